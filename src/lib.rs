@@ -1,0 +1,1 @@
+//! vkiln, a Vulkan driver that runs on the CPU.
