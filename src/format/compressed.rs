@@ -1,0 +1,124 @@
+//! Block-compressed formats, and decoding a block.
+
+use super::{Channel, Format, Kind, Numeric};
+use ash::vk;
+
+/// The bytes of the largest decoded block.
+pub const MAX_DECODED_BLOCK: usize = 12 * 12 * 4;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Codec {
+    Bc1 { alpha: bool },
+    Bc2,
+    Bc3,
+    /// BC4 and BC5: one or two channels of eight bytes each.
+    Rgtc,
+    Bc6,
+    Bc7,
+    Etc2 { alpha_bits: u8 },
+    Eac,
+    Astc,
+}
+
+pub(super) fn describe(format: &mut Format, words: &[&str]) {
+    use vk::Format as F;
+    let color = if format.numeric == Numeric::Srgb { F::R8G8B8A8_SRGB } else { F::R8G8B8A8_UNORM };
+    let (red, red_green) =
+        if format.numeric == Numeric::Snorm { (F::R16_SNORM, F::R16G16_SNORM) } else { (F::R16_UNORM, F::R16G16_UNORM) };
+    let (codec, bytes, decoded, channels) = match (words[0], words[1]) {
+        ("BC1", "RGB") => (Codec::Bc1 { alpha: false }, 8, color, 3),
+        ("BC1", _) => (Codec::Bc1 { alpha: true }, 8, color, 4),
+        ("BC2", _) => (Codec::Bc2, 16, color, 4),
+        ("BC3", _) => (Codec::Bc3, 16, color, 4),
+        ("BC4", _) => (Codec::Rgtc, 8, red, 1),
+        ("BC5", _) => (Codec::Rgtc, 16, red_green, 2),
+        ("BC6H", _) => (Codec::Bc6, 16, F::R16G16B16A16_SFLOAT, 3),
+        ("BC7", _) => (Codec::Bc7, 16, color, 4),
+        ("ETC2", "R8G8B8") => (Codec::Etc2 { alpha_bits: 0 }, 8, color, 3),
+        ("ETC2", "R8G8B8A1") => (Codec::Etc2 { alpha_bits: 1 }, 8, color, 4),
+        ("ETC2", _) => (Codec::Etc2 { alpha_bits: 8 }, 16, color, 4),
+        ("EAC", "R11") => (Codec::Eac, 8, red, 1),
+        ("EAC", _) => (Codec::Eac, 16, red_green, 2),
+        _ => (Codec::Astc, 16, color, 4),
+    };
+    let footprint = words[1].split_once('X').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    (format.kind, format.bytes, format.block) = (Kind::Compressed { codec, decoded }, bytes, footprint.unwrap_or([4; 2]));
+    format.channels[..channels].fill(Some(Channel { shift: 0, bits: 8 }));
+}
+
+/// The modifiers of the first four selectors of each EAC table. The other four are their complements.
+#[rustfmt::skip]
+const EAC_MODIFIERS: [[i32; 4]; 16] = [
+    [-3, -6, -9, -15], [-3, -7, -10, -13], [-2, -5, -8, -13], [-2, -4, -6, -13], [-3, -6, -8, -12], [-3, -7, -9, -11],
+    [-4, -7, -8, -11], [-3, -5, -8, -11], [-2, -6, -8, -10], [-2, -5, -8, -10], [-2, -4, -8, -10], [-2, -5, -7, -10],
+    [-3, -4, -7, -10], [-1, -2, -3, -10], [-4, -6, -8, -9], [-3, -5, -7, -9],
+];
+
+/// One texel of an 11-bit EAC channel, widened to 16 bits.
+fn eac(block: [u8; 8], texel: usize, signed: bool) -> u16 {
+    let selector = (u64::from_be_bytes(block) >> (45 - 3 * (texel % 4 * 4 + texel / 4))) as usize & 7;
+    let modifier = EAC_MODIFIERS[usize::from(block[1] & 15)][selector & 3];
+    let offset = if selector < 4 { modifier } else { !modifier } * (8 * i32::from(block[1] >> 4)).max(1);
+    if signed {
+        let value = (8 * i32::from(block[0] as i8).max(-127) + offset).clamp(-1023, 1023);
+        ((value.abs() << 5 | value.abs() >> 5) * value.signum()) as u16
+    } else {
+        let value = (8 * i32::from(block[0]) + 4 + offset).clamp(0, 2047);
+        (value << 5 | value >> 6) as u16
+    }
+}
+
+impl Format {
+    /// Decodes one block into rows of texels that follow each other without a gap.
+    pub fn decode_block(&self, block: &[u8], texels: &mut [u8; MAX_DECODED_BLOCK]) {
+        let Kind::Compressed { codec, .. } = self.kind else { return };
+        let signed = matches!(self.numeric, Numeric::Snorm | Numeric::Sfloat);
+        match codec {
+            Codec::Bc1 { alpha } => {
+                bcdec_rs::bc1(block, texels, 16);
+                texels[3..64].iter_mut().step_by(4).filter(|_| !alpha).for_each(|byte| *byte = 255);
+            }
+            Codec::Bc2 => bcdec_rs::bc2(block, texels, 16),
+            Codec::Bc3 => bcdec_rs::bc3(block, texels, 16),
+            Codec::Bc7 => bcdec_rs::bc7(block, texels, 16),
+            Codec::Rgtc | Codec::Eac => {
+                let channels = block.as_chunks::<8>().0;
+                for (channel, &block) in channels.iter().enumerate() {
+                    let mut floats = [0.0; 16];
+                    if codec == Codec::Rgtc {
+                        bcdec_rs::bc4_float(&block, &mut floats, 4, signed);
+                    }
+                    for (texel, float) in floats.into_iter().enumerate() {
+                        let scaled = (float * if signed { 32767.0 } else { 65535.0 }).round() as i32 as u16;
+                        let value = if codec == Codec::Eac { eac(block, texel, signed) } else { scaled };
+                        texels.as_chunks_mut().0[texel * channels.len() + channel] = value.to_le_bytes();
+                    }
+                }
+            }
+            Codec::Bc6 => {
+                let mut halves = [0; 48];
+                bcdec_rs::bc6h_half(block, &mut halves, 12, signed);
+                for (texel, rgb) in texels.chunks_mut(8).zip(halves.chunks(3)) {
+                    texel.copy_from_slice([rgb[0], rgb[1], rgb[2], 0x3c00].map(u16::to_le_bytes).as_flattened());
+                }
+            }
+            Codec::Etc2 { alpha_bits } => {
+                let mut colors = [0; 16];
+                match alpha_bits {
+                    0 => texture2ddecoder::decode_etc2_rgb_block(block, &mut colors),
+                    1 => texture2ddecoder::decode_etc2_rgba1_block(block, &mut colors),
+                    _ => texture2ddecoder::decode_etc2_rgba8_block(block, &mut colors),
+                }
+                for (texel, [b, g, r, a]) in texels.as_chunks_mut().0.iter_mut().zip(colors.map(u32::to_le_bytes)) {
+                    *texel = if alpha_bits == 1 && a == 0 { [0; 4] } else { [r, g, b, a] };
+                }
+            }
+            Codec::Astc => {
+                let (block, [width, height]) = (block.try_into().expect("an ASTC block has 16 bytes"), self.block);
+                astc_decode::astc_decode_block(block, astc_decode::Footprint::new(width, height), |x, y, color| {
+                    texels.as_chunks_mut().0[(y * width + x) as usize] = color;
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What each format can be used for.
+
+use super::{Format, Kind, Numeric};
+use ash::vk::{self, FormatFeatureFlags2 as Feature};
+
+impl Format {
+    fn is_scaled(&self) -> bool {
+        matches!(self.numeric, Numeric::Uscaled | Numeric::Sscaled)
+    }
+
+    pub fn is_64_bit(&self) -> bool {
+        self.channels[0].is_some_and(|channel| channel.bits == 64)
+    }
+
+    fn is_writable(&self) -> bool {
+        self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
+    }
+
+    /// The features of a storage image or buffer of this format.
+    fn storage(&self, basic: Feature, atomic: Feature) -> Feature {
+        if !self.is_writable() || self.numeric == Numeric::Srgb {
+            return Feature::empty();
+        }
+        let has_atomics = self.channels[0].is_some_and(|channel| channel.bits >= 32 && channel.bits == 8 * self.bytes);
+        let without_format = Feature::STORAGE_READ_WITHOUT_FORMAT | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
+        basic | without_format | if has_atomics { atomic } else { Feature::empty() }
+    }
+
+    pub fn image_features(&self, tiling: vk::ImageTiling) -> Feature {
+        let when = |condition: bool, features: Feature| if condition { features } else { Feature::empty() };
+        let basic = Feature::SAMPLED_IMAGE | Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::HOST_IMAGE_TRANSFER_EXT;
+        let filters = when(!self.is_integer(), Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX);
+        let readable = basic | filters | Feature::BLIT_SRC;
+        let storage = self.storage(Feature::STORAGE_IMAGE, Feature::STORAGE_IMAGE_ATOMIC);
+        let optimal = tiling == vk::ImageTiling::OPTIMAL;
+        match self.kind {
+            _ if self.is_scaled() => Feature::empty(),
+            _ if self.is_64_bit() => basic | storage,
+            Kind::Color | Kind::SharedExponent => {
+                let blend = when(!self.is_integer(), Feature::COLOR_ATTACHMENT_BLEND);
+                readable | storage | when(self.is_writable(), Feature::COLOR_ATTACHMENT | Feature::BLIT_DST | blend)
+            }
+            Kind::DepthStencil { depth, .. } => {
+                let compare = when(depth.is_some(), Feature::SAMPLED_IMAGE_DEPTH_COMPARISON);
+                when(optimal, readable | compare | Feature::BLIT_DST | Feature::DEPTH_STENCIL_ATTACHMENT)
+            }
+            Kind::Compressed { .. } => when(optimal, readable),
+            Kind::Planar { .. } => {
+                basic
+                    | Feature::SAMPLED_IMAGE_FILTER_LINEAR
+                    | Feature::MIDPOINT_CHROMA_SAMPLES
+                    | Feature::COSITED_CHROMA_SAMPLES
+                    | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER
+                    | Feature::DISJOINT
+            }
+        }
+    }
+
+    pub fn buffer_features(&self) -> Feature {
+        if self.kind != Kind::Color || self.numeric == Numeric::Srgb {
+            return Feature::empty();
+        }
+        let storage = self.storage(Feature::STORAGE_TEXEL_BUFFER, Feature::STORAGE_TEXEL_BUFFER_ATOMIC);
+        match self.is_64_bit() {
+            true => Feature::UNIFORM_TEXEL_BUFFER | storage,
+            false if self.is_scaled() => Feature::VERTEX_BUFFER,
+            false => Feature::VERTEX_BUFFER | Feature::UNIFORM_TEXEL_BUFFER | storage,
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Texel formats. Layout, features, packing and unpacking all derive from one table.
+#![forbid(unsafe_code)]
+
+mod compressed;
+mod features;
+mod table;
+
+pub use compressed::{Codec, MAX_DECODED_BLOCK};
+
+use ash::vk;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Numeric {
+    Unorm,
+    Snorm,
+    Uscaled,
+    Sscaled,
+    Uint,
+    Sint,
+    Ufloat,
+    Sfloat,
+    Srgb,
+}
+
+/// Where a component lies in a little-endian texel.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Channel {
+    pub shift: u32,
+    pub bits: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Kind {
+    Color,
+    SharedExponent,
+    /// Each aspect is a plane of its own.
+    DepthStencil { depth: Option<vk::Format>, stencil: bool },
+    /// Sampled from a second plane that holds the decoded texels.
+    Compressed { codec: Codec, decoded: vk::Format },
+    /// Luma, and then chroma as one plane or two, smaller by these shifts.
+    Planar { luma: vk::Format, chroma: vk::Format, planes: usize, shifts: [u32; 2] },
+}
+
+#[derive(Debug)]
+pub struct Format {
+    pub vk: vk::Format,
+    /// The place in the table, which descriptors store.
+    pub number: u32,
+    /// Of a texel or a block. Zero for a format of several planes.
+    pub bytes: u32,
+    pub block: [u32; 2],
+    pub numeric: Numeric,
+    /// Red or depth or stencil, green, blue, alpha.
+    pub channels: [Option<Channel>; 4],
+    pub kind: Kind,
+}
+
+pub type FormatRef = &'static Format;
+
+impl PartialEq for Format {
+    fn eq(&self, other: &Format) -> bool {
+        self.number == other.number
+    }
+}
+
+impl Eq for Format {}
+
+impl std::hash::Hash for Format {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        hasher.write_u32(self.number);
+    }
+}
+
+static FORMATS: [OnceLock<Format>; table::NAMES.len()] = [const { OnceLock::new() }; table::NAMES.len()];
+
+/// Splits "R10X6G10" into its letters and widths.
+fn components(text: &str) -> Vec<(char, u32)> {
+    let widths = text.split(char::is_alphabetic).filter_map(|digits| digits.parse().ok());
+    text.chars().filter(char::is_ascii_alphabetic).zip(widths).collect()
+}
+
+fn numeric(word: &str) -> Option<Numeric> {
+    use Numeric::*;
+    let all = [Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Ufloat, Sfloat, Srgb];
+    let names = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "UFLOAT", "SFLOAT", "SRGB"];
+    names.iter().position(|name| *name == word).map(|place| all[place])
+}
+
+impl Format {
+    pub fn get(format: vk::Format) -> Option<FormatRef> {
+        // The core formats come first, in order, with a few gaps.
+        let guess = (format.as_raw() as usize).saturating_sub(12).min(170);
+        Format::numbered((guess + table::NAMES[guess..].iter().position(|&(known, _)| known == format)?) as u32)
+    }
+
+    /// A format that is known to be in the table.
+    pub fn of(format: vk::Format) -> FormatRef {
+        Format::get(format).expect("the format is in the table")
+    }
+
+    pub fn numbered(number: u32) -> Option<FormatRef> {
+        Some(FORMATS.get(number as usize)?.get_or_init(|| Format::parse(number)))
+    }
+
+    fn parse(number: u32) -> Format {
+        let (vk, name) = table::NAMES[number as usize];
+        let words: Vec<&str> = name.split('_').collect();
+        let layout_words = words.iter().position(|word| numeric(word).is_some()).expect("a name has a numeric format");
+        let numeric = numeric(words[layout_words]).expect("it was just found");
+        let mut format = Format { vk, number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
+        if name.ends_with("BLOCK") {
+            compressed::describe(&mut format, &words);
+        } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
+            let (luma, chroma) = match &words[0][1..] {
+                "8" => (vk::Format::R8_UNORM, vk::Format::R8G8_UNORM),
+                "10X6" => (vk::Format::R10X6_UNORM_PACK16, vk::Format::R10X6G10X6_UNORM_2PACK16),
+                "12X4" => (vk::Format::R12X4_UNORM_PACK16, vk::Format::R12X4G12X4_UNORM_2PACK16),
+                _ => (vk::Format::R16_UNORM, vk::Format::R16G16_UNORM),
+            };
+            let shifts = [words[planes + 1] != "444", words[planes + 1] == "420"].map(u32::from);
+            format.kind = Kind::Planar { luma, chroma: if planes == 2 { chroma } else { luma }, planes, shifts };
+            format.channels[..3].fill(Format::of(luma).channels[0]);
+        } else {
+            format.lay_out(components(&words[..layout_words].concat()), name);
+        }
+        format
+    }
+
+    fn lay_out(&mut self, mut components: Vec<(char, u32)>, name: &str) {
+        // A packed name starts at the highest bits: of the texel, or of each padded 16-bit word.
+        if components.get(1).is_some_and(|&(letter, _)| letter == 'X') {
+            components.chunks_mut(2).for_each(<[_]>::reverse);
+        } else if name.contains("_PACK") {
+            components.reverse();
+        }
+        let mut shift = 0;
+        for &(letter, bits) in &components {
+            match letter {
+                'D' => {
+                    let depth = [vk::Format::D16_UNORM, vk::Format::X8_D24_UNORM_PACK32, vk::Format::D32_SFLOAT];
+                    self.kind = Kind::DepthStencil { depth: Some(depth[bits as usize / 8 - 2]), stencil: name.contains("S8") };
+                }
+                'S' => self.kind = Kind::DepthStencil { depth: None, stencil: true },
+                'E' => self.kind = Kind::SharedExponent,
+                _ => {}
+            }
+            if let Some(place) = "RGBADS".find(letter) {
+                self.channels[if place < 4 { place } else { 0 }] = Some(Channel { shift, bits });
+            }
+            shift += bits;
+        }
+        self.bytes = if self.plane_count() == 1 { shift / 8 } else { 0 };
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.numeric, Numeric::Uint | Numeric::Sint)
+    }
+
+    /// How many 32-bit words hold a texel.
+    pub fn words(&self) -> usize {
+        self.bytes.div_ceil(4) as usize
+    }
+
+    pub fn has_depth(&self) -> bool {
+        matches!(self.kind, Kind::DepthStencil { depth: Some(_), .. })
+    }
+
+    pub fn has_stencil(&self) -> bool {
+        matches!(self.kind, Kind::DepthStencil { stencil: true, .. })
+    }
+
+    pub fn plane_count(&self) -> usize {
+        match self.kind {
+            Kind::DepthStencil { depth: Some(_), stencil: true } | Kind::Compressed { .. } => 2,
+            Kind::Planar { planes, .. } => planes,
+            _ => 1,
+        }
+    }
+
+    /// A plane's format, and the shifts that give its size.
+    pub fn plane(&'static self, plane: usize) -> (FormatRef, [u32; 2]) {
+        match (self.kind, plane) {
+            (Kind::DepthStencil { depth: Some(depth), .. }, 0) => (Format::of(depth), [0; 2]),
+            (Kind::DepthStencil { .. }, _) => (Format::of(vk::Format::S8_UINT), [0; 2]),
+            (Kind::Compressed { decoded, .. }, 1) => (Format::of(decoded), [0; 2]),
+            (Kind::Planar { luma, .. }, 0) => (Format::of(luma), [0; 2]),
+            (Kind::Planar { chroma, shifts, .. }, _) => (Format::of(chroma), shifts),
+            _ => (self, [0; 2]),
+        }
+    }
+
+    /// The planes that hold these aspects.
+    pub fn planes_of(&self, aspects: vk::ImageAspectFlags) -> impl Iterator<Item = usize> + use<> {
+        use vk::ImageAspectFlags as Aspect;
+        let held = match self.kind {
+            Kind::DepthStencil { depth: None, .. } => &[Aspect::STENCIL][..],
+            Kind::DepthStencil { stencil, .. } => &[Aspect::DEPTH, Aspect::STENCIL][..1 + usize::from(stencil)],
+            Kind::Planar { planes, .. } => &[Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2][..planes],
+            _ => &[Aspect::COLOR],
+        };
+        let whole = aspects.contains(Aspect::COLOR);
+        (0..held.len()).filter(move |&plane| whole || aspects.contains(held[plane]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_give_layouts() {
+        let layout = |format| Format::of(format).channels.map(|channel| channel.map(|c| (c.shift, c.bits)));
+        assert_eq!(layout(vk::Format::B8G8R8A8_SRGB), [Some((16, 8)), Some((8, 8)), Some((0, 8)), Some((24, 8))]);
+        assert_eq!(layout(vk::Format::R5G6B5_UNORM_PACK16), [Some((11, 5)), Some((5, 6)), Some((0, 5)), None]);
+        assert_eq!(layout(vk::Format::R10X6G10X6_UNORM_2PACK16), [Some((6, 10)), Some((22, 10)), None, None]);
+        assert_eq!(layout(vk::Format::X8_D24_UNORM_PACK32), [Some((0, 24)), None, None, None]);
+    }
+
+    #[test]
+    fn every_format_is_found() {
+        table::NAMES.iter().for_each(|&(format, _)| assert_eq!(Format::of(format).vk, format));
+    }
+}

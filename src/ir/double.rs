@@ -1,0 +1,90 @@
+//! 64-bit floats: pairs of words, computed by a helper.
+
+use super::helper::Rows;
+use super::wide::Long;
+use super::{Bool, Float, Helper, Int, Value, Word, call};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Double {
+    Add,
+    Mul,
+    Div,
+    Sqrt,
+    Floor,
+    RoundEven,
+    /// Gives booleans for less, equal and unordered.
+    Compare,
+    FromFloat,
+    ToFloat,
+    /// To a 32-bit float, rounded to odd, so that rounding that again is exact.
+    ToOddFloat,
+    FromSigned,
+    FromUnsigned,
+    ToSigned,
+    ToUnsigned,
+    SignedToFloat,
+    UnsignedToFloat,
+}
+
+impl Double {
+    pub(super) const ALL: [Double; 16] = {
+        use Double::*;
+        [
+            Add, Mul, Div, Sqrt, Floor, RoundEven, Compare, FromFloat, ToFloat, ToOddFloat, FromSigned, FromUnsigned,
+            ToSigned, ToUnsigned, SignedToFloat, UnsignedToFloat,
+        ]
+    };
+
+    pub(super) fn evaluate(self, rows: &mut Rows, lane: usize) {
+        let bits = rows.get64(0, lane);
+        let (a, b) = (f64::from_bits(bits), || f64::from_bits(rows.get64(2, lane)));
+        let double = |x: f64| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() };
+        let single = |x: f32| u64::from(if x.is_nan() { super::operation::CANONICAL_NAN } else { x.to_bits() });
+        let result = match self {
+            Double::Add => double(a + b()),
+            Double::Mul => double(a * b()),
+            Double::Div => double(a / b()),
+            Double::Sqrt => double(a.sqrt()),
+            Double::Floor => double(a.floor()),
+            Double::RoundEven => double(a.round_ties_even()),
+            Double::Compare => {
+                let answers = [a < b(), a == b(), a.is_nan() || b().is_nan()];
+                return (0..3).for_each(|row| rows.set(row, lane, if answers[row] { !0 } else { 0 }));
+            }
+            Double::FromFloat => double(f32::from_bits(bits as u32).into()),
+            Double::ToFloat => single(a as f32),
+            Double::ToOddFloat => match f64::from(a as f32) {
+                near if near == a || a.is_nan() => single(a as f32),
+                near => (single(a as f32) - u64::from(near.abs() > a.abs())) | 1,
+            },
+            Double::FromSigned => double(bits as i64 as f64),
+            Double::FromUnsigned => double(bits as f64),
+            Double::ToSigned => a as i64 as u64,
+            Double::ToUnsigned => a as u64,
+            Double::SignedToFloat => single(bits as i64 as f32),
+            Double::UnsignedToFloat => single(bits as f32),
+        };
+        rows.set64(0, lane, result);
+    }
+
+    /// Applies the operation to 64-bit operands. A 32-bit operand or result is the low word.
+    pub fn apply(self, operands: &[Long]) -> Long {
+        let results = self.call(operands, 2);
+        Long { low: Int(results[0]), high: Int(results[1]) }
+    }
+
+    fn call(self, operands: &[Long], results: usize) -> Vec<Value> {
+        let words: Vec<Value> = operands.iter().flat_map(|long| long.words()).collect();
+        call(Helper::Double(self), &words, results)
+    }
+}
+
+pub fn from_float(x: Float) -> Long {
+    Double::FromFloat.apply(&[Long::unsigned(Int(x.value()))])
+}
+
+/// Whether `a` is less than `b`, equal to it, and unordered with it.
+pub fn compare(a: Long, b: Long) -> [Bool; 3] {
+    let results = Double::Compare.call(&[a, b], 3);
+    std::array::from_fn(|row| Bool(results[row]))
+}

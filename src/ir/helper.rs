@@ -1,0 +1,141 @@
+//! The rare operations that routines leave to the driver.
+//!
+//! A call passes rows of one word per lane: the arguments on the way in, overwritten by the results on the way out.
+
+use super::double::Double;
+use super::{Binary, Unary, fused_multiply_add};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Atomic {
+    Load,
+    Exchange,
+    CompareExchange,
+    Add,
+    SMin,
+    UMin,
+    SMax,
+    UMax,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Helper {
+    /// `[mask, base low, base high, offset, value.., comparator..]` gives the old value. `wide` values have two
+    /// words. `owned` memory is seen by this worker alone.
+    Atomic { operation: Atomic, wide: bool, owned: bool },
+    /// Orders this worker's memory accesses for all the others.
+    Fence,
+    /// An image instruction, through the shared routine for its descriptors.
+    Image { instruction: u32 },
+    /// Gives a 64-bit count of nanoseconds.
+    Clock,
+    /// `[mask, site, words..]`: something that the sanitizer or a print instruction wants known.
+    Report,
+    Double(Double),
+    /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
+    Divide64,
+    /// For a code generator or CPU that lacks an operation.
+    Unary(Unary),
+    Binary(Binary),
+    Fma,
+}
+
+/// The rows of a call.
+pub struct Rows<'a> {
+    pub words: &'a mut [u32],
+    pub lanes: usize,
+}
+
+impl Rows<'_> {
+    pub fn get(&self, row: usize, lane: usize) -> u32 {
+        self.words[row * self.lanes + lane]
+    }
+
+    pub fn set(&mut self, row: usize, lane: usize, word: u32) {
+        self.words[row * self.lanes + lane] = word;
+    }
+
+    pub fn get64(&self, row: usize, lane: usize) -> u64 {
+        u64::from(self.get(row, lane)) | u64::from(self.get(row + 1, lane)) << 32
+    }
+
+    pub fn set64(&mut self, row: usize, lane: usize, bits: u64) {
+        self.set(row, lane, bits as u32);
+        self.set(row + 1, lane, (bits >> 32) as u32);
+    }
+}
+
+impl Helper {
+    pub fn has_effect(self) -> bool {
+        matches!(self, Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock | Helper::Report)
+    }
+
+    /// Runs a helper that has no effect.
+    pub fn evaluate(self, rows: &mut Rows) {
+        for lane in 0..rows.lanes {
+            let word = |row| rows.get(row, lane);
+            match self {
+                Helper::Double(operation) => operation.evaluate(rows, lane),
+                Helper::Divide64 => {
+                    let (dividend, divisor) = (rows.get64(0, lane), rows.get64(2, lane).max(1));
+                    rows.set64(0, lane, dividend / divisor);
+                    rows.set64(2, lane, dividend % divisor);
+                }
+                Helper::Unary(operation) => rows.set(0, lane, operation.evaluate(word(0))),
+                Helper::Binary(operation) => rows.set(0, lane, operation.evaluate(word(0), word(1))),
+                Helper::Fma => rows.set(0, lane, fused_multiply_add(word(0), word(1), word(2))),
+                _ => unreachable!("{self:?} has an effect"),
+            }
+        }
+    }
+
+    /// The number that stands for this helper in machine code. It holds for this build only.
+    pub fn encode(self) -> u64 {
+        fn place<T: PartialEq>(all: &[T], one: T) -> u32 {
+            all.iter().position(|other| *other == one).expect("every operation of a helper is listed") as u32
+        }
+        let (kind, detail) = match self {
+            Helper::Atomic { operation, wide, owned } => {
+                (0, place(&ATOMICS, operation) << 2 | u32::from(wide) << 1 | u32::from(owned))
+            }
+            Helper::Fence => (1, 0),
+            Helper::Image { instruction } => (2, instruction),
+            Helper::Clock => (3, 0),
+            Helper::Report => (4, 0),
+            Helper::Double(operation) => (5, place(&Double::ALL, operation)),
+            Helper::Divide64 => (6, 0),
+            Helper::Unary(operation) => (7, place(&UNARY, operation)),
+            Helper::Binary(operation) => (8, place(&BINARY, operation)),
+            Helper::Fma => (9, 0),
+        };
+        kind << 32 | u64::from(detail)
+    }
+
+    pub fn decode(code: u64) -> Helper {
+        let detail = code as u32 as usize;
+        match code >> 32 {
+            0 => Helper::Atomic { operation: ATOMICS[detail >> 2], wide: detail & 2 != 0, owned: detail & 1 != 0 },
+            1 => Helper::Fence,
+            2 => Helper::Image { instruction: code as u32 },
+            3 => Helper::Clock,
+            4 => Helper::Report,
+            5 => Helper::Double(Double::ALL[detail]),
+            6 => Helper::Divide64,
+            7 => Helper::Unary(UNARY[detail]),
+            8 => Helper::Binary(BINARY[detail]),
+            _ => Helper::Fma,
+        }
+    }
+}
+
+const ATOMICS: [Atomic; 14] = {
+    use Atomic::*;
+    [Load, Exchange, CompareExchange, Add, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax]
+};
+const UNARY: [Unary; 3] = [Unary::FromHalf, Unary::FromHighHalf, Unary::ToHalf];
+const BINARY: [Binary; 1] = [Binary::Div];

@@ -1,0 +1,313 @@
+//! The lane IR: SSA for "N invocations at once", with no Vulkan and no instruction set in it.
+//!
+//! Invariants:
+//! - A value is a pointer, one 32-bit word (uniform), or one word per lane (varying). Words have no type: an
+//!   operation says how it reads them. A boolean is 0 or all ones.
+//! - Every jump is taken by all lanes together. Divergence is masks and selects.
+//! - Instructions lie in one list. Jumps go forward to a `Label` or back to an enclosing `Loop`, and carry one
+//!   argument for each `Phi` that follows their target. Constants belong to no position.
+//! - Arithmetic never traps and has exactly the result that `operation` gives it, up to the payload of a NaN, which
+//!   `lower_observe` hides.
+#![forbid(unsafe_code)]
+
+mod builder;
+mod control;
+pub mod double;
+pub mod helper;
+#[cfg(test)]
+pub mod interpreter;
+pub mod liveness;
+mod lower_observe;
+pub mod math;
+pub mod memory;
+mod operation;
+mod opt_dead_code;
+mod opt_hoist;
+mod print;
+mod simplify;
+mod value;
+mod verify;
+pub mod wide;
+
+pub use builder::{build, call, constant_data, emitted, lanes, reserve_local};
+pub use control::{Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when};
+pub use helper::Helper;
+pub use operation::{Binary, Unary, fused_multiply_add};
+pub use value::{Bool, Float, Int, Ptr, Word};
+
+use smallvec::SmallVec;
+
+/// Bytes of zeros that a routine's data starts with. Refused loads read them.
+pub const ZERO_BYTES: usize = 64;
+
+/// An instruction, and the value that it defines.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Value(pub u32);
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Class {
+    Uniform,
+    Varying,
+    Pointer,
+}
+
+/// The pointers that a routine receives.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Param {
+    /// What the caller passes for this call.
+    Arguments,
+    /// `Function::local_bytes` of scratch memory that survive `Suspend`.
+    Locals,
+    /// The worker's context, which helpers receive.
+    Context,
+    /// `Function::data`.
+    Data,
+}
+
+/// How an access finds its addresses. Offsets are signed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Form {
+    /// One word at the base. Load: `[base]`. Store: `[base, value]`.
+    Scalar,
+    /// A pointer at the base. Load: `[base]`.
+    Pointer,
+    /// An offset per lane. Load: `[base, offsets]`. Store: `[base, offsets, mask, words..]`, in lane order.
+    /// `probe` says that neighbouring lanes are likely to have neighbouring addresses.
+    Lanes { probe: bool },
+    /// Consecutive words. Load: `[base, mask]`; the other lanes touch no memory and get zero.
+    Masked,
+    /// Each group of four lanes has four consecutive words, at the offset in its lane of this number.
+    /// Load: `[base, offsets]`. Store: `[base, offsets, value]`.
+    Quads(u8),
+}
+
+/// What may be done with a load.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Stability {
+    /// The memory never changes and the address is always valid: merged and hoisted.
+    Constant,
+    /// The memory never changes, but the load must stay behind its guard: merged.
+    ReadOnly,
+    /// Only removed when unused.
+    Mutable,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Access {
+    pub form: Form,
+    /// Bytes per lane: 1, 2, 4, 8 or 16. Loads extend with zeros; words after the first are `Result`s.
+    pub size: u8,
+    pub displacement: i32,
+    pub stability: Stability,
+}
+
+impl Access {
+    pub fn words(self) -> usize {
+        usize::from(self.size).div_ceil(4)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Op {
+    Const(u32),
+    /// A constant that differs by lane: an index into `Function::patterns`.
+    Pattern(u32),
+    Unary(Unary),
+    Binary(Binary),
+    /// `a * b + c`, rounded once.
+    Fma,
+    /// `[condition, if true, if false]`, of words or of pointers.
+    Select,
+    /// The bits of a float, with any NaN made by arithmetic replaced by the canonical one.
+    Observe,
+    /// One bit for each lane of a boolean, starting at lane 32 times this number.
+    Bits(u8),
+    /// `[value, lane]`, with a uniform lane below the lane count.
+    Extract,
+    /// Lane `i` of each group of four reads the lane named by bits `2i` and `2i + 1`.
+    QuadSwizzle(u8),
+    /// `[value, lanes]`: each lane reads the lane that it names, which is below the lane count.
+    Shuffle,
+    Param(Param),
+    /// `[pointer, signed offset]`.
+    PtrAdd,
+    /// `[low word, high word]`.
+    MakePtr,
+    PtrWord(u8),
+    Load(Access),
+    Store(Access),
+    /// Calls the driver with every argument spread over all lanes.
+    Call(Helper),
+    /// A further result of the load or call that is its argument, which it follows directly.
+    Result(u8),
+    Label(u32),
+    /// A label that is entered by the jump just before it, and by back edges.
+    Loop(u32),
+    Phi,
+    Jump(u32),
+    /// Jumps if the first argument's being non-zero equals the flag. The other arguments go to the phis.
+    JumpIf(u32, bool),
+    /// Returns to the caller, who resumes the routine here with the same frame.
+    Suspend,
+    Nop,
+}
+
+impl Op {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Pattern(_))
+    }
+
+    /// Whether the instruction must stay even if nothing uses its value.
+    fn has_effect(self) -> bool {
+        match self {
+            Op::Store(_) | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => true,
+            Op::Call(helper) => helper.has_effect(),
+            _ => false,
+        }
+    }
+
+    /// Whether equal arguments give an equal value.
+    fn is_repeatable(self) -> bool {
+        match self {
+            Op::Load(access) => access.stability != Stability::Mutable,
+            Op::Call(_) | Op::Phi | Op::Nop => false,
+            op => !op.has_effect(),
+        }
+    }
+}
+
+pub type Args = SmallVec<[Value; 4]>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub class: Class,
+    pub args: Args,
+}
+
+impl Inst {
+    /// For a jump: its label, and the values that it passes to that label's phis.
+    pub fn edge(&self) -> Option<(u32, &[Value])> {
+        match self.op {
+            Op::Jump(label) => Some((label, &self.args)),
+            Op::JumpIf(label, _) => Some((label, &self.args[1..])),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    /// 8, 16, 32 or 64.
+    pub lanes: usize,
+    pub insts: Vec<Inst>,
+    pub patterns: Vec<Vec<u32>>,
+    pub labels: usize,
+    pub data: Vec<u32>,
+    pub local_bytes: u32,
+}
+
+impl std::ops::Index<Value> for Function {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+type Pass = (&'static str, fn(&mut Function));
+
+const PASSES: [Pass; 3] =
+    [("opt_dead_code", opt_dead_code::run), ("lower_observe", lower_observe::run), ("opt_hoist", opt_hoist::run)];
+
+impl Function {
+    /// Runs every pass, and shows the function to `trace` after each.
+    pub fn optimize(&mut self, mut trace: impl FnMut(&str, &Function)) {
+        for (name, pass) in PASSES {
+            pass(self);
+            trace(name, self);
+            if cfg!(debug_assertions) {
+                verify::run(self).unwrap_or_else(|fault| panic!("after {name}: {fault}"));
+            }
+        }
+    }
+
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (0..self.insts.len() as u32).map(Value)
+    }
+
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn pattern(&self, value: Value) -> Option<&[u32]> {
+        match self[value].op {
+            Op::Pattern(index) => Some(&self.patterns[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// The instruction that places each label.
+    pub fn label_positions(&self) -> Vec<Value> {
+        let mut positions = vec![Value(0); self.labels];
+        for value in self.values() {
+            if let Op::Label(label) | Op::Loop(label) = self[value].op {
+                positions[label as usize] = value;
+            }
+        }
+        positions
+    }
+
+    pub fn phis(&self, label: Value) -> impl Iterator<Item = Value> {
+        self.following(label).take_while(|&value| self[value].op == Op::Phi)
+    }
+
+    /// The results of a load or call that are still there, each with its number.
+    pub fn results(&self, first: Value) -> impl Iterator<Item = (usize, Value)> {
+        let further = self.following(first).map_while(|value| match self[value].op {
+            Op::Result(number) => Some((usize::from(number), value)),
+            _ => None,
+        });
+        std::iter::once((0, first)).chain(further)
+    }
+
+    fn following(&self, value: Value) -> impl Iterator<Item = Value> + use<> {
+        (value.0 + 1..self.insts.len() as u32).map(Value)
+    }
+
+    /// For each phi, the values that flow into it.
+    pub fn phi_inputs(&self) -> rustc_hash::FxHashMap<Value, Args> {
+        let positions = self.label_positions();
+        let mut inputs = rustc_hash::FxHashMap::<Value, Args>::default();
+        for (label, passed) in self.insts.iter().filter_map(Inst::edge) {
+            for (phi, &value) in self.phis(positions[label as usize]).zip(passed) {
+                inputs.entry(phi).or_default().push(value);
+            }
+        }
+        inputs
+    }
+
+    /// Keeps only the instructions in `order`, and renumbers them. Constants move to the front.
+    fn reorder(&mut self, order: &[Value]) {
+        let (mut sorted, rest): (Vec<Value>, Vec<Value>) = order.iter().partition(|&&v| self[v].op.is_constant());
+        sorted.extend(rest);
+        let mut numbers = vec![Value(u32::MAX); self.insts.len()];
+        for (number, value) in sorted.iter().enumerate() {
+            numbers[value.index()] = Value(number as u32);
+        }
+        let renumber = |value: &Value| {
+            let inst = &self[*value];
+            Inst { args: inst.args.iter().map(|arg| numbers[arg.index()]).collect(), ..*inst }
+        };
+        self.insts = sorted.iter().map(renumber).collect();
+    }
+}

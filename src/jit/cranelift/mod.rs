@@ -1,0 +1,335 @@
+//! The portable code generator: lane IR to Cranelift, with a varying value as one 128-bit vector for each four lanes.
+//!
+//! A value that lives across a `Suspend` is kept in the frame, so the entry block can jump straight to where the
+//! routine goes on.
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod memory;
+
+use super::LOCALS_OFFSET;
+use crate::ir::{self, Class, Function, Helper, Op, Param, liveness};
+use crate::settings::CpuLevel;
+use cranelift_codegen::ir::types::{I32, I32X4, I64};
+use cranelift_codegen::ir::{self as clif, AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Signature, Type, Value};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, control::ControlPlane, isa::OwnedTargetIsa};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use smallvec::SmallVec;
+
+/// The Cranelift values that make up one of ours.
+type Parts = SmallVec<[Value; 4]>;
+
+/// Rows for the arguments and results of helpers, and for shuffles.
+const STAGING_ROWS: usize = 32;
+
+struct Generator<'a> {
+    function: &'a Function,
+    builder: FunctionBuilder<'a>,
+    has_fma: bool,
+    parts: usize,
+    /// The routine's five parameters.
+    params: Vec<Value>,
+    values: Vec<Parts>,
+    /// Where in the frame each value that outlives a `Suspend` is.
+    homes: Vec<Option<i32>>,
+    blocks: Vec<Block>,
+    resumptions: Vec<Block>,
+    staging: i32,
+    helper_signature: clif::SigRef,
+}
+
+fn isa(level: CpuLevel) -> OwnedTargetIsa {
+    let mut flags = settings::builder();
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+    for (name, value) in [("enable_verifier", verify), ("enable_probestack", "true"), ("probestack_strategy", "inline")] {
+        flags.set(name, value).expect("Cranelift knows this setting");
+    }
+    let mut isa = cranelift_native::builder_with_options(false).expect("Cranelift supports this CPU");
+    if cfg!(target_arch = "x86_64") {
+        let features = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2"];
+        for feature in &features[..if level >= CpuLevel::Avx2 { features.len() } else { 3 }] {
+            isa.enable(feature).expect("Cranelift knows this feature");
+        }
+    }
+    isa.finish(settings::Flags::new(flags)).expect("the settings agree")
+}
+
+/// Returns the code and the size of its frame.
+pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
+    let isa = isa(level);
+    let signature = |params: &[Type], returns: &[Type]| Signature {
+        params: params.iter().copied().map(AbiParam::new).collect(),
+        returns: returns.iter().copied().map(AbiParam::new).collect(),
+        call_conv: isa.default_call_conv(),
+    };
+    let mut context = Context::new();
+    context.func.signature = signature(&[I64, I64, I64, I64, I32], &[I32]);
+    let mut scratch = FunctionBuilderContext::new();
+    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+
+    let staging = (LOCALS_OFFSET + function.local_bytes) as i32;
+    let (homes, frame_bytes) = assign_homes(function, staging + (4 * function.lanes * STAGING_ROWS) as i32);
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    let suspensions = function.insts.iter().filter(|inst| inst.op == Op::Suspend).count();
+    let mut generator = Generator {
+        function,
+        has_fma: level >= CpuLevel::Avx2,
+        parts: function.lanes / 4,
+        params: builder.block_params(entry).to_vec(),
+        values: vec![Parts::new(); function.insts.len()],
+        homes,
+        blocks: (0..function.labels).map(|_| builder.create_block()).collect(),
+        resumptions: (0..suspensions).map(|_| builder.create_block()).collect(),
+        staging,
+        helper_signature: builder.import_signature(signature(&[I64; 4], &[])),
+        builder,
+    };
+    generator.body(entry);
+    generator.builder.seal_all_blocks();
+    generator.builder.finalize(isa.frontend_config());
+
+    let code = context.compile(&*isa, &mut ControlPlane::default()).unwrap_or_else(|error| panic!("Cranelift: {:?}", error.inner));
+    assert!(code.buffer.relocs().is_empty(), "a routine needs no relocation");
+    (code.code_buffer().to_vec(), frame_bytes as u32)
+}
+
+fn assign_homes(function: &Function, mut end: i32) -> (Vec<Option<i32>>, i32) {
+    let suspensions: Vec<_> = function.values().filter(|&value| function[value].op == Op::Suspend).collect();
+    let last_uses = liveness::last_uses(function);
+    let mut home = |value: ir::Value| {
+        let next = suspensions.get(suspensions.partition_point(|&suspension| suspension <= value))?;
+        (*next < last_uses[value.index()] && !function[value].op.is_constant()).then(|| {
+            let start = end;
+            end += if function[value].class == Class::Varying { 4 * function.lanes as i32 } else { 16 };
+            start
+        })
+    };
+    (function.values().map(&mut home).collect(), end)
+}
+
+fn flags() -> MemFlagsData {
+    MemFlagsData::new().with_notrap()
+}
+
+impl Generator<'_> {
+    fn frame(&self) -> Value {
+        self.params[1]
+    }
+
+    /// The type and number of the Cranelift values that hold one of a class.
+    fn shape(&self, class: Class) -> (Type, usize) {
+        match class {
+            Class::Uniform => (I32, 1),
+            Class::Pointer => (I64, 1),
+            Class::Varying => (I32X4, self.parts),
+        }
+    }
+
+    fn word(&mut self, bits: u32) -> Value {
+        self.builder.ins().iconst(I32, i64::from(bits))
+    }
+
+    fn vector_constant(&mut self, words: &[u32]) -> Value {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let constant = self.builder.func.dfg.constants.insert(bytes.into());
+        self.builder.ins().vconst(I32X4, constant)
+    }
+
+    fn load_parts(&mut self, class: Class, offset: i32) -> Parts {
+        let ((kind, count), frame) = (self.shape(class), self.frame());
+        (0..count as i32).map(|part| self.builder.ins().load(kind, flags(), frame, offset + 16 * part)).collect()
+    }
+
+    fn store_parts(&mut self, parts: &[Value], offset: i32) {
+        let frame = self.frame();
+        for (number, &part) in parts.iter().enumerate() {
+            self.builder.ins().store(flags(), part, frame, offset + 16 * number as i32);
+        }
+    }
+
+    /// A value in its own class.
+    fn get(&mut self, value: ir::Value) -> Parts {
+        let function = self.function;
+        match (function[value].op, self.homes[value.index()]) {
+            (Op::Const(bits), _) => Parts::from_slice(&[self.word(bits)]),
+            (Op::Pattern(number), _) => {
+                function.patterns[number as usize].chunks(4).map(|words| self.vector_constant(words)).collect()
+            }
+            (_, Some(home)) => self.load_parts(function[value].class, home),
+            _ => self.values[value.index()].clone(),
+        }
+    }
+
+    fn scalar(&mut self, value: ir::Value) -> Value {
+        self.get(value)[0]
+    }
+
+    /// A value in all lanes.
+    fn vectors(&mut self, value: ir::Value) -> Parts {
+        let vector = match self.function.constant(value) {
+            _ if self.function[value].class == Class::Varying => return self.get(value),
+            Some(bits) => self.vector_constant(&[bits; 4]),
+            None => {
+                let word = self.scalar(value);
+                self.builder.ins().splat(I32X4, word)
+            }
+        };
+        Parts::from_elem(vector, self.parts)
+    }
+
+    fn set(&mut self, value: ir::Value, parts: Parts) {
+        match self.homes[value.index()] {
+            Some(home) => self.store_parts(&parts, home),
+            None => self.values[value.index()] = parts,
+        }
+    }
+
+    /// Goes on in a new block where `condition` is zero, and at `target` where it is not.
+    fn branch(&mut self, condition: Value, target: Block, args: &[BlockArg], sense: bool) {
+        let next = self.builder.create_block();
+        match sense {
+            true => self.builder.ins().brif(condition, target, args, next, &[]),
+            false => self.builder.ins().brif(condition, next, &[], target, args),
+        };
+        self.builder.switch_to_block(next);
+    }
+
+    fn body(&mut self, entry: Block) {
+        let (function, labels) = (self.function, self.function.label_positions());
+        for position in function.values() {
+            if let Op::Label(label) | Op::Loop(label) = function[position].op {
+                for phi in function.phis(position) {
+                    let (kind, count) = self.shape(function[phi].class);
+                    (0..count).for_each(|_| _ = self.builder.append_block_param(self.blocks[label as usize], kind));
+                }
+            }
+        }
+        self.builder.switch_to_block(entry);
+        for number in 0..self.resumptions.len() {
+            let token = self.word(number as u32 + 1);
+            let difference = self.builder.ins().isub(self.params[4], token);
+            self.branch(difference, self.resumptions[number], &[], false);
+        }
+        let mut suspensions = 0;
+        let mut open = true;
+        for position in function.values() {
+            let inst = &function[position];
+            match inst.op {
+                Op::Const(_) | Op::Pattern(_) | Op::Phi | Op::Result(_) | Op::Nop => {}
+                Op::Label(label) | Op::Loop(label) => {
+                    open = true;
+                    self.arrive(label, position);
+                }
+                Op::Jump(label) => {
+                    open = false;
+                    let args = self.edge_args(labels[label as usize], &inst.args);
+                    self.builder.ins().jump(self.blocks[label as usize], &args);
+                }
+                Op::JumpIf(label, sense) => {
+                    let (word, args) = (self.scalar(inst.args[0]), self.edge_args(labels[label as usize], &inst.args[1..]));
+                    self.branch(word, self.blocks[label as usize], &args, sense);
+                }
+                Op::Suspend => {
+                    suspensions += 1;
+                    self.finish(suspensions);
+                    self.builder.switch_to_block(self.resumptions[suspensions as usize - 1]);
+                }
+                _ => self.instruction(position),
+            }
+        }
+        if open {
+            self.finish(0);
+        }
+    }
+
+    fn finish(&mut self, token: u32) {
+        let token = self.word(token);
+        self.builder.ins().return_(&[token]);
+    }
+
+    fn edge_args(&mut self, label: ir::Value, passed: &[ir::Value]) -> Vec<BlockArg> {
+        let function = self.function;
+        let parts = |(phi, &input)| if function[phi].class == Class::Varying { self.vectors(input) } else { self.get(input) };
+        function.phis(label).zip(passed).flat_map(parts).map(BlockArg::from).collect()
+    }
+
+    fn arrive(&mut self, label: u32, position: ir::Value) {
+        let (function, block) = (self.function, self.blocks[label as usize]);
+        self.builder.switch_to_block(block);
+        let mut params = self.builder.block_params(block).to_vec().into_iter();
+        for phi in function.phis(position) {
+            let parts = params.by_ref().take(self.shape(function[phi].class).1).collect();
+            self.set(phi, parts);
+        }
+    }
+
+    fn row(&self, number: usize) -> i32 {
+        self.staging + (4 * self.function.lanes * number) as i32
+    }
+
+    /// Calls a helper, and leaves its results in the staging rows.
+    fn call(&mut self, helper: Helper, args: &[ir::Value]) {
+        for (number, &arg) in args.iter().enumerate() {
+            let parts = self.vectors(arg);
+            self.store_parts(&parts, self.row(number));
+        }
+        let (context, rows) = (self.params[2], self.offset(self.frame(), self.staging.into()));
+        let entry = self.builder.ins().load(I64, flags(), context, 0);
+        let [code, lanes] = [helper.encode(), self.function.lanes as u64].map(|bits| self.builder.ins().iconst(I64, bits as i64));
+        self.builder.ins().call_indirect(self.helper_signature, entry, &[context, rows, code, lanes]);
+    }
+
+    fn offset(&mut self, pointer: Value, bytes: i64) -> Value {
+        let bytes = self.builder.ins().iconst(I64, bytes);
+        self.builder.ins().iadd(pointer, bytes)
+    }
+
+    fn instruction(&mut self, position: ir::Value) {
+        let function = self.function;
+        let (op, args) = (function[position].op, &function[position].args[..]);
+        let result = match op {
+            Op::Call(helper) => {
+                self.call(helper, args);
+                for (number, result) in function.results(position) {
+                    let parts = self.load_parts(function[result].class, self.row(number));
+                    self.set(result, parts);
+                }
+                return;
+            }
+            Op::Load(access) => {
+                let words = self.load(access, args);
+                return function.results(position).for_each(|(number, result)| self.set(result, words[number].clone()));
+            }
+            Op::Store(access) => return self.store(access, args),
+            Op::Param(Param::Arguments) => self.params[0],
+            Op::Param(Param::Locals) => self.offset(self.frame(), LOCALS_OFFSET.into()),
+            Op::Param(Param::Context) => self.params[2],
+            Op::Param(Param::Data) => self.params[3],
+            Op::PtrAdd => {
+                let (base, offset) = (self.scalar(args[0]), self.scalar(args[1]));
+                self.index(base, offset)
+            }
+            Op::MakePtr => {
+                let [low, high] = [0, 1].map(|number| {
+                    let word = self.scalar(args[number]);
+                    self.builder.ins().uextend(I64, word)
+                });
+                let count = self.word(32);
+                let high = self.builder.ins().ishl(high, count);
+                self.builder.ins().bor(low, high)
+            }
+            Op::PtrWord(word) => {
+                let (pointer, count) = (self.scalar(args[0]), self.word(32 * u32::from(word)));
+                let shifted = self.builder.ins().ushr(pointer, count);
+                self.builder.ins().ireduce(I32, shifted)
+            }
+            _ => {
+                let parts = self.compute(op, function[position].class, args);
+                return self.set(position, parts);
+            }
+        };
+        self.set(position, Parts::from_slice(&[result]));
+    }
+}

@@ -1,0 +1,172 @@
+//! Decides which kind of register each value is computed and wanted in, and lists where it is used.
+//!
+//! A uniform word can live in a general register, or spread over one vector register, or both.
+
+use crate::ir::liveness::LoopNest;
+use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bank {
+    General,
+    Vector,
+}
+
+/// A value in one bank.
+fn key(value: Value, bank: Bank) -> usize {
+    2 * value.index() + bank as usize
+}
+
+pub struct Plan<'a> {
+    function: &'a Function,
+    pub labels: Vec<Value>,
+    wanted: Vec<bool>,
+    last: Vec<Value>,
+    /// The positions of all uses, grouped by key, and each key's range that still lies ahead.
+    uses: Vec<Value>,
+    ahead: Vec<(u32, u32)>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(function: &'a Function) -> Plan<'a> {
+        let keys = 2 * function.insts.len();
+        let mut plan = Plan {
+            function,
+            labels: function.label_positions(),
+            wanted: vec![false; keys],
+            last: (0..keys).map(|key| Value(key as u32 / 2)).collect(),
+            uses: Vec::new(),
+            ahead: vec![(0, 0); keys],
+        };
+        // Wants flow backwards. Only a loop's phis can be learnt of too late, and need another round.
+        let mut wants = Vec::new();
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for position in function.values().rev() {
+                plan.operands(position, &mut |value, bank| wants.push(key(value, bank)));
+                for key in wants.drain(..) {
+                    again |= !std::mem::replace(&mut plan.wanted[key], true) && function.insts[key / 2].op == Op::Phi;
+                }
+            }
+        }
+        plan.list_uses();
+        plan
+    }
+
+    fn list_uses(&mut self) {
+        let mut all = Vec::with_capacity(self.last.len());
+        let mut last = std::mem::take(&mut self.last);
+        let mut nest = LoopNest::new(self.function);
+        for position in self.function.values() {
+            nest.advance(position, self.function[position].op);
+            self.operands(position, &mut |value, bank| {
+                let key = key(value, bank);
+                last[key] = last[key].max(nest.reach(position, value));
+                all.push((key, position));
+            });
+        }
+        all.iter().for_each(|&(key, _)| self.ahead[key].1 += 1);
+        let mut start = 0;
+        for range in &mut self.ahead {
+            (*range, start) = ((start, start), start + range.1);
+        }
+        self.uses = vec![Value(0); all.len()];
+        for (key, position) in all {
+            self.uses[self.ahead[key].1 as usize] = position;
+            self.ahead[key].1 += 1;
+        }
+        self.last = last;
+    }
+
+    pub fn wants(&self, value: Value, bank: Bank) -> bool {
+        self.wanted[key(value, bank)]
+    }
+
+    pub fn is_wanted(&self, value: Value) -> bool {
+        self.wants(value, Bank::General) || self.wants(value, Bank::Vector)
+    }
+
+    /// Whether the instruction needs code. One that is folded into all its users does not.
+    pub fn is_emitted(&self, value: Value) -> bool {
+        match self.function[value].op {
+            Op::Const(_) | Op::Pattern(_) | Op::Result(_) | Op::Phi | Op::Nop => false,
+            Op::Store(_) | Op::Load(_) | Op::Call(_) | Op::Suspend => true,
+            Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
+            _ => self.is_wanted(value),
+        }
+    }
+
+    pub fn last_use(&self, value: Value, bank: Bank) -> Value {
+        self.last[key(value, bank)]
+    }
+
+    /// The first use at or after `position`, which never moves back.
+    pub fn next_use(&mut self, value: Value, bank: Bank, position: Value) -> Value {
+        let (first, end) = &mut self.ahead[key(value, bank)];
+        while first < end && self.uses[*first as usize] < position {
+            *first += 1;
+        }
+        if first < end { self.uses[*first as usize] } else { Value(u32::MAX) }
+    }
+
+    /// The bank in which the value is computed.
+    pub fn home(&self, value: Value) -> Bank {
+        let inst = &self.function[value];
+        let general = match (inst.class, inst.op) {
+            (Class::Pointer, _) => true,
+            (Class::Varying, _) | (_, Op::Fma) => false,
+            (_, Op::Unary(operation)) => operation == Unary::TrailingZeros,
+            (_, Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) | Op::Select | Op::Phi) => {
+                self.wants(value, Bank::General)
+            }
+            (_, Op::Binary(operation)) => !operation.is_float(),
+            _ => true,
+        };
+        if general { Bank::General } else { Bank::Vector }
+    }
+
+    /// The integer comparison that a uniform condition is, which its user repeats to set the flags.
+    pub fn comparison(&self, condition: Value) -> Option<(Binary, Value, Value)> {
+        let inst = &self.function[condition];
+        match inst.op {
+            Op::Binary(operation @ (Binary::Eq | Binary::SGt | Binary::UGt)) => Some((operation, inst.args[0], inst.args[1])),
+            _ => None,
+        }
+    }
+
+    /// An operand of a fused multiply-add, and whether the instruction negates it.
+    pub fn signed(&self, operand: Value) -> (Value, bool) {
+        let inst = &self.function[operand];
+        if inst.op == Op::Unary(Unary::FNeg) { (inst.args[0], true) } else { (operand, false) }
+    }
+
+    /// Visits what the code for an instruction reads.
+    fn operands(&self, position: Value, visit: &mut impl FnMut(Value, Bank)) {
+        if !self.is_emitted(position) {
+            return;
+        }
+        let inst = &self.function[position];
+        let home = self.home(position);
+        let mut rest = &inst.args[..];
+        if matches!(inst.op, Op::JumpIf(..)) || inst.op == Op::Select && home == Bank::General {
+            match self.comparison(rest[0]) {
+                Some((_, a, b)) => [a, b].into_iter().for_each(|value| visit(value, Bank::General)),
+                None => visit(rest[0], Bank::General),
+            }
+            rest = &rest[1..];
+        }
+        let (general, vector) = match inst.op {
+            Op::Jump(label) | Op::JumpIf(label, _) => {
+                let passed = self.function.phis(self.labels[label as usize]).zip(rest);
+                return passed.filter(|&(phi, _)| self.is_wanted(phi)).for_each(|(phi, &input)| visit(input, self.home(phi)));
+            }
+            Op::Fma => return rest.iter().for_each(|&operand| visit(self.signed(operand).0, Bank::Vector)),
+            Op::Extract => (&rest[1..], &rest[..1]),
+            Op::Bits(_) | Op::Call(_) => rest.split_at(0),
+            Op::Store(access) if access.form == Form::Scalar => (rest, &[][..]),
+            Op::Load(_) | Op::Store(_) => rest.split_at(1),
+            _ => rest.split_at(if home == Bank::General { rest.len() } else { 0 }),
+        };
+        general.iter().for_each(|&value| visit(value, Bank::General));
+        vector.iter().for_each(|&value| visit(value, Bank::Vector));
+    }
+}

@@ -1,0 +1,132 @@
+//! Images and their layout, which is a pure function of the create info.
+//!
+//! Planes follow each other. In a plane come the mip levels, in a level the layers or depth slices, in a slice the
+//! samples, and in a sample plain rows of texels or blocks.
+
+use super::Span;
+use crate::format::{FormatRef, Kind};
+use ash::vk;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy)]
+pub struct ImageInfo {
+    pub kind: vk::ImageType,
+    pub format: FormatRef,
+    pub extent: [u32; 3],
+    pub levels: u32,
+    pub layers: u32,
+    pub samples: u32,
+    pub linear: bool,
+    pub flags: vk::ImageCreateFlags,
+}
+
+/// One mip level of one plane, or a stretch of a buffer that is read like one.
+#[derive(Clone, Copy)]
+pub struct Surface {
+    pub span: Span,
+    pub format: FormatRef,
+    /// In blocks. The third is the number of slices or layers.
+    pub extent: [u32; 3],
+    pub samples: u32,
+    pub row_pitch: u64,
+    pub sample_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+impl Surface {
+    pub fn offset(&self, [x, y, slice]: [u32; 3], sample: u32) -> u64 {
+        u64::from(slice) * self.slice_pitch
+            + u64::from(sample) * self.sample_pitch
+            + u64::from(y) * self.row_pitch
+            + u64::from(x) * u64::from(self.format.bytes)
+    }
+
+    pub fn row(&self, start: [u32; 3], sample: u32, blocks: u32) -> Span {
+        self.span.slice(self.offset(start, sample), u64::from(blocks) * u64::from(self.format.bytes))
+    }
+
+    /// The part of a box that lies inside.
+    pub fn part(self, start: [u32; 3], extent: [u32; 3]) -> Surface {
+        let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis].saturating_sub(start[axis])));
+        Surface { span: self.span.from(self.offset(start, 0)), extent, ..self }
+    }
+
+    pub fn slices(self, first: u32, count: u32) -> Surface {
+        self.part([0, 0, first], [u32::MAX, u32::MAX, count])
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.slice_pitch * u64::from(self.extent[2])
+    }
+}
+
+impl ImageInfo {
+    pub fn level_extent(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
+    }
+
+    pub fn is_disjoint(&self) -> bool {
+        self.flags.contains(vk::ImageCreateFlags::DISJOINT) && matches!(self.format.kind, Kind::Planar { .. })
+    }
+
+    /// A level's shape, without memory.
+    pub fn shape(&self, plane: usize, level: u32) -> Surface {
+        let ((format, shifts), texels) = (self.format.plane(plane), self.level_extent(level));
+        let [width, height] = [0, 1].map(|axis| texels[axis].div_ceil(format.block[axis] << shifts[axis]));
+        let mut row_pitch = (u64::from(width) * u64::from(format.bytes)).next_multiple_of(4);
+        // Rows a multiple of 1 KiB apart would compete for a few sets of the cache.
+        if !self.linear && row_pitch % 1024 == 0 && height > 8 {
+            row_pitch += 64;
+        }
+        let sample_pitch = row_pitch * u64::from(height);
+        let (extent, slice_pitch) = ([width, height, texels[2] * self.layers], sample_pitch * u64::from(self.samples));
+        Surface { span: Span::default(), format, extent, samples: self.samples, row_pitch, sample_pitch, slice_pitch }
+    }
+
+    /// Where a level starts in its plane.
+    pub fn level_offset(&self, plane: usize, level: u32) -> u64 {
+        (0..level).map(|level| self.shape(plane, level).bytes().next_multiple_of(64)).sum()
+    }
+
+    pub fn plane_size(&self, plane: usize) -> u64 {
+        self.level_offset(plane, self.levels)
+    }
+
+    /// Where a plane starts in the memory that it is bound to.
+    pub fn plane_offset(&self, plane: usize) -> u64 {
+        if self.is_disjoint() { 0 } else { (0..plane).map(|plane| self.plane_size(plane)).sum() }
+    }
+
+    pub fn size(&self) -> u64 {
+        (0..self.format.plane_count()).map(|plane| self.plane_size(plane)).sum()
+    }
+}
+
+pub struct Image {
+    pub info: ImageInfo,
+    planes: [OnceLock<Span>; 3],
+}
+
+impl Image {
+    pub fn new(info: ImageInfo) -> Result<Image, vk::Result> {
+        if info.size() > super::MAX_ALLOCATION {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
+        Ok(Image { info, planes: Default::default() })
+    }
+
+    /// Binds one plane, or all of them.
+    pub fn bind(&self, only: Option<usize>, memory: Span) {
+        for plane in (0..self.info.format.plane_count()).filter(|&plane| only.is_none_or(|only| only == plane)) {
+            _ = self.planes[plane].set(memory.slice(self.info.plane_offset(plane), self.info.plane_size(plane)));
+        }
+    }
+
+    /// It has no texels unless enough memory is bound.
+    pub fn surface(&self, plane: usize, level: u32) -> Surface {
+        let shape = self.info.shape(plane, level);
+        let memory = self.planes[plane].get().copied().unwrap_or_default();
+        let span = memory.slice(self.info.level_offset(plane, level), shape.bytes());
+        Surface { span, extent: if span.len() as u64 == shape.bytes() { shape.extent } else { [0; 3] }, ..shape }
+    }
+}

@@ -1,0 +1,14 @@
+//! Device memory, and what lies in it: buffers, images, and the bytes of descriptors.
+
+pub mod descriptor;
+mod image;
+mod memory;
+mod params;
+mod span;
+mod view;
+
+pub use image::{Image, ImageInfo, Surface};
+pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, heap_usage};
+pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
+pub use span::Span;
+pub use view::{BufferView, ImageView, ViewInfo};

@@ -1,0 +1,101 @@
+//! A range of memory that the application owns or shares with the driver.
+
+use bytemuck::Pod;
+
+/// Bytes of device or host memory, with every access checked against their length.
+///
+/// Vulkan makes the application keep memory alive while commands use it, and order accesses that conflict. A span
+/// relies on that, and so makes no Rust reference to the bytes.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Span {
+    start: *mut u8,
+    length: usize,
+}
+
+// SAFETY: the memory belongs to no thread, and the application orders the accesses.
+unsafe impl Send for Span {}
+// SAFETY: as above.
+unsafe impl Sync for Span {}
+
+impl Default for Span {
+    fn default() -> Span {
+        Span { start: std::ptr::dangling_mut(), length: 0 }
+    }
+}
+
+impl Span {
+    /// # Safety
+    /// The bytes must be valid for as long as this span, or any part of it, is used.
+    pub unsafe fn new(start: *mut u8, length: usize) -> Span {
+        if start.is_null() { Span::default() } else { Span { start, length } }
+    }
+
+    pub fn len(self) -> usize {
+        self.length
+    }
+
+    pub fn pointer(self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn address(self) -> u64 {
+        if self.length == 0 { 0 } else { self.start.expose_provenance() as u64 }
+    }
+
+    /// The part of a range that lies inside. `VK_WHOLE_SIZE` thereby means the rest.
+    pub fn slice(self, offset: u64, length: u64) -> Span {
+        let offset = offset.min(self.length as u64) as usize;
+        Span { start: self.start.wrapping_add(offset), length: length.min((self.length - offset) as u64) as usize }
+    }
+
+    pub fn from(self, offset: u64) -> Span {
+        self.slice(offset, u64::MAX)
+    }
+
+    /// The address of `length` bytes, if they all lie inside.
+    pub fn checked(self, offset: usize, length: usize) -> Option<*mut u8> {
+        (offset.checked_add(length)? <= self.length).then(|| self.start.wrapping_add(offset))
+    }
+
+    /// Gives zeros outside.
+    pub fn read<T: Pod>(self, offset: usize) -> T {
+        // SAFETY: the bytes lie inside, and any bytes are a `Pod`.
+        self.checked(offset, size_of::<T>()).map_or(T::zeroed(), |address| unsafe { address.cast::<T>().read_unaligned() })
+    }
+
+    /// Does nothing outside.
+    pub fn write<T: Pod>(self, offset: usize, value: T) {
+        self.from(offset as u64).write_bytes(bytemuck::bytes_of(&value));
+    }
+
+    /// Copies as much as both sides have room for.
+    pub fn copy_from(self, source: Span) {
+        // SAFETY: both ranges lie inside their spans, and may overlap.
+        unsafe { std::ptr::copy(source.start, self.start, self.length.min(source.length)) }
+    }
+
+    pub fn write_bytes(self, bytes: &[u8]) {
+        self.copy_from(Span { start: bytes.as_ptr().cast_mut(), length: bytes.len() });
+    }
+
+    pub fn read_bytes(self, bytes: &mut [u8]) {
+        Span { start: bytes.as_mut_ptr(), length: bytes.len() }.copy_from(self);
+    }
+
+    /// Repeats a pattern over the whole span.
+    pub fn fill(self, pattern: &[u8]) {
+        if pattern.iter().all(|&byte| byte == pattern[0]) {
+            // SAFETY: these are the span's own bytes.
+            return unsafe { self.start.write_bytes(pattern[0], self.length) };
+        }
+        self.write_bytes(pattern);
+        // Doubling stops at a size that stays in the first-level cache.
+        let (mut done, mut step) = (pattern.len(), pattern.len());
+        while done < self.length {
+            self.from(done as u64).copy_from(self.slice(0, step as u64));
+            done += step;
+            step = if step < 8192 { done } else { step };
+        }
+    }
+}

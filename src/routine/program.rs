@@ -1,0 +1,80 @@
+//! A shader together with where its descriptors are, and what the application has bound for it.
+
+use super::RoutineStore;
+use crate::resource::Span;
+use crate::spirv::SpirvShader;
+use ash::vk;
+use std::hash::Hash;
+use std::sync::{Arc, Weak};
+
+pub const MAX_SETS: usize = 8;
+pub const PUSH_CONSTANT_BYTES: usize = 256;
+
+/// One binding of a descriptor set layout.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Binding {
+    pub kind: vk::DescriptorType,
+    /// Of the first element, in bytes from the start of the set. Elements are `descriptor::size_of_type` apart.
+    pub offset: u32,
+    /// Elements, or the bytes of an inline uniform block.
+    pub count: u32,
+    /// For a dynamic buffer: the first element's place among the dynamic offsets of its own set.
+    pub first_dynamic: u32,
+    /// Whether the count is variable, or descriptors may change while commands that use the set are pending.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct BoundSet {
+    pub descriptors: Span,
+    /// One `u32` for each dynamic buffer of the set.
+    pub dynamic_offsets: Span,
+}
+
+/// What is bound at one bind point. Routines read this.
+#[derive(Clone)]
+#[repr(C)]
+pub struct Bindings {
+    pub sets: [BoundSet; MAX_SETS],
+    pub push_constants: [u8; PUSH_CONSTANT_BYTES],
+}
+
+impl Default for Bindings {
+    fn default() -> Bindings {
+        Bindings { sets: Default::default(), push_constants: [0; PUSH_CONSTANT_BYTES] }
+    }
+}
+
+/// One stage of a pipeline, or a shader object.
+pub struct Program {
+    pub shader: Arc<SpirvShader>,
+    pub subgroup_size: u32,
+    /// For each of the shader's resources. One that the layout lacks is a null descriptor.
+    pub(super) bindings: Vec<Option<Binding>>,
+    pub hash: u128,
+    /// The pipeline cache that routines made from this program join while it lives.
+    pub(super) store: Weak<RoutineStore>,
+}
+
+impl Program {
+    /// `layout` finds a binding by its set and number.
+    pub fn new(shader: Arc<SpirvShader>, layout: impl Fn(u32, u32) -> Option<Binding>, subgroup_size: u32, store: Weak<RoutineStore>) -> Program {
+        let find = |resource: &crate::spirv::Resource| layout(resource.set, resource.binding).filter(|_| (resource.set as usize) < MAX_SETS);
+        let bindings: Vec<_> = shader.resources.iter().map(find).collect();
+        Program { hash: hash(&(shader.hash, &bindings, subgroup_size)), shader, subgroup_size, bindings, store }
+    }
+}
+
+impl Hash for Program {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        hasher.write_u128(self.hash);
+    }
+}
+
+/// A hash that is the same in every process of this build.
+pub fn hash(value: &impl Hash) -> u128 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
+}

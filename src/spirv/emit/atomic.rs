@@ -1,0 +1,72 @@
+//! Atomic operations and barriers.
+
+use super::pointer::Place;
+use super::{Call, Emitter, Object, Words};
+use crate::ir::helper::Atomic;
+use crate::ir::wide::Long;
+use crate::ir::{self, Float, Helper, Int};
+use crate::spirv::{ExecutionModel, Result, refuse};
+use rspirv::spirv::{Op, Scope, StorageClass};
+
+impl Emitter<'_> {
+    pub fn atomic(&mut self, call: Call) -> Result<Object> {
+        let pointer = self.pointer(call.args[0])?;
+        let scalar = self.ty(self.shader.types.pointer(self.shader.type_of(call.args[0])?)?.1)?.scalar;
+        if scalar.bits < 32 {
+            refuse!("atomic operations need 32 or 64 bits");
+        }
+        let operand = |number: usize| -> Result<Words> {
+            let words = self.words(call.args[number])?;
+            Ok(if scalar.float && scalar.bits == 32 { words.iter().map(|&word| Float(word).observe().0).collect() } else { words })
+        };
+        let long = |value: Long| Words::from_slice(&value.words()[..scalar.words()]);
+        let (operation, operands) = match call.op {
+            Op::AtomicLoad => (Atomic::Load, long(0.into())),
+            Op::AtomicIIncrement => (Atomic::Add, long(1.into())),
+            Op::AtomicIDecrement => (Atomic::Add, long(u64::MAX.into())),
+            Op::AtomicISub => (Atomic::Add, long(-self.longs(call.args[3], true)?[0])),
+            Op::AtomicCompareExchange => (Atomic::CompareExchange, operand(4)?.into_iter().chain(operand(5)?).collect()),
+            op => {
+                let operation = match op {
+                    Op::AtomicStore | Op::AtomicExchange => Atomic::Exchange,
+                    Op::AtomicIAdd => Atomic::Add,
+                    Op::AtomicSMin => Atomic::SMin,
+                    Op::AtomicUMin => Atomic::UMin,
+                    Op::AtomicSMax => Atomic::SMax,
+                    Op::AtomicUMax => Atomic::UMax,
+                    Op::AtomicAnd => Atomic::And,
+                    Op::AtomicOr => Atomic::Or,
+                    Op::AtomicXor => Atomic::Xor,
+                    Op::AtomicFAddEXT => Atomic::FAdd,
+                    Op::AtomicFMinEXT => Atomic::FMin,
+                    Op::AtomicFMaxEXT => Atomic::FMax,
+                    _ => refuse!("the instruction is not supported"),
+                };
+                (operation, operand(3)?)
+            }
+        };
+        if operands.len() != scalar.words() << usize::from(operation == Atomic::CompareExchange) {
+            refuse!("the value does not fit the pointer");
+        }
+        let (owned, size) = (matches!(pointer.place, Place::Memory { class: StorageClass::Workgroup, .. }), scalar.bits / 8);
+        let mask = if operation == Atomic::Load { self.mask() } else { self.writers() };
+        let old = self.reach(&pointer, mask, scalar.words(), |target| {
+            let aligned: Int = target.offset & !(size - 1);
+            target.memory.atomic((operation, owned), aligned, size, &operands, target.writable(0, size))
+        })?;
+        Ok(old.into_iter().collect())
+    }
+
+    pub fn barrier(&mut self, call: Call) -> Result<()> {
+        let scope = |number: usize| self.shader.scalar_constant(call.args[number]).map(Scope::from_u32);
+        // One worker runs a whole workgroup, so only wider scopes need the CPU's fence.
+        if !matches!(scope(call.args.len() - 2)?, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)) {
+            ir::call(Helper::Fence, &[], 0);
+        }
+        let several_calls = self.shader.workgroup_size.iter().product::<u32>() as usize > ir::lanes();
+        if call.op == Op::ControlBarrier && scope(0)? == Some(Scope::Workgroup) && self.shader.model == ExecutionModel::GLCompute && several_calls {
+            ir::suspend();
+        }
+        Ok(())
+    }
+}

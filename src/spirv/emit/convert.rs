@@ -1,0 +1,87 @@
+//! Conversions between numeric types.
+
+use super::{Call, Emitter, Object};
+use crate::ir::double::{self, Double};
+use crate::ir::wide::Long;
+use crate::ir::{Float, Int};
+use crate::spirv::{Result, refuse};
+use rspirv::spirv::{Decoration, FPRoundingMode, Op};
+
+/// Saturates, and takes NaN to zero, as GPUs do.
+fn to_signed(x: Float) -> Int {
+    (!x.is_nan()).keep(x.to_int() ^ Int(x.ge(2_147_483_648.0).0))
+}
+
+fn half_toward_zero(x: Float) -> Int {
+    let nearest = x.to_half();
+    nearest + Int(nearest.low_half().abs().gt(x.abs()).0)
+}
+
+/// Rounds to 16 bits and back, and flushes what is subnormal there to zero.
+fn quantize(x: Float) -> Float {
+    x.abs().lt(6.103_515_6e-5).select((x.as_int() & (1u32 << 31)).as_float(), x.to_half().low_half())
+}
+
+impl Emitter<'_> {
+    pub fn convert(&mut self, call: Call) -> Result<Object> {
+        let (source, from, to) = (call.args[0], self.scalar_of(call.args[0])?, self.ty(call.ty)?.scalar);
+        let signed = matches!(call.op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
+        let doubles = || -> Result<Vec<Long>> {
+            if from.bits == 64 { self.longs(source, false) } else { Ok(self.reals::<Float>(source)?.into_iter().map(double::from_float).collect()) }
+        };
+        let each = |operation: Double, values: Vec<Long>| values.into_iter().map(move |value| operation.apply(&[value]));
+        match call.op {
+            Op::UConvert | Op::SConvert => self.integers(call.ty, self.longs(source, signed)?),
+            Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast => self.bitcast(call),
+            Op::QuantizeToF16 => Ok(self.reals::<Float>(source)?.into_iter().map(quantize).collect()),
+            Op::ConvertFToS | Op::ConvertFToU if from.bits == 64 || to.bits == 64 => {
+                self.integers(call.ty, each(if signed { Double::ToSigned } else { Double::ToUnsigned }, doubles()?))
+            }
+            Op::ConvertFToS | Op::ConvertFToU => {
+                let convert = |x: Float| Long::unsigned(if signed { to_signed(x) } else { x.to_unsigned() });
+                self.integers(call.ty, self.reals(source)?.into_iter().map(convert))
+            }
+            Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => {
+                self.integers(call.ty, each(if signed { Double::FromSigned } else { Double::FromUnsigned }, self.longs(source, signed)?))
+            }
+            Op::ConvertSToF | Op::ConvertUToF => {
+                let convert = |value: Long| match (from.bits, signed) {
+                    (64, true) => Double::SignedToFloat.apply(&[value]).low.as_float(),
+                    (64, false) => Double::UnsignedToFloat.apply(&[value]).low.as_float(),
+                    (_, true) => value.low.to_float(),
+                    (_, false) => value.low.unsigned_to_float(),
+                };
+                self.pack(call.ty, self.longs(source, signed)?.into_iter().map(convert))
+            }
+            Op::FConvert if to.bits == 64 => self.integers(call.ty, doubles()?),
+            Op::FConvert => {
+                let floats: Vec<Float> = match from.bits {
+                    64 => each(if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat }, doubles()?).map(|x| x.low.as_float()).collect(),
+                    _ => self.reals(source)?,
+                };
+                match self.shader.module.decoration(call.id, Decoration::FPRoundingMode) {
+                    Some(mode) if mode == FPRoundingMode::RTZ as u32 && to.bits == 16 => Ok(floats.into_iter().map(half_toward_zero).collect()),
+                    _ => self.pack(call.ty, floats),
+                }
+            }
+            _ => refuse!("the instruction is not supported"),
+        }
+    }
+
+    fn bitcast(&mut self, call: Call) -> Result<Object> {
+        let (from, to) = (self.scalar_of(call.args[0])?, self.ty(call.ty)?.scalar);
+        let [from_bits, to_bits] = [from, to].map(|scalar| if scalar.bits == 0 { 32 } else { scalar.bits.min(32) });
+        let observe = |word| if from.float && from.bits == 32 { Float(word).observe() } else { Int(word) };
+        let words: Vec<Int> = self.words(call.args[0])?.into_iter().map(observe).collect();
+        let mut cast: Vec<Int> = if from_bits < to_bits {
+            let join = |parts: &[Int]| parts.iter().rev().fold(Int::from(0), |word, &part| (word << from_bits) | part);
+            words.chunks((to_bits / from_bits) as usize).map(join).collect()
+        } else {
+            words.iter().flat_map(|word| (0..from_bits / to_bits).map(|part| word.field(part * to_bits, to_bits))).collect()
+        };
+        if call.op != Op::Bitcast {
+            cast.resize(self.shader.words_of(call.ty)?, 0.into());
+        }
+        Ok(cast.into_iter().collect())
+    }
+}

@@ -1,0 +1,120 @@
+//! Floating-point arithmetic, comparisons, matrices and derivatives.
+
+use super::real::{Contraction, Float64, Real};
+use super::{Call, Emitter, Object};
+use crate::ir::{Bool, Float, Word};
+use crate::spirv::{ExecutionMode, Result, refuse};
+use rspirv::spirv::{Decoration, FPFastMathMode, Op};
+
+/// Combines components. A scalar goes with every component.
+pub fn zip<R: Copy, T>(a: &[R], b: &[R], combine: impl Fn(R, R) -> T) -> Vec<T> {
+    (0..a.len().max(b.len())).map(|at| combine(a[at % a.len()], b[at % b.len()])).collect()
+}
+
+fn compare<R: Real>(op: Op, a: R, b: R) -> Option<Bool> {
+    Some(match op {
+        Op::IsNan => a.unordered(a),
+        Op::IsInf => a.abs().equal(f32::INFINITY.into()),
+        Op::FOrdEqual => a.equal(b),
+        Op::FUnordEqual => a.equal(b) | a.unordered(b),
+        Op::FOrdNotEqual => a.less(b) | b.less(a),
+        Op::FUnordNotEqual => !a.equal(b),
+        Op::FOrdLessThan => a.less(b),
+        Op::FUnordLessThan => !b.at_most(a),
+        Op::FOrdGreaterThan => b.less(a),
+        Op::FUnordGreaterThan => !a.at_most(b),
+        Op::FOrdLessThanEqual => a.at_most(b),
+        Op::FUnordLessThanEqual => !b.less(a),
+        Op::FOrdGreaterThanEqual => b.at_most(a),
+        Op::FUnordGreaterThanEqual => !a.less(b),
+        _ => return None,
+    })
+}
+
+impl Emitter<'_> {
+    pub fn reals<R: Real>(&self, id: u32) -> Result<Vec<R>> {
+        let scalar = self.scalar_of(id)?;
+        Ok(self.words(id)?.chunks(scalar.words()).map(|words| R::read(words, scalar.bits)).collect())
+    }
+
+    /// A value of type `ty`, from components that are rounded to its width.
+    pub fn pack<R: Real>(&self, ty: u32, components: impl IntoIterator<Item = R>) -> Result<Object> {
+        let bits = self.ty(ty)?.scalar.bits;
+        Ok(components.into_iter().flat_map(|component| component.write(bits)).collect())
+    }
+
+    pub fn contraction(&self, id: u32, bits: u32) -> Contraction {
+        let (shader, decoration) = (self.shader, |which| self.shader.module.decoration(id, which));
+        let of_width = |operands: &&[u32]| operands.len() == 2 && self.ty(operands[0]).is_ok_and(|ty| ty.scalar.bits == bits);
+        let default = || shader.modes(ExecutionMode::FPFastMathDefault).find(of_width).and_then(|mode| shader.scalar_constant(mode[1]).ok());
+        let allowed = decoration(Decoration::FPFastMathMode).or_else(default).is_none_or(|mode| mode & FPFastMathMode::ALLOW_CONTRACT.bits() != 0);
+        Contraction(allowed && decoration(Decoration::NoContraction).is_none())
+    }
+
+    /// The factors of an operand that is a product which may fuse. Only the shape of the expression decides, so that
+    /// the same expression gives the same bits in every shader.
+    fn factors<R: Real>(&self, id: u32, bits: u32) -> Result<Option<Vec<(R, R)>>> {
+        let module = &self.shader.module;
+        let is_product = |product: &&crate::spirv::module::Instruction| matches!(product.op, Op::FMul | Op::VectorTimesScalar);
+        let product = module.definition(id).filter(is_product).filter(|_| !self.shader.functions.crossing.contains(&id));
+        let Some(product) = product.filter(|_| self.contraction(id, bits).0) else { return Ok(None) };
+        let operands = module.operands(product);
+        Ok(Some(zip(&self.reals(operands[0])?, &self.reals(operands[1])?, |a, b| (a, b))))
+    }
+
+    pub fn float(&mut self, call: Call) -> Result<Object> {
+        if self.scalar_of(call.args[0])?.bits == 64 { self.real::<Float64>(call) } else { self.real::<Float>(call) }
+    }
+
+    fn real<R: Real>(&mut self, call: Call) -> Result<Object> {
+        let (op, args, bits) = (call.op, call.args, self.scalar_of(call.args[0])?.bits);
+        let (a, b) = (self.reals::<R>(args[0])?, self.reals::<R>(args[args.len().min(2) - 1])?);
+        if let Some(booleans) = zip(&a, &b, |a, b| compare(op, a, b)).into_iter().collect() {
+            return Ok(booleans);
+        }
+        let contraction = self.contraction(call.id, bits);
+        let signed = |x: R| if op == Op::FSub { -x } else { x };
+        let components = match op {
+            Op::FAdd | Op::FSub if contraction.0 && let Some(factors) = self.factors::<R>(args[1], bits)? => {
+                factors.into_iter().zip(a).map(|((x, y), a)| signed(x).fma(y, a)).collect()
+            }
+            Op::FAdd | Op::FSub if contraction.0 && let Some(factors) = self.factors::<R>(args[0], bits)? => {
+                factors.into_iter().zip(b).map(|((x, y), b)| x.fma(y, signed(b))).collect()
+            }
+            Op::FNegate => a.into_iter().map(R::neg).collect(),
+            Op::FAdd => zip(&a, &b, R::add),
+            Op::FSub => zip(&a, &b, R::sub),
+            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => zip(&a, &b, R::mul),
+            Op::FDiv => zip(&a, &b, R::div),
+            Op::FRem => zip(&a, &b, |a, b| a - b * (a / b).trunc()),
+            Op::FMod => zip(&a, &b, |a, b| a - b * (a / b).floor()),
+            Op::OuterProduct => b.iter().flat_map(|&column| a.iter().map(move |&row| row * column)).collect(),
+            Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
+                let inner = self.shader.types.count(self.shader.type_of(args[0])?)? as usize;
+                let rows = a.len() / inner;
+                let element = |column: &[R], row: usize| contraction.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()));
+                b.chunks(inner).flat_map(|column| (0..rows).map(move |row| element(column, row))).collect()
+            }
+            _ => refuse!("the instruction is not supported"),
+        };
+        self.pack(call.ty, components)
+    }
+
+    /// Each group of four lanes is a square: left to right, then top to bottom.
+    pub fn derivative(&mut self, call: Call) -> Result<Object> {
+        let coarse = matches!(call.op, Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse);
+        let derive = |value: Float| {
+            let difference = |to: [u8; 4], from: [u8; 4]| {
+                let [to, from] = [to, from].map(|lanes| value.quad_swizzle(if coarse { [lanes[0]; 4] } else { lanes }));
+                to - from
+            };
+            let (x, y) = (difference([1, 1, 3, 3], [0, 0, 2, 2]), difference([2, 3, 2, 3], [0, 1, 0, 1]));
+            match call.op {
+                Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => x,
+                Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => y,
+                _ => x.abs() + y.abs(),
+            }
+        };
+        self.pack(call.ty, self.reals(call.args[0])?.into_iter().map(derive))
+    }
+}

@@ -1,0 +1,151 @@
+//! Image instructions, brought to one form for the routine that has the descriptors.
+
+use super::pointer::Place;
+use super::real::Real;
+use super::{Call, Emitter, Object, Words, zero};
+use crate::ir::{Float, Int, Value};
+use crate::spirv::types::{ImageType, Kind};
+use crate::spirv::{At, BuiltIn, Descriptor, ImageAccess, ImageInstruction, ImageOperation, Io, Lod, Result, refuse};
+use rspirv::spirv::{ImageOperands, Op, StorageClass};
+
+impl Emitter<'_> {
+    fn image_type(&self, ty: u32) -> Result<ImageType> {
+        match self.ty(ty)?.kind {
+            Kind::Image(image) | Kind::SampledImage(image) => Ok(image),
+            _ => refuse!("%{ty} is not an image type"),
+        }
+    }
+
+    /// A value's components as 32-bit floats or signed integers.
+    fn widened(&self, id: u32) -> Result<Words> {
+        Ok(match self.scalar_of(id)?.float {
+            true => self.reals::<Float>(id)?.iter().map(|x| x.0).collect(),
+            false => self.longs(id, true)?.iter().map(|x| x.low.0).collect(),
+        })
+    }
+
+    pub fn image(&mut self, call: Call) -> Result<Object> {
+        use Op::*;
+        let (op, args, mut ty) = (call.op, call.args, self.shader.type_of(call.args[0])?);
+        let mut handle = self.object(args[0])?;
+        if op == ImageTexelPointer {
+            ty = self.shader.types.pointer(ty)?.1;
+            handle = self.load(&handle, ty)?;
+        }
+        let (Place::Handle { image: Some(resource), sampler }, image) = (handle.place, self.image_type(ty)?) else {
+            refuse!("%{} is not an image", args[0])
+        };
+        let operation = match op {
+            Image => return Ok(handle),
+            SampledImage => {
+                let Object { place: Place::Handle { sampler, .. }, words } = self.object(args[1])? else { refuse!("%{} is not a sampler", args[1]) };
+                handle.words[1] = words[1];
+                return Ok(Object { place: Place::Handle { image: Some(resource), sampler }, ..handle });
+            }
+            ImageFetch => ImageOperation::Fetch,
+            ImageGather | ImageDrefGather => ImageOperation::Gather,
+            ImageRead => ImageOperation::Read,
+            ImageWrite => ImageOperation::Write,
+            ImageTexelPointer => ImageOperation::Address,
+            ImageQuerySize | ImageQuerySizeLod => ImageOperation::Size,
+            ImageQueryLod => ImageOperation::Lod,
+            ImageQueryLevels => ImageOperation::Levels,
+            ImageQuerySamples => ImageOperation::Samples,
+            ImageQueryFormat | ImageQueryOrder => refuse!("the instruction is not supported"),
+            _ => ImageOperation::Sample,
+        };
+        let mask = if op == ImageWrite { self.writers() } else { self.mask() };
+        let mut access = ImageAccess::new(ImageInstruction::new(operation, image.dimension, image.arrayed), mask);
+        let four_offsets = self.image_operands(call, image, &mut access)?;
+
+        let filters = matches!(operation, ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod);
+        let sampler = sampler.filter(|_| filters).map(|resource| Descriptor { resource, index: Int(handle.words[1]) });
+        if filters && (sampler.is_none() || image.dimension == crate::spirv::Dimension::Buffer) {
+            refuse!("%{} cannot be sampled", args[0]);
+        }
+        let descriptor = Descriptor { resource, index: Int(handle.words[0]) };
+        let run = |access: &ImageAccess| self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant));
+        let texel = match four_offsets {
+            // Each result is the corner (i0, j0) of a footprint of its own.
+            Some(offsets) => [0, 2, 4, 6].map(|at| run(&ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })[3]),
+            None => run(&access),
+        };
+        match op {
+            ImageWrite => Ok(Words::new().into_iter().collect()),
+            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
+            _ => self.texel_result(call, texel),
+        }
+    }
+
+    fn texel_result(&self, call: Call, texel: [Value; 4]) -> Result<Object> {
+        let (scalar, count) = (self.ty(call.ty)?.scalar, self.shader.words_of(call.ty)?);
+        let words: Words = match (scalar.bits, scalar.float) {
+            (64, _) if matches!(call.op, Op::ImageRead | Op::ImageFetch) => {
+                [texel[0], texel[1], zero(), zero(), zero(), zero(), texel[3], zero()].into_iter().collect()
+            }
+            (bits, true) => texel.into_iter().flat_map(|x| Float(x).write(bits)).collect(),
+            (bits, false) => texel.into_iter().flat_map(|x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits)).collect(),
+        };
+        Ok(words.into_iter().take(count).collect())
+    }
+
+    /// Fills in the operands. Returns the offsets of a gather that has one for each result.
+    fn image_operands(&mut self, call: Call, image: ImageType, access: &mut ImageAccess) -> Result<Option<Words>> {
+        use Op::*;
+        let fill = |target: &mut [Value], words: Words| target.iter_mut().zip(words).for_each(|(target, word)| *target = word);
+        let (op, mut rest) = (call.op, call.args[1..].iter().copied());
+        let mut next = || rest.next().unwrap_or(0);
+        match op {
+            ImageQuerySize | ImageQueryLevels | ImageQuerySamples => return Ok(None),
+            ImageQuerySizeLod => access.lod = self.widened(next())?[0],
+            _ => fill(&mut access.coordinates, self.widened(next())?),
+        }
+        match op {
+            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod
+            | ImageDrefGather => (access.reference, access.instruction.compares) = (Float(self.widened(next())?[0]), true),
+            ImageGather => access.instruction.component = self.shader.scalar_constant(next())? & 3,
+            ImageTexelPointer => access.lod = self.widened(next())?[0],
+            ImageWrite => {
+                let texel = next();
+                let scalar = self.scalar_of(texel)?;
+                fill(&mut access.extra[..4], if scalar.bits == 64 || !scalar.signed { self.words(texel)? } else { self.widened(texel)? });
+            }
+            _ => {}
+        }
+        if matches!(op, ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod) {
+            let (axes, divisor) = access.coordinates.split_at_mut(access.instruction.axes());
+            axes.iter_mut().chain([&mut access.reference.0]).for_each(|x| *x = (Float(*x) / Float(divisor[0])).0);
+        }
+        if matches!(op, ImageSampleImplicitLod | ImageSampleDrefImplicitLod | ImageSampleProjImplicitLod | ImageSampleProjDrefImplicitLod | ImageQueryLod) {
+            access.instruction.lod = Lod::Implicit;
+        }
+        if image.subpass {
+            for axis in 0..2 {
+                let position = Float(self.input(Io::built_in(BuiltIn::FragCoord, axis as u32), 0.into(), At::Declared));
+                access.coordinates[axis] = (Int(access.coordinates[axis]) + position.to_int()).0;
+            }
+            (access.coordinates[2], access.instruction.arrayed) = (self.stage.attachment_layer().0, true);
+        }
+
+        let (present, mut four_offsets) = (ImageOperands::from_bits_retain(next()), None);
+        for operand in (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand)) {
+            let words = self.widened(next())?;
+            match operand {
+                ImageOperands::GRAD => {
+                    access.instruction.lod = Lod::Gradient;
+                    fill(&mut access.extra[..3], words);
+                    fill(&mut access.extra[3..], self.widened(next())?);
+                }
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
+                    access.instruction.has_offset = true;
+                    access.offset.iter_mut().zip(words).for_each(|(target, word)| *target = Int(word));
+                }
+                ImageOperands::CONST_OFFSETS => (access.instruction.has_offset, four_offsets) = (true, Some(words)),
+                ImageOperands::MIN_LOD => (access.min_lod, access.instruction.has_min_lod) = (Float(words[0]), true),
+                _ if image.multisampled == (operand == ImageOperands::SAMPLE) => access.lod = words[0],
+                _ => {}
+            }
+        }
+        Ok(four_offsets)
+    }
+}

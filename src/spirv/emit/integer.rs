@@ -1,0 +1,222 @@
+//! Integer and logical instructions, at every width.
+
+use super::{Call, Emitter, Object};
+use crate::ir::wide::Long;
+use crate::ir::{Bool, Int, Value, math};
+use crate::spirv::{Result, refuse};
+use rspirv::spirv::Op;
+
+fn is_signed(op: Op) -> bool {
+    use Op::*;
+    matches!(op, SDiv | SRem | SMod | SMulExtended | ShiftRightArithmetic | BitFieldSExtract)
+        || matches!(op, SGreaterThan | SGreaterThanEqual | SLessThan | SLessThanEqual)
+}
+
+/// The high half of the unsigned product of two 64-bit numbers.
+fn high_product(a: Long, b: Long) -> Long {
+    let product = |a, b| Long::unsigned(a) * Long::unsigned(b);
+    let middle = product(a.high, b.low) + Long::unsigned(product(a.low, b.low).high);
+    let other = product(a.low, b.high) + Long::unsigned(middle.low);
+    product(a.high, b.high) + Long::unsigned(middle.high) + Long::unsigned(other.high)
+}
+
+/// An integer extended to 64 bits. What a narrower one does not need of them is dead code.
+#[derive(Clone, Copy)]
+pub struct Integer {
+    pub bits: u32,
+    pub signed: bool,
+}
+
+impl Integer {
+    pub fn less(self, a: Long, b: Long) -> Bool {
+        match (self.bits, self.signed) {
+            (64, signed) => a.less(b, signed),
+            (_, true) => a.low.lt(b.low),
+            (_, false) => a.low.below(b.low),
+        }
+    }
+
+    pub fn min(self, a: Long, b: Long) -> Long {
+        self.either(self.less(a, b), a, b, if self.signed { a.low.min(b.low) } else { a.low.umin(b.low) })
+    }
+
+    pub fn max(self, a: Long, b: Long) -> Long {
+        self.either(self.less(b, a), a, b, if self.signed { a.low.max(b.low) } else { a.low.umax(b.low) })
+    }
+
+    fn either(self, condition: Bool, a: Long, b: Long, narrow: Int) -> Long {
+        if self.bits == 64 { Long::select(condition, a, b) } else { self.extend(narrow) }
+    }
+
+    fn extend(self, word: Int) -> Long {
+        if self.signed { Long::signed(word) } else { Long::unsigned(word) }
+    }
+
+    /// The quotient toward zero, and the remainder with the sign of the dividend.
+    fn divide(self, a: Long, b: Long) -> (Long, Long) {
+        let unsigned = |a: Long, b: Long| match self.bits {
+            64 => a.divide(b),
+            _ => (Long::unsigned(a.low / b.low), Long::unsigned(a.low % b.low)),
+        };
+        if !self.signed {
+            return unsigned(a, b);
+        }
+        let ((quotient, remainder), negate_if) = (unsigned(a.abs(), b.abs()), |condition, x: Long| Long::select(condition, -x, x));
+        (negate_if(a.is_negative() ^ b.is_negative(), quotient), negate_if(a.is_negative(), remainder))
+    }
+
+    fn shift_right(self, a: Long, count: Int) -> Long {
+        match (self.bits, self.signed) {
+            (64, signed) => a.shift_right(count, signed),
+            (_, true) => self.extend(a.low.sar(count)),
+            (_, false) => self.extend(a.low >> count),
+        }
+    }
+
+    fn arithmetic(self, op: Op, [a, b, c, d]: [Long; 4]) -> Result<Long> {
+        let count = b.low & (self.bits - 1);
+        Ok(match op {
+            Op::SNegate => -a,
+            Op::IAdd | Op::IAddCarry => a + b,
+            Op::ISub | Op::ISubBorrow => a - b,
+            Op::IMul | Op::UMulExtended | Op::SMulExtended => a * b,
+            Op::UDiv | Op::SDiv => self.divide(a, b).0,
+            Op::UMod | Op::SRem => self.divide(a, b).1,
+            Op::SMod => {
+                let remainder = self.divide(a, b).1;
+                Long::select(!remainder.eq(0.into()) & (a.is_negative() ^ b.is_negative()), remainder + b, remainder)
+            }
+            Op::ShiftLeftLogical => a.shift_left(count),
+            Op::ShiftRightLogical | Op::ShiftRightArithmetic => self.shift_right(a, count),
+            Op::BitwiseOr | Op::LogicalOr => a | b,
+            Op::BitwiseXor | Op::LogicalNotEqual => a ^ b,
+            Op::BitwiseAnd | Op::LogicalAnd => a & b,
+            Op::Not | Op::LogicalNot => a ^ u64::MAX.into(),
+            Op::LogicalEqual => a ^ b ^ u64::MAX.into(),
+            Op::BitFieldInsert => a ^ ((a ^ b.shift_left(c.low)) & Long::ones(d.low).shift_left(c.low)),
+            Op::BitFieldUExtract => self.shift_right(a, b.low) & Long::ones(c.low),
+            Op::BitFieldSExtract => {
+                let sign = Long::ones(c.low) ^ Long::ones(c.low).shift_right(1.into(), false);
+                ((self.shift_right(a, b.low) & Long::ones(c.low)) ^ sign) - sign
+            }
+            Op::BitReverse => Long { low: math::reverse_bits(a.high), high: math::reverse_bits(a.low) }.shift_right((64 - self.bits).into(), false),
+            Op::BitCount => Long::unsigned(math::count_ones(a.low) + math::count_ones(a.high)),
+            _ => refuse!("the instruction is not supported"),
+        })
+    }
+
+    /// The carry, the borrow or the high half that comes with a result.
+    fn overflow(self, op: Op, a: Long, b: Long) -> Long {
+        let flag = |condition: Bool| Long::unsigned(condition.to_int());
+        match (op, self.bits) {
+            (Op::ISubBorrow, _) => flag(self.less(a, b)),
+            (Op::IAddCarry, 64) => flag(self.less(a + b, a)),
+            (Op::IAddCarry, bits) => (a + b).shift_right(bits.into(), false),
+            (_, 64) if self.signed => high_product(a, b) - Long::select(a.is_negative(), b, 0.into()) - Long::select(b.is_negative(), a, 0.into()),
+            (_, 64) => high_product(a, b),
+            (_, bits) => (a * b).shift_right(bits.into(), false),
+        }
+    }
+
+    fn compare(self, op: Op, a: Long, b: Long) -> Option<Bool> {
+        Some(match op {
+            Op::IEqual => a.eq(b),
+            Op::INotEqual => !a.eq(b),
+            Op::UGreaterThan | Op::SGreaterThan => self.less(b, a),
+            Op::UGreaterThanEqual | Op::SGreaterThanEqual => !self.less(a, b),
+            Op::ULessThan | Op::SLessThan => self.less(a, b),
+            Op::ULessThanEqual | Op::SLessThanEqual => !self.less(b, a),
+            _ => return None,
+        })
+    }
+
+    /// The same as `arithmetic` for the commonest instructions at 32 bits, without the upper words' dead code.
+    fn quick(op: Op, a: Int, b: Int) -> Option<Int> {
+        Some(match op {
+            Op::IAdd => a + b,
+            Op::ISub => a - b,
+            Op::IMul => a * b,
+            Op::ShiftLeftLogical => a << b,
+            Op::SDiv if a.known_max().max(b.known_max()) < 1 << 31 => a / b,
+            Op::SMod | Op::SRem if a.known_max().max(b.known_max()) < 1 << 31 => a % b,
+            _ => return None,
+        })
+    }
+}
+
+pub fn extend(words: &[Value], bits: u32, signed: bool) -> Long {
+    match *words {
+        [low, high] => Long { low: Int(low), high: Int(high) },
+        _ if signed => Long::signed(Int(words[0]).signed_field(0, bits.clamp(1, 32))),
+        _ => Long::unsigned(Int(words[0])),
+    }
+}
+
+pub fn truncate(value: Long, bits: u32) -> impl Iterator<Item = Value> {
+    [value.low.field(0, bits.clamp(1, 32)).0, value.high.0].into_iter().take(if bits == 64 { 2 } else { 1 })
+}
+
+impl Emitter<'_> {
+    /// A value's components, extended to 64 bits.
+    pub fn longs(&self, id: u32, signed: bool) -> Result<Vec<Long>> {
+        let scalar = self.scalar_of(id)?;
+        Ok(self.words(id)?.chunks(scalar.words()).map(|words| extend(words, scalar.bits, signed)).collect())
+    }
+
+    /// A value of type `ty`, from components that are cut to its width.
+    pub fn integers(&self, ty: u32, components: impl IntoIterator<Item = Long>) -> Result<Object> {
+        let bits = self.ty(ty)?.scalar.bits;
+        Ok(components.into_iter().flat_map(|component| truncate(component, bits)).collect())
+    }
+
+    /// For each component, those of up to four operands. A scalar operand goes with every component.
+    pub fn integer_operands(&self, ids: &[u32], signed: bool) -> Result<Vec<[Long; 4]>> {
+        let operands = ids.iter().take(4).map(|&id| self.longs(id, signed)).collect::<Result<Vec<_>>>()?;
+        let component = |at: usize| std::array::from_fn(|number| operands.get(number).map_or(operands[0][0], |all| all[at % all.len()]));
+        Ok((0..operands[0].len()).map(component).collect())
+    }
+
+    pub fn integer(&mut self, call: Call) -> Result<Object> {
+        let (op, bits) = (call.op, self.scalar_of(call.args[0])?.bits);
+        if let (32, &[a, b]) = (bits, call.args)
+            && let Some(object) = self.words(a)?.iter().zip(self.words(b)?).map(|(&a, b)| Integer::quick(op, Int(a), Int(b))).collect()
+        {
+            return Ok(object);
+        }
+        let integer = Integer { bits, signed: is_signed(op) };
+        let operands = self.integer_operands(call.args, integer.signed)?;
+        if let Some(booleans) = operands.iter().map(|&[a, b, ..]| integer.compare(op, a, b)).collect() {
+            return Ok(booleans);
+        }
+        let results = operands.iter().map(|&operands| integer.arithmetic(op, operands)).collect::<Result<Vec<_>>>()?;
+        if let Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended = op {
+            let overflows = operands.iter().map(|&[a, b, ..]| integer.overflow(op, a, b));
+            return Ok(results.into_iter().chain(overflows).flat_map(|component| truncate(component, bits)).collect());
+        }
+        self.integers(call.ty, results)
+    }
+
+    pub fn dot_product(&mut self, call: Call) -> Result<Object> {
+        let signs = [!matches!(call.op, Op::UDot | Op::UDotAccSat), matches!(call.op, Op::SDot | Op::SDotAccSat)];
+        let vector = |number: usize| -> Result<Vec<Long>> {
+            Ok(match self.longs(call.args[number], signs[number])?[..] {
+                [packed] => (0..4).map(|byte| extend(&[packed.low.field(8 * byte, 8).0], 8, signs[number])).collect(),
+                ref components => components.to_vec(),
+            })
+        };
+        let sum = vector(0)?.into_iter().zip(vector(1)?).fold(Long::from(0), |sum, (a, b)| sum + a * b);
+        if matches!(call.op, Op::SDot | Op::UDot | Op::SUDot) {
+            return self.integers(call.ty, [sum]);
+        }
+        let (bits, signed) = (self.ty(call.ty)?.scalar.bits, signs[0]);
+        let (accumulator, wide) = (self.longs(call.args[2], signed)?[0], Integer { bits: 64, signed });
+        let largest = u64::MAX >> (64 - bits + u32::from(signed));
+        let (total, most, least) = (sum + accumulator, Long::from(largest), Long::from(if signed { !largest } else { 0 }));
+        let saturated = match (bits, signed) {
+            (64, false) => Long::select(total.less(sum, false), most, total),
+            (64, true) => Long::select(((sum ^ total) & (accumulator ^ total)).is_negative(), Long::select(sum.is_negative(), least, most), total),
+            _ => wide.max(wide.min(total, most), least),
+        };
+        self.integers(call.ty, [saturated])
+    }
+}

@@ -1,0 +1,172 @@
+//! Loads and stores through pointers to buffers, push constants and shared memory.
+
+use super::pointer::Place;
+use super::{Call, Emitter, Object, Words};
+use crate::ir::memory::{Bounded, Memory};
+use crate::ir::wide::Long;
+use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Word};
+use crate::spirv::types::{Kind, MatrixLayout};
+use crate::spirv::{At, ResourceKind, Result, refuse};
+use rspirv::spirv::{Op, StorageClass};
+
+/// Scalars of one width that follow each other without a gap.
+struct Run {
+    offset: u32,
+    /// Of each word.
+    bytes: u32,
+    words: usize,
+    float: bool,
+}
+
+impl Run {
+    /// The accesses that cover the run: for each its offset and size.
+    fn accesses(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let (start, total, mut done) = (self.offset, self.bytes * self.words as u32, 0);
+        std::iter::from_fn(move || {
+            let size = 1 << (total - done).min(16).checked_ilog2()?;
+            done += size;
+            Some((start.wrapping_add(done - size), size))
+        })
+    }
+}
+
+/// Where some lanes' accesses go.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub memory: Memory,
+    /// Memory reached by its device address has no known size.
+    pub size: Option<Int>,
+    pub offset: Int,
+    pub mask: Bool,
+}
+
+impl Target {
+    fn load(self, offset: u32, size: u32) -> Vec<Value> {
+        match self.size {
+            Some(limit) => Bounded { memory: self.memory, size: limit }.load(self.offset + offset, size),
+            None => self.memory.load(self.offset + offset, size),
+        }
+    }
+
+    /// The lanes that may write `size` bytes.
+    pub fn writable(self, offset: u32, size: u32) -> Bool {
+        self.size.map_or(self.mask, |limit| self.mask & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size))
+    }
+}
+
+impl Emitter<'_> {
+    fn runs(&self, id: u32, matrix: MatrixLayout, offset: u32, runs: &mut Vec<Run>) -> Result<()> {
+        let ty = self.ty(id)?;
+        let is_run = matches!(ty.kind, Kind::Scalar | Kind::Pointer { .. }) || matches!(ty.kind, Kind::Vector { .. }) && !matrix.row_major;
+        if is_run {
+            let float = ty.scalar.float && ty.scalar.bits == 32;
+            runs.push(Run { offset, bytes: ty.bytes / ty.words, words: ty.words as usize, float });
+        } else if ty.words != 0 {
+            for index in 0..self.shader.types.count(id)? {
+                let part = self.shader.types.part(id, Some(index), matrix)?;
+                let step = if part.count.is_some() { index.wrapping_mul(part.bytes) } else { part.bytes };
+                self.runs(part.ty, part.matrix, offset.wrapping_add(step), runs)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn stability(&self, class: StorageClass) -> Stability {
+        let fixed = if self.is_unconditional() { Stability::Constant } else { Stability::ReadOnly };
+        match class {
+            StorageClass::PushConstant => Stability::Constant,
+            StorageClass::Uniform | StorageClass::UniformConstant => fixed,
+            StorageClass::Workgroup => Stability::Mutable,
+            _ if self.shader.has_side_effects => Stability::Mutable,
+            StorageClass::PhysicalStorageBuffer => Stability::ReadOnly,
+            _ => fixed,
+        }
+    }
+
+    /// Lets `access` reach the memory of the lanes in `mask`. Lanes that point into different buffers take turns.
+    pub fn reach(&self, pointer: &Object, mask: Bool, results: usize, access: impl Fn(Target) -> Vec<Value>) -> Result<Vec<Value>> {
+        let (Place::Memory { class, .. }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
+            refuse!("the pointer is not to memory")
+        };
+        let [low, high, size, offset] = [low, high, size, offset].map(Int);
+        let stability = self.stability(class);
+        let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
+        let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
+        if class != StorageClass::PhysicalStorageBuffer {
+            let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
+            return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
+                access(Target { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask })
+            }));
+        }
+        if low.is_uniform() && high.is_uniform() && (offset.is_uniform() || mask.constant() == Some(!0)) {
+            return Ok(access(Target { memory: memory(low, high, guarded), size: None, offset, mask }));
+        }
+        if low.is_uniform() && high.is_uniform() {
+            // Idle lanes follow a running one, whose address is valid.
+            let offset = mask.select(offset, offset.extract(mask.first_lane()));
+            return Ok(access(Target { memory: memory(low, high, guarded), size: None, offset, mask }));
+        }
+        let address = Long { low, high } + Long::signed(offset);
+        Ok(ir::in_turns(&[address.high, address.low & 0xc000_0000u32], mask, results, |key, mask| {
+            let offset = address.low & 0x3fff_ffff;
+            let offset = mask.select(offset, offset.extract(mask.first_lane()));
+            access(Target { memory: memory(key[1], key[0], guarded), size: None, offset, mask })
+        }))
+    }
+
+    pub fn load(&mut self, pointer: &Object, ty: u32) -> Result<Object> {
+        let count = self.shader.words_of(ty)?;
+        let matrix = match pointer.place {
+            Place::Memory { matrix, .. } => matrix,
+            Place::Descriptors(resource) => {
+                let kind = self.shader.resources[resource].kind;
+                let [image, sampler] = [ResourceKind::Sampler, ResourceKind::Image].map(|other| (kind != other).then_some(resource));
+                return Ok(Object { words: Words::from_elem(pointer.words[0], 2), place: Place::Handle { image, sampler } });
+            }
+            _ => return Ok(Object { words: self.load_variable(pointer, count, At::Declared)?, place: Place::None }),
+        };
+        let mut runs = Vec::new();
+        self.runs(ty, matrix, 0, &mut runs)?;
+        let words = self.reach(pointer, self.mask(), count, |target| {
+            let unpack = |run: &Run| {
+                let loaded = run.accesses().flat_map(|(offset, size)| target.load(offset, size).into_iter().map(move |word| (word, size.min(4))));
+                let (bytes, bits) = (run.bytes, 8 * run.bytes);
+                loaded.flat_map(move |(word, size)| (0..size / bytes).map(move |part| Int(word).field(part * bits, bits).0))
+            };
+            runs.iter().flat_map(unpack).collect()
+        })?;
+        Ok(words.into_iter().collect())
+    }
+
+    pub fn store(&mut self, pointer: &Object, ty: u32, words: &[Value]) -> Result<()> {
+        let Place::Memory { matrix, class } = pointer.place else { return self.store_variable(pointer, words) };
+        let mut runs = Vec::new();
+        self.runs(ty, matrix, 0, &mut runs)?;
+        if words.len() != self.shader.words_of(ty)? || matches!(class, StorageClass::PushConstant | StorageClass::Uniform) {
+            refuse!("the value does not fit the pointer, or the memory cannot be written");
+        }
+        self.reach(pointer, self.writers(), 0, |target| {
+            let mut rest = words.iter();
+            for run in &runs {
+                let mut next = || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
+                for (offset, size) in run.accesses() {
+                    let mut pack = |_| (0..size.min(4) / run.bytes).fold(Int::from(0), |word, part| word | (next() << (8 * run.bytes * part))).0;
+                    let packed: Vec<Value> = (0..size.div_ceil(4)).map(&mut pack).collect();
+                    target.memory.store(target.offset + offset, size, &packed, target.writable(offset, size));
+                }
+            }
+            Vec::new()
+        })?;
+        Ok(())
+    }
+
+    pub fn store_instruction(&mut self, call: Call) -> Result<()> {
+        let pointee = |id| Ok(self.shader.types.pointer(self.shader.type_of(id)?)?.1);
+        let ty = pointee(call.args[0])?;
+        let words = match call.op {
+            Op::Store => self.words(call.args[1])?,
+            _ => self.load(&self.pointer(call.args[1])?, pointee(call.args[1])?)?.words,
+        };
+        self.store(&self.pointer(call.args[0])?, ty, &words)
+    }
+}

@@ -1,0 +1,302 @@
+//! Emits a shader into lane IR, by running it on values that are known as far as they are constant or uniform.
+//!
+//! Calls are inlined. This file holds the state and sends each instruction to the file of its family.
+
+mod atomic;
+mod composite;
+mod control;
+mod convert;
+mod float;
+mod glsl;
+mod image;
+mod integer;
+mod loops;
+mod memory;
+mod pointer;
+mod real;
+mod subgroup;
+mod variables;
+
+pub use subgroup::is_subgroup_operation;
+
+use super::functions::is_atomic;
+use super::module::Instruction;
+use super::probe::{self, Hints};
+use super::types::{Scalar, Type};
+use super::{Io, OrRefuse, Refusal, Resources, Result, SpirvShader, Stage, refuse};
+use crate::ir::{self, Bool, Carried, Int, Value, Var, Word};
+use control::Frame;
+use pointer::Place;
+use rspirv::spirv::Op;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use variables::{Slot, Storage};
+
+/// The most instructions that a shader may run through once its calls are inlined.
+const MAX_STEPS: usize = 2_000_000;
+const MAX_EMITTED: usize = 8_000_000;
+
+type Words = SmallVec<[Value; 4]>;
+
+/// The lanes that start a shader.
+#[derive(Clone, Copy)]
+pub struct Invocation {
+    pub mask: Bool,
+    /// Those that run only for the sake of derivatives.
+    pub helpers: Bool,
+    pub subgroup_size: u32,
+}
+
+pub struct Outcome {
+    pub outputs: Vec<(Io, Value)>,
+    pub discarded: Bool,
+}
+
+/// A result: its words, and for a pointer or an image what they refer to.
+#[derive(Clone)]
+struct Object {
+    words: Words,
+    place: Place,
+}
+
+impl<W: Word> FromIterator<W> for Object {
+    fn from_iter<I: IntoIterator<Item = W>>(words: I) -> Object {
+        Object { words: words.into_iter().map(Word::value).collect(), place: Place::None }
+    }
+}
+
+/// An instruction being emitted.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    op: Op,
+    id: u32,
+    ty: u32,
+    args: &'a [u32],
+}
+
+pub(super) struct Emitter<'a> {
+    shader: &'a SpirvShader,
+    resources: &'a dyn Resources,
+    stage: &'a mut dyn Stage,
+    invocation: Invocation,
+    is_probe: bool,
+    hints: Hints,
+    objects: FxHashMap<u32, Object>,
+    /// The slots of the results that cross blocks, of phis, and of functions' return values.
+    slots: FxHashMap<u32, Vec<Slot>>,
+    /// The slot that each of its two variables belongs to.
+    twins: FxHashMap<Var, Slot>,
+    storage: FxHashMap<u32, Storage>,
+    frames: Vec<Frame>,
+    /// A variable for the lanes that wait at each depth of `frames`.
+    parked: Vec<Var>,
+    carried: FxHashMap<u64, Carried>,
+    /// Tells apart the places where one function is inlined.
+    call_path: u64,
+    mask: Var,
+    discarded: Var,
+    /// Whether a condition has made some lanes skip what follows.
+    left_early: bool,
+    depth: usize,
+    steps: usize,
+    local_bytes: usize,
+    current: Option<&'a Instruction>,
+}
+
+/// Emits a shader at the present point of the function being built.
+pub fn emit(shader: &SpirvShader, resources: &dyn Resources, stage: &mut dyn Stage, invocation: Invocation) -> Outcome {
+    let mut emitter = Emitter::new(shader, resources, stage, invocation, false);
+    emitter.entry_point().unwrap_or_else(|refusal| panic!("a checked shader is refused: {}", emitter.locate(refusal)))
+}
+
+/// The value of an `OpSpecConstantOp`, which constant folding finds.
+pub(super) fn evaluate(shader: &SpirvShader, instruction: &Instruction) -> Result<Vec<u32>> {
+    let operands = shader.module.operands(instruction);
+    let Some(op) = Op::from_u32(operands[0]) else { refuse!("unknown opcode {}", operands[0]) };
+    let call = Call { op, id: instruction.id, ty: instruction.ty, args: &operands[1..] };
+    let (words, _) = probe::with_emitter(shader, |emitter| {
+        let object = emitter.compute(call)?;
+        object.words.iter().map(|word| word.constant().or_not(call.id, "a constant")).collect()
+    })?;
+    Ok(words)
+}
+
+fn zero() -> Value {
+    Int::from(0).0
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(shader: &'a SpirvShader, resources: &'a dyn Resources, stage: &'a mut dyn Stage, invocation: Invocation, is_probe: bool) -> Self {
+        Emitter {
+            shader,
+            resources,
+            stage,
+            invocation,
+            is_probe,
+            hints: shader.hints.clone(),
+            objects: FxHashMap::default(),
+            slots: FxHashMap::default(),
+            twins: FxHashMap::default(),
+            storage: FxHashMap::default(),
+            frames: Vec::new(),
+            parked: Vec::new(),
+            carried: FxHashMap::default(),
+            call_path: 0,
+            mask: Var::new(invocation.mask),
+            discarded: Var::zero(),
+            left_early: false,
+            depth: 0,
+            steps: 0,
+            local_bytes: 0,
+            current: None,
+        }
+    }
+
+    pub fn locate(&self, refusal: Refusal) -> Refusal {
+        match self.current {
+            Some(instruction) => refusal.at(instruction),
+            None => refusal,
+        }
+    }
+
+    pub fn take_hints(&mut self) -> Hints {
+        std::mem::take(&mut self.hints)
+    }
+
+    pub fn entry_point(&mut self) -> Result<Outcome> {
+        self.declare_globals()?;
+        self.run_entry()?;
+        Ok(Outcome { outputs: self.outputs()?, discarded: self.discarded.get() })
+    }
+
+    fn mask(&self) -> Bool {
+        self.mask.get()
+    }
+
+    /// The lanes that are helpers from the start or have been demoted.
+    fn helpers(&self) -> Bool {
+        self.invocation.helpers | self.discarded.get::<Bool>()
+    }
+
+    /// The lanes whose writes to memory count.
+    fn writers(&self) -> Bool {
+        self.mask() & !self.helpers()
+    }
+
+    fn ty(&self, id: u32) -> Result<&'a Type> {
+        self.shader.types.get(id)
+    }
+
+    /// The scalar type of a value's components.
+    fn scalar_of(&self, id: u32) -> Result<Scalar> {
+        Ok(self.ty(self.shader.type_of(id)?)?.scalar)
+    }
+
+    fn object(&self, id: u32) -> Result<Object> {
+        if let Some(object) = self.objects.get(&id) {
+            return Ok(match self.slots.get(&id) {
+                Some(slots) => Object { words: slots.iter().map(|slot| slot.get()).collect(), place: object.place },
+                None => object.clone(),
+            });
+        }
+        match self.shader.constants.get(&id) {
+            Some(words) => Ok(words.iter().map(|&bits| Int::from(bits)).collect()),
+            None => self.global(id),
+        }
+    }
+
+    /// A value as it would be stored.
+    fn words(&self, id: u32) -> Result<Words> {
+        Ok(self.object(id)?.into_words())
+    }
+
+    fn word<W: Word>(&self, id: u32) -> Result<W> {
+        self.words(id)?.first().map(|&word| W::of(word)).or_not(id, "a scalar")
+    }
+
+    fn define(&mut self, id: u32, object: Object) -> Result<()> {
+        if self.shader.functions.crossing.contains(&id) {
+            self.write_result(id, &object.words)?;
+        }
+        self.objects.insert(id, object);
+        Ok(())
+    }
+
+    fn step(&mut self, number: usize) -> Result<Call<'a>> {
+        let instruction = &self.shader.module.instructions[number];
+        self.current = Some(instruction);
+        self.steps += 1;
+        if self.is_probe && (self.steps > MAX_STEPS || ir::emitted() > MAX_EMITTED) {
+            refuse!("the shader has more than {MAX_STEPS} instructions or {MAX_EMITTED} operations once its calls are inlined");
+        }
+        Ok(Call { op: instruction.op, id: instruction.id, ty: instruction.ty, args: self.shader.module.operands(instruction) })
+    }
+
+    fn instruction(&mut self, number: usize) -> Result<()> {
+        use Op::*;
+        let call = self.step(number)?;
+        let object = match call.op {
+            Nop | Line | NoLine | AssumeTrueKHR => return Ok(()),
+            // One worker takes each pixel through its fragments in order.
+            BeginInvocationInterlockEXT | EndInvocationInterlockEXT => return Ok(()),
+            Phi => return self.enter_phi(call),
+            Store | CopyMemory => return self.store_instruction(call),
+            ControlBarrier | MemoryBarrier => return self.barrier(call),
+            DemoteToHelperInvocation => {
+                self.discarded.set(self.discarded.get::<Bool>() | self.mask());
+                return Ok(());
+            }
+            EmitVertex | EmitStreamVertex | EndPrimitive | EndStreamPrimitive => return self.geometry(call),
+            Variable => self.local_variable(call)?,
+            FunctionCall => self.call(call)?,
+            _ => self.compute(call)?,
+        };
+        if call.id == 0 {
+            return Ok(());
+        }
+        if object.place == Place::None && object.words.len() != self.ty(call.ty)?.words as usize {
+            refuse!("the operands do not give a value of the result type");
+        }
+        self.define(call.id, object)
+    }
+
+    fn compute(&mut self, call: Call) -> Result<Object> {
+        use Op::*;
+        let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(call.op as u32));
+        match call.op {
+            Undef => Ok((0..self.shader.words_of(call.ty)?).map(|_| zero()).collect()),
+            CopyObject | CopyLogical | ExpectKHR => self.object(call.args[0]),
+            Load => self.load(&self.pointer(call.args[0])?, call.ty),
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(call),
+            ArrayLength | PtrEqual | PtrNotEqual | PtrDiff => self.pointer_query(call),
+            ExtInst | ExtInstWithForwardRefsKHR => self.extended(call),
+            IsHelperInvocationEXT => Ok([self.helpers()].into_iter().collect()),
+            ReadClockKHR => Ok(ir::call(ir::Helper::Clock, &[], 2).into_iter().collect()),
+            Select | Any | All | CompositeConstructReplicateEXT => self.composite(call),
+            _ if within(VectorExtractDynamic, Transpose) => self.composite(call),
+            _ if within(ConvertFToU, Bitcast) => self.convert(call),
+            FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | IsNan | IsInf => self.float(call),
+            _ if within(VectorTimesScalar, Dot) || within(FOrdEqual, FUnordGreaterThanEqual) => self.float(call),
+            _ if within(DPdx, FwidthCoarse) => self.derivative(call),
+            _ if within(SNegate, SLessThanEqual) || within(ShiftRightLogical, BitCount) => self.integer(call),
+            _ if within(SDot, SUDotAccSat) => self.dot_product(call),
+            ImageTexelPointer => self.image(call),
+            _ if within(SampledImage, ImageQuerySamples) => self.image(call),
+            op if is_atomic(op) => self.atomic(call),
+            op if is_subgroup_operation(op) => self.subgroup(call),
+            _ => refuse!("the instruction is not supported"),
+        }
+    }
+
+    fn geometry(&mut self, call: Call) -> Result<()> {
+        let stream = call.args.first().map_or(Ok(0), |&id| self.shader.scalar_constant(id))?;
+        let mask = self.mask();
+        if matches!(call.op, Op::EmitVertex | Op::EmitStreamVertex) {
+            let outputs = self.outputs()?;
+            self.stage.emit_vertex(stream, &outputs, mask);
+        } else {
+            self.stage.end_primitive(stream, mask);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! Pointers and access chains.
+
+use super::{Call, Emitter, Object, Words, zero};
+use crate::ir::wide::Long;
+use crate::ir::{Int, Word};
+use crate::spirv::shader::Global;
+use crate::spirv::types::{Kind, MatrixLayout};
+use crate::spirv::{Descriptor, OrRefuse, ResourceKind, Result, refuse};
+use rspirv::spirv::{Decoration, Op, StorageClass};
+
+/// The offsets that a pointer into a variable can have: `first`, and on by `step` for up to `span` more words.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub struct Range {
+    first: u32,
+    step: u32,
+    span: u32,
+}
+
+impl Range {
+    pub fn places(self, offset: Int) -> impl ExactSizeIterator<Item = usize> {
+        let (first, span) = offset.constant().map_or((self.first, self.span), |offset| (offset, 0));
+        (first as usize..first as usize + span as usize + 1).step_by(self.step.max(1) as usize)
+    }
+}
+
+/// What an object's words mean.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// They are the value.
+    None,
+    /// The offset in words, and the vertex. `is_whole` says that no index has been applied.
+    Variable { variable: u32, range: Range, is_whole: bool },
+    /// Two words of address, the size, and the offset in bytes.
+    Memory { class: StorageClass, matrix: MatrixLayout },
+    /// The index into the array of descriptors.
+    Descriptors(usize),
+    /// The indices of the image and of the sampler.
+    Handle { image: Option<usize>, sampler: Option<usize> },
+}
+
+fn greatest_common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+impl Object {
+    pub(super) fn variable(variable: u32) -> Object {
+        let place = Place::Variable { variable, range: Range::default(), is_whole: true };
+        Object { words: Words::from_elem(zero(), 2), place }
+    }
+
+    pub(super) fn memory(class: StorageClass, words: [Int; 4]) -> Object {
+        Object { words: words.iter().map(|word| word.0).collect(), place: Place::Memory { class, matrix: MatrixLayout::default() } }
+    }
+
+    pub(super) fn into_words(self) -> Words {
+        match self.place {
+            Place::Memory { class: StorageClass::PhysicalStorageBuffer, .. } => {
+                let base = Long { low: Int(self.words[0]), high: Int(self.words[1]) };
+                Words::from_slice(&(base + Long::signed(Int(self.words[3]))).words())
+            }
+            _ => self.words,
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub fn global(&self, id: u32) -> Result<Object> {
+        let global = self.shader.globals.get(&id).or_not(id, "a value that is defined here")?;
+        let (class, pointee) = self.shader.types.pointer(self.shader.type_of(id)?)?;
+        let (base, size, offset) = match *global {
+            Global::Resource(resource) => return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() }),
+            Global::Workgroup { offset } => (self.resources.workgroup_memory(), self.shader.workgroup_bytes, offset),
+            Global::PushConstants => (self.resources.push_constants().0, self.resources.push_constants().1, 0),
+            _ => return Ok(Object::variable(id)),
+        };
+        let [low, high] = base.words();
+        Ok(Object::memory(class, [low, high, size.into(), offset.into()]))
+    }
+
+    /// A pointer to a block is to the buffer's memory. Others stay with the descriptors.
+    fn descriptor_pointer(&self, class: StorageClass, pointee: u32, descriptor: Descriptor) -> Result<Object> {
+        if self.shader.resources[descriptor.resource].kind != ResourceKind::Buffer || matches!(self.ty(pointee)?.kind, Kind::Array { .. }) {
+            return Ok(Object { words: Words::from_slice(&[descriptor.index.0]), place: Place::Descriptors(descriptor.resource) });
+        }
+        let is_storage = self.shader.module.decoration(pointee, Decoration::BufferBlock).is_some();
+        let [low, high, size] = self.resources.buffer(descriptor);
+        Ok(Object::memory(if is_storage { StorageClass::StorageBuffer } else { class }, [low, high, size, 0.into()]))
+    }
+
+    /// A pointer, also one that has been through memory, a select or a phi.
+    pub fn pointer(&self, id: u32) -> Result<Object> {
+        let (object, (class, _)) = (self.object(id)?, self.shader.types.pointer(self.shader.type_of(id)?)?);
+        match (object.place, class, &object.words[..]) {
+            (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => Ok(Object::memory(class, [low, high, zero(), zero()].map(Int))),
+            (Place::None, StorageClass::StorageBuffer | StorageClass::Workgroup, &[low, high, size, offset]) => {
+                Ok(Object::memory(class, [low, high, size, offset].map(Int)))
+            }
+            (Place::None | Place::Handle { .. }, ..) => refuse!("%{id} is not a pointer that can be followed"),
+            _ => Ok(object),
+        }
+    }
+
+    /// An index is signed, whatever its type says.
+    fn index(&self, id: u32) -> Result<Int> {
+        Ok(self.word::<Int>(id)?.signed_field(0, self.scalar_of(id)?.bits.clamp(1, 32)))
+    }
+
+    /// How many descriptors an element of this type is.
+    fn descriptor_count(&self, ty: u32) -> Result<u32> {
+        Ok(match self.ty(ty)?.kind {
+            Kind::Array { element, count, .. } => count.saturating_mul(self.descriptor_count(element)?),
+            _ => 1,
+        })
+    }
+
+    fn element_stride(&self, pointer_type: u32) -> Result<u32> {
+        let pointee = self.ty(self.shader.types.pointer(pointer_type)?.1)?;
+        Ok(self.shader.module.decoration(pointer_type, Decoration::ArrayStride).unwrap_or(pointee.bytes))
+    }
+
+    pub fn access_chain(&mut self, call: Call) -> Result<Object> {
+        let (mut pointer, base_type) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
+        let ((class, mut ty), mut indices) = (self.shader.types.pointer(base_type)?, &call.args[1..]);
+        if matches!(call.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
+            if let Place::Memory { .. } = pointer.place {
+                pointer.words[3] = (Int(pointer.words[3]) + self.index(indices[0])? * self.element_stride(base_type)?).0;
+            }
+            indices = &indices[1..];
+        }
+        for &id in indices {
+            let (index, literal) = (self.index(id)?, self.shader.scalar_constant(id).ok());
+            let layout = if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
+            let part = self.shader.types.part(ty, literal, layout)?;
+            ty = part.ty;
+            match &mut pointer.place {
+                Place::Memory { matrix, .. } => {
+                    let step = if part.count.is_some() { index * part.bytes } else { part.bytes.into() };
+                    (pointer.words[3], *matrix) = ((Int(pointer.words[3]) + step).0, part.matrix);
+                }
+                &mut Place::Descriptors(resource) => {
+                    let index = Int(pointer.words[0]) + index * self.descriptor_count(ty)?;
+                    pointer = self.descriptor_pointer(class, ty, Descriptor { resource, index })?;
+                }
+                Place::Variable { variable, range, is_whole } => {
+                    // Clamping keeps every lane inside the variable, the idle ones too.
+                    let last = part.count.map(|count| count.saturating_sub(1));
+                    let index = last.map_or(1.into(), |last| index.umin(last));
+                    if std::mem::take(is_whole) && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed) {
+                        pointer.words[1] = index.0;
+                        continue;
+                    }
+                    match last.filter(|_| literal.is_none()) {
+                        Some(last) => (range.step, range.span) = (greatest_common_divisor(range.step, part.words), range.span + last * part.words),
+                        None => range.first += index.constant().unwrap_or(0) * part.words,
+                    }
+                    pointer.words[0] = (Int(pointer.words[0]) + index * part.words).0;
+                }
+                _ => refuse!("the base cannot be indexed"),
+            }
+        }
+        if self.ty(ty)?.words != self.ty(self.shader.types.pointer(call.ty)?.1)?.words {
+            refuse!("the indices do not lead to the result type");
+        }
+        Ok(pointer)
+    }
+
+    pub fn pointer_query(&mut self, call: Call) -> Result<Object> {
+        let (pointer, ty) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
+        let (size, offset) = (Int(pointer.words[2]), Int(pointer.words[3]));
+        if call.op == Op::ArrayLength {
+            let member = self.shader.types.part(self.shader.types.pointer(ty)?.1, Some(call.args[1]), MatrixLayout::default())?;
+            let (start, stride) = (offset + member.bytes, self.shader.types.part(member.ty, None, member.matrix)?.bytes);
+            return Ok([(size.umax(start) - start) / stride].into_iter().collect());
+        }
+        let address = |words: &Words| Long { low: Int(words[0]), high: Int(words[1]) } + Long::signed(Int(words[3]));
+        let (a, b) = (address(&pointer.words), address(&self.pointer(call.args[1])?.words));
+        if call.op == Op::PtrDiff {
+            let (bytes, stride) = ((a - b).low, self.element_stride(ty)?);
+            let elements = bytes.lt(0).select(-(-bytes / stride), bytes / stride);
+            return self.integers(call.ty, [Long::signed(elements)]);
+        }
+        Ok([a.eq(b) ^ (call.op == Op::PtrNotEqual)].iter().map(|equal| equal.value()).collect())
+    }
+}

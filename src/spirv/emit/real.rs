@@ -1,0 +1,210 @@
+//! Floats of any width behind one interface, so that each formula is written once. 16-bit floats are computed as
+//! 32-bit ones, and rounded after each instruction.
+
+use crate::ir::double::{self, Double};
+use crate::ir::wide::Long;
+use crate::ir::{Bool, Float, Int, Value, Word, math};
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+pub trait Real: Copy + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self> {
+    fn read(words: &[Value], bits: u32) -> Self;
+    fn write(self, bits: u32) -> impl Iterator<Item = Value>;
+    fn choose(condition: Bool, a: Self, b: Self) -> Self;
+    fn fma(self, factor: Self, addend: Self) -> Self;
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn floor(self) -> Self;
+    fn round(self) -> Self;
+    fn less(self, other: Self) -> Bool;
+    fn equal(self, other: Self) -> Bool;
+    fn unordered(self, other: Self) -> Bool;
+    fn ldexp(self, exponent: Int) -> Self;
+    fn frexp(self) -> (Self, Int);
+
+    fn at_most(self, other: Self) -> Bool {
+        self.less(other) | self.equal(other)
+    }
+
+    fn ceil(self) -> Self {
+        -(-self).floor()
+    }
+
+    fn trunc(self) -> Self {
+        Self::choose(self.less(0.0.into()), self.ceil(), self.floor())
+    }
+
+    /// `other` if either is NaN.
+    fn min(self, other: Self) -> Self {
+        Self::choose(self.less(other), self, other)
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self::choose(other.less(self), self, other)
+    }
+
+    /// The other if one is NaN.
+    fn min_number(self, other: Self) -> Self {
+        Self::choose(other.unordered(other), self, self.min(other))
+    }
+
+    fn max_number(self, other: Self) -> Self {
+        Self::choose(other.unordered(other), self, self.max(other))
+    }
+}
+
+macro_rules! forward {
+    ($($name:ident($($arg:ident: $type:ty),*) -> $result:ty = $target:path;)*) => {$(
+        fn $name(self $(, $arg: $type)*) -> $result {
+            $target(self $(, $arg)*)
+        }
+    )*};
+}
+
+impl Real for Float {
+    fn read(words: &[Value], bits: u32) -> Float {
+        if bits == 16 { Int(words[0]).low_half() } else { Float(words[0]) }
+    }
+
+    fn write(self, bits: u32) -> impl Iterator<Item = Value> {
+        std::iter::once(if bits == 16 { self.to_half().0 } else { self.value() })
+    }
+
+    fn choose(condition: Bool, a: Float, b: Float) -> Float {
+        condition.select(a, b)
+    }
+
+    forward! {
+        fma(factor: Float, addend: Float) -> Float = Float::mul_add;
+        abs() -> Float = Float::abs;
+        sqrt() -> Float = Float::sqrt;
+        floor() -> Float = Float::floor;
+        ceil() -> Float = Float::ceil;
+        trunc() -> Float = Float::trunc;
+        round() -> Float = Float::round;
+        less(other: Float) -> Bool = Float::lt;
+        at_most(other: Float) -> Bool = Float::le;
+        equal(other: Float) -> Bool = Float::eq;
+        unordered(other: Float) -> Bool = Float::unordered;
+        min(other: Float) -> Float = Float::min;
+        max(other: Float) -> Float = Float::max;
+        ldexp(exponent: Int) -> Float = math::ldexp;
+        frexp() -> (Float, Int) = math::frexp;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Float64(Long);
+
+impl From<f32> for Float64 {
+    fn from(constant: f32) -> Float64 {
+        Float64(f64::from(constant).to_bits().into())
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident),*) => {$(
+        impl $trait for Float64 {
+            type Output = Float64;
+
+            fn $method(self, other: Float64) -> Float64 {
+                Float64(Double::$trait.apply(&[self.0, other.0]))
+            }
+        }
+    )*};
+}
+operators!(Add add, Mul mul, Div div);
+
+impl Neg for Float64 {
+    type Output = Float64;
+
+    fn neg(self) -> Float64 {
+        Float64(self.0 ^ (1 << 63).into())
+    }
+}
+
+impl Sub for Float64 {
+    type Output = Float64;
+
+    fn sub(self, other: Float64) -> Float64 {
+        self.add(-other)
+    }
+}
+
+impl Real for Float64 {
+    fn read(words: &[Value], _: u32) -> Float64 {
+        Float64(Long { low: Int(words[0]), high: Int(words[1]) })
+    }
+
+    fn write(self, _: u32) -> impl Iterator<Item = Value> {
+        self.0.words().into_iter()
+    }
+
+    fn choose(condition: Bool, a: Float64, b: Float64) -> Float64 {
+        Float64(Long::select(condition, a.0, b.0))
+    }
+
+    /// Vulkan allows the product to be rounded too.
+    fn fma(self, factor: Float64, addend: Float64) -> Float64 {
+        self * factor + addend
+    }
+
+    fn abs(self) -> Float64 {
+        Float64(self.0 & (u64::MAX >> 1).into())
+    }
+
+    fn sqrt(self) -> Float64 {
+        Float64(Double::Sqrt.apply(&[self.0]))
+    }
+
+    fn floor(self) -> Float64 {
+        Float64(Double::Floor.apply(&[self.0]))
+    }
+
+    fn round(self) -> Float64 {
+        Float64(Double::RoundEven.apply(&[self.0]))
+    }
+
+    fn less(self, other: Float64) -> Bool {
+        double::compare(self.0, other.0)[0]
+    }
+
+    fn equal(self, other: Float64) -> Bool {
+        double::compare(self.0, other.0)[1]
+    }
+
+    fn unordered(self, other: Float64) -> Bool {
+        double::compare(self.0, other.0)[2]
+    }
+
+    fn ldexp(self, exponent: Int) -> Float64 {
+        let exponent = exponent.clamp(-3066, 3069);
+        let first = exponent.clamp(-1022, 1023);
+        let second = (exponent - first).clamp(-1022, 1023);
+        let power = |step: Int| Float64(Long { low: 0.into(), high: (step + 1023) << 20 });
+        self * power(exponent - first - second) * power(second) * power(first)
+    }
+
+    fn frexp(self) -> (Float64, Int) {
+        let subnormal = self.0.high.field(20, 11).eq(0);
+        let Float64(Long { low, high }) = Float64::choose(subnormal, self * 1.844_674_4e19.into(), self);
+        let biased = high.field(20, 11);
+        let (ordinary, significand) = ((biased - 1).below(0x7fe), Long { low, high: (high & 0x800f_ffffu32) | 0x3fe0_0000 });
+        (Float64::choose(ordinary, Float64(significand), self), ordinary.keep(biased - subnormal.select(Int::from(1086), 1022.into())))
+    }
+}
+
+/// Whether products may fuse with the sums that they feed.
+#[derive(Clone, Copy)]
+pub struct Contraction(pub bool);
+
+impl Contraction {
+    pub fn multiply_add<R: Real>(self, a: R, b: R, c: R) -> R {
+        if self.0 { a.fma(b, c) } else { a * b + c }
+    }
+
+    pub fn dot<R: Real>(self, pairs: impl IntoIterator<Item = (R, R)>) -> R {
+        let mut pairs = pairs.into_iter();
+        let first = pairs.next().map_or(0.0.into(), |(a, b)| a * b);
+        pairs.fold(first, |sum, (a, b)| self.multiply_add(a, b, sum))
+    }
+}

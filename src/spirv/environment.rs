@@ -1,0 +1,182 @@
+//! What a shader needs from the routine that it is emitted into.
+
+use super::Io;
+use crate::ir::{Bool, Float, Int, Ptr, Stability, Value};
+
+/// Where in a pixel an input is interpolated.
+#[derive(Clone, Copy)]
+pub enum At {
+    /// As its decorations say.
+    Declared,
+    Centroid,
+    Sample(Int),
+    Offset([Float; 2]),
+}
+
+/// The inputs and outputs of one kind of stage. A word of 16-bit float crosses here as a 32-bit one.
+pub trait Stage {
+    /// `vertex` is the index into an arrayed input.
+    fn input(&mut self, io: Io, vertex: Int, at: At) -> Value;
+
+    /// For the tessellation control stage, whose invocations share their outputs.
+    fn load_output(&mut self, _io: Io, _vertex: Int) -> Value {
+        Int::from(0).0
+    }
+
+    fn store_output(&mut self, _io: Io, _vertex: Int, _word: Value, _mask: Bool) {}
+
+    /// For the geometry stage.
+    fn emit_vertex(&mut self, _stream: u32, _outputs: &[(Io, Value)], _mask: Bool) {}
+
+    fn end_primitive(&mut self, _stream: u32, _mask: Bool) {}
+
+    /// For the fragment stage: the layer that input attachments are read at.
+    fn attachment_layer(&mut self) -> Int {
+        0.into()
+    }
+}
+
+/// An element of one of `SpirvShader::resources`.
+#[derive(Clone, Copy)]
+pub struct Descriptor {
+    pub resource: usize,
+    pub index: Int,
+}
+
+/// What lies outside the invocation.
+pub trait Resources {
+    /// The two words of the buffer's address, and its size.
+    fn buffer(&self, descriptor: Descriptor) -> [Int; 3];
+
+    /// The address and size of the push constants.
+    fn push_constants(&self) -> (Ptr, u32);
+
+    fn workgroup_memory(&self) -> Ptr;
+
+    /// The four words of the result. `stability` says how freely what a descriptor points to may be read.
+    fn image(&self, access: &ImageAccess, image: Descriptor, sampler: Option<Descriptor>, stability: Stability) -> [Value; 4];
+
+    /// Whether the work has been called off, if it can be.
+    fn is_cancelled(&self) -> Option<Bool>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Dimension {
+    One,
+    Two,
+    Three,
+    Cube,
+    Buffer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum ImageOperation {
+    Sample,
+    Gather,
+    /// From a sampled or a storage image.
+    Fetch,
+    Read,
+    Write,
+    /// A pointer for atomic operations: two words of address, a size and an offset.
+    Address,
+    Size,
+    Lod,
+    Levels,
+    Samples,
+}
+
+/// Where the level of detail comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Lod {
+    /// From derivatives, plus the `lod` operand.
+    Implicit,
+    Explicit,
+    Gradient,
+}
+
+/// All of an image instruction that changes its code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct ImageInstruction {
+    pub operation: ImageOperation,
+    pub dimension: Dimension,
+    pub lod: Lod,
+    /// The component to gather.
+    pub component: u32,
+    pub arrayed: bool,
+    pub compares: bool,
+    pub has_offset: bool,
+    pub has_min_lod: bool,
+}
+
+impl ImageInstruction {
+    pub fn new(operation: ImageOperation, dimension: Dimension, arrayed: bool) -> ImageInstruction {
+        let (compares, has_offset, has_min_lod) = (false, false, false);
+        ImageInstruction { operation, dimension, lod: Lod::Explicit, component: 0, arrayed, compares, has_offset, has_min_lod }
+    }
+
+    pub fn encode(self) -> u32 {
+        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod].map(u32::from);
+        let fields = [self.operation as u32, self.dimension as u32, self.lod as u32, self.component];
+        fields.into_iter().chain(flags).rev().fold(0, |code, field| code << 4 | field)
+    }
+
+    pub fn decode(code: u32) -> ImageInstruction {
+        use {Dimension::*, ImageOperation as Op};
+        let field = |number: usize| code as usize >> (4 * number) & 15;
+        let operations = [Op::Sample, Op::Gather, Op::Fetch, Op::Read, Op::Write, Op::Address, Op::Size, Op::Lod, Op::Levels, Op::Samples];
+        let [arrayed, compares, has_offset, has_min_lod] = [4, 5, 6, 7].map(|number| field(number) != 0);
+        ImageInstruction {
+            operation: operations[field(0)],
+            dimension: [One, Two, Three, Cube, Buffer][field(1)],
+            lod: [Lod::Implicit, Lod::Explicit, Lod::Gradient][field(2)],
+            component: field(3) as u32,
+            arrayed,
+            compares,
+            has_offset,
+            has_min_lod,
+        }
+    }
+
+    /// How many coordinates there are before the layer.
+    pub fn axes(self) -> usize {
+        match self.dimension {
+            Dimension::One | Dimension::Buffer => 1,
+            Dimension::Two => 2,
+            Dimension::Three | Dimension::Cube => 3,
+        }
+    }
+}
+
+/// An image instruction with its operands. Those that it does not have are zero.
+#[derive(Clone, Copy)]
+pub struct ImageAccess {
+    pub instruction: ImageInstruction,
+    pub mask: Bool,
+    pub coordinates: [Value; 4],
+    /// The level or the bias; the sample of a multisampled image.
+    pub lod: Value,
+    pub reference: Float,
+    pub min_lod: Float,
+    pub offset: [Int; 3],
+    /// The gradients in x and then y, or the texel to write.
+    pub extra: [Value; 6],
+}
+
+impl ImageAccess {
+    pub const WORDS: usize = 17;
+
+    pub fn new(instruction: ImageInstruction, mask: Bool) -> ImageAccess {
+        ImageAccess { mask, ..ImageAccess::from_words(instruction, [Int::from(0).0; ImageAccess::WORDS]) }
+    }
+
+    pub fn from_words(instruction: ImageInstruction, words: [Value; ImageAccess::WORDS]) -> ImageAccess {
+        let [mask, s, t, r, q, lod, reference, min_lod, x, y, z, extra @ ..] = words;
+        let (reference, min_lod, offset) = (Float(reference), Float(min_lod), [x, y, z].map(Int));
+        ImageAccess { instruction, mask: Bool(mask), coordinates: [s, t, r, q], lod, reference, min_lod, offset, extra }
+    }
+
+    pub fn words(&self) -> Vec<Value> {
+        let scalars = [self.lod, self.reference.0, self.min_lod.0];
+        [&[self.mask.0][..], &self.coordinates, &scalars, &self.offset.map(|word| word.0), &self.extra].concat()
+    }
+}

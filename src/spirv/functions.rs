@@ -1,0 +1,130 @@
+//! The functions that an entry point reaches: their blocks, and what a scan of their instructions tells.
+
+use super::module::Module;
+use super::{OrRefuse, Refusal, Result};
+use rspirv::spirv::Op;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Merge {
+    None,
+    Selection(u32),
+    Loop { merge: u32, continuation: u32 },
+}
+
+pub struct Block {
+    /// The numbers of the instructions between the label and the merge instruction or terminator.
+    pub body: Range<usize>,
+    pub terminator: usize,
+    pub merge: Merge,
+}
+
+pub struct Function {
+    pub parameters: Vec<u32>,
+    pub entry: u32,
+    instructions: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Functions {
+    functions: FxHashMap<u32, Function>,
+    blocks: FxHashMap<u32, Block>,
+    /// The results that are used outside their block, except those of entry blocks, which are there throughout.
+    pub crossing: FxHashSet<u32>,
+}
+
+fn is_terminator(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Branch | BranchConditional | Switch | Return | ReturnValue | Kill | TerminateInvocation | Unreachable)
+}
+
+impl Functions {
+    pub fn new(module: &Module) -> Result<Functions> {
+        let mut all = Functions::default();
+        let mut homes = FxHashMap::default();
+        let mut function: Option<(u32, Function)> = None;
+        let mut block: Option<(u32, Block)> = None;
+        for (number, instruction) in module.instructions.iter().enumerate() {
+            let operands = module.operands(instruction);
+            match (instruction.op, &mut function, &mut block) {
+                (Op::Function, None, _) => {
+                    function = Some((instruction.id, Function { parameters: Vec::new(), entry: 0, instructions: number..number }));
+                }
+                (Op::FunctionParameter, Some((_, function)), None) => function.parameters.push(instruction.id),
+                (Op::FunctionEnd, Some((_, open)), None) => {
+                    open.instructions.end = number;
+                    all.functions.extend(function.take());
+                }
+                (Op::Label, Some((_, function)), None) => {
+                    function.entry = if function.entry == 0 { instruction.id } else { function.entry };
+                    block = Some((instruction.id, Block { body: number + 1..number + 1, terminator: 0, merge: Merge::None }));
+                }
+                (Op::SelectionMerge, _, Some((_, block))) => block.merge = Merge::Selection(operands[0]),
+                (Op::LoopMerge, _, Some((_, block))) => block.merge = Merge::Loop { merge: operands[0], continuation: operands[1] },
+                (op, _, Some((_, open))) if is_terminator(op) => {
+                    open.terminator = number;
+                    all.blocks.extend(block.take());
+                }
+                (_, Some((_, function)), Some((label, block))) => {
+                    block.body.end = if block.merge == Merge::None { number + 1 } else { block.body.end };
+                    if instruction.id != 0 && *label != function.entry {
+                        homes.insert(instruction.id, *label);
+                    }
+                }
+                (Op::Line | Op::NoLine | Op::ExtInst | Op::Nop, ..) | (_, None, _) => {}
+                _ => return Err(Refusal::new("it lies outside any block".into()).at(instruction)),
+            }
+        }
+        // A literal that looks like an id only makes a value take the slower way.
+        for (label, block) in &all.blocks {
+            let used = module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user));
+            all.crossing.extend(used.filter(|id| homes.get(id).is_some_and(|home| home != label)));
+        }
+        Ok(all)
+    }
+
+    pub fn function(&self, id: u32) -> Result<&Function> {
+        self.functions.get(&id).or_not(id, "a complete function")
+    }
+
+    pub fn block(&self, label: u32) -> Result<&Block> {
+        self.blocks.get(&label).or_not(label, "a block")
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The numbers of all instructions in the functions that `entry` reaches.
+    pub fn reached(&self, module: &Module, entry: u32) -> Vec<usize> {
+        let (mut seen, mut pending, mut numbers) = (FxHashSet::default(), vec![entry], Vec::new());
+        while let Some(id) = pending.pop() {
+            if let Some(function) = self.functions.get(&id).filter(|_| seen.insert(id)) {
+                let calls = module.instructions[function.instructions.clone()].iter().filter(|call| call.op == Op::FunctionCall);
+                pending.extend(calls.map(|call| module.operands(call)[0]));
+                numbers.extend(function.instructions.clone());
+            }
+        }
+        numbers
+    }
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
+
+/// The operands of an instruction that can be pointers.
+pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
+    use Op::*;
+    match op {
+        Load | AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | CopyObject | ArrayLength
+        | ImageTexelPointer | ReturnValue => &operands[..1],
+        Store | CopyMemory | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
+        FunctionCall | Select | Phi | CompositeConstruct => operands,
+        ExtInst => &operands[2..],
+        _ if is_atomic(op) => &operands[..1],
+        _ => &[],
+    }
+}

@@ -1,0 +1,160 @@
+//! Input and output variables, flattened into one `Io` for each of their words.
+
+use super::module::Module;
+use super::types::{Kind, Scalar, Types};
+use super::{BuiltIn, ExecutionModel, Result, refuse};
+use rspirv::spirv::Decoration;
+
+const MAX_LOCATIONS: u32 = 128;
+
+/// What stages match a word by.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub enum Key {
+    /// Four times the location, plus the component.
+    Location(u32),
+    /// The same, for a per-patch variable, or for the second source of a blend.
+    Extra(u32),
+    BuiltIn(BuiltIn, u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Io {
+    pub key: Key,
+    pub flat: bool,
+    pub no_perspective: bool,
+    pub centroid: bool,
+    pub per_sample: bool,
+    pub(super) scalar: Scalar,
+    pub stream: u32,
+    /// For transform feedback: the buffer, its stride, and the offset.
+    pub capture: Option<[u32; 3]>,
+}
+
+impl Io {
+    pub fn built_in(built_in: BuiltIn, component: u32) -> Io {
+        Io::plain(Key::BuiltIn(built_in, component))
+    }
+
+    pub fn plain(key: Key) -> Io {
+        let scalar = Scalar { bits: 32, ..Scalar::default() };
+        Io { key, flat: false, no_perspective: false, centroid: false, per_sample: false, scalar, stream: 0, capture: None }
+    }
+
+    /// Whether a tessellation stage has one of these for the patch, and not for each vertex.
+    pub fn is_per_patch(&self) -> bool {
+        matches!(self.key, Key::Extra(_) | Key::BuiltIn(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner, _))
+    }
+}
+
+pub struct Interface {
+    /// Whether the outermost array is one element for each vertex. `words` then describes one element.
+    pub arrayed: bool,
+    pub words: Vec<Io>,
+}
+
+/// The decorations in force during a walk through a variable's type.
+#[derive(Clone)]
+struct Walk {
+    io: Io,
+    built_in: Option<(BuiltIn, u32)>,
+    location: u32,
+    component: u32,
+    extra: bool,
+    buffer: u32,
+    stride: u32,
+    offset: Option<u32>,
+}
+
+impl Walk {
+    fn decorate(&mut self, module: &Module, id: u32, member: Option<u32>) -> Result<()> {
+        let get = |decoration| module.member_decoration(id, member, decoration);
+        if let Some(number) = get(Decoration::BuiltIn) {
+            let Some(built_in) = BuiltIn::from_u32(number) else { refuse!("unknown built-in {number}") };
+            self.built_in = Some((built_in, 0));
+        }
+        self.io.flat |= get(Decoration::Flat).is_some();
+        self.io.no_perspective |= get(Decoration::NoPerspective).is_some();
+        self.io.centroid |= get(Decoration::Centroid).is_some();
+        self.io.per_sample |= get(Decoration::Sample).is_some();
+        self.extra |= get(Decoration::Patch).is_some() || get(Decoration::Index) == Some(1);
+        self.offset = get(Decoration::Offset).or(self.offset);
+        for (field, decoration) in [
+            (&mut self.location, Decoration::Location),
+            (&mut self.component, Decoration::Component),
+            (&mut self.io.stream, Decoration::Stream),
+            (&mut self.buffer, Decoration::XfbBuffer),
+            (&mut self.stride, Decoration::XfbStride),
+        ] {
+            *field = get(decoration).unwrap_or(*field);
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, module: &Module, types: &Types, id: u32, words: &mut Vec<Io>) -> Result<()> {
+        let ty = types.get(id)?;
+        if self.location >= MAX_LOCATIONS || self.component > 3 || !(1..=4 * MAX_LOCATIONS).contains(&ty.words) {
+            refuse!("an input or output is empty, or lies beyond location {MAX_LOCATIONS}");
+        }
+        match ty.kind {
+            Kind::Scalar | Kind::Vector { .. } | Kind::Pointer { .. } => {
+                let align = if ty.scalar.bits == 64 { 8 } else { 4 };
+                self.offset = self.offset.map(|offset| offset.wrapping_add(align - 1) & !(align - 1));
+                for word in 0..ty.words {
+                    let place = 4 * self.location + self.component + word;
+                    let key = match &mut self.built_in {
+                        Some((built_in, next)) => Key::BuiltIn(*built_in, std::mem::replace(next, *next + 1)),
+                        None if self.extra => Key::Extra(place),
+                        None => Key::Location(place),
+                    };
+                    let capture = self.offset.map(|offset| [self.buffer, self.stride, offset]);
+                    self.offset = self.offset.map(|offset| offset.wrapping_add(4));
+                    words.push(Io { key, scalar: ty.scalar, capture, flat: self.io.flat || !ty.scalar.float, ..self.io });
+                }
+                if self.built_in.is_none() {
+                    self.location += ty.words.div_ceil(4);
+                }
+            }
+            Kind::Matrix { element, count } | Kind::Array { element, count, .. } => {
+                // The blocks of an array are captured in consecutive buffers.
+                let blocks = module.decoration(element, Decoration::Block).is_some();
+                for _ in 0..count {
+                    self.visit(module, types, element, words)?;
+                    self.buffer = self.buffer.wrapping_add(blocks.into());
+                }
+            }
+            Kind::Struct(ref members) => {
+                for (number, member) in members.iter().enumerate() {
+                    let mut inner = self.clone();
+                    inner.decorate(module, id, Some(number as u32))?;
+                    inner.visit(module, types, member.ty, words)?;
+                    (self.location, self.offset) = (inner.location, self.offset.and(inner.offset));
+                }
+            }
+            _ => refuse!("%{id} cannot be the type of an input or output"),
+        }
+        Ok(())
+    }
+}
+
+impl Interface {
+    pub fn new(module: &Module, types: &Types, model: ExecutionModel, variable: u32, pointee: u32, output: bool) -> Result<Interface> {
+        let io = Io::plain(Key::Location(0));
+        let mut walk = Walk { io, built_in: None, location: 0, component: 0, extra: false, buffer: 0, stride: 0, offset: None };
+        walk.decorate(module, variable, None)?;
+        let has_vertices = match model {
+            ExecutionModel::TessellationControl => true,
+            ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => !output,
+            _ => false,
+        };
+        let of_vertex = |(built_in, _)| matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance);
+        let element = match types.get(pointee)?.kind {
+            Kind::Array { element, .. } if has_vertices && !walk.extra && walk.built_in.is_none_or(of_vertex) => {
+                module.member_decoration(element, Some(0), Decoration::Patch).is_none().then_some(element)
+            }
+            _ => None,
+        };
+        let mut words = Vec::new();
+        walk.visit(module, types, element.unwrap_or(pointee), &mut words)?;
+        Ok(Interface { arrayed: element.is_some(), words })
+    }
+}

@@ -1,0 +1,148 @@
+//! A module's words, split into instructions and checked against the grammar.
+
+use super::{Refusal, Result, refuse};
+use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
+use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+/// The specification's universal limit.
+const MAX_BOUND: u32 = 4_194_303;
+const MAX_WORDS: usize = 1 << 24;
+const HEADER_WORDS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Instruction {
+    pub op: Op,
+    /// The result's type and id, each 0 if there is none.
+    pub ty: u32,
+    pub id: u32,
+    /// In words from the start of the module.
+    pub position: u32,
+    operands: (u32, u32),
+}
+
+struct Grammar {
+    op: Op,
+    has_type: bool,
+    has_result: bool,
+    least_words: usize,
+}
+
+static GRAMMAR: LazyLock<FxHashMap<u32, Grammar>> = LazyLock::new(|| {
+    let entries = INSTRUCTION_TABLE.iter().map(|entry| {
+        let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
+        let required = entry.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
+        let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
+        (entry.opcode as u32, Grammar { op: entry.opcode, has_type, has_result, least_words: 1 + required })
+    });
+    entries.collect()
+});
+
+/// A decoration of an id, or of one of its members.
+#[derive(Clone, Copy)]
+struct Decorated {
+    member: Option<u32>,
+    decoration: u32,
+    value: u32,
+}
+
+pub struct Module {
+    pub words: Vec<u32>,
+    pub hash: u128,
+    pub(super) instructions: Vec<Instruction>,
+    definitions: FxHashMap<u32, u32>,
+    decorations: FxHashMap<u32, Vec<Decorated>>,
+}
+
+/// A literal string, and the words that follow it.
+pub(super) fn string(words: &[u32]) -> (String, &[u32]) {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    (String::from_utf8_lossy(&bytes).into_owned(), words.get(bytes.len() / 4 + 1..).unwrap_or_default())
+}
+
+impl Module {
+    pub fn parse(words: &[u32]) -> Result<Module> {
+        let &[MAGIC_NUMBER, version, _, bound, _, ..] = words else { refuse!("the code does not start with a SPIR-V header") };
+        if !(0x1_0000..=0x1_0600).contains(&version) {
+            refuse!("the header names version {version:#x}; SPIR-V 1.0 to 1.6 are supported");
+        }
+        if bound > MAX_BOUND || words.len() > MAX_WORDS {
+            refuse!("the header's id bound is above {MAX_BOUND}, or the module has more than {MAX_WORDS} words");
+        }
+        let mut module = Module {
+            words: words.to_vec(),
+            hash: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(words)),
+            instructions: Vec::new(),
+            definitions: FxHashMap::default(),
+            decorations: FxHashMap::default(),
+        };
+        let mut position = HEADER_WORDS;
+        while let Some(&first) = words.get(position) {
+            let (opcode, length) = (first & 0xffff, first as usize >> 16);
+            let Some(grammar) = GRAMMAR.get(&opcode) else { refuse!("unknown opcode {opcode} at word {position}") };
+            let mut instruction = Instruction { op: grammar.op, ty: 0, id: 0, position: position as u32, operands: (0, 0) };
+            if length < grammar.least_words || position + length > words.len() {
+                return Err(Refusal::new(format!("a word count of {length} does not fit")).at(&instruction));
+            }
+            let mut next = position + 1;
+            for (present, field) in [(grammar.has_type, &mut instruction.ty), (grammar.has_result, &mut instruction.id)] {
+                if present {
+                    (*field, next) = (words[next], next + 1);
+                }
+            }
+            position += length;
+            instruction.operands = (next as u32, position as u32);
+            let number = module.instructions.len() as u32;
+            if grammar.has_result && (!(1..bound).contains(&instruction.id) || module.definitions.insert(instruction.id, number).is_some()) {
+                return Err(Refusal::new(format!("%{} is out of bounds or defined twice", instruction.id)).at(&instruction));
+            }
+            module.note_decorations(instruction.op, &words[next..position]);
+            module.instructions.push(instruction);
+        }
+        Ok(module)
+    }
+
+    fn note_decorations(&mut self, op: Op, operands: &[u32]) {
+        let mut add = |target: u32, member, rest: &[u32]| {
+            let decorated = Decorated { member, decoration: rest[0], value: rest.get(1).copied().unwrap_or(0) };
+            self.decorations.entry(target).or_default().push(decorated);
+        };
+        match op {
+            Op::Decorate | Op::DecorateId => add(operands[0], None, &operands[1..]),
+            Op::MemberDecorate => add(operands[0], Some(operands[1]), &operands[2..]),
+            Op::GroupDecorate | Op::GroupMemberDecorate => {
+                // A group has each decoration once, which also bounds what a damaged one can cost.
+                let group: Vec<_> = self.decorations.get(&operands[0]).into_iter().flatten().take(64).copied().collect();
+                for target in operands[1..].chunks(if op == Op::GroupDecorate { 1 } else { 2 }) {
+                    let applied = group.iter().map(|&decorated| Decorated { member: target.get(1).copied(), ..decorated });
+                    self.decorations.entry(target[0]).or_default().extend(applied);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// What follows the result. The operands that the grammar requires are there.
+    pub(super) fn operands(&self, instruction: &Instruction) -> &[u32] {
+        &self.words[instruction.operands.0 as usize..instruction.operands.1 as usize]
+    }
+
+    pub(super) fn definition(&self, id: u32) -> Option<&Instruction> {
+        self.instructions.get(*self.definitions.get(&id)? as usize)
+    }
+
+    /// The decoration's first operand, or 0 if it has none.
+    pub(super) fn member_decoration(&self, id: u32, member: Option<u32>, decoration: Decoration) -> Option<u32> {
+        let matches = |entry: &&Decorated| entry.member == member && entry.decoration == decoration as u32;
+        self.decorations.get(&id)?.iter().find(matches).map(|entry| entry.value)
+    }
+
+    pub(super) fn decoration(&self, id: u32, decoration: Decoration) -> Option<u32> {
+        self.member_decoration(id, None, decoration)
+    }
+
+    pub(super) fn all(&self, op: Op) -> impl Iterator<Item = &Instruction> {
+        self.instructions.iter().filter(move |instruction| instruction.op == op)
+    }
+}

@@ -1,0 +1,293 @@
+//! One entry point of a module, specialized and checked: all that emitting it needs, and all that a pipeline asks.
+
+use super::functions::{Functions, is_atomic, pointer_operands};
+use super::interface::Interface;
+use super::module::{Instruction, Module, string};
+use super::probe::{self, Hints};
+use super::types::{Kind, Types};
+use super::{BuiltIn, ExecutionMode, ExecutionModel, Io, Key, OrRefuse, Refusal, Result, refuse};
+use rspirv::spirv::{Decoration, Op, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// The most words of one value or variable.
+pub(super) const MAX_VALUE_WORDS: u32 = 1 << 18;
+const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
+const MAX_WORKGROUP_BYTES: u32 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum ResourceKind {
+    Buffer,
+    Image,
+    Sampler,
+    SampledImage,
+}
+
+/// A variable that is bound to a descriptor or an array of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: ResourceKind,
+}
+
+/// A variable outside all functions.
+pub(super) enum Global {
+    Private { initializer: Option<u32> },
+    Input(Interface),
+    Output { interface: Interface, initializer: Option<u32> },
+    Workgroup { offset: u32 },
+    PushConstants,
+    Resource(usize),
+}
+
+pub struct SpirvShader {
+    pub module: Arc<Module>,
+    pub model: ExecutionModel,
+    pub name: String,
+    /// Covers the module, the entry point and the specialization.
+    pub hash: u128,
+    pub workgroup_size: [u32; 3],
+    pub workgroup_bytes: u32,
+    /// Those that the code uses.
+    pub resources: Vec<Resource>,
+    /// The inputs that the code reads.
+    pub inputs: Vec<Io>,
+    pub outputs: Vec<Io>,
+    /// Whether it writes to buffers or images.
+    pub has_side_effects: bool,
+    pub discards: bool,
+    pub has_barriers: bool,
+    pub uses_subgroups: bool,
+    pub reads_attachments: bool,
+    /// Whether it has an input that makes it run for each sample.
+    pub per_sample: bool,
+    modes: Vec<(ExecutionMode, Vec<u32>)>,
+    pub(super) entry: u32,
+    pub(super) types: Types,
+    pub(super) constants: FxHashMap<u32, Vec<u32>>,
+    pub(super) globals: FxHashMap<u32, Global>,
+    pub(super) functions: Functions,
+    pub(super) hints: Hints,
+}
+
+impl SpirvShader {
+    /// Makes every check that can refuse the shader. `specialization` has the bytes for each constant id.
+    pub fn new(module: Arc<Module>, model: ExecutionModel, name: &str, specialization: &[(u32, Vec<u8>)]) -> Result<SpirvShader> {
+        let is_wanted = |operands: &&[u32]| operands[0] == model as u32 && string(&operands[2..]).0 == name;
+        let Some(entry) = module.all(Op::EntryPoint).map(|entry| module.operands(entry)).find(is_wanted) else {
+            refuse!("no OpEntryPoint is a {model:?} shader named {name:?}")
+        };
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        std::hash::Hash::hash(&(module.hash, entry[1], model, specialization), &mut hasher);
+        let mut shader = SpirvShader {
+            module: module.clone(),
+            model,
+            name: name.into(),
+            hash: hasher.digest128(),
+            workgroup_size: [1; 3],
+            workgroup_bytes: 0,
+            resources: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            has_side_effects: false,
+            discards: false,
+            has_barriers: false,
+            uses_subgroups: false,
+            reads_attachments: false,
+            per_sample: false,
+            modes: Vec::new(),
+            entry: entry[1],
+            types: Types::default(),
+            constants: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            functions: Functions::new(&module)?,
+            hints: Hints::default(),
+        };
+        let reached: Vec<_> = shader.functions.reached(&module, entry[1]).into_iter().map(|at| &module.instructions[at]).collect();
+        let used: FxHashSet<u32> = reached.iter().flat_map(|user| pointer_operands(user.op, module.operands(user))).copied().collect();
+        let listed = string(&entry[2..]).1;
+        for instruction in module.instructions.iter().take_while(|instruction| instruction.op != Op::Function) {
+            let (used, listed) = (used.contains(&instruction.id), || listed.contains(&instruction.id));
+            let declare = || match instruction.op {
+                Op::Variable => shader.declare_variable(instruction, used, listed()),
+                _ => shader.declare(instruction, specialization),
+            };
+            probe::guard(declare).map_err(|refusal| refusal.at(instruction))?;
+        }
+        shader.find_workgroup_size()?;
+        reached.iter().for_each(|instruction| shader.note(instruction));
+        (shader.hints, shader.inputs) = probe::run(&shader)?;
+        Ok(shader)
+    }
+
+    /// The operands of an execution mode, if the entry point has it.
+    pub fn mode(&self, mode: ExecutionMode) -> Option<&[u32]> {
+        self.modes(mode).next()
+    }
+
+    pub(super) fn modes(&self, mode: ExecutionMode) -> impl Iterator<Item = &[u32]> {
+        self.modes.iter().filter(move |(other, _)| *other == mode).map(|(_, operands)| &operands[..])
+    }
+
+    pub fn has_mode(&self, mode: ExecutionMode) -> bool {
+        self.mode(mode).is_some()
+    }
+
+    pub fn writes(&self, built_in: BuiltIn) -> bool {
+        self.outputs.iter().any(|io| io.key == Key::BuiltIn(built_in, 0))
+    }
+
+    pub fn reads(&self, built_in: BuiltIn) -> bool {
+        self.inputs.iter().any(|io| matches!(io.key, Key::BuiltIn(read, _) if read == built_in))
+    }
+
+    /// The low word of a scalar constant.
+    pub(super) fn scalar_constant(&self, id: u32) -> Result<u32> {
+        self.constants.get(&id).and_then(|words| words.first().copied()).or_not(id, "a constant")
+    }
+
+    pub(super) fn type_of(&self, id: u32) -> Result<u32> {
+        Ok(self.module.definition(id).or_not(id, "defined")?.ty)
+    }
+
+    pub(super) fn words_of(&self, ty: u32) -> Result<usize> {
+        match self.types.get(ty)?.words {
+            words @ ..=MAX_VALUE_WORDS => Ok(words as usize),
+            _ => refuse!("a value of type %{ty} has more than {MAX_VALUE_WORDS} words"),
+        }
+    }
+
+    fn declare(&mut self, instruction: &Instruction, specialization: &[(u32, Vec<u8>)]) -> Result<()> {
+        let module = self.module.clone();
+        let operands = module.operands(instruction);
+        let spec_id = || module.decoration(instruction.id, Decoration::SpecId);
+        let given = || spec_id().and_then(|id| specialization.iter().find(|entry| entry.0 == id)).map(|entry| &entry.1);
+        let mut words = match instruction.op {
+            Op::ExecutionMode | Op::ExecutionModeId if operands[0] == self.entry => {
+                let Some(mode) = ExecutionMode::from_u32(operands[1]) else { refuse!("unknown execution mode {}", operands[1]) };
+                self.modes.push((mode, operands[2..].to_vec()));
+                return Ok(());
+            }
+            Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+                let default = matches!(instruction.op, Op::ConstantTrue | Op::SpecConstantTrue);
+                vec![if given().map_or(default, |bytes| bytes.iter().any(|&byte| byte != 0)) { !0 } else { 0 }]
+            }
+            Op::Constant | Op::SpecConstant => match given() {
+                Some(bytes) => bytes.chunks(4).map(|word| word.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte))).collect(),
+                None => operands.to_vec(),
+            },
+            Op::ConstantNull | Op::Undef => vec![0; self.words_of(instruction.ty)?],
+            Op::ConstantComposite | Op::SpecConstantComposite => self.concatenate(instruction.ty, operands.iter().copied())?,
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                self.concatenate(instruction.ty, (0..self.types.count(instruction.ty)?).map(|_| operands[0]))?
+            }
+            Op::SpecConstantOp => super::emit::evaluate(self, instruction)?,
+            op if op == Op::TypeForwardPointer || op.is_type() => {
+                let constants = &self.constants;
+                let length = |id| constants.get(&id).and_then(|words| words.first().copied()).or_not(id, "a constant");
+                return self.types.declare(&module, instruction, length);
+            }
+            _ => return Ok(()),
+        };
+        let bits = self.types.get(instruction.ty)?.scalar.bits;
+        words.resize(self.words_of(instruction.ty)?, 0);
+        if let 8 | 16 = bits {
+            words.iter_mut().for_each(|word| *word &= (1 << bits) - 1);
+        }
+        self.constants.insert(instruction.id, words);
+        Ok(())
+    }
+
+    fn concatenate(&self, ty: u32, parts: impl Iterator<Item = u32>) -> Result<Vec<u32>> {
+        let (mut words, limit) = (Vec::new(), self.words_of(ty)?);
+        for part in parts.take(limit) {
+            words.extend(self.constants.get(&part).or_not(part, "a constant")?);
+            if words.len() > limit {
+                refuse!("the parts do not fit the type");
+            }
+        }
+        Ok(words)
+    }
+
+    fn declare_variable(&mut self, instruction: &Instruction, used: bool, listed: bool) -> Result<()> {
+        let (module, id) = (&self.module, instruction.id);
+        let ((class, pointee), initializer) = (self.types.pointer(instruction.ty)?, module.operands(instruction).get(1).copied());
+        let interface = |output| Interface::new(module, &self.types, self.model, id, pointee, output);
+        let global = match class {
+            StorageClass::Output if listed || used => {
+                let interface = interface(true)?;
+                self.outputs.extend(&interface.words);
+                Global::Output { interface, initializer }
+            }
+            StorageClass::Input if listed || used => {
+                let interface = interface(false)?;
+                let is_sample = |io: &Io| matches!(io.key, Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _));
+                self.per_sample |= interface.words.iter().any(|io| io.per_sample || is_sample(io));
+                Global::Input(interface)
+            }
+            _ if !used => return Ok(()),
+            StorageClass::Private => Global::Private { initializer },
+            StorageClass::PushConstant => Global::PushConstants,
+            StorageClass::Workgroup => {
+                // Blocks with an explicit layout all lie over each other.
+                let aliased = module.decoration(pointee, Decoration::Block).is_some();
+                let offset = if aliased { 0 } else { self.workgroup_bytes.next_multiple_of(16) };
+                self.workgroup_bytes = self.workgroup_bytes.max(offset.saturating_add(self.types.get(pointee)?.bytes));
+                if self.workgroup_bytes > MAX_WORKGROUP_BYTES {
+                    refuse!("shared memory is larger than {MAX_WORKGROUP_BYTES} bytes");
+                }
+                Global::Workgroup { offset }
+            }
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                let mut element = pointee;
+                while let Kind::Array { element: inner, .. } = self.types.get(element)?.kind {
+                    element = inner;
+                }
+                let kind = match self.types.get(element)?.kind {
+                    Kind::Image(image) => {
+                        self.reads_attachments |= image.subpass;
+                        ResourceKind::Image
+                    }
+                    Kind::Sampler => ResourceKind::Sampler,
+                    Kind::SampledImage(_) => ResourceKind::SampledImage,
+                    _ => ResourceKind::Buffer,
+                };
+                let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|which| module.decoration(id, which).unwrap_or(0));
+                self.resources.push(Resource { set, binding, kind });
+                Global::Resource(self.resources.len() - 1)
+            }
+            _ => refuse!("the storage class {class:?} is not supported"),
+        };
+        self.globals.insert(id, global);
+        Ok(())
+    }
+
+    fn find_workgroup_size(&mut self) -> Result<()> {
+        let is_size = |id: &&u32| self.module.decoration(**id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let size = match (self.constants.keys().find(is_size), self.mode(ExecutionMode::LocalSizeId)) {
+            _ if self.model != ExecutionModel::GLCompute => return Ok(()),
+            (Some(constant), _) => self.constants[constant].clone(),
+            (_, Some(ids)) => ids.iter().map(|&id| self.scalar_constant(id)).collect::<Result<_>>()?,
+            _ => self.mode(ExecutionMode::LocalSize).unwrap_or_default().to_vec(),
+        };
+        let invocations = size.iter().fold(1, |product: u32, &length| product.saturating_mul(length));
+        let fits = size.try_into().ok().filter(|_| (1..=MAX_WORKGROUP_INVOCATIONS).contains(&invocations));
+        let message = || format!("OpExecutionMode: a workgroup must have 1 to {MAX_WORKGROUP_INVOCATIONS} invocations");
+        self.workgroup_size = fits.ok_or_else(|| Refusal::new(message()))?;
+        Ok(())
+    }
+
+    fn note(&mut self, instruction: &Instruction) {
+        let op = instruction.op;
+        if op == Op::Store || op == Op::CopyMemory || is_atomic(op) {
+            use StorageClass::*;
+            let pointer = self.type_of(self.module.operands(instruction)[0]).and_then(|ty| self.types.pointer(ty));
+            self.has_side_effects |= !matches!(pointer, Ok((Function | Private | Output | Workgroup, _)));
+        }
+        self.has_side_effects |= op == Op::ImageWrite;
+        self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
+        self.has_barriers |= op == Op::ControlBarrier;
+        self.uses_subgroups |= super::emit::is_subgroup_operation(op);
+    }
+}

@@ -1,0 +1,223 @@
+//! Types, with their sizes in registers and their layout in memory.
+//!
+//! In registers a value is a flat list of words. A scalar of up to 32 bits is one word, extended with zeros, and one
+//! of 64 bits is two.
+
+use super::module::{Instruction, Module};
+use super::{Dimension, OrRefuse, Result, refuse};
+use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
+use rustc_hash::FxHashMap;
+
+const MAX_NESTING: u32 = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Scalar {
+    /// Zero for what is not made of scalars. A boolean counts as 32.
+    pub bits: u32,
+    pub float: bool,
+    pub signed: bool,
+}
+
+impl Scalar {
+    pub fn words(self) -> usize {
+        if self.bits == 64 { 2 } else { 1 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ImageType {
+    pub dimension: Dimension,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    pub subpass: bool,
+}
+
+/// How the decorations of a structure's member lay out the matrices in it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct MatrixLayout {
+    pub stride: Option<u32>,
+    pub row_major: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub ty: u32,
+    pub first_word: u32,
+    pub offset: u32,
+    pub matrix: MatrixLayout,
+}
+
+pub enum Kind {
+    /// Void and functions.
+    Nothing,
+    Scalar,
+    Vector { element: u32, count: u32 },
+    Matrix { element: u32, count: u32 },
+    /// A runtime array has a count of 0.
+    Array { element: u32, count: u32, stride: u32 },
+    Struct(Vec<Member>),
+    Pointer { class: StorageClass, pointee: u32 },
+    Image(ImageType),
+    Sampler,
+    SampledImage(ImageType),
+}
+
+pub struct Type {
+    pub kind: Kind,
+    /// Of the scalar, vector or matrix.
+    pub scalar: Scalar,
+    pub words: u32,
+    /// In memory: as decorated, or else packed with each scalar aligned to its size.
+    pub bytes: u32,
+    alignment: u32,
+    nesting: u32,
+}
+
+/// A step from a composite to one of its parts.
+pub struct Part {
+    pub ty: u32,
+    /// How many parts of this kind there are, if the index is to be multiplied, or 0 if that is unknown.
+    pub count: Option<u32>,
+    pub words: u32,
+    pub bytes: u32,
+    pub matrix: MatrixLayout,
+}
+
+#[derive(Default)]
+pub struct Types(FxHashMap<u32, Type>);
+
+impl Types {
+    pub fn get(&self, id: u32) -> Result<&Type> {
+        self.0.get(&id).or_not(id, "a type")
+    }
+
+    pub fn pointer(&self, id: u32) -> Result<(StorageClass, u32)> {
+        let Kind::Pointer { class, pointee } = self.get(id)?.kind else { refuse!("%{id} is not a pointer type") };
+        Ok((class, pointee))
+    }
+
+    /// The part at `index`. For a structure the sizes are the member's offsets, and for the rest they are strides.
+    pub fn part(&self, id: u32, index: Option<u32>, matrix: MatrixLayout) -> Result<Part> {
+        let ty = self.get(id)?;
+        let scalar_bytes = ty.scalar.bits / 8;
+        let (element, count, bytes) = match ty.kind {
+            Kind::Struct(ref members) => {
+                let Some(member) = index.and_then(|index| members.get(index as usize)) else {
+                    refuse!("the structure %{id} has no such member")
+                };
+                return Ok(Part { ty: member.ty, count: None, words: member.first_word, bytes: member.offset, matrix: member.matrix });
+            }
+            Kind::Vector { element, count } => (element, count, matrix.stride.filter(|_| matrix.row_major).unwrap_or(scalar_bytes)),
+            Kind::Matrix { element, count } if matrix.row_major => (element, count, scalar_bytes),
+            Kind::Matrix { element, count } => (element, count, matrix.stride.unwrap_or(ty.bytes / count)),
+            Kind::Array { element, count, stride } => (element, count, stride),
+            _ => refuse!("%{id} is not a composite type"),
+        };
+        Ok(Part { ty: element, count: Some(count), words: self.get(element)?.words, bytes, matrix })
+    }
+
+    /// How many parts a composite has.
+    pub fn count(&self, id: u32) -> Result<u32> {
+        Ok(match self.get(id)?.kind {
+            Kind::Struct(ref members) => members.len() as u32,
+            Kind::Vector { count, .. } | Kind::Matrix { count, .. } | Kind::Array { count, .. } => count,
+            _ => 0,
+        })
+    }
+
+    /// The bytes that a member takes, whose matrices may be spread out.
+    fn extent(&self, id: u32, matrix: MatrixLayout) -> Result<u32> {
+        let ty = self.get(id)?;
+        Ok(match (&ty.kind, matrix.stride) {
+            (&Kind::Matrix { element, .. }, Some(stride)) if matrix.row_major => stride.saturating_mul(self.count(element)?),
+            (&Kind::Matrix { count, .. }, Some(stride)) => stride.saturating_mul(count),
+            _ => ty.bytes,
+        })
+    }
+
+    /// Adds the type that an instruction declares. `constant` gives the value of an array's length.
+    pub fn declare(&mut self, module: &Module, instruction: &Instruction, constant: impl Fn(u32) -> Result<u32>) -> Result<()> {
+        let operands = module.operands(instruction);
+        let opaque = |kind, words| Type { kind, scalar: Scalar::default(), words, bytes: 4 * words, alignment: 4, nesting: 0 };
+        let scalar = |scalar: Scalar| {
+            let bytes = scalar.bits / 8;
+            Type { kind: Kind::Scalar, scalar, words: scalar.words() as u32, bytes, alignment: bytes, nesting: 0 }
+        };
+        let repeated = |kind, element: &Type, count: u32, stride: u32| Type {
+            scalar: if matches!(kind, Kind::Array { .. }) { Scalar::default() } else { element.scalar },
+            kind,
+            words: element.words.saturating_mul(count),
+            bytes: stride.saturating_mul(count),
+            alignment: element.alignment,
+            nesting: element.nesting + 1,
+        };
+        let mut id = instruction.id;
+        let ty = match (instruction.op, operands) {
+            (Op::TypeVoid | Op::TypeFunction, _) => opaque(Kind::Nothing, 0),
+            (Op::TypeBool, _) => scalar(Scalar { bits: 32, ..Scalar::default() }),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => scalar(Scalar { bits, float: false, signed: signed != 0 }),
+            (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Scalar { bits, float: true, signed: true }),
+            (op @ (Op::TypeVector | Op::TypeMatrix), &[element, count @ 2..=4]) => {
+                let part = self.get(element)?;
+                match (op, &part.kind) {
+                    (Op::TypeVector, Kind::Scalar) => repeated(Kind::Vector { element, count }, part, count, part.bytes),
+                    (Op::TypeMatrix, Kind::Vector { .. }) => repeated(Kind::Matrix { element, count }, part, count, part.bytes),
+                    _ => refuse!("%{element} cannot be a component of this type"),
+                }
+            }
+            (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
+                let (part, count) = (self.get(element)?, length.first().map_or(Ok(0), |&length| constant(length))?);
+                let stride = module.decoration(id, Decoration::ArrayStride).unwrap_or(part.bytes);
+                repeated(Kind::Array { element, count, stride }, part, count, stride)
+            }
+            (Op::TypeStruct, _) => self.structure(module, id, operands)?,
+            (Op::TypePointer, &[class, pointee]) | (Op::TypeForwardPointer, &[pointee, class]) => {
+                let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
+                id = if id == 0 { pointee } else { id };
+                // Other pointers are an address, a size and an offset.
+                let words = if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 };
+                Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, words) }
+            }
+            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, ..]) => {
+                let dimension = match Dim::from_u32(dim) {
+                    Some(Dim::Dim1D) => Dimension::One,
+                    Some(Dim::Dim2D | Dim::DimSubpassData) => Dimension::Two,
+                    Some(Dim::Dim3D) => Dimension::Three,
+                    Some(Dim::DimCube) => Dimension::Cube,
+                    Some(Dim::DimBuffer) => Dimension::Buffer,
+                    _ => refuse!("images of dimensionality {dim} are not supported"),
+                };
+                let subpass = dim == Dim::DimSubpassData as u32;
+                opaque(Kind::Image(ImageType { dimension, arrayed: arrayed != 0, multisampled: multisampled != 0, subpass }), 2)
+            }
+            (Op::TypeSampler, _) => opaque(Kind::Sampler, 2),
+            (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
+                Kind::Image(image) => opaque(Kind::SampledImage(image), 2),
+                _ => refuse!("%{image} is not an image type"),
+            },
+            _ => refuse!("this type is not supported"),
+        };
+        if ty.nesting > MAX_NESTING {
+            refuse!("types nest more than {MAX_NESTING} deep");
+        }
+        if self.0.insert(id, ty).is_some() && instruction.op != Op::TypePointer {
+            refuse!("%{id} is declared twice");
+        }
+        Ok(())
+    }
+
+    fn structure(&self, module: &Module, id: u32, member_types: &[u32]) -> Result<Type> {
+        let mut members = Vec::new();
+        let (mut words, mut bytes, mut alignment, mut nesting) = (0u32, 0u32, 1, 0);
+        let round_up = |bytes: u32, alignment| bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
+        for (number, &ty) in member_types.iter().enumerate() {
+            let (part, decoration) = (self.get(ty)?, |which| module.member_decoration(id, Some(number as u32), which));
+            let matrix = MatrixLayout { stride: decoration(Decoration::MatrixStride), row_major: decoration(Decoration::RowMajor).is_some() };
+            let offset = decoration(Decoration::Offset).unwrap_or(round_up(bytes, part.alignment));
+            members.push(Member { ty, first_word: words, offset, matrix });
+            (words, bytes) = (words.saturating_add(part.words), bytes.max(offset.saturating_add(self.extent(ty, matrix)?)));
+            (alignment, nesting) = (alignment.max(part.alignment), nesting.max(part.nesting + 1));
+        }
+        Ok(Type { kind: Kind::Struct(members), scalar: Scalar::default(), words, bytes: round_up(bytes, alignment), alignment, nesting })
+    }
+}
