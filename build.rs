@@ -21,6 +21,13 @@ fn main() -> std::io::Result<()> {
         hash_tree(Path::new(input), &mut hasher)?;
     }
     println!("cargo::rustc-env=VKILN_BUILD_ID={:032x}", hasher.digest128());
+    // OUT_DIR is `PROFILE/build/PACKAGE/out`, and cargo links the library in `PROFILE/deps` before it compiles the command.
+    let out_dir = std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    let profile_dir = Path::new(&out_dir).ancestors().nth(3).expect("OUT_DIR lies inside the profile's directory");
+    let library = profile_dir.join("deps/libvkiln.so");
+    // Octal escapes carry any path through both an assembler's string and a format string.
+    let escaped: String = library.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
+    println!("cargo::rustc-env=VKILN_ESCAPED_LIBRARY_PATH={escaped}");
     if std::env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
         // Threads and thread-local destructors may outlive `dlclose`, so the library is never unmapped.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");

@@ -1,1 +1,56 @@
-fn main() {}
+//! The `vkiln` command. It talks to the driver through Vulkan, like any other client.
+
+mod arguments;
+mod cache;
+mod connection;
+mod demo;
+mod doctor;
+mod embedded;
+mod environment;
+mod files;
+mod info;
+mod install;
+mod library;
+mod manifest;
+mod places;
+mod run;
+mod settings;
+mod shell;
+
+use anyhow::Result;
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use std::io::{ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+
+fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
+    match command {
+        Command::Run(options) => return run::run(&options),
+        Command::Doctor(options) => return doctor::run(&options, out),
+        Command::Demo(options) => demo::run(&options, out)?,
+        Command::Manifest => out.write_all(&[manifest::for_this_build()?.as_os_str().as_bytes(), b"\n"].concat())?,
+        Command::Env(options) => shell::print_environment(&options, out)?,
+        Command::Install(options) => install::install(&options, out)?,
+        Command::Uninstall(options) => install::uninstall(&options, out)?,
+        Command::Info(options) => info::run(&options, out)?,
+        Command::Cache(options) => cache::run(&options, out)?,
+        Command::Completions { shell } => {
+            // The generator panics on a failed write, so it gets a buffer.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "vkiln", &mut script);
+            out.write_all(&script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    execute(Arguments::parse().command, &mut std::io::stdout()).unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::from(128 + libc::SIGPIPE as u8);
+        }
+        eprintln!("vkiln: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,93 @@
+//! A device with one queue, which destroys everything that was made on it.
+
+use crate::connection::Connection;
+use anyhow::{Context, Result};
+use ash::prelude::VkResult;
+use ash::vk;
+use std::cell::RefCell;
+
+type Destructor = Box<dyn FnOnce(&ash::Device)>;
+type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
+
+pub struct Gpu<'a> {
+    pub device: ash::Device,
+    instance: &'a ash::Instance,
+    physical: vk::PhysicalDevice,
+    family: u32,
+    destructors: RefCell<Vec<Destructor>>,
+}
+
+impl<'a> Gpu<'a> {
+    pub fn new(connection: &'a Connection) -> Result<Self> {
+        let (instance, physical) = (&connection.instance, connection.first_device()?);
+        // SAFETY: the physical device comes from this instance.
+        let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
+        let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let family = families.iter().position(|family| family.queue_flags.contains(needed));
+        let family = family.context("the device has no queue for graphics and compute")? as u32;
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        // SAFETY: the info asks for one queue of a family that exists.
+        let device = unsafe { instance.create_device(physical, &info, None) }.context("cannot create a device")?;
+        Ok(Self { device, instance, physical, family, destructors: RefCell::default() })
+    }
+
+    /// Takes over a new object, which then lives as long as the device.
+    ///
+    /// # Safety
+    /// The object is this device's, `destroy` is its destructor, and nothing else destroys it.
+    pub unsafe fn own<T: Copy + 'static>(&self, created: VkResult<T>, destroy: Destroy<T>) -> Result<T> {
+        let object = created.with_context(|| format!("cannot create {}", std::any::type_name::<T>()))?;
+        // SAFETY: destructors run once, newest first, on an idle device.
+        self.destructors.borrow_mut().push(Box::new(move |device| unsafe { destroy(device, object, None) }));
+        Ok(object)
+    }
+
+    pub fn allocate(&self, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
+        // SAFETY: the physical device comes from this instance.
+        let memory = unsafe { self.instance.get_physical_device_memory_properties(self.physical) };
+        let suits = |&index: &u32| {
+            needs.memory_type_bits >> index & 1 == 1
+                && memory.memory_types[index as usize].property_flags.contains(flags)
+        };
+        let index = (0..memory.memory_type_count).find(suits).context("the device has no suitable memory type")?;
+        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        // SAFETY: the type exists, and the memory is new.
+        unsafe { self.own(self.device.allocate_memory(&info, None), ash::Device::free_memory) }
+    }
+
+    /// Vulkan promises one of two precise depth formats.
+    pub fn depth_format(&self) -> vk::Format {
+        // SAFETY: the physical device comes from this instance.
+        let float =
+            unsafe { self.instance.get_physical_device_format_properties(self.physical, vk::Format::D32_SFLOAT) };
+        let usable = float.optimal_tiling_features.contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT);
+        if usable { vk::Format::D32_SFLOAT } else { vk::Format::X8_D24_UNORM_PACK32 }
+    }
+
+    /// Runs the commands that `record` records, and waits for them.
+    pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+        let device = &self.device;
+        // SAFETY: the buffer goes from initial through recording to pending, and is waited for.
+        unsafe {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.family);
+            let pool = self.own(device.create_command_pool(&info, None), ash::Device::destroy_command_pool)?;
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let buffers = device.allocate_command_buffers(&info)?;
+            device.begin_command_buffer(buffers[0], &vk::CommandBufferBeginInfo::default())?;
+            record(buffers[0]);
+            device.end_command_buffer(buffers[0])?;
+            let queue = device.get_device_queue(self.family, 0);
+            device.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&buffers)], vk::Fence::null())?;
+            Ok(device.queue_wait_idle(queue)?)
+        }
+    }
+}
+
+impl Drop for Gpu<'_> {
+    fn drop(&mut self) {
+        self.destructors.take().into_iter().rev().for_each(|destroy| destroy(&self.device));
+        // SAFETY: `submit` leaves no work in flight, and every child object is gone.
+        unsafe { self.device.destroy_device(None) };
+    }
+}
