@@ -21,7 +21,7 @@ fn main() -> std::io::Result<()> {
         hash_tree(Path::new(input), &mut hasher)?;
     }
     println!("cargo::rustc-env=VKILN_BUILD_ID={:032x}", hasher.digest128());
-    // OUT_DIR is `PROFILE/build/PACKAGE/out`, and cargo links the library in `PROFILE/deps` before it compiles the command.
+    // OUT_DIR is `PROFILE/build/PACKAGE/out`. Cargo links the library in `PROFILE/deps`, then compiles the command.
     let out_dir = std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let profile_dir = Path::new(&out_dir).ancestors().nth(3).expect("OUT_DIR lies inside the profile's directory");
     let library = profile_dir.join("deps/libvkiln.so");

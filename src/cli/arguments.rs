@@ -51,9 +51,11 @@ Exit status: the program's, or 127 if it is not found and 126 if it cannot be ru
     #[command(after_help = "Example:\n  vkiln info --json | jq -r .device.name")]
     Info(info::Options),
     /// Check that programs started from this shell find the driver, and say how to fix it if not
-    #[command(
-        after_help = "Examples:\n  vkiln doctor\n  vkiln run -- vkiln doctor --json\n\nExit status: 1 if there is a problem."
-    )]
+    #[command(after_help = "Examples:
+  vkiln doctor
+  vkiln run -- vkiln doctor --json
+
+Exit status: 1 if there is a problem.")]
     Doctor(doctor::Options),
     /// Show, prune or clear the disk cache of compiled routines
     #[command(after_help = "Examples:\n  vkiln cache\n  vkiln cache prune --size 64\n  vkiln cache clear")]
