@@ -1,0 +1,90 @@
+//! Damaged and unsupported SPIR-V gets an error and a message.
+
+use crate::harness::*;
+use ash::prelude::VkResult;
+
+const OP_CAPABILITY: u32 = 17;
+const OP_F_ADD: u32 = 129;
+
+fn module() -> Vec<u32> {
+    let body = "
+        vec4 sum = vec4(0);
+        for (uint k = 0; k < i % 4; k++) { if (x.y > 0.5) sum += sin(x) * mat4(x.z); else break; }
+        tile[i] = sum.x;
+        barrier();
+        switch (i) { case 1: return sum.wzyx; default: return sum + subgroupAdd(tile[63 - i]); }";
+    Kernel::new("vec4", body).declare("shared float tile[64];").spirv(64)
+}
+
+/// Where the first instruction with `opcode` starts.
+fn find(code: &[u32], opcode: u32) -> usize {
+    std::iter::successors(Some(5), |&at| Some(at + (code[at] >> 16) as usize))
+        .find(|&at| code[at] & 0xffff == opcode)
+        .unwrap()
+}
+
+/// Creates the pipeline and, if that succeeds, has it compiled by dispatching it.
+fn try_to_run(gpu: &Gpu, code: &[u32]) -> VkResult<()> {
+    gpu.scope(|| {
+        let set = gpu.set(&[gpu.buffer(&[[1f32; 4]; 64]).storage()]);
+        let pipeline = gpu.try_compute(set.layout, code, ComputeOptions::default())?;
+        gpu.wait(gpu.submit(gpu.record(|commands| commands.dispatch(&pipeline, &set, [1, 1, 1]))))
+    })
+}
+
+#[test]
+fn the_message_names_the_instruction_at_fault() {
+    let process = child(|code| {
+        let gpu = Gpu::unvalidated();
+        assert_eq!(try_to_run(&gpu, &bytemuck::pod_collect_to_vec(code)), Err(vk::Result::ERROR_UNKNOWN));
+        assert_eq!(try_to_run(&gpu, &module()), Ok(()));
+        vec![]
+    });
+    let good = module();
+    let (add, capability) = (find(&good, OP_F_ADD), find(&good, OP_CAPABILITY));
+    let with = |at: usize, word| [&good[..at], &[word], &good[at + 1..]].concat();
+    let (undefined_id, kernel_capability) = (good[3] + 9, 6);
+    for (code, words) in [
+        (with(add + 3, undefined_id), &["OpFAdd"][..]),
+        (with(add + 4, good[add + 1]), &["OpFAdd"]),
+        (good[..add + 2].to_vec(), &["OpFAdd"]),
+        (with(capability + 1, kernel_capability), &["OpCapability"]),
+        (with(0, 0x1234_5678), &[]),
+        (good[..3].to_vec(), &[]),
+    ] {
+        process.run(bytes(&code)).expect_message(words);
+    }
+}
+
+#[test]
+fn randomly_damaged_modules_are_refused_or_run() {
+    let process = child(|_| {
+        let (mut gpu, mut random, good) = (Gpu::unvalidated(), Random(22), module());
+        let mut refused = 0u32;
+        for case in 0..300 {
+            let mut code = good.clone();
+            let at = random.below(code.len());
+            match case % 5 {
+                0 => code[at] = random.word(),
+                1 => code[at] ^= 1 << random.below(32),
+                2 => code[at] = random.below(good[3] as usize) as u32,
+                3 => code.swap(at, random.below(good.len())),
+                _ => code.truncate(at.max(1)),
+            }
+            eprintln!("case {case}, word {at}");
+            match try_to_run(&gpu, &code) {
+                Ok(()) => {}
+                Err(vk::Result::ERROR_UNKNOWN) => refused += 1,
+                // Damage can make a loop endless.
+                Err(vk::Result::ERROR_DEVICE_LOST) => gpu = Gpu::unvalidated(),
+                Err(error) => panic!("{error:?}"),
+            }
+        }
+        refused.to_le_bytes().to_vec()
+    });
+    let outcome = process.env("VKILN_TIMEOUT", "2").env("VKILN_CACHE", "off").run("");
+    let refused = u32::from_le_bytes(outcome.output.try_into().unwrap()) as usize;
+    assert!(refused >= 60, "only {refused} modules were refused, though 60 were cut short");
+    assert!(outcome.stderr.lines().filter(|line| line.starts_with("vkiln: ")).count() >= refused);
+    assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
+}

@@ -1,0 +1,62 @@
+//! The same bits, whatever runs the program.
+
+use crate::harness::*;
+use crate::scene;
+
+#[test]
+fn no_cpu_level_tier_or_worker_count_changes_a_bit() {
+    let process = child(scene::alone);
+    let usual = process.run("").output;
+    for (cpu, tier, threads) in [
+        ("sse4.1", "cranelift", "1"),
+        ("sse4.1", "auto", "7"),
+        ("avx2", "cranelift", "2"),
+        ("avx2", "wide", "7"),
+        ("avx512", "wide", "1"),
+    ] {
+        let outcome = process.env("VKILN_CPU", cpu).env("VKILN_TIER", tier).env("VKILN_THREADS", threads).run("");
+        assert!(outcome.output == usual, "{cpu}, {tier} and {threads} threads change the result");
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn the_caller_s_floating_point_mode_changes_nothing_and_is_left_alone() {
+    /// Flush to zero, denormals are zero, round toward zero, all exceptions masked.
+    const HOSTILE: u32 = 0xffc0;
+    const STATUS_FLAGS: u32 = 0x3f;
+    let process = child(|hostile| {
+        let inputs: Vec<f32> = (1..65).map(|i| i as f32 / 7.0).collect();
+        let vertices =
+            [(0.3, 0.7), (31.1, 3.3), (7.7, 30.9)].map(|(x, y)| vertex(x, y, 0.1, [x as u8 * 8, 77, y as u8, 255]));
+        let kernel = Kernel::new(
+            "float",
+            "return i % 2 == 0 ? x * 1e-20 * 1e-19 : sin(x) / 3 + exp(float(gl_WorkGroupSize.x) / 99);",
+        );
+        // The first run has glslang fold its constants in the usual mode, and the second finds the SPIR-V on disk.
+        let mut mode = 0u32;
+        let (set, get) = (if hostile.is_empty() { 0x1f80 } else { HOSTILE }, &raw mut mode);
+        // SAFETY: the mode is valid. From here on this process only moves floats, or converts small integers to them.
+        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &set) };
+        let gpu = Gpu::unvalidated();
+        let output = [bytes(&kernel.run(&gpu, &inputs)), bytes(&gpu.picture(Graphics::default(), &vertices).texels)];
+        // SAFETY: `get` points to a `u32`.
+        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) get) };
+        assert_eq!(mode & !STATUS_FLAGS, set);
+        output.concat()
+    });
+    assert!(process.run("").output == process.run("hostile").output, "the caller's mode changed the result");
+}
+
+#[test]
+fn deterministic_mode_fixes_the_order_of_atomics() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        let kernel = Kernel::new("uint", "return atomicAdd(counter, 1);")
+            .declare("layout(binding = 1) buffer Counter { uint counter; };");
+        bytes(&kernel.bind(gpu.buffer(&[0u32]).storage()).run(&gpu, &vec![0u32; 1 << 18]))
+    });
+    let [one, two, seven] = ["1", "2", "7"]
+        .map(|threads| process.env("VKILN_DETERMINISTIC", "1").env("VKILN_THREADS", threads).run("").output);
+    assert!(one == two && one == seven, "the tickets depend on the number of workers");
+}

@@ -1,0 +1,96 @@
+//! Texel formats, against bit patterns worked out from their definitions.
+
+use crate::harness::*;
+use vk::Format;
+
+/// A format, a texel's bits, and the colour that they stand for.
+const RENDERABLE: &[(Format, u64, [f32; 4])] = &[
+    (Format::R8_UNORM, 0x33, [0.2, 0.0, 0.0, 1.0]),
+    (Format::R8G8_UNORM, 0xff33, [0.2, 1.0, 0.0, 1.0]),
+    (Format::B8G8R8A8_UNORM, 0xff_99_66_33, [0.6, 0.4, 0.2, 1.0]),
+    (Format::R8G8B8A8_SRGB, 0x33_ff_bc_00, [0.0, 0.502_886, 1.0, 0.2]),
+    (Format::R5G6B5_UNORM_PACK16, 31 << 11 | 21 << 5, [1.0, 1.0 / 3.0, 0.0, 1.0]),
+    (Format::A1R5G5B5_UNORM_PACK16, 1 << 15 | 31, [0.0, 0.0, 1.0, 1.0]),
+    (Format::A2B10G10R10_UNORM_PACK32, 2 << 30 | 1023 << 20 | 341, [1.0 / 3.0, 0.0, 1.0, 2.0 / 3.0]),
+    (Format::R16G16_UNORM, 0xffff_3333, [0.2, 1.0, 0.0, 1.0]),
+    (Format::R16G16B16A16_SFLOAT, 0x3c00_0000_c200_3800, [0.5, -3.0, 0.0, 1.0]),
+    (Format::R32G32_SFLOAT, 0xc040_0000_3f00_0000, [0.5, -3.0, 0.0, 1.0]),
+    (Format::B10G11R11_UFLOAT_PACK32, (14 << 5) << 22 | (16 << 6 | 32) << 11 | 15 << 6, [1.0, 3.0, 0.5, 1.0]),
+];
+
+const SAMPLED_ONLY: &[(Format, u64, [f32; 4])] = &[
+    (Format::R8G8B8A8_SNORM, 0x00_7f_81_80, [-1.0, -1.0, 1.0, 0.0]),
+    (Format::B4G4R4A4_UNORM_PACK16, 0x369f, [0.6, 0.4, 0.2, 1.0]),
+    (Format::E5B9G9R9_UFLOAT_PACK32, 16 << 27 | 64 << 18 | 384 << 9 | 256, [1.0, 1.5, 0.25, 1.0]),
+    (Format::D16_UNORM, 0x3333, [0.2, 0.0, 0.0, 1.0]),
+];
+
+/// The first row of an image of up to 4×4 texels, made from one texel or one block.
+fn decode(gpu: &Gpu, format: Format, size: u32, bits: u128) -> Vec<[f32; 4]> {
+    let image = gpu.texture(image_2d(format, size, size), &bits.to_le_bytes());
+    Kernel::new("vec4", "return texelFetch(image, ivec2(i, 0), 0);")
+        .declare("layout(binding = 1) uniform sampler2D image;")
+        .bind(image.sampled(gpu.sampler(nearest())))
+        .run(gpu, &vec![[0.0; 4]; size as usize])
+}
+
+#[test]
+fn sampling_unpacks_each_format() {
+    let gpu = Gpu::new();
+    for &(format, bits, color) in RENDERABLE.iter().chain(SAMPLED_ONLY) {
+        let actual = decode(&gpu, format, 1, bits.into())[0];
+        assert!(near(&actual, &color, 0.002), "{format:?} gives {actual:?}, not {color:?}");
+    }
+}
+
+#[test]
+fn drawing_packs_each_format() {
+    let gpu = Gpu::new();
+    let shader = PASS_COLOR.replace("in vec4", "flat in vec4");
+    for &(format, bits, color) in RENDERABLE {
+        let target = Target::of(gpu.image(image_2d(format, 1, 1)));
+        let vertices: Vec<_> = everywhere(CLEAR).iter().map(|&[position, _]| [position, color]).collect();
+        target.draw(&gpu, Graphics { fragment: &shader, ..Default::default() }, &vertices);
+        assert_eq!(gpu.read::<u64>(&target.colors[0]).at(0, 0), bits, "{format:?}");
+    }
+}
+
+/// Packs (value, width) fields from the lowest bit up.
+fn block(fields: &[(u128, u32)]) -> u128 {
+    fields.iter().rev().fold(0, |bits, &(value, width)| bits << width | value)
+}
+
+#[test]
+fn each_block_compressed_format_decodes() {
+    let gpu = Gpu::new();
+    let check = |format: Format, bits, expected: [[f32; 4]; 4]| {
+        let actual = decode(&gpu, format, 4, bits);
+        let right = near(actual.as_flattened(), expected.as_flattened(), 0.02);
+        assert!(right, "{format:?} gives {actual:?}, not {expected:?}");
+    };
+    let (red, blue, indices) = ((0xf800, 16), (0x001f, 16), (0b11_10_01_00, 32));
+    let colors = block(&[red, blue, indices]);
+    let with_alpha = |alpha: [f32; 4]| {
+        std::array::from_fn(|i| [1.0, 0.0, 2.0 / 3.0, 1.0 / 3.0].map(|red| [red, 0.0, 1.0 - red, alpha[i]])[i])
+    };
+    let ramp = block(&[(255, 8), (0, 8), (0, 3), (1, 3), (2, 3), (7, 3)]);
+    let ramp_values = [1.0, 0.0, 6.0 / 7.0, 1.0 / 7.0];
+
+    check(Format::BC1_RGB_UNORM_BLOCK, colors, with_alpha([1.0; 4]));
+    let punched = [floats(BLUE), floats(RED), [0.5, 0.0, 0.5, 1.0], [0.0; 4]];
+    check(Format::BC1_RGBA_UNORM_BLOCK, block(&[blue, red, indices]), punched);
+    check(Format::BC2_UNORM_BLOCK, colors << 64 | 0xf630, with_alpha([0.0, 0.2, 0.4, 1.0]));
+    check(Format::BC3_UNORM_BLOCK, colors << 64 | ramp, with_alpha(ramp_values));
+    check(Format::BC4_UNORM_BLOCK, ramp, ramp_values.map(|value| [value, 0.0, 0.0, 1.0]));
+    check(Format::BC5_UNORM_BLOCK, ramp << 64 | 0x3333, ramp_values.map(|value| [0.2, value, 0.0, 1.0]));
+
+    // One region with 10-bit endpoints. An endpoint of 495 unquantizes to the half float 0x3c00, which is 1.
+    let endpoints = [495, 0, 0, 0, 495, 495].map(|value| (value, 10));
+    let bc6h = block(&[&[(3, 5)], &endpoints[..], &[(0, 3), (15, 4)]].concat());
+    check(Format::BC6H_UFLOAT_BLOCK, bc6h, [floats(RED), [0.0, 1.0, 1.0, 1.0], floats(RED), floats(RED)]);
+
+    // Mode 6: 7-bit endpoints with a low bit each, and 4-bit indices, of which 4 and 8 weigh 17 and 34 of 64.
+    let endpoints = [127, 0, 0, 127, 0, 0, 127, 127].map(|value| (value, 7));
+    let bc7 = block(&[&[(1 << 6, 7)], &endpoints[..], &[(0, 2), (0, 3), (15, 4), (4, 4), (8, 4)]].concat());
+    check(Format::BC7_UNORM_BLOCK, bc7, [0.0, 1.0, 17.0 / 64.0, 34.0 / 64.0].map(|t| [1.0 - t, t, 0.0, 1.0]));
+}

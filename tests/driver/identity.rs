@@ -1,0 +1,75 @@
+//! What the driver says that it is, and what its library asks of the system.
+
+use crate::harness::*;
+use std::process::Command;
+
+#[test]
+fn the_device_is_vkiln_a_vulkan_1_4_cpu() {
+    let gpu = Gpu::new();
+    assert!(gpu.properties.device_name_as_c_str().unwrap().to_bytes().starts_with(b"vkiln"));
+    assert_eq!(gpu.properties.device_type, vk::PhysicalDeviceType::CPU);
+    assert!(gpu.properties.api_version >= vk::make_api_version(0, 1, 4, 0));
+    assert_eq!(gpu.properties_of::<vk::PhysicalDeviceMaintenance3Properties>().max_memory_allocation_size, 2 << 30);
+}
+
+#[test]
+fn promoted_extensions_are_offered_by_name_too() {
+    let gpu = Gpu::new();
+    let offered = device_extensions(&gpu.instance, gpu.physical);
+    let wanted = "KHR_maintenance1 KHR_maintenance4 KHR_maintenance5 KHR_shader_draw_parameters KHR_16bit_storage
+        KHR_shader_float16_int8 KHR_timeline_semaphore KHR_buffer_device_address KHR_create_renderpass2
+        KHR_dynamic_rendering KHR_synchronization2 KHR_push_descriptor EXT_descriptor_indexing EXT_subgroup_size_control";
+    let missing: Vec<_> = wanted.split_whitespace().filter(|name| !offered.contains(&format!("VK_{name}"))).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+/// The last word of each line that a binutils program prints about the library, where the line has `marker`.
+fn inspect(program: &str, arguments: &[&str], marker: &str) -> Vec<String> {
+    let output = Command::new(program).args(arguments).arg(driver_library()).output().expect("binutils is installed");
+    assert!(output.status.success());
+    let text = String::from_utf8(output.stdout).unwrap();
+    text.lines()
+        .filter(|line| line.contains(marker))
+        .map(|line| line.split_whitespace().last().unwrap().into())
+        .collect()
+}
+
+#[test]
+fn the_library_exports_three_symbols() {
+    assert_eq!(
+        inspect("nm", &["--dynamic", "--defined-only"], " ").into_iter().collect::<std::collections::BTreeSet<_>>(),
+        ["vk_icdGetInstanceProcAddr", "vk_icdGetPhysicalDeviceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion"]
+            .map(String::from)
+            .into()
+    );
+}
+
+#[test]
+fn the_library_links_only_the_c_runtime() {
+    let needed = inspect("objdump", &["--private-headers"], "NEEDED");
+    let runtime = ["libc.", "libm.", "libdl.", "librt.", "libpthread.", "libgcc_s.", "ld-linux"];
+    assert!(!needed.is_empty());
+    assert!(needed.iter().all(|name| runtime.iter().any(|prefix| name.starts_with(prefix))), "{needed:?}");
+}
+
+#[test]
+fn the_driver_works_without_a_loader() {
+    let process = child(|_| {
+        // SAFETY: the library is a Vulkan driver, so the symbol has this type. It is never unloaded.
+        let entry = unsafe {
+            let library = Box::leak(Box::new(libloading::Library::new(driver_library()).unwrap()));
+            let get_instance_proc_addr = *library.get(b"vk_icdGetInstanceProcAddr").unwrap();
+            ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr })
+        };
+        let instance = vulkan!(entry.create_instance(&Default::default(), None)).unwrap();
+        let devices = vulkan!(instance.enumerate_physical_devices()).unwrap();
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let device = vulkan!(instance.create_device(devices[0], &info, None)).unwrap();
+        vulkan!(device.queue_wait_idle(device.get_device_queue(0, 0))).unwrap();
+        vulkan!(device.destroy_device(None));
+        vulkan!(instance.destroy_instance(None));
+        vec![devices.len() as u8]
+    });
+    assert_eq!(process.run("").output, [1]);
+}

@@ -1,0 +1,82 @@
+//! Four samples a pixel.
+
+use crate::harness::*;
+
+/// Vulkan's standard sample locations.
+const LOCATIONS: [(f32, f32); 4] = [(0.375, 0.125), (0.875, 0.375), (0.125, 0.625), (0.625, 0.875)];
+
+fn multisampled(gpu: &Gpu) -> Target {
+    let samples = gpu.image(image_2d(RGBA8, SIZE, SIZE).samples(vk::SampleCountFlags::TYPE_4));
+    Target { resolve: Some(gpu.image(image_2d(RGBA8, SIZE, SIZE))), ..Target::of(samples) }
+}
+
+/// The share of a pixel's samples whose position passes `test`.
+fn share(x: u32, y: u32, test: impl Fn(f32, f32) -> bool) -> f32 {
+    LOCATIONS.iter().filter(|(i, j)| test(x as f32 + i, y as f32 + j)).count() as f32 / 4.0
+}
+
+#[test]
+fn an_edge_resolves_to_its_coverage_in_the_pass_and_by_command() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    target.draw(
+        &gpu,
+        Graphics::default(),
+        &[(0.0, 0.0), (32.0, 0.0), (0.0, 8.0)].map(|(x, y)| vertex(x, y, 0.0, WHITE)),
+    );
+    let (samples, resolved) = (target.colors[0], gpu.image(image_2d(RGBA8, SIZE, SIZE)));
+    let region = vk::ImageResolve::default()
+        .src_subresource(samples.level(0))
+        .dst_subresource(resolved.level(0))
+        .extent(resolved.info.extent);
+    gpu.run(|commands| {
+        vulkan!(gpu.cmd_resolve_image(commands.handle, samples.handle, GENERAL, resolved.handle, GENERAL, &[region]))
+    });
+    for image in [target.resolve.unwrap(), resolved] {
+        gpu.read(&image).expect_near(|x, y| [share(x, y, |x, y| x + 4.0 * y < 32.0); 4]);
+    }
+}
+
+#[test]
+fn depth_is_tested_at_each_sample() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu).with_depth_stencil(&gpu, vk::Format::D32_SFLOAT);
+    let mut slope = everywhere(GREEN);
+    slope.iter_mut().for_each(|[position, _]| position[2] = (position[0] + 1.0) / 2.0);
+    let vertices = [rectangle([0, 0, SIZE, SIZE], 10.25 / 32.0, RED), slope].concat();
+    target.draw(&gpu, Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() }, &vertices);
+    gpu.read(&target.resolve.unwrap()).expect_near(|x, y| {
+        let green = share(x, y, |x, _| x < 10.25);
+        [1.0 - green, green, 0.0, 1.0]
+    });
+}
+
+#[test]
+fn sample_shading_gives_each_sample_its_own_value() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    let fragment = &fragment("", "result = vec4(gl_SamplePosition, gl_SampleID / 4.0, gl_SampleMaskIn[0] / 8.0);");
+    target.draw(&gpu, Graphics { fragment, ..Default::default() }, &everywhere(WHITE));
+    let samples = Kernel::new("vec4", "return texelFetch(image, ivec2(5, 9), int(i));")
+        .declare("layout(binding = 1) uniform texture2DMS image;")
+        .bind(target.colors[0].bound_as(vk::DescriptorType::SAMPLED_IMAGE))
+        .run(&gpu, &[[0f32; 4]; 4]);
+    let expected = [0, 1, 2, 3].map(|i| [LOCATIONS[i].0, LOCATIONS[i].1, i as f32 / 4.0, (1 << i) as f32 / 8.0]);
+    assert_near(&samples, &expected, 0.005);
+}
+
+#[test]
+fn the_pipeline_mask_the_shader_mask_and_alpha_all_limit_coverage() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    let state = Graphics {
+        fragment: &fragment("", "result = vec4(1, 1, 1, gl_FragCoord.y < 16); gl_SampleMask[0] = int(gl_FragCoord.x);"),
+        multisample: vk::PipelineMultisampleStateCreateInfo::default()
+            .sample_mask(&[0b1011])
+            .alpha_to_coverage_enable(true),
+        ..Default::default()
+    };
+    target.draw(&gpu, state, &everywhere(WHITE));
+    let covered = |x: u32, y| if y < 16 { (x & 0b1011).count_ones() } else { 0 };
+    gpu.read(&target.resolve.unwrap()).expect_near(|x, y| [covered(x, y) as f32 / 4.0; 4]);
+}

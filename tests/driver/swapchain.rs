@@ -1,0 +1,60 @@
+//! Presenting to a headless surface.
+
+use crate::harness::*;
+use ash::{ext, khr};
+
+/// Draws and presents twice as many frames as the swapchain has images, and reads each back.
+fn present_frames(gpu: &Gpu, swapchain: vk::SwapchainKHR, info: vk::ImageCreateInfo<'static>) {
+    let api = khr::swapchain::Device::new(&gpu.instance, gpu);
+    let images = vulkan!(api.get_swapchain_images(swapchain)).unwrap();
+    assert!(images.len() >= 2);
+    for frame in 0..2 * images.len() as u8 {
+        gpu.scope(|| {
+            let fence = gpu.fence();
+            let (index, _) =
+                vulkan!(api.acquire_next_image(swapchain, PATIENCE, vk::Semaphore::null(), fence)).unwrap();
+            gpu.wait(fence).unwrap();
+            let image = Image { handle: images[index as usize], view: vk::ImageView::null(), info };
+            let image = gpu.view(&image, image.view_info());
+            gpu.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, GENERAL));
+            Target::of(image).draw(gpu, Graphics::default(), &everywhere([frame, 0, 200, 255]));
+            gpu.read(&image).expect(|_, _| [200, 0, frame, 255]);
+            gpu.run(|commands| commands.transition(&image, GENERAL, vk::ImageLayout::PRESENT_SRC_KHR));
+            let (swapchains, indices) = ([swapchain], [index]);
+            let present = vk::PresentInfoKHR::default().swapchains(&swapchains).image_indices(&indices);
+            assert_eq!(vulkan!(api.queue_present(gpu.queue, &present)), Ok(false));
+            vulkan!(gpu.queue_wait_idle(gpu.queue)).unwrap();
+        });
+    }
+}
+
+#[test]
+fn a_headless_swapchain_cycles_its_images_and_is_replaced_at_a_new_size() {
+    let gpu = Gpu::with(Options { presenting: true, ..Default::default() });
+    let surfaces = khr::surface::Instance::new(&LOADER, &gpu.instance);
+    let headless = ext::headless_surface::Instance::new(&LOADER, &gpu.instance);
+    let surface = vulkan!(headless.create_headless_surface(&Default::default(), None)).unwrap();
+    assert_eq!(vulkan!(surfaces.get_physical_device_surface_support(gpu.physical, 0, surface)), Ok(true));
+    let capabilities = vulkan!(surfaces.get_physical_device_surface_capabilities(gpu.physical, surface)).unwrap();
+    gpu.defer(move |_| vulkan!(surfaces.destroy_surface(surface, None)));
+
+    let mut swapchain = vk::SwapchainKHR::null();
+    for (width, height) in [(64, 48), (33, 100)] {
+        let format = vk::Format::B8G8R8A8_UNORM;
+        let info = vk::SwapchainCreateInfoKHR::default()
+            .surface(surface)
+            .min_image_count(capabilities.min_image_count.max(2))
+            .image_format(format)
+            .image_extent(vk::Extent2D { width, height })
+            .image_array_layers(1)
+            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC)
+            .pre_transform(vk::SurfaceTransformFlagsKHR::IDENTITY)
+            .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
+            .present_mode(vk::PresentModeKHR::FIFO)
+            .old_swapchain(swapchain);
+        let api = khr::swapchain::Device::new(&gpu.instance, &gpu);
+        swapchain = vulkan!(api.create_swapchain(&info, None)).unwrap();
+        gpu.defer(move |_| vulkan!(api.destroy_swapchain(swapchain, None)));
+        present_frames(&gpu, swapchain, image_2d(format, width, height));
+    }
+}

@@ -1,0 +1,52 @@
+//! GLSL to SPIR-V.
+
+use ash::vk;
+use glslang::{CompilerOptions, ShaderInput, ShaderSource, ShaderStage, SpirvVersion, Target, VulkanVersion};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+
+pub const VERTEX: vk::ShaderStageFlags = vk::ShaderStageFlags::VERTEX;
+pub const FRAGMENT: vk::ShaderStageFlags = vk::ShaderStageFlags::FRAGMENT;
+pub const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+
+/// Enabled in every shader. A module declares only the capabilities that it uses.
+const EXTENSIONS: &str = "
+    EXT_buffer_reference EXT_buffer_reference_uvec2 EXT_demote_to_helper_invocation EXT_multiview
+    EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout EXT_shader_16bit_storage
+    EXT_shader_8bit_storage EXT_shader_atomic_float EXT_shader_atomic_int64 EXT_shader_explicit_arithmetic_types
+    EXT_shader_image_load_formatted KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot
+    KHR_shader_subgroup_basic KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
+    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote";
+
+/// Compiles a shader, which has no `#version` or `#extension` lines.
+///
+/// Results are kept on disk, because glslang takes longer to start than most child processes take to run.
+pub fn spirv(stage: vk::ShaderStageFlags, source: &str) -> Vec<u32> {
+    let extensions = EXTENSIONS.split_whitespace().map(|name| format!("#extension GL_{name} : enable\n"));
+    let text = format!("#version 460\n{}#line 1\n{source}\n", extensions.collect::<String>());
+    let mut hasher = DefaultHasher::new();
+    (include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.lock")), stage, &text).hash(&mut hasher);
+    let directory = super::scratch("spirv");
+    let path = directory.join(format!("{:016x}.spv", hasher.finish()));
+    if let Ok(mut file) = std::fs::File::open(&path) {
+        return ash::util::read_spv(&mut file).unwrap();
+    }
+    let words = compile(stage, text).unwrap_or_else(|error| panic!("{error}\n{source}"));
+    let mut file = tempfile::NamedTempFile::new_in(directory).unwrap();
+    file.write_all(bytemuck::cast_slice(&words)).unwrap();
+    file.persist(path).unwrap();
+    words
+}
+
+fn compile(stage: vk::ShaderStageFlags, text: String) -> Result<Vec<u32>, glslang::error::GlslangError> {
+    let stage = match stage {
+        VERTEX => ShaderStage::Vertex,
+        FRAGMENT => ShaderStage::Fragment,
+        _ => ShaderStage::Compute,
+    };
+    let target = Target::Vulkan { version: VulkanVersion::Vulkan1_3, spirv_version: SpirvVersion::SPIRV1_6 };
+    let options = CompilerOptions { target, ..Default::default() };
+    let source = ShaderSource::from(text);
+    let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None)?;
+    glslang::Compiler::acquire().expect("glslang starts").create_shader(input)?.compile()
+}
