@@ -1,6 +1,6 @@
 //! Times the workloads on each driver, checks their results, and prints the ratios.
 //!
-//! `cargo bench -- [--only WORKLOAD] [MANIFEST...]`, where the manifest `vkiln` is this build's, and the default.
+//! `cargo bench --bench vulkan -- [--only WORKLOAD] [MANIFEST...]`, where the manifest `vkiln` is this build's, and the default.
 
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of the harness")]
 #[path = "../../tests/harness/mod.rs"]
@@ -60,7 +60,7 @@ fn main() -> ExitCode {
         }
         drivers if !drivers.iter().any(|driver| driver.starts_with('-')) => (names.to_vec(), drivers),
         _ => {
-            eprintln!("usage: cargo bench -- [--only {}] [vkiln|MANIFEST]...", names.join("|"));
+            eprintln!("usage: cargo bench --bench vulkan -- [--only {}] [vkiln|MANIFEST]...", names.join("|"));
             return ExitCode::FAILURE;
         }
     };

@@ -3,7 +3,7 @@
 use crate::harness::*;
 use vk::DescriptorType as Type;
 
-/// Just past an array of 64, far past it, and where a byte offset wraps around to its start.
+/// Just past an array of 64, far past it, and where a 32-bit byte offset wraps around to just before it.
 const OUTSIDE: [u32; 8] = [64, 65, 100, 4096, 1 << 20, 1 << 29, (1 << 30) - 1, u32::MAX];
 
 fn robust() -> Gpu {
@@ -106,4 +106,19 @@ fn indices_past_the_vertex_buffer_do_not_harm_the_rest_of_the_draw() {
         vec![]
     });
     process.run("");
+}
+
+#[test]
+fn an_index_past_a_descriptor_array_reaches_no_other_binding() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        let [element, neighbour] = [0; 2].map(|_| gpu.buffer(&[7u32]));
+        Kernel::new("uint", "buffers[nonuniformEXT(x)].word = 1; return x;")
+            .declare("layout(binding = 1) buffer Word { uint word; } buffers[];")
+            .bind((0..64).map(|_| element.storage()).collect())
+            .bind(neighbour.storage())
+            .expect(&gpu, &OUTSIDE, |x, _| x);
+        bytes(&neighbour.read())
+    });
+    assert_eq!(process.run("").output, bytes(&[7u32]));
 }

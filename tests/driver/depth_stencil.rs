@@ -57,7 +57,7 @@ fn a_depth_only_pass_adds_its_slope_scaled_bias() {
     let slope: Vec<_> =
         everywhere(RED).iter().map(|&[[x, y, ..], color]| [[x, y, (x + 1.0) / 4.0, 1.0], color]).collect();
     let state = Graphics {
-        fragment: "void main() {}",
+        fragment: "",
         rasterization: rasterization().depth_bias_enable(true).depth_bias_slope_factor(3.0),
         depth_stencil: depth_test(Compare::LESS),
         ..Default::default()

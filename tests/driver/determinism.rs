@@ -33,7 +33,7 @@ fn the_caller_s_floating_point_mode_changes_nothing_and_is_left_alone() {
             "float",
             "return i % 2 == 0 ? x * 1e-20 * 1e-19 : sin(x) / 3 + exp(float(gl_WorkGroupSize.x) / 99);",
         );
-        // The first run has glslang fold its constants in the usual mode, and the second finds the SPIR-V on disk.
+        // glslang runs, if at all, in the first child and so in the usual mode.
         let mut mode = 0u32;
         let (set, get) = (if hostile.is_empty() { 0x1f80 } else { HOSTILE }, &raw mut mode);
         // SAFETY: the mode is valid. From here on this process only moves floats, or converts small integers to them.

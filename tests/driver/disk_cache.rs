@@ -92,3 +92,20 @@ fn a_directory_that_cannot_be_made_is_skipped_in_silence() {
     assert!(outcome.compiled() > 0);
     assert_eq!(outcome.stderr, "");
 }
+
+#[test]
+fn old_entries_make_way_when_the_cache_is_over_its_size() {
+    let process = child(scene::alone);
+    let directory = temporary_directory();
+    for key in 0..64 {
+        let file = fs::File::create(directory.path().join(format!("{key:032x}.routine"))).unwrap();
+        file.set_len(128 << 10).unwrap();
+        let long_ago = std::time::UNIX_EPOCH;
+        file.set_times(fs::FileTimes::new().set_accessed(long_ago).set_modified(long_ago)).unwrap();
+    }
+    let process = process.env("VKILN_CACHE_DIR", directory.path()).env("VKILN_CACHE_SIZE", "2");
+    process.run("");
+    let size: u64 = entries(directory.path()).iter().map(|path| path.metadata().unwrap().len()).sum();
+    assert!(size <= 2 << 20, "the cache holds {size} bytes");
+    assert_eq!(process.run("").compiled(), 0);
+}

@@ -110,7 +110,7 @@ fn valgrind_finds_no_invalid_access_and_nothing_lost() {
 #[test]
 fn devices_on_many_small_threads_draw_the_same_picture() {
     let usual = scene::alone(&[]);
-    let spawn = |_| std::thread::Builder::new().stack_size(512 << 10).spawn(|| scene::alone(&[])).unwrap();
+    let spawn = |_| std::thread::Builder::new().stack_size(256 << 10).spawn(|| scene::alone(&[])).unwrap();
     for thread in [0; 4].map(spawn) {
         assert!(thread.join().unwrap() == usual);
     }

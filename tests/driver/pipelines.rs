@@ -29,7 +29,8 @@ fn libraries_link_into_pipelines_that_share_their_parts() {
 #[test]
 fn each_draw_keeps_the_dynamic_state_and_push_constants_it_was_recorded_with() {
     let gpu = Gpu::new();
-    let target = gpu.target();
+    // Without a depth attachment, lavapipe takes a fast path that draws this wrongly, and could not check the test.
+    let target = gpu.target().with_depth_stencil(&gpu, vk::Format::D16_UNORM);
     let state = Graphics {
         fragment: &fragment("layout(push_constant) uniform Push { float green; };", "result = vec4(1, green, 0, 1);"),
         blend: &[blend(vk::BlendFactor::CONSTANT_COLOR, vk::BlendOp::ADD, vk::BlendFactor::ZERO)],

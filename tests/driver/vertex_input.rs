@@ -67,12 +67,14 @@ fn indirect_instances_read_packed_attributes_at_their_own_rate() {
 #[test]
 fn a_vertex_shader_stores_even_when_nothing_is_rasterized() {
     let gpu = Gpu::new();
-    let (seen, target) = (gpu.buffer(&[0u32; 304]), gpu.target());
+    let seen = gpu.buffer(&[0u32; 304]);
+    let target = Target { depth_stencil: Some(gpu.image(image_2d(vk::Format::D16_UNORM, 1, 1))), ..Default::default() };
     let set = gpu.set(&[seen.storage()]);
     let state = Graphics {
         vertex: "layout(binding = 0) buffer Seen { int seen[]; }; void main() { seen[gl_VertexIndex] = gl_BaseVertex; }",
+        fragment: "",
         vertex_input: Default::default(),
-        rasterization: rasterization().rasterizer_discard_enable(true),
+        dynamic: &[vk::DynamicState::RASTERIZER_DISCARD_ENABLE],
         layout: Some(set.layout),
         ..Default::default()
     };
@@ -80,6 +82,7 @@ fn a_vertex_shader_stores_even_when_nothing_is_rasterized() {
     target.render(&gpu, |commands| {
         commands.bind(&pipeline);
         commands.bind_set(&pipeline, &set);
+        vulkan!(gpu.cmd_set_rasterizer_discard_enable(commands.handle, true));
         vulkan!(gpu.cmd_draw(commands.handle, 300, 1, 2, 0));
     });
     assert_eq!(seen.read(), [vec![0; 2], vec![2; 300], vec![0; 2]].concat());

@@ -62,6 +62,7 @@ pub fn depth_test(compare: vk::CompareOp) -> vk::PipelineDepthStencilStateCreate
 #[derive(Clone, Copy)]
 pub struct Graphics<'a> {
     pub vertex: &'a str,
+    /// Empty for a pipeline without a fragment shader.
     pub fragment: &'a str,
     pub layout: Option<Layout>,
     pub vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
@@ -130,7 +131,9 @@ impl Gpu {
         ];
         let stages: Vec<_> = shaders
             .into_iter()
-            .filter(|(part, ..)| state.library.is_empty() || state.library.contains(*part))
+            .filter(|(part, _, source)| {
+                !source.is_empty() && (state.library.is_empty() || state.library.contains(*part))
+            })
             .map(|(_, stage, source)| self.try_stage(stage, &spirv(stage, source)).unwrap())
             .collect();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
