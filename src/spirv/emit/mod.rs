@@ -54,7 +54,7 @@ pub struct Outcome {
 
 /// A result: its words, and for a pointer or an image what they refer to.
 #[derive(Clone)]
-struct Object {
+pub(super) struct Object {
     words: Words,
     place: Place,
 }
@@ -67,7 +67,7 @@ impl<W: Word> FromIterator<W> for Object {
 
 /// An instruction being emitted.
 #[derive(Clone, Copy)]
-struct Call<'a> {
+pub(super) struct Call<'a> {
     op: Op,
     id: u32,
     ty: u32,
