@@ -1,9 +1,18 @@
 //! vkiln, a Vulkan driver that runs on the CPU.
 
+mod api;
+#[path = "../icd/exports.rs"]
+mod exports;
 mod format;
 mod ir;
 mod jit;
 mod log;
+mod object;
+mod queue;
+mod render;
 mod resource;
+mod routine;
 mod settings;
 mod spirv;
+mod transfer;
+mod wsi;

@@ -1,0 +1,101 @@
+//! Command pools, command buffers and their submission.
+
+use super::prelude::*;
+use crate::object::command::Recording;
+use crate::queue::{Semaphore, Step, Timeline};
+
+pub unsafe fn create_command_pool(_: vk::Device, _: &vk::CommandPoolCreateInfo, allocator: Allocator, out: &mut vk::CommandPool) -> Result {
+    create(allocator, out, Default::default())
+}
+
+pub unsafe fn destroy_command_pool(_: vk::Device, pool: vk::CommandPool, _: Allocator) {
+    pool.optional().iter().flat_map(|pool| &pool.0).for_each(|buffer| buffer.free());
+    pool.free();
+}
+
+pub unsafe fn reset_command_pool(_: vk::Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
+    pool.get().0.iter().try_for_each(|&buffer| reset_command_buffer(buffer, vk::CommandBufferResetFlags::from_raw(flags.as_raw())))
+}
+
+pub unsafe fn allocate_command_buffers(device: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
+    let (pool, buffers) = (info.command_pool, slice_mut(out, info.command_buffer_count));
+    buffers.fill(vk::CommandBuffer::null());
+    let result = buffers.iter_mut().try_for_each(|buffer| create(pool.allocator(), buffer, Default::default()).map(|()| _ = pool.get_mut().0.insert(*buffer)));
+    result.inspect_err(|_| {
+        free_command_buffers(device, pool, info.command_buffer_count, buffers.as_ptr());
+        buffers.fill(vk::CommandBuffer::null());
+    })
+}
+
+pub unsafe fn free_command_buffers(_: vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer) {
+    slice(buffers, count).iter().filter(|buffer| pool.get_mut().0.remove(buffer)).for_each(|buffer| buffer.free());
+}
+
+pub unsafe fn reset_command_buffer(buffer: vk::CommandBuffer, flags: vk::CommandBufferResetFlags) -> Result {
+    match flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES) {
+        true => *buffer.get_mut() = Default::default(),
+        false => buffer.get_mut().reset(),
+    }
+    Ok(())
+}
+
+pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, _: &vk::CommandBufferBeginInfo) -> Result {
+    reset_command_buffer(buffer, Default::default())
+}
+
+pub unsafe fn end_command_buffer(buffer: vk::CommandBuffer) -> Result {
+    buffer.get_mut().end()
+}
+
+unsafe fn recording(buffer: vk::CommandBuffer) -> Option<Arc<Recording>> {
+    let finished = buffer.get().finished.clone();
+    if finished.is_none() {
+        fault!("skipping a command buffer that has not been ended");
+    }
+    finished
+}
+
+pub unsafe fn cmd_execute_commands(buffer: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer) {
+    buffer.get_mut().extend(slice(secondaries, count).iter().filter_map(|&secondary| recording(secondary)).map(Command::Execute));
+}
+
+unsafe fn timeline_step(semaphore: vk::Semaphore, value: u64, step: fn(Timeline, u64) -> Step) -> Option<Step> {
+    let Semaphore::Timeline(timeline) = semaphore.get() else { return None };
+    Some(step(timeline.clone(), value))
+}
+
+unsafe fn submit(queue: vk::Queue, mut steps: Vec<Step>, fence: vk::Fence) -> Result {
+    steps.extend(fence.optional().cloned().map(Step::SignalFence));
+    queue.get().submit(steps)
+}
+
+pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
+    let mut steps = Vec::new();
+    for info in slice(infos, count) {
+        let values = find_or_default::<vk::TimelineSemaphoreSubmitInfo>(info.p_next);
+        let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count).iter().zip(slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
+        let signals = slice(info.p_signal_semaphores, info.signal_semaphore_count).iter().zip(slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
+        steps.extend(waits.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Wait)));
+        steps.extend(slice(info.p_command_buffers, info.command_buffer_count).iter().filter_map(|&buffer| recording(buffer)).map(Step::Run));
+        steps.extend(signals.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Signal)));
+    }
+    submit(queue, steps, fence)
+}
+
+pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
+    let mut steps = Vec::new();
+    for info in slice(infos, count) {
+        let waits = slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count);
+        let buffers = slice(info.p_command_buffer_infos, info.command_buffer_info_count);
+        let signals = slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
+        steps.extend(waits.iter().filter_map(|wait| timeline_step(wait.semaphore, wait.value, Step::Wait)));
+        steps.extend(buffers.iter().filter_map(|buffer| recording(buffer.command_buffer)).map(Step::Run));
+        steps.extend(signals.iter().filter_map(|signal| timeline_step(signal.semaphore, signal.value, Step::Signal)));
+    }
+    submit(queue, steps, fence)
+}
+
+pub unsafe fn queue_bind_sparse(_: vk::Queue, _count: u32, _: *const c_void, _: vk::Fence) -> Result {
+    fault!("the queue does not support sparse binding");
+    Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+}

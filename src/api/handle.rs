@@ -1,0 +1,147 @@
+//! A handle is the address of a header and a value, allocated through the application's callbacks if it gave any.
+//! Whatever the queue or other objects share lives behind an `Arc` in that value.
+
+use super::devices::Device;
+use super::initialization::Instance;
+use super::surfaces::SwapchainImages;
+use crate::object::command::{CommandBuffer, CommandPool, Flag};
+use crate::object::descriptor_set::{DescriptorPool, DescriptorSet, UpdateTemplate};
+use crate::object::layout::{PipelineLayout, SetLayout};
+use crate::object::render_pass::{Framebuffer, RenderPass};
+use crate::object::{Result, cache, pipeline, query, sampler, shader};
+use crate::resource::{self, descriptor::SamplerDescriptor};
+use crate::{queue, spirv, wsi};
+use ash::vk;
+use parking_lot::Mutex;
+use std::alloc::Layout;
+use std::sync::Arc;
+
+pub type Allocator<'a> = Option<&'a vk::AllocationCallbacks<'static>>;
+
+/// The loader checks for this at the start of a dispatchable object, and puts its table there.
+const LOADER_MAGIC: usize = 0x01cd_c0de;
+
+#[repr(C)]
+pub struct Header {
+    loader: usize,
+    allocator: Option<vk::AllocationCallbacks<'static>>,
+    /// Values, by the identity of their slot.
+    pub private_data: Mutex<Vec<(u64, u64)>>,
+}
+
+#[repr(C)]
+struct Object<T> {
+    header: Header,
+    value: T,
+}
+
+pub unsafe fn header<'a>(handle: u64) -> &'a Header {
+    &*std::ptr::with_exposed_provenance(handle as usize)
+}
+
+fn object<H: Handle>(handle: H) -> *mut Object<H::Value> {
+    std::ptr::with_exposed_provenance_mut(handle.as_raw() as usize)
+}
+
+pub trait Handle: vk::Handle + Copy + 'static {
+    type Value;
+
+    unsafe fn allocate(allocator: Allocator, value: Self::Value) -> Result<Self> {
+        let layout = Layout::new::<Object<Self::Value>>();
+        let scope = match Self::TYPE {
+            vk::ObjectType::INSTANCE | vk::ObjectType::PHYSICAL_DEVICE => vk::SystemAllocationScope::INSTANCE,
+            vk::ObjectType::DEVICE | vk::ObjectType::QUEUE => vk::SystemAllocationScope::DEVICE,
+            _ => vk::SystemAllocationScope::OBJECT,
+        };
+        let object: *mut Object<Self::Value> = match allocator.and_then(|callbacks| Some((callbacks.pfn_allocation?, callbacks.p_user_data))) {
+            Some((allocate, user_data)) => allocate(user_data, layout.size(), layout.align(), scope).cast(),
+            None => std::alloc::alloc(layout).cast(),
+        };
+        if object.is_null() {
+            return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        }
+        object.write(Object { header: Header { loader: LOADER_MAGIC, allocator: allocator.copied(), private_data: Mutex::default() }, value });
+        Ok(Self::from_raw(object.expose_provenance() as u64))
+    }
+
+    /// Does nothing to a null handle.
+    unsafe fn free(self) {
+        let object = object(self);
+        let Some(allocator) = object.as_ref().map(|object| object.header.allocator) else { return };
+        object.drop_in_place();
+        match allocator.and_then(|callbacks| Some((callbacks.pfn_free?, callbacks.p_user_data))) {
+            Some((free, user_data)) => free(user_data, object.cast()),
+            None => std::alloc::dealloc(object.cast(), Layout::new::<Object<Self::Value>>()),
+        }
+    }
+
+    unsafe fn allocator<'a>(self) -> Allocator<'a> {
+        header(self.as_raw()).allocator.as_ref()
+    }
+
+    unsafe fn optional<'a>(self) -> Option<&'a Self::Value> {
+        (!self.is_null()).then(|| &(*object(self)).value)
+    }
+
+    /// Panics if the handle is null, which fails the call with a message.
+    unsafe fn get<'a>(self) -> &'a Self::Value {
+        self.optional().unwrap_or_else(|| panic!("a {:?} handle is null", Self::TYPE))
+    }
+
+    /// For an object that is externally synchronized.
+    unsafe fn get_mut<'a>(self) -> &'a mut Self::Value {
+        assert!(!self.is_null(), "a {:?} handle is null", Self::TYPE);
+        &mut (*object(self)).value
+    }
+}
+
+pub unsafe fn create<H: Handle>(allocator: Allocator, out: &mut H, value: H::Value) -> Result {
+    *out = H::allocate(allocator, value)?;
+    Ok(())
+}
+
+/// The `vkDestroy*` of every object that owns no other handle.
+pub unsafe fn destroy<H: Handle>(_parent: *const (), handle: H, _: Allocator) {
+    handle.free();
+}
+
+macro_rules! handles {
+    ($($handle:ident: $value:ty,)*) => {
+        $(impl Handle for vk::$handle { type Value = $value; })*
+    };
+}
+
+handles! {
+    Instance: Instance,
+    PhysicalDevice: vk::Instance,
+    Device: Device,
+    Queue: queue::Queue,
+    CommandPool: CommandPool,
+    CommandBuffer: CommandBuffer,
+    Fence: Flag,
+    Event: Flag,
+    Semaphore: queue::Semaphore,
+    QueryPool: Arc<query::QueryPool>,
+    DeviceMemory: resource::DeviceMemory,
+    Buffer: resource::Buffer,
+    BufferView: resource::BufferView,
+    Image: Arc<resource::Image>,
+    ImageView: Arc<resource::ImageView>,
+    Sampler: SamplerDescriptor,
+    SamplerYcbcrConversion: sampler::YcbcrConversion,
+    DescriptorSetLayout: Arc<SetLayout>,
+    PipelineLayout: PipelineLayout,
+    DescriptorPool: DescriptorPool,
+    DescriptorSet: DescriptorSet,
+    DescriptorUpdateTemplate: UpdateTemplate,
+    ShaderModule: Arc<spirv::Module>,
+    ShaderEXT: shader::ShaderObject,
+    Pipeline: Arc<pipeline::Pipeline>,
+    PipelineCache: cache::PipelineCache,
+    RenderPass: Arc<RenderPass>,
+    Framebuffer: Framebuffer,
+    PrivateDataSlot: u64,
+    DebugUtilsMessengerEXT: (),
+    SurfaceKHR: wsi::Surface,
+    SwapchainKHR: SwapchainImages,
+}

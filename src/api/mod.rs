@@ -1,0 +1,50 @@
+//! The Vulkan entry points, one file a chapter of the specification. They translate and delegate.
+//!
+//! # Safety
+//! Every `unsafe fn` here has one contract, the specification's valid usage: handles are live, pointers that are not
+//! ignored point to as many valid elements as their counts say until the call returns, and what is externally
+//! synchronized is used by one thread at a time. A pointer that may be ignored is not read before that is ruled out.
+#![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
+
+mod command_buffers;
+mod copies;
+mod debugging;
+mod descriptor_binding;
+mod descriptor_sets;
+mod devices;
+mod drawing;
+mod dynamic_state;
+mod entry_points;
+mod formats;
+mod handle;
+mod initialization;
+mod lookup;
+mod memory;
+mod newer;
+mod pipeline_state;
+mod pipelines;
+mod pointers;
+mod properties;
+mod queries;
+mod render_passes;
+mod resources;
+mod samplers;
+mod shaders;
+mod surfaces;
+mod synchronization;
+mod thunk;
+
+pub use lookup::{get_instance_proc_addr, get_physical_device_proc_addr};
+pub use pointers::text;
+
+/// What every chapter uses.
+mod prelude {
+    pub use super::handle::{Allocator, Handle, create, destroy};
+    pub use super::pointers::*;
+    pub(crate) use crate::log::fault;
+    pub use crate::object::Result;
+    pub use crate::object::command::Command;
+    pub use ash::vk;
+    pub use std::ffi::c_void;
+    pub use std::sync::Arc;
+}

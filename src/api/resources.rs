@@ -1,0 +1,184 @@
+//! Buffers, images, their views and their memory.
+
+use super::memory::MEMORY_TYPE_BITS;
+use super::prelude::*;
+use crate::format::{Format, FormatRef};
+use crate::object::limits::MEMORY_ALIGNMENT;
+use crate::object::sampler::swizzle;
+use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, Span, ViewInfo};
+
+pub fn known_format(format: vk::Format) -> Result<FormatRef> {
+    Format::get(format).ok_or_else(|| {
+        fault!("the format {format:?} is not supported");
+        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+    })
+}
+
+/// Empty for a null buffer.
+pub unsafe fn buffer_range(buffer: vk::Buffer, offset: u64, size: u64) -> Span {
+    buffer.optional().map(|buffer| buffer.span().slice(offset, size)).unwrap_or_default()
+}
+
+pub unsafe fn buffer_from(buffer: vk::Buffer, offset: u64) -> Span {
+    buffer_range(buffer, offset, vk::WHOLE_SIZE)
+}
+
+pub unsafe fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, allocator: Allocator, out: &mut vk::Buffer) -> Result {
+    create(allocator, out, Buffer::new(info.size)?)
+}
+
+pub unsafe fn create_buffer_view(_: vk::Device, info: &vk::BufferViewCreateInfo, allocator: Allocator, out: &mut vk::BufferView) -> Result {
+    create(allocator, out, BufferView::new(buffer_range(info.buffer, info.offset, info.range), known_format(info.format)?))
+}
+
+pub unsafe fn get_buffer_device_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
+    info.buffer.get().span().address()
+}
+
+/// Zero says that an address cannot be replayed.
+pub unsafe fn no_capture_address(_: vk::Device, _: *const c_void) -> u64 {
+    0
+}
+
+pub unsafe fn no_capture_data(_: vk::Device, _: *const c_void, _: *mut c_void) -> Result {
+    Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+}
+
+pub fn image_info(info: &vk::ImageCreateInfo) -> Result<ImageInfo> {
+    Ok(ImageInfo {
+        kind: info.image_type,
+        format: known_format(info.format)?,
+        extent: [info.extent.width, info.extent.height, info.extent.depth],
+        levels: info.mip_levels,
+        layers: info.array_layers,
+        samples: info.samples.as_raw().max(1),
+        linear: info.tiling == vk::ImageTiling::LINEAR,
+        flags: info.flags,
+    })
+}
+
+pub unsafe fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, allocator: Allocator, out: &mut vk::Image) -> Result {
+    create(allocator, out, Arc::new(Image::new(image_info(info)?)?))
+}
+
+pub unsafe fn create_image_view(_: vk::Device, info: &vk::ImageViewCreateInfo, allocator: Allocator, out: &mut vk::ImageView) -> Result {
+    let conversion = find_or_default::<vk::SamplerYcbcrConversionInfo>(info.p_next).conversion.optional();
+    let view = ViewInfo {
+        kind: info.view_type,
+        format: known_format(info.format)?,
+        swizzle: conversion.map_or(swizzle(info.components), |conversion| conversion.swizzle),
+        range: info.subresource_range,
+        min_lod: find_or_default::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next).min_lod,
+        ycbcr: conversion.map(|conversion| conversion.params),
+    };
+    create(allocator, out, Arc::new(ImageView::new(info.image.get().clone(), view)))
+}
+
+fn plane_of(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> usize {
+    image.format.planes_of(aspect).next().unwrap_or(0)
+}
+
+fn subresource_layout(image: &ImageInfo, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
+    let plane = plane_of(image, subresource.aspect_mask);
+    let (shape, level) = (image.shape(plane, subresource.mip_level), image.level_offset(plane, subresource.mip_level));
+    vk::SubresourceLayout {
+        offset: image.plane_offset(plane) + level + shape.offset([0, 0, subresource.array_layer], 0),
+        size: shape.bytes() / u64::from(image.layers),
+        row_pitch: shape.row_pitch,
+        array_pitch: shape.slice_pitch,
+        depth_pitch: shape.slice_pitch,
+    }
+}
+
+unsafe fn write_layout(image: &ImageInfo, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
+    let layout = subresource_layout(image, &subresource.image_subresource);
+    out.subresource_layout = layout;
+    fill(out.p_next, |out: &mut vk::SubresourceHostMemcpySizeEXT| out.size = layout.size);
+}
+
+pub unsafe fn get_image_subresource_layout(_: vk::Device, image: vk::Image, subresource: &vk::ImageSubresource, out: &mut vk::SubresourceLayout) {
+    *out = subresource_layout(&image.get().info, subresource);
+}
+
+pub unsafe fn get_image_subresource_layout2(_: vk::Device, image: vk::Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
+    write_layout(&image.get().info, subresource, out);
+}
+
+pub unsafe fn get_device_image_subresource_layout(_: vk::Device, info: &vk::DeviceImageSubresourceInfoKHR, out: &mut vk::SubresourceLayout2KHR) {
+    if let Ok(image) = image_info(&*info.p_create_info) {
+        write_layout(&image, &*info.p_subresource, out);
+    }
+}
+
+fn requirements(size: u64) -> vk::MemoryRequirements {
+    vk::MemoryRequirements { size, alignment: MEMORY_ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
+}
+
+unsafe fn write_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements(size);
+    fill(out.p_next, |out: &mut vk::MemoryDedicatedRequirements| (out.prefers_dedicated_allocation, out.requires_dedicated_allocation) = (vk::FALSE, vk::FALSE));
+}
+
+fn image_size(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> u64 {
+    if image.is_disjoint() { image.plane_size(plane_of(image, aspect)) } else { image.size() }
+}
+
+pub unsafe fn get_buffer_memory_requirements(_: vk::Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) {
+    *out = requirements(buffer.get().size);
+}
+
+pub unsafe fn get_buffer_memory_requirements2(_: vk::Device, info: &vk::BufferMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
+    write_requirements(info.buffer.get().size, out);
+}
+
+pub unsafe fn get_device_buffer_memory_requirements(_: vk::Device, info: &vk::DeviceBufferMemoryRequirements, out: &mut vk::MemoryRequirements2) {
+    write_requirements((*info.p_create_info).size, out);
+}
+
+pub unsafe fn get_image_memory_requirements(_: vk::Device, image: vk::Image, out: &mut vk::MemoryRequirements) {
+    *out = requirements(image.get().info.size());
+}
+
+pub unsafe fn get_image_memory_requirements2(_: vk::Device, info: &vk::ImageMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
+    let aspect = find_or_default::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next).plane_aspect;
+    write_requirements(image_size(&info.image.get().info, aspect), out);
+}
+
+pub unsafe fn get_device_image_memory_requirements(_: vk::Device, info: &vk::DeviceImageMemoryRequirements, out: &mut vk::MemoryRequirements2) {
+    write_requirements(image_info(&*info.p_create_info).map_or(0, |image| image_size(&image, info.plane_aspect)), out);
+}
+
+pub unsafe fn no_sparse_requirements(_: vk::Device, _image: u64, count: &mut u32, _: *mut c_void) {
+    *count = 0;
+}
+
+pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
+    buffer.get().bind(memory.get().span.from(offset));
+    Ok(())
+}
+
+unsafe fn report_bound(chain: *const c_void) {
+    find::<vk::BindMemoryStatusKHR>(chain).inspect(|status| *status.p_result = vk::Result::SUCCESS);
+}
+
+pub unsafe fn bind_buffer_memory2(device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
+    slice(infos, count).iter().try_for_each(|info| bind_buffer_memory(device, info.buffer, info.memory, info.memory_offset).map(|()| report_bound(info.p_next)))
+}
+
+pub unsafe fn bind_image_memory(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+    bind_image_memory2(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() })
+}
+
+pub unsafe fn bind_image_memory2(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
+    for info in slice(infos, count) {
+        let (image, shared) = (info.image.get(), find_or_default::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next));
+        let memory = match shared.swapchain.optional() {
+            Some(owner) => owner.swapchain.images[shared.image_index as usize].1.span,
+            None => info.memory.get().span.from(info.memory_offset),
+        };
+        let plane = find::<vk::BindImagePlaneMemoryInfo>(info.p_next).filter(|_| image.info.is_disjoint());
+        image.bind(plane.map(|plane| plane_of(&image.info, plane.plane_aspect)), memory);
+        report_bound(info.p_next);
+    }
+    Ok(())
+}

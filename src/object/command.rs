@@ -1,0 +1,160 @@
+//! Command buffers: lists of plain commands, with handles already turned into what they stand for.
+
+use super::Result;
+use super::descriptor_set::SetContents;
+use super::layout::SetLayout;
+use super::pipeline::Pipeline;
+use super::query::QueryPool;
+use super::region::Transfer;
+use super::render_pass::RenderPassInstance;
+use crate::render::{Aspect, BindPoint, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
+use crate::resource::{DeviceMemory, Span};
+use crate::routine::{BoundSet, MAX_SETS, Program};
+use ash::vk;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+/// An event or a fence.
+pub type Flag = Arc<AtomicBool>;
+
+pub enum Command {
+    Change(StateChange),
+    BindPipeline(Arc<Pipeline>),
+    BindProgram(vk::ShaderStageFlags, Option<Arc<Program>>),
+    BindSet(BindPoint, u32, BoundSet),
+    PushConstants(BindPoint, u32, Span),
+    BeginPass(Box<Pass>),
+    EndPass,
+    ClearAttachment { aspect: Aspect, value: [u32; 4], rect: vk::ClearRect },
+    Draw(Draw),
+    DrawIndirect { indexed: bool, arguments: Span, stride: u32, max_count: u32, count: Option<Span> },
+    DrawByteCount { draw: Draw, counter: Span, offset: u32, stride: u32 },
+    Dispatch { base: [u32; 3], count: [u32; 3] },
+    DispatchIndirect(Span),
+    Transfer(Box<Transfer>),
+    Barrier,
+    SetEvent(Flag, bool),
+    WaitEvent(Flag),
+    ResetQueries(Arc<QueryPool>, Range<u32>),
+    BeginQuery { pool: Arc<QueryPool>, query: u32, stream: u32 },
+    EndQuery(Arc<QueryPool>, u32),
+    Timestamp(Arc<QueryPool>, u32),
+    CopyQueries { pool: Arc<QueryPool>, queries: Range<u32>, target: Span, stride: u64, flags: vk::QueryResultFlags },
+    BeginCondition { predicate: Span, inverted: bool },
+    EndCondition,
+    /// With the counter buffers, which may be empty.
+    BeginFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
+    EndFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
+    Execute(Arc<Recording>),
+}
+
+#[derive(Default)]
+pub struct Recording {
+    pub commands: Vec<Command>,
+    /// The bytes that commands point to. Chunks never move.
+    chunks: Vec<DeviceMemory>,
+}
+
+const CHUNK_BYTES: u64 = 16 << 10;
+
+#[derive(Default)]
+pub struct CommandPool(pub FxHashSet<vk::CommandBuffer>);
+
+#[derive(Default)]
+pub struct CommandBuffer {
+    open: Recording,
+    pub finished: Option<Arc<Recording>>,
+    /// What is left of the last chunk.
+    free: Span,
+    error: Option<vk::Result>,
+    /// The descriptors last pushed for each bind point, which the next push starts from.
+    pushed: [Span; 2],
+    pub descriptor_buffers: [vk::DeviceAddress; MAX_SETS],
+    pub render_pass: Option<RenderPassInstance>,
+}
+
+impl CommandBuffer {
+    /// Keeps the list's capacity.
+    pub fn reset(&mut self) {
+        let recording = self.finished.take().and_then(Arc::into_inner);
+        let mut commands = recording.unwrap_or_else(|| std::mem::take(&mut self.open)).commands;
+        commands.clear();
+        *self = CommandBuffer { open: Recording { commands, chunks: Vec::new() }, ..Default::default() };
+    }
+
+    pub fn end(&mut self) -> Result {
+        self.error.map_or(Ok(()), Err)?;
+        self.finished = Some(Arc::new(std::mem::take(&mut self.open)));
+        Ok(())
+    }
+
+    pub fn push(&mut self, command: Command) {
+        match self.open.commands.try_reserve(1) {
+            Ok(()) => self.open.commands.push(command),
+            Err(_) => self.error = Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY),
+        }
+    }
+
+    pub fn extend(&mut self, commands: impl IntoIterator<Item = Command>) {
+        commands.into_iter().for_each(|command| self.push(command));
+    }
+
+    pub fn change(&mut self, changes: impl IntoIterator<Item = StateChange>) {
+        self.extend(changes.into_iter().map(Command::Change));
+    }
+
+    pub fn transfer(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
+        self.extend(transfers.into_iter().map(|transfer| Command::Transfer(Box::new(transfer))));
+    }
+
+    /// Zeros that live as long as the recording. If there is no memory, the span is empty and `end` fails.
+    fn allocate(&mut self, size: u64) -> Span {
+        if size > self.free.len() as u64 {
+            match DeviceMemory::new(size.max(CHUNK_BYTES)) {
+                Ok(chunk) => {
+                    self.free = chunk.span;
+                    self.open.chunks.push(chunk);
+                }
+                Err(error) => (self.free, self.error) = (Span::default(), Some(error)),
+            }
+        }
+        let span = self.free.slice(0, size);
+        self.free = self.free.from(size.next_multiple_of(16));
+        span
+    }
+
+    pub fn store(&mut self, bytes: &[u8]) -> Span {
+        if bytes.is_empty() {
+            return Span::default();
+        }
+        let span = self.allocate(bytes.len() as u64);
+        span.write_bytes(bytes);
+        span
+    }
+
+    pub fn bind_descriptors(&mut self, point: BindPoint, number: u32, descriptors: Span) {
+        self.push(Command::BindSet(point, number, BoundSet { descriptors, dynamic_offsets: Span::default() }));
+    }
+
+    /// Binds a copy of the descriptors pushed so far, for the caller to update.
+    pub fn push_set<'a>(&mut self, point: BindPoint, number: u32, layout: &'a SetLayout) -> SetContents<'a> {
+        let bytes = self.allocate(layout.size);
+        bytes.copy_from(std::mem::replace(&mut self.pushed[point as usize], bytes));
+        layout.write_immutable_samplers(bytes);
+        self.bind_descriptors(point, number, bytes);
+        SetContents { layout, bytes }
+    }
+
+    pub fn bind_embedded_samplers(&mut self, point: BindPoint, number: u32, layout: &SetLayout) {
+        let bytes = self.allocate(layout.size);
+        layout.write_immutable_samplers(bytes);
+        self.bind_descriptors(point, number, bytes);
+    }
+
+    pub fn begin_subpass(&mut self, instance: RenderPassInstance) {
+        instance.begin_subpass(self);
+        self.render_pass = Some(instance);
+    }
+}

@@ -1,0 +1,85 @@
+//! Descriptor sets, their pools, and updates to them.
+
+use super::Result;
+use super::layout::SetLayout;
+use crate::log::fault;
+use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, MAX_DESCRIPTOR_SIZE};
+use crate::resource::{DeviceMemory, Span};
+use ash::vk;
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+/// One array element of any type, padded with zeros.
+pub type DescriptorBytes = [u8; MAX_DESCRIPTOR_SIZE];
+
+/// Sets own their memory, so a pool never fragments, and only counts them.
+pub struct DescriptorPool {
+    pub max_sets: usize,
+    pub sets: FxHashSet<vk::DescriptorSet>,
+}
+
+pub struct UpdateTemplate {
+    pub entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+    pub bind_point: vk::PipelineBindPoint,
+}
+
+pub struct DescriptorSet {
+    pub layout: Arc<SetLayout>,
+    pub memory: DeviceMemory,
+}
+
+impl DescriptorSet {
+    pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<DescriptorSet> {
+        let memory = DeviceMemory::new(layout.size_with(variable_count))?;
+        layout.write_immutable_samplers(memory.span);
+        Ok(DescriptorSet { layout, memory })
+    }
+
+    pub fn contents(&self) -> SetContents<'_> {
+        SetContents { layout: &self.layout, bytes: self.memory.span }
+    }
+}
+
+/// The descriptors of a set, or pushed ones.
+#[derive(Clone, Copy)]
+pub struct SetContents<'a> {
+    pub layout: &'a SetLayout,
+    pub bytes: Span,
+}
+
+/// An array element.
+pub struct Slot {
+    pub whole: Span,
+    /// The part that an update may change.
+    pub bytes: Span,
+    pub has_immutable_sampler: bool,
+}
+
+impl SetContents<'_> {
+    /// `count` elements from one on. As the specification has it, they run on into the following bindings.
+    pub fn slots(self, binding: u32, mut skipped: u32, count: u32) -> impl Iterator<Item = Slot> {
+        let first = self.layout.place(binding).unwrap_or(self.layout.bindings.len());
+        let mut slots = self.layout.bindings[first..].iter().flat_map(move |(info, binding)| {
+            let start = skipped.min(binding.count);
+            skipped -= start;
+            let (size, has_immutable_sampler) = (descriptor::size_of_type(info.kind), !info.immutable_samplers.is_empty());
+            let writable = match (has_immutable_sampler, info.kind) {
+                (false, _) => size,
+                (true, vk::DescriptorType::SAMPLER) => 0,
+                (true, _) => COMBINED_SAMPLER_OFFSET,
+            };
+            (start..binding.count).map(move |element| Slot {
+                whole: self.bytes.slice((binding.offset + element * size).into(), size.into()),
+                bytes: self.bytes.slice((binding.offset + element * size).into(), writable.into()),
+                has_immutable_sampler,
+            })
+        });
+        (0..count).map_while(move |_| {
+            let slot = slots.next();
+            if slot.is_none() {
+                fault!("ignoring descriptors past the end of the set layout, in an update of binding {binding}");
+            }
+            slot
+        })
+    }
+}

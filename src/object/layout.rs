@@ -1,0 +1,85 @@
+//! Descriptor set layouts and pipeline layouts. A set's bindings follow each other in the order of their numbers.
+
+use super::Result;
+use super::limits::OFFSET_ALIGNMENT;
+use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
+use crate::resource::{MAX_ALLOCATION, Span};
+use crate::routine::Binding;
+use ash::vk;
+use std::sync::Arc;
+
+pub struct BindingInfo {
+    pub number: u32,
+    pub kind: vk::DescriptorType,
+    pub count: u32,
+    pub flags: vk::DescriptorBindingFlags,
+    pub immutable_samplers: Vec<SamplerDescriptor>,
+}
+
+pub struct SetLayout {
+    pub bindings: Vec<(BindingInfo, Binding)>,
+    /// With a variable count at its largest.
+    pub size: u64,
+    pub dynamic_count: u32,
+}
+
+impl SetLayout {
+    pub fn new(mut infos: Vec<BindingInfo>) -> Result<SetLayout> {
+        use vk::DescriptorBindingFlags as Flags;
+        infos.sort_by_key(|info| info.number);
+        let mut layout = SetLayout { bindings: Vec::with_capacity(infos.len()), size: 0, dynamic_count: 0 };
+        for info in infos {
+            let BindingInfo { kind, count, .. } = info;
+            let is_open = info.flags.intersects(Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::UPDATE_UNUSED_WHILE_PENDING);
+            let binding = Binding { kind, offset: layout.size as u32, count, first_dynamic: layout.dynamic_count, is_open };
+            layout.size += bytes_of(kind, count);
+            if layout.size >= MAX_ALLOCATION {
+                return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            }
+            layout.dynamic_count += if descriptor::is_dynamic(kind) { count } else { 0 };
+            layout.bindings.push((info, binding));
+        }
+        Ok(layout)
+    }
+
+    /// The place of a binding in `bindings`.
+    pub fn place(&self, number: u32) -> Option<usize> {
+        self.bindings.binary_search_by_key(&number, |(info, _)| info.number).ok()
+    }
+
+    pub fn binding(&self, number: u32) -> Option<Binding> {
+        Some(self.bindings[self.place(number)?].1)
+    }
+
+    pub fn variable_binding(&self) -> Option<Binding> {
+        let (info, binding) = self.bindings.last()?;
+        info.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT).then_some(*binding)
+    }
+
+    pub fn size_with(&self, variable_count: u32) -> u64 {
+        self.variable_binding().map_or(self.size, |last| u64::from(last.offset) + bytes_of(last.kind, variable_count))
+    }
+
+    pub fn write_immutable_samplers(&self, set: Span) {
+        for (info, binding) in &self.bindings {
+            let inside = if info.kind == vk::DescriptorType::SAMPLER { 0 } else { COMBINED_SAMPLER_OFFSET };
+            for (element, &sampler) in (0..).zip(&info.immutable_samplers) {
+                set.write((binding.offset + element * descriptor::size_of_type(info.kind) + inside) as usize, sampler);
+            }
+        }
+    }
+}
+
+fn bytes_of(kind: vk::DescriptorType, count: u32) -> u64 {
+    (u64::from(count) * u64::from(descriptor::size_of_type(kind))).next_multiple_of(OFFSET_ALIGNMENT)
+}
+
+/// A library's layout may lack the sets that its shaders do not use.
+#[derive(Clone, Default)]
+pub struct PipelineLayout(pub Vec<Option<Arc<SetLayout>>>);
+
+impl PipelineLayout {
+    pub fn set(&self, number: u32) -> Option<&Arc<SetLayout>> {
+        self.0.get(number as usize)?.as_ref()
+    }
+}

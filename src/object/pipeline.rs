@@ -1,0 +1,98 @@
+//! A pipeline is programs plus the changes that binding it makes to the state. So is a library, and linking joins them.
+
+use super::shader::STAGES;
+use crate::render::StateChange;
+use crate::routine::Program;
+use ash::vk::{self, DynamicState as Dynamic};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Pipeline {
+    /// In the order of `STAGES`.
+    programs: [Option<Arc<Program>>; STAGES.len()],
+    pub changes: Vec<StateChange>,
+}
+
+impl Pipeline {
+    pub fn set_program(&mut self, stage: vk::ShaderStageFlags, program: Arc<Program>) {
+        self.programs[stage.as_raw().trailing_zeros() as usize] = Some(program);
+    }
+
+    /// Each stage that binding this pipeline sets or clears.
+    pub fn stages(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, Option<&Arc<Program>>)> {
+        let is_compute = self.programs[STAGES.len() - 1].is_some();
+        let all = STAGES.iter().zip(&self.programs).map(|(row, program)| (row.0, program.as_ref()));
+        all.filter(move |&(stage, _)| (stage == vk::ShaderStageFlags::COMPUTE) == is_compute)
+    }
+
+    pub fn link(&mut self, library: &Pipeline) {
+        for (own, other) in self.programs.iter_mut().zip(&library.programs) {
+            *own = own.take().or_else(|| other.clone());
+        }
+        self.changes.extend_from_slice(&library.changes);
+    }
+
+    /// Takes the changes that no dynamic state overrides.
+    pub fn add_static(&mut self, changes: Vec<StateChange>, dynamic: &[Dynamic]) {
+        let is_static = |change: &StateChange| !overriding(change).iter().any(|state| dynamic.contains(state));
+        self.changes.extend(changes.into_iter().filter(is_static));
+    }
+
+    /// Whether rasterization is off whatever the dynamic state is.
+    pub fn always_discards(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change, StateChange::RasterizerDiscard(true)))
+    }
+}
+
+fn overriding(change: &StateChange) -> &'static [Dynamic] {
+    macro_rules! table {
+        ($($variant:ident: $($state:ident)*,)*) => {
+            match change { $(StateChange::$variant(..) => &[$(Dynamic::$state),*],)* _ => &[] }
+        };
+    }
+    table! {
+        VertexInput: VERTEX_INPUT_EXT,
+        VertexStride: VERTEX_INPUT_EXT VERTEX_INPUT_BINDING_STRIDE,
+        Topology: PRIMITIVE_TOPOLOGY,
+        PrimitiveRestart: PRIMITIVE_RESTART_ENABLE,
+        PatchControlPoints: PATCH_CONTROL_POINTS_EXT,
+        DomainOriginLowerLeft: TESSELLATION_DOMAIN_ORIGIN_EXT,
+        ViewportCount: VIEWPORT_WITH_COUNT,
+        NegativeOneToOne: DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT,
+        RasterizerDiscard: RASTERIZER_DISCARD_ENABLE,
+        RasterizationStream: RASTERIZATION_STREAM_EXT,
+        DepthClamp: DEPTH_CLAMP_ENABLE_EXT,
+        DepthClip: DEPTH_CLIP_ENABLE_EXT,
+        PolygonMode: POLYGON_MODE_EXT,
+        CullMode: CULL_MODE,
+        FrontFace: FRONT_FACE,
+        ProvokingLast: PROVOKING_VERTEX_MODE_EXT,
+        DepthBiasEnable: DEPTH_BIAS_ENABLE,
+        DepthBias: DEPTH_BIAS,
+        LineWidth: LINE_WIDTH,
+        LineMode: LINE_RASTERIZATION_MODE_EXT,
+        LineStippleEnable: LINE_STIPPLE_ENABLE_EXT,
+        LineStipple: LINE_STIPPLE_KHR,
+        Samples: RASTERIZATION_SAMPLES_EXT,
+        SampleMask: SAMPLE_MASK_EXT,
+        AlphaToCoverage: ALPHA_TO_COVERAGE_ENABLE_EXT,
+        AlphaToOne: ALPHA_TO_ONE_ENABLE_EXT,
+        DepthTest: DEPTH_TEST_ENABLE,
+        DepthWrite: DEPTH_WRITE_ENABLE,
+        DepthCompare: DEPTH_COMPARE_OP,
+        DepthBoundsTest: DEPTH_BOUNDS_TEST_ENABLE,
+        DepthBounds: DEPTH_BOUNDS,
+        StencilTest: STENCIL_TEST_ENABLE,
+        StencilOps: STENCIL_OP,
+        StencilCompareMask: STENCIL_COMPARE_MASK,
+        StencilWriteMask: STENCIL_WRITE_MASK,
+        StencilReference: STENCIL_REFERENCE,
+        LogicOpEnable: LOGIC_OP_ENABLE_EXT,
+        LogicOp: LOGIC_OP_EXT,
+        BlendConstants: BLEND_CONSTANTS,
+        BlendEnable: COLOR_BLEND_ENABLE_EXT,
+        BlendEquation: COLOR_BLEND_EQUATION_EXT,
+        ColorWriteMask: COLOR_WRITE_MASK_EXT,
+        ColorWriteEnable: COLOR_WRITE_ENABLE_EXT,
+    }
+}

@@ -1,0 +1,138 @@
+//! Lowers the regions of transfer commands to operations on surfaces.
+
+use crate::format::Kind;
+use crate::resource::{Image, Span, Surface};
+use crate::routine::pack_texel;
+use ash::vk;
+
+pub enum Transfer {
+    CopyBytes { source: Span, target: Span },
+    FillBytes { target: Span, word: u32 },
+    Copy { source: Surface, target: Surface },
+    Fill { target: Surface, texel: [u8; 16] },
+    /// Brings the texels that a compressed image is sampled from up to date.
+    Decode { blocks: Surface, texels: Surface },
+    Blit { source: (Surface, [[i32; 3]; 2]), target: (Surface, [[i32; 3]; 2]), linear: bool },
+    Resolve { source: Surface, target: Surface },
+}
+
+/// A corner of a region of an image.
+#[derive(Clone, Copy)]
+pub struct Place<'a>(pub &'a Image, pub vk::ImageSubresourceLayers, pub vk::Offset3D);
+
+/// Texels in a buffer or in host memory: the bytes, the row length and the image height.
+#[derive(Clone, Copy)]
+pub struct Rows(pub Span, pub u32, pub u32);
+
+fn is_compressed(image: &Image) -> bool {
+    matches!(image.info.format.kind, Kind::Compressed { .. })
+}
+
+impl Place<'_> {
+    fn planes(self) -> impl Iterator<Item = usize> {
+        self.0.info.format.planes_of(self.1.aspect_mask)
+    }
+
+    /// `size` is in texels, and its depth counts only in a 3D image.
+    fn surface(self, plane: usize, size: vk::Extent3D) -> Surface {
+        let Place(image, layers, offset) = self;
+        let whole = image.surface(plane, layers.mip_level);
+        let [width, height] = whole.format.block;
+        let (first, count) = match image.info.kind {
+            vk::ImageType::TYPE_3D => (offset.z as u32, size.depth),
+            _ => (layers.base_array_layer, layers.layer_count),
+        };
+        whole.part([offset.x as u32 / width, offset.y as u32 / height, first], [size.width.div_ceil(width), size.height.div_ceil(height), count])
+    }
+
+    /// What must follow a write to `blocks`, which start here.
+    fn decode(self, blocks: Surface) -> Option<Transfer> {
+        let ([width, height, depth], block) = (blocks.extent, blocks.format.block);
+        let size = vk::Extent3D { width: width * block[0], height: height * block[1], depth };
+        is_compressed(self.0).then(|| Transfer::Decode { blocks, texels: self.surface(1, size) })
+    }
+}
+
+const REST: vk::Extent3D = vk::Extent3D { width: u32::MAX, height: u32::MAX, depth: u32::MAX };
+
+impl Rows {
+    fn like(self, image: Surface, size: vk::Extent3D) -> Surface {
+        let Rows(span, row_length, image_height) = self;
+        let blocks = |given: u32, texels: u32, axis: usize| u64::from(if given == 0 { texels } else { given }.div_ceil(image.format.block[axis]));
+        let row_pitch = blocks(row_length, size.width, 0) * u64::from(image.format.bytes);
+        let slice_pitch = row_pitch * blocks(image_height, size.height, 1);
+        Surface { span, row_pitch, sample_pitch: slice_pitch, slice_pitch, ..image }
+    }
+}
+
+pub fn upload(rows: Rows, place: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+    place.planes().flat_map(move |plane| {
+        let target = place.surface(plane, size);
+        [Transfer::Copy { source: rows.like(target, size), target }].into_iter().chain(place.decode(target))
+    })
+}
+
+pub fn download(place: Place, rows: Rows, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+    place.planes().map(move |plane| {
+        let source = place.surface(plane, size);
+        Transfer::Copy { source, target: rows.like(source, size) }
+    })
+}
+
+pub fn copy(from: Place, to: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+    from.planes().zip(to.planes()).flat_map(move |(source_plane, target_plane)| {
+        let source = from.surface(source_plane, size);
+        let target = to.surface(target_plane, REST).part([0; 3], source.extent);
+        [Transfer::Copy { source, target }].into_iter().chain(to.decode(target))
+    })
+}
+
+pub fn resolve(from: Place, to: Place, size: vk::Extent3D) -> Transfer {
+    Transfer::Resolve { source: from.surface(0, size), target: to.surface(0, size) }
+}
+
+pub fn blit<'a>(source: &'a Image, target: &'a Image, region: &vk::ImageBlit2, linear: bool) -> impl Iterator<Item = Transfer> + use<'a> {
+    let side = |image: &Image, layers, offsets: [vk::Offset3D; 2], plane: usize| {
+        let surface = Place(image, layers, vk::Offset3D::default()).surface(if is_compressed(image) { 1 } else { plane }, REST);
+        let mut corners = offsets.map(|offset| [offset.x, offset.y, offset.z]);
+        if image.info.kind != vk::ImageType::TYPE_3D {
+            (corners[0][2], corners[1][2]) = (0, surface.extent[2] as i32);
+        }
+        (surface, corners)
+    };
+    let vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, .. } = *region;
+    source.info.format.planes_of(src_subresource.aspect_mask).map(move |plane| Transfer::Blit {
+        source: side(source, src_subresource, src_offsets, plane),
+        target: side(target, dst_subresource, dst_offsets, plane),
+        linear,
+    })
+}
+
+fn levels(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item = Place<'_>> {
+    let vk::ImageSubresourceRange { aspect_mask, base_array_layer, layer_count, .. } = range;
+    (range.base_mip_level..image.info.levels).take(range.level_count as usize).map(move |mip_level| {
+        Place(image, vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count }, vk::Offset3D::default())
+    })
+}
+
+/// `value` has the words of a `VkClearValue`.
+pub fn clear(image: &Image, range: vk::ImageSubresourceRange, value: [u32; 4]) -> impl Iterator<Item = Transfer> {
+    levels(image, range).flat_map(move |place| {
+        place.planes().map(move |plane| {
+            let target = place.surface(plane, REST);
+            let value = if target.format.has_stencil() { stencil_of(value) } else { value };
+            Transfer::Fill { target, texel: pack_texel(target.format, value) }
+        })
+    })
+}
+
+/// Moves the stencil of a `VkClearValue` to the first word.
+pub fn stencil_of(value: [u32; 4]) -> [u32; 4] {
+    [value[1] & 0xff, 0, 0, 0]
+}
+
+/// Shaders write the blocks of such an image through uncompressed views, and only a barrier tells of it.
+pub fn barrier(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item = Transfer> {
+    let aliased = image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+    levels(image, range).take_while(move |_| aliased).filter_map(|place| place.decode(place.surface(0, REST)))
+}

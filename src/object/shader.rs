@@ -1,0 +1,95 @@
+//! Shader stages and shader objects.
+//!
+//! A binary is a checksum of the rest, the build's UUID, and then fields that each start with their length: the stage
+//! and subgroup size, the entry point's name, the SPIR-V, and for each specialization constant its id and bytes.
+
+use super::layout::PipelineLayout;
+use super::{BUILD_UUID, Result};
+use crate::log::fault;
+use crate::routine::{Program, RoutineStore};
+use crate::spirv::{ExecutionModel, Module, Refusal, SpirvShader};
+use ash::vk::{self, ShaderStageFlags as Stage};
+use std::sync::{Arc, Weak};
+use xxhash_rust::xxh3::xxh3_128;
+
+pub const STAGES: [(Stage, ExecutionModel); 6] = [
+    (Stage::VERTEX, ExecutionModel::Vertex),
+    (Stage::TESSELLATION_CONTROL, ExecutionModel::TessellationControl),
+    (Stage::TESSELLATION_EVALUATION, ExecutionModel::TessellationEvaluation),
+    (Stage::GEOMETRY, ExecutionModel::Geometry),
+    (Stage::FRAGMENT, ExecutionModel::Fragment),
+    (Stage::COMPUTE, ExecutionModel::GLCompute),
+];
+
+fn refused(refusal: Refusal) -> vk::Result {
+    fault!("cannot use a shader: {refusal}");
+    vk::Result::ERROR_UNKNOWN
+}
+
+pub fn parse_module(code: &[u8]) -> Result<Arc<Module>> {
+    let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect();
+    Module::parse(&words).map(Arc::new).map_err(refused)
+}
+
+/// All that a program is made from, but for its layout.
+pub struct StageSource {
+    pub stage: Stage,
+    pub module: Arc<Module>,
+    pub name: String,
+    pub specialization: Vec<(u32, Vec<u8>)>,
+    pub subgroup_size: u32,
+}
+
+impl StageSource {
+    pub fn program(&self, layout: &PipelineLayout, store: Weak<RoutineStore>) -> Result<Arc<Program>> {
+        let known = STAGES.iter().find(|row| row.0 == self.stage);
+        let Some(&(_, model)) = known.filter(|_| matches!(self.subgroup_size, 4 | 8 | 16 | 32 | 64)) else {
+            fault!("cannot use a shader of stage {:?} with subgroups of {}", self.stage, self.subgroup_size);
+            return Err(vk::Result::ERROR_UNKNOWN);
+        };
+        let shader = SpirvShader::new(self.module.clone(), model, &self.name, &self.specialization).map_err(refused)?;
+        let find = |set, number| layout.set(set)?.binding(number);
+        Ok(Arc::new(Program::new(Arc::new(shader), find, self.subgroup_size, store)))
+    }
+
+    pub fn binary(&self) -> Vec<u8> {
+        let mut body = BUILD_UUID.to_vec();
+        let mut field = |bytes: &[u8]| {
+            body.extend((bytes.len() as u32).to_le_bytes());
+            body.extend(bytes);
+        };
+        field([self.stage.as_raw(), self.subgroup_size].map(u32::to_le_bytes).as_flattened());
+        field(self.name.as_bytes());
+        field(bytemuck::cast_slice(&self.module.words));
+        self.specialization.iter().for_each(|(id, bytes)| field(&[&id.to_le_bytes(), &bytes[..]].concat()));
+        [&xxh3_128(&body).to_le_bytes(), &body[..]].concat()
+    }
+
+    /// Nothing, if the binary is damaged or from another build.
+    pub fn from_binary(binary: &[u8]) -> Option<StageSource> {
+        fn word(bytes: &[u8]) -> Option<(u32, &[u8])> {
+            bytes.split_first_chunk().map(|(word, rest)| (u32::from_le_bytes(*word), rest))
+        }
+        let (checksum, body) = binary.split_first_chunk()?;
+        let mut rest = body.strip_prefix(&BUILD_UUID).filter(|_| u128::from_le_bytes(*checksum) == xxh3_128(body))?;
+        let mut fields = std::iter::from_fn(|| {
+            let (length, tail) = word(rest)?;
+            let field;
+            (field, rest) = tail.split_at_checked(length as usize)?;
+            Some(field)
+        });
+        let (stage, subgroup_size) = word(fields.next()?)?;
+        Some(StageSource {
+            stage: Stage::from_raw(stage),
+            subgroup_size: word(subgroup_size)?.0,
+            name: str::from_utf8(fields.next()?).ok()?.to_owned(),
+            module: parse_module(fields.next()?).ok()?,
+            specialization: fields.map(|field| word(field).map(|(id, bytes)| (id, bytes.to_vec()))).collect::<Option<_>>()?,
+        })
+    }
+}
+
+pub struct ShaderObject {
+    pub source: StageSource,
+    pub program: Arc<Program>,
+}

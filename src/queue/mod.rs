@@ -1,0 +1,133 @@
+//! The queue: a thread that runs submissions in order.
+//!
+//! With one queue, the signal that a binary semaphore is waited for has always run already, so such a semaphore has no
+//! state.
+
+mod execute;
+mod monitor;
+
+pub use monitor::{FOREVER, Monitor};
+
+use crate::log::fault;
+use crate::object::Result;
+use crate::object::command::{Flag, Recording};
+use crate::render;
+use ash::vk;
+use execute::Executor;
+use parking_lot::Mutex;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+pub type Timeline = Arc<AtomicU64>;
+
+pub enum Semaphore {
+    Binary,
+    Timeline(Timeline),
+}
+
+pub enum Step {
+    Wait(Timeline, u64),
+    Run(Arc<Recording>),
+    Signal(Timeline, u64),
+    SignalFence(Flag),
+    Call(Box<dyn FnOnce() + Send>),
+}
+
+pub struct Queue {
+    pub monitor: Arc<Monitor>,
+    thread: Mutex<Option<(mpsc::Sender<Vec<Step>>, JoinHandle<()>)>>,
+    submitted: AtomicU64,
+    completed: Arc<AtomicU64>,
+}
+
+pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown error")
+}
+
+/// Nanoseconds on `CLOCK_MONOTONIC`, which is the device's clock too.
+pub fn timestamp() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes only `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+impl Queue {
+    pub fn new() -> Queue {
+        Queue { monitor: Arc::new(Monitor::new()), thread: Mutex::new(None), submitted: AtomicU64::new(0), completed: Arc::default() }
+    }
+
+    pub fn submit(&self, steps: Vec<Step>) -> Result {
+        self.monitor.check()?;
+        let mut thread = self.thread.lock();
+        let (sender, _) = match &mut *thread {
+            Some(thread) => thread,
+            none => none.insert(self.start()?),
+        };
+        self.submitted.fetch_add(1, Ordering::Relaxed);
+        sender.send(steps).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+    }
+
+    pub fn submissions(&self) -> u64 {
+        self.submitted.load(Ordering::Relaxed)
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        let submitted = self.submissions();
+        self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted)
+    }
+
+    fn start(&self) -> Result<(mpsc::Sender<Vec<Step>>, JoinHandle<()>)> {
+        let ((sender, receiver), monitor, completed) = (mpsc::channel(), self.monitor.clone(), self.completed.clone());
+        let thread = std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
+                fault!("the device is lost: {}", panic_message(&*panic));
+                monitor.lose();
+            }
+        });
+        Ok((sender, thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?))
+    }
+}
+
+/// Returns when the queue is dropped or the device is lost.
+fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: &AtomicU64) -> Result {
+    render::prepare_thread();
+    let mut executor = Executor::new(monitor);
+    for steps in submissions {
+        for step in steps {
+            match step {
+                Step::Wait(timeline, value) => monitor.wait(FOREVER, || timeline.load(Ordering::Acquire) >= value)?,
+                Step::Run(recording) => {
+                    monitor.set_busy(true);
+                    executor.run_primary(&recording)?;
+                    monitor.set_busy(false);
+                }
+                Step::Signal(timeline, value) => {
+                    timeline.fetch_max(value, Ordering::Release);
+                    monitor.announce();
+                }
+                Step::SignalFence(fence) => fence.store(true, Ordering::Release),
+                Step::Call(call) => call(),
+            }
+        }
+        completed.fetch_add(1, Ordering::Release);
+        monitor.announce();
+    }
+    Ok(())
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.thread.get_mut().take() {
+            // Work may still wait for something that can no longer come.
+            if self.completed.load(Ordering::Acquire) < self.submissions() {
+                self.monitor.lose();
+            }
+            drop(sender);
+            _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Where every thread of a device waits. What is waited for lives in atomics, and each change is announced here.
+
+use crate::log::fault;
+use crate::object::Result;
+use crate::render::Engine;
+use crate::settings::SETTINGS;
+use ash::vk;
+use parking_lot::{Condvar, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+pub const FOREVER: u64 = u64::MAX;
+/// Short work ends sooner than a sleeping thread wakes, so a waiter polls for this long first.
+const POLLING: Duration = Duration::from_micros(100);
+/// How often waiters look at the clock under `VKILN_TIMEOUT`. They are the watchdog.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
+
+pub struct Monitor {
+    pub engine: Arc<Engine>,
+    lock: Mutex<()>,
+    changed: Condvar,
+    lost: AtomicBool,
+    busy_since: Mutex<Option<Instant>>,
+}
+
+impl Monitor {
+    pub(super) fn new() -> Monitor {
+        let engine = Arc::new(Engine::new());
+        Monitor { engine, lock: Mutex::new(()), changed: Condvar::new(), lost: AtomicBool::new(false), busy_since: Mutex::new(None) }
+    }
+
+    pub fn announce(&self) {
+        // A waiter that has seen the old state holds the lock until it sleeps.
+        drop(self.lock.lock());
+        self.changed.notify_all();
+    }
+
+    pub fn set(&self, flag: &AtomicBool, value: bool) {
+        flag.store(value, Ordering::Release);
+        self.announce();
+    }
+
+    pub(super) fn set_busy(&self, busy: bool) {
+        *self.busy_since.lock() = busy.then(Instant::now);
+    }
+
+    pub(super) fn lose(&self) {
+        self.set(&self.lost, true);
+        self.engine.cancel();
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Acquire)
+    }
+
+    /// Fails if the device is lost, which it is from now on if a submission has run for too long.
+    pub fn check(&self) -> Result {
+        if let Some(limit) = SETTINGS.timeout
+            && self.busy_since.lock().take_if(|since| since.elapsed() > limit).is_some()
+        {
+            fault!("the device is lost: a submission ran for longer than VKILN_TIMEOUT ({} s)", limit.as_secs_f64());
+            self.lose();
+        }
+        if self.is_lost() { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
+    }
+
+    pub fn wait(&self, nanoseconds: u64, is_done: impl Fn() -> bool) -> Result {
+        let (start, limit) = (Instant::now(), Duration::from_nanos(nanoseconds));
+        loop {
+            let done = is_done();
+            self.check()?;
+            let waited = start.elapsed();
+            if done {
+                return Ok(());
+            } else if waited >= limit {
+                return Err(vk::Result::TIMEOUT);
+            } else if waited < POLLING {
+                std::thread::yield_now();
+                continue;
+            }
+            let mut guard = self.lock.lock();
+            if !is_done() && !self.is_lost() {
+                self.changed.wait_for(&mut guard, (limit - waited).min(SETTINGS.timeout.map_or(Duration::MAX, |_| WATCH_PERIOD)));
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Copies, fills and the decoding of compressed blocks, for the queue and for the host alike.
+
+use crate::format::MAX_DECODED_BLOCK;
+use crate::object::region::Transfer;
+use crate::render::Engine;
+use crate::resource::{Span, Surface};
+use std::ops::Range;
+
+/// Less work than this is not worth waking another thread for.
+const JOB_BYTES: u64 = 512 << 10;
+/// Decoding a byte costs about as much as copying this many.
+const DECODE_COST: u64 = 64;
+
+pub fn run(engine: &Engine, transfer: &Transfer) {
+    match *transfer {
+        Transfer::CopyBytes { source, target } => split_bytes(engine, target, |part, start| part.copy_from(source.from(start))),
+        Transfer::FillBytes { target, word } => split_bytes(engine, target, |part, _| part.fill(&word.to_ne_bytes())),
+        Transfer::Copy { source, target } => {
+            let width = target.extent[0].min(source.extent[0]);
+            for_rows(engine, target, 1, |start, sample| target.row(start, sample, width).copy_from(source.row(start, sample, width)));
+        }
+        Transfer::Fill { target, texel } => {
+            let first = target.row([0; 3], 0, target.extent[0]);
+            first.fill(&texel[..target.format.bytes as usize]);
+            for_rows(engine, target, 1, |start, sample| {
+                if start != [0; 3] || sample != 0 {
+                    target.row(start, sample, target.extent[0]).copy_from(first);
+                }
+            });
+        }
+        Transfer::Decode { blocks, texels } => for_rows(engine, blocks, DECODE_COST, |start, _| decode_row(blocks, texels, start)),
+        Transfer::Blit { source, target, linear } => engine.blit(source.0, source.1, target.0, target.1, linear),
+        Transfer::Resolve { source, target } => engine.resolve(source, target),
+    }
+}
+
+fn split(engine: &Engine, count: u64, step: u64, job: impl Fn(Range<u64>) + Sync) {
+    if count <= step {
+        return job(0..count);
+    }
+    engine.parallel(count.div_ceil(step) as usize, |number| job(number as u64 * step..count.min((number as u64 + 1) * step)));
+}
+
+fn split_bytes(engine: &Engine, span: Span, job: impl Fn(Span, u64) + Sync) {
+    split(engine, span.len() as u64, JOB_BYTES, |part| job(span.slice(part.start, part.end - part.start), part.start));
+}
+
+/// Calls `job` with the start and the sample of each row.
+fn for_rows(engine: &Engine, surface: Surface, cost: u64, job: impl Fn([u32; 3], u32) + Sync) {
+    let ([width, height, slices], samples) = (surface.extent.map(u64::from), u64::from(surface.samples));
+    let step = JOB_BYTES.div_ceil((width * u64::from(surface.format.bytes) * cost).max(1));
+    split(engine, height * samples * slices, step, |rows| {
+        rows.for_each(|row| job([0, (row % height) as u32, (row / height / samples) as u32], (row / height % samples) as u32));
+    });
+}
+
+fn decode_row(blocks: Surface, texels: Surface, [_, y, slice]: [u32; 3]) {
+    let (format, mut block, mut decoded) = (blocks.format, [0; 16], [0; MAX_DECODED_BLOCK]);
+    let ([width, height], block) = (format.block, &mut block[..format.bytes as usize]);
+    for x in 0..blocks.extent[0] {
+        blocks.row([x, y, slice], 0, 1).read_bytes(block);
+        format.decode_block(block, &mut decoded);
+        // A block at the edge may reach past the level.
+        let target = texels.part([x * width, y * height, slice], [width, height, 1]);
+        for (row, bytes) in (0..target.extent[1]).zip(decoded.chunks((width * texels.format.bytes) as usize)) {
+            target.row([0, row, 0], 0, target.extent[0]).write_bytes(bytes);
+        }
+    }
+}
