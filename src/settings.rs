@@ -19,7 +19,8 @@ pub enum CpuLevel {
     Avx512,
 }
 
-const CPU_LEVELS: [(&str, CpuLevel); 3] = [("sse4.1", CpuLevel::Sse41), ("avx2", CpuLevel::Avx2), ("avx512", CpuLevel::Avx512)];
+const CPU_LEVELS: [(&str, CpuLevel); 3] =
+    [("sse4.1", CpuLevel::Sse41), ("avx2", CpuLevel::Avx2), ("avx512", CpuLevel::Avx512)];
 
 impl CpuLevel {
     /// The highest level that this CPU has and a code generator uses.
@@ -91,7 +92,8 @@ fn path(name: &str) -> Option<PathBuf> {
 }
 
 fn cache_directory() -> Option<PathBuf> {
-    let base = || path("XDG_CACHE_HOME").filter(|base| base.is_absolute()).or_else(|| Some(path("HOME")?.join(".cache")));
+    let base =
+        || path("XDG_CACHE_HOME").filter(|base| base.is_absolute()).or_else(|| Some(path("HOME")?.join(".cache")));
     path("VKILN_CACHE_DIR").or_else(|| Some(base()?.join("vkiln/routines")))
 }
 
@@ -113,13 +115,16 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         .unwrap_or_default(),
         stats: path("VKILN_STATS"),
         cache: cache_directory().filter(|_| choice("VKILN_CACHE", &[("on", true), ("off", false)]).unwrap_or(true)),
-        cache_bytes: read("VKILN_CACHE_SIZE", "a whole number of MiB", |text| text.parse::<u64>().ok()?.checked_mul(1 << 20))
-            .unwrap_or(256 << 20),
+        cache_bytes: read("VKILN_CACHE_SIZE", "a whole number of MiB", |text| {
+            text.parse::<u64>().ok()?.checked_mul(1 << 20)
+        })
+        .unwrap_or(256 << 20),
         timeout: read("VKILN_TIMEOUT", "a positive number of seconds", |text| {
             Duration::try_from_secs_f64(text.parse().ok().filter(|seconds| (1e-9..1e9).contains(seconds))?).ok()
         }),
         deterministic: choice("VKILN_DETERMINISTIC", &switch).unwrap_or(false),
-        subgroup_size: choice("VKILN_SUBGROUP_SIZE", &[("4", 4), ("8", 8), ("16", 16), ("32", 32), ("64", 64)]).unwrap_or(16),
+        subgroup_size: choice("VKILN_SUBGROUP_SIZE", &[("4", 4), ("8", 8), ("16", 16), ("32", 32), ("64", 64)])
+            .unwrap_or(16),
         conformance_version: read("VKILN_CONFORMANCE_VERSION", "four numbers below 256, like 1.4.0.0", |text| {
             text.split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u8>>>()?.try_into().ok()
         })

@@ -4,7 +4,12 @@ use super::prelude::*;
 use crate::object::command::Recording;
 use crate::queue::{Semaphore, Step, Timeline};
 
-pub unsafe fn create_command_pool(_: vk::Device, _: &vk::CommandPoolCreateInfo, allocator: Allocator, out: &mut vk::CommandPool) -> Result {
+pub unsafe fn create_command_pool(
+    _: vk::Device,
+    _: &vk::CommandPoolCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::CommandPool,
+) -> Result {
     create(allocator, out, Default::default())
 }
 
@@ -14,20 +19,34 @@ pub unsafe fn destroy_command_pool(_: vk::Device, pool: vk::CommandPool, _: Allo
 }
 
 pub unsafe fn reset_command_pool(_: vk::Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
-    pool.get().0.iter().try_for_each(|&buffer| reset_command_buffer(buffer, vk::CommandBufferResetFlags::from_raw(flags.as_raw())))
+    pool.get()
+        .0
+        .iter()
+        .try_for_each(|&buffer| reset_command_buffer(buffer, vk::CommandBufferResetFlags::from_raw(flags.as_raw())))
 }
 
-pub unsafe fn allocate_command_buffers(device: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
+pub unsafe fn allocate_command_buffers(
+    device: vk::Device,
+    info: &vk::CommandBufferAllocateInfo,
+    out: *mut vk::CommandBuffer,
+) -> Result {
     let (pool, buffers) = (info.command_pool, slice_mut(out, info.command_buffer_count));
     buffers.fill(vk::CommandBuffer::null());
-    let result = buffers.iter_mut().try_for_each(|buffer| create(pool.allocator(), buffer, Default::default()).map(|()| _ = pool.get_mut().0.insert(*buffer)));
+    let result = buffers.iter_mut().try_for_each(|buffer| {
+        create(pool.allocator(), buffer, Default::default()).map(|()| _ = pool.get_mut().0.insert(*buffer))
+    });
     result.inspect_err(|_| {
         free_command_buffers(device, pool, info.command_buffer_count, buffers.as_ptr());
         buffers.fill(vk::CommandBuffer::null());
     })
 }
 
-pub unsafe fn free_command_buffers(_: vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer) {
+pub unsafe fn free_command_buffers(
+    _: vk::Device,
+    pool: vk::CommandPool,
+    count: u32,
+    buffers: *const vk::CommandBuffer,
+) {
     slice(buffers, count).iter().filter(|buffer| pool.get_mut().0.remove(buffer)).for_each(|buffer| buffer.free());
 }
 
@@ -56,7 +75,9 @@ unsafe fn recording(buffer: vk::CommandBuffer) -> Option<Arc<Recording>> {
 }
 
 pub unsafe fn cmd_execute_commands(buffer: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer) {
-    buffer.get_mut().extend(slice(secondaries, count).iter().filter_map(|&secondary| recording(secondary)).map(Command::Execute));
+    buffer
+        .get_mut()
+        .extend(slice(secondaries, count).iter().filter_map(|&secondary| recording(secondary)).map(Command::Execute));
 }
 
 unsafe fn timeline_step(semaphore: vk::Semaphore, value: u64, step: fn(Timeline, u64) -> Step) -> Option<Step> {
@@ -73,10 +94,19 @@ pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::Submi
     let mut steps = Vec::new();
     for info in slice(infos, count) {
         let values = find_or_default::<vk::TimelineSemaphoreSubmitInfo>(info.p_next);
-        let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count).iter().zip(slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
-        let signals = slice(info.p_signal_semaphores, info.signal_semaphore_count).iter().zip(slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
+        let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count)
+            .iter()
+            .zip(slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
+        let signals = slice(info.p_signal_semaphores, info.signal_semaphore_count)
+            .iter()
+            .zip(slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
         steps.extend(waits.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Wait)));
-        steps.extend(slice(info.p_command_buffers, info.command_buffer_count).iter().filter_map(|&buffer| recording(buffer)).map(Step::Run));
+        steps.extend(
+            slice(info.p_command_buffers, info.command_buffer_count)
+                .iter()
+                .filter_map(|&buffer| recording(buffer))
+                .map(Step::Run),
+        );
         steps.extend(signals.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Signal)));
     }
     submit(queue, steps, fence)

@@ -6,11 +6,25 @@ use super::resources::{buffer_from, buffer_range};
 use crate::object::region::{self, Place, Rows, Transfer};
 use crate::transfer;
 
-pub unsafe fn cmd_clear_color_image(buffer: vk::CommandBuffer, image: vk::Image, _: vk::ImageLayout, value: &[u32; 4], count: u32, ranges: *const vk::ImageSubresourceRange) {
+pub unsafe fn cmd_clear_color_image(
+    buffer: vk::CommandBuffer,
+    image: vk::Image,
+    _: vk::ImageLayout,
+    value: &[u32; 4],
+    count: u32,
+    ranges: *const vk::ImageSubresourceRange,
+) {
     buffer.get_mut().transfer(slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, *value)));
 }
 
-pub unsafe fn cmd_clear_depth_stencil_image(buffer: vk::CommandBuffer, image: vk::Image, layout: vk::ImageLayout, value: &vk::ClearDepthStencilValue, count: u32, ranges: *const vk::ImageSubresourceRange) {
+pub unsafe fn cmd_clear_depth_stencil_image(
+    buffer: vk::CommandBuffer,
+    image: vk::Image,
+    layout: vk::ImageLayout,
+    value: &vk::ClearDepthStencilValue,
+    count: u32,
+    ranges: *const vk::ImageSubresourceRange,
+) {
     cmd_clear_color_image(buffer, image, layout, &[value.depth.to_bits(), value.stencil, 0, 0], count, ranges);
 }
 
@@ -19,7 +33,13 @@ pub unsafe fn cmd_fill_buffer(buffer: vk::CommandBuffer, target: vk::Buffer, off
     buffer.get_mut().transfer([Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }]);
 }
 
-pub unsafe fn cmd_update_buffer(buffer: vk::CommandBuffer, target: vk::Buffer, offset: u64, size: u64, data: *const c_void) {
+pub unsafe fn cmd_update_buffer(
+    buffer: vk::CommandBuffer,
+    target: vk::Buffer,
+    offset: u64,
+    size: u64,
+    data: *const c_void,
+) {
     let source = buffer.get_mut().store(bytes(data, size as usize));
     buffer.get_mut().transfer([Transfer::CopyBytes { source, target: buffer_range(target, offset, size) }]);
 }
@@ -53,7 +73,13 @@ macro_rules! buffer_and_image {
     };
 }
 
-pub unsafe fn cmd_copy_buffer(buffer: vk::CommandBuffer, source: vk::Buffer, target: vk::Buffer, count: u32, regions: *const vk::BufferCopy) {
+pub unsafe fn cmd_copy_buffer(
+    buffer: vk::CommandBuffer,
+    source: vk::Buffer,
+    target: vk::Buffer,
+    count: u32,
+    regions: *const vk::BufferCopy,
+) {
     buffer.get_mut().transfer(copy_bytes!(source, target, slice(regions, count)));
 }
 
@@ -61,23 +87,54 @@ pub unsafe fn cmd_copy_buffer2(buffer: vk::CommandBuffer, info: &vk::CopyBufferI
     buffer.get_mut().transfer(copy_bytes!(info.src_buffer, info.dst_buffer, slice(info.p_regions, info.region_count)));
 }
 
-pub unsafe fn cmd_copy_image(buffer: vk::CommandBuffer, source: vk::Image, _: vk::ImageLayout, target: vk::Image, _: vk::ImageLayout, count: u32, regions: *const vk::ImageCopy) {
+pub unsafe fn cmd_copy_image(
+    buffer: vk::CommandBuffer,
+    source: vk::Image,
+    _: vk::ImageLayout,
+    target: vk::Image,
+    _: vk::ImageLayout,
+    count: u32,
+    regions: *const vk::ImageCopy,
+) {
     buffer.get_mut().transfer(between_images!(region::copy, source, target, slice(regions, count)).flatten());
 }
 
 pub unsafe fn cmd_copy_image2(buffer: vk::CommandBuffer, info: &vk::CopyImageInfo2) {
-    buffer.get_mut().transfer(between_images!(region::copy, info.src_image, info.dst_image, slice(info.p_regions, info.region_count)).flatten());
+    buffer.get_mut().transfer(
+        between_images!(region::copy, info.src_image, info.dst_image, slice(info.p_regions, info.region_count))
+            .flatten(),
+    );
 }
 
-pub unsafe fn cmd_resolve_image(buffer: vk::CommandBuffer, source: vk::Image, _: vk::ImageLayout, target: vk::Image, _: vk::ImageLayout, count: u32, regions: *const vk::ImageResolve) {
+pub unsafe fn cmd_resolve_image(
+    buffer: vk::CommandBuffer,
+    source: vk::Image,
+    _: vk::ImageLayout,
+    target: vk::Image,
+    _: vk::ImageLayout,
+    count: u32,
+    regions: *const vk::ImageResolve,
+) {
     buffer.get_mut().transfer(between_images!(region::resolve, source, target, slice(regions, count)));
 }
 
 pub unsafe fn cmd_resolve_image2(buffer: vk::CommandBuffer, info: &vk::ResolveImageInfo2) {
-    buffer.get_mut().transfer(between_images!(region::resolve, info.src_image, info.dst_image, slice(info.p_regions, info.region_count)));
+    buffer.get_mut().transfer(between_images!(
+        region::resolve,
+        info.src_image,
+        info.dst_image,
+        slice(info.p_regions, info.region_count)
+    ));
 }
 
-pub unsafe fn cmd_copy_buffer_to_image(buffer: vk::CommandBuffer, source: vk::Buffer, target: vk::Image, _: vk::ImageLayout, count: u32, regions: *const vk::BufferImageCopy) {
+pub unsafe fn cmd_copy_buffer_to_image(
+    buffer: vk::CommandBuffer,
+    source: vk::Buffer,
+    target: vk::Image,
+    _: vk::ImageLayout,
+    count: u32,
+    regions: *const vk::BufferImageCopy,
+) {
     let parts = buffer_and_image!(source, target, slice(regions, count));
     buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::upload(rows, place, size)));
 }
@@ -87,7 +144,14 @@ pub unsafe fn cmd_copy_buffer_to_image2(buffer: vk::CommandBuffer, info: &vk::Co
     buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::upload(rows, place, size)));
 }
 
-pub unsafe fn cmd_copy_image_to_buffer(buffer: vk::CommandBuffer, source: vk::Image, _: vk::ImageLayout, target: vk::Buffer, count: u32, regions: *const vk::BufferImageCopy) {
+pub unsafe fn cmd_copy_image_to_buffer(
+    buffer: vk::CommandBuffer,
+    source: vk::Image,
+    _: vk::ImageLayout,
+    target: vk::Buffer,
+    count: u32,
+    regions: *const vk::BufferImageCopy,
+) {
     let parts = buffer_and_image!(target, source, slice(regions, count));
     buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::download(place, rows, size)));
 }
@@ -97,16 +161,34 @@ pub unsafe fn cmd_copy_image_to_buffer2(buffer: vk::CommandBuffer, info: &vk::Co
     buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::download(place, rows, size)));
 }
 
-pub unsafe fn cmd_blit_image(buffer: vk::CommandBuffer, src_image: vk::Image, _: vk::ImageLayout, dst_image: vk::Image, _: vk::ImageLayout, count: u32, regions: *const vk::ImageBlit, filter: vk::Filter) {
+pub unsafe fn cmd_blit_image(
+    buffer: vk::CommandBuffer,
+    src_image: vk::Image,
+    _: vk::ImageLayout,
+    dst_image: vk::Image,
+    _: vk::ImageLayout,
+    count: u32,
+    regions: *const vk::ImageBlit,
+    filter: vk::Filter,
+) {
     for &vk::ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets } in slice(regions, count) {
-        let regions = [vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, ..Default::default() }];
-        cmd_blit_image2(buffer, &vk::BlitImageInfo2 { src_image, dst_image, filter, ..Default::default() }.regions(&regions));
+        let regions =
+            [vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, ..Default::default() }];
+        cmd_blit_image2(
+            buffer,
+            &vk::BlitImageInfo2 { src_image, dst_image, filter, ..Default::default() }.regions(&regions),
+        );
     }
 }
 
 pub unsafe fn cmd_blit_image2(buffer: vk::CommandBuffer, info: &vk::BlitImageInfo2) {
     for part in slice(info.p_regions, info.region_count) {
-        buffer.get_mut().transfer(region::blit(info.src_image.get(), info.dst_image.get(), part, info.filter == vk::Filter::LINEAR));
+        buffer.get_mut().transfer(region::blit(
+            info.src_image.get(),
+            info.dst_image.get(),
+            part,
+            info.filter == vk::Filter::LINEAR,
+        ));
     }
 }
 
@@ -131,11 +213,19 @@ pub unsafe fn copy_memory_to_image(device: vk::Device, info: &vk::CopyMemoryToIm
 pub unsafe fn copy_image_to_memory(device: vk::Device, info: &vk::CopyImageToMemoryInfoEXT) -> Result {
     let transfers = slice(info.p_regions, info.region_count).iter().flat_map(|part| {
         let rows = host_rows(part.p_host_pointer, part.memory_row_length, part.memory_image_height);
-        region::download(Place(info.src_image.get(), part.image_subresource, part.image_offset), rows, part.image_extent)
+        region::download(
+            Place(info.src_image.get(), part.image_subresource, part.image_offset),
+            rows,
+            part.image_extent,
+        )
     });
     run_on_host(device, transfers)
 }
 
 pub unsafe fn copy_image_to_image(device: vk::Device, info: &vk::CopyImageToImageInfoEXT) -> Result {
-    run_on_host(device, between_images!(region::copy, info.src_image, info.dst_image, slice(info.p_regions, info.region_count)).flatten())
+    run_on_host(
+        device,
+        between_images!(region::copy, info.src_image, info.dst_image, slice(info.p_regions, info.region_count))
+            .flatten(),
+    )
 }

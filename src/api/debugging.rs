@@ -9,27 +9,53 @@ pub unsafe fn accept(_dispatchable: *const c_void) -> Result {
     Ok(())
 }
 
-pub unsafe fn create_debug_utils_messenger(_: vk::Instance, _: *const c_void, allocator: Allocator, out: &mut vk::DebugUtilsMessengerEXT) -> Result {
+pub unsafe fn create_debug_utils_messenger(
+    _: vk::Instance,
+    _: *const c_void,
+    allocator: Allocator,
+    out: &mut vk::DebugUtilsMessengerEXT,
+) -> Result {
     create(allocator, out, ())
 }
 
-pub unsafe fn get_physical_device_tool_properties(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::PhysicalDeviceToolProperties) -> Result {
+pub unsafe fn get_physical_device_tool_properties(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::PhysicalDeviceToolProperties,
+) -> Result {
     enumerate(count, out, [])
 }
 
-pub unsafe fn create_private_data_slot(_: vk::Device, _: *const c_void, allocator: Allocator, out: &mut vk::PrivateDataSlot) -> Result {
+pub unsafe fn create_private_data_slot(
+    _: vk::Device,
+    _: *const c_void,
+    allocator: Allocator,
+    out: &mut vk::PrivateDataSlot,
+) -> Result {
     // Unlike an address, a number is never used again.
     static SLOTS: AtomicU64 = AtomicU64::new(0);
     create(allocator, out, SLOTS.fetch_add(1, Ordering::Relaxed))
 }
 
-pub unsafe fn set_private_data(_: vk::Device, _: vk::ObjectType, object: u64, slot: vk::PrivateDataSlot, data: u64) -> Result {
+pub unsafe fn set_private_data(
+    _: vk::Device,
+    _: vk::ObjectType,
+    object: u64,
+    slot: vk::PrivateDataSlot,
+    data: u64,
+) -> Result {
     let mut values = header(object).private_data.lock();
     values.retain(|value| value.0 != *slot.get());
     values.push((*slot.get(), data));
     Ok(())
 }
 
-pub unsafe fn get_private_data(_: vk::Device, _: vk::ObjectType, object: u64, slot: vk::PrivateDataSlot, out: &mut u64) {
+pub unsafe fn get_private_data(
+    _: vk::Device,
+    _: vk::ObjectType,
+    object: u64,
+    slot: vk::PrivateDataSlot,
+    out: &mut u64,
+) {
     *out = header(object).private_data.lock().iter().find(|value| value.0 == *slot.get()).map_or(0, |value| value.1);
 }

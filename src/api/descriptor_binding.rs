@@ -20,14 +20,27 @@ fn points(stages: Stages) -> impl Iterator<Item = BindPoint> {
 unsafe fn set_layout(layout: vk::PipelineLayout, chain: *const c_void, number: u32) -> Arc<SetLayout> {
     let set = match layout.optional() {
         Some(layout) => layout.set(number).cloned(),
-        None => find::<vk::PipelineLayoutCreateInfo>(chain).and_then(|info| pipeline_layout(info.p_set_layouts, info.set_layout_count).set(number).cloned()),
+        None => find::<vk::PipelineLayoutCreateInfo>(chain)
+            .and_then(|info| pipeline_layout(info.p_set_layouts, info.set_layout_count).set(number).cloned()),
     };
     set.unwrap_or_else(|| panic!("the pipeline layout has no set {number}"))
 }
 
-pub unsafe fn cmd_bind_descriptor_sets(buffer: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, count: u32, sets: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32) {
+pub unsafe fn cmd_bind_descriptor_sets(
+    buffer: vk::CommandBuffer,
+    point: vk::PipelineBindPoint,
+    layout: vk::PipelineLayout,
+    first_set: u32,
+    count: u32,
+    sets: *const vk::DescriptorSet,
+    offset_count: u32,
+    offsets: *const u32,
+) {
     let info = vk::BindDescriptorSetsInfoKHR { stage_flags: stages_of(point), layout, first_set, ..Default::default() };
-    cmd_bind_descriptor_sets2(buffer, &info.descriptor_sets(slice(sets, count)).dynamic_offsets(slice(offsets, offset_count)));
+    cmd_bind_descriptor_sets2(
+        buffer,
+        &info.descriptor_sets(slice(sets, count)).dynamic_offsets(slice(offsets, offset_count)),
+    );
 }
 
 pub unsafe fn cmd_bind_descriptor_sets2(buffer: vk::CommandBuffer, info: &vk::BindDescriptorSetsInfoKHR) {
@@ -42,7 +55,14 @@ pub unsafe fn cmd_bind_descriptor_sets2(buffer: vk::CommandBuffer, info: &vk::Bi
     }
 }
 
-pub unsafe fn cmd_push_constants(buffer: vk::CommandBuffer, _: vk::PipelineLayout, stages: Stages, offset: u32, size: u32, values: *const c_void) {
+pub unsafe fn cmd_push_constants(
+    buffer: vk::CommandBuffer,
+    _: vk::PipelineLayout,
+    stages: Stages,
+    offset: u32,
+    size: u32,
+    values: *const c_void,
+) {
     if offset as usize + size as usize > PUSH_CONSTANT_BYTES {
         return fault!("ignoring push constants that reach past byte {PUSH_CONSTANT_BYTES}");
     }
@@ -54,7 +74,14 @@ pub unsafe fn cmd_push_constants2(buffer: vk::CommandBuffer, info: &vk::PushCons
     cmd_push_constants(buffer, info.layout, info.stage_flags, info.offset, info.size, info.p_values);
 }
 
-pub unsafe fn cmd_push_descriptor_set(buffer: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32, count: u32, writes: *const vk::WriteDescriptorSet) {
+pub unsafe fn cmd_push_descriptor_set(
+    buffer: vk::CommandBuffer,
+    point: vk::PipelineBindPoint,
+    layout: vk::PipelineLayout,
+    set: u32,
+    count: u32,
+    writes: *const vk::WriteDescriptorSet,
+) {
     let info = vk::PushDescriptorSetInfoKHR { stage_flags: stages_of(point), layout, set, ..Default::default() };
     cmd_push_descriptor_set2(buffer, &info.descriptor_writes(slice(writes, count)));
 }
@@ -67,11 +94,29 @@ pub unsafe fn cmd_push_descriptor_set2(buffer: vk::CommandBuffer, info: &vk::Pus
     }
 }
 
-pub unsafe fn cmd_push_descriptor_set_with_template(buffer: vk::CommandBuffer, descriptor_update_template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32, p_data: *const c_void) {
-    cmd_push_descriptor_set_with_template2(buffer, &vk::PushDescriptorSetWithTemplateInfoKHR { descriptor_update_template, layout, set, p_data, ..Default::default() });
+pub unsafe fn cmd_push_descriptor_set_with_template(
+    buffer: vk::CommandBuffer,
+    descriptor_update_template: vk::DescriptorUpdateTemplate,
+    layout: vk::PipelineLayout,
+    set: u32,
+    p_data: *const c_void,
+) {
+    cmd_push_descriptor_set_with_template2(
+        buffer,
+        &vk::PushDescriptorSetWithTemplateInfoKHR {
+            descriptor_update_template,
+            layout,
+            set,
+            p_data,
+            ..Default::default()
+        },
+    );
 }
 
-pub unsafe fn cmd_push_descriptor_set_with_template2(buffer: vk::CommandBuffer, info: &vk::PushDescriptorSetWithTemplateInfoKHR) {
+pub unsafe fn cmd_push_descriptor_set_with_template2(
+    buffer: vk::CommandBuffer,
+    info: &vk::PushDescriptorSetWithTemplateInfoKHR,
+) {
     let (template, layout) = (info.descriptor_update_template.get(), set_layout(info.layout, info.p_next, info.set));
     for point in points(stages_of(template.bind_point)) {
         let set = buffer.get_mut().push_set(point, info.set, &layout);
@@ -79,29 +124,73 @@ pub unsafe fn cmd_push_descriptor_set_with_template2(buffer: vk::CommandBuffer, 
     }
 }
 
-pub unsafe fn cmd_bind_descriptor_buffers(buffer: vk::CommandBuffer, count: u32, infos: *const vk::DescriptorBufferBindingInfoEXT) {
-    buffer.get_mut().descriptor_buffers.iter_mut().zip(slice(infos, count)).for_each(|(address, info)| *address = info.address);
+pub unsafe fn cmd_bind_descriptor_buffers(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    infos: *const vk::DescriptorBufferBindingInfoEXT,
+) {
+    buffer
+        .get_mut()
+        .descriptor_buffers
+        .iter_mut()
+        .zip(slice(infos, count))
+        .for_each(|(address, info)| *address = info.address);
 }
 
-pub unsafe fn cmd_set_descriptor_buffer_offsets(buffer: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, count: u32, indices: *const u32, offsets: *const u64) {
-    let info = vk::SetDescriptorBufferOffsetsInfoEXT { stage_flags: stages_of(point), layout, first_set, ..Default::default() };
-    cmd_set_descriptor_buffer_offsets2(buffer, &info.buffer_indices(slice(indices, count)).offsets(slice(offsets, count)));
+pub unsafe fn cmd_set_descriptor_buffer_offsets(
+    buffer: vk::CommandBuffer,
+    point: vk::PipelineBindPoint,
+    layout: vk::PipelineLayout,
+    first_set: u32,
+    count: u32,
+    indices: *const u32,
+    offsets: *const u64,
+) {
+    let info = vk::SetDescriptorBufferOffsetsInfoEXT {
+        stage_flags: stages_of(point),
+        layout,
+        first_set,
+        ..Default::default()
+    };
+    cmd_set_descriptor_buffer_offsets2(
+        buffer,
+        &info.buffer_indices(slice(indices, count)).offsets(slice(offsets, count)),
+    );
 }
 
-pub unsafe fn cmd_set_descriptor_buffer_offsets2(buffer: vk::CommandBuffer, info: &vk::SetDescriptorBufferOffsetsInfoEXT) {
+pub unsafe fn cmd_set_descriptor_buffer_offsets2(
+    buffer: vk::CommandBuffer,
+    info: &vk::SetDescriptorBufferOffsetsInfoEXT,
+) {
     let places = slice(info.p_buffer_indices, info.set_count).iter().zip(slice(info.p_offsets, info.set_count));
     for (number, (&index, offset)) in (info.first_set..).zip(places) {
-        let descriptors = device_span(buffer.get().descriptor_buffers[index as usize] + offset, set_layout(info.layout, info.p_next, number).size);
+        let descriptors = device_span(
+            buffer.get().descriptor_buffers[index as usize] + offset,
+            set_layout(info.layout, info.p_next, number).size,
+        );
         points(info.stage_flags).for_each(|point| buffer.get_mut().bind_descriptors(point, number, descriptors));
     }
 }
 
-pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers(buffer: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32) {
-    let info = vk::BindDescriptorBufferEmbeddedSamplersInfoEXT { stage_flags: stages_of(point), layout, set, ..Default::default() };
+pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers(
+    buffer: vk::CommandBuffer,
+    point: vk::PipelineBindPoint,
+    layout: vk::PipelineLayout,
+    set: u32,
+) {
+    let info = vk::BindDescriptorBufferEmbeddedSamplersInfoEXT {
+        stage_flags: stages_of(point),
+        layout,
+        set,
+        ..Default::default()
+    };
     cmd_bind_descriptor_buffer_embedded_samplers2(buffer, &info);
 }
 
-pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers2(buffer: vk::CommandBuffer, info: &vk::BindDescriptorBufferEmbeddedSamplersInfoEXT) {
+pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers2(
+    buffer: vk::CommandBuffer,
+    info: &vk::BindDescriptorBufferEmbeddedSamplersInfoEXT,
+) {
     let layout = set_layout(info.layout, info.p_next, info.set);
     points(info.stage_flags).for_each(|point| buffer.get_mut().bind_embedded_samplers(point, info.set, &layout));
 }

@@ -21,25 +21,42 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayo
     let bindings = slice(info.p_bindings, info.binding_count).iter().enumerate().map(|(place, binding)| {
         let (kind, count) = (binding.descriptor_type, binding.descriptor_count);
         let has_samplers = matches!(kind, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER);
-        let immutable_samplers = slice(binding.p_immutable_samplers, if has_samplers { count } else { 0 }).iter().map(sampler).collect();
-        BindingInfo { number: binding.binding, kind, count, flags: flags.get(place).copied().unwrap_or_default(), immutable_samplers }
+        let immutable_samplers =
+            slice(binding.p_immutable_samplers, if has_samplers { count } else { 0 }).iter().map(sampler).collect();
+        BindingInfo {
+            number: binding.binding,
+            kind,
+            count,
+            flags: flags.get(place).copied().unwrap_or_default(),
+            immutable_samplers,
+        }
     });
     SetLayout::new(bindings.collect())
 }
 
-pub unsafe fn create_descriptor_set_layout(_: vk::Device, info: &vk::DescriptorSetLayoutCreateInfo, allocator: Allocator, out: &mut vk::DescriptorSetLayout) -> Result {
+pub unsafe fn create_descriptor_set_layout(
+    _: vk::Device,
+    info: &vk::DescriptorSetLayoutCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::DescriptorSetLayout,
+) -> Result {
     create(allocator, out, Arc::new(set_layout(info)?))
 }
 
-pub unsafe fn get_descriptor_set_layout_support(_: vk::Device, info: &vk::DescriptorSetLayoutCreateInfo, out: &mut vk::DescriptorSetLayoutSupport) {
+pub unsafe fn get_descriptor_set_layout_support(
+    _: vk::Device,
+    info: &vk::DescriptorSetLayoutCreateInfo,
+    out: &mut vk::DescriptorSetLayoutSupport,
+) {
     let layout = set_layout(info).ok();
     out.supported = layout.is_some().into();
     fill(out.p_next, |out: &mut vk::DescriptorSetVariableDescriptorCountLayoutSupport| {
-        out.max_variable_descriptor_count = match layout.and_then(|layout| layout.variable_binding()).map(|binding| binding.kind) {
-            None => 0,
-            Some(Type::INLINE_UNIFORM_BLOCK) => MAX_INLINE_BYTES,
-            Some(_) => MAX_DESCRIPTORS,
-        };
+        out.max_variable_descriptor_count =
+            match layout.and_then(|layout| layout.variable_binding()).map(|binding| binding.kind) {
+                None => 0,
+                Some(Type::INLINE_UNIFORM_BLOCK) => MAX_INLINE_BYTES,
+                Some(_) => MAX_DESCRIPTORS,
+            };
     });
 }
 
@@ -47,7 +64,12 @@ pub unsafe fn get_descriptor_set_layout_size(_: vk::Device, layout: vk::Descript
     *out = layout.get().size;
 }
 
-pub unsafe fn get_descriptor_set_layout_binding_offset(_: vk::Device, layout: vk::DescriptorSetLayout, number: u32, out: &mut u64) {
+pub unsafe fn get_descriptor_set_layout_binding_offset(
+    _: vk::Device,
+    layout: vk::DescriptorSetLayout,
+    number: u32,
+    out: &mut u64,
+) {
     *out = layout.get().binding(number).map_or(0, |binding| binding.offset.into());
 }
 
@@ -55,11 +77,21 @@ pub unsafe fn pipeline_layout(sets: *const vk::DescriptorSetLayout, count: u32) 
     PipelineLayout(slice(sets, count).iter().map(|set| set.optional().cloned()).collect())
 }
 
-pub unsafe fn create_pipeline_layout(_: vk::Device, info: &vk::PipelineLayoutCreateInfo, allocator: Allocator, out: &mut vk::PipelineLayout) -> Result {
+pub unsafe fn create_pipeline_layout(
+    _: vk::Device,
+    info: &vk::PipelineLayoutCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::PipelineLayout,
+) -> Result {
     create(allocator, out, pipeline_layout(info.p_set_layouts, info.set_layout_count))
 }
 
-pub unsafe fn create_descriptor_pool(_: vk::Device, info: &vk::DescriptorPoolCreateInfo, allocator: Allocator, out: &mut vk::DescriptorPool) -> Result {
+pub unsafe fn create_descriptor_pool(
+    _: vk::Device,
+    info: &vk::DescriptorPoolCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::DescriptorPool,
+) -> Result {
     create(allocator, out, DescriptorPool { max_sets: info.max_sets as usize, sets: Default::default() })
 }
 
@@ -68,12 +100,20 @@ pub unsafe fn destroy_descriptor_pool(_: vk::Device, pool: vk::DescriptorPool, _
     pool.free();
 }
 
-pub unsafe fn reset_descriptor_pool(_: vk::Device, pool: vk::DescriptorPool, _: vk::DescriptorPoolResetFlags) -> Result {
+pub unsafe fn reset_descriptor_pool(
+    _: vk::Device,
+    pool: vk::DescriptorPool,
+    _: vk::DescriptorPoolResetFlags,
+) -> Result {
     pool.get_mut().sets.drain().for_each(|set| set.free());
     Ok(())
 }
 
-pub unsafe fn allocate_descriptor_sets(device: vk::Device, info: &vk::DescriptorSetAllocateInfo, out: *mut vk::DescriptorSet) -> Result {
+pub unsafe fn allocate_descriptor_sets(
+    device: vk::Device,
+    info: &vk::DescriptorSetAllocateInfo,
+    out: *mut vk::DescriptorSet,
+) -> Result {
     let (pool, count) = (info.descriptor_pool, info.descriptor_set_count);
     let variable = find_or_default::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
     let (sets, variable) = (slice_mut(out, count), slice(variable.p_descriptor_counts, variable.descriptor_set_count));
@@ -91,7 +131,12 @@ pub unsafe fn allocate_descriptor_sets(device: vk::Device, info: &vk::Descriptor
     })
 }
 
-pub unsafe fn free_descriptor_sets(_: vk::Device, pool: vk::DescriptorPool, count: u32, sets: *const vk::DescriptorSet) -> Result {
+pub unsafe fn free_descriptor_sets(
+    _: vk::Device,
+    pool: vk::DescriptorPool,
+    count: u32,
+    sets: *const vk::DescriptorSet,
+) -> Result {
     slice(sets, count).iter().filter(|set| pool.get_mut().sets.remove(set)).for_each(|set| set.free());
     Ok(())
 }
@@ -110,7 +155,9 @@ unsafe fn descriptor(kind: Type, source: *const u8, has_immutable_sampler: bool)
     match kind {
         Type::INLINE_UNIFORM_BLOCK => padded(*source),
         Type::SAMPLER => padded(sampler()),
-        Type::COMBINED_IMAGE_SAMPLER => bytemuck::cast::<[[u8; MAX_DESCRIPTOR_SIZE / 2]; 2], _>([bytemuck::cast(view()), bytemuck::cast(sampler())]),
+        Type::COMBINED_IMAGE_SAMPLER => {
+            bytemuck::cast::<[[u8; MAX_DESCRIPTOR_SIZE / 2]; 2], _>([bytemuck::cast(view()), bytemuck::cast(sampler())])
+        }
         Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT => padded(view()),
         Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
             padded(source.cast::<vk::BufferView>().read_unaligned().optional().map(|view| view.0).unwrap_or_default())
@@ -133,32 +180,67 @@ pub unsafe fn write_entry(set: SetContents, entry: &vk::DescriptorUpdateTemplate
 pub unsafe fn write(set: SetContents, write: &vk::WriteDescriptorSet) {
     let vk::WriteDescriptorSet { dst_binding, dst_array_element, descriptor_count, descriptor_type, .. } = *write;
     let (data, stride): (*const c_void, _) = match descriptor_type {
-        Type::INLINE_UNIFORM_BLOCK => (find_or_default::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next).p_data, 1),
-        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>()),
-        Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
+        Type::INLINE_UNIFORM_BLOCK => {
+            (find_or_default::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next).p_data, 1)
+        }
+        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
+            (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>())
+        }
+        Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => {
+            (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>())
+        }
         _ => (write.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
     };
     if data.is_null() {
         return fault!("ignoring a write to binding {dst_binding} that has no descriptors");
     }
-    write_entry(set, &vk::DescriptorUpdateTemplateEntry { dst_binding, dst_array_element, descriptor_count, descriptor_type, offset: 0, stride }, data);
+    write_entry(
+        set,
+        &vk::DescriptorUpdateTemplateEntry {
+            dst_binding,
+            dst_array_element,
+            descriptor_count,
+            descriptor_type,
+            offset: 0,
+            stride,
+        },
+        data,
+    );
 }
 
-pub unsafe fn update_descriptor_sets(_: vk::Device, write_count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32, copies: *const vk::CopyDescriptorSet) {
+pub unsafe fn update_descriptor_sets(
+    _: vk::Device,
+    write_count: u32,
+    writes: *const vk::WriteDescriptorSet,
+    copy_count: u32,
+    copies: *const vk::CopyDescriptorSet,
+) {
     slice(writes, write_count).iter().for_each(|update| write(update.dst_set.get().contents(), update));
     for copy in slice(copies, copy_count) {
-        let sources = copy.src_set.get().contents().slots(copy.src_binding, copy.src_array_element, copy.descriptor_count);
-        let targets = copy.dst_set.get().contents().slots(copy.dst_binding, copy.dst_array_element, copy.descriptor_count);
+        let sources =
+            copy.src_set.get().contents().slots(copy.src_binding, copy.src_array_element, copy.descriptor_count);
+        let targets =
+            copy.dst_set.get().contents().slots(copy.dst_binding, copy.dst_array_element, copy.descriptor_count);
         sources.zip(targets).for_each(|(source, target)| target.bytes.copy_from(source.whole));
     }
 }
 
-pub unsafe fn create_descriptor_update_template(_: vk::Device, info: &vk::DescriptorUpdateTemplateCreateInfo, allocator: Allocator, out: &mut vk::DescriptorUpdateTemplate) -> Result {
+pub unsafe fn create_descriptor_update_template(
+    _: vk::Device,
+    info: &vk::DescriptorUpdateTemplateCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::DescriptorUpdateTemplate,
+) -> Result {
     let entries = slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec();
     create(allocator, out, UpdateTemplate { entries, bind_point: info.pipeline_bind_point })
 }
 
-pub unsafe fn update_descriptor_set_with_template(_: vk::Device, set: vk::DescriptorSet, template: vk::DescriptorUpdateTemplate, data: *const c_void) {
+pub unsafe fn update_descriptor_set_with_template(
+    _: vk::Device,
+    set: vk::DescriptorSet,
+    template: vk::DescriptorUpdateTemplate,
+    data: *const c_void,
+) {
     template.get().entries.iter().for_each(|entry| write_entry(set.get().contents(), entry, data));
 }
 

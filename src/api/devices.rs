@@ -38,17 +38,27 @@ pub unsafe fn get_physical_device_features2(_: vk::PhysicalDevice, out: *mut vk:
 }
 
 const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
-    queue_flags: vk::QueueFlags::from_raw(vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw()),
+    queue_flags: vk::QueueFlags::from_raw(
+        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
+    ),
     queue_count: 1,
     timestamp_valid_bits: 64,
     min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
 };
 
-pub unsafe fn get_physical_device_queue_family_properties(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {
+pub unsafe fn get_physical_device_queue_family_properties(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::QueueFamilyProperties,
+) {
     _ = enumerate(count, out, [QUEUE_FAMILY]);
 }
 
-pub unsafe fn get_physical_device_queue_family_properties2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
+pub unsafe fn get_physical_device_queue_family_properties2(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::QueueFamilyProperties2,
+) {
     _ = enumerate_into(count, out, [QUEUE_FAMILY], |out, family| {
         out.queue_family_properties = family;
         // The queue competes with no other, so every priority is as good as granted.
@@ -59,19 +69,29 @@ pub unsafe fn get_physical_device_queue_family_properties2(_: vk::PhysicalDevice
     });
 }
 
-pub unsafe fn create_device(physical: vk::PhysicalDevice, info: &vk::DeviceCreateInfo, allocator: Allocator, out: &mut vk::Device) -> Result {
+pub unsafe fn create_device(
+    physical: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Device,
+) -> Result {
     let instance = physical.get().get();
-    let mut extensions = enabled_extensions(DEVICE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
+    let mut extensions =
+        enabled_extensions(DEVICE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     extensions.extend(&instance.extensions);
-    let core = (!info.p_enabled_features.is_null()).then_some((CORE_FEATURES, info.p_enabled_features.cast_mut().cast()));
+    let core =
+        (!info.p_enabled_features.is_null()).then_some((CORE_FEATURES, info.p_enabled_features.cast_mut().cast()));
     for (kind, values) in chained_features(info.p_next).chain(core) {
-        if let Some((_, name)) = members(kind).enumerate().find(|&(place, name)| *values.add(place) != 0 && !is_offered(name)) {
+        if let Some((_, name)) =
+            members(kind).enumerate().find(|&(place, name)| *values.add(place) != 0 && !is_offered(name))
+        {
             crate::log::info!("the feature {name} is not supported");
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
     }
     let queue = vk::Queue::allocate(allocator, Queue::new())?;
-    create(allocator, out, Device { api_version: instance.api_version, extensions, queue }).inspect_err(|_| queue.free())
+    create(allocator, out, Device { api_version: instance.api_version, extensions, queue })
+        .inspect_err(|_| queue.free())
 }
 
 pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {

@@ -10,7 +10,13 @@ pub unsafe fn cmd_bind_index_buffer(buffer: vk::CommandBuffer, indices: vk::Buff
     cmd_bind_index_buffer2(buffer, indices, offset, vk::WHOLE_SIZE, kind);
 }
 
-pub unsafe fn cmd_bind_index_buffer2(buffer: vk::CommandBuffer, indices: vk::Buffer, offset: u64, size: u64, kind: vk::IndexType) {
+pub unsafe fn cmd_bind_index_buffer2(
+    buffer: vk::CommandBuffer,
+    indices: vk::Buffer,
+    offset: u64,
+    size: u64,
+    kind: vk::IndexType,
+) {
     let bytes = match kind {
         vk::IndexType::UINT8_KHR => 1,
         vk::IndexType::UINT16 => 2,
@@ -20,73 +26,210 @@ pub unsafe fn cmd_bind_index_buffer2(buffer: vk::CommandBuffer, indices: vk::Buf
 }
 
 /// Each range with its binding. Offsets and sizes may be null.
-unsafe fn ranges(first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64) -> impl Iterator<Item = (usize, Span)> {
+unsafe fn ranges(
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+) -> impl Iterator<Item = (usize, Span)> {
     slice(buffers, count).iter().enumerate().map(move |(place, &buffer)| {
         let (offset, size) = (slice(offsets, count).get(place), slice(sizes, count).get(place));
         (first as usize + place, buffer_range(buffer, *offset.unwrap_or(&0), *size.unwrap_or(&vk::WHOLE_SIZE)))
     })
 }
 
-pub unsafe fn cmd_bind_vertex_buffers(buffer: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) {
+pub unsafe fn cmd_bind_vertex_buffers(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) {
     cmd_bind_vertex_buffers2(buffer, first, count, buffers, offsets, null(), null());
 }
 
-pub unsafe fn cmd_bind_vertex_buffers2(buffer: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64, strides: *const u64) {
-    buffer.get_mut().change(ranges(first, count, buffers, offsets, sizes).map(|(binding, span)| StateChange::VertexBuffer(binding, span)));
-    buffer.get_mut().change((first as usize..).zip(slice(strides, count)).map(|(binding, &stride)| StateChange::VertexStride(binding, stride as u32)));
+pub unsafe fn cmd_bind_vertex_buffers2(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+    strides: *const u64,
+) {
+    buffer.get_mut().change(
+        ranges(first, count, buffers, offsets, sizes).map(|(binding, span)| StateChange::VertexBuffer(binding, span)),
+    );
+    buffer.get_mut().change(
+        (first as usize..)
+            .zip(slice(strides, count))
+            .map(|(binding, &stride)| StateChange::VertexStride(binding, stride as u32)),
+    );
 }
 
 pub unsafe fn cmd_draw(buffer: vk::CommandBuffer, count: u32, instances: u32, first: u32, first_instance: u32) {
-    buffer.get_mut().push(Command::Draw(Draw { count, first, vertex_offset: None, instances, first_instance, draw_index: 0 }));
-}
-
-pub unsafe fn cmd_draw_indexed(buffer: vk::CommandBuffer, count: u32, instances: u32, first: u32, offset: i32, first_instance: u32) {
-    buffer.get_mut().push(Command::Draw(Draw { count, first, vertex_offset: Some(offset), instances, first_instance, draw_index: 0 }));
-}
-
-pub unsafe fn cmd_draw_multi(buffer: vk::CommandBuffer, count: u32, infos: *const vk::MultiDrawInfoEXT, instances: u32, first_instance: u32, stride: u32) {
-    buffer.get_mut().extend((0..count).map(|draw_index| {
-        let info = infos.byte_add(draw_index as usize * stride as usize).read();
-        Command::Draw(Draw { count: info.vertex_count, first: info.first_vertex, vertex_offset: None, instances, first_instance, draw_index })
+    buffer.get_mut().push(Command::Draw(Draw {
+        count,
+        first,
+        vertex_offset: None,
+        instances,
+        first_instance,
+        draw_index: 0,
     }));
 }
 
-pub unsafe fn cmd_draw_multi_indexed(buffer: vk::CommandBuffer, count: u32, infos: *const vk::MultiDrawIndexedInfoEXT, instances: u32, first_instance: u32, stride: u32, offset: Option<&i32>) {
+pub unsafe fn cmd_draw_indexed(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    instances: u32,
+    first: u32,
+    offset: i32,
+    first_instance: u32,
+) {
+    buffer.get_mut().push(Command::Draw(Draw {
+        count,
+        first,
+        vertex_offset: Some(offset),
+        instances,
+        first_instance,
+        draw_index: 0,
+    }));
+}
+
+pub unsafe fn cmd_draw_multi(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    infos: *const vk::MultiDrawInfoEXT,
+    instances: u32,
+    first_instance: u32,
+    stride: u32,
+) {
+    buffer.get_mut().extend((0..count).map(|draw_index| {
+        let info = infos.byte_add(draw_index as usize * stride as usize).read();
+        Command::Draw(Draw {
+            count: info.vertex_count,
+            first: info.first_vertex,
+            vertex_offset: None,
+            instances,
+            first_instance,
+            draw_index,
+        })
+    }));
+}
+
+pub unsafe fn cmd_draw_multi_indexed(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    infos: *const vk::MultiDrawIndexedInfoEXT,
+    instances: u32,
+    first_instance: u32,
+    stride: u32,
+    offset: Option<&i32>,
+) {
     buffer.get_mut().extend((0..count).map(|draw_index| {
         let info = infos.byte_add(draw_index as usize * stride as usize);
         let vertex_offset = Some(offset.copied().unwrap_or_else(|| (*info).vertex_offset));
-        Command::Draw(Draw { count: (*info).index_count, first: (*info).first_index, vertex_offset, instances, first_instance, draw_index })
+        Command::Draw(Draw {
+            count: (*info).index_count,
+            first: (*info).first_index,
+            vertex_offset,
+            instances,
+            first_instance,
+            draw_index,
+        })
     }));
 }
 
-pub unsafe fn cmd_draw_indirect(buffer: vk::CommandBuffer, arguments: vk::Buffer, offset: u64, count: u32, stride: u32) {
+pub unsafe fn cmd_draw_indirect(
+    buffer: vk::CommandBuffer,
+    arguments: vk::Buffer,
+    offset: u64,
+    count: u32,
+    stride: u32,
+) {
     cmd_draw_indirect_count(buffer, arguments, offset, vk::Buffer::null(), 0, count, stride);
 }
 
-pub unsafe fn cmd_draw_indexed_indirect(buffer: vk::CommandBuffer, arguments: vk::Buffer, offset: u64, count: u32, stride: u32) {
+pub unsafe fn cmd_draw_indexed_indirect(
+    buffer: vk::CommandBuffer,
+    arguments: vk::Buffer,
+    offset: u64,
+    count: u32,
+    stride: u32,
+) {
     cmd_draw_indexed_indirect_count(buffer, arguments, offset, vk::Buffer::null(), 0, count, stride);
 }
 
-pub unsafe fn cmd_draw_indirect_count(buffer: vk::CommandBuffer, arguments: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, max_count: u32, stride: u32) {
+pub unsafe fn cmd_draw_indirect_count(
+    buffer: vk::CommandBuffer,
+    arguments: vk::Buffer,
+    offset: u64,
+    count: vk::Buffer,
+    count_offset: u64,
+    max_count: u32,
+    stride: u32,
+) {
     let count = count.optional().map(|count| count.span().from(count_offset));
-    buffer.get_mut().push(Command::DrawIndirect { indexed: false, arguments: buffer_from(arguments, offset), stride, max_count, count });
+    buffer.get_mut().push(Command::DrawIndirect {
+        indexed: false,
+        arguments: buffer_from(arguments, offset),
+        stride,
+        max_count,
+        count,
+    });
 }
 
-pub unsafe fn cmd_draw_indexed_indirect_count(buffer: vk::CommandBuffer, arguments: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, max_count: u32, stride: u32) {
+pub unsafe fn cmd_draw_indexed_indirect_count(
+    buffer: vk::CommandBuffer,
+    arguments: vk::Buffer,
+    offset: u64,
+    count: vk::Buffer,
+    count_offset: u64,
+    max_count: u32,
+    stride: u32,
+) {
     let count = count.optional().map(|count| count.span().from(count_offset));
-    buffer.get_mut().push(Command::DrawIndirect { indexed: true, arguments: buffer_from(arguments, offset), stride, max_count, count });
+    buffer.get_mut().push(Command::DrawIndirect {
+        indexed: true,
+        arguments: buffer_from(arguments, offset),
+        stride,
+        max_count,
+        count,
+    });
 }
 
-pub unsafe fn cmd_draw_indirect_byte_count(buffer: vk::CommandBuffer, instances: u32, first_instance: u32, counter: vk::Buffer, counter_offset: u64, offset: u32, stride: u32) {
+pub unsafe fn cmd_draw_indirect_byte_count(
+    buffer: vk::CommandBuffer,
+    instances: u32,
+    first_instance: u32,
+    counter: vk::Buffer,
+    counter_offset: u64,
+    offset: u32,
+    stride: u32,
+) {
     let draw = Draw { count: 0, first: 0, vertex_offset: None, instances, first_instance, draw_index: 0 };
-    buffer.get_mut().push(Command::DrawByteCount { draw, counter: buffer_from(counter, counter_offset), offset, stride });
+    buffer.get_mut().push(Command::DrawByteCount {
+        draw,
+        counter: buffer_from(counter, counter_offset),
+        offset,
+        stride,
+    });
 }
 
 pub unsafe fn cmd_dispatch(buffer: vk::CommandBuffer, x: u32, y: u32, z: u32) {
     cmd_dispatch_base(buffer, 0, 0, 0, x, y, z);
 }
 
-pub unsafe fn cmd_dispatch_base(buffer: vk::CommandBuffer, base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32) {
+pub unsafe fn cmd_dispatch_base(
+    buffer: vk::CommandBuffer,
+    base_x: u32,
+    base_y: u32,
+    base_z: u32,
+    x: u32,
+    y: u32,
+    z: u32,
+) {
     buffer.get_mut().push(Command::Dispatch { base: [base_x, base_y, base_z], count: [x, y, z] });
 }
 
@@ -103,20 +246,46 @@ pub unsafe fn cmd_end_conditional_rendering(buffer: vk::CommandBuffer) {
     buffer.get_mut().push(Command::EndCondition);
 }
 
-pub unsafe fn cmd_bind_transform_feedback_buffers(buffer: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64) {
-    buffer.get_mut().change(ranges(first, count, buffers, offsets, sizes).map(|(binding, span)| StateChange::FeedbackBuffer(binding, span)));
+pub unsafe fn cmd_bind_transform_feedback_buffers(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+) {
+    buffer.get_mut().change(
+        ranges(first, count, buffers, offsets, sizes).map(|(binding, span)| StateChange::FeedbackBuffer(binding, span)),
+    );
 }
 
-unsafe fn counters(first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) -> Box<[Span; MAX_FEEDBACK_BUFFERS]> {
+unsafe fn counters(
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) -> Box<[Span; MAX_FEEDBACK_BUFFERS]> {
     let mut counters = Box::<[Span; MAX_FEEDBACK_BUFFERS]>::default();
     ranges(first, count, buffers, offsets, null()).for_each(|(binding, span)| counters[binding] = span);
     counters
 }
 
-pub unsafe fn cmd_begin_transform_feedback(buffer: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) {
+pub unsafe fn cmd_begin_transform_feedback(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) {
     buffer.get_mut().push(Command::BeginFeedback(counters(first, count, buffers, offsets)));
 }
 
-pub unsafe fn cmd_end_transform_feedback(buffer: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) {
+pub unsafe fn cmd_end_transform_feedback(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) {
     buffer.get_mut().push(Command::EndFeedback(counters(first, count, buffers, offsets)));
 }

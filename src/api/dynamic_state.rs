@@ -49,7 +49,12 @@ setters! {
     cmd_set_blend_constants(constants: &[f32; 4]) => BlendConstants(*constants);
 }
 
-unsafe fn set_each<T: Copy>(buffer: vk::CommandBuffer, first: u32, values: &[T], change: impl Fn(usize, T) -> StateChange) {
+unsafe fn set_each<T: Copy>(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    values: &[T],
+    change: impl Fn(usize, T) -> StateChange,
+) {
     buffer.get_mut().change((first as usize..).zip(values).map(|(index, &value)| change(index, value)));
 }
 
@@ -70,19 +75,37 @@ pub unsafe fn cmd_set_scissor_with_count(buffer: vk::CommandBuffer, count: u32, 
     cmd_set_scissor(buffer, 0, count, scissors);
 }
 
-pub unsafe fn cmd_set_color_blend_enable(buffer: vk::CommandBuffer, first: u32, count: u32, enables: *const vk::Bool32) {
+pub unsafe fn cmd_set_color_blend_enable(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    enables: *const vk::Bool32,
+) {
     set_each(buffer, first, slice(enables, count), |index, on| BlendEnable(index, on != 0));
 }
 
-pub unsafe fn cmd_set_color_blend_equation(buffer: vk::CommandBuffer, first: u32, count: u32, equations: *const vk::ColorBlendEquationEXT) {
+pub unsafe fn cmd_set_color_blend_equation(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    equations: *const vk::ColorBlendEquationEXT,
+) {
     set_each(buffer, first, slice(equations, count), |index, blend| {
         let source = [blend.src_color_blend_factor, blend.src_alpha_blend_factor];
         let destination = [blend.dst_color_blend_factor, blend.dst_alpha_blend_factor];
-        BlendEquation(index, render::BlendEquation { source, destination, operation: [blend.color_blend_op, blend.alpha_blend_op] })
+        BlendEquation(
+            index,
+            render::BlendEquation { source, destination, operation: [blend.color_blend_op, blend.alpha_blend_op] },
+        )
     });
 }
 
-pub unsafe fn cmd_set_color_write_mask(buffer: vk::CommandBuffer, first: u32, count: u32, masks: *const vk::ColorComponentFlags) {
+pub unsafe fn cmd_set_color_write_mask(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    masks: *const vk::ColorComponentFlags,
+) {
     set_each(buffer, first, slice(masks, count), ColorWriteMask);
 }
 
@@ -90,11 +113,23 @@ pub unsafe fn cmd_set_color_write_enable(buffer: vk::CommandBuffer, count: u32, 
     set_each(buffer, 0, slice(enables, count), |index, on| ColorWriteEnable(index, on != 0));
 }
 
-unsafe fn set_faces<T: Copy>(buffer: vk::CommandBuffer, faces: vk::StencilFaceFlags, value: T, change: fn(usize, T) -> StateChange) {
+unsafe fn set_faces<T: Copy>(
+    buffer: vk::CommandBuffer,
+    faces: vk::StencilFaceFlags,
+    value: T,
+    change: fn(usize, T) -> StateChange,
+) {
     buffer.get_mut().change((0..2).filter(|side| faces.as_raw() >> side & 1 != 0).map(|side| change(side, value)));
 }
 
-pub unsafe fn cmd_set_stencil_op(buffer: vk::CommandBuffer, faces: vk::StencilFaceFlags, fail: vk::StencilOp, pass: vk::StencilOp, depth_fail: vk::StencilOp, compare: vk::CompareOp) {
+pub unsafe fn cmd_set_stencil_op(
+    buffer: vk::CommandBuffer,
+    faces: vk::StencilFaceFlags,
+    fail: vk::StencilOp,
+    pass: vk::StencilOp,
+    depth_fail: vk::StencilOp,
+    compare: vk::CompareOp,
+) {
     set_faces(buffer, faces, render::StencilOps { fail, pass, depth_fail, compare }, StencilOps);
 }
 
@@ -110,7 +145,13 @@ pub unsafe fn cmd_set_stencil_reference(buffer: vk::CommandBuffer, faces: vk::St
     set_faces(buffer, faces, reference, StencilReference);
 }
 
-pub unsafe fn cmd_set_vertex_input(buffer: vk::CommandBuffer, binding_count: u32, bindings: *const vk::VertexInputBindingDescription2EXT, attribute_count: u32, attributes: *const vk::VertexInputAttributeDescription2EXT) {
+pub unsafe fn cmd_set_vertex_input(
+    buffer: vk::CommandBuffer,
+    binding_count: u32,
+    bindings: *const vk::VertexInputBindingDescription2EXT,
+    attribute_count: u32,
+    attributes: *const vk::VertexInputAttributeDescription2EXT,
+) {
     let bindings = slice(bindings, binding_count);
     let attributes = slice(attributes, attribute_count).iter().filter_map(|attribute| {
         let vk::VertexInputAttributeDescription2EXT { location, binding, format, offset, .. } = *attribute;
@@ -122,8 +163,13 @@ pub unsafe fn cmd_set_vertex_input(buffer: vk::CommandBuffer, binding_count: u32
     buffer.get_mut().change(bindings.iter().map(|binding| VertexStride(binding.binding as usize, binding.stride)));
 }
 
-pub unsafe fn cmd_set_rendering_attachment_locations(buffer: vk::CommandBuffer, info: &vk::RenderingAttachmentLocationInfoKHR) {
+pub unsafe fn cmd_set_rendering_attachment_locations(
+    buffer: vk::CommandBuffer,
+    info: &vk::RenderingAttachmentLocationInfoKHR,
+) {
     let given = slice(info.p_color_attachment_locations, info.color_attachment_count);
     let default = |index: usize| if given.is_empty() { index as u32 } else { vk::ATTACHMENT_UNUSED };
-    buffer.get_mut().change([ColorLocations(std::array::from_fn(|index| given.get(index).copied().unwrap_or(default(index))))]);
+    buffer
+        .get_mut()
+        .change([ColorLocations(std::array::from_fn(|index| given.get(index).copied().unwrap_or(default(index))))]);
 }

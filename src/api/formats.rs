@@ -8,31 +8,66 @@ const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
 
 /// Linear, optimal and buffer features.
 fn features(format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
-    let of = |format: &Format| [format.image_features(vk::ImageTiling::LINEAR), format.image_features(vk::ImageTiling::OPTIMAL), format.buffer_features()];
+    let of = |format: &Format| {
+        [
+            format.image_features(vk::ImageTiling::LINEAR),
+            format.image_features(vk::ImageTiling::OPTIMAL),
+            format.buffer_features(),
+        ]
+    };
     Format::get(format).map(of).unwrap_or_default()
 }
 
-pub unsafe fn get_physical_device_format_properties(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties) {
+pub unsafe fn get_physical_device_format_properties(
+    _: vk::PhysicalDevice,
+    format: vk::Format,
+    out: &mut vk::FormatProperties,
+) {
     [out.linear_tiling_features, out.optimal_tiling_features, out.buffer_features] =
         features(format).map(|features| vk::FormatFeatureFlags::from_raw(features.as_raw() as u32 & 0x7fff_ffff));
 }
 
-pub unsafe fn get_physical_device_format_properties2(physical: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2) {
+pub unsafe fn get_physical_device_format_properties2(
+    physical: vk::PhysicalDevice,
+    format: vk::Format,
+    out: &mut vk::FormatProperties2,
+) {
     get_physical_device_format_properties(physical, format, &mut out.format_properties);
-    fill(out.p_next, |out: &mut vk::FormatProperties3| [out.linear_tiling_features, out.optimal_tiling_features, out.buffer_features] = features(format));
+    fill(out.p_next, |out: &mut vk::FormatProperties3| {
+        [out.linear_tiling_features, out.optimal_tiling_features, out.buffer_features] = features(format)
+    });
 }
 
-pub unsafe fn get_physical_device_image_format_properties(physical: vk::PhysicalDevice, format: vk::Format, ty: vk::ImageType, tiling: vk::ImageTiling, usage: vk::ImageUsageFlags, flags: vk::ImageCreateFlags, out: &mut vk::ImageFormatProperties) -> Result {
-    let (info, mut properties) = (vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() }, Default::default());
+pub unsafe fn get_physical_device_image_format_properties(
+    physical: vk::PhysicalDevice,
+    format: vk::Format,
+    ty: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: vk::ImageUsageFlags,
+    flags: vk::ImageCreateFlags,
+    out: &mut vk::ImageFormatProperties,
+) -> Result {
+    let (info, mut properties) = (
+        vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() },
+        Default::default(),
+    );
     let result = get_physical_device_image_format_properties2(physical, &info, &mut properties);
     *out = properties.image_format_properties;
     result
 }
 
-pub unsafe fn get_physical_device_image_format_properties2(_: vk::PhysicalDevice, info: &vk::PhysicalDeviceImageFormatInfo2, out: &mut vk::ImageFormatProperties2) -> Result {
+pub unsafe fn get_physical_device_image_format_properties2(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties2,
+) -> Result {
     out.image_format_properties = Default::default();
-    fill(out.p_next, |out: &mut vk::HostImageCopyDevicePerformanceQueryEXT| (out.optimal_device_access, out.identical_memory_layout) = (vk::TRUE, vk::TRUE));
-    fill(out.p_next, |out: &mut vk::SamplerYcbcrConversionImageFormatProperties| out.combined_image_sampler_descriptor_count = 1);
+    fill(out.p_next, |out: &mut vk::HostImageCopyDevicePerformanceQueryEXT| {
+        (out.optimal_device_access, out.identical_memory_layout) = (vk::TRUE, vk::TRUE)
+    });
+    fill(out.p_next, |out: &mut vk::SamplerYcbcrConversionImageFormatProperties| {
+        out.combined_image_sampler_descriptor_count = 1
+    });
     let handle_type = find_or_default::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next).handle_type;
     if !handle_type.is_empty() {
         let external = external_memory(handle_type).ok_or(UNSUPPORTED)?;
@@ -43,23 +78,50 @@ pub unsafe fn get_physical_device_image_format_properties2(_: vk::PhysicalDevice
     Ok(())
 }
 
-pub unsafe fn get_physical_device_sparse_image_format_properties(_: vk::PhysicalDevice, _: vk::Format, _: vk::ImageType, _: vk::SampleCountFlags, _: vk::ImageUsageFlags, _: vk::ImageTiling, count: &mut u32, _: *mut c_void) {
+pub unsafe fn get_physical_device_sparse_image_format_properties(
+    _: vk::PhysicalDevice,
+    _: vk::Format,
+    _: vk::ImageType,
+    _: vk::SampleCountFlags,
+    _: vk::ImageUsageFlags,
+    _: vk::ImageTiling,
+    count: &mut u32,
+    _: *mut c_void,
+) {
     *count = 0;
 }
 
-pub unsafe fn get_physical_device_sparse_image_format_properties2(_: vk::PhysicalDevice, _: *const c_void, count: &mut u32, _: *mut c_void) {
+pub unsafe fn get_physical_device_sparse_image_format_properties2(
+    _: vk::PhysicalDevice,
+    _: *const c_void,
+    count: &mut u32,
+    _: *mut c_void,
+) {
     *count = 0;
 }
 
-pub unsafe fn get_physical_device_external_buffer_properties(_: vk::PhysicalDevice, info: &vk::PhysicalDeviceExternalBufferInfo, out: &mut vk::ExternalBufferProperties) {
+pub unsafe fn get_physical_device_external_buffer_properties(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceExternalBufferInfo,
+    out: &mut vk::ExternalBufferProperties,
+) {
     let nothing = vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
-    out.external_memory_properties = external_memory(info.handle_type).filter(|_| info.flags.is_empty()).unwrap_or(nothing);
+    out.external_memory_properties =
+        external_memory(info.handle_type).filter(|_| info.flags.is_empty()).unwrap_or(nothing);
 }
 
-pub unsafe fn get_physical_device_external_semaphore_properties(_: vk::PhysicalDevice, _: *const c_void, out: &mut vk::ExternalSemaphoreProperties) {
+pub unsafe fn get_physical_device_external_semaphore_properties(
+    _: vk::PhysicalDevice,
+    _: *const c_void,
+    out: &mut vk::ExternalSemaphoreProperties,
+) {
     *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
 }
 
-pub unsafe fn get_physical_device_external_fence_properties(_: vk::PhysicalDevice, _: *const c_void, out: &mut vk::ExternalFenceProperties) {
+pub unsafe fn get_physical_device_external_fence_properties(
+    _: vk::PhysicalDevice,
+    _: *const c_void,
+    out: &mut vk::ExternalFenceProperties,
+) {
     *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
 }

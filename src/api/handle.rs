@@ -53,14 +53,18 @@ pub trait Handle: vk::Handle + Copy + 'static {
             vk::ObjectType::DEVICE | vk::ObjectType::QUEUE => vk::SystemAllocationScope::DEVICE,
             _ => vk::SystemAllocationScope::OBJECT,
         };
-        let object: *mut Object<Self::Value> = match allocator.and_then(|callbacks| Some((callbacks.pfn_allocation?, callbacks.p_user_data))) {
-            Some((allocate, user_data)) => allocate(user_data, layout.size(), layout.align(), scope).cast(),
-            None => std::alloc::alloc(layout).cast(),
-        };
+        let object: *mut Object<Self::Value> =
+            match allocator.and_then(|callbacks| Some((callbacks.pfn_allocation?, callbacks.p_user_data))) {
+                Some((allocate, user_data)) => allocate(user_data, layout.size(), layout.align(), scope).cast(),
+                None => std::alloc::alloc(layout).cast(),
+            };
         if object.is_null() {
             return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         }
-        object.write(Object { header: Header { loader: LOADER_MAGIC, allocator: allocator.copied(), private_data: Mutex::default() }, value });
+        object.write(Object {
+            header: Header { loader: LOADER_MAGIC, allocator: allocator.copied(), private_data: Mutex::default() },
+            value,
+        });
         Ok(Self::from_raw(object.expose_provenance() as u64))
     }
 

@@ -14,17 +14,30 @@ pub struct Instance {
 
 type Extensions = &'static [(&'static str, u32)];
 
-pub unsafe fn enabled_extensions(table: Extensions, names: *const *const c_char, count: u32) -> Result<Vec<&'static str>> {
+pub unsafe fn enabled_extensions(
+    table: Extensions,
+    names: *const *const c_char,
+    count: u32,
+) -> Result<Vec<&'static str>> {
     let known = |&name| table.iter().map(|row| row.0).find(|&known| known == text(name) && is_offered(known));
     slice(names, count).iter().map(known).collect::<Option<_>>().ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
 }
 
-unsafe fn enumerate_extensions(table: Extensions, layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result {
+unsafe fn enumerate_extensions(
+    table: Extensions,
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result {
     if !layer.is_null() {
         return Err(vk::Result::ERROR_LAYER_NOT_PRESENT);
     }
     let offered = table.iter().filter(|row| is_offered(row.0));
-    enumerate(count, out, offered.map(|&(name, spec_version)| vk::ExtensionProperties { extension_name: c_array(name), spec_version }))
+    enumerate(
+        count,
+        out,
+        offered.map(|&(name, spec_version)| vk::ExtensionProperties { extension_name: c_array(name), spec_version }),
+    )
 }
 
 pub unsafe fn enumerate_instance_version(version: &mut u32) -> Result {
@@ -32,11 +45,20 @@ pub unsafe fn enumerate_instance_version(version: &mut u32) -> Result {
     Ok(())
 }
 
-pub unsafe fn enumerate_instance_extension_properties(layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result {
+pub unsafe fn enumerate_instance_extension_properties(
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result {
     enumerate_extensions(INSTANCE_EXTENSIONS, layer, count, out)
 }
 
-pub unsafe fn enumerate_device_extension_properties(_: vk::PhysicalDevice, layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result {
+pub unsafe fn enumerate_device_extension_properties(
+    _: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result {
     enumerate_extensions(DEVICE_EXTENSIONS, layer, count, out)
 }
 
@@ -44,17 +66,26 @@ pub unsafe fn enumerate_instance_layer_properties(count: &mut u32, out: *mut vk:
     enumerate(count, out, [])
 }
 
-pub unsafe fn enumerate_device_layer_properties(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::LayerProperties) -> Result {
+pub unsafe fn enumerate_device_layer_properties(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::LayerProperties,
+) -> Result {
     enumerate(count, out, [])
 }
 
 pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocator, out: &mut vk::Instance) -> Result {
     // Bad settings are reported now, not at the first draw.
     std::sync::LazyLock::force(&crate::settings::SETTINGS);
-    let extensions = enabled_extensions(INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
+    let extensions =
+        enabled_extensions(INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
-    let instance = vk::Instance::allocate(allocator, Instance { api_version, extensions, physical_device: vk::PhysicalDevice::null() })?;
-    instance.get_mut().physical_device = vk::PhysicalDevice::allocate(allocator, instance).inspect_err(|_| instance.free())?;
+    let instance = vk::Instance::allocate(
+        allocator,
+        Instance { api_version, extensions, physical_device: vk::PhysicalDevice::null() },
+    )?;
+    instance.get_mut().physical_device =
+        vk::PhysicalDevice::allocate(allocator, instance).inspect_err(|_| instance.free())?;
     *out = instance;
     Ok(())
 }
@@ -64,11 +95,19 @@ pub unsafe fn destroy_instance(instance: vk::Instance, _: Allocator) {
     instance.free();
 }
 
-pub unsafe fn enumerate_physical_devices(instance: vk::Instance, count: &mut u32, out: *mut vk::PhysicalDevice) -> Result {
+pub unsafe fn enumerate_physical_devices(
+    instance: vk::Instance,
+    count: &mut u32,
+    out: *mut vk::PhysicalDevice,
+) -> Result {
     enumerate(count, out, [instance.get().physical_device])
 }
 
-pub unsafe fn enumerate_physical_device_groups(instance: vk::Instance, count: &mut u32, out: *mut vk::PhysicalDeviceGroupProperties) -> Result {
+pub unsafe fn enumerate_physical_device_groups(
+    instance: vk::Instance,
+    count: &mut u32,
+    out: *mut vk::PhysicalDeviceGroupProperties,
+) -> Result {
     enumerate_into(count, out, [instance.get().physical_device], |group, device| {
         group.physical_devices = Default::default();
         (group.physical_device_count, group.physical_devices[0], group.subset_allocation) = (1, device, vk::FALSE);

@@ -26,12 +26,18 @@ pub struct EntryPoint {
 
 static BY_NAME: LazyLock<FxHashMap<&str, (&EntryPoint, &str)>> = LazyLock::new(|| {
     super::thunk::silence_panics();
-    let names = |entry: &'static EntryPoint| entry.names.split(' ').filter_map(move |alias| alias.split_once(':').map(|(name, gates)| (name, (entry, gates))));
+    let names = |entry: &'static EntryPoint| {
+        entry
+            .names
+            .split(' ')
+            .filter_map(move |alias| alias.split_once(':').map(|(name, gates)| (name, (entry, gates))))
+    };
     ENTRY_POINTS.iter().flat_map(names).collect()
 });
 
 unsafe fn look_up(name: *const c_char, is_open: impl Fn(Level, &str) -> bool) -> *const () {
-    let found = BY_NAME.get(text(name)).filter(|(entry, gates)| gates.split('|').any(|gate| is_open(entry.level, gate)));
+    let found =
+        BY_NAME.get(text(name)).filter(|(entry, gates)| gates.split('|').any(|gate| is_open(entry.level, gate)));
     found.map_or(std::ptr::null(), |(entry, _)| (entry.address)())
 }
 

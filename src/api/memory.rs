@@ -7,7 +7,10 @@ use std::os::fd::{BorrowedFd, IntoRawFd};
 pub const MEMORY_TYPE_BITS: u32 = 1;
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
-pub unsafe fn get_physical_device_memory_properties(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties) {
+pub unsafe fn get_physical_device_memory_properties(
+    _: vk::PhysicalDevice,
+    out: &mut vk::PhysicalDeviceMemoryProperties,
+) {
     use vk::MemoryPropertyFlags as Flags;
     let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
     *out = vk::PhysicalDeviceMemoryProperties::default()
@@ -15,7 +18,10 @@ pub unsafe fn get_physical_device_memory_properties(_: vk::PhysicalDevice, out: 
         .memory_heaps(&[vk::MemoryHeap { size: *HEAP_SIZE, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);
 }
 
-pub unsafe fn get_physical_device_memory_properties2(physical: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2) {
+pub unsafe fn get_physical_device_memory_properties2(
+    physical: vk::PhysicalDevice,
+    out: &mut vk::PhysicalDeviceMemoryProperties2,
+) {
     get_physical_device_memory_properties(physical, &mut out.memory_properties);
     fill(out.p_next, |out: &mut vk::PhysicalDeviceMemoryBudgetPropertiesEXT| {
         (out.heap_budget, out.heap_usage) = Default::default();
@@ -23,24 +29,40 @@ pub unsafe fn get_physical_device_memory_properties2(physical: vk::PhysicalDevic
     });
 }
 
-pub unsafe fn allocate_memory(_: vk::Device, info: &vk::MemoryAllocateInfo, allocator: Allocator, out: &mut vk::DeviceMemory) -> Result {
+pub unsafe fn allocate_memory(
+    _: vk::Device,
+    info: &vk::MemoryAllocateInfo,
+    allocator: Allocator,
+    out: &mut vk::DeviceMemory,
+) -> Result {
     let size = info.allocation_size;
-    if let Some(import) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
+    if let Some(import) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|import| !import.handle_type.is_empty())
+    {
         // The application keeps its descriptor unless the import succeeds.
         let copy = (import.fd >= 0).then(|| BorrowedFd::borrow_raw(import.fd).try_clone_to_owned().ok()).flatten();
         create(allocator, out, DeviceMemory::import(size, copy.ok_or(INVALID_HANDLE)?)?)?;
         libc::close(import.fd);
         return Ok(());
     }
-    let memory = match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
-        Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
-        None if find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty() => DeviceMemory::new(size)?,
-        None => DeviceMemory::exportable(size)?,
-    };
+    let memory =
+        match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
+            Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
+            None if find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty() => {
+                DeviceMemory::new(size)?
+            }
+            None => DeviceMemory::exportable(size)?,
+        };
     create(allocator, out, memory)
 }
 
-pub unsafe fn map_memory(_: vk::Device, memory: vk::DeviceMemory, offset: u64, _size: u64, _: vk::MemoryMapFlags, out: &mut *mut u8) -> Result {
+pub unsafe fn map_memory(
+    _: vk::Device,
+    memory: vk::DeviceMemory,
+    offset: u64,
+    _size: u64,
+    _: vk::MemoryMapFlags,
+    out: &mut *mut u8,
+) -> Result {
     *out = memory.get().span.from(offset).pointer();
     Ok(())
 }
@@ -59,16 +81,32 @@ pub unsafe fn get_memory_fd(_: vk::Device, info: &vk::MemoryGetFdInfoKHR, out: &
 }
 
 /// Only opaque descriptors can be imported, and this command is not for those.
-pub unsafe fn get_memory_fd_properties(_: vk::Device, _: vk::ExternalMemoryHandleTypeFlags, _fd: i32, _: *mut c_void) -> Result {
+pub unsafe fn get_memory_fd_properties(
+    _: vk::Device,
+    _: vk::ExternalMemoryHandleTypeFlags,
+    _fd: i32,
+    _: *mut c_void,
+) -> Result {
     Err(INVALID_HANDLE)
 }
 
-pub unsafe fn get_memory_host_pointer_properties(_: vk::Device, kind: vk::ExternalMemoryHandleTypeFlags, _: *const c_void, out: &mut vk::MemoryHostPointerPropertiesEXT) -> Result {
+pub unsafe fn get_memory_host_pointer_properties(
+    _: vk::Device,
+    kind: vk::ExternalMemoryHandleTypeFlags,
+    _: *const c_void,
+    out: &mut vk::MemoryHostPointerPropertiesEXT,
+) -> Result {
     out.memory_type_bits = MEMORY_TYPE_BITS;
     if kind == vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT { Ok(()) } else { Err(INVALID_HANDLE) }
 }
 
-pub unsafe fn get_device_group_peer_memory_features(_: vk::Device, _heap: u32, _local: u32, _remote: u32, out: &mut vk::PeerMemoryFeatureFlags) {
+pub unsafe fn get_device_group_peer_memory_features(
+    _: vk::Device,
+    _heap: u32,
+    _local: u32,
+    _remote: u32,
+    out: &mut vk::PeerMemoryFeatureFlags,
+) {
     use vk::PeerMemoryFeatureFlags as Flags;
     *out = Flags::COPY_SRC | Flags::COPY_DST | Flags::GENERIC_SRC | Flags::GENERIC_DST;
 }

@@ -17,25 +17,34 @@ pub unsafe fn vertex_input(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange>
     let bindings = slice(input.p_vertex_binding_descriptions, input.vertex_binding_description_count);
     let divisors = find_or_default::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(input.p_next);
     let divisors = slice(divisors.p_vertex_binding_divisors, divisors.vertex_binding_divisor_count);
-    let attributes = slice(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count).iter().filter_map(|attribute| {
-        let vk::VertexInputAttributeDescription { location, binding, format, offset } = *attribute;
-        let by_instance = bindings.iter().find(|known| known.binding == binding)?.input_rate == vk::VertexInputRate::INSTANCE;
-        let divisor = by_instance.then(|| divisors.iter().find(|known| known.binding == binding).map_or(1, |known| known.divisor));
-        Some(VertexAttribute { location, binding, format: known_format(format).ok()?, offset, divisor })
-    });
+    let attributes = slice(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count)
+        .iter()
+        .filter_map(|attribute| {
+            let vk::VertexInputAttributeDescription { location, binding, format, offset } = *attribute;
+            let by_instance =
+                bindings.iter().find(|known| known.binding == binding)?.input_rate == vk::VertexInputRate::INSTANCE;
+            let divisor = by_instance
+                .then(|| divisors.iter().find(|known| known.binding == binding).map_or(1, |known| known.divisor));
+            Some(VertexAttribute { location, binding, format: known_format(format).ok()?, offset, divisor })
+        });
     changes.push(VertexInput(attributes.collect()));
     changes.extend(bindings.iter().map(|binding| VertexStride(binding.binding as usize, binding.stride)));
     changes
 }
 
 pub unsafe fn tessellation(info: &Info) -> Vec<StateChange> {
-    let tessellates = slice(info.p_stages, info.stage_count).iter().any(|stage| stage.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
+    let tessellates = slice(info.p_stages, info.stage_count)
+        .iter()
+        .any(|stage| stage.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
     if !tessellates {
         return Vec::new();
     }
     let state = info.p_tessellation_state.as_ref().copied().unwrap_or_default();
     let origin = find_or_default::<vk::PipelineTessellationDomainOriginStateCreateInfo>(state.p_next).domain_origin;
-    vec![PatchControlPoints(state.patch_control_points), DomainOriginLowerLeft(origin == vk::TessellationDomainOrigin::LOWER_LEFT)]
+    vec![
+        PatchControlPoints(state.patch_control_points),
+        DomainOriginLowerLeft(origin == vk::TessellationDomainOrigin::LOWER_LEFT),
+    ]
 }
 
 pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
@@ -44,15 +53,24 @@ pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
     let provoking = find_or_default::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(state.p_next);
     vec![
         RasterizerDiscard(state.rasterizer_discard_enable != 0),
-        RasterizationStream(find_or_default::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(state.p_next).rasterization_stream),
+        RasterizationStream(
+            find_or_default::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(state.p_next).rasterization_stream,
+        ),
         DepthClamp(state.depth_clamp_enable != 0),
-        DepthClip(find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(state.p_next).map(|clip| clip.depth_clip_enable != 0)),
+        DepthClip(
+            find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(state.p_next)
+                .map(|clip| clip.depth_clip_enable != 0),
+        ),
         PolygonMode(state.polygon_mode),
         CullMode(state.cull_mode),
         FrontFace(state.front_face),
         ProvokingLast(provoking.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX),
         DepthBiasEnable(state.depth_bias_enable != 0),
-        DepthBias(render::DepthBias { constant: state.depth_bias_constant_factor, clamp: state.depth_bias_clamp, slope: state.depth_bias_slope_factor }),
+        DepthBias(render::DepthBias {
+            constant: state.depth_bias_constant_factor,
+            clamp: state.depth_bias_clamp,
+            slope: state.depth_bias_slope_factor,
+        }),
         LineWidth(state.line_width),
         LineMode(line.line_rasterization_mode),
         LineStippleEnable(line.stippled_line_enable != 0),
@@ -65,10 +83,20 @@ pub unsafe fn viewports(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
     let control = find_or_default::<vk::PipelineViewportDepthClipControlCreateInfoEXT>(state.p_next);
     let mut changes = vec![ViewportCount(state.viewport_count), NegativeOneToOne(control.negative_one_to_one != 0)];
     if !dynamic.contains(&Dynamic::VIEWPORT) && !dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT) {
-        changes.extend(slice(state.p_viewports, state.viewport_count).iter().enumerate().map(|(index, &viewport)| Viewport(index, viewport)));
+        changes.extend(
+            slice(state.p_viewports, state.viewport_count)
+                .iter()
+                .enumerate()
+                .map(|(index, &viewport)| Viewport(index, viewport)),
+        );
     }
     if !dynamic.contains(&Dynamic::SCISSOR) && !dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT) {
-        changes.extend(slice(state.p_scissors, state.scissor_count).iter().enumerate().map(|(index, &scissor)| Scissor(index, scissor)));
+        changes.extend(
+            slice(state.p_scissors, state.scissor_count)
+                .iter()
+                .enumerate()
+                .map(|(index, &scissor)| Scissor(index, scissor)),
+        );
     }
     changes
 }
@@ -77,15 +105,23 @@ pub unsafe fn viewports(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
 unsafe fn attachments(info: &Info) -> (bool, bool) {
     if let Some(render_pass) = info.render_pass.optional() {
         let subpass = &render_pass.subpasses[info.subpass as usize];
-        return (subpass.colors.iter().any(|&color| color != vk::ATTACHMENT_UNUSED), subpass.depth_stencil != vk::ATTACHMENT_UNUSED);
+        return (
+            subpass.colors.iter().any(|&color| color != vk::ATTACHMENT_UNUSED),
+            subpass.depth_stencil != vk::ATTACHMENT_UNUSED,
+        );
     }
     let rendering = find_or_default::<vk::PipelineRenderingCreateInfo>(info.p_next);
-    (rendering.color_attachment_count > 0, [rendering.depth_attachment_format, rendering.stencil_attachment_format] != [vk::Format::UNDEFINED; 2])
+    (
+        rendering.color_attachment_count > 0,
+        [rendering.depth_attachment_format, rendering.stencil_attachment_format] != [vk::Format::UNDEFINED; 2],
+    )
 }
 
 pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<StateChange> {
     let knows_attachments = has_output_interface || info.render_pass.optional().is_some();
-    let state = if knows_attachments && !attachments(info).1 { None } else { info.p_depth_stencil_state.as_ref().copied() }.unwrap_or_default();
+    let state =
+        if knows_attachments && !attachments(info).1 { None } else { info.p_depth_stencil_state.as_ref().copied() }
+            .unwrap_or_default();
     let shading = info.p_multisample_state.as_ref().filter(|state| state.sample_shading_enable != 0);
     let mut changes = vec![
         SampleShading(shading.map_or(0.0, |state| state.min_sample_shading)),
@@ -98,7 +134,15 @@ pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<St
     ];
     for (side, face) in [state.front, state.back].into_iter().enumerate() {
         changes.extend([
-            StencilOps(side, render::StencilOps { fail: face.fail_op, pass: face.pass_op, depth_fail: face.depth_fail_op, compare: face.compare_op }),
+            StencilOps(
+                side,
+                render::StencilOps {
+                    fail: face.fail_op,
+                    pass: face.pass_op,
+                    depth_fail: face.depth_fail_op,
+                    compare: face.compare_op,
+                },
+            ),
             StencilCompareMask(side, face.compare_mask),
             StencilWriteMask(side, face.write_mask),
             StencilReference(side, face.reference),
@@ -120,8 +164,10 @@ pub unsafe fn multisampling(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange
 
 pub unsafe fn blending(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
     let state = if attachments(info).0 { info.p_color_blend_state.as_ref().copied() } else { None }.unwrap_or_default();
-    let mut changes = vec![LogicOpEnable(state.logic_op_enable != 0), LogicOp(state.logic_op), BlendConstants(state.blend_constants)];
-    let per_attachment = [Dynamic::COLOR_BLEND_ENABLE_EXT, Dynamic::COLOR_BLEND_EQUATION_EXT, Dynamic::COLOR_WRITE_MASK_EXT];
+    let mut changes =
+        vec![LogicOpEnable(state.logic_op_enable != 0), LogicOp(state.logic_op), BlendConstants(state.blend_constants)];
+    let per_attachment =
+        [Dynamic::COLOR_BLEND_ENABLE_EXT, Dynamic::COLOR_BLEND_EQUATION_EXT, Dynamic::COLOR_WRITE_MASK_EXT];
     if !per_attachment.iter().all(|state| dynamic.contains(state)) {
         let blends = slice(state.p_attachments, state.attachment_count);
         for (index, blend) in blends.iter().enumerate() {
@@ -130,15 +176,23 @@ pub unsafe fn blending(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
                 destination: [blend.dst_color_blend_factor, blend.dst_alpha_blend_factor],
                 operation: [blend.color_blend_op, blend.alpha_blend_op],
             };
-            changes.extend([BlendEnable(index, blend.blend_enable != 0), BlendEquation(index, equation), ColorWriteMask(index, blend.color_write_mask)]);
+            changes.extend([
+                BlendEnable(index, blend.blend_enable != 0),
+                BlendEquation(index, equation),
+                ColorWriteMask(index, blend.color_write_mask),
+            ]);
         }
         // Attachments that the pipeline does not know of are left alone.
-        changes.extend((blends.len()..MAX_COLOR_TARGETS).map(|index| ColorWriteMask(index, vk::ColorComponentFlags::empty())));
+        changes.extend(
+            (blends.len()..MAX_COLOR_TARGETS).map(|index| ColorWriteMask(index, vk::ColorComponentFlags::empty())),
+        );
     }
     if !dynamic.contains(&Dynamic::COLOR_WRITE_ENABLE_EXT) {
         let enables = find_or_default::<vk::PipelineColorWriteCreateInfoEXT>(state.p_next);
         let enables = slice(enables.p_color_write_enables, enables.attachment_count);
-        changes.extend((0..MAX_COLOR_TARGETS).map(|index| ColorWriteEnable(index, enables.get(index) != Some(&vk::FALSE))));
+        changes.extend(
+            (0..MAX_COLOR_TARGETS).map(|index| ColorWriteEnable(index, enables.get(index) != Some(&vk::FALSE))),
+        );
     }
     changes
 }

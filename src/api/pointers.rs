@@ -57,7 +57,12 @@ pub unsafe fn fill<T: TaggedStructure>(first: *const c_void, write: impl FnOnce(
 }
 
 /// The two-call idiom, for elements whose `sType` and `pNext` must be kept.
-pub unsafe fn enumerate_into<T, U>(count: &mut u32, out: *mut T, items: impl IntoIterator<Item = U>, write: impl Fn(&mut T, U)) -> Result {
+pub unsafe fn enumerate_into<T, U>(
+    count: &mut u32,
+    out: *mut T,
+    items: impl IntoIterator<Item = U>,
+    write: impl Fn(&mut T, U),
+) -> Result {
     let mut items = items.into_iter();
     if out.is_null() {
         *count = items.count() as u32;

@@ -4,7 +4,9 @@ use super::newer::PhysicalDeviceVulkan14Properties;
 use super::prelude::*;
 use crate::object::BUILD_UUID;
 use crate::object::features::is_offered;
-use crate::object::limits::{self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, OFFSET_ALIGNMENT, c_array};
+use crate::object::limits::{
+    self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, OFFSET_ALIGNMENT, c_array,
+};
 use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::resource::MAX_ALLOCATION;
 use crate::resource::descriptor::size_of_type;
@@ -38,10 +40,15 @@ pub unsafe fn get_physical_device_properties2(_: PhysicalDevice, out: &mut Physi
 }
 
 unsafe fn version_1_1(chain: *mut c_void) {
-    let optional = [("geometryShader", ShaderStageFlags::GEOMETRY), ("tessellationShader", ShaderStageFlags::TESSELLATION_CONTROL | ShaderStageFlags::TESSELLATION_EVALUATION)];
+    let optional = [
+        ("geometryShader", ShaderStageFlags::GEOMETRY),
+        ("tessellationShader", ShaderStageFlags::TESSELLATION_CONTROL | ShaderStageFlags::TESSELLATION_EVALUATION),
+    ];
     let always = ShaderStageFlags::VERTEX | ShaderStageFlags::FRAGMENT | ShaderStageFlags::COMPUTE;
     let stages = optional.iter().filter(|row| is_offered(row.0)).fold(always, |stages, row| stages | row.1);
-    let operations = SubgroupFeatureFlags::from_raw(0xff) | SubgroupFeatureFlags::ROTATE_KHR | SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR;
+    let operations = SubgroupFeatureFlags::from_raw(0xff)
+        | SubgroupFeatureFlags::ROTATE_KHR
+        | SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR;
     properties! { chain;
         PhysicalDeviceVulkan11Properties | PhysicalDeviceIDProperties {
             device_uuid: *b"vkiln CPU device",
@@ -165,10 +172,21 @@ unsafe fn version_1_3(chain: *mut c_void) {
 unsafe fn host_copy_layouts(mut count: u32, out: *mut ImageLayout) -> u32 {
     use ImageLayout as Layout;
     let layouts = [
-        Layout::GENERAL, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL, Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
-        Layout::SHADER_READ_ONLY_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL, Layout::TRANSFER_DST_OPTIMAL, Layout::PREINITIALIZED,
-        Layout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL, Layout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL, Layout::DEPTH_ATTACHMENT_OPTIMAL,
-        Layout::DEPTH_READ_ONLY_OPTIMAL, Layout::STENCIL_ATTACHMENT_OPTIMAL, Layout::STENCIL_READ_ONLY_OPTIMAL, Layout::READ_ONLY_OPTIMAL,
+        Layout::GENERAL,
+        Layout::COLOR_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+        Layout::SHADER_READ_ONLY_OPTIMAL,
+        Layout::TRANSFER_SRC_OPTIMAL,
+        Layout::TRANSFER_DST_OPTIMAL,
+        Layout::PREINITIALIZED,
+        Layout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
+        Layout::DEPTH_ATTACHMENT_OPTIMAL,
+        Layout::DEPTH_READ_ONLY_OPTIMAL,
+        Layout::STENCIL_ATTACHMENT_OPTIMAL,
+        Layout::STENCIL_READ_ONLY_OPTIMAL,
+        Layout::READ_ONLY_OPTIMAL,
         Layout::ATTACHMENT_OPTIMAL,
     ];
     _ = enumerate(&mut count, out, layouts);

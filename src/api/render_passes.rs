@@ -7,16 +7,23 @@ use crate::render::{Aspect, Attachment, Pass};
 use crate::resource::ImageView;
 use vk::ImageAspectFlags as Aspects;
 
-unsafe fn attachment(info: &vk::RenderingAttachmentInfo, aspect: Aspects, flags: vk::RenderingFlags) -> Option<Attachment> {
+unsafe fn attachment(
+    info: &vk::RenderingAttachmentInfo,
+    aspect: Aspects,
+    flags: vk::RenderingFlags,
+) -> Option<Attachment> {
     let surface = info.image_view.optional()?.attachment(aspect)?;
-    let (resumes, suspends) = (flags.contains(vk::RenderingFlags::RESUMING), flags.contains(vk::RenderingFlags::SUSPENDING));
+    let (resumes, suspends) =
+        (flags.contains(vk::RenderingFlags::RESUMING), flags.contains(vk::RenderingFlags::SUSPENDING));
     let value = (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then(|| info.clear_value.color.uint32);
     let resolves = info.resolve_mode != vk::ResolveModeFlags::NONE && !suspends;
     Some(Attachment {
         surface,
         clear: value.map(|value| if aspect == Aspects::STENCIL { stencil_of(value) } else { value }),
         store: suspends || info.store_op != vk::AttachmentStoreOp::DONT_CARE,
-        resolve: resolves.then(|| Some((info.resolve_image_view.optional()?.attachment(aspect)?, info.resolve_mode))).flatten(),
+        resolve: resolves
+            .then(|| Some((info.resolve_image_view.optional()?.attachment(aspect)?, info.resolve_mode)))
+            .flatten(),
     })
 }
 
@@ -28,7 +35,10 @@ pub unsafe fn cmd_begin_rendering(buffer: vk::CommandBuffer, info: &vk::Renderin
         view_mask: info.view_mask,
         colors: colors.iter().map(|color| attachment(color, Aspects::COLOR, info.flags)).collect(),
         depth: info.p_depth_attachment.as_ref().and_then(|depth| attachment(depth, Aspects::DEPTH, info.flags)),
-        stencil: info.p_stencil_attachment.as_ref().and_then(|stencil| attachment(stencil, Aspects::STENCIL, info.flags)),
+        stencil: info
+            .p_stencil_attachment
+            .as_ref()
+            .and_then(|stencil| attachment(stencil, Aspects::STENCIL, info.flags)),
     })));
 }
 
@@ -67,22 +77,34 @@ macro_rules! render_pass {
     }};
 }
 
-pub unsafe fn create_render_pass(_: vk::Device, info: &vk::RenderPassCreateInfo, allocator: Allocator, out: &mut vk::RenderPass) -> Result {
+pub unsafe fn create_render_pass(
+    _: vk::Device,
+    info: &vk::RenderPassCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::RenderPass,
+) -> Result {
     let mut render_pass = render_pass!(info);
     let multiview = find_or_default::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
-    for (subpass, &mask) in render_pass.subpasses.iter_mut().zip(slice(multiview.p_view_masks, multiview.subpass_count)) {
+    for (subpass, &mask) in render_pass.subpasses.iter_mut().zip(slice(multiview.p_view_masks, multiview.subpass_count))
+    {
         subpass.view_mask = mask;
     }
     create(allocator, out, Arc::new(render_pass))
 }
 
-pub unsafe fn create_render_pass2(_: vk::Device, info: &vk::RenderPassCreateInfo2, allocator: Allocator, out: &mut vk::RenderPass) -> Result {
+pub unsafe fn create_render_pass2(
+    _: vk::Device,
+    info: &vk::RenderPassCreateInfo2,
+    allocator: Allocator,
+    out: &mut vk::RenderPass,
+) -> Result {
     let mut render_pass = render_pass!(info);
     for (subpass, description) in render_pass.subpasses.iter_mut().zip(slice(info.p_subpasses, info.subpass_count)) {
         subpass.view_mask = description.view_mask;
         let resolve = find_or_default::<vk::SubpassDescriptionDepthStencilResolve>(description.p_next);
         if let Some(target) = resolve.p_depth_stencil_resolve_attachment.as_ref() {
-            subpass.depth_stencil_resolve = (target.attachment, [resolve.depth_resolve_mode, resolve.stencil_resolve_mode]);
+            subpass.depth_stencil_resolve =
+                (target.attachment, [resolve.depth_resolve_mode, resolve.stencil_resolve_mode]);
         }
     }
     create(allocator, out, Arc::new(render_pass))
@@ -97,7 +119,12 @@ unsafe fn views(handles: *const vk::ImageView, count: u32) -> Vec<Arc<ImageView>
     slice(handles, count).iter().map(|view| view.get().clone()).collect()
 }
 
-pub unsafe fn create_framebuffer(_: vk::Device, info: &vk::FramebufferCreateInfo, allocator: Allocator, out: &mut vk::Framebuffer) -> Result {
+pub unsafe fn create_framebuffer(
+    _: vk::Device,
+    info: &vk::FramebufferCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Framebuffer,
+) -> Result {
     let count = if info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS) { 0 } else { info.attachment_count };
     create(allocator, out, Framebuffer { views: views(info.p_attachments, count), layers: info.layers })
 }
@@ -107,9 +134,19 @@ pub unsafe fn cmd_begin_render_pass(buffer: vk::CommandBuffer, info: &vk::Render
     let (render_pass, mut framebuffer) = (info.render_pass.get().clone(), info.framebuffer.get().clone());
     let imageless = find_or_default::<vk::RenderPassAttachmentBeginInfo>(info.p_next);
     framebuffer.views.extend(views(imageless.p_attachments, imageless.attachment_count));
-    let clears = render_pass.attachments.iter().any(|attachment| attachment.load.contains(&vk::AttachmentLoadOp::CLEAR));
-    let clear_values = slice(info.p_clear_values, if clears { info.clear_value_count } else { 0 }).iter().map(|value| value.color.uint32).collect();
-    buffer.get_mut().begin_subpass(RenderPassInstance { render_pass, framebuffer, area: render_area(info.render_area, info.p_next), clear_values, subpass: 0 });
+    let clears =
+        render_pass.attachments.iter().any(|attachment| attachment.load.contains(&vk::AttachmentLoadOp::CLEAR));
+    let clear_values = slice(info.p_clear_values, if clears { info.clear_value_count } else { 0 })
+        .iter()
+        .map(|value| value.color.uint32)
+        .collect();
+    buffer.get_mut().begin_subpass(RenderPassInstance {
+        render_pass,
+        framebuffer,
+        area: render_area(info.render_area, info.p_next),
+        clear_values,
+        subpass: 0,
+    });
 }
 
 pub unsafe fn cmd_next_subpass(buffer: vk::CommandBuffer) {
@@ -119,12 +156,26 @@ pub unsafe fn cmd_next_subpass(buffer: vk::CommandBuffer) {
     buffer.begin_subpass(RenderPassInstance { subpass: instance.subpass + 1, ..instance });
 }
 
-pub unsafe fn cmd_clear_attachments(buffer: vk::CommandBuffer, count: u32, attachments: *const vk::ClearAttachment, rect_count: u32, rects: *const vk::ClearRect) {
+pub unsafe fn cmd_clear_attachments(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    attachments: *const vk::ClearAttachment,
+    rect_count: u32,
+    rects: *const vk::ClearRect,
+) {
     for clear in slice(attachments, count) {
         let (words, color) = (clear.clear_value.color.uint32, Aspect::Color(clear.color_attachment as usize));
-        let aspects = [(Aspects::COLOR, color, words), (Aspects::DEPTH, Aspect::Depth, words), (Aspects::STENCIL, Aspect::Stencil, stencil_of(words))];
+        let aspects = [
+            (Aspects::COLOR, color, words),
+            (Aspects::DEPTH, Aspect::Depth, words),
+            (Aspects::STENCIL, Aspect::Stencil, stencil_of(words)),
+        ];
         for (_, aspect, value) in aspects.into_iter().filter(|row| clear.aspect_mask.contains(row.0)) {
-            buffer.get_mut().extend(slice(rects, rect_count).iter().map(|&rect| Command::ClearAttachment { aspect, value, rect }));
+            buffer.get_mut().extend(slice(rects, rect_count).iter().map(|&rect| Command::ClearAttachment {
+                aspect,
+                value,
+                rect,
+            }));
         }
     }
 }

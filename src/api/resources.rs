@@ -23,12 +23,26 @@ pub unsafe fn buffer_from(buffer: vk::Buffer, offset: u64) -> Span {
     buffer_range(buffer, offset, vk::WHOLE_SIZE)
 }
 
-pub unsafe fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, allocator: Allocator, out: &mut vk::Buffer) -> Result {
+pub unsafe fn create_buffer(
+    _: vk::Device,
+    info: &vk::BufferCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Buffer,
+) -> Result {
     create(allocator, out, Buffer::new(info.size)?)
 }
 
-pub unsafe fn create_buffer_view(_: vk::Device, info: &vk::BufferViewCreateInfo, allocator: Allocator, out: &mut vk::BufferView) -> Result {
-    create(allocator, out, BufferView::new(buffer_range(info.buffer, info.offset, info.range), known_format(info.format)?))
+pub unsafe fn create_buffer_view(
+    _: vk::Device,
+    info: &vk::BufferViewCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::BufferView,
+) -> Result {
+    create(
+        allocator,
+        out,
+        BufferView::new(buffer_range(info.buffer, info.offset, info.range), known_format(info.format)?),
+    )
 }
 
 pub unsafe fn get_buffer_device_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
@@ -57,11 +71,21 @@ pub fn image_info(info: &vk::ImageCreateInfo) -> Result<ImageInfo> {
     })
 }
 
-pub unsafe fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, allocator: Allocator, out: &mut vk::Image) -> Result {
+pub unsafe fn create_image(
+    _: vk::Device,
+    info: &vk::ImageCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Image,
+) -> Result {
     create(allocator, out, Arc::new(Image::new(image_info(info)?)?))
 }
 
-pub unsafe fn create_image_view(_: vk::Device, info: &vk::ImageViewCreateInfo, allocator: Allocator, out: &mut vk::ImageView) -> Result {
+pub unsafe fn create_image_view(
+    _: vk::Device,
+    info: &vk::ImageViewCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::ImageView,
+) -> Result {
     let conversion = find_or_default::<vk::SamplerYcbcrConversionInfo>(info.p_next).conversion.optional();
     let view = ViewInfo {
         kind: info.view_type,
@@ -96,15 +120,29 @@ unsafe fn write_layout(image: &ImageInfo, subresource: &vk::ImageSubresource2KHR
     fill(out.p_next, |out: &mut vk::SubresourceHostMemcpySizeEXT| out.size = layout.size);
 }
 
-pub unsafe fn get_image_subresource_layout(_: vk::Device, image: vk::Image, subresource: &vk::ImageSubresource, out: &mut vk::SubresourceLayout) {
+pub unsafe fn get_image_subresource_layout(
+    _: vk::Device,
+    image: vk::Image,
+    subresource: &vk::ImageSubresource,
+    out: &mut vk::SubresourceLayout,
+) {
     *out = subresource_layout(&image.get().info, subresource);
 }
 
-pub unsafe fn get_image_subresource_layout2(_: vk::Device, image: vk::Image, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
+pub unsafe fn get_image_subresource_layout2(
+    _: vk::Device,
+    image: vk::Image,
+    subresource: &vk::ImageSubresource2KHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) {
     write_layout(&image.get().info, subresource, out);
 }
 
-pub unsafe fn get_device_image_subresource_layout(_: vk::Device, info: &vk::DeviceImageSubresourceInfoKHR, out: &mut vk::SubresourceLayout2KHR) {
+pub unsafe fn get_device_image_subresource_layout(
+    _: vk::Device,
+    info: &vk::DeviceImageSubresourceInfoKHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) {
     if let Ok(image) = image_info(&*info.p_create_info) {
         write_layout(&image, &*info.p_subresource, out);
     }
@@ -116,7 +154,9 @@ fn requirements(size: u64) -> vk::MemoryRequirements {
 
 unsafe fn write_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
     out.memory_requirements = requirements(size);
-    fill(out.p_next, |out: &mut vk::MemoryDedicatedRequirements| (out.prefers_dedicated_allocation, out.requires_dedicated_allocation) = (vk::FALSE, vk::FALSE));
+    fill(out.p_next, |out: &mut vk::MemoryDedicatedRequirements| {
+        (out.prefers_dedicated_allocation, out.requires_dedicated_allocation) = (vk::FALSE, vk::FALSE)
+    });
 }
 
 fn image_size(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> u64 {
@@ -127,11 +167,19 @@ pub unsafe fn get_buffer_memory_requirements(_: vk::Device, buffer: vk::Buffer, 
     *out = requirements(buffer.get().size);
 }
 
-pub unsafe fn get_buffer_memory_requirements2(_: vk::Device, info: &vk::BufferMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
+pub unsafe fn get_buffer_memory_requirements2(
+    _: vk::Device,
+    info: &vk::BufferMemoryRequirementsInfo2,
+    out: &mut vk::MemoryRequirements2,
+) {
     write_requirements(info.buffer.get().size, out);
 }
 
-pub unsafe fn get_device_buffer_memory_requirements(_: vk::Device, info: &vk::DeviceBufferMemoryRequirements, out: &mut vk::MemoryRequirements2) {
+pub unsafe fn get_device_buffer_memory_requirements(
+    _: vk::Device,
+    info: &vk::DeviceBufferMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) {
     write_requirements((*info.p_create_info).size, out);
 }
 
@@ -139,12 +187,20 @@ pub unsafe fn get_image_memory_requirements(_: vk::Device, image: vk::Image, out
     *out = requirements(image.get().info.size());
 }
 
-pub unsafe fn get_image_memory_requirements2(_: vk::Device, info: &vk::ImageMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
+pub unsafe fn get_image_memory_requirements2(
+    _: vk::Device,
+    info: &vk::ImageMemoryRequirementsInfo2,
+    out: &mut vk::MemoryRequirements2,
+) {
     let aspect = find_or_default::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next).plane_aspect;
     write_requirements(image_size(&info.image.get().info, aspect), out);
 }
 
-pub unsafe fn get_device_image_memory_requirements(_: vk::Device, info: &vk::DeviceImageMemoryRequirements, out: &mut vk::MemoryRequirements2) {
+pub unsafe fn get_device_image_memory_requirements(
+    _: vk::Device,
+    info: &vk::DeviceImageMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) {
     write_requirements(image_info(&*info.p_create_info).map_or(0, |image| image_size(&image, info.plane_aspect)), out);
 }
 
@@ -162,10 +218,17 @@ unsafe fn report_bound(chain: *const c_void) {
 }
 
 pub unsafe fn bind_buffer_memory2(device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
-    slice(infos, count).iter().try_for_each(|info| bind_buffer_memory(device, info.buffer, info.memory, info.memory_offset).map(|()| report_bound(info.p_next)))
+    slice(infos, count).iter().try_for_each(|info| {
+        bind_buffer_memory(device, info.buffer, info.memory, info.memory_offset).map(|()| report_bound(info.p_next))
+    })
 }
 
-pub unsafe fn bind_image_memory(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+pub unsafe fn bind_image_memory(
+    device: vk::Device,
+    image: vk::Image,
+    memory: vk::DeviceMemory,
+    memory_offset: u64,
+) -> Result {
     bind_image_memory2(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() })
 }
 

@@ -7,7 +7,12 @@ use crate::render::StateChange;
 use crate::settings::SETTINGS;
 use std::sync::Weak;
 
-pub unsafe fn create_shader_module(_: vk::Device, info: &vk::ShaderModuleCreateInfo, allocator: Allocator, out: &mut vk::ShaderModule) -> Result {
+pub unsafe fn create_shader_module(
+    _: vk::Device,
+    info: &vk::ShaderModuleCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::ShaderModule,
+) -> Result {
     create(allocator, out, parse_module(bytes(info.p_code.cast(), info.code_size))?)
 }
 
@@ -15,18 +20,24 @@ unsafe fn specialization(info: *const vk::SpecializationInfo) -> Vec<(u32, Vec<u
     let Some(info) = info.as_ref() else { return Vec::new() };
     let data = bytes(info.p_data, info.data_size);
     let entries = slice(info.p_map_entries, info.map_entry_count).iter();
-    entries.filter_map(|entry| Some((entry.constant_id, data.get(entry.offset as usize..)?.get(..entry.size)?.to_vec()))).collect()
+    entries
+        .filter_map(|entry| Some((entry.constant_id, data.get(entry.offset as usize..)?.get(..entry.size)?.to_vec())))
+        .collect()
 }
 
 unsafe fn subgroup_size(chain: *const c_void) -> u32 {
-    find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(chain).map_or(SETTINGS.subgroup_size, |info| info.required_subgroup_size)
+    find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(chain)
+        .map_or(SETTINGS.subgroup_size, |info| info.required_subgroup_size)
 }
 
 pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource> {
     let inline = find_or_default::<vk::ShaderModuleCreateInfo>(info.p_next);
     Ok(StageSource {
         stage: info.stage,
-        module: info.module.optional().map_or_else(|| parse_module(bytes(inline.p_code.cast(), inline.code_size)), |module| Ok(module.clone()))?,
+        module: info
+            .module
+            .optional()
+            .map_or_else(|| parse_module(bytes(inline.p_code.cast(), inline.code_size)), |module| Ok(module.clone()))?,
         name: text(info.p_name).to_owned(),
         specialization: specialization(info.p_specialization_info),
         subgroup_size: subgroup_size(info.p_next),
@@ -36,7 +47,9 @@ pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<S
 unsafe fn shader_object(info: &vk::ShaderCreateInfoEXT) -> Result<ShaderObject> {
     let code = bytes(info.p_code, info.code_size);
     let source = match info.code_type {
-        vk::ShaderCodeTypeEXT::BINARY => StageSource::from_binary(code).filter(|source| source.stage == info.stage).ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?,
+        vk::ShaderCodeTypeEXT::BINARY => StageSource::from_binary(code)
+            .filter(|source| source.stage == info.stage)
+            .ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?,
         _ => StageSource {
             stage: info.stage,
             module: parse_module(code)?,
@@ -45,16 +58,30 @@ unsafe fn shader_object(info: &vk::ShaderCreateInfoEXT) -> Result<ShaderObject> 
             subgroup_size: subgroup_size(info.p_next),
         },
     };
-    Ok(ShaderObject { program: source.program(&pipeline_layout(info.p_set_layouts, info.set_layout_count), Weak::new())?, source })
+    Ok(ShaderObject {
+        program: source.program(&pipeline_layout(info.p_set_layouts, info.set_layout_count), Weak::new())?,
+        source,
+    })
 }
 
-pub unsafe fn create_shaders(_: vk::Device, count: u32, infos: *const vk::ShaderCreateInfoEXT, allocator: Allocator, out: *mut vk::ShaderEXT) -> Result {
+pub unsafe fn create_shaders(
+    _: vk::Device,
+    count: u32,
+    infos: *const vk::ShaderCreateInfoEXT,
+    allocator: Allocator,
+    out: *mut vk::ShaderEXT,
+) -> Result {
     let shaders = slice_mut(out, count);
     shaders.fill(vk::ShaderEXT::null());
     slice(infos, count).iter().zip(shaders).try_for_each(|(info, out)| create(allocator, out, shader_object(info)?))
 }
 
-pub unsafe fn get_shader_binary_data(_: vk::Device, shader: vk::ShaderEXT, size: &mut usize, out: *mut c_void) -> Result {
+pub unsafe fn get_shader_binary_data(
+    _: vk::Device,
+    shader: vk::ShaderEXT,
+    size: &mut usize,
+    out: *mut c_void,
+) -> Result {
     let binary = shader.get().source.binary();
     if !out.is_null() && *size < binary.len() {
         *size = 0;
@@ -65,8 +92,15 @@ pub unsafe fn get_shader_binary_data(_: vk::Device, shader: vk::ShaderEXT, size:
     Ok(())
 }
 
-pub unsafe fn cmd_bind_shaders(buffer: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT) {
-    for (place, &stage) in slice(stages, count).iter().enumerate().filter(|&(_, &stage)| STAGES.iter().any(|row| row.0 == stage)) {
+pub unsafe fn cmd_bind_shaders(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    stages: *const vk::ShaderStageFlags,
+    shaders: *const vk::ShaderEXT,
+) {
+    for (place, &stage) in
+        slice(stages, count).iter().enumerate().filter(|&(_, &stage)| STAGES.iter().any(|row| row.0 == stage))
+    {
         let shader = slice(shaders, count).get(place).and_then(|shader| shader.optional());
         buffer.get_mut().push(Command::BindProgram(stage, shader.map(|shader| shader.program.clone())));
         // Only a pipeline can ask for sample shading.

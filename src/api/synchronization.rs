@@ -6,7 +6,12 @@ use crate::object::region;
 use crate::queue::{Semaphore, Timeline, timestamp};
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-pub unsafe fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, allocator: Allocator, out: &mut vk::Fence) -> Result {
+pub unsafe fn create_fence(
+    _: vk::Device,
+    info: &vk::FenceCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Fence,
+) -> Result {
     create(allocator, out, Arc::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED).into()))
 }
 
@@ -20,14 +25,31 @@ pub unsafe fn get_fence_status(device: vk::Device, fence: vk::Fence) -> Result {
     if fence.get().load(Acquire) { Ok(()) } else { Err(vk::Result::NOT_READY) }
 }
 
-pub unsafe fn wait_for_fences(device: vk::Device, count: u32, fences: *const vk::Fence, all: vk::Bool32, timeout: u64) -> Result {
+pub unsafe fn wait_for_fences(
+    device: vk::Device,
+    count: u32,
+    fences: *const vk::Fence,
+    all: vk::Bool32,
+    timeout: u64,
+) -> Result {
     let needed = if all != 0 { count as usize } else { 1 };
-    monitor(device).wait(timeout, || slice(fences, count).iter().filter(|fence| fence.get().load(Acquire)).count() >= needed)
+    monitor(device)
+        .wait(timeout, || slice(fences, count).iter().filter(|fence| fence.get().load(Acquire)).count() >= needed)
 }
 
-pub unsafe fn create_semaphore(_: vk::Device, info: &vk::SemaphoreCreateInfo, allocator: Allocator, out: &mut vk::Semaphore) -> Result {
-    let timeline = find::<vk::SemaphoreTypeCreateInfo>(info.p_next).filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    create(allocator, out, timeline.map_or(Semaphore::Binary, |timeline| Semaphore::Timeline(Arc::new(timeline.initial_value.into()))))
+pub unsafe fn create_semaphore(
+    _: vk::Device,
+    info: &vk::SemaphoreCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Semaphore,
+) -> Result {
+    let timeline = find::<vk::SemaphoreTypeCreateInfo>(info.p_next)
+        .filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
+    create(
+        allocator,
+        out,
+        timeline.map_or(Semaphore::Binary, |timeline| Semaphore::Timeline(Arc::new(timeline.initial_value.into()))),
+    )
 }
 
 unsafe fn timeline<'a>(semaphore: vk::Semaphore) -> &'a Timeline {
@@ -43,7 +65,9 @@ pub unsafe fn get_semaphore_counter_value(device: vk::Device, semaphore: vk::Sem
 pub unsafe fn wait_semaphores(device: vk::Device, info: &vk::SemaphoreWaitInfo, timeout: u64) -> Result {
     let waits = slice(info.p_semaphores, info.semaphore_count).iter().zip(slice(info.p_values, info.semaphore_count));
     let needed = if info.flags.contains(vk::SemaphoreWaitFlags::ANY) { 1 } else { waits.len() };
-    monitor(device).wait(timeout, || waits.clone().filter(|&(&semaphore, &value)| timeline(semaphore).load(Acquire) >= value).count() >= needed)
+    monitor(device).wait(timeout, || {
+        waits.clone().filter(|&(&semaphore, &value)| timeline(semaphore).load(Acquire) >= value).count() >= needed
+    })
 }
 
 pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInfo) -> Result {
@@ -52,7 +76,12 @@ pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInf
     Ok(())
 }
 
-pub unsafe fn create_event(_: vk::Device, _: &vk::EventCreateInfo, allocator: Allocator, out: &mut vk::Event) -> Result {
+pub unsafe fn create_event(
+    _: vk::Device,
+    _: &vk::EventCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::Event,
+) -> Result {
     create(allocator, out, Arc::default())
 }
 
@@ -84,12 +113,40 @@ unsafe fn wait_events(buffer: vk::CommandBuffer, events: &[vk::Event]) {
     buffer.get_mut().extend(events.iter().map(|event| Command::WaitEvent(event.get().clone())));
 }
 
-pub unsafe fn cmd_wait_events(buffer: vk::CommandBuffer, count: u32, events: *const vk::Event, source: vk::PipelineStageFlags, target: vk::PipelineStageFlags, memory_count: u32, memory: *const c_void, buffer_count: u32, buffers: *const c_void, image_count: u32, images: *const vk::ImageMemoryBarrier) {
+pub unsafe fn cmd_wait_events(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    events: *const vk::Event,
+    source: vk::PipelineStageFlags,
+    target: vk::PipelineStageFlags,
+    memory_count: u32,
+    memory: *const c_void,
+    buffer_count: u32,
+    buffers: *const c_void,
+    image_count: u32,
+    images: *const vk::ImageMemoryBarrier,
+) {
     wait_events(buffer, slice(events, count));
-    cmd_pipeline_barrier(buffer, source, target, Default::default(), memory_count, memory, buffer_count, buffers, image_count, images);
+    cmd_pipeline_barrier(
+        buffer,
+        source,
+        target,
+        Default::default(),
+        memory_count,
+        memory,
+        buffer_count,
+        buffers,
+        image_count,
+        images,
+    );
 }
 
-pub unsafe fn cmd_wait_events2(buffer: vk::CommandBuffer, count: u32, events: *const vk::Event, dependencies: *const vk::DependencyInfo) {
+pub unsafe fn cmd_wait_events2(
+    buffer: vk::CommandBuffer,
+    count: u32,
+    events: *const vk::Event,
+    dependencies: *const vk::DependencyInfo,
+) {
     wait_events(buffer, slice(events, count));
     slice(dependencies, count).iter().for_each(|dependency| cmd_pipeline_barrier2(buffer, dependency));
 }
@@ -99,7 +156,18 @@ unsafe fn barrier(buffer: vk::CommandBuffer, images: impl Iterator<Item = (vk::I
     buffer.get_mut().transfer(images.flat_map(|(image, range)| region::barrier(image.get(), range)));
 }
 
-pub unsafe fn cmd_pipeline_barrier(buffer: vk::CommandBuffer, _: vk::PipelineStageFlags, _: vk::PipelineStageFlags, _: vk::DependencyFlags, _: u32, _memory: *const c_void, _: u32, _buffers: *const c_void, count: u32, images: *const vk::ImageMemoryBarrier) {
+pub unsafe fn cmd_pipeline_barrier(
+    buffer: vk::CommandBuffer,
+    _: vk::PipelineStageFlags,
+    _: vk::PipelineStageFlags,
+    _: vk::DependencyFlags,
+    _: u32,
+    _memory: *const c_void,
+    _: u32,
+    _buffers: *const c_void,
+    count: u32,
+    images: *const vk::ImageMemoryBarrier,
+) {
     barrier(buffer, slice(images, count).iter().map(|barrier| (barrier.image, barrier.subresource_range)));
 }
 
@@ -116,12 +184,22 @@ pub unsafe fn device_wait_idle(device: vk::Device) -> Result {
     queue_wait_idle(device.get().queue)
 }
 
-pub unsafe fn get_physical_device_calibrateable_time_domains(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::TimeDomainKHR) -> Result {
+pub unsafe fn get_physical_device_calibrateable_time_domains(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::TimeDomainKHR,
+) -> Result {
     enumerate(count, out, [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC])
 }
 
 /// Both domains are one clock.
-pub unsafe fn get_calibrated_timestamps(_: vk::Device, count: u32, _: *const c_void, out: *mut u64, deviation: &mut u64) -> Result {
+pub unsafe fn get_calibrated_timestamps(
+    _: vk::Device,
+    count: u32,
+    _: *const c_void,
+    out: *mut u64,
+    deviation: &mut u64,
+) -> Result {
     slice_mut(out, count).fill(timestamp());
     *deviation = 1;
     Ok(())

@@ -8,14 +8,18 @@ pub const MAX_DECODED_BLOCK: usize = 12 * 12 * 4;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Codec {
-    Bc1 { alpha: bool },
+    Bc1 {
+        alpha: bool,
+    },
     Bc2,
     Bc3,
     /// BC4 and BC5: one or two channels of eight bytes each.
     Rgtc,
     Bc6,
     Bc7,
-    Etc2 { alpha_bits: u8 },
+    Etc2 {
+        alpha_bits: u8,
+    },
     Eac,
     Astc,
 }
@@ -23,8 +27,11 @@ pub enum Codec {
 pub(super) fn describe(format: &mut Format, words: &[&str]) {
     use vk::Format as F;
     let color = if format.numeric == Numeric::Srgb { F::R8G8B8A8_SRGB } else { F::R8G8B8A8_UNORM };
-    let (red, red_green) =
-        if format.numeric == Numeric::Snorm { (F::R16_SNORM, F::R16G16_SNORM) } else { (F::R16_UNORM, F::R16G16_UNORM) };
+    let (red, red_green) = if format.numeric == Numeric::Snorm {
+        (F::R16_SNORM, F::R16G16_SNORM)
+    } else {
+        (F::R16_UNORM, F::R16G16_UNORM)
+    };
     let (codec, bytes, decoded, channels) = match (words[0], words[1]) {
         ("BC1", "RGB") => (Codec::Bc1 { alpha: false }, 8, color, 3),
         ("BC1", _) => (Codec::Bc1 { alpha: true }, 8, color, 4),
@@ -41,8 +48,10 @@ pub(super) fn describe(format: &mut Format, words: &[&str]) {
         ("EAC", _) => (Codec::Eac, 16, red_green, 2),
         _ => (Codec::Astc, 16, color, 4),
     };
-    let footprint = words[1].split_once('X').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
-    (format.kind, format.bytes, format.block) = (Kind::Compressed { codec, decoded }, bytes, footprint.unwrap_or([4; 2]));
+    let footprint =
+        words[1].split_once('X').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    (format.kind, format.bytes, format.block) =
+        (Kind::Compressed { codec, decoded }, bytes, footprint.unwrap_or([4; 2]));
     format.channels[..channels].fill(Some(Channel { shift: 0, bits: 8 }));
 }
 

@@ -28,8 +28,10 @@ impl Format {
 
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Feature {
         let when = |condition: bool, features: Feature| if condition { features } else { Feature::empty() };
-        let basic = Feature::SAMPLED_IMAGE | Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::HOST_IMAGE_TRANSFER_EXT;
-        let filters = when(!self.is_integer(), Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX);
+        let basic =
+            Feature::SAMPLED_IMAGE | Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::HOST_IMAGE_TRANSFER_EXT;
+        let filters =
+            when(!self.is_integer(), Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX);
         let readable = basic | filters | Feature::BLIT_SRC;
         let storage = self.storage(Feature::STORAGE_IMAGE, Feature::STORAGE_IMAGE_ATOMIC);
         let optimal = tiling == vk::ImageTiling::OPTIMAL;

@@ -35,11 +35,22 @@ pub enum Kind {
     Color,
     SharedExponent,
     /// Each aspect is a plane of its own.
-    DepthStencil { depth: Option<vk::Format>, stencil: bool },
+    DepthStencil {
+        depth: Option<vk::Format>,
+        stencil: bool,
+    },
     /// Sampled from a second plane that holds the decoded texels.
-    Compressed { codec: Codec, decoded: vk::Format },
+    Compressed {
+        codec: Codec,
+        decoded: vk::Format,
+    },
     /// Luma, and then chroma as one plane or two, smaller by these shifts.
-    Planar { luma: vk::Format, chroma: vk::Format, planes: usize, shifts: [u32; 2] },
+    Planar {
+        luma: vk::Format,
+        chroma: vk::Format,
+        planes: usize,
+        shifts: [u32; 2],
+    },
 }
 
 #[derive(Debug)]
@@ -108,7 +119,8 @@ impl Format {
         let words: Vec<&str> = name.split('_').collect();
         let layout_words = words.iter().position(|word| numeric(word).is_some()).expect("a name has a numeric format");
         let numeric = numeric(words[layout_words]).expect("it was just found");
-        let mut format = Format { vk, number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
+        let mut format =
+            Format { vk, number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
         if name.ends_with("BLOCK") {
             compressed::describe(&mut format, &words);
         } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
@@ -139,7 +151,8 @@ impl Format {
             match letter {
                 'D' => {
                     let depth = [vk::Format::D16_UNORM, vk::Format::X8_D24_UNORM_PACK32, vk::Format::D32_SFLOAT];
-                    self.kind = Kind::DepthStencil { depth: Some(depth[bits as usize / 8 - 2]), stencil: name.contains("S8") };
+                    self.kind =
+                        Kind::DepthStencil { depth: Some(depth[bits as usize / 8 - 2]), stencil: name.contains("S8") };
                 }
                 'S' => self.kind = Kind::DepthStencil { depth: None, stencil: true },
                 'E' => self.kind = Kind::SharedExponent,

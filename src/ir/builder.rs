@@ -132,7 +132,9 @@ impl Builder {
     /// `first` and its further results.
     pub fn results(&mut self, first: Value, count: usize) -> Vec<Value> {
         let class = self.function[first].class;
-        (0..count).map(|number| if number == 0 { first } else { self.add(Op::Result(number as u8), class, &[first]) }).collect()
+        (0..count)
+            .map(|number| if number == 0 { first } else { self.add(Op::Result(number as u8), class, &[first]) })
+            .collect()
     }
 
     /// Stops reusing the values from `first` on, which do not dominate what comes next.

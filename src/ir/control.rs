@@ -354,7 +354,8 @@ impl Builder {
 
 /// Runs `body` until it jumps to the label that it is given. Only the listed variables keep their values between turns.
 pub fn repeat<R>(uniform: &[Var], varying: &[Var], body: impl FnOnce(Label) -> R) -> R {
-    let shapes = uniform.iter().map(|&var| (var, Shape::Uniform)).chain(varying.iter().map(|&var| (var, Shape::Varying)));
+    let shapes =
+        uniform.iter().map(|&var| (var, Shape::Uniform)).chain(varying.iter().map(|&var| (var, Shape::Varying)));
     let mut carried = Carried(shapes.collect());
     let exit = Label::ahead();
     let turn = Loop::begin(&mut carried);
@@ -389,7 +390,11 @@ pub fn when(mask: Bool, body: impl FnOnce()) {
 }
 
 /// The words of one of two computations, by a uniform condition.
-pub fn choose(condition: Bool, if_true: impl FnOnce() -> Vec<Value>, if_false: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+pub fn choose(
+    condition: Bool,
+    if_true: impl FnOnce() -> Vec<Value>,
+    if_false: impl FnOnce() -> Vec<Value>,
+) -> Vec<Value> {
     if let Some(bits) = condition.constant() {
         return if bits != 0 { if_true() } else { if_false() };
     }

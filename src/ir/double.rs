@@ -30,8 +30,22 @@ impl Double {
     pub(super) const ALL: [Double; 16] = {
         use Double::*;
         [
-            Add, Mul, Div, Sqrt, Floor, RoundEven, Compare, FromFloat, ToFloat, ToOddFloat, FromSigned, FromUnsigned,
-            ToSigned, ToUnsigned, SignedToFloat, UnsignedToFloat,
+            Add,
+            Mul,
+            Div,
+            Sqrt,
+            Floor,
+            RoundEven,
+            Compare,
+            FromFloat,
+            ToFloat,
+            ToOddFloat,
+            FromSigned,
+            FromUnsigned,
+            ToSigned,
+            ToUnsigned,
+            SignedToFloat,
+            UnsignedToFloat,
         ]
     };
 

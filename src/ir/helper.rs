@@ -5,6 +5,9 @@
 use super::double::Double;
 use super::{Binary, Unary, fused_multiply_add};
 
+/// More than any helper has arguments or results.
+pub const MAX_ROWS: usize = 24;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Atomic {
     Load,
@@ -27,15 +30,19 @@ pub enum Atomic {
 pub enum Helper {
     /// `[mask, base low, base high, offset, value.., comparator..]` gives the old value. `wide` values have two
     /// words. `owned` memory is seen by this worker alone.
-    Atomic { operation: Atomic, wide: bool, owned: bool },
+    Atomic {
+        operation: Atomic,
+        wide: bool,
+        owned: bool,
+    },
     /// Orders this worker's memory accesses for all the others.
     Fence,
     /// An image instruction, through the shared routine for its descriptors.
-    Image { instruction: u32 },
+    Image {
+        instruction: u32,
+    },
     /// Gives a 64-bit count of nanoseconds.
     Clock,
-    /// `[mask, site, words..]`: something that the sanitizer or a print instruction wants known.
-    Report,
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
@@ -72,7 +79,7 @@ impl Rows<'_> {
 
 impl Helper {
     pub fn has_effect(self) -> bool {
-        matches!(self, Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock | Helper::Report)
+        matches!(self, Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock)
     }
 
     /// Runs a helper that has no effect.
@@ -106,12 +113,11 @@ impl Helper {
             Helper::Fence => (1, 0),
             Helper::Image { instruction } => (2, instruction),
             Helper::Clock => (3, 0),
-            Helper::Report => (4, 0),
-            Helper::Double(operation) => (5, place(&Double::ALL, operation)),
-            Helper::Divide64 => (6, 0),
-            Helper::Unary(operation) => (7, place(&UNARY, operation)),
-            Helper::Binary(operation) => (8, place(&BINARY, operation)),
-            Helper::Fma => (9, 0),
+            Helper::Double(operation) => (4, place(&Double::ALL, operation)),
+            Helper::Divide64 => (5, 0),
+            Helper::Unary(operation) => (6, place(&UNARY, operation)),
+            Helper::Binary(operation) => (7, place(&BINARY, operation)),
+            Helper::Fma => (8, 0),
         };
         kind << 32 | u64::from(detail)
     }
@@ -123,11 +129,10 @@ impl Helper {
             1 => Helper::Fence,
             2 => Helper::Image { instruction: code as u32 },
             3 => Helper::Clock,
-            4 => Helper::Report,
-            5 => Helper::Double(Double::ALL[detail]),
-            6 => Helper::Divide64,
-            7 => Helper::Unary(UNARY[detail]),
-            8 => Helper::Binary(BINARY[detail]),
+            4 => Helper::Double(Double::ALL[detail]),
+            5 => Helper::Divide64,
+            6 => Helper::Unary(UNARY[detail]),
+            7 => Helper::Binary(BINARY[detail]),
             _ => Helper::Fma,
         }
     }

@@ -56,7 +56,8 @@ impl Machine<'_> {
                 for (number, result) in function.results(position) {
                     let read = |lane| {
                         let mut bytes = [0; 4];
-                        let size = if access.form == Form::Masked && args[1][lane] == 0 { 0 } else { access.size.min(4) };
+                        let size =
+                            if access.form == Form::Masked && args[1][lane] == 0 { 0 } else { access.size.min(4) };
                         let start = Machine::address(access, &args, lane) + 4 * number;
                         (0..usize::from(size)).for_each(|byte| bytes[byte] = self.memory[start + byte]);
                         u32::from_le_bytes(bytes)
@@ -95,7 +96,9 @@ impl Machine<'_> {
             Op::Binary(operation) => operation.evaluate(arg(0), arg(1)),
             Op::Fma => fused_multiply_add(arg(0), arg(1), arg(2)),
             Op::Select => arg(if arg(0) != 0 { 1 } else { 2 }),
-            Op::Bits(word) => args[0].iter().skip(32 * usize::from(word)).take(32).rev().fold(0, |bits, lane| bits << 1 | lane & 1),
+            Op::Bits(word) => {
+                args[0].iter().skip(32 * usize::from(word)).take(32).rev().fold(0, |bits, lane| bits << 1 | lane & 1)
+            }
             Op::Extract | Op::Shuffle => args[0][arg(1) as usize],
             Op::QuadSwizzle(control) => args[0][lane / 4 * 4 + usize::from(control >> (lane % 4 * 2) & 3)],
             Op::Param(Param::Data) => self.data,

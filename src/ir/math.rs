@@ -42,8 +42,15 @@ pub fn exp2(x: Float) -> Float {
 /// The logarithm of a positive, normal and finite number.
 pub fn log2_of_normal(x: Float) -> Float {
     const COEFFICIENTS: [f32; 9] = [
-        1.442_694_9, -0.721_347_15, 0.480_922_52, -0.360_721_2, 0.287_656_66, -0.238_519_45, 0.217_379_36,
-        -0.210_303_23, 0.125_412_36,
+        1.442_694_9,
+        -0.721_347_15,
+        0.480_922_52,
+        -0.360_721_2,
+        0.287_656_66,
+        -0.238_519_45,
+        0.217_379_36,
+        -0.210_303_23,
+        0.125_412_36,
     ];
     let exponent = (x.as_int() - std::f32::consts::FRAC_1_SQRT_2.to_bits()).sar(23);
     let near_zero = (x.as_int() - (exponent << 23)).as_float() - 1.0;

@@ -30,7 +30,9 @@ mod verify;
 pub mod wide;
 
 pub use builder::{build, call, constant_data, emitted, lanes, reserve_local};
-pub use control::{Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when};
+pub use control::{
+    Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when,
+};
 pub use helper::Helper;
 pub use operation::{Binary, Unary, fused_multiply_add};
 pub use value::{Bool, Float, Int, Ptr, Word};

@@ -115,7 +115,8 @@ impl Builder {
         if let Some(folded) = self.fold([a, b], |[a, b]| operation.evaluate(a, b)) {
             return folded;
         }
-        let rank = |value: Value| (self.function[value].op.is_constant(), self.function.constant(value).is_some(), value);
+        let rank =
+            |value: Value| (self.function[value].op.is_constant(), self.function.constant(value).is_some(), value);
         if operation.commutes() && rank(a) > rank(b) {
             (a, b) = (b, a);
         }
@@ -200,8 +201,12 @@ impl Builder {
             Add | Sub if self.class_of(&[a, b]) == Class::Varying => {
                 let ((base_a, step_a), (base_b, step_b)) = (parts(a)?, parts(b)?);
                 let (base, step) = (self.binary(operation, base_a, base_b), self.binary(operation, step_a, step_b));
-                let plain = !self.is_uniform(step) && self.function.constant(base) .is_none();
-                return Some(if plain { self.plain(Op::Binary(Add), &[base, step]) } else { self.binary(Add, base, step) });
+                let plain = !self.is_uniform(step) && self.function.constant(base).is_none();
+                return Some(if plain {
+                    self.plain(Op::Binary(Add), &[base, step])
+                } else {
+                    self.binary(Add, base, step)
+                });
             }
             Add => match (self.displaced(a), self.displaced(b)) {
                 (Some((rest, bits)), _) if by_constant => (rest, self.with_constant(Add, b, bits)),

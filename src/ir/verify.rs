@@ -17,7 +17,9 @@ pub fn run(function: &Function) -> Result<(), String> {
                 .all(|number| class(number) == Class::Uniform || [class(number), inst.class] == [Class::Varying; 2]),
             Op::Select => inst.class == Class::Varying || class(0) == Class::Uniform,
             Op::Extract | Op::PtrAdd | Op::MakePtr => class(1) == Class::Uniform,
-            Op::Store(access) if access.form == Form::Scalar => [class(0), class(1)] == [Class::Pointer, Class::Uniform],
+            Op::Store(access) if access.form == Form::Scalar => {
+                [class(0), class(1)] == [Class::Pointer, Class::Uniform]
+            }
             Op::Load(_) | Op::Store(_) | Op::PtrWord(_) => class(0) == Class::Pointer,
             Op::Phi => matches!(function[Value(value.0 - 1)].op, Op::Phi | Op::Label(_) | Op::Loop(_)),
             Op::Result(_) => function.results(inst.args[0]).any(|(_, result)| result == value),
@@ -28,7 +30,8 @@ pub fn run(function: &Function) -> Result<(), String> {
         }
         if let Some((label, passed)) = inst.edge() {
             let phis: Vec<Value> = function.phis(positions[label as usize]).collect();
-            let narrows = |(&phi, &input)| function[phi].class == Class::Uniform && function[input].class != Class::Uniform;
+            let narrows =
+                |(&phi, &input)| function[phi].class == Class::Uniform && function[input].class != Class::Uniform;
             if phis.len() != passed.len() || phis.iter().zip(passed).any(narrows) {
                 return fault("the arguments do not fit the label's phis");
             }

@@ -66,7 +66,8 @@ impl Long {
     }
 
     pub fn shift_right(self, count: Int, signed: bool) -> Long {
-        let (high, fill) = if signed { (self.high.sar(count), self.high.sar(31)) } else { (self.high >> count, 0.into()) };
+        let (high, fill) =
+            if signed { (self.high.sar(count), self.high.sar(31)) } else { (self.high >> count, 0.into()) };
         let near = Long { low: (self.low >> count) | ((self.high << 1) << !count), high };
         Long::select((count & 32).eq(0), near, Long { low: high, high: fill })
     }

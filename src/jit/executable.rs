@@ -30,7 +30,9 @@ impl Executable {
     pub fn new(code: &Code) -> io::Result<Executable> {
         let (length, writable) = (code.text.len(), libc::PROT_READ | libc::PROT_WRITE);
         // SAFETY: a new anonymous mapping touches no existing memory.
-        let text = unsafe { libc::mmap(std::ptr::null_mut(), length, writable, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0) };
+        let text = unsafe {
+            libc::mmap(std::ptr::null_mut(), length, writable, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
+        };
         if text == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }

@@ -49,7 +49,8 @@ impl Target {
     }
 
     pub fn compile(self, function: &Function) -> Code {
-        let (text, frame_bytes) = if self.wide { x86::compile(function) } else { cranelift::compile(function, self.level) };
+        let (text, frame_bytes) =
+            if self.wide { x86::compile(function) } else { cranelift::compile(function, self.level) };
         Code { text, data: function.data.clone(), frame_bytes }
     }
 }

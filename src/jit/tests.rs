@@ -19,7 +19,8 @@ impl Random {
     }
 
     fn word(&mut self) -> u32 {
-        const EDGES: [u32; 10] = [0, 1, !0, 1 << 31, 0x7f80_0000, 0x7fc1_2345, 0xff80_0001, 0x3f80_0000, 0x4f00_0000, 7];
+        const EDGES: [u32; 10] =
+            [0, 1, !0, 1 << 31, 0x7f80_0000, 0x7fc1_2345, 0xff80_0001, 0x3f80_0000, 0x4f00_0000, 7];
         match self.below(4) {
             0 => EDGES[self.below(EDGES.len())],
             1 => self.below(64) as u32,
@@ -65,16 +66,27 @@ impl Program {
         let choices: Vec<Int> = match self.random.below(9) {
             0 => vec![a + b, a - b, a * b, a.mul_high(b), a / b, a % b, a & b, a & !b, a | b, a ^ b],
             1 => vec![a << b, a >> b, a.sar(b), a.min(b), a.max(b), a.umin(b), a.umax(b), a.field(8, 8)],
-            2 => [x + y, x - y, x * y, x / y, x.min(y), x.max(y), x.mul_add(y, z), (-x).mul_add(y, -z)].map(Float::observe).into(),
-            3 => [x.abs(), -x, x.sqrt(), x.floor(), x.ceil(), x.trunc(), x.round(), a.to_float()].map(Float::observe).into(),
+            2 => [x + y, x - y, x * y, x / y, x.min(y), x.max(y), x.mul_add(y, z), (-x).mul_add(y, -z)]
+                .map(Float::observe)
+                .into(),
+            3 => [x.abs(), -x, x.sqrt(), x.floor(), x.ceil(), x.trunc(), x.round(), a.to_float()]
+                .map(Float::observe)
+                .into(),
             4 => vec![x.to_int(), x.round_to_int(), x.to_half(), a.low_half().observe(), a.high_half().observe()],
             5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
             6 => vec![math::sin(x).observe(), math::pow(x, y).observe(), Double::Mul.apply(&[long, long]).high],
             7 => {
                 let (memory, size) = self.memory();
-                memory.load(a & 0x7f0 | a & 0xf & !(size - 1), size).into_iter().chain(memory.load(b, size)).map(Int).collect()
+                memory
+                    .load(a & 0x7f0 | a & 0xf & !(size - 1), size)
+                    .into_iter()
+                    .chain(memory.load(b, size))
+                    .map(Int)
+                    .collect()
             }
-            _ if uniform => vec![self.operand(false).extract(a), self.condition(false).bits(0), self.condition(false).first_lane()],
+            _ if uniform => {
+                vec![self.operand(false).extract(a), self.condition(false).bits(0), self.condition(false).first_lane()]
+            }
             _ => {
                 let quads = Ptr::param(Param::Arguments).mutable().load_quads(a & 0x3f0, 2, 16);
                 vec![a.shuffle(b), a.shuffle(Int::lane() ^ 9), a.quad_swizzle([1, 3, 0, 0]), quads]
@@ -188,15 +200,29 @@ fn simplified_integer_expressions_keep_their_values() {
         let (mut function, ()) = ir::build(8, || {
             let memory = Ptr::param(Param::Arguments).mutable();
             let start = (memory.word::<Int>(0) << 3) + Int::lane();
-            let step = |x: Int, (kind, k): (usize, u32)| [x + k, x - k, x * k, x / k, x % k.max(1), x & k, x << k, x >> k, x.umin(k), x.sar(k)][kind];
+            let step = |x: Int, (kind, k): (usize, u32)| {
+                [x + k, x - k, x * k, x / k, x % k.max(1), x & k, x << k, x >> k, x.umin(k), x.sar(k)][kind]
+            };
             memory.store_row(0, steps.into_iter().fold(start, step));
         });
         function.optimize(|_, _| {});
         let mut memory = [input.to_le_bytes(); 8];
         ir::interpreter::run(&function, memory.as_flattened_mut());
         let step = |x: u32, (kind, k): (usize, u32)| {
-            let (sum, difference, product, signed) = (x.wrapping_add(k), x.wrapping_sub(k), x.wrapping_mul(k), (x as i32).wrapping_shr(k));
-            [sum, difference, product, x / k.max(1), x % k.max(1), x & k, x.wrapping_shl(k), x.wrapping_shr(k), x.min(k), signed as u32][kind]
+            let (sum, difference, product, signed) =
+                (x.wrapping_add(k), x.wrapping_sub(k), x.wrapping_mul(k), (x as i32).wrapping_shr(k));
+            [
+                sum,
+                difference,
+                product,
+                x / k.max(1),
+                x % k.max(1),
+                x & k,
+                x.wrapping_shl(k),
+                x.wrapping_shr(k),
+                x.min(k),
+                signed as u32,
+            ][kind]
         };
         let expected: [u32; 8] = std::array::from_fn(|lane| steps.into_iter().fold((input << 3) + lane as u32, step));
         assert_eq!(memory.map(u32::from_le_bytes), expected, "{input:#x} {steps:?}");

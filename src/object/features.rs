@@ -3,14 +3,6 @@
 use super::feature_structures::STRUCTURES;
 use ash::vk;
 
-/// Features and extensions that are plumbed but not advertised. Removing a row turns it on.
-const SWITCHED_OFF: &[&str] = &[
-    "geometryShader multiviewGeometryShader shaderTessellationAndGeometryPointSize",
-    "tessellationShader multiviewTessellationShader extendedDynamicState3TessellationDomainOrigin",
-    "VK_EXT_transform_feedback transformFeedback geometryStreams extendedDynamicState3RasterizationStream",
-    "VK_EXT_primitives_generated_query primitivesGeneratedQuery",
-];
-
 /// A name that ends with `*` stands for all that start so.
 const UNSUPPORTED: &[&str] = &[
     "sparse* shaderResourceResidency protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
@@ -24,7 +16,7 @@ const UNSUPPORTED: &[&str] = &[
 /// Whether a feature or an extension is offered.
 pub fn is_offered(name: &str) -> bool {
     let matches = |word: &str| word.strip_suffix('*').map_or(word == name, |start| name.starts_with(start));
-    !SWITCHED_OFF.iter().chain(UNSUPPORTED).flat_map(|row| row.split(' ')).any(matches)
+    !UNSUPPORTED.iter().flat_map(|row| row.split(' ')).any(matches)
 }
 
 /// The names of a feature structure's members, in order. There are none if the structure is unknown.

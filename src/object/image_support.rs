@@ -5,7 +5,8 @@ use crate::format::{Format, Kind};
 use crate::resource::MAX_ALLOCATION;
 use ash::vk::{self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 
-const ATTACHMENT: Feature = Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
+const ATTACHMENT: Feature =
+    Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
 
 /// Each usage needs one of these features.
 const NEEDS: [(Usage, Feature); 6] = [
@@ -63,5 +64,9 @@ pub fn external_memory(kind: vk::ExternalMemoryHandleTypeFlags) -> Option<vk::Ex
         Handle::HOST_ALLOCATION_EXT => (Can::IMPORTABLE, Handle::empty()),
         _ => return None,
     };
-    Some(vk::ExternalMemoryProperties { external_memory_features, export_from_imported_handle_types, compatible_handle_types: kind })
+    Some(vk::ExternalMemoryProperties {
+        external_memory_features,
+        export_from_imported_handle_types,
+        compatible_handle_types: kind,
+    })
 }

@@ -31,7 +31,8 @@ impl SetLayout {
         for info in infos {
             let BindingInfo { kind, count, .. } = info;
             let is_open = info.flags.intersects(Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::UPDATE_UNUSED_WHILE_PENDING);
-            let binding = Binding { kind, offset: layout.size as u32, count, first_dynamic: layout.dynamic_count, is_open };
+            let binding =
+                Binding { kind, offset: layout.size as u32, count, first_dynamic: layout.dynamic_count, is_open };
             layout.size += bytes_of(kind, count);
             if layout.size >= MAX_ALLOCATION {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);

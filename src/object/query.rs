@@ -36,7 +36,9 @@ impl QueryPool {
                 let wanted = (0..counters.statistics.len()).filter(|bit| self.statistics.as_raw() >> bit & 1 != 0);
                 wanted.map(|bit| counters.statistics[bit]).collect()
             }
-            vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => vec![counters.primitives_written[stream], counters.primitives_generated[stream]],
+            vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => {
+                vec![counters.primitives_written[stream], counters.primitives_generated[stream]]
+            }
             vk::QueryType::PRIMITIVES_GENERATED_EXT => vec![counters.primitives_generated[stream]],
             _ => vec![counters.samples],
         }
@@ -68,7 +70,8 @@ impl QueryPool {
                 false => target.write(4 * place, value as u32),
             };
             if available {
-                (0..self.width).for_each(|place| write(place, self.values.span.read(8 * (query as usize * self.width + place))));
+                (0..self.width)
+                    .for_each(|place| write(place, self.values.span.read(8 * (query as usize * self.width + place))));
             } else if flags.contains(vk::QueryResultFlags::PARTIAL) {
                 (0..self.width).for_each(|place| write(place, 0));
             }

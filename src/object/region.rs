@@ -6,14 +6,36 @@ use crate::routine::pack_texel;
 use ash::vk;
 
 pub enum Transfer {
-    CopyBytes { source: Span, target: Span },
-    FillBytes { target: Span, word: u32 },
-    Copy { source: Surface, target: Surface },
-    Fill { target: Surface, texel: [u8; 16] },
+    CopyBytes {
+        source: Span,
+        target: Span,
+    },
+    FillBytes {
+        target: Span,
+        word: u32,
+    },
+    Copy {
+        source: Surface,
+        target: Surface,
+    },
+    Fill {
+        target: Surface,
+        texel: [u8; 16],
+    },
     /// Brings the texels that a compressed image is sampled from up to date.
-    Decode { blocks: Surface, texels: Surface },
-    Blit { source: (Surface, [[i32; 3]; 2]), target: (Surface, [[i32; 3]; 2]), linear: bool },
-    Resolve { source: Surface, target: Surface },
+    Decode {
+        blocks: Surface,
+        texels: Surface,
+    },
+    Blit {
+        source: (Surface, [[i32; 3]; 2]),
+        target: (Surface, [[i32; 3]; 2]),
+        linear: bool,
+    },
+    Resolve {
+        source: Surface,
+        target: Surface,
+    },
 }
 
 /// A corner of a region of an image.
@@ -42,7 +64,10 @@ impl Place<'_> {
             vk::ImageType::TYPE_3D => (offset.z as u32, size.depth),
             _ => (layers.base_array_layer, layers.layer_count),
         };
-        whole.part([offset.x as u32 / width, offset.y as u32 / height, first], [size.width.div_ceil(width), size.height.div_ceil(height), count])
+        whole.part(
+            [offset.x as u32 / width, offset.y as u32 / height, first],
+            [size.width.div_ceil(width), size.height.div_ceil(height), count],
+        )
     }
 
     /// What must follow a write to `blocks`, which start here.
@@ -58,7 +83,9 @@ const REST: vk::Extent3D = vk::Extent3D { width: u32::MAX, height: u32::MAX, dep
 impl Rows {
     fn like(self, image: Surface, size: vk::Extent3D) -> Surface {
         let Rows(span, row_length, image_height) = self;
-        let blocks = |given: u32, texels: u32, axis: usize| u64::from(if given == 0 { texels } else { given }.div_ceil(image.format.block[axis]));
+        let blocks = |given: u32, texels: u32, axis: usize| {
+            u64::from(if given == 0 { texels } else { given }.div_ceil(image.format.block[axis]))
+        };
         let row_pitch = blocks(row_length, size.width, 0) * u64::from(image.format.bytes);
         let slice_pitch = row_pitch * blocks(image_height, size.height, 1);
         Surface { span, row_pitch, sample_pitch: slice_pitch, slice_pitch, ..image }
@@ -91,9 +118,15 @@ pub fn resolve(from: Place, to: Place, size: vk::Extent3D) -> Transfer {
     Transfer::Resolve { source: from.surface(0, size), target: to.surface(0, size) }
 }
 
-pub fn blit<'a>(source: &'a Image, target: &'a Image, region: &vk::ImageBlit2, linear: bool) -> impl Iterator<Item = Transfer> + use<'a> {
+pub fn blit<'a>(
+    source: &'a Image,
+    target: &'a Image,
+    region: &vk::ImageBlit2,
+    linear: bool,
+) -> impl Iterator<Item = Transfer> + use<'a> {
     let side = |image: &Image, layers, offsets: [vk::Offset3D; 2], plane: usize| {
-        let surface = Place(image, layers, vk::Offset3D::default()).surface(if is_compressed(image) { 1 } else { plane }, REST);
+        let surface =
+            Place(image, layers, vk::Offset3D::default()).surface(if is_compressed(image) { 1 } else { plane }, REST);
         let mut corners = offsets.map(|offset| [offset.x, offset.y, offset.z]);
         if image.info.kind != vk::ImageType::TYPE_3D {
             (corners[0][2], corners[1][2]) = (0, surface.extent[2] as i32);
@@ -111,7 +144,11 @@ pub fn blit<'a>(source: &'a Image, target: &'a Image, region: &vk::ImageBlit2, l
 fn levels(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item = Place<'_>> {
     let vk::ImageSubresourceRange { aspect_mask, base_array_layer, layer_count, .. } = range;
     (range.base_mip_level..image.info.levels).take(range.level_count as usize).map(move |mip_level| {
-        Place(image, vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count }, vk::Offset3D::default())
+        Place(
+            image,
+            vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count },
+            vk::Offset3D::default(),
+        )
     })
 }
 

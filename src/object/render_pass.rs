@@ -25,7 +25,9 @@ pub struct Subpass {
 
 impl Subpass {
     fn uses(&self, attachment: u32) -> bool {
-        [&self.inputs[..], &self.colors, &self.resolves, &[self.depth_stencil, self.depth_stencil_resolve.0]].iter().any(|list| list.contains(&attachment))
+        [&self.inputs[..], &self.colors, &self.resolves, &[self.depth_stencil, self.depth_stencil_resolve.0]]
+            .iter()
+            .any(|list| list.contains(&attachment))
     }
 }
 
@@ -56,12 +58,18 @@ impl RenderPassInstance {
 
     fn attachment(&self, number: u32, aspect: Aspect, is_first_use: bool) -> Option<Attachment> {
         let surface = self.view(number)?.attachment(aspect)?;
-        let (operations, side) = (&self.render_pass.attachments[number as usize], usize::from(aspect == Aspect::STENCIL));
+        let (operations, side) =
+            (&self.render_pass.attachments[number as usize], usize::from(aspect == Aspect::STENCIL));
         let clears = is_first_use && operations.load[side] == vk::AttachmentLoadOp::CLEAR;
         let value = self.clear_values.get(number as usize).filter(|_| clears);
         let is_used_later = self.render_pass.subpasses[self.subpass + 1..].iter().any(|later| later.uses(number));
         let store = is_used_later || operations.store[side] != vk::AttachmentStoreOp::DONT_CARE;
-        Some(Attachment { surface, clear: value.map(|&value| if side == 1 { stencil_of(value) } else { value }), store, resolve: None })
+        Some(Attachment {
+            surface,
+            clear: value.map(|&value| if side == 1 { stencil_of(value) } else { value }),
+            store,
+            resolve: None,
+        })
     }
 
     /// The views in which the current subpass is the first to use an attachment. Without multiview there is one view.
@@ -72,13 +80,21 @@ impl RenderPassInstance {
     }
 
     fn empty_pass(&self, view_mask: u32) -> Pass {
-        Pass { area: self.area, layers: self.framebuffer.layers, view_mask, colors: Vec::new(), depth: None, stencil: None }
+        Pass {
+            area: self.area,
+            layers: self.framebuffer.layers,
+            view_mask,
+            colors: Vec::new(),
+            depth: None,
+            stencil: None,
+        }
     }
 
     /// A pass for a clear that the subpass's own cannot do: of only some views, or of what is not rendered to.
     fn separate_clear(&self, subpass: &Subpass, number: u32) -> Option<Pass> {
         let fresh = self.fresh_views(number);
-        let is_written = subpass.colors.contains(&number) || subpass.resolves.contains(&number) || subpass.depth_stencil == number;
+        let is_written =
+            subpass.colors.contains(&number) || subpass.resolves.contains(&number) || subpass.depth_stencil == number;
         if !subpass.uses(number) || fresh == 0 || is_written && fresh == subpass.view_mask.max(1) {
             return None;
         }
@@ -92,19 +108,30 @@ impl RenderPassInstance {
 
     pub fn begin_subpass(&self, commands: &mut CommandBuffer) {
         let subpass = &self.render_pass.subpasses[self.subpass];
-        for pass in (0..self.render_pass.attachments.len() as u32).filter_map(|number| self.separate_clear(subpass, number)) {
+        for pass in
+            (0..self.render_pass.attachments.len() as u32).filter_map(|number| self.separate_clear(subpass, number))
+        {
             commands.extend([Command::BeginPass(Box::new(pass)), Command::EndPass]);
         }
         let target = |number: u32, aspect, resolve: u32, mode: Mode| {
             let attachment = self.attachment(number, aspect, self.fresh_views(number) == subpass.view_mask.max(1))?;
-            let mode = if aspect == Aspect::COLOR && attachment.surface.format.is_integer() { Mode::SAMPLE_ZERO } else { mode };
+            let mode = if aspect == Aspect::COLOR && attachment.surface.format.is_integer() {
+                Mode::SAMPLE_ZERO
+            } else {
+                mode
+            };
             let resolve = self.view(resolve).filter(|_| mode != Mode::NONE).and_then(|view| view.attachment(aspect));
             Some(Attachment { resolve: resolve.map(|surface| (surface, mode)), ..attachment })
         };
         let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(vk::ATTACHMENT_UNUSED));
         let (resolve, modes) = subpass.depth_stencil_resolve;
         commands.push(Command::BeginPass(Box::new(Pass {
-            colors: subpass.colors.iter().zip(resolves).map(|(&color, resolve)| target(color, Aspect::COLOR, resolve, Mode::AVERAGE)).collect(),
+            colors: subpass
+                .colors
+                .iter()
+                .zip(resolves)
+                .map(|(&color, resolve)| target(color, Aspect::COLOR, resolve, Mode::AVERAGE))
+                .collect(),
             depth: target(subpass.depth_stencil, Aspect::DEPTH, resolve, modes[0]),
             stencil: target(subpass.depth_stencil, Aspect::STENCIL, resolve, modes[1]),
             ..self.empty_pass(subpass.view_mask)

@@ -84,7 +84,9 @@ impl StageSource {
             subgroup_size: word(subgroup_size)?.0,
             name: str::from_utf8(fields.next()?).ok()?.to_owned(),
             module: parse_module(fields.next()?).ok()?,
-            specialization: fields.map(|field| word(field).map(|(id, bytes)| (id, bytes.to_vec()))).collect::<Option<_>>()?,
+            specialization: fields
+                .map(|field| word(field).map(|(id, bytes)| (id, bytes.to_vec())))
+                .collect::<Option<_>>()?,
         })
     }
 }

@@ -30,7 +30,13 @@ pub struct Executor<'a> {
 
 impl Executor<'_> {
     pub fn new(monitor: &Monitor) -> Executor<'_> {
-        Executor { monitor, renderer: Renderer::new(monitor.engine.clone()), queries: Vec::new(), view_mask: 0, discarding: false }
+        Executor {
+            monitor,
+            renderer: Renderer::new(monitor.engine.clone()),
+            queries: Vec::new(),
+            view_mask: 0,
+            discarding: false,
+        }
     }
 
     pub fn run_primary(&mut self, recording: &Recording) -> Result {
@@ -54,7 +60,13 @@ impl Executor<'_> {
         use Command::*;
         let renderer = &mut self.renderer;
         match command {
-            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } | Dispatch { .. } | DispatchIndirect(_) | ClearAttachment { .. } if self.discarding => {}
+            Draw(_)
+            | DrawIndirect { .. }
+            | DrawByteCount { .. }
+            | Dispatch { .. }
+            | DispatchIndirect(_)
+            | ClearAttachment { .. }
+                if self.discarding => {}
             Change(change) => renderer.change(change),
             BindPipeline(pipeline) => {
                 pipeline.stages().for_each(|(stage, program)| renderer.bind_program(stage, program));
@@ -76,7 +88,12 @@ impl Executor<'_> {
                 renderer.end_pass();
             }
             &ClearAttachment { aspect, value, rect } => {
-                renderer.clear_attachment(aspect, value, rect.rect, rect.base_array_layer..rect.base_array_layer + rect.layer_count);
+                renderer.clear_attachment(
+                    aspect,
+                    value,
+                    rect.rect,
+                    rect.base_array_layer..rect.base_array_layer + rect.layer_count,
+                );
             }
             &Draw(draw) => renderer.draw(draw),
             &DrawIndirect { indexed, arguments, stride, max_count, count } => {
@@ -114,18 +131,26 @@ impl Executor<'_> {
                 self.finish_query(pool, *query, &[timestamp()]);
             }
             // Every query that has been submitted before has finished, so there is nothing to wait for.
-            CopyQueries { pool, queries, target, stride, flags } => _ = pool.copy(queries.clone(), *target, *stride, *flags),
+            CopyQueries { pool, queries, target, stride, flags } => {
+                _ = pool.copy(queries.clone(), *target, *stride, *flags)
+            }
             BeginCondition { predicate, inverted } => self.discarding = (predicate.read::<u32>(0) == 0) != *inverted,
             EndCondition => self.discarding = false,
             BeginFeedback(counters) => renderer.begin_feedback(counters.map(|counter| counter.read(0))),
-            EndFeedback(counters) => counters.iter().zip(renderer.end_feedback()).for_each(|(counter, offset)| counter.write(0, offset)),
+            EndFeedback(counters) => {
+                counters.iter().zip(renderer.end_feedback()).for_each(|(counter, offset)| counter.write(0, offset))
+            }
             Execute(secondary) => self.run(secondary)?,
         }
         Ok(())
     }
 
     fn end_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
-        let Some(place) = self.queries.iter().position(|active| Arc::ptr_eq(&active.pool, pool) && active.query == query) else { return };
+        let Some(place) =
+            self.queries.iter().position(|active| Arc::ptr_eq(&active.pool, pool) && active.query == query)
+        else {
+            return;
+        };
         let active = self.queries.swap_remove(place);
         let end = pool.select(&self.renderer.counters(!self.queries.is_empty()), active.stream);
         let values: Vec<u64> = end.iter().zip(active.start).map(|(end, start)| end.wrapping_sub(start)).collect();
@@ -142,6 +167,7 @@ impl Executor<'_> {
 
 fn indirect_draw(arguments: Span, indexed: bool, draw_index: u32) -> Draw {
     let [count, instances, first, fourth] = arguments.read::<[u32; 4]>(0);
-    let (vertex_offset, first_instance) = if indexed { (Some(fourth as i32), arguments.read(16)) } else { (None, fourth) };
+    let (vertex_offset, first_instance) =
+        if indexed { (Some(fourth as i32), arguments.read(16)) } else { (None, fourth) };
     Draw { count, first, vertex_offset, instances, first_instance, draw_index }
 }

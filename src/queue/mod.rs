@@ -44,7 +44,11 @@ pub struct Queue {
 }
 
 pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
-    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown error")
+    panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied())
+        .unwrap_or("unknown error")
 }
 
 /// Nanoseconds on `CLOCK_MONOTONIC`, which is the device's clock too.
@@ -57,7 +61,12 @@ pub fn timestamp() -> u64 {
 
 impl Queue {
     pub fn new() -> Queue {
-        Queue { monitor: Arc::new(Monitor::new()), thread: Mutex::new(None), submitted: AtomicU64::new(0), completed: Arc::default() }
+        Queue {
+            monitor: Arc::new(Monitor::new()),
+            thread: Mutex::new(None),
+            submitted: AtomicU64::new(0),
+            completed: Arc::default(),
+        }
     }
 
     pub fn submit(&self, steps: Vec<Step>) -> Result {
@@ -82,12 +91,13 @@ impl Queue {
 
     fn start(&self) -> Result<(mpsc::Sender<Vec<Step>>, JoinHandle<()>)> {
         let ((sender, receiver), monitor, completed) = (mpsc::channel(), self.monitor.clone(), self.completed.clone());
-        let thread = std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
-                fault!("the device is lost: {}", panic_message(&*panic));
-                monitor.lose();
-            }
-        });
+        let thread =
+            std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
+                    fault!("the device is lost: {}", panic_message(&*panic));
+                    monitor.lose();
+                }
+            });
         Ok((sender, thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?))
     }
 }

@@ -27,7 +27,13 @@ pub struct Monitor {
 impl Monitor {
     pub(super) fn new() -> Monitor {
         let engine = Arc::new(Engine::new());
-        Monitor { engine, lock: Mutex::new(()), changed: Condvar::new(), lost: AtomicBool::new(false), busy_since: Mutex::new(None) }
+        Monitor {
+            engine,
+            lock: Mutex::new(()),
+            changed: Condvar::new(),
+            lost: AtomicBool::new(false),
+            busy_since: Mutex::new(None),
+        }
     }
 
     pub fn announce(&self) {
@@ -81,7 +87,10 @@ impl Monitor {
             }
             let mut guard = self.lock.lock();
             if !is_done() && !self.is_lost() {
-                self.changed.wait_for(&mut guard, (limit - waited).min(SETTINGS.timeout.map_or(Duration::MAX, |_| WATCH_PERIOD)));
+                self.changed.wait_for(
+                    &mut guard,
+                    (limit - waited).min(SETTINGS.timeout.map_or(Duration::MAX, |_| WATCH_PERIOD)),
+                );
             }
         }
     }

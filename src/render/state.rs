@@ -1,6 +1,8 @@
 //! All the state of a draw. A pipeline is shaders plus a list of changes to it, and so is a dynamic-state command.
 
-use crate::format::FormatRef;
+pub use crate::routine::pixel::{BlendEquation, StencilOps};
+pub use crate::routine::stages::VertexAttribute;
+
 use crate::resource::Span;
 use ash::vk;
 
@@ -8,32 +10,6 @@ pub const MAX_COLOR_TARGETS: usize = 8;
 pub const MAX_VERTEX_BUFFERS: usize = 32;
 pub const MAX_VIEWPORTS: usize = 16;
 pub const MAX_FEEDBACK_BUFFERS: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct VertexAttribute {
-    pub location: u32,
-    pub binding: u32,
-    pub format: FormatRef,
-    pub offset: u32,
-    /// The divisor, if its binding steps by instance.
-    pub divisor: Option<u32>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct StencilOps {
-    pub fail: vk::StencilOp,
-    pub pass: vk::StencilOp,
-    pub depth_fail: vk::StencilOp,
-    pub compare: vk::CompareOp,
-}
-
-/// Colour, then alpha.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct BlendEquation {
-    pub source: [vk::BlendFactor; 2],
-    pub destination: [vk::BlendFactor; 2],
-    pub operation: [vk::BlendOp; 2],
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct DepthBias {

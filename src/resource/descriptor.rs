@@ -62,6 +62,15 @@ pub struct Level {
     pub unused: u32,
 }
 
+impl Level {
+    pub fn of(surface: &super::Surface, offset: u32) -> Level {
+        let [width, height, depth] = surface.extent;
+        let [row_pitch, slice_pitch, sample_pitch] =
+            [surface.row_pitch, surface.slice_pitch, surface.sample_pitch].map(|pitch| pitch as u32);
+        Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, unused: 0 }
+    }
+}
+
 pub const MAX_LEVELS: usize = 16;
 
 /// What an image descriptor points to. It belongs to the view.

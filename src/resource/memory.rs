@@ -84,7 +84,9 @@ impl DeviceMemory {
     }
 
     fn map(size: u64, file: Option<File>) -> Result<DeviceMemory, vk::Result> {
-        let (flags, fd) = file.as_ref().map_or((libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1), |file| (libc::MAP_SHARED, file.as_raw_fd()));
+        let (flags, fd) = file
+            .as_ref()
+            .map_or((libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1), |file| (libc::MAP_SHARED, file.as_raw_fd()));
         // SAFETY: a new mapping touches no existing memory, and the advice is about that mapping.
         DeviceMemory::own(size, Owner::Mapping(file), |size| unsafe {
             let start = libc::mmap(std::ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, fd, 0);

@@ -75,16 +75,48 @@ pub struct ImageParams {
 
 impl ImageParams {
     pub fn plain(kind: ViewKind, format: FormatRef) -> ImageParams {
-        ImageParams { kind, format, swizzle: Source::IDENTITY, mips: false, samples: 1, has_min_lod: false, ycbcr: None }
+        ImageParams {
+            kind,
+            format,
+            swizzle: Source::IDENTITY,
+            mips: false,
+            samples: 1,
+            has_min_lod: false,
+            ycbcr: None,
+        }
     }
 
     pub fn pack(self) -> u64 {
         let ([r, g, b, a], ycbcr) = (self.swizzle.map(|source| (source as u32, 3)), self.ycbcr.unwrap_or_default());
-        let [mips, min_lod, converts, narrow, x, y, linear] =
-            [self.mips, self.has_min_lod, self.ycbcr.is_some(), ycbcr.narrow, ycbcr.cosited[0], ycbcr.cosited[1], ycbcr.linear]
-                .map(|flag| (flag.into(), 1));
+        let [mips, min_lod, converts, narrow, x, y, linear] = [
+            self.mips,
+            self.has_min_lod,
+            self.ycbcr.is_some(),
+            ycbcr.narrow,
+            ycbcr.cosited[0],
+            ycbcr.cosited[1],
+            ycbcr.linear,
+        ]
+        .map(|flag| (flag.into(), 1));
         let (kind, format, samples) = ((self.kind as u32, 1), (self.format.number, 9), (self.samples.ilog2(), 2));
-        pack(&[(TAG, 7), kind, format, r, g, b, a, mips, samples, min_lod, converts, (ycbcr.model, 3), narrow, x, y, linear])
+        pack(&[
+            (TAG, 7),
+            kind,
+            format,
+            r,
+            g,
+            b,
+            a,
+            mips,
+            samples,
+            min_lod,
+            converts,
+            (ycbcr.model, 3),
+            narrow,
+            x,
+            y,
+            linear,
+        ])
     }
 
     pub fn unpack(bits: u64) -> Option<ImageParams> {
@@ -152,7 +184,8 @@ impl SamplerParams {
     pub fn pack(self) -> u32 {
         let [u, v, w] = self.address.map(|mode| (mode as u32, 3));
         let [mag, min, mip, unnormalized, non_seamless] =
-            [self.mag_linear, self.min_linear, self.mip_linear, self.unnormalized, self.non_seamless].map(|flag| (flag.into(), 1));
+            [self.mag_linear, self.min_linear, self.mip_linear, self.unnormalized, self.non_seamless]
+                .map(|flag| (flag.into(), 1));
         let (compare, reduction, anisotropy) = ((self.compare, 3), (self.reduction as u32, 2), (self.anisotropy, 5));
         pack(&[(TAG, 7), mag, min, mip, u, v, w, compare, unnormalized, reduction, anisotropy, non_seamless]) as u32
     }
@@ -164,7 +197,11 @@ impl SamplerParams {
             mag_linear: fields.flag(),
             min_linear: fields.flag(),
             mip_linear: fields.flag(),
-            address: [fields.one_of(3, &AddressMode::ALL)?, fields.one_of(3, &AddressMode::ALL)?, fields.one_of(3, &AddressMode::ALL)?],
+            address: [
+                fields.one_of(3, &AddressMode::ALL)?,
+                fields.one_of(3, &AddressMode::ALL)?,
+                fields.one_of(3, &AddressMode::ALL)?,
+            ],
             compare: fields.take(3) as u32,
             unnormalized: fields.flag(),
             reduction: fields.one_of(2, &Reduction::ALL)?,

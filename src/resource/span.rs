@@ -25,6 +25,9 @@ impl Default for Span {
 }
 
 impl Span {
+    /// Where routines find the length. The address comes first.
+    pub const LENGTH_OFFSET: usize = std::mem::offset_of!(Span, length);
+
     /// # Safety
     /// The bytes must be valid for as long as this span, or any part of it, is used.
     pub unsafe fn new(start: *mut u8, length: usize) -> Span {
@@ -61,7 +64,8 @@ impl Span {
     /// Gives zeros outside.
     pub fn read<T: Pod>(self, offset: usize) -> T {
         // SAFETY: the bytes lie inside, and any bytes are a `Pod`.
-        self.checked(offset, size_of::<T>()).map_or(T::zeroed(), |address| unsafe { address.cast::<T>().read_unaligned() })
+        self.checked(offset, size_of::<T>())
+            .map_or(T::zeroed(), |address| unsafe { address.cast::<T>().read_unaligned() })
     }
 
     /// Does nothing outside.

@@ -32,7 +32,8 @@ impl ImageView {
             (_, Kind::DepthStencil { .. }) => (first_plane, image.info.format.plane(first_plane).0),
             _ => (first_plane, info.format),
         };
-        let mut count = range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
+        let mut count =
+            range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
         let mut levels = Box::<Levels>::default();
         let planar = matches!(format.kind, Kind::Planar { .. });
         for number in 0..if planar { format.plane_count() } else { count as usize } {
@@ -44,17 +45,8 @@ impl ImageView {
             if surface.extent.contains(&0) || !planar && surface.format.bytes != format.bytes {
                 count = 0;
             }
-            let [width, height, depth] = surface.extent;
-            levels.levels[number] = Level {
-                offset: surface.span.address().wrapping_sub(levels.planes[entry]) as u32,
-                row_pitch: surface.row_pitch as u32,
-                slice_pitch: surface.slice_pitch as u32,
-                sample_pitch: surface.sample_pitch as u32,
-                width,
-                height,
-                depth,
-                unused: 0,
-            };
+            levels.levels[number] =
+                Level::of(&surface, surface.span.address().wrapping_sub(levels.planes[entry]) as u32);
         }
         let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
         let params = ImageParams {
@@ -68,7 +60,12 @@ impl ImageView {
         let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
         // A view without texels is a null descriptor.
         let params = if count == 0 { 0 } else { params.pack() };
-        ImageView { image, info, descriptor: ImageDescriptor { address, count, params, min_lod, ..Default::default() }, _levels: levels }
+        ImageView {
+            image,
+            info,
+            descriptor: ImageDescriptor { address, count, params, min_lod, ..Default::default() },
+            _levels: levels,
+        }
     }
 
     /// What rendering to an aspect of this view writes.
@@ -86,7 +83,11 @@ impl ImageView {
 
 fn surface(image: &Image, view: &ViewInfo, plane: usize, level: u32) -> Surface {
     let whole = image.surface(plane, view.range.base_mip_level + level);
-    if view.kind == vk::ImageViewType::TYPE_3D { whole } else { whole.slices(view.range.base_array_layer, view.range.layer_count) }
+    if view.kind == vk::ImageViewType::TYPE_3D {
+        whole
+    } else {
+        whole.slices(view.range.base_array_layer, view.range.layer_count)
+    }
 }
 
 pub struct BufferView(pub ImageDescriptor);

@@ -5,8 +5,10 @@ use crate::resource::Span;
 use crate::spirv::SpirvShader;
 use ash::vk;
 use std::hash::Hash;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
+const MAX_VARIANTS: u32 = 64;
 pub const MAX_SETS: usize = 8;
 pub const PUSH_CONSTANT_BYTES: usize = 256;
 
@@ -55,14 +57,39 @@ pub struct Program {
     pub hash: u128,
     /// The pipeline cache that routines made from this program join while it lives.
     pub(super) store: Weak<RoutineStore>,
+    /// How many routines have been made from it.
+    variants: AtomicU32,
 }
 
 impl Program {
     /// `layout` finds a binding by its set and number.
-    pub fn new(shader: Arc<SpirvShader>, layout: impl Fn(u32, u32) -> Option<Binding>, subgroup_size: u32, store: Weak<RoutineStore>) -> Program {
-        let find = |resource: &crate::spirv::Resource| layout(resource.set, resource.binding).filter(|_| (resource.set as usize) < MAX_SETS);
+    pub fn new(
+        shader: Arc<SpirvShader>,
+        layout: impl Fn(u32, u32) -> Option<Binding>,
+        subgroup_size: u32,
+        store: Weak<RoutineStore>,
+    ) -> Program {
+        let find = |resource: &crate::spirv::Resource| {
+            layout(resource.set, resource.binding).filter(|_| (resource.set as usize) < MAX_SETS)
+        };
         let bindings: Vec<_> = shader.resources.iter().map(find).collect();
-        Program { hash: hash(&(shader.hash, &bindings, subgroup_size)), shader, subgroup_size, bindings, store }
+        Program {
+            hash: hash(&(shader.hash, &bindings, subgroup_size)),
+            shader,
+            subgroup_size,
+            bindings,
+            store,
+            variants: AtomicU32::new(0),
+        }
+    }
+
+    pub(super) fn count_variant(&self) {
+        self.variants.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Whether specialising on descriptors has stopped paying for itself.
+    pub(super) fn has_too_many_variants(&self) -> bool {
+        self.variants.load(Ordering::Relaxed) >= MAX_VARIANTS
     }
 }
 

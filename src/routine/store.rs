@@ -16,7 +16,9 @@ pub fn encode(key: u128, code: &Code) -> Vec<u8> {
     let mut record = vec![0; 16];
     record.extend(FORMAT_VERSION.to_le_bytes());
     record.extend(key.to_le_bytes());
-    record.extend([code.frame_bytes, code.text.len() as u32, 4 * code.data.len() as u32].map(u32::to_le_bytes).as_flattened());
+    record.extend(
+        [code.frame_bytes, code.text.len() as u32, 4 * code.data.len() as u32].map(u32::to_le_bytes).as_flattened(),
+    );
     record.extend(&code.text);
     record.extend(code.data.iter().flat_map(|word| word.to_le_bytes()));
     let checksum = xxh3_128(&record[16..]);

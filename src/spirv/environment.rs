@@ -54,7 +54,13 @@ pub trait Resources {
     fn workgroup_memory(&self) -> Ptr;
 
     /// The four words of the result. `stability` says how freely what a descriptor points to may be read.
-    fn image(&self, access: &ImageAccess, image: Descriptor, sampler: Option<Descriptor>, stability: Stability) -> [Value; 4];
+    fn image(
+        &self,
+        access: &ImageAccess,
+        image: Descriptor,
+        sampler: Option<Descriptor>,
+        stability: Stability,
+    ) -> [Value; 4];
 
     /// Whether the work has been called off, if it can be.
     fn is_cancelled(&self) -> Option<Bool>;
@@ -111,7 +117,16 @@ pub struct ImageInstruction {
 impl ImageInstruction {
     pub fn new(operation: ImageOperation, dimension: Dimension, arrayed: bool) -> ImageInstruction {
         let (compares, has_offset, has_min_lod) = (false, false, false);
-        ImageInstruction { operation, dimension, lod: Lod::Explicit, component: 0, arrayed, compares, has_offset, has_min_lod }
+        ImageInstruction {
+            operation,
+            dimension,
+            lod: Lod::Explicit,
+            component: 0,
+            arrayed,
+            compares,
+            has_offset,
+            has_min_lod,
+        }
     }
 
     pub fn encode(self) -> u32 {
@@ -123,7 +138,18 @@ impl ImageInstruction {
     pub fn decode(code: u32) -> ImageInstruction {
         use {Dimension::*, ImageOperation as Op};
         let field = |number: usize| code as usize >> (4 * number) & 15;
-        let operations = [Op::Sample, Op::Gather, Op::Fetch, Op::Read, Op::Write, Op::Address, Op::Size, Op::Lod, Op::Levels, Op::Samples];
+        let operations = [
+            Op::Sample,
+            Op::Gather,
+            Op::Fetch,
+            Op::Read,
+            Op::Write,
+            Op::Address,
+            Op::Size,
+            Op::Lod,
+            Op::Levels,
+            Op::Samples,
+        ];
         let [arrayed, compares, has_offset, has_min_lod] = [4, 5, 6, 7].map(|number| field(number) != 0);
         ImageInstruction {
             operation: operations[field(0)],

@@ -49,7 +49,10 @@ impl Functions {
             let operands = module.operands(instruction);
             match (instruction.op, &mut function, &mut block) {
                 (Op::Function, None, _) => {
-                    function = Some((instruction.id, Function { parameters: Vec::new(), entry: 0, instructions: number..number }));
+                    function = Some((
+                        instruction.id,
+                        Function { parameters: Vec::new(), entry: 0, instructions: number..number },
+                    ));
                 }
                 (Op::FunctionParameter, Some((_, function)), None) => function.parameters.push(instruction.id),
                 (Op::FunctionEnd, Some((_, open)), None) => {
@@ -58,10 +61,15 @@ impl Functions {
                 }
                 (Op::Label, Some((_, function)), None) => {
                     function.entry = if function.entry == 0 { instruction.id } else { function.entry };
-                    block = Some((instruction.id, Block { body: number + 1..number + 1, terminator: 0, merge: Merge::None }));
+                    block = Some((
+                        instruction.id,
+                        Block { body: number + 1..number + 1, terminator: 0, merge: Merge::None },
+                    ));
                 }
                 (Op::SelectionMerge, _, Some((_, block))) => block.merge = Merge::Selection(operands[0]),
-                (Op::LoopMerge, _, Some((_, block))) => block.merge = Merge::Loop { merge: operands[0], continuation: operands[1] },
+                (Op::LoopMerge, _, Some((_, block))) => {
+                    block.merge = Merge::Loop { merge: operands[0], continuation: operands[1] }
+                }
                 (op, _, Some((_, open))) if is_terminator(op) => {
                     open.terminator = number;
                     all.blocks.extend(block.take());
@@ -78,7 +86,8 @@ impl Functions {
         }
         // A literal that looks like an id only makes a value take the slower way.
         for (label, block) in &all.blocks {
-            let used = module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user));
+            let used =
+                module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user));
             all.crossing.extend(used.filter(|id| homes.get(id).is_some_and(|home| home != label)));
         }
         Ok(all)
@@ -101,7 +110,9 @@ impl Functions {
         let (mut seen, mut pending, mut numbers) = (FxHashSet::default(), vec![entry], Vec::new());
         while let Some(id) = pending.pop() {
             if let Some(function) = self.functions.get(&id).filter(|_| seen.insert(id)) {
-                let calls = module.instructions[function.instructions.clone()].iter().filter(|call| call.op == Op::FunctionCall);
+                let calls = module.instructions[function.instructions.clone()]
+                    .iter()
+                    .filter(|call| call.op == Op::FunctionCall);
                 pending.extend(calls.map(|call| module.operands(call)[0]));
                 numbers.extend(function.instructions.clone());
             }
@@ -119,8 +130,15 @@ pub fn is_atomic(op: Op) -> bool {
 pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
     use Op::*;
     match op {
-        Load | AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | CopyObject | ArrayLength
-        | ImageTexelPointer | ReturnValue => &operands[..1],
+        Load
+        | AccessChain
+        | InBoundsAccessChain
+        | PtrAccessChain
+        | InBoundsPtrAccessChain
+        | CopyObject
+        | ArrayLength
+        | ImageTexelPointer
+        | ReturnValue => &operands[..1],
         Store | CopyMemory | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
         FunctionCall | Select | Phi | CompositeConstruct => operands,
         ExtInst => &operands[2..],

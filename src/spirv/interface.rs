@@ -37,7 +37,16 @@ impl Io {
 
     pub fn plain(key: Key) -> Io {
         let scalar = Scalar { bits: 32, ..Scalar::default() };
-        Io { key, flat: false, no_perspective: false, centroid: false, per_sample: false, scalar, stream: 0, capture: None }
+        Io {
+            key,
+            flat: false,
+            no_perspective: false,
+            centroid: false,
+            per_sample: false,
+            scalar,
+            stream: 0,
+            capture: None,
+        }
     }
 
     /// Whether a tessellation stage has one of these for the patch, and not for each vertex.
@@ -108,7 +117,13 @@ impl Walk {
                     };
                     let capture = self.offset.map(|offset| [self.buffer, self.stride, offset]);
                     self.offset = self.offset.map(|offset| offset.wrapping_add(4));
-                    words.push(Io { key, scalar: ty.scalar, capture, flat: self.io.flat || !ty.scalar.float, ..self.io });
+                    words.push(Io {
+                        key,
+                        scalar: ty.scalar,
+                        capture,
+                        flat: self.io.flat || !ty.scalar.float,
+                        ..self.io
+                    });
                 }
                 if self.built_in.is_none() {
                     self.location += ty.words.div_ceil(4);
@@ -137,16 +152,26 @@ impl Walk {
 }
 
 impl Interface {
-    pub fn new(module: &Module, types: &Types, model: ExecutionModel, variable: u32, pointee: u32, output: bool) -> Result<Interface> {
+    pub fn new(
+        module: &Module,
+        types: &Types,
+        model: ExecutionModel,
+        variable: u32,
+        pointee: u32,
+        output: bool,
+    ) -> Result<Interface> {
         let io = Io::plain(Key::Location(0));
-        let mut walk = Walk { io, built_in: None, location: 0, component: 0, extra: false, buffer: 0, stride: 0, offset: None };
+        let mut walk =
+            Walk { io, built_in: None, location: 0, component: 0, extra: false, buffer: 0, stride: 0, offset: None };
         walk.decorate(module, variable, None)?;
         let has_vertices = match model {
             ExecutionModel::TessellationControl => true,
             ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => !output,
             _ => false,
         };
-        let of_vertex = |(built_in, _)| matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance);
+        let of_vertex = |(built_in, _)| {
+            matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
+        };
         let element = match types.get(pointee)?.kind {
             Kind::Array { element, .. } if has_vertices && !walk.extra && walk.built_in.is_none_or(of_vertex) => {
                 module.member_decoration(element, Some(0), Decoration::Patch).is_none().then_some(element)

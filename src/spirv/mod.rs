@@ -41,7 +41,10 @@ impl Refusal {
         if self.located {
             return self;
         }
-        Refusal { message: format!("Op{:?} at word {}: {}", instruction.op, instruction.position, self.message), located: true }
+        Refusal {
+            message: format!("Op{:?} at word {}: {}", instruction.op, instruction.position, self.message),
+            located: true,
+        }
     }
 }
 

@@ -63,7 +63,9 @@ pub(super) fn string(words: &[u32]) -> (String, &[u32]) {
 
 impl Module {
     pub fn parse(words: &[u32]) -> Result<Module> {
-        let &[MAGIC_NUMBER, version, _, bound, _, ..] = words else { refuse!("the code does not start with a SPIR-V header") };
+        let &[MAGIC_NUMBER, version, _, bound, _, ..] = words else {
+            refuse!("the code does not start with a SPIR-V header")
+        };
         if !(0x1_0000..=0x1_0600).contains(&version) {
             refuse!("the header names version {version:#x}; SPIR-V 1.0 to 1.6 are supported");
         }
@@ -81,12 +83,14 @@ impl Module {
         while let Some(&first) = words.get(position) {
             let (opcode, length) = (first & 0xffff, first as usize >> 16);
             let Some(grammar) = GRAMMAR.get(&opcode) else { refuse!("unknown opcode {opcode} at word {position}") };
-            let mut instruction = Instruction { op: grammar.op, ty: 0, id: 0, position: position as u32, operands: (0, 0) };
+            let mut instruction =
+                Instruction { op: grammar.op, ty: 0, id: 0, position: position as u32, operands: (0, 0) };
             if length < grammar.least_words || position + length > words.len() {
                 return Err(Refusal::new(format!("a word count of {length} does not fit")).at(&instruction));
             }
             let mut next = position + 1;
-            for (present, field) in [(grammar.has_type, &mut instruction.ty), (grammar.has_result, &mut instruction.id)] {
+            for (present, field) in [(grammar.has_type, &mut instruction.ty), (grammar.has_result, &mut instruction.id)]
+            {
                 if present {
                     (*field, next) = (words[next], next + 1);
                 }
@@ -94,8 +98,13 @@ impl Module {
             position += length;
             instruction.operands = (next as u32, position as u32);
             let number = module.instructions.len() as u32;
-            if grammar.has_result && (!(1..bound).contains(&instruction.id) || module.definitions.insert(instruction.id, number).is_some()) {
-                return Err(Refusal::new(format!("%{} is out of bounds or defined twice", instruction.id)).at(&instruction));
+            if grammar.has_result
+                && (!(1..bound).contains(&instruction.id)
+                    || module.definitions.insert(instruction.id, number).is_some())
+            {
+                return Err(
+                    Refusal::new(format!("%{} is out of bounds or defined twice", instruction.id)).at(&instruction)
+                );
             }
             module.note_decorations(instruction.op, &words[next..position]);
             module.instructions.push(instruction);
@@ -113,9 +122,11 @@ impl Module {
             Op::MemberDecorate => add(operands[0], Some(operands[1]), &operands[2..]),
             Op::GroupDecorate | Op::GroupMemberDecorate => {
                 // A group has each decoration once, which also bounds what a damaged one can cost.
-                let group: Vec<_> = self.decorations.get(&operands[0]).into_iter().flatten().take(64).copied().collect();
+                let group: Vec<_> =
+                    self.decorations.get(&operands[0]).into_iter().flatten().take(64).copied().collect();
                 for target in operands[1..].chunks(if op == Op::GroupDecorate { 1 } else { 2 }) {
-                    let applied = group.iter().map(|&decorated| Decorated { member: target.get(1).copied(), ..decorated });
+                    let applied =
+                        group.iter().map(|&decorated| Decorated { member: target.get(1).copied(), ..decorated });
                     self.decorations.entry(target[0]).or_default().extend(applied);
                 }
             }

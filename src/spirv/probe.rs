@@ -66,7 +66,10 @@ pub(super) fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Runs `action` on an emitter whose surroundings are unknown, and also returns the inputs that it read.
-pub(super) fn with_emitter<T>(shader: &SpirvShader, action: impl FnOnce(&mut Emitter) -> Result<T>) -> Result<(T, Vec<Io>)> {
+pub(super) fn with_emitter<T>(
+    shader: &SpirvShader,
+    action: impl FnOnce(&mut Emitter) -> Result<T>,
+) -> Result<(T, Vec<Io>)> {
     let mut reads = Reads::default();
     let (_, result) = ir::build(16, || {
         let invocation = Invocation { mask: Bool(unknown()), helpers: Bool(unknown()), subgroup_size: 16 };

@@ -73,7 +73,12 @@ pub struct SpirvShader {
 
 impl SpirvShader {
     /// Makes every check that can refuse the shader. `specialization` has the bytes for each constant id.
-    pub fn new(module: Arc<Module>, model: ExecutionModel, name: &str, specialization: &[(u32, Vec<u8>)]) -> Result<SpirvShader> {
+    pub fn new(
+        module: Arc<Module>,
+        model: ExecutionModel,
+        name: &str,
+        specialization: &[(u32, Vec<u8>)],
+    ) -> Result<SpirvShader> {
         let is_wanted = |operands: &&[u32]| operands[0] == model as u32 && string(&operands[2..]).0 == name;
         let Some(entry) = module.all(Op::EntryPoint).map(|entry| module.operands(entry)).find(is_wanted) else {
             refuse!("no OpEntryPoint is a {model:?} shader named {name:?}")
@@ -104,8 +109,10 @@ impl SpirvShader {
             functions: Functions::new(&module)?,
             hints: Hints::default(),
         };
-        let reached: Vec<_> = shader.functions.reached(&module, entry[1]).into_iter().map(|at| &module.instructions[at]).collect();
-        let used: FxHashSet<u32> = reached.iter().flat_map(|user| pointer_operands(user.op, module.operands(user))).copied().collect();
+        let reached: Vec<_> =
+            shader.functions.reached(&module, entry[1]).into_iter().map(|at| &module.instructions[at]).collect();
+        let used: FxHashSet<u32> =
+            reached.iter().flat_map(|user| pointer_operands(user.op, module.operands(user))).copied().collect();
         let listed = string(&entry[2..]).1;
         for instruction in module.instructions.iter().take_while(|instruction| instruction.op != Op::Function) {
             let (used, listed) = (used.contains(&instruction.id), || listed.contains(&instruction.id));
@@ -165,7 +172,9 @@ impl SpirvShader {
         let given = || spec_id().and_then(|id| specialization.iter().find(|entry| entry.0 == id)).map(|entry| &entry.1);
         let mut words = match instruction.op {
             Op::ExecutionMode | Op::ExecutionModeId if operands[0] == self.entry => {
-                let Some(mode) = ExecutionMode::from_u32(operands[1]) else { refuse!("unknown execution mode {}", operands[1]) };
+                let Some(mode) = ExecutionMode::from_u32(operands[1]) else {
+                    refuse!("unknown execution mode {}", operands[1])
+                };
                 self.modes.push((mode, operands[2..].to_vec()));
                 return Ok(());
             }
@@ -174,11 +183,16 @@ impl SpirvShader {
                 vec![if given().map_or(default, |bytes| bytes.iter().any(|&byte| byte != 0)) { !0 } else { 0 }]
             }
             Op::Constant | Op::SpecConstant => match given() {
-                Some(bytes) => bytes.chunks(4).map(|word| word.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte))).collect(),
+                Some(bytes) => bytes
+                    .chunks(4)
+                    .map(|word| word.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte)))
+                    .collect(),
                 None => operands.to_vec(),
             },
             Op::ConstantNull | Op::Undef => vec![0; self.words_of(instruction.ty)?],
-            Op::ConstantComposite | Op::SpecConstantComposite => self.concatenate(instruction.ty, operands.iter().copied())?,
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                self.concatenate(instruction.ty, operands.iter().copied())?
+            }
             Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
                 self.concatenate(instruction.ty, (0..self.types.count(instruction.ty)?).map(|_| operands[0]))?
             }
@@ -212,7 +226,8 @@ impl SpirvShader {
 
     fn declare_variable(&mut self, instruction: &Instruction, used: bool, listed: bool) -> Result<()> {
         let (module, id) = (&self.module, instruction.id);
-        let ((class, pointee), initializer) = (self.types.pointer(instruction.ty)?, module.operands(instruction).get(1).copied());
+        let ((class, pointee), initializer) =
+            (self.types.pointer(instruction.ty)?, module.operands(instruction).get(1).copied());
         let interface = |output| Interface::new(module, &self.types, self.model, id, pointee, output);
         let global = match class {
             StorageClass::Output if listed || used => {
@@ -222,7 +237,8 @@ impl SpirvShader {
             }
             StorageClass::Input if listed || used => {
                 let interface = interface(false)?;
-                let is_sample = |io: &Io| matches!(io.key, Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _));
+                let is_sample =
+                    |io: &Io| matches!(io.key, Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _));
                 self.per_sample |= interface.words.iter().any(|io| io.per_sample || is_sample(io));
                 Global::Input(interface)
             }
@@ -253,7 +269,8 @@ impl SpirvShader {
                     Kind::SampledImage(_) => ResourceKind::SampledImage,
                     _ => ResourceKind::Buffer,
                 };
-                let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|which| module.decoration(id, which).unwrap_or(0));
+                let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
+                    .map(|which| module.decoration(id, which).unwrap_or(0));
                 self.resources.push(Resource { set, binding, kind });
                 Global::Resource(self.resources.len() - 1)
             }
@@ -264,7 +281,8 @@ impl SpirvShader {
     }
 
     fn find_workgroup_size(&mut self) -> Result<()> {
-        let is_size = |id: &&u32| self.module.decoration(**id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let is_size =
+            |id: &&u32| self.module.decoration(**id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
         let size = match (self.constants.keys().find(is_size), self.mode(ExecutionMode::LocalSizeId)) {
             _ if self.model != ExecutionModel::GLCompute => return Ok(()),
             (Some(constant), _) => self.constants[constant].clone(),

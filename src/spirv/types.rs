@@ -51,12 +51,25 @@ pub enum Kind {
     /// Void and functions.
     Nothing,
     Scalar,
-    Vector { element: u32, count: u32 },
-    Matrix { element: u32, count: u32 },
+    Vector {
+        element: u32,
+        count: u32,
+    },
+    Matrix {
+        element: u32,
+        count: u32,
+    },
     /// A runtime array has a count of 0.
-    Array { element: u32, count: u32, stride: u32 },
+    Array {
+        element: u32,
+        count: u32,
+        stride: u32,
+    },
     Struct(Vec<Member>),
-    Pointer { class: StorageClass, pointee: u32 },
+    Pointer {
+        class: StorageClass,
+        pointee: u32,
+    },
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
@@ -105,9 +118,17 @@ impl Types {
                 let Some(member) = index.and_then(|index| members.get(index as usize)) else {
                     refuse!("the structure %{id} has no such member")
                 };
-                return Ok(Part { ty: member.ty, count: None, words: member.first_word, bytes: member.offset, matrix: member.matrix });
+                return Ok(Part {
+                    ty: member.ty,
+                    count: None,
+                    words: member.first_word,
+                    bytes: member.offset,
+                    matrix: member.matrix,
+                });
             }
-            Kind::Vector { element, count } => (element, count, matrix.stride.filter(|_| matrix.row_major).unwrap_or(scalar_bytes)),
+            Kind::Vector { element, count } => {
+                (element, count, matrix.stride.filter(|_| matrix.row_major).unwrap_or(scalar_bytes))
+            }
             Kind::Matrix { element, count } if matrix.row_major => (element, count, scalar_bytes),
             Kind::Matrix { element, count } => (element, count, matrix.stride.unwrap_or(ty.bytes / count)),
             Kind::Array { element, count, stride } => (element, count, stride),
@@ -129,16 +150,24 @@ impl Types {
     fn extent(&self, id: u32, matrix: MatrixLayout) -> Result<u32> {
         let ty = self.get(id)?;
         Ok(match (&ty.kind, matrix.stride) {
-            (&Kind::Matrix { element, .. }, Some(stride)) if matrix.row_major => stride.saturating_mul(self.count(element)?),
+            (&Kind::Matrix { element, .. }, Some(stride)) if matrix.row_major => {
+                stride.saturating_mul(self.count(element)?)
+            }
             (&Kind::Matrix { count, .. }, Some(stride)) => stride.saturating_mul(count),
             _ => ty.bytes,
         })
     }
 
     /// Adds the type that an instruction declares. `constant` gives the value of an array's length.
-    pub fn declare(&mut self, module: &Module, instruction: &Instruction, constant: impl Fn(u32) -> Result<u32>) -> Result<()> {
+    pub fn declare(
+        &mut self,
+        module: &Module,
+        instruction: &Instruction,
+        constant: impl Fn(u32) -> Result<u32>,
+    ) -> Result<()> {
         let operands = module.operands(instruction);
-        let opaque = |kind, words| Type { kind, scalar: Scalar::default(), words, bytes: 4 * words, alignment: 4, nesting: 0 };
+        let opaque =
+            |kind, words| Type { kind, scalar: Scalar::default(), words, bytes: 4 * words, alignment: 4, nesting: 0 };
         let scalar = |scalar: Scalar| {
             let bytes = scalar.bits / 8;
             Type { kind: Kind::Scalar, scalar, words: scalar.words() as u32, bytes, alignment: bytes, nesting: 0 }
@@ -155,13 +184,19 @@ impl Types {
         let ty = match (instruction.op, operands) {
             (Op::TypeVoid | Op::TypeFunction, _) => opaque(Kind::Nothing, 0),
             (Op::TypeBool, _) => scalar(Scalar { bits: 32, ..Scalar::default() }),
-            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => scalar(Scalar { bits, float: false, signed: signed != 0 }),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {
+                scalar(Scalar { bits, float: false, signed: signed != 0 })
+            }
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Scalar { bits, float: true, signed: true }),
             (op @ (Op::TypeVector | Op::TypeMatrix), &[element, count @ 2..=4]) => {
                 let part = self.get(element)?;
                 match (op, &part.kind) {
-                    (Op::TypeVector, Kind::Scalar) => repeated(Kind::Vector { element, count }, part, count, part.bytes),
-                    (Op::TypeMatrix, Kind::Vector { .. }) => repeated(Kind::Matrix { element, count }, part, count, part.bytes),
+                    (Op::TypeVector, Kind::Scalar) => {
+                        repeated(Kind::Vector { element, count }, part, count, part.bytes)
+                    }
+                    (Op::TypeMatrix, Kind::Vector { .. }) => {
+                        repeated(Kind::Matrix { element, count }, part, count, part.bytes)
+                    }
                     _ => refuse!("%{element} cannot be a component of this type"),
                 }
             }
@@ -188,7 +223,15 @@ impl Types {
                     _ => refuse!("images of dimensionality {dim} are not supported"),
                 };
                 let subpass = dim == Dim::DimSubpassData as u32;
-                opaque(Kind::Image(ImageType { dimension, arrayed: arrayed != 0, multisampled: multisampled != 0, subpass }), 2)
+                opaque(
+                    Kind::Image(ImageType {
+                        dimension,
+                        arrayed: arrayed != 0,
+                        multisampled: multisampled != 0,
+                        subpass,
+                    }),
+                    2,
+                )
             }
             (Op::TypeSampler, _) => opaque(Kind::Sampler, 2),
             (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
@@ -212,12 +255,23 @@ impl Types {
         let round_up = |bytes: u32, alignment| bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
         for (number, &ty) in member_types.iter().enumerate() {
             let (part, decoration) = (self.get(ty)?, |which| module.member_decoration(id, Some(number as u32), which));
-            let matrix = MatrixLayout { stride: decoration(Decoration::MatrixStride), row_major: decoration(Decoration::RowMajor).is_some() };
+            let matrix = MatrixLayout {
+                stride: decoration(Decoration::MatrixStride),
+                row_major: decoration(Decoration::RowMajor).is_some(),
+            };
             let offset = decoration(Decoration::Offset).unwrap_or(round_up(bytes, part.alignment));
             members.push(Member { ty, first_word: words, offset, matrix });
-            (words, bytes) = (words.saturating_add(part.words), bytes.max(offset.saturating_add(self.extent(ty, matrix)?)));
+            (words, bytes) =
+                (words.saturating_add(part.words), bytes.max(offset.saturating_add(self.extent(ty, matrix)?)));
             (alignment, nesting) = (alignment.max(part.alignment), nesting.max(part.nesting + 1));
         }
-        Ok(Type { kind: Kind::Struct(members), scalar: Scalar::default(), words, bytes: round_up(bytes, alignment), alignment, nesting })
+        Ok(Type {
+            kind: Kind::Struct(members),
+            scalar: Scalar::default(),
+            words,
+            bytes: round_up(bytes, alignment),
+            alignment,
+            nesting,
+        })
     }
 }

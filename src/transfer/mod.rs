@@ -13,11 +13,15 @@ const DECODE_COST: u64 = 64;
 
 pub fn run(engine: &Engine, transfer: &Transfer) {
     match *transfer {
-        Transfer::CopyBytes { source, target } => split_bytes(engine, target, |part, start| part.copy_from(source.from(start))),
+        Transfer::CopyBytes { source, target } => {
+            split_bytes(engine, target, |part, start| part.copy_from(source.from(start)))
+        }
         Transfer::FillBytes { target, word } => split_bytes(engine, target, |part, _| part.fill(&word.to_ne_bytes())),
         Transfer::Copy { source, target } => {
             let width = target.extent[0].min(source.extent[0]);
-            for_rows(engine, target, 1, |start, sample| target.row(start, sample, width).copy_from(source.row(start, sample, width)));
+            for_rows(engine, target, 1, |start, sample| {
+                target.row(start, sample, width).copy_from(source.row(start, sample, width))
+            });
         }
         Transfer::Fill { target, texel } => {
             let first = target.row([0; 3], 0, target.extent[0]);
@@ -28,7 +32,9 @@ pub fn run(engine: &Engine, transfer: &Transfer) {
                 }
             });
         }
-        Transfer::Decode { blocks, texels } => for_rows(engine, blocks, DECODE_COST, |start, _| decode_row(blocks, texels, start)),
+        Transfer::Decode { blocks, texels } => {
+            for_rows(engine, blocks, DECODE_COST, |start, _| decode_row(blocks, texels, start))
+        }
         Transfer::Blit { source, target, linear } => engine.blit(source.0, source.1, target.0, target.1, linear),
         Transfer::Resolve { source, target } => engine.resolve(source, target),
     }
@@ -38,7 +44,9 @@ fn split(engine: &Engine, count: u64, step: u64, job: impl Fn(Range<u64>) + Sync
     if count <= step {
         return job(0..count);
     }
-    engine.parallel(count.div_ceil(step) as usize, |number| job(number as u64 * step..count.min((number as u64 + 1) * step)));
+    engine.parallel(count.div_ceil(step) as usize, |number| {
+        job(number as u64 * step..count.min((number as u64 + 1) * step))
+    });
 }
 
 fn split_bytes(engine: &Engine, span: Span, job: impl Fn(Span, u64) + Sync) {
@@ -50,7 +58,9 @@ fn for_rows(engine: &Engine, surface: Surface, cost: u64, job: impl Fn([u32; 3],
     let ([width, height, slices], samples) = (surface.extent.map(u64::from), u64::from(surface.samples));
     let step = JOB_BYTES.div_ceil((width * u64::from(surface.format.bytes) * cost).max(1));
     split(engine, height * samples * slices, step, |rows| {
-        rows.for_each(|row| job([0, (row % height) as u32, (row / height / samples) as u32], (row / height % samples) as u32));
+        rows.for_each(|row| {
+            job([0, (row % height) as u32, (row / height / samples) as u32], (row / height % samples) as u32)
+        });
     });
 }
 

@@ -14,8 +14,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// None of them waits for a vertical blank, of which the driver knows nothing.
-pub const PRESENT_MODES: [vk::PresentModeKHR; 3] = [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
-const FORMATS: [vk::Format; 4] = [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_UNORM, vk::Format::R8G8B8A8_SRGB];
+pub const PRESENT_MODES: [vk::PresentModeKHR; 3] =
+    [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
+const FORMATS: [vk::Format; 4] =
+    [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_UNORM, vk::Format::R8G8B8A8_SRGB];
 
 #[derive(Clone)]
 pub enum Surface {
@@ -51,7 +53,11 @@ impl Surface {
             supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
             current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
             supported_composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE | vk::CompositeAlphaFlagsKHR::INHERIT,
-            supported_usage_flags: attachments | Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | Usage::STORAGE,
+            supported_usage_flags: attachments
+                | Usage::TRANSFER_SRC
+                | Usage::TRANSFER_DST
+                | Usage::SAMPLED
+                | Usage::STORAGE,
         })
     }
 }
@@ -71,7 +77,12 @@ impl Swapchain {
             image.bind(None, memory.span);
             Ok((Arc::new(image), memory))
         });
-        Ok(Swapchain { surface, images: images.collect::<Result<_>>()?, free: Mutex::new((0..count).collect()), status: Mutex::new(Ok(())) })
+        Ok(Swapchain {
+            surface,
+            images: images.collect::<Result<_>>()?,
+            free: Mutex::new((0..count).collect()),
+            status: Mutex::new(Ok(())),
+        })
     }
 
     pub fn status(&self) -> Result {

@@ -97,7 +97,9 @@ impl Window {
         unsafe {
             let (cookie, mut error) = ((self.xcb.xcb_get_geometry)(self.connection, self.id), std::ptr::null_mut());
             let reply = (self.xcb.xcb_get_geometry_reply)(self.connection, cookie, &mut error);
-            let geometry = reply.as_ref().map(|reply| (vk::Extent2D { width: reply.width.into(), height: reply.height.into() }, reply.depth));
+            let geometry = reply
+                .as_ref()
+                .map(|reply| (vk::Extent2D { width: reply.width.into(), height: reply.height.into() }, reply.depth));
             libc::free(reply.cast());
             libc::free(error);
             geometry.ok_or(vk::Result::ERROR_SURFACE_LOST_KHR)
@@ -116,14 +118,28 @@ impl Window {
         let [width, height, _] = image.extent;
         // SAFETY: the connection is open, and each request reads only the bytes of `band`.
         unsafe {
-            let room = (4 * u64::from((xcb.xcb_get_maximum_request_length)(connection))).saturating_sub(REQUEST_HEADER_BYTES);
+            let room =
+                (4 * u64::from((xcb.xcb_get_maximum_request_length)(connection))).saturating_sub(REQUEST_HEADER_BYTES);
             let (step, context) = ((room / image.row_pitch).max(1) as u32, (xcb.xcb_generate_id)(connection));
             (xcb.xcb_create_gc)(connection, context, id, 0, std::ptr::null());
             for y in (0..height).step_by(step as usize) {
                 // The padding of rows is sent as pixels, which fall outside the window.
                 let (rows, columns) = (step.min(height - y), (image.row_pitch / 4) as u16);
                 let band = image.span.slice(image.offset([0, y, 0], 0), u64::from(rows) * image.row_pitch);
-                (xcb.xcb_put_image)(connection, Z_PIXMAP, id, context, columns, rows as u16, 0, y as i16, 0, depth, band.len() as u32, band.pointer());
+                (xcb.xcb_put_image)(
+                    connection,
+                    Z_PIXMAP,
+                    id,
+                    context,
+                    columns,
+                    rows as u16,
+                    0,
+                    y as i16,
+                    0,
+                    depth,
+                    band.len() as u32,
+                    band.pointer(),
+                );
             }
             (xcb.xcb_free_gc)(connection, context);
             (xcb.xcb_flush)(connection);

@@ -14,7 +14,9 @@ impl Generator<'_> {
     /// The helper that stands in for an operation that Cranelift or the CPU lacks.
     fn stand_in(&self, op: Op, class: Class) -> Option<Helper> {
         match op {
-            Op::Unary(operation @ (Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf)) => Some(Helper::Unary(operation)),
+            Op::Unary(operation @ (Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf)) => {
+                Some(Helper::Unary(operation))
+            }
             Op::Binary(Binary::Div) if class == Class::Varying => Some(Helper::Binary(Binary::Div)),
             Op::Fma if !self.has_fma => Some(Helper::Fma),
             _ => None,
@@ -208,7 +210,8 @@ impl Generator<'_> {
         if cfg!(target_arch = "x86_64") {
             return self.builder.ins().x86_cvtt2dq(I32X4, x);
         }
-        let (limit, lowest) = (self.vector_constant(&[2_147_483_648f32.to_bits(); 4]), self.vector_constant(&[1 << 31; 4]));
+        let (limit, lowest) =
+            (self.vector_constant(&[2_147_483_648f32.to_bits(); 4]), self.vector_constant(&[1 << 31; 4]));
         let limit = self.cast(F32X4, limit);
         let in_range = self.builder.ins().fcmp(FloatCC::LessThan, x, limit);
         let converted = self.builder.ins().fcvt_to_sint_sat(I32X4, x);

@@ -48,7 +48,8 @@ impl Generator<'_> {
 
     /// The offset of each part, if the lanes of each have consecutive words.
     fn rows(&self, access: Access, offsets: ir::Value) -> Option<Vec<i32>> {
-        let row = |four: &[u32]| four.windows(2).all(|pair| pair[1] == pair[0].wrapping_add(4)).then_some(four[0] as i32);
+        let row =
+            |four: &[u32]| four.windows(2).all(|pair| pair[1] == pair[0].wrapping_add(4)).then_some(four[0] as i32);
         self.function.pattern(offsets).filter(|_| access.size == 4)?.chunks(4).map(row).collect()
     }
 
@@ -60,7 +61,9 @@ impl Generator<'_> {
             Form::Pointer => return vec![Parts::from_slice(&[self.builder.ins().load(I64, flags(), start, 0)])],
             Form::Lanes { .. } => {
                 if let Some(rows) = self.rows(access, args[1]) {
-                    return vec![rows.into_iter().map(|row| self.builder.ins().load(I32X4, flags(), start, row)).collect()];
+                    return vec![
+                        rows.into_iter().map(|row| self.builder.ins().load(I32X4, flags(), start, row)).collect(),
+                    ];
                 }
             }
             _ => {}
@@ -105,7 +108,10 @@ impl Generator<'_> {
         }
         let all_lanes = self.function.constant(args[2]) == Some(!0);
         if let Some(rows) = self.rows(access, args[1]).filter(|_| all_lanes) {
-            return rows.into_iter().zip(&operands[2]).for_each(|(row, &part)| _ = self.builder.ins().store(flags(), part, start, row));
+            return rows
+                .into_iter()
+                .zip(&operands[2])
+                .for_each(|(row, &part)| _ = self.builder.ins().store(flags(), part, start, row));
         }
         let sink = self.offset(self.frame(), self.staging.into());
         for lane in 0..self.function.lanes {

@@ -11,7 +11,9 @@ use super::LOCALS_OFFSET;
 use crate::ir::{self, Class, Function, Helper, Op, Param, liveness};
 use crate::settings::CpuLevel;
 use cranelift_codegen::ir::types::{I32, I32X4, I64};
-use cranelift_codegen::ir::{self as clif, AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Signature, Type, Value};
+use cranelift_codegen::ir::{
+    self as clif, AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Signature, Type, Value,
+};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, control::ControlPlane, isa::OwnedTargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -19,9 +21,6 @@ use smallvec::SmallVec;
 
 /// The Cranelift values that make up one of ours.
 type Parts = SmallVec<[Value; 4]>;
-
-/// Rows for the arguments and results of helpers, and for shuffles.
-const STAGING_ROWS: usize = 32;
 
 struct Generator<'a> {
     function: &'a Function,
@@ -42,12 +41,23 @@ struct Generator<'a> {
 fn isa(level: CpuLevel) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in [("enable_verifier", verify), ("enable_probestack", "true"), ("probestack_strategy", "inline")] {
+    for (name, value) in [("enable_verifier", verify), ("enable_probestack", "true"), ("probestack_strategy", "inline")]
+    {
         flags.set(name, value).expect("Cranelift knows this setting");
     }
     let mut isa = cranelift_native::builder_with_options(false).expect("Cranelift supports this CPU");
     if cfg!(target_arch = "x86_64") {
-        let features = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2"];
+        let features = [
+            "has_sse3",
+            "has_ssse3",
+            "has_sse41",
+            "has_sse42",
+            "has_avx",
+            "has_avx2",
+            "has_fma",
+            "has_bmi1",
+            "has_bmi2",
+        ];
         for feature in &features[..if level >= CpuLevel::Avx2 { features.len() } else { 3 }] {
             isa.enable(feature).expect("Cranelift knows this feature");
         }
@@ -69,7 +79,7 @@ pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
     let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
 
     let staging = (LOCALS_OFFSET + function.local_bytes) as i32;
-    let (homes, frame_bytes) = assign_homes(function, staging + (4 * function.lanes * STAGING_ROWS) as i32);
+    let (homes, frame_bytes) = assign_homes(function, staging + (4 * function.lanes * ir::helper::MAX_ROWS) as i32);
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     let suspensions = function.insts.iter().filter(|inst| inst.op == Op::Suspend).count();
@@ -90,7 +100,9 @@ pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
     generator.builder.seal_all_blocks();
     generator.builder.finalize(isa.frontend_config());
 
-    let code = context.compile(&*isa, &mut ControlPlane::default()).unwrap_or_else(|error| panic!("Cranelift: {:?}", error.inner));
+    let code = context
+        .compile(&*isa, &mut ControlPlane::default())
+        .unwrap_or_else(|error| panic!("Cranelift: {:?}", error.inner));
     assert!(code.buffer.relocs().is_empty(), "a routine needs no relocation");
     (code.code_buffer().to_vec(), frame_bytes as u32)
 }
@@ -228,7 +240,8 @@ impl Generator<'_> {
                     self.builder.ins().jump(self.blocks[label as usize], &args);
                 }
                 Op::JumpIf(label, sense) => {
-                    let (word, args) = (self.scalar(inst.args[0]), self.edge_args(labels[label as usize], &inst.args[1..]));
+                    let (word, args) =
+                        (self.scalar(inst.args[0]), self.edge_args(labels[label as usize], &inst.args[1..]));
                     self.branch(word, self.blocks[label as usize], &args, sense);
                 }
                 Op::Suspend => {
@@ -251,7 +264,8 @@ impl Generator<'_> {
 
     fn edge_args(&mut self, label: ir::Value, passed: &[ir::Value]) -> Vec<BlockArg> {
         let function = self.function;
-        let parts = |(phi, &input)| if function[phi].class == Class::Varying { self.vectors(input) } else { self.get(input) };
+        let parts =
+            |(phi, &input)| if function[phi].class == Class::Varying { self.vectors(input) } else { self.get(input) };
         function.phis(label).zip(passed).flat_map(parts).map(BlockArg::from).collect()
     }
 
@@ -277,7 +291,8 @@ impl Generator<'_> {
         }
         let (context, rows) = (self.params[2], self.offset(self.frame(), self.staging.into()));
         let entry = self.builder.ins().load(I64, flags(), context, 0);
-        let [code, lanes] = [helper.encode(), self.function.lanes as u64].map(|bits| self.builder.ins().iconst(I64, bits as i64));
+        let [code, lanes] =
+            [helper.encode(), self.function.lanes as u64].map(|bits| self.builder.ins().iconst(I64, bits as i64));
         self.builder.ins().call_indirect(self.helper_signature, entry, &[context, rows, code, lanes]);
     }
 

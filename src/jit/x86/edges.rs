@@ -48,8 +48,11 @@ impl Generator<'_> {
                 let bank = &registers[phi.bank as usize];
                 let full = loop_end.is_some() && bank.iter().flatten().count() >= CARRIED[phi.bank as usize];
                 let is_free = |register: &u8| bank[usize::from(*register)].is_none();
-                let choice =
-                    if in_place { find(&self.registers, input).filter(is_free) } else { allocatable(phi.bank).find(is_free) };
+                let choice = if in_place {
+                    find(&self.registers, input).filter(is_free)
+                } else {
+                    allocatable(phi.bank).find(is_free)
+                };
                 if let Some(register) = choice.filter(|_| !full && find(&registers, phi).is_none()) {
                     registers[phi.bank as usize][usize::from(register)] = Some(Held { piece: phi, dirty: true });
                 }
@@ -101,7 +104,8 @@ impl Generator<'_> {
     /// Makes all the moves as if at once.
     fn move_all(&mut self, mut moves: Vec<Move>) {
         while !moves.is_empty() {
-            let is_read = |step: &Move| moves.iter().any(|other| other.bank == step.bank && other.source == step.target);
+            let is_read =
+                |step: &Move| moves.iter().any(|other| other.bank == step.bank && other.source == step.target);
             if let Some(ready) = moves.iter().position(|step| !is_read(step)) {
                 self.copy(moves.remove(ready));
                 continue;
@@ -109,7 +113,10 @@ impl Generator<'_> {
             // Only cycles are left. Setting one value aside opens one of them.
             let (Move { bank, source, .. }, aside) = (moves[0], self.staging);
             self.copy(Move { bank, target: aside, source });
-            moves.iter_mut().filter(|step| step.bank == bank && step.source == source).for_each(|step| step.source = aside);
+            moves
+                .iter_mut()
+                .filter(|step| step.bank == bank && step.source == source)
+                .for_each(|step| step.source = aside);
         }
     }
 

@@ -14,7 +14,11 @@ pub const RDI: u8 = 7;
 pub enum Rm {
     Reg(u8),
     /// `index` is a register and the logarithm of its scale.
-    Mem { base: u8, index: Option<(u8, u8)>, displacement: i32 },
+    Mem {
+        base: u8,
+        index: Option<(u8, u8)>,
+        displacement: i32,
+    },
     /// A byte offset into the pool.
     Pool(u32),
 }
@@ -202,7 +206,9 @@ impl Assembler {
                     _ => (0x80, 4),
                 };
                 match index {
-                    Some((index, shift)) => self.bytes(&[mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7]),
+                    Some((index, shift)) => {
+                        self.bytes(&[mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7])
+                    }
                     None if base & 7 == 4 => self.bytes(&[mode | register | 4, 0x24]),
                     None => self.bytes(&[mode | register | base & 7]),
                 }
@@ -256,12 +262,34 @@ impl Assembler {
 
     /// Loads 1, 2 or 4 bytes, extended with zeros.
     pub fn load_sized(&mut self, size: u8, register: u8, source: Rm) {
-        self.plain(false, if size == 4 { &[0x8b] } else if size == 2 { &[0x0f, 0xb7] } else { &[0x0f, 0xb6] }, register, source);
+        self.plain(
+            false,
+            if size == 4 {
+                &[0x8b]
+            } else if size == 2 {
+                &[0x0f, 0xb7]
+            } else {
+                &[0x0f, 0xb6]
+            },
+            register,
+            source,
+        );
     }
 
     /// Stores 1, 2, 4 or 8 bytes. A single byte must come from one of the first four registers.
     pub fn store(&mut self, size: u8, target: Rm, register: u8) {
-        self.plain(size == 8, if size == 1 { &[0x88] } else if size == 2 { &[0x66, 0x89] } else { &[0x89] }, register, target);
+        self.plain(
+            size == 8,
+            if size == 1 {
+                &[0x88]
+            } else if size == 2 {
+                &[0x66, 0x89]
+            } else {
+                &[0x89]
+            },
+            register,
+            target,
+        );
     }
 
     /// Leaves the flags alone.

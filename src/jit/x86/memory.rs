@@ -109,7 +109,13 @@ impl<'a> Generator<'a> {
             let source = self.address(addresses, lane);
             self.asm.vex(broadcast(size), if number == 0 { register } else { SCRATCH }, 0, source);
             if number != 0 {
-                self.asm.vex_with(PBLENDD, register, register, Rm::Reg(SCRATCH), &[((1 << words) - 1) << (words * number)]);
+                self.asm.vex_with(
+                    PBLENDD,
+                    register,
+                    register,
+                    Rm::Reg(SCRATCH),
+                    &[((1 << words) - 1) << (words * number)],
+                );
             }
         }
         self.trim(register, size);
@@ -181,7 +187,18 @@ impl<'a> Generator<'a> {
         const ALL: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
         let load_row = |generator: &mut Self| {
             let source = generator.address(addresses, 0);
-            generator.asm.vex(if size == 1 { PMOVZXBD } else if size == 2 { PMOVZXWD } else { LOAD }, register, 0, source);
+            generator.asm.vex(
+                if size == 1 {
+                    PMOVZXBD
+                } else if size == 2 {
+                    PMOVZXWD
+                } else {
+                    LOAD
+                },
+                register,
+                0,
+                source,
+            );
         };
         if addresses.step_by(size) {
             return load_row(self);
@@ -229,8 +246,11 @@ impl<'a> Generator<'a> {
                 let rows = [(); 4].map(|()| self.temporary(Vector));
                 self.transpose([words[0], words[1], words[2], words[3]], rows);
                 let staged = Addresses { start: elements, known: Some(&[0, 16, 32, 48, 64, 80, 96, 112]), ..addresses };
-                (0..4).for_each(|lane| self.store_halves(rows[lane], if all_lanes { addresses } else { staged }, lane));
-                if all_lanes {
+                // Lanes are stored out of order here, which shows only where they collide.
+                let direct = all_lanes
+                    && addresses.known.is_some_and(|known| known.windows(2).all(|pair| pair[0] + 16 <= pair[1]));
+                (0..4).for_each(|lane| self.store_halves(rows[lane], if direct { addresses } else { staged }, lane));
+                if direct {
                     return;
                 }
             }

@@ -49,9 +49,7 @@ struct Generator<'a> {
 
 /// Returns the code and the size of its frame.
 pub fn compile(function: &Function) -> (Vec<u8>, u32) {
-    let rows = |value: Value| function[value].args.len().max(function.results(value).last().map_or(0, |last| last.0 + 1));
-    let calls = function.values().filter(|&value| matches!(function[value].op, Op::Call(_)));
-    let staging_bytes = 4 * function.lanes * calls.map(rows).fold(8, usize::max);
+    let staging_bytes = 4 * function.lanes * crate::ir::helper::MAX_ROWS;
     let staging = LOCALS_OFFSET + function.local_bytes;
 
     let mut asm = Assembler::default();
@@ -130,7 +128,9 @@ impl Generator<'_> {
             Op::JumpIf(label, sense) => self.jump_if(label, sense, args),
             Op::Suspend => self.suspend(),
             Op::Call(helper) => self.call(helper, args),
-            Op::Load(access) if matches!(access.form, Form::Scalar | Form::Pointer) => self.load_scalar(access, args[0]),
+            Op::Load(access) if matches!(access.form, Form::Scalar | Form::Pointer) => {
+                self.load_scalar(access, args[0])
+            }
             Op::Load(access) => (0..self.parts).for_each(|part| self.load_lanes(access, args, part)),
             Op::Store(access) if access.form == Form::Scalar => self.store_scalar(access, args),
             Op::Store(access) => (0..self.parts).for_each(|part| self.store_lanes(access, args, part)),
@@ -179,7 +179,9 @@ impl Generator<'_> {
 
     fn evict_all_but(&mut self, kept: &[u8]) {
         allocatable(Bank::Vector).for_each(|register| self.evict(Bank::Vector, register));
-        allocatable(Bank::General).filter(|number| !kept.contains(number)).for_each(|number| self.evict(Bank::General, number));
+        allocatable(Bank::General)
+            .filter(|number| !kept.contains(number))
+            .for_each(|number| self.evict(Bank::General, number));
     }
 
     fn suspend(&mut self) {

@@ -128,7 +128,9 @@ impl<'a> Plan<'a> {
     pub fn comparison(&self, condition: Value) -> Option<(Binary, Value, Value)> {
         let inst = &self.function[condition];
         match inst.op {
-            Op::Binary(operation @ (Binary::Eq | Binary::SGt | Binary::UGt)) => Some((operation, inst.args[0], inst.args[1])),
+            Op::Binary(operation @ (Binary::Eq | Binary::SGt | Binary::UGt)) => {
+                Some((operation, inst.args[0], inst.args[1]))
+            }
             _ => None,
         }
     }
@@ -157,7 +159,9 @@ impl<'a> Plan<'a> {
         let (general, vector) = match inst.op {
             Op::Jump(label) | Op::JumpIf(label, _) => {
                 let passed = self.function.phis(self.labels[label as usize]).zip(rest);
-                return passed.filter(|&(phi, _)| self.is_wanted(phi)).for_each(|(phi, &input)| visit(input, self.home(phi)));
+                return passed
+                    .filter(|&(phi, _)| self.is_wanted(phi))
+                    .for_each(|(phi, &input)| visit(input, self.home(phi)));
             }
             Op::Fma => return rest.iter().for_each(|&operand| visit(self.signed(operand).0, Bank::Vector)),
             Op::Extract => (&rest[1..], &rest[..1]),

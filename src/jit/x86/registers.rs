@@ -2,9 +2,9 @@
 //!
 //! Invariant: a live piece that is in no register, or in a clean one, is in its slot of the frame.
 
+use super::Generator;
 use super::encode::{RAX, RBP, RCX, RDX, Rm};
 use super::plan::Bank;
-use super::Generator;
 use crate::ir::{Class, Op, Value};
 
 /// The vector register that instruction sequences may use freely, as they may `RAX`, `RCX` and `RDX`.

@@ -151,7 +151,13 @@ impl Generator<'_> {
             Mul => self.asm.plain(false, &[0x0f, 0xaf], result, second),
             AndNot => self.asm.vex(ANDN.narrow(), result, result, second),
             Shl | Shr | Sar => {
-                let (extension, by_register) = if operation == Shl { (4, SHLX) } else if operation == Shr { (5, SHRX) } else { (7, SARX) };
+                let (extension, by_register) = if operation == Shl {
+                    (4, SHLX)
+                } else if operation == Shr {
+                    (5, SHRX)
+                } else {
+                    (7, SARX)
+                };
                 if let Some(count) = self.function.constant(b) {
                     return self.asm.shift(false, extension, result, count as u8);
                 }

@@ -89,7 +89,13 @@ impl Generator<'_> {
         use Binary::*;
         let (op, immediate): (Vex, &[u8]) = match operation {
             Shl | Shr | Sar if self.function.constant(b).is_some() => {
-                let extension = if operation == Shl { 6 } else if operation == Shr { 2 } else { 4 };
+                let extension = if operation == Shl {
+                    6
+                } else if operation == Shr {
+                    2
+                } else {
+                    4
+                };
                 let count = self.function.constant(b).unwrap_or(0) as u8;
                 let (source, result) = (self.register(a, Vector, part), self.vector_result(&[a], part));
                 return self.asm.vex_with(SHIFT_D, extension, result, Rm::Reg(source), &[count]);
@@ -150,7 +156,8 @@ impl Generator<'_> {
 
     /// Doubles hold both operands exactly, and their quotient rounds down to the right integer.
     fn divide(&mut self, a: Value, b: Value, part: usize) {
-        let (sign, bias) = (self.asm.splat(SIGN), self.asm.constant(std::array::from_fn(|word| [0, 0x41e0_0000][word % 2])));
+        let (sign, bias) =
+            (self.asm.splat(SIGN), self.asm.constant(std::array::from_fn(|word| [0, 0x41e0_0000][word % 2])));
         for (row, value) in [a, b].into_iter().enumerate() {
             let source = self.register(value, Vector, part);
             self.asm.vex(PXOR, SCRATCH, source, sign);
@@ -196,7 +203,13 @@ impl Generator<'_> {
             _ => self.temporary(Vector),
         };
         self.asm.load_vector(result, places[overwritten]);
-        let form = if overwritten == 2 { FMADD231 } else if third == 2 { FMADD213 } else { FMADD132 };
+        let form = if overwritten == 2 {
+            FMADD231
+        } else if third == 2 {
+            FMADD213
+        } else {
+            FMADD132
+        };
         self.asm.vex(form.plus(variant), result, register, places[third]);
         self.release(&values, Vector, part);
         self.assign(result, self.position, Vector, part);
@@ -223,7 +236,8 @@ impl Generator<'_> {
         let chosen = if pattern.is_none() { self.temporary(Vector) } else { SCRATCH };
         let mut first = true;
         for from in 0..self.parts {
-            let lanes = pattern.map(|pattern| (0..8).fold(0, |bits, lane| bits | u8::from(pattern[lane] / 8 == from as u32) << lane));
+            let lanes = pattern
+                .map(|pattern| (0..8).fold(0, |bits, lane| bits | u8::from(pattern[lane] / 8 == from as u32) << lane));
             if lanes == Some(0) {
                 continue;
             }

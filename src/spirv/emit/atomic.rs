@@ -17,7 +17,11 @@ impl Emitter<'_> {
         }
         let operand = |number: usize| -> Result<Words> {
             let words = self.words(call.args[number])?;
-            Ok(if scalar.float && scalar.bits == 32 { words.iter().map(|&word| Float(word).observe().0).collect() } else { words })
+            Ok(if scalar.float && scalar.bits == 32 {
+                words.iter().map(|&word| Float(word).observe().0).collect()
+            } else {
+                words
+            })
         };
         let long = |value: Long| Words::from_slice(&value.words()[..scalar.words()]);
         let (operation, operands) = match call.op {
@@ -25,7 +29,9 @@ impl Emitter<'_> {
             Op::AtomicIIncrement => (Atomic::Add, long(1.into())),
             Op::AtomicIDecrement => (Atomic::Add, long(u64::MAX.into())),
             Op::AtomicISub => (Atomic::Add, long(-self.longs(call.args[3], true)?[0])),
-            Op::AtomicCompareExchange => (Atomic::CompareExchange, operand(4)?.into_iter().chain(operand(5)?).collect()),
+            Op::AtomicCompareExchange => {
+                (Atomic::CompareExchange, operand(4)?.into_iter().chain(operand(5)?).collect())
+            }
             op => {
                 let operation = match op {
                     Op::AtomicStore | Op::AtomicExchange => Atomic::Exchange,
@@ -48,7 +54,8 @@ impl Emitter<'_> {
         if operands.len() != scalar.words() << usize::from(operation == Atomic::CompareExchange) {
             refuse!("the value does not fit the pointer");
         }
-        let (owned, size) = (matches!(pointer.place, Place::Memory { class: StorageClass::Workgroup, .. }), scalar.bits / 8);
+        let (owned, size) =
+            (matches!(pointer.place, Place::Memory { class: StorageClass::Workgroup, .. }), scalar.bits / 8);
         let mask = if operation == Atomic::Load { self.mask() } else { self.writers() };
         let old = self.reach(&pointer, mask, scalar.words(), |target| {
             let aligned: Int = target.offset & !(size - 1);
@@ -64,7 +71,11 @@ impl Emitter<'_> {
             ir::call(Helper::Fence, &[], 0);
         }
         let several_calls = self.shader.workgroup_size.iter().product::<u32>() as usize > ir::lanes();
-        if call.op == Op::ControlBarrier && scope(0)? == Some(Scope::Workgroup) && self.shader.model == ExecutionModel::GLCompute && several_calls {
+        if call.op == Op::ControlBarrier
+            && scope(0)? == Some(Scope::Workgroup)
+            && self.shader.model == ExecutionModel::GLCompute
+            && several_calls
+        {
             ir::suspend();
         }
         Ok(())

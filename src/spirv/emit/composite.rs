@@ -23,7 +23,9 @@ impl Emitter<'_> {
 
     pub fn composite(&mut self, call: Call) -> Result<Object> {
         let (args, count, width) = (call.args, self.shader.words_of(call.ty)?, self.ty(call.ty)?.scalar.words());
-        let concatenation = |ids: &[u32]| ids.iter().try_fold(Words::new(), |all, &id| Ok(all.into_iter().chain(self.words(id)?).collect::<Words>()));
+        let concatenation = |ids: &[u32]| {
+            ids.iter().try_fold(Words::new(), |all, &id| Ok(all.into_iter().chain(self.words(id)?).collect::<Words>()))
+        };
         if call.op == Op::CompositeConstruct {
             return Ok(concatenation(args)?.into_iter().collect());
         }
@@ -38,12 +40,16 @@ impl Emitter<'_> {
             }
             Op::VectorShuffle => {
                 let both = concatenation(&args[..2])?;
-                let word = |component: u32, word| both.get(component as usize * width + word).copied().unwrap_or_else(zero);
+                let word =
+                    |component: u32, word| both.get(component as usize * width + word).copied().unwrap_or_else(zero);
                 args[2..].iter().flat_map(|&component| (0..width).map(move |number| word(component, number))).collect()
             }
             Op::VectorExtractDynamic => {
                 let index: Int = self.word(args[1])?;
-                let pick = |word| (1..first.len() / width).fold(first[word], |old, at| index.eq(at as u32).select(first[at * width + word], old));
+                let pick = |word| {
+                    (1..first.len() / width)
+                        .fold(first[word], |old, at| index.eq(at as u32).select(first[at * width + word], old))
+                };
                 (0..width).map(pick).collect()
             }
             Op::VectorInsertDynamic => {
@@ -53,7 +59,9 @@ impl Emitter<'_> {
             Op::Transpose => {
                 let columns = self.shader.types.count(call.ty)? as usize;
                 let rows = count / width / columns;
-                (0..count).map(|word| first[(word / width % rows * columns + word / width / rows) * width + word % width]).collect()
+                (0..count)
+                    .map(|word| first[(word / width % rows * columns + word / width / rows) * width + word % width])
+                    .collect()
             }
             Op::Select => {
                 let (a, b) = (self.words(args[1])?, self.words(args[2])?);

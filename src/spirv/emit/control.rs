@@ -27,7 +27,10 @@ pub enum Role {
     Choice,
     /// The target of a branch that is decided by constants, or a part of a loop.
     Certain,
-    Loop { unrolled: bool, decided: bool },
+    Loop {
+        unrolled: bool,
+        decided: bool,
+    },
 }
 
 pub struct Frame {
@@ -54,7 +57,16 @@ impl<'a> Emitter<'a> {
             self.parked.push(Var::zero());
         }
         let (label, start, entry_mask) = (Label::ahead(), Checkpoint::now(), self.mask());
-        self.frames.push(Frame { role, target, label, start, entry_mask, has_parked: false, has_arrivals: false, leaks: false });
+        self.frames.push(Frame {
+            role,
+            target,
+            label,
+            start,
+            entry_mask,
+            has_parked: false,
+            has_arrivals: false,
+            leaks: false,
+        });
     }
 
     /// Ends the innermost frame. Its lanes run again.
@@ -65,7 +77,9 @@ impl<'a> Emitter<'a> {
         if frame.has_parked {
             self.mask.set(self.mask() | parked.get::<Bool>());
             parked.set(Bool::from(false));
-            for (active, full) in frame.start.written().iter().filter_map(|var| self.twins.get(var)).map(|slot| slot.halves()) {
+            for (active, full) in
+                frame.start.written().iter().filter_map(|var| self.twins.get(var)).map(|slot| slot.halves())
+            {
                 active.set(full.get::<Value>());
             }
         }
@@ -106,7 +120,8 @@ impl<'a> Emitter<'a> {
     /// Sends the running lanes for which `condition` holds to a frame's target.
     fn leave(&mut self, frame: usize, condition: Bool) {
         let inner = &self.frames[frame + 1..];
-        let conditional = condition.constant().is_none() || inner.iter().any(|frame| matches!(frame.role, Role::Arm | Role::Choice));
+        let conditional =
+            condition.constant().is_none() || inner.iter().any(|frame| matches!(frame.role, Role::Arm | Role::Choice));
         self.left_early |= conditional && !matches!(self.frames[frame].role, Role::Arm | Role::Choice);
         if condition.constant() == Some(0) {
             return;
@@ -123,7 +138,8 @@ impl<'a> Emitter<'a> {
 
     /// Whether every invocation runs this point, so that the descriptors it uses are valid.
     pub fn is_unconditional(&self) -> bool {
-        let is_conditional = |frame: &Frame| matches!(frame.role, Role::Arm | Role::Choice | Role::Loop { unrolled: false, .. });
+        let is_conditional =
+            |frame: &Frame| matches!(frame.role, Role::Arm | Role::Choice | Role::Loop { unrolled: false, .. });
         !self.left_early && !self.frames.iter().any(is_conditional)
     }
 
@@ -154,7 +170,9 @@ impl<'a> Emitter<'a> {
 
     fn inline(&mut self, id: u32, arguments: &[u32]) -> Result<()> {
         let function = self.shader.functions.function(id)?;
-        if self.frames.iter().any(|frame| frame.role == Role::Function(id)) || arguments.len() != function.parameters.len() {
+        if self.frames.iter().any(|frame| frame.role == Role::Function(id))
+            || arguments.len() != function.parameters.len()
+        {
             refuse!("the call of %{id} is recursive, or has the wrong number of arguments");
         }
         for (&parameter, &argument) in function.parameters.iter().zip(arguments) {
@@ -186,7 +204,9 @@ impl<'a> Emitter<'a> {
                     self.leave(frame, true.into());
                     None
                 }
-                (_, Merge::Loop { merge, continuation }) if !as_body => self.run_loop(label, merge, continuation)?.then_some(merge),
+                (_, Merge::Loop { merge, continuation }) if !as_body => {
+                    self.run_loop(label, merge, continuation)?.then_some(merge)
+                }
                 _ => self.run_block(label, block)?,
             };
         }
@@ -205,7 +225,9 @@ impl<'a> Emitter<'a> {
         let Call { op, args, .. } = self.step(block.terminator)?;
         let frame = match (op, block.merge) {
             (Op::Branch, _) => return self.pass_to(label, args[0], true.into()).map(|()| Some(args[0])),
-            (Op::BranchConditional, Merge::Selection(merge)) => return Ok(self.selection(label, args, merge)?.then_some(merge)),
+            (Op::BranchConditional, Merge::Selection(merge)) => {
+                return Ok(self.selection(label, args, merge)?.then_some(merge));
+            }
             (Op::BranchConditional, _) => return self.conditional_exit(label, args),
             (Op::Switch, Merge::Selection(merge)) => return Ok(self.switch(label, args, merge)?.then_some(merge)),
             (Op::Switch, _) => refuse!("it has no OpSelectionMerge"),
@@ -225,7 +247,9 @@ impl<'a> Emitter<'a> {
     fn phis(&self, block: u32) -> Result<impl Iterator<Item = (u32, &'a [u32])> + use<'a>> {
         let module = &*self.shader.module;
         let body = &module.instructions[self.shader.functions.block(block)?.body.clone()];
-        let leading = body.iter().take_while(|instruction| matches!(instruction.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
+        let leading = body
+            .iter()
+            .take_while(|instruction| matches!(instruction.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
         Ok(leading.filter(|instruction| instruction.op == Op::Phi).map(|phi| (phi.id, module.operands(phi))))
     }
 
@@ -233,7 +257,9 @@ impl<'a> Emitter<'a> {
     fn pass_to(&mut self, from: u32, to: u32, condition: Bool) -> Result<()> {
         let mut values: Vec<(u32, Words)> = Vec::new();
         for (phi, pairs) in self.phis(to)? {
-            let Some(pair) = pairs.chunks_exact(2).find(|pair| pair[1] == from) else { refuse!("OpPhi %{phi} has no value for %{from}") };
+            let Some(pair) = pairs.chunks_exact(2).find(|pair| pair[1] == from) else {
+                refuse!("OpPhi %{phi} has no value for %{from}")
+            };
             values.push((phi, self.words(pair[0])?));
         }
         // A phi has two sets of slots, because lanes that stay behind may still read its old value.
@@ -245,7 +271,8 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn enter_phi(&mut self, call: Call) -> Result<()> {
-        let incoming = self.slots.get(&!call.id).filter(|slots| self.ty(call.ty).is_ok_and(|ty| ty.words as usize == slots.len()));
+        let incoming =
+            self.slots.get(&!call.id).filter(|slots| self.ty(call.ty).is_ok_and(|ty| ty.words as usize == slots.len()));
         let Some(slots) = incoming else { refuse!("it has no value of its type here") };
         self.define(call.id, Object { words: slots.iter().map(|slot| slot.get()).collect(), place: Place::None })
     }
@@ -253,10 +280,13 @@ impl<'a> Emitter<'a> {
     /// Notes that constants decide whether the innermost loop goes on, if one of `targets` leaves it.
     fn note_decision(&mut self, condition: u32, targets: &[u32]) -> Result<()> {
         let (shader, literal) = (self.shader, self.shader.constants.contains_key(&condition));
-        let Some(frame) = self.frames.iter_mut().rfind(|frame| matches!(frame.role, Role::Loop { .. })) else { return Ok(()) };
+        let Some(frame) = self.frames.iter_mut().rfind(|frame| matches!(frame.role, Role::Loop { .. })) else {
+            return Ok(());
+        };
         for &target in targets {
             let last = &shader.module.instructions[shader.functions.block(target)?.terminator];
-            let leaves = target == frame.target || last.op == Op::Branch && shader.module.operands(last)[0] == frame.target;
+            let leaves =
+                target == frame.target || last.op == Op::Branch && shader.module.operands(last)[0] == frame.target;
             if let Role::Loop { decided, .. } = &mut frame.role {
                 *decided |= leaves && !literal;
             }
@@ -273,7 +303,8 @@ impl<'a> Emitter<'a> {
             return self.pass_to(label, target, true.into()).map(|()| Some(target));
         }
         let frames = [args[1], args[2]].map(|target| self.frame_for(target).unwrap_or(usize::MAX));
-        let (exit, rest, condition) = if frames[0] < frames[1] { (args[1], args[2], condition) } else { (args[2], args[1], !condition) };
+        let (exit, rest, condition) =
+            if frames[0] < frames[1] { (args[1], args[2], condition) } else { (args[2], args[1], !condition) };
         let Some(frame) = self.frame_for(exit) else { refuse!("it has no OpSelectionMerge") };
         self.pass_to(label, exit, condition)?;
         self.leave(frame, condition);
@@ -317,7 +348,11 @@ impl<'a> Emitter<'a> {
             self.run_edge(label, arm)?;
             let frame = self.rejoin();
             // The other arm starts from the same values.
-            let written = frame.start.changes().into_iter().filter(|(var, _)| self.twins.get(var).is_some_and(|slot| slot.halves().0 == *var));
+            let written = frame
+                .start
+                .changes()
+                .into_iter()
+                .filter(|(var, _)| self.twins.get(var).is_some_and(|slot| slot.halves().0 == *var));
             let values = written.map(|(var, old)| (var, var.replace(old))).collect();
             if frame.has_arrivals {
                 (results[side], remaining) = (Some(values), remaining | self.mask());
@@ -328,7 +363,10 @@ impl<'a> Emitter<'a> {
         written.sort();
         written.dedup();
         for var in written {
-            match results.each_ref().map(|side| side.as_ref().map(|values| values.get(&var).copied().unwrap_or(var.get()))) {
+            match results
+                .each_ref()
+                .map(|side| side.as_ref().map(|values| values.get(&var).copied().unwrap_or(var.get())))
+            {
                 [Some(if_true), Some(if_false)] => var.set(condition.select(if_true, if_false)),
                 [only, other] => var.set(only.or(other).expect("one side wrote it")),
             }
@@ -347,15 +385,19 @@ impl<'a> Emitter<'a> {
         };
         let is_harmless = |instruction: &crate::spirv::module::Instruction| match instruction.op {
             Op::Load | Op::Store | Op::AccessChain => {
-                let pointer = self.shader.type_of(module.operands(instruction)[0]).and_then(|ty| self.shader.types.pointer(ty));
+                let pointer =
+                    self.shader.type_of(module.operands(instruction)[0]).and_then(|ty| self.shader.types.pointer(ty));
                 matches!(pointer, Ok((StorageClass::Function | StorageClass::Private | StorageClass::PushConstant, _)))
             }
             Op::Line | Op::NoLine => true,
-            op => (Op::VectorExtractDynamic as u32..=Op::Transpose as u32).contains(&(op as u32))
-                || (Op::ConvertFToU as u32..=Op::BitCount as u32).contains(&(op as u32)),
+            op => {
+                (Op::VectorExtractDynamic as u32..=Op::Transpose as u32).contains(&(op as u32))
+                    || (Op::ConvertFToU as u32..=Op::BitCount as u32).contains(&(op as u32))
+            }
         };
         let is_short = block.body.len() <= CHEAP_ARM && !matches!(block.merge, Merge::Loop { .. });
-        Ok(self.frame_for(arm).is_some() || is_short && ends && module.instructions[block.body.clone()].iter().all(is_harmless))
+        Ok(self.frame_for(arm).is_some()
+            || is_short && ends && module.instructions[block.body.clone()].iter().all(is_harmless))
     }
 
     fn switch(&mut self, label: u32, args: &[u32], merge: u32) -> Result<bool> {
@@ -363,7 +405,8 @@ impl<'a> Emitter<'a> {
         let mut conditions = FxHashMap::<u32, Bool>::default();
         let (mut targets, mut any) = (vec![args[1]], Bool::from(false));
         for case in args[2..].chunks_exact(selector.len() + 1) {
-            let equal = selector.iter().zip(case).map(|(&word, &literal)| Int(word).eq(literal & u32::MAX >> (32 - bits)));
+            let equal =
+                selector.iter().zip(case).map(|(&word, &literal)| Int(word).eq(literal & u32::MAX >> (32 - bits)));
             let (matches, target) = (equal.fold(Bool::from(true), |all, equal| all & equal), case[selector.len()]);
             any = any | matches;
             targets.extend((!conditions.contains_key(&target) && target != args[1]).then_some(target));
@@ -404,7 +447,8 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
-        let distance_to_end = |case: &u32| std::iter::successors(Some(case), |case| falls.get(case)).take(cases.len()).count();
+        let distance_to_end =
+            |case: &u32| std::iter::successors(Some(case), |case| falls.get(case)).take(cases.len()).count();
         let mut ordered = cases.clone();
         ordered.sort_by_cached_key(|case| std::cmp::Reverse(distance_to_end(case)));
         Ok(ordered)

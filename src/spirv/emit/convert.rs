@@ -27,9 +27,14 @@ impl Emitter<'_> {
         let (source, from, to) = (call.args[0], self.scalar_of(call.args[0])?, self.ty(call.ty)?.scalar);
         let signed = matches!(call.op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
         let doubles = || -> Result<Vec<Long>> {
-            if from.bits == 64 { self.longs(source, false) } else { Ok(self.reals::<Float>(source)?.into_iter().map(double::from_float).collect()) }
+            if from.bits == 64 {
+                self.longs(source, false)
+            } else {
+                Ok(self.reals::<Float>(source)?.into_iter().map(double::from_float).collect())
+            }
         };
-        let each = |operation: Double, values: Vec<Long>| values.into_iter().map(move |value| operation.apply(&[value]));
+        let each =
+            |operation: Double, values: Vec<Long>| values.into_iter().map(move |value| operation.apply(&[value]));
         match call.op {
             Op::UConvert | Op::SConvert => self.integers(call.ty, self.longs(source, signed)?),
             Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast => self.bitcast(call),
@@ -41,9 +46,10 @@ impl Emitter<'_> {
                 let convert = |x: Float| Long::unsigned(if signed { to_signed(x) } else { x.to_unsigned() });
                 self.integers(call.ty, self.reals(source)?.into_iter().map(convert))
             }
-            Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => {
-                self.integers(call.ty, each(if signed { Double::FromSigned } else { Double::FromUnsigned }, self.longs(source, signed)?))
-            }
+            Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => self.integers(
+                call.ty,
+                each(if signed { Double::FromSigned } else { Double::FromUnsigned }, self.longs(source, signed)?),
+            ),
             Op::ConvertSToF | Op::ConvertUToF => {
                 let convert = |value: Long| match (from.bits, signed) {
                     (64, true) => Double::SignedToFloat.apply(&[value]).low.as_float(),
@@ -56,11 +62,15 @@ impl Emitter<'_> {
             Op::FConvert if to.bits == 64 => self.integers(call.ty, doubles()?),
             Op::FConvert => {
                 let floats: Vec<Float> = match from.bits {
-                    64 => each(if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat }, doubles()?).map(|x| x.low.as_float()).collect(),
+                    64 => each(if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat }, doubles()?)
+                        .map(|x| x.low.as_float())
+                        .collect(),
                     _ => self.reals(source)?,
                 };
                 match self.shader.module.decoration(call.id, Decoration::FPRoundingMode) {
-                    Some(mode) if mode == FPRoundingMode::RTZ as u32 && to.bits == 16 => Ok(floats.into_iter().map(half_toward_zero).collect()),
+                    Some(mode) if mode == FPRoundingMode::RTZ as u32 && to.bits == 16 => {
+                        Ok(floats.into_iter().map(half_toward_zero).collect())
+                    }
                     _ => self.pack(call.ty, floats),
                 }
             }
@@ -77,7 +87,10 @@ impl Emitter<'_> {
             let join = |parts: &[Int]| parts.iter().rev().fold(Int::from(0), |word, &part| (word << from_bits) | part);
             words.chunks((to_bits / from_bits) as usize).map(join).collect()
         } else {
-            words.iter().flat_map(|word| (0..from_bits / to_bits).map(|part| word.field(part * to_bits, to_bits))).collect()
+            words
+                .iter()
+                .flat_map(|word| (0..from_bits / to_bits).map(|part| word.field(part * to_bits, to_bits)))
+                .collect()
         };
         if call.op != Op::Bitcast {
             cast.resize(self.shader.words_of(call.ty)?, 0.into());

@@ -45,9 +45,17 @@ impl Emitter<'_> {
 
     pub fn contraction(&self, id: u32, bits: u32) -> Contraction {
         let (shader, decoration) = (self.shader, |which| self.shader.module.decoration(id, which));
-        let of_width = |operands: &&[u32]| operands.len() == 2 && self.ty(operands[0]).is_ok_and(|ty| ty.scalar.bits == bits);
-        let default = || shader.modes(ExecutionMode::FPFastMathDefault).find(of_width).and_then(|mode| shader.scalar_constant(mode[1]).ok());
-        let allowed = decoration(Decoration::FPFastMathMode).or_else(default).is_none_or(|mode| mode & FPFastMathMode::ALLOW_CONTRACT.bits() != 0);
+        let of_width =
+            |operands: &&[u32]| operands.len() == 2 && self.ty(operands[0]).is_ok_and(|ty| ty.scalar.bits == bits);
+        let default = || {
+            shader
+                .modes(ExecutionMode::FPFastMathDefault)
+                .find(of_width)
+                .and_then(|mode| shader.scalar_constant(mode[1]).ok())
+        };
+        let allowed = decoration(Decoration::FPFastMathMode)
+            .or_else(default)
+            .is_none_or(|mode| mode & FPFastMathMode::ALLOW_CONTRACT.bits() != 0);
         Contraction(allowed && decoration(Decoration::NoContraction).is_none())
     }
 
@@ -55,8 +63,10 @@ impl Emitter<'_> {
     /// the same expression gives the same bits in every shader.
     fn factors<R: Real>(&self, id: u32, bits: u32) -> Result<Option<Vec<(R, R)>>> {
         let module = &self.shader.module;
-        let is_product = |product: &&crate::spirv::module::Instruction| matches!(product.op, Op::FMul | Op::VectorTimesScalar);
-        let product = module.definition(id).filter(is_product).filter(|_| !self.shader.functions.crossing.contains(&id));
+        let is_product =
+            |product: &&crate::spirv::module::Instruction| matches!(product.op, Op::FMul | Op::VectorTimesScalar);
+        let product =
+            module.definition(id).filter(is_product).filter(|_| !self.shader.functions.crossing.contains(&id));
         let Some(product) = product.filter(|_| self.contraction(id, bits).0) else { return Ok(None) };
         let operands = module.operands(product);
         Ok(Some(zip(&self.reals(operands[0])?, &self.reals(operands[1])?, |a, b| (a, b))))
@@ -75,10 +85,16 @@ impl Emitter<'_> {
         let contraction = self.contraction(call.id, bits);
         let signed = |x: R| if op == Op::FSub { -x } else { x };
         let components = match op {
-            Op::FAdd | Op::FSub if contraction.0 && let Some(factors) = self.factors::<R>(args[1], bits)? => {
+            Op::FAdd | Op::FSub
+                if contraction.0
+                    && let Some(factors) = self.factors::<R>(args[1], bits)? =>
+            {
                 factors.into_iter().zip(a).map(|((x, y), a)| signed(x).fma(y, a)).collect()
             }
-            Op::FAdd | Op::FSub if contraction.0 && let Some(factors) = self.factors::<R>(args[0], bits)? => {
+            Op::FAdd | Op::FSub
+                if contraction.0
+                    && let Some(factors) = self.factors::<R>(args[0], bits)? =>
+            {
                 factors.into_iter().zip(b).map(|((x, y), b)| x.fma(y, signed(b))).collect()
             }
             Op::FNegate => a.into_iter().map(R::neg).collect(),
@@ -92,7 +108,9 @@ impl Emitter<'_> {
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
                 let inner = self.shader.types.count(self.shader.type_of(args[0])?)? as usize;
                 let rows = a.len() / inner;
-                let element = |column: &[R], row: usize| contraction.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()));
+                let element = |column: &[R], row: usize| {
+                    contraction.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))
+                };
                 b.chunks(inner).flat_map(|column| (0..rows).map(move |row| element(column, row))).collect()
             }
             _ => refuse!("the instruction is not supported"),

@@ -106,7 +106,9 @@ fn geometric<R: Real>(function: Glsl, contraction: Contraction, [a, b, c]: [&[R]
         MatrixInverse => {
             let scale = one / minor(a, &all_but(size), &all_but(size));
             let cofactor = |at: usize| minor(a, &all_but(at % size), &all_but(at / size));
-            (0..a.len()).map(|at| if (at % size + at / size) % 2 == 0 { cofactor(at) * scale } else { -cofactor(at) * scale }).collect()
+            (0..a.len())
+                .map(|at| if (at % size + at / size) % 2 == 0 { cofactor(at) * scale } else { -cofactor(at) * scale })
+                .collect()
         }
         _ => return None,
     })
@@ -132,7 +134,8 @@ impl Emitter<'_> {
         if name.starts_with("NonSemantic.") {
             return Ok((0..self.shader.words_of(call.ty)?).map(|_| super::zero()).collect());
         }
-        let Some(function) = Glsl::from_u32(call.args[1]).filter(|_| name == "GLSL.std.450" && call.args.len() > 2) else {
+        let Some(function) = Glsl::from_u32(call.args[1]).filter(|_| name == "GLSL.std.450" && call.args.len() > 2)
+        else {
             refuse!("instruction {} of the set {name:?} is not supported", call.args[1])
         };
         let call = Call { args: &call.args[2..], ..call };
@@ -144,20 +147,37 @@ impl Emitter<'_> {
                     InterpolateAtSample => At::Sample(self.word(call.args[1])?),
                     _ => self.reals(call.args[1]).map(|offset| At::Offset([offset[0], offset[1]]))?,
                 };
-                Ok(self.load_variable(&self.pointer(call.args[0])?, self.shader.words_of(call.ty)?, at)?.into_iter().collect())
+                Ok(self
+                    .load_variable(&self.pointer(call.args[0])?, self.shader.words_of(call.ty)?, at)?
+                    .into_iter()
+                    .collect())
             }
-            _ if (PackSnorm4x8 as u32..=UnpackDouble2x32 as u32).contains(&(function as u32)) => self.packing(function, call),
+            _ if (PackSnorm4x8 as u32..=UnpackDouble2x32 as u32).contains(&(function as u32)) => {
+                self.packing(function, call)
+            }
             SAbs | SSign | SMin | SMax | SClamp | FindSMsb | UMin | UMax | UClamp | FindILsb | FindUMsb => {
-                let kind = Integer { bits: scalar.bits, signed: matches!(function, SAbs | SSign | SMin | SMax | SClamp | FindSMsb) };
+                let kind = Integer {
+                    bits: scalar.bits,
+                    signed: matches!(function, SAbs | SSign | SMin | SMax | SClamp | FindSMsb),
+                };
                 let operands = self.integer_operands(call.args, kind.signed)?;
                 self.integers(call.ty, operands.into_iter().map(|operands| integer(function, kind, operands)))
             }
             _ if scalar.bits == 64 => self.formula::<Float64>(function, call),
             _ => {
-                let (x, y) = (self.reals::<Float>(call.args[0])?, self.reals(call.args[call.args.len().min(2) - 1]).unwrap_or_default());
-                let exponents = call.args.get(1).and_then(|id| self.shader.constants.get(id)).filter(|_| function == Pow && scalar.bits == 32);
+                let (x, y) = (
+                    self.reals::<Float>(call.args[0])?,
+                    self.reals(call.args[call.args.len().min(2) - 1]).unwrap_or_default(),
+                );
+                let exponents = call
+                    .args
+                    .get(1)
+                    .and_then(|id| self.shader.constants.get(id))
+                    .filter(|_| function == Pow && scalar.bits == 32);
                 let one = |at: usize| match exponents.map(|words| f32::from_bits(words[at])) {
-                    Some(exponent @ 1.0..=64.0) if exponent.fract() == 0.0 => Some(whole_power(x[at].abs(), exponent as u32)),
+                    Some(exponent @ 1.0..=64.0) if exponent.fract() == 0.0 => {
+                        Some(whole_power(x[at].abs(), exponent as u32))
+                    }
                     _ => transcendental(function, x[at], *y.get(at)?),
                 };
                 match (0..x.len()).map(one).collect::<Option<Vec<Float>>>() {
@@ -176,7 +196,10 @@ impl Emitter<'_> {
         if function == Ldexp {
             let kind = Integer { bits: self.scalar_of(call.args[1])?.bits, signed: true };
             let clamped = |exponent: Long| kind.min(kind.max(exponent, -Long::from(9999)), 9999.into()).low;
-            return self.pack(call.ty, x.iter().zip(self.longs(call.args[1], true)?).map(|(x, exponent)| x.ldexp(clamped(exponent))));
+            return self.pack(
+                call.ty,
+                x.iter().zip(self.longs(call.args[1], true)?).map(|(x, exponent)| x.ldexp(clamped(exponent))),
+            );
         }
         let operand = |number: usize| match call.args.get(number) {
             Some(&id) if self.scalar_of(id)?.bits == 32 && bits == 64 => {
@@ -186,7 +209,8 @@ impl Emitter<'_> {
             None => Ok(x.clone()),
         };
         let (y, z, contraction) = (operand(1)?, operand(2)?, self.contraction(call.id, bits));
-        let each = (0..x.len()).map(|at| componentwise(function, contraction, [x[at], y[at % y.len()], z[at % z.len()]]));
+        let each =
+            (0..x.len()).map(|at| componentwise(function, contraction, [x[at], y[at % y.len()], z[at % z.len()]]));
         match each.collect::<Option<Vec<R>>>().or_else(|| geometric(function, contraction, [&x, &y, &z])) {
             Some(components) => self.pack(call.ty, components),
             None => refuse!("{function:?} is not supported for this type"),
@@ -204,7 +228,10 @@ impl Emitter<'_> {
             if let Modf | ModfStruct = function {
                 // The fraction keeps the sign, also where it is zero and where `x` is infinite.
                 let fraction = R::choose(x.abs().equal(f32::INFINITY.into()), 0.0.into(), x.abs() - x.abs().floor());
-                first.extend(R::choose((R::from(1.0) / x).less(0.0.into()) | x.less(0.0.into()), -fraction, fraction).write(bits));
+                first.extend(
+                    R::choose((R::from(1.0) / x).less(0.0.into()) | x.less(0.0.into()), -fraction, fraction)
+                        .write(bits),
+                );
                 second.extend(x.trunc().write(bits));
             } else {
                 let (significand, exponent) = x.frexp();
@@ -221,16 +248,27 @@ impl Emitter<'_> {
 
     fn packing(&mut self, function: Glsl, call: Call) -> Result<Object> {
         let words = self.words(call.args[0])?;
-        let bits = if matches!(function, PackSnorm4x8 | PackUnorm4x8 | UnpackSnorm4x8 | UnpackUnorm4x8) { 8 } else { 16 };
+        let bits =
+            if matches!(function, PackSnorm4x8 | PackUnorm4x8 | UnpackSnorm4x8 | UnpackUnorm4x8) { 8 } else { 16 };
         let (unsigned, signed) = (((1 << bits) - 1) as f32, ((1 << (bits - 1)) - 1) as f32);
-        let join = |field: &dyn Fn(Float) -> Int| [words.iter().rev().fold(Int::from(0), |all, &x| (all << bits) | field(Float(x)).field(0, bits))];
+        let join = |field: &dyn Fn(Float) -> Int| {
+            [words.iter().rev().fold(Int::from(0), |all, &x| (all << bits) | field(Float(x)).field(0, bits))]
+        };
         let (packed, firsts) = (Int(words[0]), (0..32).step_by(bits as usize));
         Ok(match function {
-            PackSnorm4x8 | PackSnorm2x16 => join(&|x| (x.clamp(-1.0, 1.0) * signed).round_to_int()).into_iter().collect(),
-            PackUnorm4x8 | PackUnorm2x16 => join(&|x| (x.clamp(0.0, 1.0) * unsigned).round_to_int()).into_iter().collect(),
+            PackSnorm4x8 | PackSnorm2x16 => {
+                join(&|x| (x.clamp(-1.0, 1.0) * signed).round_to_int()).into_iter().collect()
+            }
+            PackUnorm4x8 | PackUnorm2x16 => {
+                join(&|x| (x.clamp(0.0, 1.0) * unsigned).round_to_int()).into_iter().collect()
+            }
             PackHalf2x16 => join(&Float::to_half).into_iter().collect(),
-            UnpackSnorm4x8 | UnpackSnorm2x16 => firsts.map(|first| (packed.signed_field(first, bits).to_float() / signed).max(-1.0)).collect(),
-            UnpackUnorm4x8 | UnpackUnorm2x16 => firsts.map(|first| packed.field(first, bits).to_float() / unsigned).collect(),
+            UnpackSnorm4x8 | UnpackSnorm2x16 => {
+                firsts.map(|first| (packed.signed_field(first, bits).to_float() / signed).max(-1.0)).collect()
+            }
+            UnpackUnorm4x8 | UnpackUnorm2x16 => {
+                firsts.map(|first| packed.field(first, bits).to_float() / unsigned).collect()
+            }
             UnpackHalf2x16 => [packed.low_half(), packed.high_half()].into_iter().collect(),
             _ => words.into_iter().collect(),
         })

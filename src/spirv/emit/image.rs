@@ -38,7 +38,9 @@ impl Emitter<'_> {
         let operation = match op {
             Image => return Ok(handle),
             SampledImage => {
-                let Object { place: Place::Handle { sampler, .. }, words } = self.object(args[1])? else { refuse!("%{} is not a sampler", args[1]) };
+                let Object { place: Place::Handle { sampler, .. }, words } = self.object(args[1])? else {
+                    refuse!("%{} is not a sampler", args[1])
+                };
                 handle.words[1] = words[1];
                 return Ok(Object { place: Place::Handle { image: Some(resource), sampler }, ..handle });
             }
@@ -64,10 +66,13 @@ impl Emitter<'_> {
             refuse!("%{} cannot be sampled", args[0]);
         }
         let descriptor = Descriptor { resource, index: Int(handle.words[0]) };
-        let run = |access: &ImageAccess| self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant));
+        let run = |access: &ImageAccess| {
+            self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
+        };
         let texel = match four_offsets {
             // Each result is the corner (i0, j0) of a footprint of its own.
-            Some(offsets) => [0, 2, 4, 6].map(|at| run(&ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })[3]),
+            Some(offsets) => [0, 2, 4, 6]
+                .map(|at| run(&ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })[3]),
             None => run(&access),
         };
         match op {
@@ -84,7 +89,10 @@ impl Emitter<'_> {
                 [texel[0], texel[1], zero(), zero(), zero(), zero(), texel[3], zero()].into_iter().collect()
             }
             (bits, true) => texel.into_iter().flat_map(|x| Float(x).write(bits)).collect(),
-            (bits, false) => texel.into_iter().flat_map(|x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits)).collect(),
+            (bits, false) => texel
+                .into_iter()
+                .flat_map(|x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits))
+                .collect(),
         };
         Ok(words.into_iter().take(count).collect())
     }
@@ -92,7 +100,8 @@ impl Emitter<'_> {
     /// Fills in the operands. Returns the offsets of a gather that has one for each result.
     fn image_operands(&mut self, call: Call, image: ImageType, access: &mut ImageAccess) -> Result<Option<Words>> {
         use Op::*;
-        let fill = |target: &mut [Value], words: Words| target.iter_mut().zip(words).for_each(|(target, word)| *target = word);
+        let fill =
+            |target: &mut [Value], words: Words| target.iter_mut().zip(words).for_each(|(target, word)| *target = word);
         let (op, mut rest) = (call.op, call.args[1..].iter().copied());
         let mut next = || rest.next().unwrap_or(0);
         match op {
@@ -101,22 +110,43 @@ impl Emitter<'_> {
             _ => fill(&mut access.coordinates, self.widened(next())?),
         }
         match op {
-            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod
-            | ImageDrefGather => (access.reference, access.instruction.compares) = (Float(self.widened(next())?[0]), true),
+            ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageDrefGather => {
+                (access.reference, access.instruction.compares) = (Float(self.widened(next())?[0]), true)
+            }
             ImageGather => access.instruction.component = self.shader.scalar_constant(next())? & 3,
             ImageTexelPointer => access.lod = self.widened(next())?[0],
             ImageWrite => {
                 let texel = next();
                 let scalar = self.scalar_of(texel)?;
-                fill(&mut access.extra[..4], if scalar.bits == 64 || !scalar.signed { self.words(texel)? } else { self.widened(texel)? });
+                fill(
+                    &mut access.extra[..4],
+                    if scalar.bits == 64 || !scalar.signed { self.words(texel)? } else { self.widened(texel)? },
+                );
             }
             _ => {}
         }
-        if matches!(op, ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod) {
+        if matches!(
+            op,
+            ImageSampleProjImplicitLod
+                | ImageSampleProjExplicitLod
+                | ImageSampleProjDrefImplicitLod
+                | ImageSampleProjDrefExplicitLod
+        ) {
             let (axes, divisor) = access.coordinates.split_at_mut(access.instruction.axes());
             axes.iter_mut().chain([&mut access.reference.0]).for_each(|x| *x = (Float(*x) / Float(divisor[0])).0);
         }
-        if matches!(op, ImageSampleImplicitLod | ImageSampleDrefImplicitLod | ImageSampleProjImplicitLod | ImageSampleProjDrefImplicitLod | ImageQueryLod) {
+        if matches!(
+            op,
+            ImageSampleImplicitLod
+                | ImageSampleDrefImplicitLod
+                | ImageSampleProjImplicitLod
+                | ImageSampleProjDrefImplicitLod
+                | ImageQueryLod
+        ) {
             access.instruction.lod = Lod::Implicit;
         }
         if image.subpass {
@@ -128,7 +158,9 @@ impl Emitter<'_> {
         }
 
         let (present, mut four_offsets) = (ImageOperands::from_bits_retain(next()), None);
-        for operand in (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand)) {
+        for operand in
+            (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand))
+        {
             let words = self.widened(next())?;
             match operand {
                 ImageOperands::GRAD => {

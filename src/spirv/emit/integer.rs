@@ -61,7 +61,8 @@ impl Integer {
         if !self.signed {
             return unsigned(a, b);
         }
-        let ((quotient, remainder), negate_if) = (unsigned(a.abs(), b.abs()), |condition, x: Long| Long::select(condition, -x, x));
+        let ((quotient, remainder), negate_if) =
+            (unsigned(a.abs(), b.abs()), |condition, x: Long| Long::select(condition, -x, x));
         (negate_if(a.is_negative() ^ b.is_negative(), quotient), negate_if(a.is_negative(), remainder))
     }
 
@@ -99,7 +100,8 @@ impl Integer {
                 let sign = Long::ones(c.low) ^ Long::ones(c.low).shift_right(1.into(), false);
                 ((self.shift_right(a, b.low) & Long::ones(c.low)) ^ sign) - sign
             }
-            Op::BitReverse => Long { low: math::reverse_bits(a.high), high: math::reverse_bits(a.low) }.shift_right((64 - self.bits).into(), false),
+            Op::BitReverse => Long { low: math::reverse_bits(a.high), high: math::reverse_bits(a.low) }
+                .shift_right((64 - self.bits).into(), false),
             Op::BitCount => Long::unsigned(math::count_ones(a.low) + math::count_ones(a.high)),
             _ => refuse!("the instruction is not supported"),
         })
@@ -112,7 +114,11 @@ impl Integer {
             (Op::ISubBorrow, _) => flag(self.less(a, b)),
             (Op::IAddCarry, 64) => flag(self.less(a + b, a)),
             (Op::IAddCarry, bits) => (a + b).shift_right(bits.into(), false),
-            (_, 64) if self.signed => high_product(a, b) - Long::select(a.is_negative(), b, 0.into()) - Long::select(b.is_negative(), a, 0.into()),
+            (_, 64) if self.signed => {
+                high_product(a, b)
+                    - Long::select(a.is_negative(), b, 0.into())
+                    - Long::select(b.is_negative(), a, 0.into())
+            }
             (_, 64) => high_product(a, b),
             (_, bits) => (a * b).shift_right(bits.into(), false),
         }
@@ -172,14 +178,17 @@ impl Emitter<'_> {
     /// For each component, those of up to four operands. A scalar operand goes with every component.
     pub fn integer_operands(&self, ids: &[u32], signed: bool) -> Result<Vec<[Long; 4]>> {
         let operands = ids.iter().take(4).map(|&id| self.longs(id, signed)).collect::<Result<Vec<_>>>()?;
-        let component = |at: usize| std::array::from_fn(|number| operands.get(number).map_or(operands[0][0], |all| all[at % all.len()]));
+        let component = |at: usize| {
+            std::array::from_fn(|number| operands.get(number).map_or(operands[0][0], |all| all[at % all.len()]))
+        };
         Ok((0..operands[0].len()).map(component).collect())
     }
 
     pub fn integer(&mut self, call: Call) -> Result<Object> {
         let (op, bits) = (call.op, self.scalar_of(call.args[0])?.bits);
         if let (32, &[a, b]) = (bits, call.args)
-            && let Some(object) = self.words(a)?.iter().zip(self.words(b)?).map(|(&a, b)| Integer::quick(op, Int(a), Int(b))).collect()
+            && let Some(object) =
+                self.words(a)?.iter().zip(self.words(b)?).map(|(&a, b)| Integer::quick(op, Int(a), Int(b))).collect()
         {
             return Ok(object);
         }
@@ -211,10 +220,15 @@ impl Emitter<'_> {
         let (bits, signed) = (self.ty(call.ty)?.scalar.bits, signs[0]);
         let (accumulator, wide) = (self.longs(call.args[2], signed)?[0], Integer { bits: 64, signed });
         let largest = u64::MAX >> (64 - bits + u32::from(signed));
-        let (total, most, least) = (sum + accumulator, Long::from(largest), Long::from(if signed { !largest } else { 0 }));
+        let (total, most, least) =
+            (sum + accumulator, Long::from(largest), Long::from(if signed { !largest } else { 0 }));
         let saturated = match (bits, signed) {
             (64, false) => Long::select(total.less(sum, false), most, total),
-            (64, true) => Long::select(((sum ^ total) & (accumulator ^ total)).is_negative(), Long::select(sum.is_negative(), least, most), total),
+            (64, true) => Long::select(
+                ((sum ^ total) & (accumulator ^ total)).is_negative(),
+                Long::select(sum.is_negative(), least, most),
+                total,
+            ),
             _ => wide.max(wide.min(total, most), least),
         };
         self.integers(call.ty, [saturated])

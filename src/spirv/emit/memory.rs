@@ -50,14 +50,17 @@ impl Target {
 
     /// The lanes that may write `size` bytes.
     pub fn writable(self, offset: u32, size: u32) -> Bool {
-        self.size.map_or(self.mask, |limit| self.mask & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size))
+        self.size.map_or(self.mask, |limit| {
+            self.mask & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size)
+        })
     }
 }
 
 impl Emitter<'_> {
     fn runs(&self, id: u32, matrix: MatrixLayout, offset: u32, runs: &mut Vec<Run>) -> Result<()> {
         let ty = self.ty(id)?;
-        let is_run = matches!(ty.kind, Kind::Scalar | Kind::Pointer { .. }) || matches!(ty.kind, Kind::Vector { .. }) && !matrix.row_major;
+        let is_run = matches!(ty.kind, Kind::Scalar | Kind::Pointer { .. })
+            || matches!(ty.kind, Kind::Vector { .. }) && !matrix.row_major;
         if is_run {
             let float = ty.scalar.float && ty.scalar.bits == 32;
             runs.push(Run { offset, bytes: ty.bytes / ty.words, words: ty.words as usize, float });
@@ -84,7 +87,13 @@ impl Emitter<'_> {
     }
 
     /// Lets `access` reach the memory of the lanes in `mask`. Lanes that point into different buffers take turns.
-    pub fn reach(&self, pointer: &Object, mask: Bool, results: usize, access: impl Fn(Target) -> Vec<Value>) -> Result<Vec<Value>> {
+    pub fn reach(
+        &self,
+        pointer: &Object,
+        mask: Bool,
+        results: usize,
+        access: impl Fn(Target) -> Vec<Value>,
+    ) -> Result<Vec<Value>> {
         let (Place::Memory { class, .. }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
             refuse!("the pointer is not to memory")
         };
@@ -120,8 +129,12 @@ impl Emitter<'_> {
             Place::Memory { matrix, .. } => matrix,
             Place::Descriptors(resource) => {
                 let kind = self.shader.resources[resource].kind;
-                let [image, sampler] = [ResourceKind::Sampler, ResourceKind::Image].map(|other| (kind != other).then_some(resource));
-                return Ok(Object { words: Words::from_elem(pointer.words[0], 2), place: Place::Handle { image, sampler } });
+                let [image, sampler] =
+                    [ResourceKind::Sampler, ResourceKind::Image].map(|other| (kind != other).then_some(resource));
+                return Ok(Object {
+                    words: Words::from_elem(pointer.words[0], 2),
+                    place: Place::Handle { image, sampler },
+                });
             }
             _ => return Ok(Object { words: self.load_variable(pointer, count, At::Declared)?, place: Place::None }),
         };
@@ -129,9 +142,13 @@ impl Emitter<'_> {
         self.runs(ty, matrix, 0, &mut runs)?;
         let words = self.reach(pointer, self.mask(), count, |target| {
             let unpack = |run: &Run| {
-                let loaded = run.accesses().flat_map(|(offset, size)| target.load(offset, size).into_iter().map(move |word| (word, size.min(4))));
+                let loaded = run.accesses().flat_map(|(offset, size)| {
+                    target.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
+                });
                 let (bytes, bits) = (run.bytes, 8 * run.bytes);
-                loaded.flat_map(move |(word, size)| (0..size / bytes).map(move |part| Int(word).field(part * bits, bits).0))
+                loaded.flat_map(move |(word, size)| {
+                    (0..size / bytes).map(move |part| Int(word).field(part * bits, bits).0)
+                })
             };
             runs.iter().flat_map(unpack).collect()
         })?;
@@ -142,15 +159,22 @@ impl Emitter<'_> {
         let Place::Memory { matrix, class } = pointer.place else { return self.store_variable(pointer, words) };
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
-        if words.len() != self.shader.words_of(ty)? || matches!(class, StorageClass::PushConstant | StorageClass::Uniform) {
+        if words.len() != self.shader.words_of(ty)?
+            || matches!(class, StorageClass::PushConstant | StorageClass::Uniform)
+        {
             refuse!("the value does not fit the pointer, or the memory cannot be written");
         }
         self.reach(pointer, self.writers(), 0, |target| {
             let mut rest = words.iter();
             for run in &runs {
-                let mut next = || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
+                let mut next =
+                    || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
                 for (offset, size) in run.accesses() {
-                    let mut pack = |_| (0..size.min(4) / run.bytes).fold(Int::from(0), |word, part| word | (next() << (8 * run.bytes * part))).0;
+                    let mut pack = |_| {
+                        (0..size.min(4) / run.bytes)
+                            .fold(Int::from(0), |word, part| word | (next() << (8 * run.bytes * part)))
+                            .0
+                    };
                     let packed: Vec<Value> = (0..size.div_ceil(4)).map(&mut pack).collect();
                     target.memory.store(target.offset + offset, size, &packed, target.writable(offset, size));
                 }

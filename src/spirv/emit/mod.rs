@@ -126,7 +126,13 @@ fn zero() -> Value {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(shader: &'a SpirvShader, resources: &'a dyn Resources, stage: &'a mut dyn Stage, invocation: Invocation, is_probe: bool) -> Self {
+    pub fn new(
+        shader: &'a SpirvShader,
+        resources: &'a dyn Resources,
+        stage: &'a mut dyn Stage,
+        invocation: Invocation,
+        is_probe: bool,
+    ) -> Self {
         Emitter {
             shader,
             resources,
@@ -227,9 +233,16 @@ impl<'a> Emitter<'a> {
         self.current = Some(instruction);
         self.steps += 1;
         if self.is_probe && (self.steps > MAX_STEPS || ir::emitted() > MAX_EMITTED) {
-            refuse!("the shader has more than {MAX_STEPS} instructions or {MAX_EMITTED} operations once its calls are inlined");
+            refuse!(
+                "the shader has more than {MAX_STEPS} instructions or {MAX_EMITTED} operations once its calls are inlined"
+            );
         }
-        Ok(Call { op: instruction.op, id: instruction.id, ty: instruction.ty, args: self.shader.module.operands(instruction) })
+        Ok(Call {
+            op: instruction.op,
+            id: instruction.id,
+            ty: instruction.ty,
+            args: self.shader.module.operands(instruction),
+        })
     }
 
     fn instruction(&mut self, number: usize) -> Result<()> {

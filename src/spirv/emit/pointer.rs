@@ -49,7 +49,10 @@ impl Object {
     }
 
     pub(super) fn memory(class: StorageClass, words: [Int; 4]) -> Object {
-        Object { words: words.iter().map(|word| word.0).collect(), place: Place::Memory { class, matrix: MatrixLayout::default() } }
+        Object {
+            words: words.iter().map(|word| word.0).collect(),
+            place: Place::Memory { class, matrix: MatrixLayout::default() },
+        }
     }
 
     pub(super) fn into_words(self) -> Words {
@@ -68,7 +71,9 @@ impl Emitter<'_> {
         let global = self.shader.globals.get(&id).or_not(id, "a value that is defined here")?;
         let (class, pointee) = self.shader.types.pointer(self.shader.type_of(id)?)?;
         let (base, size, offset) = match *global {
-            Global::Resource(resource) => return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() }),
+            Global::Resource(resource) => {
+                return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() });
+            }
             Global::Workgroup { offset } => (self.resources.workgroup_memory(), self.shader.workgroup_bytes, offset),
             Global::PushConstants => (self.resources.push_constants().0, self.resources.push_constants().1, 0),
             _ => return Ok(Object::variable(id)),
@@ -79,8 +84,13 @@ impl Emitter<'_> {
 
     /// A pointer to a block is to the buffer's memory. Others stay with the descriptors.
     fn descriptor_pointer(&self, class: StorageClass, pointee: u32, descriptor: Descriptor) -> Result<Object> {
-        if self.shader.resources[descriptor.resource].kind != ResourceKind::Buffer || matches!(self.ty(pointee)?.kind, Kind::Array { .. }) {
-            return Ok(Object { words: Words::from_slice(&[descriptor.index.0]), place: Place::Descriptors(descriptor.resource) });
+        if self.shader.resources[descriptor.resource].kind != ResourceKind::Buffer
+            || matches!(self.ty(pointee)?.kind, Kind::Array { .. })
+        {
+            return Ok(Object {
+                words: Words::from_slice(&[descriptor.index.0]),
+                place: Place::Descriptors(descriptor.resource),
+            });
         }
         let is_storage = self.shader.module.decoration(pointee, Decoration::BufferBlock).is_some();
         let [low, high, size] = self.resources.buffer(descriptor);
@@ -91,7 +101,9 @@ impl Emitter<'_> {
     pub fn pointer(&self, id: u32) -> Result<Object> {
         let (object, (class, _)) = (self.object(id)?, self.shader.types.pointer(self.shader.type_of(id)?)?);
         match (object.place, class, &object.words[..]) {
-            (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => Ok(Object::memory(class, [low, high, zero(), zero()].map(Int))),
+            (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => {
+                Ok(Object::memory(class, [low, high, zero(), zero()].map(Int)))
+            }
             (Place::None, StorageClass::StorageBuffer | StorageClass::Workgroup, &[low, high, size, offset]) => {
                 Ok(Object::memory(class, [low, high, size, offset].map(Int)))
             }
@@ -123,13 +135,15 @@ impl Emitter<'_> {
         let ((class, mut ty), mut indices) = (self.shader.types.pointer(base_type)?, &call.args[1..]);
         if matches!(call.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
             if let Place::Memory { .. } = pointer.place {
-                pointer.words[3] = (Int(pointer.words[3]) + self.index(indices[0])? * self.element_stride(base_type)?).0;
+                pointer.words[3] =
+                    (Int(pointer.words[3]) + self.index(indices[0])? * self.element_stride(base_type)?).0;
             }
             indices = &indices[1..];
         }
         for &id in indices {
             let (index, literal) = (self.index(id)?, self.shader.scalar_constant(id).ok());
-            let layout = if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
+            let layout =
+                if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
             let part = self.shader.types.part(ty, literal, layout)?;
             ty = part.ty;
             match &mut pointer.place {
@@ -145,12 +159,17 @@ impl Emitter<'_> {
                     // Clamping keeps every lane inside the variable, the idle ones too.
                     let last = part.count.map(|count| count.saturating_sub(1));
                     let index = last.map_or(1.into(), |last| index.umin(last));
-                    if std::mem::take(is_whole) && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed) {
+                    if std::mem::take(is_whole)
+                        && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed)
+                    {
                         pointer.words[1] = index.0;
                         continue;
                     }
                     match last.filter(|_| literal.is_none()) {
-                        Some(last) => (range.step, range.span) = (greatest_common_divisor(range.step, part.words), range.span + last * part.words),
+                        Some(last) => {
+                            (range.step, range.span) =
+                                (greatest_common_divisor(range.step, part.words), range.span + last * part.words)
+                        }
                         None => range.first += index.constant().unwrap_or(0) * part.words,
                     }
                     pointer.words[0] = (Int(pointer.words[0]) + index * part.words).0;
@@ -168,8 +187,13 @@ impl Emitter<'_> {
         let (pointer, ty) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
         let (size, offset) = (Int(pointer.words[2]), Int(pointer.words[3]));
         if call.op == Op::ArrayLength {
-            let member = self.shader.types.part(self.shader.types.pointer(ty)?.1, Some(call.args[1]), MatrixLayout::default())?;
-            let (start, stride) = (offset + member.bytes, self.shader.types.part(member.ty, None, member.matrix)?.bytes);
+            let member = self.shader.types.part(
+                self.shader.types.pointer(ty)?.1,
+                Some(call.args[1]),
+                MatrixLayout::default(),
+            )?;
+            let (start, stride) =
+                (offset + member.bytes, self.shader.types.part(member.ty, None, member.matrix)?.bytes);
             return Ok([(size.umax(start) - start) / stride].into_iter().collect());
         }
         let address = |words: &Words| Long { low: Int(words[0]), high: Int(words[1]) } + Long::signed(Int(words[3]));

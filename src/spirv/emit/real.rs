@@ -6,7 +6,15 @@ use crate::ir::wide::Long;
 use crate::ir::{Bool, Float, Int, Value, Word, math};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-pub trait Real: Copy + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self> {
+pub trait Real:
+    Copy
+    + From<f32>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
     fn read(words: &[Value], bits: u32) -> Self;
     fn write(self, bits: u32) -> impl Iterator<Item = Value>;
     fn choose(condition: Bool, a: Self, b: Self) -> Self;
@@ -188,8 +196,12 @@ impl Real for Float64 {
         let subnormal = self.0.high.field(20, 11).eq(0);
         let Float64(Long { low, high }) = Float64::choose(subnormal, self * 1.844_674_4e19.into(), self);
         let biased = high.field(20, 11);
-        let (ordinary, significand) = ((biased - 1).below(0x7fe), Long { low, high: (high & 0x800f_ffffu32) | 0x3fe0_0000 });
-        (Float64::choose(ordinary, Float64(significand), self), ordinary.keep(biased - subnormal.select(Int::from(1086), 1022.into())))
+        let (ordinary, significand) =
+            ((biased - 1).below(0x7fe), Long { low, high: (high & 0x800f_ffffu32) | 0x3fe0_0000 });
+        (
+            Float64::choose(ordinary, Float64(significand), self),
+            ordinary.keep(biased - subnormal.select(Int::from(1086), 1022.into())),
+        )
     }
 }
 

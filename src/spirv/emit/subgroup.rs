@@ -31,7 +31,11 @@ fn combine_reals<R: Real>(op: Op, bits: u32, a: &[Value], b: &[Value]) -> Words 
 fn combine(op: Op, scalar: Scalar, a: &[Value], b: &[Value]) -> Words {
     use Op::*;
     if scalar.float {
-        return if scalar.bits == 64 { combine_reals::<Float64>(op, 64, a, b) } else { combine_reals::<Float>(op, scalar.bits, a, b) };
+        return if scalar.bits == 64 {
+            combine_reals::<Float64>(op, 64, a, b)
+        } else {
+            combine_reals::<Float>(op, scalar.bits, a, b)
+        };
     }
     let kind = Integer { bits: scalar.bits, signed: matches!(op, GroupNonUniformSMin | GroupNonUniformSMax) };
     let [a, b] = [a, b].map(|words| extend(words, kind.bits, kind.signed));
@@ -49,7 +53,13 @@ fn combine(op: Op, scalar: Scalar, a: &[Value], b: &[Value]) -> Words {
 
 fn identity(op: Op, scalar: Scalar) -> Words {
     use Op::*;
-    let real = |x: f32| if scalar.bits == 64 { Float64::from(x).write(64).collect() } else { Float::from(x).write(scalar.bits).collect() };
+    let real = |x: f32| {
+        if scalar.bits == 64 {
+            Float64::from(x).write(64).collect()
+        } else {
+            Float::from(x).write(scalar.bits).collect()
+        }
+    };
     let integer = |bits: u64| truncate(bits.into(), scalar.bits).collect();
     match op {
         GroupNonUniformFMul => real(1.0),
@@ -77,7 +87,9 @@ impl Emitter<'_> {
         let size = self.invocation.subgroup_size;
         let bits = |relation: fn(u32, u32) -> bool| {
             let members = || (32 * component..size).take(32);
-            Int::pattern(|lane| members().fold(0, |bits, other| bits | u32::from(relation(other, lane % size)) << (other % 32)))
+            Int::pattern(|lane| {
+                members().fold(0, |bits, other| bits | u32::from(relation(other, lane % size)) << (other % 32))
+            })
         };
         Some(match built_in {
             BuiltIn::SubgroupSize => size.into(),
@@ -95,7 +107,11 @@ impl Emitter<'_> {
     fn ballot(&self, condition: Bool, width: u32) -> Long {
         let votes = condition & self.mask();
         let all = Long { low: votes.bits(0), high: votes.bits(1) };
-        if width as usize == ir::lanes() { all } else { all.shift_right(Int::lane() & !(width - 1), false) & Long::ones(width.into()) }
+        if width as usize == ir::lanes() {
+            all
+        } else {
+            all.shift_right(Int::lane() & !(width - 1), false) & Long::ones(width.into())
+        }
     }
 
     /// The words of the lane with this index in the subgroup.
@@ -114,11 +130,15 @@ impl Emitter<'_> {
 
     pub fn subgroup(&mut self, call: Call) -> Result<Object> {
         use Op::*;
-        let has_scope = (GroupNonUniformElect as u32..=GroupNonUniformQuadSwap as u32).contains(&(call.op as u32)) || call.op == GroupNonUniformRotateKHR;
+        let has_scope = (GroupNonUniformElect as u32..=GroupNonUniformQuadSwap as u32).contains(&(call.op as u32))
+            || call.op == GroupNonUniformRotateKHR;
         let (args, width, own) = (&call.args[usize::from(has_scope)..], self.width(), self.own_index());
         let boolean = |truth: Bool| Ok([truth].into_iter().collect());
         let none = |condition: Bool, width| self.ballot(condition, width).eq(0.into());
-        let ballot_operand = |id| self.words(id).map(|words| extend(&words[..2], 64, false) & Long::ones(self.invocation.subgroup_size.into()));
+        let ballot_operand = |id| {
+            self.words(id)
+                .map(|words| extend(&words[..2], 64, false) & Long::ones(self.invocation.subgroup_size.into()))
+        };
         let index = match call.op {
             GroupNonUniformElect => return boolean(own.eq(self.first_index())),
             GroupNonUniformAll | SubgroupAllKHR => return boolean(none(!self.word::<Bool>(args[0])?, width)),
@@ -127,7 +147,10 @@ impl Emitter<'_> {
             GroupNonUniformQuadAnyKHR => return boolean(!none(self.word(args[0])?, 4)),
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => return boolean(none(!self.equals_first(args[0])?, width)),
             GroupNonUniformBallot | SubgroupBallotKHR => {
-                return Ok([self.ballot(self.word(args[0])?, width), 0.into()].into_iter().flat_map(Long::words).collect());
+                return Ok([self.ballot(self.word(args[0])?, width), 0.into()]
+                    .into_iter()
+                    .flat_map(Long::words)
+                    .collect());
             }
             GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => {
                 let bit = args.get(1).map_or(Ok(own), |&id| self.word(id))?;
@@ -139,11 +162,21 @@ impl Emitter<'_> {
                     Some(GroupOperation::ExclusiveScan) => Long::ones(own),
                     _ => u64::MAX.into(),
                 } & ballot_operand(args[1])?;
-                return self.integers(call.ty, [Long::unsigned(math::count_ones(counted.low) + math::count_ones(counted.high))]);
+                return self.integers(
+                    call.ty,
+                    [Long::unsigned(math::count_ones(counted.low) + math::count_ones(counted.high))],
+                );
             }
             GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => {
                 let bits = ballot_operand(args[0])?;
-                return self.integers(call.ty, [Long::signed(Long::highest_bit(if call.op == GroupNonUniformBallotFindLSB { bits & -bits } else { bits }))]);
+                return self.integers(
+                    call.ty,
+                    [Long::signed(Long::highest_bit(if call.op == GroupNonUniformBallotFindLSB {
+                        bits & -bits
+                    } else {
+                        bits
+                    }))],
+                );
             }
             GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => self.first_index(),
             GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => self.word(args[1])?,
@@ -169,17 +202,28 @@ impl Emitter<'_> {
             (true, bits) => Float::read(a, bits).equal(Float::read(b, bits)),
             (false, bits) => extend(a, bits, false).eq(extend(b, bits, false)),
         };
-        Ok(own.chunks(scalar.words()).zip(first.chunks(scalar.words())).map(equal).fold(true.into(), |all: Bool, equal| all & equal))
+        Ok(own
+            .chunks(scalar.words())
+            .zip(first.chunks(scalar.words()))
+            .map(equal)
+            .fold(true.into(), |all: Bool, equal| all & equal))
     }
 
     fn group_arithmetic(&self, op: Op, args: &[u32]) -> Result<Object> {
         let (scalar, own, width) = (self.scalar_of(args[1])?, self.own_index(), self.width());
         let (operation, neutral) = (GroupOperation::from_u32(args[0]), identity(op, scalar));
-        let or_neutral = |keep: Bool, words: &[Value]| -> Words { words.iter().zip(&neutral).map(|(&word, &other)| keep.select(word, other)).collect() };
-        let from_earlier = |words: &Words, distance: u32| or_neutral(!own.below(distance), &self.read(words, own - distance));
+        let or_neutral = |keep: Bool, words: &[Value]| -> Words {
+            words.iter().zip(&neutral).map(|(&word, &other)| keep.select(word, other)).collect()
+        };
+        let from_earlier =
+            |words: &Words, distance: u32| or_neutral(!own.below(distance), &self.read(words, own - distance));
         let steps = |count: u32| (0..count.clamp(1, width).ilog2()).map(|step| 1u32 << step);
-        let reduce = |words, count| steps(count).fold(words, |sum: Words, distance| combine(op, scalar, &sum, &self.read(&sum, own ^ distance)));
-        let scan = |words| steps(width).fold(words, |sum: Words, distance| combine(op, scalar, &from_earlier(&sum, distance), &sum));
+        let reduce = |words, count| {
+            steps(count).fold(words, |sum: Words, distance| combine(op, scalar, &sum, &self.read(&sum, own ^ distance)))
+        };
+        let scan = |words| {
+            steps(width).fold(words, |sum: Words, distance| combine(op, scalar, &from_earlier(&sum, distance), &sum))
+        };
         let mut results = Words::new();
         for component in self.words(args[1])?.chunks(scalar.words()) {
             let words = or_neutral(self.mask(), component);

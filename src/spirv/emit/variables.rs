@@ -83,7 +83,11 @@ fn pick(range: Range, offset: Int, mut read: impl FnMut(usize) -> Result<Words>)
     let mut picked = Words::new();
     for place in range.places(offset) {
         let (words, here) = (read(place)?, offset.eq(place as u32));
-        picked = if picked.is_empty() { words } else { words.iter().zip(picked).map(|(&new, old)| here.select(new, old)).collect() };
+        picked = if picked.is_empty() {
+            words
+        } else {
+            words.iter().zip(picked).map(|(&new, old)| here.select(new, old)).collect()
+        };
     }
     Ok(picked)
 }
@@ -118,10 +122,17 @@ impl<'a> Emitter<'a> {
                 Global::Output { ref interface, initializer } if self.shares_outputs() => {
                     let Some(words) = initializer.map(|constant| self.words(constant)).transpose()? else { continue };
                     for (place, (&io, word)) in interface.words.iter().cycle().zip(words).enumerate() {
-                        self.stage.store_output(io, ((place / interface.words.len()) as u32).into(), export(io, word), self.mask.get());
+                        self.stage.store_output(
+                            io,
+                            ((place / interface.words.len()) as u32).into(),
+                            export(io, word),
+                            self.mask.get(),
+                        );
                     }
                 }
-                Global::Private { initializer } | Global::Output { initializer, .. } => _ = self.declare(id, initializer)?,
+                Global::Private { initializer } | Global::Output { initializer, .. } => {
+                    _ = self.declare(id, initializer)?
+                }
                 _ => {}
             }
         }
@@ -149,7 +160,9 @@ impl<'a> Emitter<'a> {
             }
         };
         if let (&Storage::Local { offset }, None, 1..) = (&storage, initializer, count) {
-            ir::for_range(0.into(), (count as u32).into(), &[], |word| locals(offset).store(lane_offsets(word), 4, &[zero()], true.into()));
+            ir::for_range(0.into(), (count as u32).into(), &[], |word| {
+                locals(offset).store(lane_offsets(word), 4, &[zero()], true.into())
+            });
         }
         self.storage.insert(id, storage);
         let pointer = Object::variable(id);
@@ -169,7 +182,9 @@ impl<'a> Emitter<'a> {
 
     pub fn outputs(&mut self) -> Result<Vec<(Io, Value)>> {
         let mut outputs = Vec::new();
-        for (&id, global) in self.shader.globals.iter().filter(|_| self.shader.model != ExecutionModel::TessellationControl) {
+        for (&id, global) in
+            self.shader.globals.iter().filter(|_| self.shader.model != ExecutionModel::TessellationControl)
+        {
             if let Global::Output { interface, .. } = global {
                 let words = self.load_variable(&Object::variable(id), interface.words.len(), At::Declared)?;
                 outputs.extend(interface.words.iter().zip(words).map(|(&io, word)| (io, export(io, word))));
@@ -198,7 +213,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn load_variable(&mut self, pointer: &Object, count: usize, at: At) -> Result<Words> {
-        let Place::Variable { variable, range, .. } = pointer.place else { refuse!("the pointer is not to a variable") };
+        let Place::Variable { variable, range, .. } = pointer.place else {
+            refuse!("the pointer is not to a variable")
+        };
         let (offset, vertex) = (Int(pointer.words[0]), Int(pointer.words[1]));
         if let Some((interface, is_output)) = self.staged(variable) {
             let length = interface.words.len();
@@ -210,7 +227,9 @@ impl<'a> Emitter<'a> {
         }
         let slots = match self.storage.get(&variable).or_not(variable, "a variable in scope")? {
             &Storage::Local { offset: start } => {
-                return Ok((0..count as u32).map(|word| locals(start).probing().word(lane_offsets(offset + word))).collect());
+                return Ok((0..count as u32)
+                    .map(|word| locals(start).probing().word(lane_offsets(offset + word)))
+                    .collect());
             }
             Storage::Slots { slots, .. } => slots,
         };
@@ -231,17 +250,26 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn store_variable(&mut self, pointer: &Object, words: &[Value]) -> Result<()> {
-        let Place::Variable { variable, range, .. } = pointer.place else { refuse!("the pointer is not to a variable") };
+        let Place::Variable { variable, range, .. } = pointer.place else {
+            refuse!("the pointer is not to a variable")
+        };
         let (offset, vertex, mask) = (Int(pointer.words[0]), Int(pointer.words[1]), self.mask());
         let pointee = self.shader.types.pointer(self.shader.type_of(variable)?)?.1;
         if range.places(offset).last().unwrap_or(0) + words.len() > self.shader.words_of(pointee)? {
             refuse!("the value does not fit the variable");
         }
         if let Some((interface, true)) = self.staged(variable) {
-            for (first, (number, &word)) in range.places(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word))) {
+            for (first, (number, &word)) in
+                range.places(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word)))
+            {
                 let (place, length) = (first + number, interface.words.len());
                 let io = interface.words[place % length];
-                self.stage.store_output(io, vertex + (place / length) as u32, export(io, word), mask & offset.eq(first as u32));
+                self.stage.store_output(
+                    io,
+                    vertex + (place / length) as u32,
+                    export(io, word),
+                    mask & offset.eq(first as u32),
+                );
             }
             return Ok(());
         }
@@ -262,7 +290,10 @@ impl<'a> Emitter<'a> {
             Storage::Slots { slots, scope } => {
                 for first in range.places(offset) {
                     let here = offset.eq(first as u32);
-                    slots[first..].iter().zip(words).for_each(|(slot, &word)| slot.set(here.select(word, slot.get()), mask, *scope));
+                    slots[first..]
+                        .iter()
+                        .zip(words)
+                        .for_each(|(slot, &word)| slot.set(here.select(word, slot.get()), mask, *scope));
                 }
             }
         }

@@ -1,0 +1,139 @@
+//! What one job leaves for the tiles: vertex records, triangles, and runs that say which tile needs which.
+
+use super::Counters;
+use super::feedback::Capture;
+use super::flush::Clear;
+use super::pass::Target;
+use super::raster::Edges;
+use crate::routine::pixel::{TILE_SIZE, Triangle};
+use std::ops::Range;
+
+/// A run takes in this many triangles that miss its tile, which is cheaper than starting another.
+const MAX_GAP: u32 = 6;
+const OPEN_RUNS: usize = 64;
+
+/// Consecutive triangles of one item, for one tile. A clear has none.
+#[derive(Clone, Copy, Default)]
+pub struct Run {
+    pub tile: u32,
+    pub item: u32,
+    first: u32,
+    end: u32,
+}
+
+impl Run {
+    pub fn triangles(self) -> Range<usize> {
+        self.first as usize..self.end as usize
+    }
+}
+
+pub struct Bins {
+    /// Only the first `used` words count. The rest are kept so that they need not be cleared.
+    pub records: Vec<u32>,
+    used: usize,
+    pub triangles: Vec<Triangle>,
+    pub runs: Vec<Run>,
+    /// The latest run of some tiles.
+    open: [usize; OPEN_RUNS],
+    /// The item being binned.
+    pub item: u32,
+    /// The items that need a pixel routine, and whether it is the one for blocks.
+    pub wanted: Vec<(u32, bool)>,
+    pub captures: Vec<Capture>,
+    pub counters: Counters,
+}
+
+impl Default for Bins {
+    fn default() -> Bins {
+        let (records, triangles, runs, wanted, captures, counters) = Default::default();
+        Bins { records, used: 0, triangles, runs, open: [0; OPEN_RUNS], item: 0, wanted, captures, counters }
+    }
+}
+
+impl Bins {
+    pub fn reset(&mut self) {
+        (self.used, self.counters) = (0, Counters::default());
+        self.triangles.clear();
+        self.runs.clear();
+        self.wanted.clear();
+        self.captures.clear();
+    }
+
+    /// The byte offset of `words` new words. Up to `room` words from there may be written until the next call.
+    pub fn allocate(&mut self, words: usize, room: usize) -> u32 {
+        let start = self.used;
+        assert!(start + room < 1 << 29, "one batch makes more than 2 GiB of vertices");
+        if self.records.len() < start + room {
+            self.records.resize(start + room, 0);
+        }
+        self.used += words;
+        4 * start as u32
+    }
+
+    pub fn word(&self, record: u32, word: usize) -> u32 {
+        self.records[record as usize / 4 + word]
+    }
+
+    pub fn float(&self, record: u32, word: usize) -> f32 {
+        f32::from_bits(self.word(record, word))
+    }
+
+    pub fn set(&mut self, record: u32, word: usize, bits: u32) {
+        self.records[record as usize / 4 + word] = bits;
+    }
+
+    /// A new record with the words of another.
+    pub fn duplicate(&mut self, record: u32, words: usize) -> u32 {
+        let copy = self.allocate(words, words);
+        self.records.copy_within(record as usize / 4..record as usize / 4 + words, copy as usize / 4);
+        copy
+    }
+
+    pub fn add_clear(&mut self, target: &Target, clear: &Clear) {
+        let [columns, rows] = [0, 1]
+            .map(|axis| clear.area.min[axis] as u32 / TILE_SIZE..(clear.area.max[axis] as u32).div_ceil(TILE_SIZE));
+        for layer in clear.layers.clone().filter(|&layer| target.renders_to(layer) && !clear.area.is_empty()) {
+            let tiles = rows
+                .clone()
+                .flat_map(|row| columns.clone().map(move |column| target.tile_number([column, row], layer)));
+            self.runs.extend(tiles.map(|tile| Run { tile, item: self.item, first: 0, end: 0 }));
+        }
+    }
+
+    #[inline]
+    fn add_to_tile(&mut self, tile: u32, triangle: u32) {
+        let open = &mut self.open[tile as usize % OPEN_RUNS];
+        match self.runs.get_mut(*open) {
+            Some(run)
+                if run.tile == tile
+                    && run.item == self.item
+                    && run.end + MAX_GAP >= triangle
+                    && run.end <= triangle =>
+            {
+                run.end = triangle + 1
+            }
+            _ => {
+                *open = self.runs.len();
+                self.runs.push(Run { tile, item: self.item, first: triangle, end: triangle + 1 });
+            }
+        }
+    }
+
+    #[inline]
+    pub fn add_triangle(&mut self, target: &Target, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
+        let number = self.triangles.len() as u32;
+        self.triangles.push(triangle);
+        let [first, last] = [triangle.min, triangle.max].map(|pixel| pixel.map(|at| u32::from(at) / TILE_SIZE));
+        if first == last {
+            return self.add_to_tile(target.tile_number(first, layer), number);
+        }
+        let edges = Edges::new(corners);
+        for row in first[1]..=last[1] {
+            for column in (first[0]..=last[0])
+                .filter(|&column| edges.may_cover([column, row].map(|at| at * TILE_SIZE), TILE_SIZE))
+            {
+                self.add_to_tile(target.tile_number([column, row], layer), number);
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Dispatches. One worker runs a whole workgroup.
+
+use super::engine::{Engine, Scratch};
+use crate::routine::compute::{ComputeArguments, ComputeKey};
+use crate::routine::{Bindings, Routine, address_of};
+
+/// Workgroups are handed out in runs: about this many runs, unless that makes them longer than `MAX_RUN` invocations.
+const RUNS: u64 = 64;
+const MAX_RUN: u64 = 8192;
+
+impl Engine {
+    pub(super) fn dispatch(
+        &self,
+        routine: &Routine<ComputeKey>,
+        bindings: &Bindings,
+        base: [u32; 3],
+        counts: [u32; 3],
+    ) {
+        let (shader, [width, height, depth]) = (routine.key.0.shader(), counts.map(u64::from));
+        let total = width.saturating_mul(height).saturating_mul(depth);
+        let run = (total / RUNS).min(MAX_RUN / u64::from(shader.workgroup_size.iter().product::<u32>())).max(1);
+        self.run(total.div_ceil(run) as usize, shader.has_side_effects, |scratch, number| {
+            let (mut next, end) = (number as u64 * run, total.min((number as u64 + 1) * run));
+            while next < end {
+                let group = [next % width, next / width % height, next / width / height];
+                // Shared memory is cleared for each workgroup.
+                let length = if shader.workgroup_bytes > 0 || routine.key.suspends() {
+                    1
+                } else {
+                    (end - next).min(width - group[0])
+                };
+                let group = std::array::from_fn(|axis| base[axis].wrapping_add(group[axis] as u32));
+                let arguments = ComputeArguments {
+                    bindings: address_of(bindings),
+                    shared: 0,
+                    group_counts: counts,
+                    group,
+                    run: length as u32,
+                    chunk: 0,
+                };
+                scratch.run_groups(routine, arguments);
+                next += length;
+            }
+            self.blame([&routine.key.0.program]);
+        });
+    }
+}
+
+impl Scratch {
+    fn run_groups(&mut self, routine: &Routine<ComputeKey>, mut arguments: ComputeArguments) {
+        self.shared.clear();
+        self.shared.resize(routine.key.0.shader().workgroup_bytes.div_ceil(16) as usize + 4, 0);
+        arguments.shared = address_of(self.shared.as_mut_ptr()).next_multiple_of(64);
+        if !routine.key.suspends() {
+            // SAFETY: the bindings are those that the key fits, and shared memory has the shader's size.
+            return unsafe { self.worker.run(routine, &arguments, &mut self.frame) };
+        }
+        let chunks = routine.key.chunks() as usize;
+        if self.frames.len() < chunks {
+            self.frames.resize_with(chunks, Default::default);
+        }
+        // The chunks take turns from barrier to barrier. One that has finished has no token.
+        let mut turns: smallvec::SmallVec<[_; 16]> =
+            (0..chunks as u32).map(|chunk| (ComputeArguments { chunk, ..arguments }, Some(0))).collect();
+        while turns.iter().any(|(_, token)| token.is_some()) {
+            for ((arguments, token), frame) in turns.iter_mut().zip(&mut self.frames) {
+                // SAFETY: as above, and each chunk keeps its frame and its arguments' place until it finishes.
+                *token = token
+                    .map(|token| unsafe { self.worker.resume(routine, arguments, frame, token) })
+                    .filter(|&token| token != 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! A device's workers, and the memory that each works in.
+
+use super::{front::FrontScratch, quads::QuadList, tile::Tile};
+use crate::jit::Frame;
+use crate::log::{fault, info};
+use crate::routine::{Program, Routines, Worker};
+use crate::settings::SETTINGS;
+use parking_lot::Mutex;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle, Thread};
+
+/// Emitting a shader recurses, and Cranelift's code spills to the stack. Untouched pages cost nothing.
+pub const WORKER_STACK: usize = 64 << 20;
+/// How often a thread yields to the workers' last items before it sleeps.
+const PATIENCE: usize = 2000;
+
+/// Gives the thread the floating-point mode that all results are defined in. Threads inherit their creator's.
+pub fn prepare_thread() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this is the default mode, which Rust assumes anyway.
+    unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80u32, options(nostack, readonly));
+    }
+}
+
+pub(super) struct Scratch {
+    pub worker: Worker,
+    pub frame: Frame,
+    /// One for each chunk of a workgroup.
+    pub frames: Vec<Frame>,
+    pub shared: Vec<u128>,
+    pub front: FrontScratch,
+    pub tile: Tile,
+    pub quads: QuadList,
+}
+
+struct Pool {
+    workers: rayon::ThreadPool,
+    threads: Vec<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+pub struct Engine {
+    pub(super) routines: Arc<Routines>,
+    pool: OnceLock<Option<Pool>>,
+    #[expect(clippy::vec_box, reason = "the boxes move in and out on every use")]
+    scratch: Mutex<Vec<Box<Scratch>>>,
+    has_named_culprit: AtomicBool,
+}
+
+/// Numbers that threads take one by one.
+struct Numbers {
+    next: AtomicUsize,
+    count: usize,
+    /// How many workers may be using `work`.
+    inside: AtomicUsize,
+    /// Valid for whoever is inside and has seen a number left: the caller waits for them.
+    work: &'static (dyn Fn(&Numbers) + Sync),
+    caller: Thread,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Numbers {
+    fn take(&self) -> Option<usize> {
+        Some(self.next.fetch_add(1, SeqCst)).filter(|&number| number < self.count)
+    }
+
+    fn join(&self) {
+        self.inside.fetch_add(1, SeqCst);
+        if self.next.load(SeqCst) < self.count
+            && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(self)))
+        {
+            self.next.store(self.count, SeqCst);
+            *self.panic.lock() = Some(panic);
+        }
+        if self.inside.fetch_sub(1, SeqCst) == 1 {
+            self.caller.unpark();
+        }
+    }
+}
+
+impl Pool {
+    /// The calling thread is a worker too, so this has one fewer.
+    fn new() -> Option<Pool> {
+        let mut threads = Vec::new();
+        let spawn = |worker: rayon::ThreadBuilder| {
+            let builder =
+                thread::Builder::new().name(format!("vkiln-worker-{}", worker.index())).stack_size(WORKER_STACK);
+            builder.spawn(|| worker.run()).map(|thread| threads.push(thread))
+        };
+        let builder =
+            rayon::ThreadPoolBuilder::new().num_threads(SETTINGS.threads - 1).start_handler(|_| prepare_thread());
+        let workers = builder
+            .spawn_handler(spawn)
+            .build()
+            .inspect_err(|error| fault!("cannot start workers, so one thread does it all: {error}"));
+        info!("{}", super::describe());
+        Some(Pool { workers: workers.ok()?, threads })
+    }
+}
+
+impl Engine {
+    pub fn new() -> Engine {
+        Engine::default()
+    }
+
+    /// Runs `work` on this thread and on each worker that wakes before the numbers are gone. None is waited for to wake.
+    fn share(&self, count: usize, threads: usize, work: &(dyn Fn(&Numbers) + Sync)) {
+        // SAFETY: this function returns only when the numbers are gone and nobody is inside, and `join` calls `work` only
+        // from inside, after seeing a number left.
+        let work =
+            unsafe { std::mem::transmute::<&(dyn Fn(&Numbers) + Sync), &'static (dyn Fn(&Numbers) + Sync)>(work) };
+        let numbers = Arc::new(Numbers {
+            next: 0.into(),
+            count,
+            inside: 0.into(),
+            work,
+            caller: thread::current(),
+            panic: Mutex::new(None),
+        });
+        for _ in 1..threads.min(count) {
+            let (Some(pool), numbers) = (self.pool.get_or_init(Pool::new), numbers.clone()) else { break };
+            pool.workers.spawn(move || numbers.join());
+        }
+        numbers.join();
+        for waited in (0..).take_while(|_| numbers.inside.load(SeqCst) != 0) {
+            if waited < PATIENCE { thread::yield_now() } else { thread::park() }
+        }
+        if let Some(panic) = numbers.panic.lock().take() {
+            resume_unwind(panic);
+        }
+    }
+
+    /// Runs `job` for each number below `count`, on the workers and the calling thread.
+    pub fn parallel(&self, count: usize, job: impl Fn(usize) + Sync) {
+        self.share(count, SETTINGS.threads, &|numbers| std::iter::from_fn(|| numbers.take()).for_each(&job));
+    }
+
+    /// The same with scratch memory. Under `VKILN_DETERMINISTIC`, jobs with side effects run one after another.
+    pub(super) fn run(&self, count: usize, has_side_effects: bool, job: impl Fn(&mut Scratch, usize) + Sync) {
+        let threads = if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads };
+        self.share(count, threads, &|numbers| {
+            let spare = self.scratch.lock().pop();
+            let mut scratch = spare.unwrap_or_else(|| self.new_scratch());
+            std::iter::from_fn(|| numbers.take())
+                .take_while(|_| !self.is_cancelled())
+                .for_each(|number| job(&mut scratch, number));
+            // After a cancellation nobody else may start either.
+            numbers.next.fetch_max(numbers.count, SeqCst);
+            self.scratch.lock().push(scratch);
+        });
+    }
+
+    fn new_scratch(&self) -> Box<Scratch> {
+        let (worker, frame) = (Worker::new(self.routines.clone()), Frame::default());
+        let (front, tile, quads) = Default::default();
+        Box::new(Scratch { worker, frame, frames: Vec::new(), shared: Vec::new(), front, tile, quads })
+    }
+
+    /// Makes running shaders stop, for good. They poll only if `VKILN_TIMEOUT` is set.
+    pub fn cancel(&self) {
+        self.routines.cancelled.store(1, SeqCst);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.routines.cancelled.load(SeqCst) != 0
+    }
+
+    /// Names the shaders that just ran, if they are the first that a cancellation stopped.
+    pub(super) fn blame<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) {
+        if self.is_cancelled() && !self.has_named_culprit.swap(true, SeqCst) {
+            for shader in programs.into_iter().map(|program| &program.shader) {
+                fault!(
+                    "VKILN_TIMEOUT stopped the {:?} shader {:?} of module {:032x}",
+                    shader.model,
+                    shader.name,
+                    shader.module.hash
+                );
+            }
+        }
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if let Some(Some(Pool { workers, threads })) = self.pool.take() {
+            drop(workers);
+            threads.into_iter().for_each(|thread| _ = thread.join());
+        }
+    }
+}

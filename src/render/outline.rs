@@ -1,0 +1,79 @@
+//! Points and lines, as the two triangles of their outline.
+
+use super::raster::twice_area;
+use super::setup::{Placed, Setup};
+use crate::routine::stages::SUBPIXELS;
+use crate::spirv::{BuiltIn, Key};
+
+/// As `pointSizeRange` and `lineWidthRange` say.
+const SIZES: [f32; 2] = [1.0, 255.0];
+
+/// The diamond-exit rule: a line that starts in a pixel's diamond covers the pixel, and one that ends there does not.
+/// Either way, the end counts as lying just before the pixel's centre. Returns how far along `major` it moves.
+fn diamond_shift(end: [i32; 2], major: usize, direction: f32) -> f32 {
+    let from_centre = end.map(|at| (at & 255) - 128);
+    let is_inside = from_centre[0].abs() + from_centre[1].abs() < 128;
+    if is_inside && from_centre[major] as f32 * direction >= 0.0 {
+        -(from_centre[major] as f32) - direction
+    } else {
+        0.0
+    }
+}
+
+impl Setup<'_> {
+    fn moved(&mut self, vertex: Placed, by: [f32; 2]) -> Placed {
+        let record = self.bins.duplicate(vertex.record, self.pipeline.layout.words());
+        self.put(record, [0, 1].map(|axis| vertex.at[axis] as f32 + by[axis]))
+    }
+
+    /// The corners come in the order of a strip.
+    fn quadrilateral(&mut self, [a, b, c, d]: [Placed; 4]) {
+        for corners in [[a, b, c], [b, c, d]] {
+            self.emit(corners, twice_area(corners.map(|corner| corner.at)), self.scissor);
+        }
+    }
+
+    pub fn point(&mut self, centre: Placed, size: f32) {
+        let size = if size >= SIZES[0] { size.min(SIZES[1]) } else { SIZES[0] };
+        let radius = (size * SUBPIXELS / 2.0).round_ties_even();
+        let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0f32]].map(|coordinates| {
+            let corner = self.moved(centre, coordinates.map(|at| (2.0 * at - 1.0) * radius));
+            for (axis, at) in (0..).zip(coordinates) {
+                self.pipeline
+                    .layout
+                    .word(Key::BuiltIn(BuiltIn::PointCoord, axis))
+                    .inspect(|&word| self.bins.set(corner.record, word, at.to_bits()));
+            }
+            corner
+        });
+        self.quadrilateral(corners);
+    }
+
+    pub fn line(&mut self, from: Placed, to: Placed) {
+        let (delta, width) = (
+            [0, 1].map(|axis| (to.at[axis] - from.at[axis]) as f32),
+            self.call.constants.line_width.clamp(SIZES[0], SIZES[1]),
+        );
+        if from.at == to.at {
+            return;
+        }
+        let (across, shifts) = if self.pipeline.rasterization.bresenham {
+            let major = usize::from(delta[1].abs() > delta[0].abs());
+            let across = [0, 1].map(|axis| if axis == major { 0.0 } else { width.round() * SUBPIXELS / 2.0 });
+            (
+                across,
+                [from, to].map(|end| {
+                    delta.map(|along| along / delta[major] * diamond_shift(end.at, major, delta[major].signum()))
+                }),
+            )
+        } else {
+            let scale = width * SUBPIXELS / 2.0 / (delta[0] * delta[0] + delta[1] * delta[1]).sqrt();
+            ([-delta[1], delta[0]].map(|along| (along * scale).round_ties_even()), [[0.0; 2]; 2])
+        };
+        let ends = [(from, shifts[0], -1.0), (from, shifts[0], 1.0), (to, shifts[1], -1.0), (to, shifts[1], 1.0)];
+        let corners = ends.map(|(end, shift, side)| {
+            self.moved(end, [0, 1].map(|axis| shift[axis].round_ties_even() + side * across[axis]))
+        });
+        self.quadrilateral(corners);
+    }
+}

@@ -1,0 +1,170 @@
+//! A render pass instance: its attachments, their planes in a tile, and its grid of tiles.
+
+use super::MAX_COLOR_TARGETS;
+use crate::resource::Surface;
+use crate::routine::pixel::{Planes, TILE_SIZE};
+use crate::routine::resolve::ResolveKey;
+use crate::routine::{Routine, pack_texel};
+use ash::vk;
+
+#[derive(Clone)]
+pub struct Attachment {
+    pub surface: Surface,
+    /// The words of a `VkClearValue`, with depth or stencil in the first.
+    pub clear: Option<[u32; 4]>,
+    /// Whether anything reads it after the pass.
+    pub store: bool,
+    pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
+}
+
+/// A subpass, or one dynamic rendering. Input attachments are read from memory, through their descriptors.
+#[derive(Clone, Default)]
+pub struct Pass {
+    pub area: vk::Rect2D,
+    pub layers: u32,
+    pub view_mask: u32,
+    pub colors: Vec<Option<Attachment>>,
+    pub depth: Option<Attachment>,
+    pub stencil: Option<Attachment>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Aspect {
+    Color(usize),
+    Depth,
+    Stencil,
+}
+
+impl Aspect {
+    /// Its place among a target's slots, and its bit in masks of them.
+    pub(super) fn slot(self) -> usize {
+        match self {
+            Aspect::Depth => 0,
+            Aspect::Stencil => 1,
+            Aspect::Color(number) => 2 + number,
+        }
+    }
+}
+
+/// Pixels from `min` up to, but without, `max`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Rect {
+    pub min: [i32; 2],
+    pub max: [i32; 2],
+}
+
+impl From<vk::Rect2D> for Rect {
+    fn from(vk::Rect2D { offset, extent }: vk::Rect2D) -> Rect {
+        Rect {
+            min: [offset.x, offset.y],
+            max: [offset.x.saturating_add_unsigned(extent.width), offset.y.saturating_add_unsigned(extent.height)],
+        }
+    }
+}
+
+impl Rect {
+    pub fn intersect(self, other: Rect) -> Rect {
+        Rect {
+            min: [0, 1].map(|axis| self.min[axis].max(other.min[axis])),
+            max: [0, 1].map(|axis| self.max[axis].min(other.max[axis])),
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.min[0] >= self.max[0] || self.min[1] >= self.max[1]
+    }
+
+    pub fn of(surface: &Surface) -> Rect {
+        Rect { min: [0; 2], max: [0, 1].map(|axis| surface.extent[axis] as i32) }
+    }
+}
+
+pub fn packed_words(format: crate::format::FormatRef, value: [u32; 4]) -> [u32; 4] {
+    bytemuck::cast(pack_texel(format, value))
+}
+
+pub struct Slot {
+    pub surface: Surface,
+    pub planes: Planes,
+    pub clear: Option<[u32; 4]>,
+    pub store: bool,
+    /// Where to, and by which routine unless the first sample is the result.
+    pub resolve: Option<(Surface, Option<Routine<ResolveKey>>)>,
+}
+
+#[derive(Default)]
+pub struct Target {
+    pub area: Rect,
+    pub layers: u32,
+    pub view_mask: u32,
+    pub slots: [Option<Slot>; 2 + MAX_COLOR_TARGETS],
+    pub plane_count: u32,
+    /// The grid's first column and row, and how many it has.
+    pub first_tile: [u32; 2],
+    pub tiles: [u32; 2],
+    /// For each tile, whether its clears are still to be done. Empty when all are.
+    pub uncleared: Vec<bool>,
+}
+
+/// As `maxFramebufferWidth`, `Height` and `Layers` say.
+const LIMITS: [u32; 3] = [16384, 16384, 2048];
+
+impl Target {
+    pub fn new(pass: &Pass) -> Target {
+        let area = Rect::from(pass.area).intersect(Rect { min: [0; 2], max: [LIMITS[0] as i32, LIMITS[1] as i32] });
+        let area = if area.is_empty() { Rect::default() } else { area };
+        let first_tile = area.min.map(|at| at as u32 / TILE_SIZE);
+        let tiles = [0, 1].map(|axis| (area.max[axis] as u32).div_ceil(TILE_SIZE) - first_tile[axis]);
+        let layers = pass.view_mask.checked_ilog2().map_or(pass.layers.min(LIMITS[2]), |last| last + 1);
+        let mut target = Target { area, layers, view_mask: pass.view_mask, first_tile, tiles, ..Target::default() };
+        let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
+        for (slot, attachment) in target.slots.iter_mut().zip(attachments) {
+            let Some(Attachment { surface, clear, store, resolve }) =
+                attachment.clone().filter(|it| it.surface.format.bytes.is_power_of_two())
+            else {
+                continue;
+            };
+            let (format, samples) = (surface.format, surface.samples);
+            let routine = |mode| {
+                (mode != vk::ResolveModeFlags::SAMPLE_ZERO).then(|| Routine::new(ResolveKey { format, samples, mode }))
+            };
+            let resolve =
+                resolve.filter(|(to, _)| to.format.bytes == format.bytes).map(|(to, mode)| (to, routine(mode)));
+            let (planes, clear) =
+                (Planes { format, first: target.plane_count }, clear.map(|value| packed_words(format, value)));
+            *slot = Some(Slot { surface, planes, clear, store, resolve });
+            target.plane_count += samples * format.words() as u32;
+        }
+        if target.mask(|slot| slot.clear.is_some()) != 0 {
+            target.uncleared = vec![true; target.tile_count()];
+        }
+        target
+    }
+
+    pub fn slot(&self, aspect: Aspect) -> Option<&Slot> {
+        self.slots.get(aspect.slot())?.as_ref()
+    }
+
+    /// The slots that pass a test.
+    pub fn mask(&self, test: impl Fn(&Slot) -> bool) -> u32 {
+        self.slots.iter().rev().fold(0, |mask, slot| mask << 1 | u32::from(slot.as_ref().is_some_and(&test)))
+    }
+
+    pub fn tile_count(&self) -> usize {
+        (self.tiles[0] * self.tiles[1] * self.layers) as usize
+    }
+
+    pub fn tile_number(&self, [column, row]: [u32; 2], layer: u32) -> u32 {
+        (layer * self.tiles[1] + row - self.first_tile[1]) * self.tiles[0] + column - self.first_tile[0]
+    }
+
+    /// A tile's first pixel, and its layer.
+    pub fn tile_place(&self, number: u32) -> ([u32; 2], u32) {
+        let ([columns, rows], [left, top]) = (self.tiles, self.first_tile);
+        ([left + number % columns, top + number / columns % rows].map(|at| at * TILE_SIZE), number / columns / rows)
+    }
+
+    pub fn renders_to(&self, layer: u32) -> bool {
+        layer < self.layers && (self.view_mask == 0 || self.view_mask >> layer & 1 != 0)
+    }
+}

@@ -1,0 +1,167 @@
+//! Packs covered quads of many triangles into full vectors, and calls the pixel routines.
+//!
+//! Order matters only between quads at one position. So a quad joins the first group with room that comes after the
+//! last one to hold its position.
+
+use super::bins::Bins;
+use super::engine::Scratch;
+use super::flush::DrawCall;
+use super::tile::word_of;
+use crate::jit::Frame;
+use crate::routine::pixel::{PixelArguments, PixelKey, QuadGroup, TILE_SIZE, Triangle};
+use crate::routine::{LANES, Routine, Worker, address_of};
+
+const GROUPS: usize = 64;
+const QUADS: usize = (TILE_SIZE * TILE_SIZE / 4) as usize;
+
+pub struct QuadList {
+    groups: [QuadGroup; GROUPS],
+    /// The last entry stays zero, and ends searches.
+    sizes: [u8; GROUPS + 1],
+    first_open: usize,
+    /// For each position, one more than the serial number of the last group that held it.
+    after: [u64; QUADS],
+    /// The serial number of the first group.
+    serial: u64,
+    blocks: Vec<u8>,
+    /// What the routines count, lane by lane: samples that pass, and invocations.
+    pub counts: [[u32; LANES]; 2],
+}
+
+impl Default for QuadList {
+    fn default() -> QuadList {
+        let (groups, blocks, counts) = ([QuadGroup::default(); GROUPS], Vec::new(), Default::default());
+        QuadList { groups, sizes: [0; GROUPS + 1], first_open: 0, after: [0; QUADS], serial: 0, blocks, counts }
+    }
+}
+
+/// One draw's work in one tile.
+pub struct Shading<'a> {
+    worker: &'a Worker,
+    frame: &'a mut Frame,
+    list: &'a mut QuadList,
+    routines: &'a [Routine<PixelKey>; 2],
+    /// With the present triangle's offsets and facts.
+    arguments: PixelArguments,
+    /// The tile's layer, if the draw's triangles choose theirs.
+    layer: Option<u16>,
+    /// A subgroup must not span primitives.
+    is_one_at_a_time: bool,
+    /// Whether the triangle's blocks lie over quads that are still waiting.
+    blocks_overlap: bool,
+}
+
+impl<'a> Shading<'a> {
+    pub fn new(scratch: &'a mut Scratch, call: &'a DrawCall, bins: &'a Bins) -> Shading<'a> {
+        let arguments = PixelArguments {
+            bindings: address_of(&*call.bindings),
+            constants: address_of(&call.constants.pixel),
+            tile: scratch.tile.address(0),
+            vertices: address_of(bins.records.as_ptr()),
+            triangles: address_of(bins.triangles.as_ptr()),
+            origin: scratch.tile.origin,
+            view: call.view,
+            ..PixelArguments::default()
+        };
+        let (pipeline, Scratch { worker, frame, quads: list, tile, .. }) = (&*call.pipeline, scratch);
+        let is_one_at_a_time =
+            pipeline.pixel_key().shader.as_ref().is_some_and(|shader| shader.shader().uses_subgroups);
+        let layer = pipeline.layer_word.map(|_| tile.layer as u16);
+        Shading {
+            worker,
+            frame,
+            list,
+            routines: &pipeline.pixels,
+            arguments,
+            layer,
+            is_one_at_a_time,
+            blocks_overlap: false,
+        }
+    }
+
+    pub fn origin(&self) -> [u32; 2] {
+        self.arguments.origin
+    }
+
+    pub fn is_other_layer(&self, triangle: &Triangle) -> bool {
+        self.layer.is_some_and(|layer| layer != triangle.layer)
+    }
+
+    #[inline]
+    pub fn begin_triangle(&mut self, number: usize, triangle: &Triangle, inverse_area: f32) {
+        let [a, b, c] = triangle.vertices;
+        (self.arguments.offsets, self.arguments.facts) =
+            ([0, a, b, c], [0, 0, (number * size_of::<Triangle>()) as u32, inverse_area.to_bits()]);
+    }
+
+    #[inline]
+    pub fn add_quad(&mut self, x: usize, y: usize, coverage: u32) {
+        let word = word_of(x, y);
+        let mut group =
+            (self.list.after[word / 4 % QUADS].saturating_sub(self.list.serial) as usize).max(self.list.first_open);
+        while self.list.sizes[group] == 4 {
+            group += 1;
+        }
+        if group >= GROUPS {
+            self.shade_quads();
+            group = 0;
+        }
+        let (list, [_, a, b, c], [_, _, triangle, area]) =
+            (&mut *self.list, self.arguments.offsets, self.arguments.facts);
+        let size = usize::from(list.sizes[group]) % 4;
+        list.groups[group].offsets[size] = [4 * word as u32, a, b, c];
+        list.groups[group].facts[size] = [(x | y << 16) as u32, coverage, triangle, area];
+        list.sizes[group] += 1;
+        list.after[word / 4 % QUADS] = list.serial + group as u64 + 1;
+        list.first_open += usize::from(size == 3 && group == list.first_open);
+    }
+
+    /// Adds a wholly covered block: as it is, or as four quads.
+    #[inline]
+    pub fn add_block(&mut self, x: usize, y: usize, whole: bool) {
+        if !whole {
+            return [(0, 0), (2, 0), (0, 2), (2, 2)]
+                .into_iter()
+                .for_each(|(right, down)| self.add_quad(x + right, y + down, u32::MAX));
+        }
+        let block = word_of(x, y) / 16;
+        self.blocks_overlap |= self.list.after[4 * block..][..4].iter().any(|&after| after > self.list.serial);
+        self.list.blocks.push(block as u8);
+    }
+
+    #[inline]
+    pub fn end_triangle(&mut self) {
+        if self.is_one_at_a_time || std::mem::take(&mut self.blocks_overlap) {
+            self.shade_quads();
+        }
+        if !self.list.blocks.is_empty() {
+            self.call(1, address_of(self.list.blocks.as_ptr()), self.list.blocks.len());
+            self.list.blocks.clear();
+        }
+    }
+
+    pub fn shade_quads(&mut self) {
+        let list = &mut *self.list;
+        let count = list.sizes.iter().position(|&size| size == 0).unwrap_or(GROUPS);
+        for (group, size) in list.groups[..count].iter_mut().zip(&mut list.sizes) {
+            // An empty place covers nothing, and is stored to the padding after each plane.
+            let ([_, a, b, c], [position, _, triangle, area]) = (group.offsets[0], group.facts[0]);
+            for place in usize::from(std::mem::take(size))..4 {
+                (group.offsets[place], group.facts[place]) =
+                    ([16 * QUADS as u32, a, b, c], [position, 0, triangle, area]);
+            }
+        }
+        (list.first_open, list.serial) = (0, list.serial + count as u64);
+        if count != 0 {
+            self.call(0, address_of(self.list.groups.as_ptr()), count);
+        }
+    }
+
+    fn call(&mut self, routine: usize, list: u64, count: usize) {
+        (self.arguments.list, self.arguments.count, self.arguments.counts) =
+            (list, count as u32, address_of(self.list.counts.as_mut_ptr()));
+        // SAFETY: the list names places in the tile, and triangles and records of the bins. The tile has the planes of
+        // the target that the key was made for, and the draw owns its bindings and constants.
+        unsafe { self.worker.run(&self.routines[routine], &self.arguments, self.frame) };
+    }
+}

@@ -1,0 +1,233 @@
+//! The state that commands build up, and the snapshots of it that deferred draws own.
+//!
+//! Each snapshot is made again only after a change to what it was made from, so a draw whose state did not change
+//! hashes nothing and takes no lock.
+
+use super::feedback::Feedback;
+use super::flush::{Clear, Constants, Depth, DrawCall, Pending};
+use super::pass::{Aspect, Pass, Rect, Target, packed_words};
+use super::pipeline::{Pipeline, Programs};
+use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, StateChange};
+use super::{Counters, Draw, Engine, Statistic};
+use crate::resource::descriptor::BufferDescriptor;
+use crate::routine::compute::ComputeKey;
+use crate::routine::{Bindings, BoundSet, Program, Routine, STATS, Specialized};
+use ash::vk;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BindPoint {
+    Graphics,
+    Compute,
+}
+
+/// What `reset` forgets.
+#[derive(Default)]
+struct Bound {
+    state: GraphicsState,
+    programs: Programs,
+    compute_program: Option<Arc<Program>>,
+    bindings: [Arc<Bindings>; 2],
+    /// For each bind point, whether descriptors may have changed since its routines were chosen.
+    is_stale: [bool; 2],
+    pipeline: Option<Arc<Pipeline>>,
+    constants: Option<Arc<Constants>>,
+    vertex_buffers: Option<Arc<[BufferDescriptor; MAX_VERTEX_BUFFERS]>>,
+    compute: Option<Routine<ComputeKey>>,
+}
+
+pub struct Renderer {
+    engine: Arc<Engine>,
+    bound: Bound,
+    target: Target,
+    pending: Pending,
+    is_counting: bool,
+}
+
+impl Renderer {
+    pub fn new(engine: Arc<Engine>) -> Renderer {
+        Renderer {
+            engine,
+            bound: Bound::default(),
+            target: Target::default(),
+            pending: Pending::default(),
+            is_counting: false,
+        }
+    }
+
+    /// Forgets all that is bound, but not what belongs to the open pass.
+    pub fn reset(&mut self) {
+        let color_locations = std::mem::take(&mut self.bound).state.color_locations;
+        self.bound.state.color_locations = color_locations;
+    }
+
+    pub fn change(&mut self, change: &StateChange) {
+        use StateChange::*;
+        let bound = &mut self.bound;
+        bound.state.apply(change);
+        match change {
+            IndexBuffer(_) | FeedbackBuffer(..) | PrimitiveRestart(_) | Scissor(0, _) => {}
+            VertexBuffer(..) | VertexStride(..) => bound.vertex_buffers = None,
+            Viewport(..)
+            | Scissor(..)
+            | ViewportCount(_)
+            | DepthBias(_)
+            | LineWidth(_)
+            | DepthBounds(_)
+            | BlendConstants(_)
+            | StencilCompareMask(..)
+            | StencilWriteMask(..)
+            | StencilReference(..) => bound.constants = None,
+            _ => (bound.pipeline, bound.constants) = (None, None),
+        }
+    }
+
+    pub fn bind_program(&mut self, stage: vk::ShaderStageFlags, program: Option<&Arc<Program>>) {
+        let bound = &mut self.bound;
+        if stage == vk::ShaderStageFlags::COMPUTE {
+            if bound.compute_program.as_ref().map(Arc::as_ptr) != program.map(Arc::as_ptr) {
+                (bound.compute_program, bound.compute) = (program.cloned(), None);
+            }
+        } else if let Some(slot) = bound.programs.get_mut(stage.as_raw().trailing_zeros() as usize) {
+            (*slot, bound.pipeline) = (program.cloned(), None);
+        }
+    }
+
+    pub fn bind_set(&mut self, point: BindPoint, number: usize, set: BoundSet) {
+        if let Some(slot) = Arc::make_mut(&mut self.bound.bindings[point as usize]).sets.get_mut(number) {
+            (*slot, self.bound.is_stale[point as usize]) = (set, true);
+        }
+    }
+
+    pub fn push_constants(&mut self, point: BindPoint, offset: usize, bytes: &[u8]) {
+        if let Some(target) =
+            Arc::make_mut(&mut self.bound.bindings[point as usize]).push_constants.get_mut(offset..offset + bytes.len())
+        {
+            target.copy_from_slice(bytes);
+        }
+    }
+
+    pub fn begin_pass(&mut self, pass: &Pass) {
+        (self.target, self.bound.pipeline) = (Target::new(pass), None);
+        self.bound.state.color_locations = GraphicsState::default().color_locations;
+    }
+
+    pub fn end_pass(&mut self) {
+        self.pending.run(&self.engine, &mut self.target, Depth::End);
+        (self.target, self.bound.pipeline, self.bound.is_stale) = (Target::default(), None, [true; 2]);
+    }
+
+    /// Finishes the deferred draws, brings the attachments' memory up to date, and has descriptors read again.
+    pub fn flush(&mut self) {
+        self.pending.run(&self.engine, &mut self.target, Depth::Memory);
+        self.bound.is_stale = [true; 2];
+    }
+
+    /// Samples and fragment invocations are counted only while `counting` is set.
+    pub fn counters(&mut self, counting: bool) -> Counters {
+        self.pending.run(&self.engine, &mut self.target, Depth::Draws);
+        if std::mem::replace(&mut self.is_counting, counting) != counting {
+            self.bound.pipeline = None;
+        }
+        self.pending.counters
+    }
+
+    pub fn begin_feedback(&mut self, offsets: [u32; 4]) {
+        (self.pending.feedback, self.bound.pipeline) =
+            (Some(Feedback { buffers: self.bound.state.feedback_buffers, offsets }), None);
+    }
+
+    pub fn end_feedback(&mut self) -> [u32; 4] {
+        self.pending.run(&self.engine, &mut self.target, Depth::Draws);
+        self.bound.pipeline = None;
+        self.pending.feedback.take().map_or([0; 4], |feedback| feedback.offsets)
+    }
+
+    /// Under a view mask, the views' layers are cleared and not `layers`.
+    pub fn clear_attachment(&mut self, aspect: Aspect, value: [u32; 4], area: vk::Rect2D, layers: Range<u32>) {
+        let Some(slot) = self.target.slot(aspect) else { return };
+        let layers = if self.target.view_mask == 0 {
+            layers.start..layers.end.min(self.target.layers)
+        } else {
+            0..self.target.layers
+        };
+        let clear = Clear {
+            slot: aspect.slot(),
+            words: packed_words(slot.planes.format, value),
+            area: Rect::from(area).intersect(self.target.area),
+            layers,
+        };
+        self.pending.add_clear(clear);
+    }
+
+    fn pipeline(&mut self) -> Option<Arc<Pipeline>> {
+        let bound = &mut self.bound;
+        let bindings = &bound.bindings[BindPoint::Graphics as usize];
+        if std::mem::take(&mut bound.is_stale[BindPoint::Graphics as usize]) {
+            bound.pipeline.take_if(|pipeline| !pipeline.shaders().all(|shader| shader.fits(bindings)));
+        }
+        if bound.pipeline.is_none() {
+            let pipeline = Pipeline::new(
+                &bound.programs,
+                &bound.state,
+                bindings,
+                &self.target,
+                self.pending.feedback.is_some(),
+                self.is_counting,
+            )?;
+            let may_read_attachment = pipeline.shaders().any(|shader| shader.shader().reads_attachments);
+            bound.pipeline = Some(Arc::new(pipeline));
+            if may_read_attachment && !self.target.uncleared.is_empty() {
+                self.pending.run(&self.engine, &mut self.target, Depth::Memory);
+            }
+        }
+        bound.pipeline.clone()
+    }
+
+    pub fn draw(&mut self, draw: Draw) {
+        STATS.draws.fetch_add(1, Relaxed);
+        let Some(pipeline) = self.pipeline() else { return };
+        let (bound, views) = (&mut self.bound, self.target.view_mask.max(1));
+        let state = &bound.state;
+        let describe = |binding: usize| BufferDescriptor {
+            stride: state.vertex_strides[binding],
+            ..state.vertex_buffers[binding].into()
+        };
+        let call = DrawCall {
+            pipeline,
+            bindings: bound.bindings[BindPoint::Graphics as usize].clone(),
+            constants: bound.constants.get_or_insert_with(|| Arc::new(Constants::new(state))).clone(),
+            vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
+            first_scissor: state.scissors[0].into(),
+            indices: state.index_buffer,
+            restarts: state.primitive_restart && draw.vertex_offset.is_some(),
+            draw,
+            view: views.ilog2(),
+        };
+        for view in (0..views.ilog2()).filter(|view| views >> view & 1 != 0) {
+            self.pending.add_draw(&self.engine, &mut self.target, DrawCall { view, ..call.clone() });
+        }
+        self.pending.add_draw(&self.engine, &mut self.target, call);
+    }
+
+    pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {
+        STATS.dispatches.fetch_add(1, Relaxed);
+        let bound = &mut self.bound;
+        let (Some(program), bindings) = (&bound.compute_program, &bound.bindings[BindPoint::Compute as usize]) else {
+            return;
+        };
+        if std::mem::take(&mut bound.is_stale[BindPoint::Compute as usize]) {
+            bound.compute.take_if(|routine| !routine.key.0.fits(bindings));
+        }
+        let routine =
+            bound.compute.get_or_insert_with(|| Routine::new(ComputeKey(Specialized::new(program, bindings))));
+        self.engine.dispatch(routine, bindings, base, count);
+        let invocations = count
+            .iter()
+            .chain(&program.shader.workgroup_size)
+            .fold(1usize, |product, &factor| product.wrapping_mul(factor as usize));
+        self.pending.counters.count(Statistic::ComputeInvocations, invocations);
+    }
+}

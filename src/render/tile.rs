@@ -1,0 +1,169 @@
+//! A worker's tile, and moving it to and from the rows of an image.
+
+use super::pass::Rect;
+use crate::resource::Surface;
+use crate::routine::address_of;
+use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
+
+const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
+const SIZE: usize = TILE_SIZE as usize;
+
+/// Which word of a plane a pixel is.
+pub fn word_of(x: usize, y: usize) -> usize {
+    (y / 4 * SIZE + (x & !3)) * 4 + (y & 2) * 4 + (x & 2) * 2 + (y & 1) * 2 + (x & 1)
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Block([u32; 16]);
+
+#[derive(Default)]
+pub struct Tile {
+    blocks: Vec<Block>,
+    pub origin: [u32; 2],
+    pub layer: u32,
+    /// The part that is inside the render area.
+    pub area: Rect,
+}
+
+impl Tile {
+    pub fn begin(&mut self, planes: u32, (origin, layer): ([u32; 2], u32), area: Rect) {
+        let blocks = planes as usize * PLANE_WORDS / 16;
+        if self.blocks.len() < blocks {
+            self.blocks.resize(blocks, Block([0; 16]));
+        }
+        let whole = Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) };
+        (self.origin, self.layer, self.area) = (origin, layer, area.intersect(whole));
+    }
+
+    pub fn address(&mut self, plane: u32) -> u64 {
+        address_of(self.blocks.as_mut_ptr()) + u64::from(plane * PLANE_BYTES)
+    }
+
+    fn planes(&mut self, first: u32, count: usize) -> &mut [u32] {
+        &mut bytemuck::cast_slice_mut(&mut self.blocks)[first as usize * PLANE_WORDS..][..count * PLANE_WORDS]
+    }
+
+    /// The columns and rows of the tile that lie in `rect`.
+    fn ranges(&self, rect: Rect) -> [std::ops::Range<usize>; 2] {
+        let part = self.area.intersect(rect);
+        [0, 1].map(|axis| {
+            if part.is_empty() {
+                0..0
+            } else {
+                (part.min[axis] as u32 - self.origin[axis]) as usize
+                    ..(part.max[axis] as u32 - self.origin[axis]) as usize
+            }
+        })
+    }
+
+    pub fn clear(&mut self, planes: Planes, samples: u32, words: [u32; 4], rect: Rect) {
+        let (is_whole, [columns, rows], count) =
+            (self.area.intersect(rect) == self.area, self.ranges(rect), planes.format.words());
+        for (number, plane) in self.planes(planes.first, samples as usize * count).chunks_mut(PLANE_WORDS).enumerate() {
+            let word = words[number % count];
+            if is_whole {
+                plane.fill(word);
+            } else {
+                rows.clone().for_each(|y| columns.clone().for_each(|x| plane[word_of(x, y)] = word));
+            }
+        }
+    }
+
+    /// Copies all the samples that the surface has: to it if `STORE` is set, and else from it.
+    pub fn transfer<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
+        let ([columns, rows], [left, top], layer) = (self.ranges(Rect::of(surface)), self.origin, self.layer);
+        let (bytes, pitch, words) = (surface.format.bytes as usize, surface.row_pitch as usize, planes.format.words());
+        for sample in (0..surface.samples).filter(|_| layer < surface.extent[2] && !rows.is_empty()) {
+            let length = (rows.end - 1) * pitch + columns.end * bytes;
+            let Some(start) = surface.span.checked(surface.offset([left, top, layer], sample) as usize, length) else {
+                continue;
+            };
+            let copy = match bytes {
+                1 => copy::<1, STORE>,
+                2 => copy::<2, STORE>,
+                4 => copy::<4, STORE>,
+                8 => copy::<8, STORE>,
+                _ => copy::<16, STORE>,
+            };
+            // SAFETY: the last texel was just checked to lie in the surface, and the ranges lie in the tile.
+            unsafe {
+                copy(
+                    self.planes(planes.first + sample * words as u32, words).as_mut_ptr(),
+                    start,
+                    pitch,
+                    &columns,
+                    &rows,
+                )
+            };
+        }
+    }
+}
+
+/// # Safety
+/// `planes` must have the words of a texel of `BYTES` bytes, and `image` the texels of these columns and rows.
+unsafe fn copy<const BYTES: usize, const STORE: bool>(
+    planes: *mut u32,
+    image: *mut u8,
+    pitch: usize,
+    columns: &std::ops::Range<usize>,
+    rows: &std::ops::Range<usize>,
+) {
+    // Moves a box of texels through local arrays, which the compiler turns into a few shuffles for a box of 4 by 2.
+    #[inline(always)]
+    unsafe fn part<const BYTES: usize, const STORE: bool, const WIDTH: usize, const HEIGHT: usize>(
+        planes: *mut u32,
+        image: *mut u8,
+        pitch: usize,
+    ) {
+        let size = BYTES.min(4);
+        // SAFETY: the caller vouches for the box at both addresses.
+        unsafe {
+            let row = |y: usize| image.add(y * pitch).cast::<[[u8; BYTES]; WIDTH]>();
+            let plane = |word: usize| planes.add(word * PLANE_WORDS).cast::<[[u32; WIDTH]; HEIGHT]>();
+            let mut texels: [_; HEIGHT] =
+                std::array::from_fn(|y| if STORE { [[0; BYTES]; WIDTH] } else { row(y).read_unaligned() });
+            for word in 0..BYTES.div_ceil(4) {
+                let mut words = if STORE { plane(word).read() } else { [[0; WIDTH]; HEIGHT] };
+                for at in 0..WIDTH * HEIGHT {
+                    let (x, y) = (at % WIDTH, at / WIDTH);
+                    let (texel, stored) =
+                        (&mut texels[y][x][4 * word..][..size], &mut words.as_flattened_mut()[word_of(x, y)]);
+                    let mut bytes = stored.to_le_bytes();
+                    if STORE {
+                        texel.copy_from_slice(&bytes[..size])
+                    } else {
+                        bytes[..size].copy_from_slice(texel)
+                    }
+                    *stored = u32::from_le_bytes(bytes);
+                }
+                if !STORE {
+                    plane(word).write(words);
+                }
+            }
+            (0..HEIGHT).filter(|_| STORE).for_each(|y| row(y).write_unaligned(texels[y]));
+        }
+    }
+    let inner = |range: &std::ops::Range<usize>, step: usize| {
+        range.start.next_multiple_of(step).min(range.end)..(range.end / step * step).max(range.start)
+    };
+    let (inner_columns, inner_rows) = (inner(columns, 4), inner(rows, 2));
+    let at = |x: usize, y: usize| (planes.wrapping_add(word_of(x, y)), image.wrapping_add(y * pitch + x * BYTES));
+    for y in inner_rows.clone().step_by(2) {
+        for (words, texels) in inner_columns.clone().step_by(4).map(|x| at(x, y)) {
+            // SAFETY: the box lies within the columns and rows.
+            unsafe { part::<BYTES, STORE, 4, 2>(words, texels, pitch) };
+        }
+    }
+    for y in rows.clone().filter(|y| inner_columns != *columns || !inner_rows.contains(y)) {
+        let done = if inner_rows.contains(&y) && !inner_columns.is_empty() {
+            inner_columns.clone()
+        } else {
+            columns.end..columns.end
+        };
+        for (words, texels) in (columns.start..done.start).chain(done.end..columns.end).map(|x| at(x, y)) {
+            // SAFETY: as above.
+            unsafe { part::<BYTES, STORE, 1, 1>(words, texels, pitch) };
+        }
+    }
+}

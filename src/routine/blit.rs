@@ -1,0 +1,70 @@
+//! The routine for scaled and converting copies: it samples the source along one row of the target.
+
+use super::image::Texture;
+use super::{Key, LANES, arguments, texel};
+use crate::format::FormatRef;
+use crate::ir::{self, Float, Int, Param, Ptr, Stability, Value};
+use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
+use crate::resource::{ImageParams, SamplerParams, ViewKind};
+use crate::spirv::{Dimension, ImageAccess, ImageInstruction, ImageOperation};
+use std::mem::offset_of;
+
+#[derive(Hash)]
+pub struct BlitKey {
+    pub source: FormatRef,
+    pub target: FormatRef,
+    pub linear: bool,
+    /// Whether it filters between slices too.
+    pub scales_depth: bool,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct BlitArguments {
+    pub image: ImageDescriptor,
+    pub sampler: SamplerDescriptor,
+    pub row: u64,
+    pub width: u32,
+    /// Where in the source the row's left edge is, in texels, and how far along x each texel of the row leads.
+    pub start: [f32; 3],
+    pub step: f32,
+}
+
+impl Key for BlitKey {
+    type Arguments = BlitArguments;
+    const KIND: &'static str = "blit";
+
+    fn emit(&self) {
+        let addresses = [offset_of!(BlitArguments, image), offset_of!(BlitArguments, sampler)]
+            .map(|at| Ptr::param(Param::Arguments) + at as u32);
+        let sampling = SamplerParams {
+            mag_linear: self.linear,
+            min_linear: self.linear,
+            unnormalized: true,
+            ..Default::default()
+        };
+        let texture = Texture::new(
+            addresses.into(),
+            ImageParams::plain(ViewKind::Image, self.source).pack(),
+            sampling.pack(),
+            Stability::Constant,
+        );
+        let [left, y, z] = [0, 4, 8].map(|at| arguments().field::<Float>(offset_of!(BlitArguments, start) + at));
+        let (width, step): (Int, Float) =
+            (arguments().field(offset_of!(BlitArguments, width)), arguments().field(offset_of!(BlitArguments, step)));
+        ir::for_range(0.into(), (width + (LANES as u32 - 1)) / LANES as u32, &[], |chunk| {
+            let column = chunk * LANES as u32 + Int::lane();
+            let (dimension, z) = if self.scales_depth { (Dimension::Three, z) } else { (Dimension::Two, z.floor()) };
+            let mut access = ImageAccess::new(
+                ImageInstruction::new(ImageOperation::Sample, dimension, !self.scales_depth),
+                column.below(width),
+            );
+            access.coordinates[..3].copy_from_slice(&[(column.to_float() + 0.5).mul_add(step, left).0, y.0, z.0]);
+            let color = texture.expect("the parameters were just packed").access(&access);
+            let words: Vec<Value> =
+                texel::pack(self.target, std::array::from_fn(|at| color[at])).iter().map(|word| word.0).collect();
+            let row = arguments().pointer(offset_of!(BlitArguments, row)).mutable();
+            row.store(column * self.target.bytes, self.target.bytes, &words, access.mask);
+        });
+    }
+}

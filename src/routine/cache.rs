@@ -1,0 +1,159 @@
+//! The routine cache: bounded in bytes, and compiling each key once however many threads ask.
+
+use super::disk::DiskCache;
+use super::{Key, hash};
+use crate::jit::{Code, Executable, Target};
+use crate::log::{self, info};
+use crate::settings::{SETTINGS, Topic};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::io::Write;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+const MAX_BYTES: usize = 64 << 20;
+
+/// The process's totals.
+pub struct Stats {
+    pub routines_compiled: AtomicU64,
+    pub routines_loaded: AtomicU64,
+    pub routine_cache_hits: AtomicU64,
+    pub compile_microseconds: AtomicU64,
+    pub draws: AtomicU64,
+    pub dispatches: AtomicU64,
+}
+
+pub static STATS: Stats = Stats {
+    routines_compiled: AtomicU64::new(0),
+    routines_loaded: AtomicU64::new(0),
+    routine_cache_hits: AtomicU64::new(0),
+    compile_microseconds: AtomicU64::new(0),
+    draws: AtomicU64::new(0),
+    dispatches: AtomicU64::new(0),
+};
+
+pub fn target() -> Target {
+    Target::choose(SETTINGS.tier, SETTINGS.cpu)
+}
+
+/// A key, and its code once that has been asked for. Holding it keeps the code alive.
+pub struct Routine<K> {
+    pub key: K,
+    executable: OnceLock<Arc<Executable>>,
+}
+
+impl<K: Key> Routine<K> {
+    pub fn new(key: K) -> Routine<K> {
+        Routine { key, executable: OnceLock::new() }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.executable.get().is_some()
+    }
+
+    pub fn executable(&self, routines: &Routines) -> &Executable {
+        self.executable.get_or_init(|| routines.get(&self.key))
+    }
+}
+
+#[derive(Default)]
+struct Entries {
+    /// Each with the time of its last use.
+    slots: FxHashMap<u128, (Arc<OnceLock<Arc<Executable>>>, u64)>,
+    clock: u64,
+    bytes: usize,
+}
+
+impl Entries {
+    /// Drops the less recently used half.
+    fn evict(&mut self) {
+        let mut times: Vec<u64> = self.slots.values().map(|&(_, time)| time).collect();
+        let median = *times.select_nth_unstable(self.slots.len() / 2).1;
+        self.slots.retain(|_, (slot, time)| *time > median || slot.get().is_none());
+        self.bytes = self.slots.values().filter_map(|(slot, _)| slot.get()).map(|executable| executable.bytes()).sum();
+    }
+}
+
+#[derive(Default)]
+pub struct Routines {
+    entries: Mutex<Entries>,
+    disk: DiskCache,
+    /// Non-zero once running routines must stop.
+    pub cancelled: AtomicU32,
+}
+
+impl Routines {
+    fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
+        let hash = hash(&(env!("VKILN_BUILD_ID"), target(), K::KIND, key));
+        let store = key.shader().and_then(|shader| shader.program.store.upgrade());
+        let slot = {
+            let entries = &mut *self.entries.lock();
+            entries.clock += 1;
+            let (slot, time) = entries.slots.entry(hash).or_default();
+            *time = entries.clock;
+            slot.clone()
+        };
+        let mut is_new = false;
+        let executable = slot.get_or_init(|| {
+            is_new = true;
+            let stored =
+                store.as_ref().and_then(|store| store.get(hash)).or_else(|| self.disk.read(hash).map(Arc::new));
+            STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
+            let code = stored.unwrap_or_else(|| {
+                let code = compile(key);
+                self.disk.write(hash, &code);
+                Arc::new(code)
+            });
+            let executable = Executable::new(&code)
+                .unwrap_or_else(|error| panic!("executable memory is denied or exhausted: {error}"));
+            announce(K::KIND, hash, &executable);
+            Arc::new(executable)
+        });
+        if is_new {
+            key.shader().inspect(|shader| shader.program.count_variant());
+            let entries = &mut *self.entries.lock();
+            entries.bytes += executable.bytes();
+            if entries.bytes > MAX_BYTES {
+                entries.evict();
+            }
+        } else {
+            STATS.routine_cache_hits.fetch_add(1, Relaxed);
+        }
+        store.inspect(|store| store.add(hash, || executable.code()));
+        executable.clone()
+    }
+}
+
+fn compile<K: Key>(key: &K) -> Code {
+    let start = std::time::Instant::now();
+    let (mut function, ()) = crate::ir::build(key.lanes(), || key.emit());
+    function.optimize(|pass, function| {
+        if log::wants(Topic::Ir) {
+            log::print(format_args!("{} routine after {pass}:\n{function}", K::KIND));
+        }
+    });
+    let code = target().compile(&function);
+    STATS.routines_compiled.fetch_add(1, Relaxed);
+    STATS.compile_microseconds.fetch_add(start.elapsed().as_micros() as u64, Relaxed);
+    info!(
+        "compiled a {} routine: {} operations, {} bytes, {:.2?}",
+        K::KIND,
+        function.insts.len(),
+        code.text.len(),
+        start.elapsed()
+    );
+    code
+}
+
+/// Names a routine for `perf`, on request.
+fn announce(kind: &str, hash: u128, executable: &Executable) {
+    if log::wants(Topic::Perf) {
+        let line =
+            format!("{:x} {:x} vkiln_{}_{:08x}\n", executable.address(), executable.text().len(), kind, hash as u32);
+        let map =
+            std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
+        if let Err(error) = map.and_then(|mut map| map.write_all(line.as_bytes())) {
+            log::fault!("cannot write the perf map: {error}");
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The pixel routine: interpolation, the fragment shader, the tests and blending, on a tile that one worker owns.
+//!
+//! A tile is planes of one word for each pixel: for each attachment, for each sample, for each word of its texel. In a
+//! plane, blocks of 4 by 4 pixels follow each other by rows, and in a block its four quads do, so a quad is 16 bytes.
+
+mod blend;
+mod depth_stencil;
+mod inputs;
+mod source;
+
+pub use blend::{BlendEquation, ColorTarget};
+pub use depth_stencil::{DepthState, StencilOps, StencilState, compare_floats};
+
+use super::stages::Layout;
+use super::{Key, LANES, Specialized, arguments};
+use crate::format::FormatRef;
+use crate::ir::{self, Bool, Float, Int, Label, Value, memory::Memory};
+use crate::spirv::{self, BuiltIn, ExecutionMode, Io};
+use inputs::Inputs;
+use source::Source;
+use std::mem::offset_of;
+
+pub const TILE_SIZE: u32 = 64;
+/// The padding spreads the planes over the cache's sets.
+pub const PLANE_BYTES: u32 = 4 * TILE_SIZE * TILE_SIZE + 320;
+
+/// The standard sample positions, in sixteenths of a pixel.
+pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
+    if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
+}
+
+/// Four quads, no two at one position.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct QuadGroup {
+    /// For each: the byte offsets of the quad in a plane, and of its triangle's vertex records.
+    pub offsets: [[u32; 4]; 4],
+    /// For each: x and y in the tile as two halves; four bits of coverage for each sample; the byte offset of the
+    /// `Triangle`; and the reciprocal of twice its signed area.
+    pub facts: [[u32; 4]; 4],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Triangle {
+    /// The byte offsets of the records, in clockwise order. The first has the flat varyings.
+    pub vertices: [u32; 3],
+    /// The first and last pixel that it may cover.
+    pub min: [u16; 2],
+    pub max: [u16; 2],
+    pub id: u32,
+    pub is_back: u8,
+    pub viewport: u8,
+    pub layer: u16,
+    pub depth_bias: f32,
+}
+
+/// The dynamic state that the routine reads.
+#[derive(Clone, Default)]
+#[repr(C)]
+pub struct PixelConstants {
+    pub blend: [f32; 4],
+    pub depth_bounds: [f32; 2],
+    /// The reference, compare mask and write mask, each for the front and the back.
+    pub stencil: [[u32; 2]; 3],
+    /// What depth is clamped to, for each viewport.
+    pub depth_ranges: [[f32; 2]; 16],
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct PixelArguments {
+    pub bindings: u64,
+    pub constants: u64,
+    pub tile: u64,
+    pub vertices: u64,
+    pub triangles: u64,
+    /// `count` of `QuadGroup`, or of bytes that number blocks.
+    pub list: u64,
+    /// One row of counts of samples that pass, and one of invocations.
+    pub counts: u64,
+    pub count: u32,
+    pub origin: [u32; 2],
+    pub view: u32,
+    /// For blocks: the words that each quad of a group would have.
+    pub offsets: [u32; 4],
+    pub facts: [u32; 4],
+}
+
+/// An attachment's place in a tile.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Planes {
+    pub format: FormatRef,
+    pub first: u32,
+}
+
+impl Planes {
+    fn number(self, sample: Int, word: usize) -> Int {
+        sample * self.format.words() as u32 + (self.first + word as u32)
+    }
+}
+
+#[derive(Clone, Hash)]
+pub struct PixelKey {
+    pub shader: Option<Specialized>,
+    pub layout: Layout,
+    /// Whether the routine takes wholly covered blocks of one triangle, and not groups of quads.
+    pub blocks: bool,
+    pub samples: u32,
+    pub sample_mask: u32,
+    pub per_sample: bool,
+    pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
+    pub has_viewports: bool,
+    pub has_depth_bias: bool,
+    pub is_multiview: bool,
+    pub counts: bool,
+    pub depth: Option<DepthState>,
+    pub stencil: Option<StencilState>,
+    pub colors: Vec<ColorTarget>,
+}
+
+/// One sample of each lane's pixel.
+#[derive(Clone, Copy)]
+struct Sample {
+    number: Int,
+    covered: Bool,
+}
+
+fn constants() -> Memory {
+    arguments().pointer(offset_of!(PixelArguments, constants)).constants()
+}
+
+fn any_covered(samples: &[Sample]) -> Bool {
+    samples.iter().fold(false.into(), |any: Bool, sample| any | sample.covered)
+}
+
+fn find(outputs: &[(Io, Value)], key: spirv::Key) -> Option<Value> {
+    outputs.iter().find(|(io, _)| io.key == key).map(|&(_, word)| word)
+}
+
+impl Key for PixelKey {
+    type Arguments = PixelArguments;
+    const KIND: &'static str = "pixel";
+
+    fn shader(&self) -> Option<&Specialized> {
+        self.shader.as_ref()
+    }
+
+    fn emit(&self) {
+        ir::for_range(0.into(), arguments().field(offset_of!(PixelArguments, count)), &[], |entry| {
+            let source = Source::new(self.blocks, entry);
+            let sample = |number: Int| Sample {
+                number,
+                covered: source.covers(number) & (Int::from(self.sample_mask) >> number & 1).ne(0),
+            };
+            if self.per_sample && self.samples > 1 {
+                ir::for_range(0.into(), self.samples.into(), &[], |number| self.shade(&source, vec![sample(number)]));
+            } else {
+                self.shade(&source, (0..self.samples).map(|number| sample(number.into())).collect());
+            }
+        });
+    }
+}
+
+impl PixelKey {
+    fn count(&self, row: u32, lanes: Bool) {
+        if self.counts {
+            let (counts, at) =
+                (arguments().pointer(offset_of!(PixelArguments, counts)).mutable(), row * 4 * LANES as u32);
+            counts.store_row(at, counts.row::<Int>(at) - Int(lanes.0));
+        }
+    }
+
+    /// Takes the fragments of these samples from the tests to the attachments.
+    fn shade(&self, source: &Source, mut samples: Vec<Sample>) {
+        let (shader, done) = (self.shader.as_ref().map(Specialized::shader), Label::ahead());
+        let has = |test: &dyn Fn(&spirv::SpirvShader) -> bool| shader.is_some_and(test);
+        let replaces = has(&|shader| shader.writes(BuiltIn::FragDepth) || shader.writes(BuiltIn::FragStencilRefEXT));
+        let drops = self.alpha_to_coverage || has(&|shader| shader.discards || shader.writes(BuiltIn::SampleMask));
+        let must_run = has(&|shader| shader.has_side_effects);
+        let early =
+            has(&|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests)) || !(replaces || drops || must_run);
+
+        let mut inputs = Inputs::new(self, source, samples.clone());
+        if early {
+            self.test(&inputs, &mut samples, &[], true);
+            if has(&|shader| shader.has_mode(ExecutionMode::PostDepthCoverage)) {
+                inputs.samples.clone_from(&samples);
+            }
+        } else if !replaces && !must_run && self.stencil.is_none() {
+            self.test(&inputs, &mut samples, &[], false);
+        }
+        let running = any_covered(&samples);
+        done.jump_if_none(running);
+
+        let mut outputs = Vec::new();
+        if let Some(shader) = &self.shader {
+            self.count(1, running);
+            // Helper lanes complete the quads that have a fragment.
+            let mask = in_quad(running);
+            let outcome = shader.emit(&mut inputs, mask, !running);
+            outputs = outcome.outputs;
+            self.narrow(&mut samples, &outputs, outcome.discarded);
+        }
+        if !early {
+            self.test(&inputs, &mut samples, &outputs, true);
+        }
+        for &sample in &samples {
+            self.count(0, sample.covered);
+            self.colors.iter().for_each(|target| target.write(source, sample, &outputs, self.alpha_to_one));
+        }
+        done.bind();
+    }
+
+    /// Removes the samples that the shader gave up.
+    fn narrow(&self, samples: &mut [Sample], outputs: &[(Io, Value)], discarded: Bool) {
+        let kept = find(outputs, spirv::Key::BuiltIn(BuiltIn::SampleMask, 0)).map_or(u32::MAX.into(), Int);
+        let alpha = find(outputs, spirv::Key::Location(3)).filter(|_| self.alpha_to_coverage).map(Float);
+        for sample in samples {
+            let opaque =
+                alpha.map_or(true.into(), |alpha| alpha.ge((sample.number.to_float() + 0.5) / self.samples as f32));
+            sample.covered = sample.covered & !discarded & (kept >> sample.number & 1).ne(0) & opaque;
+        }
+    }
+}
+
+/// Whether any lane of each lane's quad is true.
+fn in_quad(lanes: Bool) -> Bool {
+    use crate::ir::Word;
+    let pairs = lanes | lanes.quad_swizzle([1, 0, 3, 2]);
+    pairs | pairs.quad_swizzle([2, 3, 0, 1])
+}

@@ -1,0 +1,166 @@
+//! Texels between their stored words and four components, derived from the format table.
+
+use crate::format::{Channel, FormatRef, Kind, Numeric};
+use crate::ir::memory::Memory;
+use crate::ir::{self, Float, Int, Value, Word, math};
+
+/// Floats, or integers for an integer format.
+pub type Texel = [Value; 4];
+
+/// The words of the texel at each lane's offset.
+pub fn load(memory: Memory, offset: Int, format: FormatRef) -> Vec<Int> {
+    let first = 1 << format.bytes.ilog2();
+    let mut words: Vec<Int> = memory.load(offset, first).into_iter().map(Int).collect();
+    // Three components are read as two and one, never beyond the texel.
+    if format.bytes > first {
+        let rest =
+            Int(ir::memory::Memory { base: memory.base + first, ..memory }.load(offset, format.bytes - first)[0]);
+        if first == 2 { words[0] = words[0] | (rest << 16) } else { words.push(rest) }
+    }
+    words
+}
+
+/// What a component that the format lacks reads as.
+pub fn absent(format: FormatRef, component: usize) -> Value {
+    if component < 3 {
+        Int::from(0).0
+    } else if format.is_integer() {
+        Int::from(1).0
+    } else {
+        Float::from(1.0).0
+    }
+}
+
+fn largest(channel: Channel, numeric: Numeric) -> f32 {
+    ((1u64 << (channel.bits - u32::from(numeric == Numeric::Snorm))) - 1) as f32
+}
+
+/// Divides by `largest`, exactly at both ends of the range.
+pub fn normalize(x: Float, largest: f32) -> Float {
+    if largest * largest.recip() == 1.0 && largest < 65536.0 { x * largest.recip() } else { x / largest }
+}
+
+/// From a stored value of 0 to 255.
+fn srgb_to_linear(stored: Float) -> Float {
+    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_74, 0.683_883_4, -0.328_308_34, 0.096_011_87];
+    let x = normalize(stored, 255.0);
+    stored.lt(10.5).select(x * (1.0 / 12.92), math::polynomial(x, &CURVE).min(1.0))
+}
+
+/// To a stored value of 0 to 255, not yet rounded.
+fn linear_to_srgb(x: Float) -> Float {
+    const CURVE: [f32; 5] = [-0.064_611_554, 0.196_136, 1.122_681_4, -0.335_501_25, 0.081_329_875];
+    x.lt(0.003_130_8).select(x * (12.92 * 255.0), math::polynomial(x.sqrt().sqrt(), &CURVE.map(|term| 255.0 * term)))
+}
+
+/// What each component of `unpack_scaled` is too large by. Filtering and blending can divide once, at the end.
+pub fn scales(format: FormatRef) -> [f32; 4] {
+    std::array::from_fn(|component| match (format.channels[component], format.numeric) {
+        (Some(channel), Numeric::Unorm) => largest(channel, Numeric::Unorm),
+        (Some(_), Numeric::Srgb) if component == 3 => 255.0,
+        _ => 1.0,
+    })
+}
+
+pub fn unpack_scaled(format: FormatRef, words: &[Int]) -> Texel {
+    if format.is_64_bit() {
+        return [words[0].0, words[1].0, absent(format, 2), absent(format, 3)];
+    }
+    std::array::from_fn(|component| {
+        let Some(channel @ Channel { shift, bits }) = format.channels[component] else {
+            return absent(format, component);
+        };
+        let (word, shift) = (words[shift as usize / 32], shift % 32);
+        let (unsigned, signed) = (word.field(shift, bits), word.signed_field(shift, bits));
+        match (format.numeric, bits) {
+            _ if format.kind == Kind::SharedExponent => {
+                (unsigned.to_float() * (((word >> 27) + 103) << 23).as_float()).0
+            }
+            (Numeric::Srgb, _) if component < 3 => srgb_to_linear(unsigned.to_float()).0,
+            (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => unsigned.to_float().0,
+            (Numeric::Snorm, _) => normalize(signed.to_float(), largest(channel, Numeric::Snorm)).max(-1.0).0,
+            (Numeric::Sscaled, _) => signed.to_float().0,
+            (Numeric::Sint, _) => signed.0,
+            (Numeric::Sfloat, 16) => if shift == 0 { word.low_half() } else { word.high_half() }.0,
+            (Numeric::Ufloat, _) => (unsigned << (15 - bits)).low_half().0,
+            (Numeric::Uint | Numeric::Sfloat, _) => unsigned.0,
+        }
+    })
+}
+
+pub fn unscale(format: FormatRef, texel: Texel) -> Texel {
+    let scales = scales(format);
+    std::array::from_fn(|at| if scales[at] == 1.0 { texel[at] } else { normalize(Float(texel[at]), scales[at]).0 })
+}
+
+pub fn unpack(format: FormatRef, words: &[Int]) -> Texel {
+    unscale(format, unpack_scaled(format, words))
+}
+
+/// Brings a float into the range of a normalized format.
+pub fn clamp(format: FormatRef, x: Float) -> Float {
+    match format.numeric {
+        Numeric::Unorm | Numeric::Srgb => x.clamp(0.0, 1.0),
+        Numeric::Snorm => (!x.is_nan()).keep(x).clamp(-1.0, 1.0),
+        _ => x,
+    }
+}
+
+fn pack_shared_exponent(texel: Texel) -> Int {
+    let [r, g, b] = [0, 1, 2].map(|component| Float(texel[component]).clamp(0.0, 65408.0));
+    // Adding half of the last place carries into the exponent where rounding would.
+    let exponent = (((r.max(g).max(b).as_int() + 0x4000) >> 23) - 111).max(0);
+    let scale = ((Int::from(151) - exponent) << 23).as_float();
+    [b, g, r].into_iter().fold(exponent, |word, x| (word << 9) | x.mul_add(scale, 0.5).to_int())
+}
+
+/// Packs components that are in the format's range and multiplied by `scales`.
+pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
+    if format.kind == Kind::SharedExponent {
+        return vec![pack_shared_exponent(texel)];
+    }
+    if format.is_64_bit() {
+        return vec![Int(texel[0]), Int(texel[1])];
+    }
+    let mut words = vec![Int::from(0); format.words()];
+    for (component, channel) in format.channels.into_iter().enumerate() {
+        let Some(channel @ Channel { shift, bits }) = channel else { continue };
+        let (x, integer, ones) = (Float(texel[component]), Int(texel[component]), u32::MAX >> (32 - bits));
+        let field = match (format.numeric, bits) {
+            (Numeric::Srgb, _) if component < 3 => linear_to_srgb(x).round_to_int(),
+            (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => x.round_to_int(),
+            (Numeric::Snorm, _) => (x * largest(channel, Numeric::Snorm)).round_to_int() & ones,
+            (Numeric::Sscaled, _) => x.round_to_int() & ones,
+            (Numeric::Uint | Numeric::Sint, 32) => integer,
+            (Numeric::Uint, _) => integer.umin(ones),
+            (Numeric::Sint, _) => integer.clamp(!(ones >> 1), ones >> 1) & ones,
+            (Numeric::Sfloat, 16) => x.to_half(),
+            (Numeric::Sfloat, _) => x.observe(),
+            (Numeric::Ufloat, _) => {
+                let finite = x.lt(f32::INFINITY).select(x.clamp(0.0, 65504.0), x);
+                (finite.to_half() >> (15 - bits)) & ones
+            }
+        };
+        words[shift as usize / 32] = words[shift as usize / 32] | (field << (shift % 32));
+    }
+    words
+}
+
+pub fn pack(format: FormatRef, texel: Texel) -> Vec<Int> {
+    let scales = scales(format);
+    pack_scaled(format, std::array::from_fn(|at| (clamp(format, Float(texel[at])) * scales[at]).0))
+}
+
+/// The stored bytes of a clear value, found by constant folding.
+pub fn pack_texel(format: FormatRef, value: [u32; 4]) -> [u8; 16] {
+    // A stencil value wraps, where a colour saturates.
+    let value = value.map(|word| if format.has_stencil() { word & 0xff } else { word });
+    let mut bytes = [0; 16];
+    ir::build(8, || {
+        for (word, target) in pack(format, value.map(|word| Int::from(word).0)).into_iter().zip(bytes.as_chunks_mut().0)
+        {
+            *target = word.constant().expect("constants fold").to_le_bytes();
+        }
+    });
+    bytes
+}

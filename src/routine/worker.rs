@@ -1,0 +1,120 @@
+//! What a thread needs to run routines, and the helpers that they call.
+
+use super::image::shared::{SharedArguments, SharedKey};
+use super::{Key, Routine, Routines, address_of, atomics};
+use crate::ir::helper::{Helper, MAX_ROWS, Rows};
+use crate::jit::{Context, Frame};
+use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
+use rustc_hash::FxHashMap;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{Ordering, fence};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+const MAX_PINNED: usize = 512;
+
+/// Shared image routines, by instruction and the parameters of the image and sampler.
+#[derive(Default)]
+struct Pinned {
+    routines: FxHashMap<(u32, u64, u32), Routine<SharedKey>>,
+    frame: Frame,
+}
+
+#[repr(C)]
+pub struct Worker {
+    context: Context,
+    /// The address of `Routines::cancelled`.
+    cancelled: u64,
+    pub routines: Arc<Routines>,
+    pinned: RefCell<Pinned>,
+    /// A panic in a helper cannot unwind through machine code, so it waits here.
+    panic: Cell<Option<Box<dyn Any + Send>>>,
+}
+
+impl Worker {
+    pub(super) const CANCELLED_OFFSET: usize = std::mem::offset_of!(Worker, cancelled);
+
+    pub fn new(routines: Arc<Routines>) -> Worker {
+        let cancelled = address_of(&routines.cancelled);
+        Worker { context: Context { helper }, cancelled, routines, pinned: RefCell::default(), panic: Cell::new(None) }
+    }
+
+    /// Runs a routine from its start or from where it was suspended, as `Executable::call` does.
+    ///
+    /// # Safety
+    /// Every address in `arguments` must be valid for what the routine's key says that it does there.
+    pub unsafe fn resume<K: Key>(
+        &self,
+        routine: &Routine<K>,
+        arguments: &K::Arguments,
+        frame: &mut Frame,
+        token: u32,
+    ) -> u32 {
+        // SAFETY: the context is the start of this worker, as helpers expect, and the caller answers for the arguments.
+        let token = unsafe {
+            routine.executable(&self.routines).call(arguments, frame, std::ptr::from_ref(self).cast(), token)
+        };
+        if let Some(panic) = self.panic.take() {
+            resume_unwind(panic);
+        }
+        token
+    }
+
+    /// # Safety
+    /// As for `resume`.
+    pub unsafe fn run<K: Key>(&self, routine: &Routine<K>, arguments: &K::Arguments, frame: &mut Frame) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.resume(routine, arguments, frame, 0) };
+    }
+
+    /// The first four rows have the addresses of the descriptors, and the rest an `ImageAccess`.
+    fn image(&self, instruction: u32, rows: &mut Rows) {
+        let (image, sampler) = (rows.get64(0, 0), rows.get64(2, 0));
+        // SAFETY: the routine has checked both addresses against the bound sets, or points them at zeros.
+        let (image_params, sampler_params) = unsafe {
+            let image = std::ptr::with_exposed_provenance::<ImageDescriptor>(image as usize).read_unaligned();
+            (
+                image.params,
+                std::ptr::with_exposed_provenance::<SamplerDescriptor>(sampler as usize).read_unaligned().params,
+            )
+        };
+        let Pinned { routines, frame } = &mut *self.pinned.borrow_mut();
+        if routines.len() > MAX_PINNED {
+            routines.clear();
+        }
+        let make = || Routine::new(SharedKey::new(instruction, image_params, sampler_params));
+        let routine = routines.entry((instruction, image_params, sampler_params)).or_insert_with(make);
+        // A shared routine has the usual number of lanes, so wider callers are served in parts.
+        let (start, row_bytes) = (address_of(rows.words.as_mut_ptr()), 4 * rows.lanes as u32);
+        for first in (0..rows.lanes).step_by(super::LANES) {
+            let arguments = SharedArguments { image, sampler, rows: start + 4 * first as u64, row_bytes };
+            // SAFETY: the rows are there, and the key was made from these descriptors.
+            unsafe { self.run(routine, &arguments, frame) };
+        }
+    }
+}
+
+unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64, lanes: usize) {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    // SAFETY: routines are only called by `Worker::resume`, and keep this many rows free in their frames.
+    let (worker, words) =
+        unsafe { (&*context.cast::<Worker>(), std::slice::from_raw_parts_mut(words, MAX_ROWS * lanes)) };
+    let rows = &mut Rows { words, lanes };
+    match Helper::decode(code) {
+        // SAFETY: the routine has masked off the lanes whose addresses are outside their buffer.
+        Helper::Atomic { operation, wide, owned } => unsafe { atomics::run(operation, wide, owned, rows) },
+        Helper::Fence => fence(Ordering::SeqCst),
+        Helper::Clock => {
+            let now = EPOCH.elapsed().as_nanos() as u64;
+            (0..lanes).for_each(|lane| rows.set64(0, lane, now));
+        }
+        Helper::Image { instruction } => {
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker.image(instruction, rows))) {
+                worker.panic.set(Some(panic));
+            }
+        }
+        pure => pure.evaluate(rows),
+    }
+}
