@@ -55,7 +55,6 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub struct Format {
-    pub vk: vk::Format,
     /// The place in the table, which descriptors store.
     pub number: u32,
     /// Of a texel or a block. Zero for a format of several planes.
@@ -115,12 +114,12 @@ impl Format {
     }
 
     fn parse(number: u32) -> Format {
-        let (vk, name) = table::NAMES[number as usize];
+        let (_, name) = table::NAMES[number as usize];
         let words: Vec<&str> = name.split('_').collect();
         let layout_words = words.iter().position(|word| numeric(word).is_some()).expect("a name has a numeric format");
         let numeric = numeric(words[layout_words]).expect("it was just found");
         let mut format =
-            Format { vk, number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
+            Format { number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
         if name.ends_with("BLOCK") {
             compressed::describe(&mut format, &words);
         } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
@@ -173,10 +172,6 @@ impl Format {
     /// How many 32-bit words hold a texel.
     pub fn words(&self) -> usize {
         self.bytes.div_ceil(4) as usize
-    }
-
-    pub fn has_depth(&self) -> bool {
-        matches!(self.kind, Kind::DepthStencil { depth: Some(_), .. })
     }
 
     pub fn has_stencil(&self) -> bool {
@@ -232,6 +227,6 @@ mod tests {
 
     #[test]
     fn every_format_is_found() {
-        table::NAMES.iter().for_each(|&(format, _)| assert_eq!(Format::of(format).vk, format));
+        table::NAMES.iter().for_each(|&(format, _)| assert_eq!(table::NAMES[Format::of(format).number as usize].0, format));
     }
 }

@@ -185,7 +185,4 @@ pub fn highest_bit(x: Int) -> Int {
     x.lt(0).select(31.into(), exponent.max(-1))
 }
 
-/// The number of the lowest bit that is set, or -1.
-pub fn lowest_bit(x: Int) -> Int {
-    highest_bit(x & -x)
-}
+

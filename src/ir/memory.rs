@@ -189,6 +189,7 @@ impl Bounded {
         at(base).load(inside.keep(offset), size).into_iter().map(|word| inside.keep(word)).collect()
     }
 
+    #[cfg(test)]
     pub fn store(self, offset: Int, size: u32, words: &[Value], mask: Bool) {
         self.memory.store(offset, size, words, mask & self.contains(offset, size));
     }

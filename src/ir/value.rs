@@ -330,10 +330,11 @@ impl Float {
         unary(Unary::ToHalf, self.observe())
     }
 
-    /// Toward zero; negative values and NaN give 0.
+    /// Toward zero, saturating. NaN gives 0.
     pub fn to_unsigned(self) -> Int {
         let large = self.ge(2_147_483_648.0);
-        large.select((self - 2_147_483_648.0).min(2_147_483_520.0).to_int() | (1u32 << 31), self.max(0.0).to_int())
+        let word = large.select((self - 2_147_483_648.0).to_int() | (1u32 << 31), self.max(0.0).to_int());
+ word | Int(self.ge(4_294_967_296.0).0)
     }
 }
 

@@ -32,8 +32,8 @@ pub struct Specialized {
 }
 
 /// Where a binding's elements have their sampler.
-fn sampler_offset(binding: Binding) -> u32 {
-    if binding.kind == DescriptorType::COMBINED_IMAGE_SAMPLER { descriptor::COMBINED_SAMPLER_OFFSET } else { 0 }
+fn sampler_offset(binding: Binding, kind: ResourceKind) -> u32 {
+    if binding.kind == DescriptorType::COMBINED_IMAGE_SAMPLER || kind == ResourceKind::SampledImage { descriptor::COMBINED_SAMPLER_OFFSET } else { 0 }
 }
 
 fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds; 2] {
@@ -58,7 +58,7 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
         Some(bytes.read(at + offset_of!(ImageDescriptor, params))).filter(|&bits| ImageParams::unpack(bits).is_some())
     };
     let sampler = |at| {
-        let bits = bytes.read(at + sampler_offset(binding) as usize + offset_of!(SamplerDescriptor, params));
+        let bits = bytes.read(at + sampler_offset(binding, kind) as usize + offset_of!(SamplerDescriptor, params));
         SamplerParams::unpack(bits).map(|_| bits.into())
     };
     [
@@ -105,7 +105,7 @@ impl Specialized {
     fn address(&self, descriptor: Descriptor, is_sampler: bool) -> Ptr {
         let Some(binding) = self.program.bindings[descriptor.resource] else { return Ptr::zeros() };
         let (set, offset) = self.locate(descriptor, binding);
-        let offset = offset + if is_sampler { sampler_offset(binding) } else { 0 };
+        let offset = offset + if is_sampler { sampler_offset(binding, self.shader().resources[descriptor.resource].kind) } else { 0 };
         set.contains(offset, size_of::<ImageDescriptor>() as u32).select(set.memory.base + offset, Ptr::zeros())
     }
 

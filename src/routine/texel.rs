@@ -148,7 +148,8 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
 
 pub fn pack(format: FormatRef, texel: Texel) -> Vec<Int> {
     let scales = scales(format);
-    pack_scaled(format, std::array::from_fn(|at| (clamp(format, Float(texel[at])) * scales[at]).0))
+    let scale = |x: Float, by: f32| if by == 1.0 { x } else { x * by };
+ pack_scaled(format, std::array::from_fn(|at| scale(clamp(format, Float(texel[at])), scales[at]).0))
 }
 
 /// The stored bytes of a clear value, found by constant folding.

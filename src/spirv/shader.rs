@@ -145,10 +145,6 @@ impl SpirvShader {
         self.outputs.iter().any(|io| io.key == Key::BuiltIn(built_in, 0))
     }
 
-    pub fn reads(&self, built_in: BuiltIn) -> bool {
-        self.inputs.iter().any(|io| matches!(io.key, Key::BuiltIn(read, _) if read == built_in))
-    }
-
     /// The low word of a scalar constant.
     pub(super) fn scalar_constant(&self, id: u32) -> Result<u32> {
         self.constants.get(&id).and_then(|words| words.first().copied()).or_not(id, "a constant")

@@ -25,8 +25,7 @@ pub const GUARD_BAND: [f32; 2] = [-8000.0, 24000.0];
 
 /// Bits of `Placement::outside`. A primitive is dropped if all its vertices share one of `REJECTS`.
 pub mod outside {
-    /// Left, right, top and bottom of the view volume.
-    pub const SIDES: u32 = 0xf;
+    /// The four bits below are for the sides of the view volume.
     pub const NEAR: u32 = 1 << 4;
     pub const FAR: u32 = 1 << 5;
     pub const FIRST_CLIP_DISTANCE: u32 = 8;
