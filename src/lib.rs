@@ -7,6 +7,7 @@ mod format;
 mod ir;
 mod jit;
 mod log;
+mod name;
 mod object;
 mod queue;
 mod render;

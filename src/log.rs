@@ -1,8 +1,44 @@
-//! Messages on standard error. Only faults are printed unasked.
+//! Messages, on standard error and to debug messengers. Only faults are printed unasked.
 
 use crate::settings::{SETTINGS, Topic};
+use parking_lot::RwLock;
 use std::fmt::Arguments;
 use std::io::Write;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub enum Class {
+    Fault,
+    Info,
+}
+
+type Callback = Arc<dyn Fn(Class, &str) + Send + Sync>;
+
+static LISTENERS: RwLock<Vec<Callback>> = RwLock::new(Vec::new());
+
+/// Hears every message. Dropping it waits for the calls that are under way.
+pub struct Listener(Callback);
+
+pub fn listen(callback: impl Fn(Class, &str) + Send + Sync + 'static) -> Listener {
+    let callback: Callback = Arc::new(callback);
+    LISTENERS.write().push(callback.clone());
+    Listener(callback)
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let mut listeners = LISTENERS.write();
+        listeners.retain(|other| !Arc::ptr_eq(other, &self.0));
+        listeners.shrink_to_fit();
+    }
+}
+
+/// Prints a message, and tells the listeners.
+pub fn send(class: Class, message: Arguments) {
+    let text = message.to_string();
+    print(format_args!("{text}"));
+    LISTENERS.read_recursive().iter().for_each(|listener| listener(class, &text));
+}
 
 pub fn print(message: Arguments) {
     // One write keeps threads' lines apart. With nowhere to write, there is nobody to tell.
@@ -16,14 +52,14 @@ pub fn wants(topic: Topic) -> bool {
 /// Reports a fault of the application's or the driver's.
 macro_rules! fault {
     ($($message:tt)*) => {
-        $crate::log::print(format_args!($($message)*))
+        $crate::log::send($crate::log::Class::Fault, format_args!($($message)*))
     };
 }
 
 macro_rules! info {
     ($($message:tt)*) => {
         if $crate::log::wants($crate::settings::Topic::Info) {
-            $crate::log::print(format_args!($($message)*));
+            $crate::log::send($crate::log::Class::Info, format_args!($($message)*));
         }
     };
 }

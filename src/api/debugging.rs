@@ -1,4 +1,4 @@
-//! Debug utilities, tools and private data. The driver sends no messages to messengers, and keeps no names or labels.
+//! Debug utilities, tools and private data.
 
 use super::handle::header;
 use super::prelude::*;
@@ -9,13 +9,20 @@ pub unsafe fn accept(_dispatchable: *const c_void) -> Result {
     Ok(())
 }
 
-pub unsafe fn create_debug_utils_messenger(
-    _: vk::Instance,
-    _: *const c_void,
-    allocator: Allocator,
-    out: &mut vk::DebugUtilsMessengerEXT,
-) -> Result {
-    create(allocator, out, ())
+/// Keeps the names that messages can use.
+pub unsafe fn set_debug_utils_object_name(_: vk::Device, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
+    use vk::Handle as _;
+    let (raw, name) = (info.object_handle, text(info.p_object_name));
+    match info.object_type {
+        _ if raw == 0 => {}
+        vk::ObjectType::BUFFER => vk::Buffer::from_raw(raw).get().name.set(name),
+        vk::ObjectType::IMAGE => vk::Image::from_raw(raw).get().name.set(name),
+        vk::ObjectType::SHADER_MODULE => vk::ShaderModule::from_raw(raw).get().name.set(name),
+        vk::ObjectType::SHADER_EXT => vk::ShaderEXT::from_raw(raw).get().source.module.name.set(name),
+        vk::ObjectType::PIPELINE => vk::Pipeline::from_raw(raw).get().set_name(name),
+        _ => {}
+    }
+    Ok(())
 }
 
 pub unsafe fn get_physical_device_tool_properties(

@@ -58,14 +58,14 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device debugging::accept, 1, "vkQueueBeginDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkQueueEndDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkQueueInsertDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkSetDebugUtilsObjectNameEXT:EXT_debug_utils";
+    Device debugging::set_debug_utils_object_name, 2, "vkSetDebugUtilsObjectNameEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkSetDebugUtilsObjectTagEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkTransitionImageLayout:1.4 vkTransitionImageLayoutEXT:EXT_host_image_copy";
     Device debugging::accept, 1, "vkTrimCommandPool:1.1 vkTrimCommandPoolKHR:KHR_maintenance1";
     Device debugging::accept, 1, "vkUnmapMemory:1.0";
     Device debugging::accept, 1, "vkUnmapMemory2:1.4 vkUnmapMemory2KHR:KHR_map_memory2";
     Instance debugging::accept, 1, "vkSubmitDebugUtilsMessageEXT:EXT_debug_utils";
-    Instance debugging::create_debug_utils_messenger, 4, "vkCreateDebugUtilsMessengerEXT:EXT_debug_utils";
+    Instance messengers::create_debug_utils_messenger, 4, "vkCreateDebugUtilsMessengerEXT:EXT_debug_utils";
     Device debugging::create_private_data_slot, 4,
         "vkCreatePrivateDataSlot:1.3 vkCreatePrivateDataSlotEXT:EXT_private_data";
     Physical debugging::get_physical_device_tool_properties, 3,

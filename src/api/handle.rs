@@ -145,7 +145,7 @@ handles! {
     RenderPass: Arc<RenderPass>,
     Framebuffer: Framebuffer,
     PrivateDataSlot: u64,
-    DebugUtilsMessengerEXT: (),
+    DebugUtilsMessengerEXT: super::messengers::Messenger,
     SurfaceKHR: wsi::Surface,
     SwapchainKHR: SwapchainImages,
 }

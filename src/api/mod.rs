@@ -20,6 +20,7 @@ mod handle;
 mod initialization;
 mod lookup;
 mod memory;
+mod messengers;
 mod newer;
 mod pipeline_state;
 mod pipelines;

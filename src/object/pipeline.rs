@@ -1,6 +1,7 @@
 //! A pipeline is programs plus the changes that binding it makes to the state. So is a library, and linking joins them.
 
 use super::shader::STAGES;
+use crate::name::Name;
 use crate::render::StateChange;
 use crate::routine::Program;
 use ash::vk::{self, DynamicState as Dynamic};
@@ -11,11 +12,18 @@ pub struct Pipeline {
     /// In the order of `STAGES`.
     programs: [Option<Arc<Program>>; STAGES.len()],
     pub changes: Vec<StateChange>,
+    pub name: Name,
 }
 
 impl Pipeline {
     pub fn set_program(&mut self, stage: vk::ShaderStageFlags, program: Arc<Program>) {
         self.programs[stage.as_raw().trailing_zeros() as usize] = Some(program);
+    }
+
+    /// Pipelines that are linked from one library share its programs, which keep the name that was given last.
+    pub fn set_name(&self, name: &str) {
+        self.name.set(name);
+        self.programs.iter().flatten().for_each(|program| program.pipeline_name.set(name));
     }
 
     /// Each stage that binding this pipeline sets or clears.

@@ -172,14 +172,7 @@ impl Engine {
     /// Names the shaders that just ran, if they are the first that a cancellation stopped.
     pub(super) fn blame<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) {
         if self.is_cancelled() && !self.has_named_culprit.swap(true, SeqCst) {
-            for shader in programs.into_iter().map(|program| &program.shader) {
-                fault!(
-                    "VKILN_TIMEOUT stopped the {:?} shader {:?} of module {:032x}",
-                    shader.model,
-                    shader.name,
-                    shader.module.hash
-                );
-            }
+            programs.into_iter().for_each(|program| fault!("VKILN_TIMEOUT stopped {program}"));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::Span;
 use crate::format::{FormatRef, Kind};
+use crate::name::Name;
 use ash::vk;
 use std::sync::OnceLock;
 
@@ -103,6 +104,7 @@ impl ImageInfo {
 }
 
 pub struct Image {
+    pub name: Name,
     pub info: ImageInfo,
     planes: [OnceLock<Span>; 3],
 }
@@ -112,7 +114,7 @@ impl Image {
         if info.size() > super::MAX_ALLOCATION {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        Ok(Image { info, planes: Default::default() })
+        Ok(Image { name: Name::default(), info, planes: Default::default() })
     }
 
     /// Binds one plane, or all of them.

@@ -1,6 +1,7 @@
 //! Allocations of device memory, and buffers.
 
 use super::Span;
+use crate::name::Name;
 use ash::vk;
 use std::alloc::Layout;
 use std::fs::File;
@@ -128,12 +129,17 @@ impl Drop for DeviceMemory {
 
 pub struct Buffer {
     pub size: u64,
+    pub name: Name,
     memory: OnceLock<Span>,
 }
 
 impl Buffer {
     pub fn new(size: u64) -> Result<Buffer, vk::Result> {
-        if size > MAX_ALLOCATION { Err(EXHAUSTED) } else { Ok(Buffer { size, memory: OnceLock::new() }) }
+        if size > MAX_ALLOCATION {
+            Err(EXHAUSTED)
+        } else {
+            Ok(Buffer { size, name: Name::default(), memory: OnceLock::new() })
+        }
     }
 
     pub fn bind(&self, memory: Span) {

@@ -1,6 +1,7 @@
 //! A shader together with where its descriptors are, and what the application has bound for it.
 
 use super::RoutineStore;
+use crate::name::Name;
 use crate::resource::Span;
 use crate::spirv::SpirvShader;
 use ash::vk;
@@ -55,6 +56,7 @@ pub struct Program {
     /// For each of the shader's resources. One that the layout lacks is a null descriptor.
     pub(super) bindings: Vec<Option<Binding>>,
     pub hash: u128,
+    pub pipeline_name: Name,
     /// The pipeline cache that routines made from this program join while it lives.
     pub(super) store: Weak<RoutineStore>,
     /// How many routines have been made from it.
@@ -75,6 +77,7 @@ impl Program {
         let bindings: Vec<_> = shader.resources.iter().map(find).collect();
         Program {
             hash: hash(&(shader.hash, &bindings, subgroup_size)),
+            pipeline_name: Name::default(),
             shader,
             subgroup_size,
             bindings,
@@ -90,6 +93,18 @@ impl Program {
     /// Whether specialising on descriptors has stopped paying for itself.
     pub(super) fn has_too_many_variants(&self) -> bool {
         self.variants.load(Ordering::Relaxed) >= MAX_VARIANTS
+    }
+}
+
+/// Names the shader for a message, with the application's names for it where there are any.
+impl std::fmt::Display for Program {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the {:?} shader {:?} of module ", self.shader.model, self.shader.name)?;
+        match self.shader.module.name.get() {
+            Some(name) => write!(out, "{name:?}")?,
+            None => write!(out, "{:032x}", self.shader.module.hash)?,
+        }
+        self.pipeline_name.get().map_or(Ok(()), |name| write!(out, " in pipeline {name:?}"))
     }
 }
 

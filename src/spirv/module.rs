@@ -50,6 +50,8 @@ struct Decorated {
 pub struct Module {
     pub words: Vec<u32>,
     pub hash: u128,
+    /// Of the shader module or shader object.
+    pub name: crate::name::Name,
     pub(super) instructions: Vec<Instruction>,
     definitions: FxHashMap<u32, u32>,
     decorations: FxHashMap<u32, Vec<Decorated>>,
@@ -75,6 +77,7 @@ impl Module {
         let mut module = Module {
             words: words.to_vec(),
             hash: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(words)),
+            name: Default::default(),
             instructions: Vec::new(),
             definitions: FxHashMap::default(),
             decorations: FxHashMap::default(),
