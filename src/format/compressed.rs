@@ -123,10 +123,8 @@ impl Format {
                 }
             }
             Codec::Astc => {
-                let (block, [width, height]) = (block.try_into().expect("an ASTC block has 16 bytes"), self.block);
-                astc_decode::astc_decode_block(block, astc_decode::Footprint::new(width, height), |x, y, color| {
-                    texels.as_chunks_mut().0[(y * width + x) as usize] = color;
-                });
+                let block = block.try_into().expect("an ASTC block has 16 bytes");
+                super::astc::decode(block, self.block, self.numeric == Numeric::Srgb, texels.as_chunks_mut().0);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Texel formats. Layout, features, packing and unpacking all derive from one table.
 #![forbid(unsafe_code)]
 
+mod astc;
 mod compressed;
 mod features;
 mod table;

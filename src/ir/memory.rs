@@ -145,6 +145,15 @@ impl Memory {
         with(|builder| builder.add(Op::Store(access), Class::Uniform, &[self.base.0, offsets.0, value.value()]));
     }
 
+    /// Adds each lane's word in turn, in memory that has a word at offset 0 and that no other thread uses.
+    pub fn add_to(self, offset: Int, addend: Int, mask: Bool) {
+        let (offset, addend) = (mask.keep(offset), mask.keep(addend));
+        for lane in 0..lanes() as u32 {
+            let offset = offset.extract(lane);
+            self.store(offset, 4, &[(self.word::<Int>(offset) + addend.extract(lane)).0], true.into());
+        }
+    }
+
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.
     pub fn atomic(self, helper: (Atomic, bool), offset: Int, size: u32, operands: &[Value], mask: Bool) -> Vec<Value> {
         let [low, high] = self.base.words();

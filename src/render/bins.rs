@@ -4,7 +4,7 @@ use super::Counters;
 use super::feedback::Capture;
 use super::flush::Clear;
 use super::pass::Target;
-use super::raster::Edges;
+use super::raster::{Edges, pair};
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 
@@ -70,10 +70,12 @@ impl Bins {
         4 * start as u32
     }
 
+    #[inline]
     pub fn word(&self, record: u32, word: usize) -> u32 {
         self.records[record as usize / 4 + word]
     }
 
+    #[inline]
     pub fn float(&self, record: u32, word: usize) -> f32 {
         f32::from_bits(self.word(record, word))
     }
@@ -119,18 +121,22 @@ impl Bins {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_triangle(&mut self, target: &Target, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
         let number = self.triangles.len() as u32;
         self.triangles.push(triangle);
-        let [first, last] = [triangle.min, triangle.max].map(|pixel| pixel.map(|at| u32::from(at) / TILE_SIZE));
+        let (first, last) = (pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE), pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE));
         if first == last {
             return self.add_to_tile(target.tile_number(first, layer), number);
         }
+        self.add_to_tiles(target, number, [first, last], corners, layer);
+    }
+
+    fn add_to_tiles(&mut self, target: &Target, number: u32, [first, last]: [[u32; 2]; 2], corners: [[i32; 2]; 3], layer: u32) {
         let edges = Edges::new(corners);
         for row in first[1]..=last[1] {
             for column in (first[0]..=last[0])
-                .filter(|&column| edges.may_cover([column, row].map(|at| at * TILE_SIZE), TILE_SIZE))
+                .filter(|&column| edges.may_cover([column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
             {
                 self.add_to_tile(target.tile_number([column, row], layer), number);
             }

@@ -154,6 +154,7 @@ impl Target {
         (self.tiles[0] * self.tiles[1] * self.layers) as usize
     }
 
+    #[inline]
     pub fn tile_number(&self, [column, row]: [u32; 2], layer: u32) -> u32 {
         (layer * self.tiles[1] + row - self.first_tile[1]) * self.tiles[0] + column - self.first_tile[0]
     }

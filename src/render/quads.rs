@@ -79,10 +79,12 @@ impl<'a> Shading<'a> {
         }
     }
 
+    #[inline]
     pub fn origin(&self) -> [u32; 2] {
         self.arguments.origin
     }
 
+    #[inline]
     pub fn is_other_layer(&self, triangle: &Triangle) -> bool {
         self.layer.is_some_and(|layer| layer != triangle.layer)
     }
@@ -94,7 +96,7 @@ impl<'a> Shading<'a> {
             ([0, a, b, c], [0, 0, (number * size_of::<Triangle>()) as u32, inverse_area.to_bits()]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_quad(&mut self, x: usize, y: usize, coverage: u32) {
         let word = word_of(x, y);
         let mut group =
@@ -116,17 +118,15 @@ impl<'a> Shading<'a> {
         list.first_open += usize::from(size == 3 && group == list.first_open);
     }
 
-    /// Adds a wholly covered block: as it is, or as four quads.
+    /// Adds wholly covered blocks of one row: as they are, or as quads.
     #[inline]
-    pub fn add_block(&mut self, x: usize, y: usize, whole: bool) {
+    pub fn add_blocks(&mut self, columns: std::ops::Range<usize>, row: usize, whole: bool) {
         if !whole {
-            return [(0, 0), (2, 0), (0, 2), (2, 2)]
-                .into_iter()
-                .for_each(|(right, down)| self.add_quad(x + right, y + down, u32::MAX));
+            return (4 * columns.start..4 * columns.end).for_each(|quad| self.add_quad(quad / 4 * 4 + quad % 2 * 2, 4 * row + (quad & 2), u32::MAX));
         }
-        let block = word_of(x, y) / 16;
-        self.blocks_overlap |= self.list.after[4 * block..][..4].iter().any(|&after| after > self.list.serial);
-        self.list.blocks.push(block as u8);
+        let (list, first) = (&mut *self.list, word_of(4 * columns.start, 4 * row) / 16);
+        self.blocks_overlap |= list.sizes[0] != 0 && list.after[4 * first..][..4 * columns.len()].iter().any(|&after| after > list.serial);
+        list.blocks.extend((first..first + columns.len()).map(|block| block as u8));
     }
 
     #[inline]

@@ -12,6 +12,17 @@ use wide::i32x4;
 /// From this doubled area on, in square subpixels, a triangle's whole blocks go to the routine for blocks.
 pub const MIN_BLOCK_AREA: i64 = 2 * 256 * 256 * 256;
 
+/// `array::from_fn` is not always inlined, and here that matters.
+#[inline(always)]
+pub fn pair<T>(element: impl Fn(usize) -> T) -> [T; 2] {
+    [element(0), element(1)]
+}
+
+#[inline(always)]
+pub fn triple<T>(element: impl Fn(usize) -> T) -> [T; 3] {
+    [element(0), element(1), element(2)]
+}
+
 /// Positive if the corners run clockwise on the screen.
 #[inline]
 pub fn twice_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
@@ -27,14 +38,14 @@ pub struct Edges {
 
 impl Edges {
     /// From clockwise corners, in subpixels.
-    #[inline]
+    #[inline(always)]
     pub fn new(corners: [[i32; 2]; 3]) -> Edges {
         let next = [corners[1], corners[2], corners[0]];
         let (across, down) = (
-            [0, 1, 2].map(|edge| corners[edge][1] - next[edge][1]),
-            [0, 1, 2].map(|edge| next[edge][0] - corners[edge][0]),
+            triple(|edge| corners[edge][1] - next[edge][1]),
+            triple(|edge| next[edge][0] - corners[edge][0]),
         );
-        let constants = [0, 1, 2].map(|edge| {
+        let constants = triple(|edge| {
             // Only top and left edges own the points that lie on them.
             let is_shy = 2 * across[edge] + i32::from(down[edge] > 0) <= 0;
             -i64::from(across[edge]) * i64::from(corners[edge][0])
@@ -68,73 +79,77 @@ struct Coverage<const SAMPLES: usize> {
 }
 
 impl<const SAMPLES: usize> Coverage<SAMPLES> {
-    #[inline]
+    #[inline(always)]
     fn new(corners: [[i32; 2]; 3], min: [i32; 2], max: [i32; 2]) -> Self {
-        let (edges, positions) = (Edges::new(corners), crate::routine::pixel::sample_positions(SAMPLES as u32));
-        let first = std::array::from_fn(|sample| {
-            [0, 1, 2].map(|edge| {
-                // An edge further off than this stays on its side for the whole tile.
-                let start = (edges.at(edge, positions[sample].map(|sixteenths| 16 * i64::from(sixteenths))) >> 8)
-                    .clamp(-1 << 30, 1 << 30) as i32;
-                let (across, down) = (edges.across[edge], edges.down[edge]);
-                i32x4::from([start, start + across, start + down, start + across + down])
-            })
-        });
+        let (edges, mut first) = (Edges::new(corners), [[i32x4::ZERO; 3]; SAMPLES]);
+        let in_quad = triple(|edge| i32x4::from([0, edges.across[edge], edges.down[edge], edges.across[edge] + edges.down[edge]]));
+        for (first, position) in first.iter_mut().zip(crate::routine::pixel::sample_positions(SAMPLES as u32)) {
+            // An edge further off than this stays on its side for the whole tile.
+            let start = |edge| (edges.at(edge, pair(|axis| 16 * i64::from(position[axis]))) >> 8).clamp(-1 << 30, 1 << 30);
+            *first = triple(|edge| in_quad[edge] + i32x4::splat(start(edge) as i32));
+        }
         Coverage { first, across: edges.across, down: edges.down, min, max }
     }
 
-    /// Four bits for each sample of the quad that starts at this pixel.
-    #[inline(always)]
-    fn quad(&self, x: i32, y: i32) -> u32 {
-        let steps = [0, 1, 2].map(|edge| i32x4::splat(self.across[edge] * x + self.down[edge] * y));
-        let outside = |[a, b, c]: [i32x4; 3]| ((a + steps[0]) | (b + steps[1]) | (c + steps[2])).move_mask() as u32;
-        let beyond = |is_beyond: bool, pixels: u32| u32::from(is_beyond) * pixels;
-        let unboxed = beyond(x < self.min[0], 0b0101)
-            | beyond(x >= self.max[0], 0b1010)
-            | beyond(y < self.min[1], 0b0011)
-            | beyond(y >= self.max[1], 0b1100);
-        self.first.iter().rev().fold(0, |bits, &edges| bits << 4 | (outside(edges) | unboxed) ^ 15)
-    }
-
+    /// Adds the quads of a box of pixels.
     #[inline(always)]
     fn quads(&self, min: [i32; 2], max: [i32; 2], shading: &mut Shading) {
+        let (two, step) = (i32x4::splat(2), triple(|edge| i32x4::splat(2 * self.across[edge])));
+        let [low, high] = [pair(|axis| i32x4::splat(min[axis])), pair(|axis| i32x4::splat(max[axis]))];
         let mut y = min[1] & !1;
         while y <= max[1] {
             let mut x = min[0] & !1;
+            let (mut columns, rows) = (i32x4::from([0, 1, 0, 1]) + i32x4::splat(x), i32x4::from([0, 0, 1, 1]) + i32x4::splat(y));
+            let mut moved = triple(|edge| i32x4::splat(self.across[edge] * x + self.down[edge] * y));
+            // A pixel is out where any of these has its sign set.
+            let off_rows = (rows - low[1]) | (high[1] - rows);
             while x <= max[0] {
-                let coverage = self.quad(x, y);
+                let (off_box, mut coverage) = (off_rows | (columns - low[0]) | (high[0] - columns), 0);
+                for [a, b, c] in self.first.iter().rev() {
+                    coverage = coverage << 4 | ((*a + moved[0]) | (*b + moved[1]) | (*c + moved[2]) | off_box).move_mask() as u32 ^ 15;
+                }
                 if coverage != 0 {
                     shading.add_quad(x as usize, y as usize, coverage);
                 }
-                x += 2;
+                (x, columns, moved) = (x + 2, columns + two, triple(|edge| moved[edge] + step[edge]));
             }
             y += 2;
         }
     }
 
+    /// In each row of blocks, finds those that the triangle touches and those that it covers. Both are one run.
     fn blocks(&self, shading: &mut Shading, takes_blocks: bool) {
-        let vector = |edge: &dyn Fn(usize) -> i32| i32x4::from([edge(0), edge(1), edge(2), 0]);
-        // Each edge's greatest and least value in the first block.
-        let [greatest, least] = [i32::max, i32::min].map(|pick: fn(i32, i32) -> i32| {
-            let start =
-                |edge: usize| self.first.iter().map(|edges| edges[edge].as_array_ref()[0]).reduce(pick).unwrap_or(0);
-            vector(&|edge| start(edge) + 3 * (pick(self.across[edge], 0) + pick(self.down[edge], 0)))
-        });
-        let step = vector(&|edge| 4 * self.across[edge]);
-        for y in (self.min[1] & !3..=self.max[1]).step_by(4) {
-            let mut moved = vector(&|edge| self.across[edge] * (self.min[0] & !3) + self.down[edge] * y);
-            for x in (self.min[0] & !3..=self.max[0]).step_by(4) {
-                let is_boxed = x >= self.min[0] && x + 3 <= self.max[0] && y >= self.min[1] && y + 3 <= self.max[1];
-                if is_boxed && (least + moved).move_mask() == 0 {
-                    shading.add_block(x as usize, y as usize, takes_blocks);
-                } else if (greatest + moved).move_mask() == 0 {
-                    self.quads(
-                        [x.max(self.min[0]), y.max(self.min[1])],
-                        [(x + 3).min(self.max[0]), (y + 3).min(self.max[1])],
-                        shading,
-                    );
+        let vector = |[a, b, c]: [i32; 3]| i32x4::from([a, b, c, 0]);
+        let extreme = |pick: fn(i32, i32) -> i32| {
+            let start = |edge: usize| self.first.iter().map(|edges| edges[edge].as_array_ref()[0]).reduce(pick).unwrap_or(0);
+            vector(triple(|edge| start(edge) + 3 * (pick(self.across[edge], 0) + pick(self.down[edge], 0))))
+        };
+        let (greatest, least, step) = (extreme(i32::max), extreme(i32::min), vector(triple(|edge| 4 * self.across[edge])));
+        let (first, last) = (self.min[0] / 4, self.max[0] / 4);
+        let boxed = (1u32 << ((self.max[0] + 1) / 4)).saturating_sub(1 << ((self.min[0] + 3) / 4));
+        for row in self.min[1] / 4..self.max[1] / 4 + 1 {
+            let at = |column: i32| vector(triple(|edge| 4 * (self.across[edge] * column + self.down[edge] * row)));
+            let (mut moved, mut touched, mut covered) = (at(first), 0u32, 0u32);
+            if ((least + moved) | (least + at(last))).move_mask() == 0 {
+                (touched, covered) = ((2 << last) - (1 << first), u32::MAX);
+            } else {
+                for column in first..last + 1 {
+                    touched |= u32::from((greatest + moved).move_mask() == 0) << column;
+                    covered |= u32::from((least + moved).move_mask() == 0) << column;
+                    moved += step;
                 }
-                moved += step;
+            }
+            let (top, bottom) = (self.min[1].max(4 * row), self.max[1].min(4 * row + 3));
+            covered &= if bottom - top == 3 { boxed } else { 0 };
+            let run = |bits: u32| bits.trailing_zeros() as i32..(bits + (bits & bits.wrapping_neg())).trailing_zeros() as i32;
+            if covered != 0 {
+                shading.add_blocks(run(covered).start as usize..run(covered).end as usize, row as usize, takes_blocks);
+            }
+            let mut partial = touched & !covered;
+            while partial != 0 {
+                let Range { start, end } = run(partial);
+                self.quads([self.min[0].max(4 * start), top], [self.max[0].min(4 * end - 1), bottom], shading);
+                partial &= u32::MAX << end;
             }
         }
     }
@@ -142,15 +157,15 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
 
 #[inline(always)]
 fn cover<const SAMPLES: usize>(shading: &mut Shading, bins: &Bins, number: usize, triangle: &Triangle) {
-    let origin = shading.origin().map(|at| at as i32);
-    let min = [0, 1].map(|axis| (i32::from(triangle.min[axis]) - origin[axis]).max(0));
-    let max = [0, 1].map(|axis| (i32::from(triangle.max[axis]) - origin[axis]).min(TILE_SIZE as i32 - 1));
+    let origin = pair(|axis| shading.origin()[axis] as i32);
+    let min = pair(|axis| (i32::from(triangle.min[axis]) - origin[axis]).max(0));
+    let max = pair(|axis| (i32::from(triangle.max[axis]) - origin[axis]).min(TILE_SIZE as i32 - 1));
     if (min[0] > max[0]) | (min[1] > max[1]) || shading.is_other_layer(triangle) {
         return;
     }
     let corners = triangle
         .vertices
-        .map(|record| [0, 1].map(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
+        .map(|record| pair(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
     let (area, coverage) = (twice_area(corners), Coverage::<SAMPLES>::new(corners, min, max));
     shading.begin_triangle(number, triangle, SUBPIXELS * SUBPIXELS / area as f32);
     if (max[0] - min[0] + 1) * (max[1] - min[1] + 1) <= 100 {

@@ -6,7 +6,7 @@ use super::bins::Bins;
 use super::flush::{DrawCall, Viewport};
 use super::pass::{Rect, Target};
 use super::pipeline::Pipeline;
-use super::raster::{MIN_BLOCK_AREA, twice_area};
+use super::raster::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::format::Numeric;
 use crate::routine::pixel::{Triangle, sample_positions};
 use crate::routine::stages::{Placement, SUBPIXELS, outside};
@@ -103,7 +103,7 @@ impl<'a> Setup<'a> {
             }
             let (all, any) = match *vertices {
                 [a, b, c] => {
-                    let [a, b, c] = [a, b, c].map(|vertex| self.placements[vertex as usize].outside);
+                    let [a, b, c] = triple(|corner| self.placements[[a, b, c][corner] as usize].outside);
                     (a & b & c, a | b | c)
                 }
                 _ => vertices
@@ -126,7 +126,7 @@ impl<'a> Setup<'a> {
                     } else {
                         [placed(a), placed(b), placed(c)]
                     };
-                    let area = twice_area(corners.map(|corner| corner.at));
+                    let area = twice_area(triple(|number| corners[number].at));
                     if area != 0 && self.face(area) {
                         self.bias(corners, area);
                         self.emit(corners, area, self.bounds);
@@ -192,19 +192,19 @@ impl<'a> Setup<'a> {
     /// Bins a triangle whose first corner has the flat varyings, unless its box holds no sample.
     #[inline(always)]
     pub fn emit(&mut self, [a, b, c]: [Placed; 3], area: i64, bounds: Rect) {
-        let min = [0, 1].map(|axis| {
+        let min = pair(|axis| {
             ((a.at[axis].min(b.at[axis]).min(c.at[axis]) - self.sample_span[1] + 255) >> 8).max(bounds.min[axis])
         });
-        let max = [0, 1].map(|axis| {
+        let max = pair(|axis| {
             ((a.at[axis].max(b.at[axis]).max(c.at[axis]) - self.sample_span[0]) >> 8).min(bounds.max[axis] - 1)
         });
         if (min[0] > max[0]) | (min[1] > max[1]) | (area == 0) {
             return;
         }
         let corners = if area > 0 { [a, b, c] } else { [a, c, b] };
-        let (min, max) = (min.map(|at| at as u16), max.map(|at| at as u16));
+        let (min, max) = (pair(|axis| min[axis] as u16), pair(|axis| max[axis] as u16));
         self.largest_area = self.largest_area.max(area.abs());
-        let triangle = Triangle { vertices: corners.map(|corner| corner.record), min, max, ..self.template };
-        self.bins.add_triangle(self.target, triangle, corners.map(|corner| corner.at), self.layer);
+        let triangle = Triangle { vertices: triple(|number| corners[number].record), min, max, ..self.template };
+        self.bins.add_triangle(self.target, triangle, triple(|number| corners[number].at), self.layer);
     }
 }

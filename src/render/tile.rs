@@ -9,6 +9,7 @@ const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
 const SIZE: usize = TILE_SIZE as usize;
 
 /// Which word of a plane a pixel is.
+#[inline]
 pub fn word_of(x: usize, y: usize) -> usize {
     (y / 4 * SIZE + (x & !3)) * 4 + (y & 2) * 4 + (x & 2) * 2 + (y & 1) * 2 + (x & 1)
 }

@@ -32,6 +32,8 @@ pub struct Functions {
     blocks: FxHashMap<u32, Block>,
     /// The results that are used outside their block, except those of entry blocks, which are there throughout.
     pub crossing: FxHashSet<u32>,
+    /// The results of atomic operations that nothing uses.
+    pub ignored: FxHashSet<u32>,
 }
 
 fn is_terminator(op: Op) -> bool {
@@ -84,11 +86,13 @@ impl Functions {
                 _ => return Err(Refusal::new("it lies outside any block".into()).at(instruction)),
             }
         }
+        all.ignored.extend(module.instructions.iter().filter(|atomic| is_atomic(atomic.op)).map(|atomic| atomic.id));
         // A literal that looks like an id only makes a value take the slower way.
         for (label, block) in &all.blocks {
-            let used =
-                module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user));
-            all.crossing.extend(used.filter(|id| homes.get(id).is_some_and(|home| home != label)));
+            for id in module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user)) {
+                all.crossing.extend(homes.get(id).filter(|&home| home != label).map(|_| id));
+                all.ignored.remove(id);
+            }
         }
         Ok(all)
     }

@@ -155,6 +155,10 @@ impl<'a> Generator<'a> {
         if access.form == Form::Masked {
             let (source, mask) = (self.start(access, args[0]), self.register(args[1], Vector, part));
             let result = self.define(self.position, Vector, part);
+            if part == 0 {
+                // The lanes that follow will want the next row, often after a stride that the CPU does not see through.
+                self.asm.plain(false, &[0x0f, 0x18], 1, source.plus(64 * self.parts as i32));
+            }
             return self.asm.vex(MASKMOVD, result, mask, source.plus(32 * part as i32));
         }
         let addresses = self.addresses(access, args, part);
@@ -225,9 +229,7 @@ impl<'a> Generator<'a> {
             return self.store_halves(register, addresses, lane.into());
         }
         let all_lanes = self.function.constant(args[2]) == Some(!0);
-        if all_lanes {
-            self.asm.load_immediate(RCX, 0xff);
-        } else {
+        if !all_lanes {
             let mask = self.register(args[2], Vector, part);
             self.asm.vex(MOVMSKPS, RCX, 0, Rm::Reg(mask));
         }
@@ -255,14 +257,14 @@ impl<'a> Generator<'a> {
                 }
             }
         }
-        self.scatter(addresses, access.size);
+        self.scatter(addresses, access.size, all_lanes);
     }
 
     fn store_small(&mut self, word: u8, addresses: Addresses, access: Access, all_lanes: bool) {
         let size = access.size;
         let scatter = |generator: &mut Self| {
             generator.asm.store_vector(generator.staging.plus(32), word);
-            generator.scatter(addresses, size);
+            generator.scatter(addresses, size, all_lanes);
         };
         let probe = access.form == Form::Lanes { probe: true } && addresses.known.is_none();
         if !probe && !addresses.step_by(size) {
@@ -299,7 +301,8 @@ impl<'a> Generator<'a> {
     }
 
     /// Stores the staged element of each lane whose bit is set in `RCX`.
-    fn scatter(&mut self, addresses: Addresses, size: u8) {
+    fn scatter(&mut self, addresses: Addresses, size: u8, all_lanes: bool) {
+ if all_lanes { self.asm.load_immediate(RCX, 0xff); }
         let (offsets, elements) = (self.staging, self.staging.plus(32));
         let [next, done] = [(); 2].map(|()| self.asm.mark());
         self.asm.alu_immediate(Alu::Cmp, Rm::Reg(RCX), 0);

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use super::{PixelArguments, PixelKey, Sample, Triangle, sample_positions};
-use crate::ir::{Bool, Float, Int, Value};
+use crate::ir::{Bool, Float, Int, Value, Word};
 use crate::routine::arguments;
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
 use std::mem::offset_of;
@@ -12,6 +12,8 @@ pub struct Inputs<'a> {
     pub source: &'a Source,
     /// Those that the shader runs for, with the coverage that it sees.
     pub samples: Vec<Sample>,
+    /// The perspective weights at the fragment's own point.
+    own_weights: Option<[Float; 2]>,
 }
 
 /// A point in the pixel, from its centre. `None` is the centre.
@@ -19,7 +21,15 @@ type Offset = Option<[Float; 2]>;
 
 impl<'a> Inputs<'a> {
     pub fn new(key: &'a PixelKey, source: &'a Source, samples: Vec<Sample>) -> Inputs<'a> {
-        Inputs { key, source, samples }
+        Inputs { key, source, samples, own_weights: None }
+    }
+
+    /// Computes, before the shader starts, what most of its inputs share.
+    pub fn prepare(&mut self) {
+        let is_interpolated = |io: &Io| !io.flat && !io.no_perspective && self.key.layout.word(io.key).is_some();
+        if self.key.shader.iter().flat_map(|shader| &shader.shader().inputs).any(is_interpolated) {
+            self.own_weights = Some(self.perspective_weights(self.own_offset()));
+        }
     }
 
     /// One of the bytes of `Triangle` from `is_back` on.
@@ -69,8 +79,16 @@ impl<'a> Inputs<'a> {
 
     fn perspective_weights(&self, offset: Offset) -> [Float; 2] {
         let weights = self.weights(offset);
-        let w = 1.0 / self.mix(3, weights);
-        [0, 1].map(|corner| weights[corner] * self.source.vertices(3, |words| words[corner + 1]) * w)
+        let [to_second, to_third] = self.differences(3);
+        // A triangle that faces the viewer squarely, as every flat sprite does, needs no division.
+        let is_slanted = !((to_second.abs() + to_third.abs()).eq(0.0));
+        let corrected = || {
+            let w = 1.0 / self.mix(3, weights);
+            let correct = |corner: usize| weights[corner] * self.source.vertices(3, |words| words[corner + 1]) * w;
+            (0..2).map(|corner| if is_slanted.is_uniform() { correct(corner) } else { is_slanted.select(correct(corner), weights[corner]) }.0).collect()
+        };
+        let words = crate::ir::choose(is_slanted.any(), corrected, || weights.map(|weight| weight.0).into());
+        [Float(words[0]), Float(words[1])]
     }
 
     fn sample_offset(&self, number: Int) -> Offset {
@@ -121,7 +139,8 @@ impl<'a> Inputs<'a> {
             At::Declared | At::Centroid => self.own_offset().or_else(|| self.centroid()),
         };
         let on_screen = io.no_perspective || matches!(io.key, Key::BuiltIn(BuiltIn::PointCoord, _));
-        self.mix(word, if on_screen { self.weights(offset) } else { self.perspective_weights(offset) }).0
+        let known = self.own_weights.filter(|_| offset == self.own_offset());
+        self.mix(word, if on_screen { self.weights(offset) } else { known.unwrap_or_else(|| self.perspective_weights(offset)) }).0
     }
 }
 

@@ -25,6 +25,7 @@ pub const TILE_SIZE: u32 = 64;
 pub const PLANE_BYTES: u32 = 4 * TILE_SIZE * TILE_SIZE + 320;
 
 /// The standard sample positions, in sixteenths of a pixel.
+#[inline]
 pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
     if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
 }
@@ -199,7 +200,8 @@ impl PixelKey {
             self.count(1, running);
             // Helper lanes complete the quads that have a fragment.
             let mask = in_quad(running);
-            let outcome = shader.emit(&mut inputs, mask, !running);
+            inputs.prepare();
+ let outcome = shader.emit(&mut inputs, mask, !running);
             outputs = outcome.outputs;
             self.narrow(&mut samples, &outputs, outcome.discarded);
         }

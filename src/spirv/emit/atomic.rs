@@ -59,6 +59,10 @@ impl Emitter<'_> {
         let mask = if operation == Atomic::Load { self.mask() } else { self.writers() };
         let old = self.reach(&pointer, mask, scalar.words(), |target| {
             let aligned: Int = target.offset & !(size - 1);
+            if owned && size == 4 && operation == Atomic::Add && self.shader.functions.ignored.contains(&call.id) {
+                target.memory.add_to(aligned, Int(operands[0]), target.writable(0, size));
+                return vec![super::zero()];
+            }
             target.memory.atomic((operation, owned), aligned, size, &operands, target.writable(0, size))
         })?;
         Ok(old.into_iter().collect())
