@@ -57,7 +57,13 @@ impl Range {
 
     /// How many bits of the packed digits follow each value of a group.
     fn digit_bits(self) -> &'static [u32] {
-        if self.base == 3 { &[2, 2, 1, 2, 1] } else if self.base == 5 { &[3, 2, 2] } else { &[0] }
+        if self.base == 3 {
+            &[2, 2, 1, 2, 1]
+        } else if self.base == 5 {
+            &[3, 2, 2]
+        } else {
+            &[0]
+        }
     }
 
     fn length(self, count: u32) -> u32 {
@@ -86,10 +92,18 @@ impl Range {
             (_, _, 0) => return [0, 16, 32, 47, 63][digit as usize],
             (6, 3, bits) => [(50, 0), (23, x * 0x45), (11, x << 5 | x)][bits as usize - 1],
             (6, _, bits) => [(28, 0), (13, x * 0x42)][bits as usize - 1],
-            (_, 3, bits) => {
-                [(204, 0), (93, x * 0x116), (44, x << 7 | x << 2 | x), (22, x << 6 | x), (11, x << 5 | x >> 2), (5, x << 4 | x >> 4)][bits as usize - 1]
+            (_, 3, bits) => [
+                (204, 0),
+                (93, x * 0x116),
+                (44, x << 7 | x << 2 | x),
+                (22, x << 6 | x),
+                (11, x << 5 | x >> 2),
+                (5, x << 4 | x >> 4),
+            ][bits as usize - 1],
+            (_, _, bits) => {
+                [(113, 0), (54, x * 0x10c), (26, x << 7 | x << 1 | x >> 1), (13, x << 6 | x >> 1), (6, x << 5 | x >> 3)]
+                    [bits as usize - 1]
             }
-            (_, _, bits) => [(113, 0), (54, x * 0x10c), (26, x << 7 | x << 1 | x >> 1), (13, x << 6 | x >> 1), (6, x << 5 | x >> 3)][bits as usize - 1],
         };
         let mirror = (low & 1) * ((2 << width) - 1);
         mirror & 1 << (width - 1) | ((digit * scale + pattern) ^ mirror) >> 2
@@ -122,14 +136,21 @@ fn endpoints(mode: u32, values: &[u32]) -> Option<[[i32; 4]; 2]> {
     let with_offset = |at: usize| (v[at] >> 1 | v[at + 1] & 0x80, (v[at + 1] << 25) >> 26);
     let contract = |[r, g, b, a]: [i32; 4]| [(r + b) >> 1, (g + b) >> 1, b, a];
     let ordered = |first: [i32; 4], second: [i32; 4]| {
-        if second[..3].iter().sum::<i32>() >= first[..3].iter().sum() { [first, second] } else { [contract(second), contract(first)] }
+        if second[..3].iter().sum::<i32>() >= first[..3].iter().sum() {
+            [first, second]
+        } else {
+            [contract(second), contract(first)]
+        }
     };
     let gray = |light: i32, alpha: i32| [light, light, light, alpha];
-    let scaled = |low, high| [[(v[0] * v[3]) >> 8, (v[1] * v[3]) >> 8, (v[2] * v[3]) >> 8, low], [v[0], v[1], v[2], high]];
+    let scaled =
+        |low, high| [[(v[0] * v[3]) >> 8, (v[1] * v[3]) >> 8, (v[2] * v[3]) >> 8, low], [v[0], v[1], v[2], high]];
     let pair = match mode {
         0 | 4 => [gray(v[0], v[2]), gray(v[1], v[3])],
         1 => [0, v[1] & 0x3f].map(|offset| gray((v[0] >> 2 | v[1] & 0xc0) + offset, 255)),
-        5 => [0, 1].map(|times| gray(with_offset(0).0 + times * with_offset(0).1, with_offset(2).0 + times * with_offset(2).1)),
+        5 => [0, 1].map(|times| {
+            gray(with_offset(0).0 + times * with_offset(0).1, with_offset(2).0 + times * with_offset(2).1)
+        }),
         6 | 10 => scaled(v[4], v[5]),
         8 | 12 => ordered([v[0], v[2], v[4], v[6]], [v[1], v[3], v[5], v[7]]),
         9 | 13 => {
@@ -168,7 +189,10 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8
     }
     let ((grid, weight_range, planes), parts) = (block_mode(block)?, field(block, 11, 2) + 1);
     let count = grid[0] * grid[1] * planes;
-    let fits = count <= 64 && (24..=96).contains(&weight_range.length(count)) && grid[0] <= footprint[0] && grid[1] <= footprint[1];
+    let fits = count <= 64
+        && (24..=96).contains(&weight_range.length(count))
+        && grid[0] <= footprint[0]
+        && grid[1] <= footprint[1];
     (fits && (planes == 1 || parts < 4)).then_some(())?;
 
     let (mut end, class) = (128 - weight_range.length(count), field(block, 23, 2));
@@ -179,7 +203,8 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8
         modes = [0, 1, 2, 3].map(|part| (class - 1 + field(bits, part, 1)) << 2 | field(bits, parts + 2 * part, 2));
     }
     end -= 2 * (planes - 1);
-    let (modes, start, second_plane) = (&modes[..parts as usize], if parts == 1 { 17 } else { 29 }, field(block, end, 2) as usize);
+    let (modes, start, second_plane) =
+        (&modes[..parts as usize], if parts == 1 { 17 } else { 29 }, field(block, end, 2) as usize);
     let value_count = Some(modes.iter().map(|mode| 2 * (mode / 4 + 1)).sum()).filter(|&count| count <= 18)?;
     let color_range = (4..=20).rev().map(Range::numbered).find(|range| start + range.length(value_count) <= end)?;
     let (mut values, mut weights) = ([0; 18], [0; 64]);
@@ -192,16 +217,28 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8
 
     for (number, texel) in (0..).zip(texels) {
         let place = [number % footprint[0], number / footprint[0]];
-        let [s, t] = [0, 1].map(|axis| ((1024 + footprint[axis] / 2) / (footprint[axis] - 1) * place[axis] * (grid[axis] - 1) + 32) >> 6);
+        let [s, t] = [0, 1].map(|axis| {
+            ((1024 + footprint[axis] / 2) / (footprint[axis] - 1) * place[axis] * (grid[axis] - 1) + 32) >> 6
+        });
         let (first, both) = ((t >> 4) * grid[0] + (s >> 4), ((s & 15) * (t & 15) + 8) >> 4);
-        let taps = [(0, 16 + both - (s & 15) - (t & 15)), (1, (s & 15) - both), (grid[0], (t & 15) - both), (grid[0] + 1, both)];
+        let taps = [
+            (0, 16 + both - (s & 15) - (t & 15)),
+            (1, (s & 15) - both),
+            (grid[0], (t & 15) - both),
+            (grid[0] + 1, both),
+        ];
         let stored = |at: u32| weights.get(at as usize).map_or(0, |&weight| weight + u32::from(weight > 32));
-        let weight = |plane: u32| (taps.iter().map(|&(step, share)| stored((first + step) * planes + plane) * share).sum::<u32>() + 8) >> 4;
-        let (by_plane, spread) = ([weight(0), weight(planes - 1)], if footprint[0] * footprint[1] < 31 { 2 } else { 1 });
+        let weight = |plane: u32| {
+            (taps.iter().map(|&(step, share)| stored((first + step) * planes + plane) * share).sum::<u32>() + 8) >> 4
+        };
+        let (by_plane, spread) =
+            ([weight(0), weight(planes - 1)], if footprint[0] * footprint[1] < 31 { 2 } else { 1 });
         let widen = |end: i32| (end << 8 | if is_srgb { 0x80 } else { end }) as u32;
         let mix = |[low, high]: [[i32; 4]; 2]| {
             let share = |at: usize| by_plane[usize::from(at == second_plane)];
-            std::array::from_fn(|at| ((widen(low[at]) * (64 - share(at)) + widen(high[at]) * share(at) + 32) >> 14) as u8)
+            std::array::from_fn(|at| {
+                ((widen(low[at]) * (64 - share(at)) + widen(high[at]) * share(at) + 32) >> 14) as u8
+            })
         };
         *texel = ends[partition(field(block, 13, 10), parts, place.map(|at| at * spread))].map_or(ERROR_COLOR, mix);
     }

@@ -119,8 +119,7 @@ impl Format {
         let words: Vec<&str> = name.split('_').collect();
         let layout_words = words.iter().position(|word| numeric(word).is_some()).expect("a name has a numeric format");
         let numeric = numeric(words[layout_words]).expect("it was just found");
-        let mut format =
-            Format { number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
+        let mut format = Format { number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
         if name.ends_with("BLOCK") {
             compressed::describe(&mut format, &words);
         } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
@@ -228,6 +227,8 @@ mod tests {
 
     #[test]
     fn every_format_is_found() {
-        table::NAMES.iter().for_each(|&(format, _)| assert_eq!(table::NAMES[Format::of(format).number as usize].0, format));
+        table::NAMES
+            .iter()
+            .for_each(|&(format, _)| assert_eq!(table::NAMES[Format::of(format).number as usize].0, format));
     }
 }

@@ -184,5 +184,3 @@ pub fn highest_bit(x: Int) -> Int {
     let exponent = ((x & !(x >> 1)).to_float().as_int() >> 23) - 127;
     x.lt(0).select(31.into(), exponent.max(-1))
 }
-
-

@@ -334,7 +334,7 @@ impl Float {
     pub fn to_unsigned(self) -> Int {
         let large = self.ge(2_147_483_648.0);
         let word = large.select((self - 2_147_483_648.0).to_int() | (1u32 << 31), self.max(0.0).to_int());
- word | Int(self.ge(4_294_967_296.0).0)
+        word | Int(self.ge(4_294_967_296.0).0)
     }
 }
 

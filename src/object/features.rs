@@ -7,7 +7,7 @@ use ash::vk;
 const UNSUPPORTED: &[&str] = &[
     "sparse* shaderResourceResidency protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
     "bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice descriptorBufferCaptureReplay",
-    "smoothLines stippled* shaderBufferFloat16* shaderSharedFloat16* variableMultisampleRate",
+    "smoothLines stippled* shaderBufferFloat16* shaderSharedFloat16*",
     "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive* extendedDynamicState3SampleLocations*",
     "extendedDynamicState3ColorBlendAdvanced extendedDynamicState3Viewport* extendedDynamicState3Coverage*",
     "extendedDynamicState3Representative* extendedDynamicState3ShadingRate*",

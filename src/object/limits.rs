@@ -16,7 +16,7 @@ pub const OFFSET_ALIGNMENT: u64 = 16;
 /// Of the memory of a buffer or image: a cache line.
 pub const MEMORY_ALIGNMENT: u64 = 64;
 pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
-pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 4);
+pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 2 | 4 | 8);
 
 /// Text as a C array, cut to fit.
 pub fn c_array<const N: usize>(text: &str) -> [std::ffi::c_char; N] {

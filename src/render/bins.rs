@@ -125,18 +125,28 @@ impl Bins {
     pub fn add_triangle(&mut self, target: &Target, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
         let number = self.triangles.len() as u32;
         self.triangles.push(triangle);
-        let (first, last) = (pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE), pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE));
+        let (first, last) = (
+            pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE),
+            pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE),
+        );
         if first == last {
             return self.add_to_tile(target.tile_number(first, layer), number);
         }
         self.add_to_tiles(target, number, [first, last], corners, layer);
     }
 
-    fn add_to_tiles(&mut self, target: &Target, number: u32, [first, last]: [[u32; 2]; 2], corners: [[i32; 2]; 3], layer: u32) {
+    fn add_to_tiles(
+        &mut self,
+        target: &Target,
+        number: u32,
+        [first, last]: [[u32; 2]; 2],
+        corners: [[i32; 2]; 3],
+        layer: u32,
+    ) {
         let edges = Edges::new(corners);
         for row in first[1]..=last[1] {
-            for column in (first[0]..=last[0])
-                .filter(|&column| edges.may_cover([column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
+            for column in
+                (first[0]..=last[0]).filter(|&column| edges.may_cover([column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
             {
                 self.add_to_tile(target.tile_number([column, row], layer), number);
             }

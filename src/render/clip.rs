@@ -1,4 +1,4 @@
-//! The slow way for a primitive: clipping, and new records for what is left. Points and lines all come this way.
+//! The slow way for a primitive: clipping, and new records for what is left.
 
 use super::raster::twice_area;
 use super::setup::{Placed, Setup};
@@ -105,7 +105,7 @@ impl Setup<'_> {
     /// Moves a record to a place on the screen, given in subpixels.
     pub fn put(&mut self, record: u32, at: [f32; 2]) -> Placed {
         // There is room beyond the guard band for the widest line and point.
-        let [low, high] = [GUARD_BAND[0] - 192.0, GUARD_BAND[1] + 192.0].map(|limit| (limit * SUBPIXELS) as i32);
+        let [low, high] = [GUARD_BAND[0] - 192.0, GUARD_BAND[1] + 512.0].map(|limit| (limit * SUBPIXELS) as i32);
         let at = at.map(|at| (at.round_ties_even() as i32).clamp(low, high));
         (0..2).for_each(|axis| self.bins.set(record, axis, (at[axis] as f32 / SUBPIXELS).to_bits()));
         Placed { record, at }

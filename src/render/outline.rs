@@ -1,6 +1,7 @@
 //! Points and lines, as the two triangles of their outline.
 
-use super::raster::twice_area;
+use super::pass::Rect;
+use super::raster::{pair, triple, twice_area};
 use super::setup::{Placed, Setup};
 use crate::routine::stages::SUBPIXELS;
 use crate::spirv::{BuiltIn, Key};
@@ -23,30 +24,37 @@ fn diamond_shift(end: [i32; 2], major: usize, direction: f32) -> f32 {
 impl Setup<'_> {
     fn moved(&mut self, vertex: Placed, by: [f32; 2]) -> Placed {
         let record = self.bins.duplicate(vertex.record, self.pipeline.layout.words());
-        self.put(record, [0, 1].map(|axis| vertex.at[axis] as f32 + by[axis]))
+        self.put(record, pair(|axis| vertex.at[axis] as f32 + by[axis]))
     }
 
     /// The corners come in the order of a strip.
     fn quadrilateral(&mut self, [a, b, c, d]: [Placed; 4]) {
         for corners in [[a, b, c], [b, c, d]] {
-            self.emit(corners, twice_area(corners.map(|corner| corner.at)), self.scissor);
+            self.emit(corners, twice_area(corners.map(|corner| corner.at)), self.bounds);
         }
     }
 
     pub fn point(&mut self, centre: Placed, size: f32) {
         let size = if size >= SIZES[0] { size.min(SIZES[1]) } else { SIZES[0] };
         let radius = (size * SUBPIXELS / 2.0).round_ties_even();
-        let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0f32]].map(|coordinates| {
-            let corner = self.moved(centre, coordinates.map(|at| (2.0 * at - 1.0) * radius));
-            for (axis, at) in (0..).zip(coordinates) {
-                self.pipeline
-                    .layout
-                    .word(Key::BuiltIn(BuiltIn::PointCoord, axis))
-                    .inspect(|&word| self.bins.set(corner.record, word, at.to_bits()));
-            }
+        let is_multisampled = self.pipeline.pixel_key().samples > 1;
+        let words = [0, 1].map(|axis| self.pipeline.layout.word(Key::BuiltIn(BuiltIn::PointCoord, axis)));
+        let mut corner = |coordinates: [f32; 2]| {
+            let corner = self.moved(centre, pair(|axis| (2.0 * coordinates[axis] - 1.0) * radius));
+            words
+                .iter()
+                .zip(coordinates)
+                .for_each(|(word, at)| _ = word.inspect(|&word| self.bins.set(corner.record, word, at.to_bits())));
             corner
-        });
-        self.quadrilateral(corners);
+        };
+        if is_multisampled {
+            let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(corner);
+            return self.quadrilateral(corners);
+        }
+        // With one sample, the square is a box of whole pixels, cut from a triangle that contains it.
+        let corners = [corner([0.0, 0.0]), corner([2.0, 0.0]), corner([0.0, 2.0])];
+        let square = Rect { min: [0; 2], max: pair(|axis| (centre.at[axis] + radius as i32 + 127) >> 8) };
+        self.emit(corners, twice_area(triple(|number| corners[number].at)), self.bounds.intersect(square));
     }
 
     pub fn line(&mut self, from: Placed, to: Placed) {

@@ -263,7 +263,7 @@ fn pixel_key(
         mask(depth.is_some(), stencil.is_some()),
         mask(depth.is_some_and(|it| it.writes), stencil.is_some_and(|it| it.writes())),
     );
-    let samples = if state.samples >= 4 { 4 } else { 1 };
+    let samples = crate::routine::pixel::sample_positions(state.samples).len() as u32;
     let key = PixelKey {
         per_sample: shader
             .as_ref()

@@ -122,10 +122,12 @@ impl<'a> Shading<'a> {
     #[inline]
     pub fn add_blocks(&mut self, columns: std::ops::Range<usize>, row: usize, whole: bool) {
         if !whole {
-            return (4 * columns.start..4 * columns.end).for_each(|quad| self.add_quad(quad / 4 * 4 + quad % 2 * 2, 4 * row + (quad & 2), u32::MAX));
+            return (4 * columns.start..4 * columns.end)
+                .for_each(|quad| self.add_quad(quad / 4 * 4 + quad % 2 * 2, 4 * row + (quad & 2), u32::MAX));
         }
         let (list, first) = (&mut *self.list, word_of(4 * columns.start, 4 * row) / 16);
-        self.blocks_overlap |= list.sizes[0] != 0 && list.after[4 * first..][..4 * columns.len()].iter().any(|&after| after > list.serial);
+        self.blocks_overlap |=
+            list.sizes[0] != 0 && list.after[4 * first..][..4 * columns.len()].iter().any(|&after| after > list.serial);
         list.blocks.extend((first..first + columns.len()).map(|block| block as u8));
     }
 

@@ -41,10 +41,8 @@ impl Edges {
     #[inline(always)]
     pub fn new(corners: [[i32; 2]; 3]) -> Edges {
         let next = [corners[1], corners[2], corners[0]];
-        let (across, down) = (
-            triple(|edge| corners[edge][1] - next[edge][1]),
-            triple(|edge| next[edge][0] - corners[edge][0]),
-        );
+        let (across, down) =
+            (triple(|edge| corners[edge][1] - next[edge][1]), triple(|edge| next[edge][0] - corners[edge][0]));
         let constants = triple(|edge| {
             // Only top and left edges own the points that lie on them.
             let is_shy = 2 * across[edge] + i32::from(down[edge] > 0) <= 0;
@@ -82,10 +80,13 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
     #[inline(always)]
     fn new(corners: [[i32; 2]; 3], min: [i32; 2], max: [i32; 2]) -> Self {
         let (edges, mut first) = (Edges::new(corners), [[i32x4::ZERO; 3]; SAMPLES]);
-        let in_quad = triple(|edge| i32x4::from([0, edges.across[edge], edges.down[edge], edges.across[edge] + edges.down[edge]]));
+        let in_quad = triple(|edge| {
+            i32x4::from([0, edges.across[edge], edges.down[edge], edges.across[edge] + edges.down[edge]])
+        });
         for (first, position) in first.iter_mut().zip(crate::routine::pixel::sample_positions(SAMPLES as u32)) {
             // An edge further off than this stays on its side for the whole tile.
-            let start = |edge| (edges.at(edge, pair(|axis| 16 * i64::from(position[axis]))) >> 8).clamp(-1 << 30, 1 << 30);
+            let start =
+                |edge| (edges.at(edge, pair(|axis| 16 * i64::from(position[axis]))) >> 8).clamp(-1 << 30, 1 << 30);
             *first = triple(|edge| in_quad[edge] + i32x4::splat(start(edge) as i32));
         }
         Coverage { first, across: edges.across, down: edges.down, min, max }
@@ -99,14 +100,16 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
         let mut y = min[1] & !1;
         while y <= max[1] {
             let mut x = min[0] & !1;
-            let (mut columns, rows) = (i32x4::from([0, 1, 0, 1]) + i32x4::splat(x), i32x4::from([0, 0, 1, 1]) + i32x4::splat(y));
+            let (mut columns, rows) =
+                (i32x4::from([0, 1, 0, 1]) + i32x4::splat(x), i32x4::from([0, 0, 1, 1]) + i32x4::splat(y));
             let mut moved = triple(|edge| i32x4::splat(self.across[edge] * x + self.down[edge] * y));
             // A pixel is out where any of these has its sign set.
             let off_rows = (rows - low[1]) | (high[1] - rows);
             while x <= max[0] {
                 let (off_box, mut coverage) = (off_rows | (columns - low[0]) | (high[0] - columns), 0);
                 for [a, b, c] in self.first.iter().rev() {
-                    coverage = coverage << 4 | ((*a + moved[0]) | (*b + moved[1]) | (*c + moved[2]) | off_box).move_mask() as u32 ^ 15;
+                    coverage = coverage << 4
+                        | ((*a + moved[0]) | (*b + moved[1]) | (*c + moved[2]) | off_box).move_mask() as u32 ^ 15;
                 }
                 if coverage != 0 {
                     shading.add_quad(x as usize, y as usize, coverage);
@@ -121,10 +124,12 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
     fn blocks(&self, shading: &mut Shading, takes_blocks: bool) {
         let vector = |[a, b, c]: [i32; 3]| i32x4::from([a, b, c, 0]);
         let extreme = |pick: fn(i32, i32) -> i32| {
-            let start = |edge: usize| self.first.iter().map(|edges| edges[edge].as_array_ref()[0]).reduce(pick).unwrap_or(0);
+            let start =
+                |edge: usize| self.first.iter().map(|edges| edges[edge].as_array_ref()[0]).reduce(pick).unwrap_or(0);
             vector(triple(|edge| start(edge) + 3 * (pick(self.across[edge], 0) + pick(self.down[edge], 0))))
         };
-        let (greatest, least, step) = (extreme(i32::max), extreme(i32::min), vector(triple(|edge| 4 * self.across[edge])));
+        let (greatest, least, step) =
+            (extreme(i32::max), extreme(i32::min), vector(triple(|edge| 4 * self.across[edge])));
         let (first, last) = (self.min[0] / 4, self.max[0] / 4);
         let boxed = (1u32 << ((self.max[0] + 1) / 4)).saturating_sub(1 << ((self.min[0] + 3) / 4));
         for row in self.min[1] / 4..self.max[1] / 4 + 1 {
@@ -141,7 +146,8 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
             }
             let (top, bottom) = (self.min[1].max(4 * row), self.max[1].min(4 * row + 3));
             covered &= if bottom - top == 3 { boxed } else { 0 };
-            let run = |bits: u32| bits.trailing_zeros() as i32..(bits + (bits & bits.wrapping_neg())).trailing_zeros() as i32;
+            let run =
+                |bits: u32| bits.trailing_zeros() as i32..(bits + (bits & bits.wrapping_neg())).trailing_zeros() as i32;
             if covered != 0 {
                 shading.add_blocks(run(covered).start as usize..run(covered).end as usize, row as usize, takes_blocks);
             }
@@ -163,9 +169,8 @@ fn cover<const SAMPLES: usize>(shading: &mut Shading, bins: &Bins, number: usize
     if (min[0] > max[0]) | (min[1] > max[1]) || shading.is_other_layer(triangle) {
         return;
     }
-    let corners = triangle
-        .vertices
-        .map(|record| pair(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
+    let corners =
+        triangle.vertices.map(|record| pair(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
     let (area, coverage) = (twice_area(corners), Coverage::<SAMPLES>::new(corners, min, max));
     shading.begin_triangle(number, triangle, SUBPIXELS * SUBPIXELS / area as f32);
     if (max[0] - min[0] + 1) * (max[1] - min[1] + 1) <= 100 {
@@ -184,7 +189,9 @@ impl Scratch {
             let triangles = run.clone().zip(&bins.triangles[run]);
             match call.pipeline.pixel_key().samples {
                 1 => triangles.for_each(|(number, triangle)| cover::<1>(&mut shading, bins, number, triangle)),
-                _ => triangles.for_each(|(number, triangle)| cover::<4>(&mut shading, bins, number, triangle)),
+                2 => triangles.for_each(|(number, triangle)| cover::<2>(&mut shading, bins, number, triangle)),
+                4 => triangles.for_each(|(number, triangle)| cover::<4>(&mut shading, bins, number, triangle)),
+                _ => triangles.for_each(|(number, triangle)| cover::<8>(&mut shading, bins, number, triangle)),
             }
         }
         shading.shade_quads();

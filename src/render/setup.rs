@@ -31,8 +31,7 @@ pub struct Setup<'a> {
     /// How far into a pixel its first and last samples are, in subpixels.
     sample_span: [i32; 2],
     pub viewport: Viewport,
-    /// The pixels that lines and points may cover, and those that triangles may: the guard band does not clip them.
-    pub scissor: Rect,
+    /// The pixels that may be covered. The viewport bounds them too, because the guard band lies beyond it.
     pub bounds: Rect,
     layer: u32,
     /// What all triangles of the present primitive share.
@@ -60,7 +59,6 @@ impl<'a> Setup<'a> {
             record_bytes: call.pipeline.layout.bytes(),
             sample_span: [offsets().fold(i32::MAX, i32::min), offsets().fold(0, i32::max)],
             viewport: call.constants.viewports[0],
-            scissor: Rect::default(),
             bounds: Rect::default(),
             layer: call.view,
             template: Triangle {
@@ -82,13 +80,19 @@ impl<'a> Setup<'a> {
     fn choose_viewport(&mut self, number: usize) {
         let number = if number < self.call.constants.viewports.len() { number } else { 0 };
         (self.viewport, self.template.viewport) = (self.call.constants.viewports[number], number as u8);
-        self.scissor =
+        let scissor =
             self.target.area.intersect(if number == 0 { self.call.first_scissor } else { self.viewport.scissor });
-        self.bounds = self.scissor.intersect(self.viewport.bounds);
+        self.bounds = scissor.intersect(self.viewport.bounds);
     }
 
     pub fn record(&self, vertex: u32) -> u32 {
         self.first_record + vertex * self.record_bytes
+    }
+
+    #[inline]
+    fn placed(&self, vertex: u32) -> Placed {
+        let Placement { x, y, .. } = self.placements[vertex as usize];
+        Placed { record: self.record(vertex), at: [x, y] }
     }
 
     pub fn run(mut self, primitives: &Primitives, corners: usize) {
@@ -117,10 +121,7 @@ impl<'a> Setup<'a> {
             survivors += 1;
             match *vertices {
                 [a, b, c] if any & outside::NEEDS_CLIPPING == 0 && fills && self.template.viewport == 0 => {
-                    let placed = |vertex: u32| Placed {
-                        record: self.record(vertex),
-                        at: [self.placements[vertex as usize].x, self.placements[vertex as usize].y],
-                    };
+                    let placed = |vertex: u32| self.placed(vertex);
                     let corners = if pipeline.topology.provoking_last {
                         [placed(c), placed(a), placed(b)]
                     } else {
@@ -131,6 +132,12 @@ impl<'a> Setup<'a> {
                         self.bias(corners, area);
                         self.emit(corners, area, self.bounds);
                     }
+                }
+                [a] if any == 0 && self.template.viewport == 0 => {
+                    self.point(self.placed(a), self.placements[a as usize].point_size)
+                }
+                [a, b] if any == 0 && self.template.viewport == 0 && pipeline.flat_words.is_empty() => {
+                    self.line(self.placed(a), self.placed(b))
                 }
                 _ => self.clip_and_emit(vertices, provoking),
             }

@@ -33,7 +33,11 @@ pub struct Specialized {
 
 /// Where a binding's elements have their sampler.
 fn sampler_offset(binding: Binding, kind: ResourceKind) -> u32 {
-    if binding.kind == DescriptorType::COMBINED_IMAGE_SAMPLER || kind == ResourceKind::SampledImage { descriptor::COMBINED_SAMPLER_OFFSET } else { 0 }
+    if binding.kind == DescriptorType::COMBINED_IMAGE_SAMPLER || kind == ResourceKind::SampledImage {
+        descriptor::COMBINED_SAMPLER_OFFSET
+    } else {
+        0
+    }
 }
 
 fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds; 2] {
@@ -105,7 +109,8 @@ impl Specialized {
     fn address(&self, descriptor: Descriptor, is_sampler: bool) -> Ptr {
         let Some(binding) = self.program.bindings[descriptor.resource] else { return Ptr::zeros() };
         let (set, offset) = self.locate(descriptor, binding);
-        let offset = offset + if is_sampler { sampler_offset(binding, self.shader().resources[descriptor.resource].kind) } else { 0 };
+        let offset = offset
+            + if is_sampler { sampler_offset(binding, self.shader().resources[descriptor.resource].kind) } else { 0 };
         set.contains(offset, size_of::<ImageDescriptor>() as u32).select(set.memory.base + offset, Ptr::zeros())
     }
 

@@ -42,9 +42,10 @@ pub fn normalize(x: Float, largest: f32) -> Float {
 
 /// From a stored value of 0 to 255.
 fn srgb_to_linear(stored: Float) -> Float {
-    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_74, 0.683_883_4, -0.328_308_34, 0.096_011_87];
-    let x = normalize(stored, 255.0);
-    stored.lt(10.5).select(x * (1.0 / 12.92), math::polynomial(x, &CURVE).min(1.0))
+    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_74, 0.683_883_4, -0.328_308_34, 0.096_012_1];
+    let curve: [f32; 6] =
+        std::array::from_fn(|power| (f64::from(CURVE[power]) / 255u64.pow(power as u32) as f64) as f32);
+    stored.lt(10.5).select(stored * (1.0 / 255.0 / 12.92), math::polynomial(stored, &curve).min(1.0))
 }
 
 /// To a stored value of 0 to 255, not yet rounded.
@@ -149,7 +150,7 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
 pub fn pack(format: FormatRef, texel: Texel) -> Vec<Int> {
     let scales = scales(format);
     let scale = |x: Float, by: f32| if by == 1.0 { x } else { x * by };
- pack_scaled(format, std::array::from_fn(|at| scale(clamp(format, Float(texel[at])), scales[at]).0))
+    pack_scaled(format, std::array::from_fn(|at| scale(clamp(format, Float(texel[at])), scales[at]).0))
 }
 
 /// The stored bytes of a clear value, found by constant folding.

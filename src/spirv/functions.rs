@@ -89,7 +89,9 @@ impl Functions {
         all.ignored.extend(module.instructions.iter().filter(|atomic| is_atomic(atomic.op)).map(|atomic| atomic.id));
         // A literal that looks like an id only makes a value take the slower way.
         for (label, block) in &all.blocks {
-            for id in module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user)) {
+            for id in
+                module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user))
+            {
                 all.crossing.extend(homes.get(id).filter(|&home| home != label).map(|_| id));
                 all.ignored.remove(id);
             }

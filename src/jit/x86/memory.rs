@@ -302,7 +302,9 @@ impl<'a> Generator<'a> {
 
     /// Stores the staged element of each lane whose bit is set in `RCX`.
     fn scatter(&mut self, addresses: Addresses, size: u8, all_lanes: bool) {
- if all_lanes { self.asm.load_immediate(RCX, 0xff); }
+        if all_lanes {
+            self.asm.load_immediate(RCX, 0xff);
+        }
         let (offsets, elements) = (self.staging, self.staging.plus(32));
         let [next, done] = [(); 2].map(|()| self.asm.mark());
         self.asm.alu_immediate(Alu::Cmp, Rm::Reg(RCX), 0);

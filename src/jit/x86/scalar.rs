@@ -80,7 +80,9 @@ impl Generator<'_> {
             Op::PtrWord(word) => {
                 let (pointer, result) = (self.general(args[0]), self.result(args));
                 self.asm.load(true, result, pointer);
-                if word == 1 { self.asm.shift(true, 5, result, 32); }
+                if word == 1 {
+                    self.asm.shift(true, 5, result, 32);
+                }
             }
             Op::Select => {
                 let quad = self.function[self.position].class == Class::Pointer;

@@ -76,8 +76,7 @@ impl Texture {
             math::dot(&in_texels, &in_texels)
         });
         let (long, short, most) = (along_x.max(along_y), along_x.min(along_y), self.sampling.anisotropy);
-        let filters = self.sampling.reduction == Reduction::Average
-            && !self.params.format.is_integer();
+        let filters = self.sampling.reduction == Reduction::Average && !self.params.format.is_integer();
         if most < 2 || point.axes != 2 || point.face.is_some() || !filters {
             return Scale { lod: coarse_log2(long) * 0.5, spread: None };
         }

@@ -140,7 +140,11 @@ impl<'a> Inputs<'a> {
         };
         let on_screen = io.no_perspective || matches!(io.key, Key::BuiltIn(BuiltIn::PointCoord, _));
         let known = self.own_weights.filter(|_| offset == self.own_offset());
-        self.mix(word, if on_screen { self.weights(offset) } else { known.unwrap_or_else(|| self.perspective_weights(offset)) }).0
+        self.mix(
+            word,
+            if on_screen { self.weights(offset) } else { known.unwrap_or_else(|| self.perspective_weights(offset)) },
+        )
+        .0
     }
 }
 

@@ -27,7 +27,12 @@ pub const PLANE_BYTES: u32 = 4 * TILE_SIZE * TILE_SIZE + 320;
 /// The standard sample positions, in sixteenths of a pixel.
 #[inline]
 pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
-    if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
+    match samples {
+        2 => &[[12, 12], [4, 4]],
+        4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
+        8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+        _ => &[[8, 8]],
+    }
 }
 
 /// Four quads, no two at one position.
@@ -201,7 +206,7 @@ impl PixelKey {
             // Helper lanes complete the quads that have a fragment.
             let mask = in_quad(running);
             inputs.prepare();
- let outcome = shader.emit(&mut inputs, mask, !running);
+            let outcome = shader.emit(&mut inputs, mask, !running);
             outputs = outcome.outputs;
             self.narrow(&mut samples, &outputs, outcome.discarded);
         }

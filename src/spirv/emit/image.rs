@@ -161,8 +161,9 @@ impl Emitter<'_> {
         for operand in
             (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand))
         {
-            let words = if operand == ImageOperands::CONST_OFFSETS { self.words(next())? } else { self.widened(next())? };
- match operand {
+            let words =
+                if operand == ImageOperands::CONST_OFFSETS { self.words(next())? } else { self.widened(next())? };
+            match operand {
                 ImageOperands::GRAD => {
                     access.instruction.lod = Lod::Gradient;
                     fill(&mut access.extra[..3], words);
