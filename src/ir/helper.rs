@@ -142,5 +142,5 @@ const ATOMICS: [Atomic; 14] = {
     use Atomic::*;
     [Load, Exchange, CompareExchange, Add, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax]
 };
-const UNARY: [Unary; 3] = [Unary::FromHalf, Unary::FromHighHalf, Unary::ToHalf];
+const UNARY: [Unary; 4] = [Unary::RoundToHalf, Unary::FromHalf, Unary::FromHighHalf, Unary::ToHalf];
 const BINARY: [Binary; 1] = [Binary::Div];

@@ -25,6 +25,8 @@ pub enum Unary {
     FromHighHalf,
     /// To the nearest 16-bit float.
     ToHalf,
+    /// To the nearest 16-bit float, and back.
+    RoundToHalf,
     /// One byte of a word.
     Byte(u8),
     /// Of a uniform word; 32 for zero.
@@ -113,6 +115,7 @@ impl Unary {
             Unary::FromHalf => f16::from_bits(a as u16).to_f32().to_bits(),
             Unary::FromHighHalf => Unary::FromHalf.evaluate(a >> 16),
             Unary::ToHalf => f16::from_f32(x).to_bits().into(),
+            Unary::RoundToHalf => made(f16::from_f32(x).to_f32()),
             Unary::Byte(number) => a >> (8 * number) & 0xff,
             Unary::TrailingZeros => a.trailing_zeros(),
         }
@@ -120,7 +123,7 @@ impl Unary {
 
     /// Whether a NaN result has bits that differ between code generators.
     pub fn makes_nans(self) -> bool {
-        matches!(self, Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::RoundEven)
+        matches!(self, Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::RoundEven | Unary::RoundToHalf)
     }
 }
 

@@ -106,6 +106,17 @@ impl Builder {
         }
         match (operation, self.function[a].op) {
             (Unary::FNeg, Op::Unary(Unary::FNeg)) => self.function[a].args[0],
+            (Unary::FromHalf, Op::Unary(Unary::ToHalf)) => {
+                let rounded = self.function[a].args[0];
+                let made = &self.function[rounded];
+                self.unary(Unary::RoundToHalf, if made.op == Op::Observe { made.args[0] } else { rounded })
+            }
+            (Unary::FromHalf, Op::Binary(by @ (Binary::And | Binary::Shr)))
+                if self.function.constant(self.function[a].args[1])
+                    == Some(if by == Binary::And { 0xffff } else { 16 }) =>
+            {
+                self.unary(if by == Binary::And { operation } else { Unary::FromHighHalf }, self.function[a].args[0])
+            }
             (Unary::Byte(0), _) if self.facts[a.index()].max <= 0xff => a,
             _ => self.plain(Op::Unary(operation), &[a]),
         }

@@ -72,7 +72,14 @@ impl Program {
             3 => [x.abs(), -x, x.sqrt(), x.floor(), x.ceil(), x.trunc(), x.round(), a.to_float()]
                 .map(Float::observe)
                 .into(),
-            4 => vec![x.to_int(), x.round_to_int(), x.to_half(), a.low_half().observe(), a.high_half().observe()],
+            4 => vec![
+                x.to_int(),
+                x.round_to_int(),
+                x.to_half(),
+                (x * y).to_half().low_half().observe(),
+                a.low_half().observe(),
+                a.high_half().observe(),
+            ],
             5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
             6 => vec![math::sin(x).observe(), math::pow(x, y).observe(), Double::Mul.apply(&[long, long]).high],
             7 => {

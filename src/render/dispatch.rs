@@ -1,8 +1,8 @@
 //! Dispatches. One worker runs a whole workgroup.
 
 use super::engine::{Engine, Scratch};
-use crate::routine::compute::{ComputeArguments, ComputeKey};
-use crate::routine::{Bindings, Routine, address_of};
+use crate::routine::compute::{ComputeArguments, ComputeKey, Walk};
+use crate::routine::{Bindings, LANES, Routine, address_of};
 
 /// Workgroups are handed out in runs: about this many runs, unless that makes them longer than `MAX_RUN` invocations.
 const RUNS: u64 = 64;
@@ -19,10 +19,21 @@ impl Engine {
         let (shader, [width, height, depth]) = (routine.key.0.shader(), counts.map(u64::from));
         let total = width.saturating_mul(height).saturating_mul(depth);
         let run = (total / RUNS).min(MAX_RUN / u64::from(shader.workgroup_size.iter().product::<u32>())).max(1);
-        self.run(total.div_ceil(run) as usize, shader.has_side_effects, |scratch, number| {
+        // A walk by rows wants runs that fill the lanes, and reach across a few cache lines where there is work enough.
+        let groups_for =
+            |invocations: u64| invocations >> shader.workgroup_size[0].trailing_zeros().min(invocations.ilog2());
+        let run = match routine.key.1 {
+            Walk::Rows => run.max(groups_for(256).min(total / RUNS)).next_multiple_of(groups_for(LANES as u64)),
+            Walk::Workgroups => run,
+        };
+        // A run is whole rows of workgroups, or a part of one row.
+        let (run, stride) =
+            if run >= width { (run / width.max(1) * width, width) } else { (run, width.next_multiple_of(run)) };
+        let total = stride.saturating_mul(height).saturating_mul(depth);
+        self.run(total.div_ceil(run.max(1)) as usize, shader.has_side_effects, |scratch, number| {
             let (mut next, end) = (number as u64 * run, total.min((number as u64 + 1) * run));
-            while next < end {
-                let group = [next % width, next / width % height, next / width / height];
+            while next < end && next % stride < width {
+                let group = [next % stride, next / stride % height, next / stride / height];
                 // Shared memory is cleared for each workgroup.
                 let length = if shader.workgroup_bytes > 0 || routine.key.suspends() {
                     1

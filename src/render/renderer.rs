@@ -10,7 +10,7 @@ use super::pipeline::{Pipeline, Programs};
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, StateChange};
 use super::{Counters, Draw, Engine, Statistic};
 use crate::resource::descriptor::BufferDescriptor;
-use crate::routine::compute::ComputeKey;
+use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::{Bindings, BoundSet, Program, Routine, STATS, Specialized};
 use ash::vk;
 use std::ops::Range;
@@ -221,8 +221,10 @@ impl Renderer {
         if std::mem::take(&mut bound.is_stale[BindPoint::Compute as usize]) {
             bound.compute.take_if(|routine| !routine.key.0.fits(bindings));
         }
+        let walk = Walk::choose(&program.shader, count[0]);
+        bound.compute.take_if(|routine| routine.key.1 != walk);
         let routine =
-            bound.compute.get_or_insert_with(|| Routine::new(ComputeKey(Specialized::new(program, bindings))));
+            bound.compute.get_or_insert_with(|| Routine::new(ComputeKey(Specialized::new(program, bindings), walk)));
         self.engine.dispatch(routine, bindings, base, count);
         let invocations = count
             .iter()

@@ -6,6 +6,7 @@ use crate::routine::address_of;
 use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
 
 const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
+const PREFETCH_ROWS: usize = 8;
 const SIZE: usize = TILE_SIZE as usize;
 
 /// Which word of a plane a pixel is.
@@ -101,6 +102,16 @@ impl Tile {
     }
 }
 
+/// A tile's rows are too short and too far apart for the CPU to see them coming.
+#[inline(always)]
+fn prefetch_rows<const BYTES: usize>(first: *const u8, pitch: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..2 * BYTES).map(|line| first.wrapping_add(line / BYTES * pitch + line % BYTES * 64)) {
+        // SAFETY: a prefetch reads nothing, and any address will do.
+        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.cast()) };
+    }
+}
+
 /// # Safety
 /// `planes` must have the words of a texel of `BYTES` bytes, and `image` the texels of these columns and rows.
 unsafe fn copy<const BYTES: usize, const STORE: bool>(
@@ -117,6 +128,17 @@ unsafe fn copy<const BYTES: usize, const STORE: bool>(
         image: *mut u8,
         pitch: usize,
     ) {
+        if BYTES == 4 && WIDTH == 4 {
+            // SAFETY: the caller vouches for the box at both addresses.
+            return unsafe {
+                let (rows, quads) = ([image.cast(), image.add(pitch).cast()], [planes.cast(), planes.add(4).cast()]);
+                let (from, to): ([*mut [u64; 2]; 2], [*mut [u64; 2]; 2]) =
+                    if STORE { (quads, rows) } else { (rows, quads) };
+                let ([a, b], [c, d]) = (from[0].read_unaligned(), from[1].read_unaligned());
+                to[0].write_unaligned([a, c]);
+                to[1].write_unaligned([b, d]);
+            };
+        }
         let size = BYTES.min(4);
         // SAFETY: the caller vouches for the box at both addresses.
         unsafe {
@@ -151,6 +173,7 @@ unsafe fn copy<const BYTES: usize, const STORE: bool>(
     let (inner_columns, inner_rows) = (inner(columns, 4), inner(rows, 2));
     let at = |x: usize, y: usize| (planes.wrapping_add(word_of(x, y)), image.wrapping_add(y * pitch + x * BYTES));
     for y in inner_rows.clone().step_by(2) {
+        prefetch_rows::<BYTES>(image.wrapping_add((y + PREFETCH_ROWS) * pitch), pitch);
         for (words, texels) in inner_columns.clone().step_by(4).map(|x| at(x, y)) {
             // SAFETY: the box lies within the columns and rows.
             unsafe { part::<BYTES, STORE, 4, 2>(words, texels, pitch) };

@@ -1,4 +1,7 @@
 //! The compute routine. A workgroup is cut into chunks of one routine's lanes, in the order of the local index.
+//!
+//! Where invocations cannot tell, lanes go along x across workgroups instead. Then narrow workgroups fill the lanes
+//! too, and what they read and write lies in rows.
 
 use super::{Key, LANES, Specialized, arguments};
 use crate::ir::{self, Int, Value};
@@ -6,7 +9,13 @@ use crate::spirv::{self, At, BuiltIn, Io, Stage};
 use std::mem::offset_of;
 
 #[derive(Hash)]
-pub struct ComputeKey(pub Specialized);
+pub struct ComputeKey(pub Specialized, pub Walk);
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum Walk {
+    Workgroups,
+    Rows,
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -25,6 +34,22 @@ struct Chunk<'a> {
     key: &'a ComputeKey,
     group_x: Int,
     first: Int,
+    /// When walking by rows: x in the whole dispatch, and y and z in the workgroup.
+    place: Option<[Int; 3]>,
+}
+
+impl Walk {
+    pub fn choose(shader: &spirv::SpirvShader, groups_along_x: u32) -> Walk {
+        let (size, lanes) = (shader.workgroup_size.map(u64::from), LANES as u64);
+        let (invocations, row) = (size.iter().product::<u64>(), size[0] * u64::from(groups_along_x));
+        let is_alone = !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0;
+        // The workgroup's id would stop being uniform, which only pays if lanes are empty otherwise.
+        let knows_group = shader.inputs.iter().any(|io| io.key == spirv::Key::BuiltIn(BuiltIn::WorkgroupId, 0));
+        let fills_lanes =
+            4 * row * invocations.next_multiple_of(lanes) >= 3 * invocations * row.next_multiple_of(lanes);
+        let gains = size[0] % lanes != 0 && (!knows_group || 2 * invocations <= lanes || size[0] == 1);
+        if is_alone && fills_lanes && gains { Walk::Rows } else { Walk::Workgroups }
+    }
 }
 
 impl ComputeKey {
@@ -41,11 +66,24 @@ impl ComputeKey {
         self.0.shader().has_barriers && self.chunks() > 1
     }
 
+    fn emit_rows(&self, first_group: Int, run: Int) {
+        let ([width, height, depth], lanes) = (self.0.shader().workgroup_size, self.lanes() as u32);
+        ir::for_range(0.into(), (height * depth).into(), &[], |row| {
+            ir::for_range(0.into(), (run * width + (lanes - 1)) / lanes, &[], |chunk| {
+                let along = chunk * lanes + Int::lane();
+                let x = first_group * width + along;
+                let place = Some([x, row % height, row / height]);
+                let mut stage = Chunk { key: self, group_x: first_group + along / width, first: 0.into(), place };
+                self.0.emit(&mut stage, along.lt(run * width), false.into());
+            });
+        });
+    }
+
     fn emit_chunk(&self, group_x: Int, chunk: Int) {
         let lanes = self.lanes() as u32;
         let first = if self.chunks() == 1 { 0.into() } else { chunk.assume_max(self.chunks() - 1) * lanes };
         self.0.emit(
-            &mut Chunk { key: self, group_x, first },
+            &mut Chunk { key: self, group_x, first, place: None },
             (first + Int::lane()).below(self.invocations()),
             false.into(),
         );
@@ -74,6 +112,9 @@ impl Key for ComputeKey {
         if self.suspends() {
             return self.emit_chunk(first, chunk);
         }
+        if self.1 == Walk::Rows {
+            return self.emit_rows(first, run);
+        }
         ir::for_range(first, first + run, &[], |group_x| {
             ir::for_range(0.into(), self.chunks().into(), &[], |chunk| self.emit_chunk(group_x, chunk));
         });
@@ -101,12 +142,21 @@ impl Stage for Chunk<'_> {
             (self.key.0.shader().workgroup_size, axis as usize, self.key.0.program.subgroup_size);
         let group =
             if axis == 0 { self.group_x } else { arguments().field(offset_of!(ComputeArguments, group) + 4 * axis) };
-        let local = || self.digit(size[..axis].iter().product(), size[axis]);
+        let local_along = |axis: usize| match self.place {
+            Some([x, ..]) if axis == 0 => x - self.group_x * size[0],
+            Some(place) => place[axis],
+            None => self.digit(size[..axis].iter().product(), size[axis]),
+        };
+        let local = || local_along(axis);
         let word = match built_in {
             BuiltIn::NumWorkgroups => arguments().field(offset_of!(ComputeArguments, group_counts) + 4 * axis),
             BuiltIn::WorkgroupSize => size[axis].into(),
             BuiltIn::WorkgroupId => group,
             BuiltIn::LocalInvocationId => local(),
+            BuiltIn::GlobalInvocationId if let (Some([x, ..]), 0) = (self.place, axis) => x,
+            BuiltIn::LocalInvocationIndex if self.place.is_some() => {
+                (local_along(2) * size[1] + local_along(1)) * size[0] + local_along(0)
+            }
             BuiltIn::GlobalInvocationId => group * size[axis] + local(),
             BuiltIn::LocalInvocationIndex => self.first + Int::lane(),
             BuiltIn::NumSubgroups => self.key.invocations().div_ceil(subgroup_size).into(),

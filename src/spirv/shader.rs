@@ -236,6 +236,23 @@ impl SpirvShader {
                 let is_sample =
                     |io: &Io| matches!(io.key, Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _));
                 self.per_sample |= interface.words.iter().any(|io| io.per_sample || is_sample(io));
+                let of_subgroup = |io: &Io| {
+                    use BuiltIn::*;
+                    matches!(
+                        io.key,
+                        Key::BuiltIn(
+                            SubgroupId
+                                | SubgroupLocalInvocationId
+                                | SubgroupEqMask
+                                | SubgroupGeMask
+                                | SubgroupGtMask
+                                | SubgroupLeMask
+                                | SubgroupLtMask,
+                            _
+                        )
+                    )
+                };
+                self.uses_subgroups |= used && interface.words.iter().any(of_subgroup);
                 Global::Input(interface)
             }
             _ if !used => return Ok(()),

@@ -14,7 +14,7 @@ impl Generator<'_> {
     /// The helper that stands in for an operation that Cranelift or the CPU lacks.
     fn stand_in(&self, op: Op, class: Class) -> Option<Helper> {
         match op {
-            Op::Unary(operation @ (Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf)) => {
+            Op::Unary(operation @ (Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf | Unary::RoundToHalf)) => {
                 Some(Helper::Unary(operation))
             }
             Op::Binary(Binary::Div) if class == Class::Varying => Some(Helper::Binary(Binary::Div)),

@@ -302,10 +302,18 @@ impl<'a> Generator<'a> {
 
     /// Stores the staged element of each lane whose bit is set in `RCX`.
     fn scatter(&mut self, addresses: Addresses, size: u8, all_lanes: bool) {
+        let (offsets, elements) = (self.staging, self.staging.plus(32));
+        if all_lanes && size <= 8 {
+            for lane in 0..8 {
+                self.asm.load(size == 8, RCX, elements.plus(lane * i32::from(size.max(4))));
+                let target = self.address(addresses, lane as usize);
+                self.asm.store(size, target, RCX);
+            }
+            return;
+        }
         if all_lanes {
             self.asm.load_immediate(RCX, 0xff);
         }
-        let (offsets, elements) = (self.staging, self.staging.plus(32));
         let [next, done] = [(); 2].map(|()| self.asm.mark());
         self.asm.alu_immediate(Alu::Cmp, Rm::Reg(RCX), 0);
         self.asm.jump_if(condition::EQUAL, done);

@@ -76,10 +76,10 @@ impl Generator<'_> {
                 self.asm.vex_with(PERMQ, result, 0, Rm::Reg(result), &[0b1000]);
                 self.asm.vex(CVTPH2PS, result, 0, Rm::Reg(result));
             }
-            Unary::ToHalf => {
+            Unary::ToHalf | Unary::RoundToHalf => {
                 let (source, result) = (self.register(a, Vector, part), self.vector_result(&[a], part));
                 self.asm.vex_with(CVTPS2PH, source, 0, Rm::Reg(result), &[0]);
-                self.asm.vex(PMOVZXWD, result, 0, Rm::Reg(result));
+                self.asm.vex(if operation == Unary::ToHalf { PMOVZXWD } else { CVTPH2PS }, result, 0, Rm::Reg(result));
             }
             Unary::TrailingZeros => unreachable!("only uniform words are scanned"),
         }

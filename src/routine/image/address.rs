@@ -3,6 +3,8 @@
 use crate::ir::{Bool, Float, Int, Word};
 use crate::resource::AddressMode;
 
+const SUBTEXELS: f32 = 256.0;
+
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub texels: [Int; 2],
@@ -31,11 +33,11 @@ pub struct Coordinate {
 impl Coordinate {
     /// The first texel, not yet wrapped, and the weight of the second.
     pub fn split(&self, value: Float) -> (Int, Float) {
-        let (scale, shift) =
-            (if self.unnormalized { 1.0.into() } else { self.size.to_float() }, self.linear.keep(Float::from(-0.5)));
-        let position = if shift.constant() == Some(0) { value * scale } else { value.mul_add(scale, shift) };
-        let whole = position.floor();
-        (whole.to_int(), self.linear.keep(position - whole))
+        let scale = if self.unnormalized { 1.0.into() } else { self.size.to_float() };
+        let nearest = (value * scale).floor().to_int();
+        // Weights have `subTexelPrecisionBits` bits, so a sample at a texel's centre gives its neighbour none at all.
+        let fixed = value.mul_add(scale * SUBTEXELS, -SUBTEXELS / 2.0).round_to_int();
+        (self.linear.select(fixed.sar(8), nearest), self.linear.keep((fixed & 0xff).to_float() / SUBTEXELS))
     }
 
     pub fn wrap(&self, mode: AddressMode) -> Axis {
@@ -47,7 +49,7 @@ impl Coordinate {
             self.value + self.offset.to_float() / self.size.to_float()
         };
         // The limit keeps huge coordinates on their own side once they are integers.
-        let limit = if self.unnormalized { 1e9 } else { 65536.0 };
+        let limit = if self.unnormalized { 1e6 } else { 256.0 };
         let (first, weight) = self.split(match mode {
             AddressMode::Repeat => fraction(shifted),
             AddressMode::MirroredRepeat => fraction(shifted * 0.5) * 2.0,

@@ -88,17 +88,26 @@ impl Level {
 }
 
 impl Texture {
+    fn coordinate(&self, access: &ImageAccess, point: &Point, level: &Level, axis: usize) -> Coordinate {
+        let (value, offset, size) = (point.coordinates[axis], access.offset[axis], level.size[axis]);
+        Coordinate { value, unnormalized: self.sampling.unnormalized, offset, size, linear: point.linear }
+    }
+
+    fn axes(&self, access: &ImageAccess, point: &Point, level: &Level) -> [Axis; 3] {
+        let slice = point.face.map_or(point.layer, |face| (point.layer + face.number()).umin(level.size[2] - 1));
+        let is_seamless = point.face.is_some() && !self.sampling.non_seamless;
+        std::array::from_fn(|axis| match axis {
+            _ if axis >= point.axes => Axis::at(if axis == 2 { slice } else { 0.into() }),
+            _ if is_seamless => self.coordinate(access, point, level, axis).wrap(AddressMode::ClampToEdge),
+            _ => self.coordinate(access, point, level, axis).wrap(self.sampling.address[axis]),
+        })
+    }
+
     /// The texels around a point, as `texel::unpack_scaled` has them or as the results of comparing them, and the
     /// weights along each axis that is filtered.
     pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level) -> (Vec<Texel>, Vec<Float>) {
         let filtered = if point.linear.constant() == Some(0) { 0 } else { point.axes };
-        let coordinate = |axis: usize| Coordinate {
-            value: point.coordinates[axis],
-            unnormalized: self.sampling.unnormalized,
-            offset: access.offset[axis],
-            size: level.size[axis],
-            linear: point.linear,
-        };
+        let coordinate = |axis| self.coordinate(access, point, level, axis);
         let seamless = point.face.filter(|_| !self.sampling.non_seamless);
         let (footprint, weights) = match seamless.filter(|_| filtered > 0) {
             Some(face) => {
@@ -108,15 +117,7 @@ impl Texture {
                 (level.seamless_footprint(point, face, first), vec![across, down])
             }
             None => {
-                let slice =
-                    point.face.map_or(point.layer, |face| (point.layer + face.number()).umin(level.size[2] - 1));
-                let mode = |axis: usize| {
-                    if seamless.is_some() { AddressMode::ClampToEdge } else { self.sampling.address[axis] }
-                };
-                let unfiltered = |axis: usize| Axis::at(if axis == 2 { slice } else { 0.into() });
-                let axes = std::array::from_fn(|axis| {
-                    if axis < point.axes { coordinate(axis).wrap(mode(axis)) } else { unfiltered(axis) }
-                });
+                let axes = self.axes(access, point, level);
                 (level.footprint(axes, filtered), axes[..filtered].iter().map(|axis| axis.weight).collect())
             }
         };
@@ -158,9 +159,25 @@ impl Texture {
     }
 
     pub(super) fn filter(&self, access: &ImageAccess, point: &Point, level: &Level) -> Texel {
-        let (taps, weights) = self.taps(access, point, level);
-        weights
-            .into_iter()
-            .fold(taps, |taps, weight| taps.chunks(2).map(|pair| self.reduce(pair[0], pair[1], weight)).collect())[0]
+        let mix = || {
+            let (taps, weights) = self.taps(access, point, level);
+            let halve =
+                |taps: Vec<Texel>, weight| taps.chunks(2).map(|pair| self.reduce(pair[0], pair[1], weight)).collect();
+            weights.into_iter().fold(taps, halve)[0].to_vec()
+        };
+        // An image without mips is often drawn texel for pixel, where filtering comes to reading one texel.
+        let may_be_centred =
+            !self.params.mips && point.axes == 2 && point.face.is_none() && point.linear.constant() == Some(!0);
+        let axes @ [x, y, _] = self.axes(access, point, level);
+        let centred = || {
+            level
+                .footprint(axes, 0)
+                .iter()
+                .flat_map(|(words, inside)| self.tap(access, level, words, *inside))
+                .collect()
+        };
+        let is_off_centre = ((x.weight + y.weight).gt(0.0) & access.mask).any();
+        let words = ir::choose(is_off_centre | !may_be_centred, mix, centred);
+        std::array::from_fn(|component| words[component])
     }
 }
