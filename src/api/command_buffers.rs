@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::object::command::Recording;
-use crate::queue::{Semaphore, Step, Timeline};
+use crate::queue::{Fence, Step};
 
 pub unsafe fn create_command_pool(
     _: vk::Device,
@@ -80,36 +80,37 @@ pub unsafe fn cmd_execute_commands(buffer: vk::CommandBuffer, count: u32, second
         .extend(slice(secondaries, count).iter().filter_map(|&secondary| recording(secondary)).map(Command::Execute));
 }
 
-unsafe fn timeline_step(semaphore: vk::Semaphore, value: u64, step: fn(Timeline, u64) -> Step) -> Option<Step> {
-    let Semaphore::Timeline(timeline) = semaphore.get() else { return None };
-    Some(step(timeline.clone(), value))
-}
-
-unsafe fn submit(queue: vk::Queue, mut steps: Vec<Step>, fence: vk::Fence) -> Result {
-    steps.extend(fence.optional().cloned().map(Step::SignalFence));
+pub unsafe fn submit(queue: vk::Queue, mut steps: Vec<Step>, fence: vk::Fence) -> Result {
+    steps.extend(fence.optional().map(Fence::signal));
     queue.get().submit(steps)
 }
 
+/// Puts a batch's work between its waits and its signals. `chain` may hold the values of timelines.
+pub unsafe fn batch(
+    chain: *const c_void,
+    waits: &[vk::Semaphore],
+    work: impl IntoIterator<Item = Step>,
+    signals: &[vk::Semaphore],
+) -> Vec<Step> {
+    let values = find_or_default::<vk::TimelineSemaphoreSubmitInfo>(chain);
+    let padded = |start, count| slice::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
+    let waits = waits.iter().zip(padded(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
+    let signals = signals.iter().zip(padded(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
+    let waits = waits.filter_map(|(semaphore, value)| semaphore.get().wait(value));
+    waits.chain(work).chain(signals.filter_map(|(semaphore, value)| semaphore.get().signal(value))).collect()
+}
+
 pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
-    let mut steps = Vec::new();
-    for info in slice(infos, count) {
-        let values = find_or_default::<vk::TimelineSemaphoreSubmitInfo>(info.p_next);
-        let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count)
-            .iter()
-            .zip(slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
-        let signals = slice(info.p_signal_semaphores, info.signal_semaphore_count)
-            .iter()
-            .zip(slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
-        steps.extend(waits.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Wait)));
-        steps.extend(
-            slice(info.p_command_buffers, info.command_buffer_count)
-                .iter()
-                .filter_map(|&buffer| recording(buffer))
-                .map(Step::Run),
-        );
-        steps.extend(signals.filter_map(|(&semaphore, &value)| timeline_step(semaphore, value, Step::Signal)));
-    }
-    submit(queue, steps, fence)
+    let steps = slice(infos, count).iter().flat_map(|info| {
+        let buffers = slice(info.p_command_buffers, info.command_buffer_count).iter();
+        batch(
+            info.p_next,
+            slice(info.p_wait_semaphores, info.wait_semaphore_count),
+            buffers.filter_map(|&buffer| recording(buffer)).map(Step::Run),
+            slice(info.p_signal_semaphores, info.signal_semaphore_count),
+        )
+    });
+    submit(queue, steps.collect(), fence)
 }
 
 pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
@@ -118,14 +119,9 @@ pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::Subm
         let waits = slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count);
         let buffers = slice(info.p_command_buffer_infos, info.command_buffer_info_count);
         let signals = slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
-        steps.extend(waits.iter().filter_map(|wait| timeline_step(wait.semaphore, wait.value, Step::Wait)));
+        steps.extend(waits.iter().filter_map(|wait| wait.semaphore.get().wait(wait.value)));
         steps.extend(buffers.iter().filter_map(|buffer| recording(buffer.command_buffer)).map(Step::Run));
-        steps.extend(signals.iter().filter_map(|signal| timeline_step(signal.semaphore, signal.value, Step::Signal)));
+        steps.extend(signals.iter().filter_map(|signal| signal.semaphore.get().signal(signal.value)));
     }
     submit(queue, steps, fence)
-}
-
-pub unsafe fn queue_bind_sparse(_: vk::Queue, _count: u32, _: *const c_void, _: vk::Fence) -> Result {
-    fault!("the queue does not support sparse binding");
-    Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
 }

@@ -229,3 +229,15 @@ pub unsafe fn copy_image_to_image(device: vk::Device, info: &vk::CopyImageToImag
             .flatten(),
     )
 }
+
+pub unsafe fn transition_image_layout(
+    device: vk::Device,
+    count: u32,
+    infos: *const vk::HostImageLayoutTransitionInfoEXT,
+) -> Result {
+    let infos = slice(infos, count).iter();
+    run_on_host(
+        device,
+        infos.flat_map(|info| region::barrier(info.image.get(), info.subresource_range, info.old_layout)),
+    )
+}

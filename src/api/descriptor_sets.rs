@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
-use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, DescriptorSet, SetContents, UpdateTemplate};
+use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, SetContents, UpdateTemplate};
 use crate::object::layout::{BindingInfo, PipelineLayout, SetLayout};
 use crate::object::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::resource::BufferView;
@@ -92,11 +92,13 @@ pub unsafe fn create_descriptor_pool(
     allocator: Allocator,
     out: &mut vk::DescriptorPool,
 ) -> Result {
-    create(allocator, out, DescriptorPool { max_sets: info.max_sets as usize, sets: Default::default() })
+    create(allocator, out, DescriptorPool::new(info.max_sets, slice(info.p_pool_sizes, info.pool_size_count)))
 }
 
 pub unsafe fn destroy_descriptor_pool(_: vk::Device, pool: vk::DescriptorPool, _: Allocator) {
-    pool.optional().iter().flat_map(|pool| &pool.sets).for_each(|set| set.free());
+    if pool.optional().is_some() {
+        pool.get_mut().release_all().for_each(|set| set.free());
+    }
     pool.free();
 }
 
@@ -105,7 +107,7 @@ pub unsafe fn reset_descriptor_pool(
     pool: vk::DescriptorPool,
     _: vk::DescriptorPoolResetFlags,
 ) -> Result {
-    pool.get_mut().sets.drain().for_each(|set| set.free());
+    pool.get_mut().release_all().for_each(|set| set.free());
     Ok(())
 }
 
@@ -118,12 +120,10 @@ pub unsafe fn allocate_descriptor_sets(
     let variable = find_or_default::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
     let (sets, variable) = (slice_mut(out, count), slice(variable.p_descriptor_counts, variable.descriptor_set_count));
     sets.fill(vk::DescriptorSet::null());
-    if pool.get().sets.len() + sets.len() > pool.get().max_sets {
-        return Err(vk::Result::ERROR_OUT_OF_POOL_MEMORY);
-    }
     let result = slice(info.p_set_layouts, count).iter().enumerate().try_for_each(|(place, layout)| {
-        let set = DescriptorSet::new(layout.get().clone(), variable.get(place).copied().unwrap_or(0))?;
-        create(pool.allocator(), &mut sets[place], set).map(|()| _ = pool.get_mut().sets.insert(sets[place]))
+        let (variable_count, allocator) = (variable.get(place).copied().unwrap_or(0), pool.allocator());
+        sets[place] = pool.get_mut().allocate(layout.get(), variable_count, |set| Handle::allocate(allocator, set))?;
+        Ok(())
     });
     result.inspect_err(|_| {
         _ = free_descriptor_sets(device, pool, count, sets.as_ptr());
@@ -137,7 +137,7 @@ pub unsafe fn free_descriptor_sets(
     count: u32,
     sets: *const vk::DescriptorSet,
 ) -> Result {
-    slice(sets, count).iter().filter(|set| pool.get_mut().sets.remove(set)).for_each(|set| set.free());
+    slice(sets, count).iter().filter(|&&set| pool.get_mut().release(set)).for_each(|set| set.free());
     Ok(())
 }
 

@@ -39,7 +39,10 @@ pub unsafe fn get_physical_device_features2(_: vk::PhysicalDevice, out: *mut vk:
 
 const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     queue_flags: vk::QueueFlags::from_raw(
-        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
+        vk::QueueFlags::GRAPHICS.as_raw()
+            | vk::QueueFlags::COMPUTE.as_raw()
+            | vk::QueueFlags::TRANSFER.as_raw()
+            | vk::QueueFlags::SPARSE_BINDING.as_raw(),
     ),
     queue_count: 1,
     timestamp_valid_bits: 64,
@@ -61,6 +64,9 @@ pub unsafe fn get_physical_device_queue_family_properties2(
 ) {
     _ = enumerate_into(count, out, [QUEUE_FAMILY], |out, family| {
         out.queue_family_properties = family;
+        fill(out.p_next, |out: &mut super::newer::QueueFamilyOwnershipTransferProperties| {
+            out.optimal_image_transfer_to_queue_families = 1
+        });
         // The queue competes with no other, so every priority is as good as granted.
         fill(out.p_next, |out: &mut vk::QueueFamilyGlobalPriorityPropertiesKHR| {
             use vk::QueueGlobalPriorityKHR as Priority;

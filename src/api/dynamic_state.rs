@@ -173,3 +173,8 @@ pub unsafe fn cmd_set_rendering_attachment_locations(
         .get_mut()
         .change([ColorLocations(std::array::from_fn(|index| given.get(index).copied().unwrap_or(default(index))))]);
 }
+
+/// `VK_EXT_shader_object` has commands for the state of extensions that the device lacks, and they must be found.
+pub unsafe fn cmd_set_absent_state(_: vk::CommandBuffer) {
+    fault!("ignoring dynamic state of an extension that is not supported");
+}

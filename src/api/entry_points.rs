@@ -19,7 +19,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device command_buffers::destroy_command_pool, 3, "vkDestroyCommandPool:1.0";
     Device command_buffers::end_command_buffer, 1, "vkEndCommandBuffer:1.0";
     Device command_buffers::free_command_buffers, 4, "vkFreeCommandBuffers:1.0";
-    Device command_buffers::queue_bind_sparse, 4, "vkQueueBindSparse:1.0";
     Device command_buffers::queue_submit, 4, "vkQueueSubmit:1.0";
     Device command_buffers::queue_submit2, 4, "vkQueueSubmit2:1.3 vkQueueSubmit2KHR:KHR_synchronization2";
     Device command_buffers::reset_command_buffer, 2, "vkResetCommandBuffer:1.0";
@@ -45,6 +44,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device copies::copy_image_to_image, 2, "vkCopyImageToImage:1.4 vkCopyImageToImageEXT:EXT_host_image_copy";
     Device copies::copy_image_to_memory, 2, "vkCopyImageToMemory:1.4 vkCopyImageToMemoryEXT:EXT_host_image_copy";
     Device copies::copy_memory_to_image, 2, "vkCopyMemoryToImage:1.4 vkCopyMemoryToImageEXT:EXT_host_image_copy";
+    Device copies::transition_image_layout, 3,
+        "vkTransitionImageLayout:1.4 vkTransitionImageLayoutEXT:EXT_host_image_copy";
     Device debugging::accept, 1, "vkCmdBeginDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkCmdEndDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkCmdInsertDebugUtilsLabelEXT:EXT_debug_utils";
@@ -60,7 +61,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device debugging::accept, 1, "vkQueueInsertDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::set_debug_utils_object_name, 2, "vkSetDebugUtilsObjectNameEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkSetDebugUtilsObjectTagEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkTransitionImageLayout:1.4 vkTransitionImageLayoutEXT:EXT_host_image_copy";
+    Device debugging::accept, 1, "vkSetDeviceMemoryPriorityEXT:EXT_pageable_device_local_memory";
     Device debugging::accept, 1, "vkTrimCommandPool:1.1 vkTrimCommandPoolKHR:KHR_maintenance1";
     Device debugging::accept, 1, "vkUnmapMemory:1.0";
     Device debugging::accept, 1, "vkUnmapMemory2:1.4 vkUnmapMemory2KHR:KHR_map_memory2";
@@ -150,6 +151,21 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device drawing::cmd_draw_multi_indexed, 7, "vkCmdDrawMultiIndexedEXT:EXT_multi_draw";
     Device drawing::cmd_end_conditional_rendering, 1, "vkCmdEndConditionalRenderingEXT:EXT_conditional_rendering";
     Device drawing::cmd_end_transform_feedback, 5, "vkCmdEndTransformFeedbackEXT:EXT_transform_feedback";
+    Device dynamic_state::cmd_set_absent_state, 1,
+        "vkCmdSetColorBlendAdvancedEXT:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetConservativeRasterizationModeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageModulationModeNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageModulationTableEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageModulationTableNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageReductionModeNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageToColorEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetCoverageToColorLocationNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetExtraPrimitiveOverestimationSizeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetRepresentativeFragmentTestEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetSampleLocationsEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetShadingRateImageEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetViewportSwizzleNV:EXT_extended_dynamic_state3|EXT_shader_object \
+         vkCmdSetViewportWScalingEnableNV:EXT_extended_dynamic_state3|EXT_shader_object";
     Device dynamic_state::cmd_set_alpha_to_coverage_enable, 2,
         "vkCmdSetAlphaToCoverageEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
     Device dynamic_state::cmd_set_alpha_to_one_enable, 2,
@@ -235,15 +251,19 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device dynamic_state::cmd_set_viewport, 4, "vkCmdSetViewport:1.0";
     Device dynamic_state::cmd_set_viewport_with_count, 3,
         "vkCmdSetViewportWithCount:1.3 vkCmdSetViewportWithCountEXT:EXT_extended_dynamic_state|EXT_shader_object";
+    Physical external_sync::get_physical_device_external_fence_properties, 3,
+        "vkGetPhysicalDeviceExternalFenceProperties:1.1 \
+         vkGetPhysicalDeviceExternalFencePropertiesKHR:KHR_external_fence_capabilities";
+    Physical external_sync::get_physical_device_external_semaphore_properties, 3,
+        "vkGetPhysicalDeviceExternalSemaphoreProperties:1.1 \
+         vkGetPhysicalDeviceExternalSemaphorePropertiesKHR:KHR_external_semaphore_capabilities";
+    Device external_sync::get_fence_fd, 3, "vkGetFenceFdKHR:KHR_external_fence_fd";
+    Device external_sync::get_semaphore_fd, 3, "vkGetSemaphoreFdKHR:KHR_external_semaphore_fd";
+    Device external_sync::import_fence_fd, 2, "vkImportFenceFdKHR:KHR_external_fence_fd";
+    Device external_sync::import_semaphore_fd, 2, "vkImportSemaphoreFdKHR:KHR_external_semaphore_fd";
     Physical formats::get_physical_device_external_buffer_properties, 3,
         "vkGetPhysicalDeviceExternalBufferProperties:1.1 \
          vkGetPhysicalDeviceExternalBufferPropertiesKHR:KHR_external_memory_capabilities";
-    Physical formats::get_physical_device_external_fence_properties, 3,
-        "vkGetPhysicalDeviceExternalFenceProperties:1.1 \
-         vkGetPhysicalDeviceExternalFencePropertiesKHR:KHR_external_fence_capabilities";
-    Physical formats::get_physical_device_external_semaphore_properties, 3,
-        "vkGetPhysicalDeviceExternalSemaphoreProperties:1.1 \
-         vkGetPhysicalDeviceExternalSemaphorePropertiesKHR:KHR_external_semaphore_capabilities";
     Physical formats::get_physical_device_format_properties, 3, "vkGetPhysicalDeviceFormatProperties:1.0";
     Physical formats::get_physical_device_format_properties2, 3,
         "vkGetPhysicalDeviceFormatProperties2:1.1 \
@@ -392,6 +412,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device shaders::create_shader_module, 4, "vkCreateShaderModule:1.0";
     Device shaders::create_shaders, 5, "vkCreateShadersEXT:EXT_shader_object";
     Device shaders::get_shader_binary_data, 4, "vkGetShaderBinaryDataEXT:EXT_shader_object";
+    Device sparse::queue_bind_sparse, 4, "vkQueueBindSparse:1.0";
     Device surfaces::acquire_next_image, 6, "vkAcquireNextImageKHR:KHR_swapchain";
     Device surfaces::acquire_next_image2, 3, "vkAcquireNextImage2KHR:KHR_swapchain";
     Instance surfaces::create_headless_surface, 4, "vkCreateHeadlessSurfaceEXT:EXT_headless_surface";

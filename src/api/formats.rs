@@ -1,4 +1,4 @@
-//! Format properties, and the capabilities of external handles.
+//! Format properties, and the capabilities of external memory.
 
 use super::prelude::*;
 use crate::format::Format;
@@ -70,7 +70,8 @@ pub unsafe fn get_physical_device_image_format_properties2(
     });
     let handle_type = find_or_default::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next).handle_type;
     if !handle_type.is_empty() {
-        let external = external_memory(handle_type).ok_or(UNSUPPORTED)?;
+        let is_sparse = info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING);
+        let external = external_memory(handle_type).filter(|_| !is_sparse).ok_or(UNSUPPORTED)?;
         fill(out.p_next, |out: &mut vk::ExternalImageFormatProperties| out.external_memory_properties = external);
     }
     let usage = info.usage | find_or_default::<vk::ImageStencilUsageCreateInfo>(info.p_next).stencil_usage;
@@ -108,20 +109,4 @@ pub unsafe fn get_physical_device_external_buffer_properties(
     let nothing = vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
     out.external_memory_properties =
         external_memory(info.handle_type).filter(|_| info.flags.is_empty()).unwrap_or(nothing);
-}
-
-pub unsafe fn get_physical_device_external_semaphore_properties(
-    _: vk::PhysicalDevice,
-    _: *const c_void,
-    out: &mut vk::ExternalSemaphoreProperties,
-) {
-    *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
-}
-
-pub unsafe fn get_physical_device_external_fence_properties(
-    _: vk::PhysicalDevice,
-    _: *const c_void,
-    out: &mut vk::ExternalFenceProperties,
-) {
-    *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
 }

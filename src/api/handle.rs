@@ -122,7 +122,7 @@ handles! {
     Queue: queue::Queue,
     CommandPool: CommandPool,
     CommandBuffer: CommandBuffer,
-    Fence: Flag,
+    Fence: queue::Fence,
     Event: Flag,
     Semaphore: queue::Semaphore,
     QueryPool: Arc<query::QueryPool>,

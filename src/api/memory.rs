@@ -1,10 +1,12 @@
-//! Memory allocation. There is one type of memory, always mapped and coherent.
+//! Memory allocation. All memory is always mapped and coherent. Of its two types, the first is the faster and the
+//! second can back sparse resources too.
 
 use super::prelude::*;
 use crate::resource::{DeviceMemory, HEAP_SIZE, heap_usage};
-use std::os::fd::{BorrowedFd, IntoRawFd};
+use std::os::fd::{BorrowedFd, IntoRawFd, OwnedFd};
 
-pub const MEMORY_TYPE_BITS: u32 = 1;
+pub const MEMORY_TYPE_BITS: u32 = 0b11;
+pub const SPARSE_MEMORY_TYPE: u32 = 1;
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
 pub unsafe fn get_physical_device_memory_properties(
@@ -14,7 +16,7 @@ pub unsafe fn get_physical_device_memory_properties(
     use vk::MemoryPropertyFlags as Flags;
     let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
     *out = vk::PhysicalDeviceMemoryProperties::default()
-        .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
+        .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }; 2])
         .memory_heaps(&[vk::MemoryHeap { size: *HEAP_SIZE, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);
 }
 
@@ -29,6 +31,12 @@ pub unsafe fn get_physical_device_memory_properties2(
     });
 }
 
+/// Gives `import` a copy of a descriptor, because the application keeps its own unless the import succeeds.
+pub unsafe fn import_fd<T>(fd: i32, import: impl FnOnce(OwnedFd) -> Result<T>) -> Result<T> {
+    let copy = (fd >= 0).then(|| BorrowedFd::borrow_raw(fd).try_clone_to_owned().ok()).flatten();
+    import(copy.ok_or(INVALID_HANDLE)?).inspect(|_| _ = libc::close(fd))
+}
+
 pub unsafe fn allocate_memory(
     _: vk::Device,
     info: &vk::MemoryAllocateInfo,
@@ -38,19 +46,15 @@ pub unsafe fn allocate_memory(
     let size = info.allocation_size;
     if let Some(import) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|import| !import.handle_type.is_empty())
     {
-        // The application keeps its descriptor unless the import succeeds.
-        let copy = (import.fd >= 0).then(|| BorrowedFd::borrow_raw(import.fd).try_clone_to_owned().ok()).flatten();
-        create(allocator, out, DeviceMemory::import(size, copy.ok_or(INVALID_HANDLE)?)?)?;
-        libc::close(import.fd);
-        return Ok(());
+        return import_fd(import.fd, |fd| create(allocator, out, DeviceMemory::import(size, fd)?));
     }
+    let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
     let memory =
         match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
             Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
-            None if find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty() => {
-                DeviceMemory::new(size)?
-            }
-            None => DeviceMemory::exportable(size)?,
+            None if is_exported => DeviceMemory::exportable(size)?,
+            None if info.memory_type_index == SPARSE_MEMORY_TYPE => DeviceMemory::remappable(size)?,
+            None => DeviceMemory::new(size)?,
         };
     create(allocator, out, memory)
 }
@@ -96,7 +100,7 @@ pub unsafe fn get_memory_host_pointer_properties(
     _: *const c_void,
     out: &mut vk::MemoryHostPointerPropertiesEXT,
 ) -> Result {
-    out.memory_type_bits = MEMORY_TYPE_BITS;
+    out.memory_type_bits = MEMORY_TYPE_BITS & !(1 << SPARSE_MEMORY_TYPE);
     if kind == vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT { Ok(()) } else { Err(INVALID_HANDLE) }
 }
 

@@ -2,38 +2,81 @@
 
 use ash::vk;
 
-#[repr(C)]
-pub struct PhysicalDeviceVulkan14Properties {
-    pub s_type: vk::StructureType,
-    pub p_next: *mut std::ffi::c_void,
-    pub line_sub_pixel_precision_bits: u32,
-    pub max_vertex_attrib_divisor: u32,
-    pub supports_non_zero_first_instance: vk::Bool32,
-    pub max_push_descriptors: u32,
-    pub dynamic_rendering_local_read_depth_stencil_attachments: vk::Bool32,
-    pub dynamic_rendering_local_read_multisampled_attachments: vk::Bool32,
-    pub early_fragment_multisample_coverage_after_sample_counting: vk::Bool32,
-    pub early_fragment_sample_mask_test_before_sample_counting: vk::Bool32,
-    pub depth_stencil_swizzle_one_support: vk::Bool32,
-    pub polygon_mode_point_size: vk::Bool32,
-    pub non_strict_single_pixel_wide_lines_use_parallelogram: vk::Bool32,
-    pub non_strict_wide_lines_use_parallelogram: vk::Bool32,
-    pub block_texel_view_compatible_multiple_layers: vk::Bool32,
-    pub max_combined_image_sampler_descriptor_count: u32,
-    pub fragment_shading_rate_clamp_combiner_inputs: vk::Bool32,
-    pub default_robustness_storage_buffers: vk::PipelineRobustnessBufferBehaviorEXT,
-    pub default_robustness_uniform_buffers: vk::PipelineRobustnessBufferBehaviorEXT,
-    pub default_robustness_vertex_inputs: vk::PipelineRobustnessBufferBehaviorEXT,
-    pub default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT,
-    pub copy_src_layout_count: u32,
-    pub p_copy_src_layouts: *mut vk::ImageLayout,
-    pub copy_dst_layout_count: u32,
-    pub p_copy_dst_layouts: *mut vk::ImageLayout,
-    pub optimal_tiling_layout_uuid: [u8; vk::UUID_SIZE],
-    pub identical_memory_type_requirements: vk::Bool32,
+/// Declares structures from their `sType` and the members that follow `pNext`.
+macro_rules! structures {
+    ($($name:ident = $tag:literal { $($members:tt)* })*) => {$(
+        #[repr(C)]
+        pub struct $name {
+            pub s_type: vk::StructureType,
+            pub p_next: *mut std::ffi::c_void,
+            $($members)*
+        }
+
+        // SAFETY: it has the layout of the structure of this type.
+        unsafe impl vk::TaggedStructure for $name {
+            const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw($tag);
+        }
+    )*};
 }
 
-// SAFETY: it has the layout of the structure of this type.
-unsafe impl vk::TaggedStructure for PhysicalDeviceVulkan14Properties {
-    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(56);
+structures! {
+    PhysicalDeviceVulkan14Properties = 56 {
+        pub line_sub_pixel_precision_bits: u32,
+        pub max_vertex_attrib_divisor: u32,
+        pub supports_non_zero_first_instance: vk::Bool32,
+        pub max_push_descriptors: u32,
+        pub dynamic_rendering_local_read_depth_stencil_attachments: vk::Bool32,
+        pub dynamic_rendering_local_read_multisampled_attachments: vk::Bool32,
+        pub early_fragment_multisample_coverage_after_sample_counting: vk::Bool32,
+        pub early_fragment_sample_mask_test_before_sample_counting: vk::Bool32,
+        pub depth_stencil_swizzle_one_support: vk::Bool32,
+        pub polygon_mode_point_size: vk::Bool32,
+        pub non_strict_single_pixel_wide_lines_use_parallelogram: vk::Bool32,
+        pub non_strict_wide_lines_use_parallelogram: vk::Bool32,
+        pub block_texel_view_compatible_multiple_layers: vk::Bool32,
+        pub max_combined_image_sampler_descriptor_count: u32,
+        pub fragment_shading_rate_clamp_combiner_inputs: vk::Bool32,
+        pub default_robustness_storage_buffers: vk::PipelineRobustnessBufferBehaviorEXT,
+        pub default_robustness_uniform_buffers: vk::PipelineRobustnessBufferBehaviorEXT,
+        pub default_robustness_vertex_inputs: vk::PipelineRobustnessBufferBehaviorEXT,
+        pub default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT,
+        pub copy_src_layout_count: u32,
+        pub p_copy_src_layouts: *mut vk::ImageLayout,
+        pub copy_dst_layout_count: u32,
+        pub p_copy_dst_layouts: *mut vk::ImageLayout,
+        pub optimal_tiling_layout_uuid: [u8; vk::UUID_SIZE],
+        pub identical_memory_type_requirements: vk::Bool32,
+    }
+
+    PhysicalDeviceMaintenance7Properties = 1000562001 {
+        pub robust_fragment_shading_rate_attachment_access: vk::Bool32,
+        pub separate_depth_stencil_attachment_access: vk::Bool32,
+        pub max_descriptor_set_total_uniform_buffers_dynamic: u32,
+        pub max_descriptor_set_total_storage_buffers_dynamic: u32,
+        pub max_descriptor_set_total_buffers_dynamic: u32,
+        pub max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic: u32,
+        pub max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: u32,
+        pub max_descriptor_set_update_after_bind_total_buffers_dynamic: u32,
+    }
+
+    PhysicalDeviceLayeredApiPropertiesList = 1000562002 {
+        pub layered_api_count: u32,
+        pub p_layered_apis: *mut std::ffi::c_void,
+    }
+
+    PhysicalDeviceMaintenance9Properties = 1000584001 {
+        pub image_2d_view_of_3d_sparse: vk::Bool32,
+        pub default_vertex_attribute_value: u32,
+    }
+
+    QueueFamilyOwnershipTransferProperties = 1000584002 {
+        pub optimal_image_transfer_to_queue_families: u32,
+    }
+
+    PhysicalDeviceLegacyVertexAttributesProperties = 1000495001 {
+        pub native_unaligned_performance: vk::Bool32,
+    }
 }
+
+/// A `VkDefaultVertexAttributeValueKHR`.
+pub const ZERO_ZERO_ZERO_ZERO: u32 = 0;

@@ -56,10 +56,15 @@ unsafe fn add_stage(
     pipeline: &mut Pipeline,
     info: &vk::PipelineShaderStageCreateInfo,
     layout: &PipelineLayout,
+    flags: Flags,
     cache: vk::PipelineCache,
 ) -> Result {
     let store = cache.optional().map(PipelineCache::join).unwrap_or_default();
-    pipeline.set_program(info.stage, stage_source(info)?.program(layout, store)?);
+    let mut source = stage_source(info)?;
+    if flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
+        source.take_view_index_from_device()?;
+    }
+    pipeline.set_program(info.stage, source.program(layout, store)?);
     Ok(())
 }
 
@@ -106,7 +111,7 @@ unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, cache: vk::Pi
             let is_fragment = stage.stage == vk::ShaderStageFlags::FRAGMENT;
             if subsets.contains(if is_fragment { Subsets::FRAGMENT_SHADER } else { Subsets::PRE_RASTERIZATION_SHADERS })
             {
-                add_stage(&mut pipeline, stage, &layout, cache)?;
+                add_stage(&mut pipeline, stage, &layout, create_flags(info.flags, info.p_next), cache)?;
             }
         }
     }
@@ -168,7 +173,8 @@ pub unsafe fn create_compute_pipelines(
 ) -> Result {
     let build = |info: &vk::ComputePipelineCreateInfo| {
         let mut pipeline = Pipeline::default();
-        add_stage(&mut pipeline, &info.stage, &layout(info.layout, info.p_next), cache).map(|()| pipeline)
+        add_stage(&mut pipeline, &info.stage, &layout(info.layout, info.p_next), Flags::empty(), cache)
+            .map(|()| pipeline)
     };
     create_pipelines(slice(infos, count), allocator, out, |info| (info.flags, info.p_next), build)
 }

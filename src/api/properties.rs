@@ -1,6 +1,6 @@
 //! The properties of the physical device. A row names the structures that share its members.
 
-use super::newer::PhysicalDeviceVulkan14Properties;
+use super::newer::*;
 use super::prelude::*;
 use crate::object::BUILD_UUID;
 use crate::object::features::is_offered;
@@ -238,6 +238,21 @@ unsafe fn extensions(chain: *mut c_void) {
     let size = |kind| size_of_type(kind) as usize;
     properties! { chain;
         PhysicalDeviceVertexAttributeDivisorPropertiesEXT { max_vertex_attrib_divisor: u32::MAX, }
+        PhysicalDeviceMaintenance7Properties {
+            robust_fragment_shading_rate_attachment_access: FALSE,
+            separate_depth_stencil_attachment_access: TRUE,
+            max_descriptor_set_total_uniform_buffers_dynamic | max_descriptor_set_total_storage_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+            max_descriptor_set_total_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_buffers_dynamic: 2 * MAX_DYNAMIC_BUFFERS,
+        }
+        PhysicalDeviceLayeredApiPropertiesList { layered_api_count: 0, }
+        PhysicalDeviceMaintenance9Properties {
+            image_2d_view_of_3d_sparse: FALSE,
+            default_vertex_attribute_value: ZERO_ZERO_ZERO_ZERO,
+        }
+        PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
         PhysicalDeviceRobustness2PropertiesEXT {
             robust_storage_buffer_access_size_alignment | robust_uniform_buffer_access_size_alignment: 4,
         }

@@ -1,11 +1,11 @@
 //! Buffers, images, their views and their memory.
 
-use super::memory::MEMORY_TYPE_BITS;
+use super::memory::{MEMORY_TYPE_BITS, SPARSE_MEMORY_TYPE};
 use super::prelude::*;
 use crate::format::{Format, FormatRef};
 use crate::object::limits::MEMORY_ALIGNMENT;
 use crate::object::sampler::swizzle;
-use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, Span, ViewInfo};
+use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, SPARSE_BLOCK, Span, ViewInfo};
 
 pub fn known_format(format: vk::Format) -> Result<FormatRef> {
     Format::get(format).ok_or_else(|| {
@@ -23,13 +23,17 @@ pub unsafe fn buffer_from(buffer: vk::Buffer, offset: u64) -> Span {
     buffer_range(buffer, offset, vk::WHOLE_SIZE)
 }
 
+fn is_sparse(info: &vk::BufferCreateInfo) -> bool {
+    info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING)
+}
+
 pub unsafe fn create_buffer(
     _: vk::Device,
     info: &vk::BufferCreateInfo,
     allocator: Allocator,
     out: &mut vk::Buffer,
 ) -> Result {
-    create(allocator, out, Buffer::new(info.size)?)
+    create(allocator, out, Buffer::new(info.size, is_sparse(info))?)
 }
 
 pub unsafe fn create_buffer_view(
@@ -148,23 +152,32 @@ pub unsafe fn get_device_image_subresource_layout(
     }
 }
 
-fn requirements(size: u64) -> vk::MemoryRequirements {
+fn requirements(size: u64, is_sparse: bool) -> vk::MemoryRequirements {
+    if is_sparse {
+        let size = size.next_multiple_of(SPARSE_BLOCK);
+        return vk::MemoryRequirements { size, alignment: SPARSE_BLOCK, memory_type_bits: 1 << SPARSE_MEMORY_TYPE };
+    }
     vk::MemoryRequirements { size, alignment: MEMORY_ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
 }
 
-unsafe fn write_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
-    out.memory_requirements = requirements(size);
+unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements;
     fill(out.p_next, |out: &mut vk::MemoryDedicatedRequirements| {
         (out.prefers_dedicated_allocation, out.requires_dedicated_allocation) = (vk::FALSE, vk::FALSE)
     });
 }
 
-fn image_size(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> u64 {
-    if image.is_disjoint() { image.plane_size(plane_of(image, aspect)) } else { image.size() }
+fn buffer_requirements(buffer: &Buffer) -> vk::MemoryRequirements {
+    requirements(buffer.size, buffer.sparse.is_some())
+}
+
+fn image_requirements(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> vk::MemoryRequirements {
+    let size = if image.is_disjoint() { image.plane_size(plane_of(image, aspect)) } else { image.size() };
+    requirements(size, image.is_sparse())
 }
 
 pub unsafe fn get_buffer_memory_requirements(_: vk::Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) {
-    *out = requirements(buffer.get().size);
+    *out = buffer_requirements(buffer.get());
 }
 
 pub unsafe fn get_buffer_memory_requirements2(
@@ -172,7 +185,7 @@ pub unsafe fn get_buffer_memory_requirements2(
     info: &vk::BufferMemoryRequirementsInfo2,
     out: &mut vk::MemoryRequirements2,
 ) {
-    write_requirements(info.buffer.get().size, out);
+    write_requirements(buffer_requirements(info.buffer.get()), out);
 }
 
 pub unsafe fn get_device_buffer_memory_requirements(
@@ -180,11 +193,11 @@ pub unsafe fn get_device_buffer_memory_requirements(
     info: &vk::DeviceBufferMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
 ) {
-    write_requirements((*info.p_create_info).size, out);
+    write_requirements(requirements((*info.p_create_info).size, is_sparse(&*info.p_create_info)), out);
 }
 
 pub unsafe fn get_image_memory_requirements(_: vk::Device, image: vk::Image, out: &mut vk::MemoryRequirements) {
-    *out = requirements(image.get().info.size());
+    *out = image_requirements(&image.get().info, Default::default());
 }
 
 pub unsafe fn get_image_memory_requirements2(
@@ -193,7 +206,7 @@ pub unsafe fn get_image_memory_requirements2(
     out: &mut vk::MemoryRequirements2,
 ) {
     let aspect = find_or_default::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next).plane_aspect;
-    write_requirements(image_size(&info.image.get().info, aspect), out);
+    write_requirements(image_requirements(&info.image.get().info, aspect), out);
 }
 
 pub unsafe fn get_device_image_memory_requirements(
@@ -201,7 +214,8 @@ pub unsafe fn get_device_image_memory_requirements(
     info: &vk::DeviceImageMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
 ) {
-    write_requirements(image_info(&*info.p_create_info).map_or(0, |image| image_size(&image, info.plane_aspect)), out);
+    let found = image_info(&*info.p_create_info).map(|image| image_requirements(&image, info.plane_aspect));
+    write_requirements(found.unwrap_or_default(), out);
 }
 
 pub unsafe fn no_sparse_requirements(_: vk::Device, _image: u64, count: &mut u32, _: *mut c_void) {

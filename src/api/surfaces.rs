@@ -170,12 +170,12 @@ pub unsafe fn acquire_next_image(
     device: vk::Device,
     swapchain: vk::SwapchainKHR,
     timeout: u64,
-    _: vk::Semaphore,
+    semaphore: vk::Semaphore,
     fence: vk::Fence,
     out: &mut u32,
 ) -> Result {
     *out = swapchain.get().swapchain.acquire(monitor(device), timeout)?;
-    fence.optional().inspect(|fence| monitor(device).set(fence, true));
+    super::synchronization::signal_now(device, semaphore, fence);
     Ok(())
 }
 
@@ -185,6 +185,7 @@ pub unsafe fn acquire_next_image2(device: vk::Device, info: &vk::AcquireNextImag
 
 pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
     let (count, mut outcome) = (info.swapchain_count, Ok(()));
+    super::synchronization::queue_wait(queue, slice(info.p_wait_semaphores, info.wait_semaphore_count))?;
     for (place, (owner, &index)) in
         slice(info.p_swapchains, count).iter().zip(slice(info.p_image_indices, count)).enumerate()
     {

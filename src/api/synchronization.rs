@@ -3,8 +3,13 @@
 use super::devices::monitor;
 use super::prelude::*;
 use crate::object::region;
-use crate::queue::{Semaphore, Timeline, timestamp};
-use std::sync::atomic::Ordering::{Acquire, Release};
+use crate::queue::{Fence, Semaphore, timestamp};
+use crate::resource::Payload;
+use std::sync::atomic::Ordering::Acquire;
+
+fn payload(value: u64, is_exportable: bool) -> Result<Payload> {
+    if is_exportable { Payload::exportable(value) } else { Ok(Payload::new(value)) }
+}
 
 pub unsafe fn create_fence(
     _: vk::Device,
@@ -12,17 +17,19 @@ pub unsafe fn create_fence(
     allocator: Allocator,
     out: &mut vk::Fence,
 ) -> Result {
-    create(allocator, out, Arc::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED).into()))
+    let exports = find_or_default::<vk::ExportFenceCreateInfo>(info.p_next).handle_types;
+    let value = info.flags.contains(vk::FenceCreateFlags::SIGNALED).into();
+    create(allocator, out, Fence::new(payload(value, exports.contains(vk::ExternalFenceHandleTypeFlags::OPAQUE_FD))?))
 }
 
 pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
-    slice(fences, count).iter().for_each(|fence| fence.get().store(false, Release));
+    slice(fences, count).iter().for_each(|fence| fence.get().reset());
     Ok(())
 }
 
 pub unsafe fn get_fence_status(device: vk::Device, fence: vk::Fence) -> Result {
     monitor(device).check()?;
-    if fence.get().load(Acquire) { Ok(()) } else { Err(vk::Result::NOT_READY) }
+    if fence.get().payload().value() > 0 { Ok(()) } else { Err(vk::Result::NOT_READY) }
 }
 
 pub unsafe fn wait_for_fences(
@@ -32,9 +39,8 @@ pub unsafe fn wait_for_fences(
     all: vk::Bool32,
     timeout: u64,
 ) -> Result {
-    let needed = if all != 0 { count as usize } else { 1 };
-    monitor(device)
-        .wait(timeout, || slice(fences, count).iter().filter(|fence| fence.get().load(Acquire)).count() >= needed)
+    let waits: Vec<_> = slice(fences, count).iter().map(|fence| (fence.get().payload(), 1)).collect();
+    monitor(device).wait_for_values(timeout, &waits, all != 0)
 }
 
 pub unsafe fn create_semaphore(
@@ -43,37 +49,46 @@ pub unsafe fn create_semaphore(
     allocator: Allocator,
     out: &mut vk::Semaphore,
 ) -> Result {
-    let timeline = find::<vk::SemaphoreTypeCreateInfo>(info.p_next)
-        .filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    create(
-        allocator,
-        out,
-        timeline.map_or(Semaphore::Binary, |timeline| Semaphore::Timeline(Arc::new(timeline.initial_value.into()))),
-    )
+    let kind = find_or_default::<vk::SemaphoreTypeCreateInfo>(info.p_next);
+    let exports = find_or_default::<vk::ExportSemaphoreCreateInfo>(info.p_next).handle_types;
+    let payload = |value| payload(value, exports.contains(vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD));
+    let semaphore = match kind.semaphore_type {
+        vk::SemaphoreType::TIMELINE => Semaphore::timeline(payload(kind.initial_value)?),
+        _ => Semaphore::binary((!exports.is_empty()).then(|| payload(0)).transpose()?),
+    };
+    create(allocator, out, semaphore)
 }
 
-unsafe fn timeline<'a>(semaphore: vk::Semaphore) -> &'a Timeline {
-    let Semaphore::Timeline(timeline) = semaphore.get() else { panic!("a binary semaphore is used as a timeline") };
-    timeline
+unsafe fn timeline(semaphore: vk::Semaphore) -> Arc<Payload> {
+    semaphore.get().payload().expect("a binary semaphore is used as a timeline")
 }
 
 pub unsafe fn get_semaphore_counter_value(device: vk::Device, semaphore: vk::Semaphore, out: &mut u64) -> Result {
-    *out = timeline(semaphore).load(Acquire);
+    *out = timeline(semaphore).value();
     monitor(device).check()
 }
 
 pub unsafe fn wait_semaphores(device: vk::Device, info: &vk::SemaphoreWaitInfo, timeout: u64) -> Result {
     let waits = slice(info.p_semaphores, info.semaphore_count).iter().zip(slice(info.p_values, info.semaphore_count));
-    let needed = if info.flags.contains(vk::SemaphoreWaitFlags::ANY) { 1 } else { waits.len() };
-    monitor(device).wait(timeout, || {
-        waits.clone().filter(|&(&semaphore, &value)| timeline(semaphore).load(Acquire) >= value).count() >= needed
-    })
+    let waits: Vec<_> = waits.map(|(&semaphore, &value)| (timeline(semaphore), value)).collect();
+    monitor(device).wait_for_values(timeout, &waits, !info.flags.contains(vk::SemaphoreWaitFlags::ANY))
 }
 
 pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInfo) -> Result {
-    timeline(info.semaphore).fetch_max(info.value, Release);
-    monitor(device).announce();
+    monitor(device).raise(&timeline(info.semaphore), info.value);
     Ok(())
+}
+
+/// Signals a binary semaphore and a fence from the host. Either may be null.
+pub unsafe fn signal_now(device: vk::Device, semaphore: vk::Semaphore, fence: vk::Fence) {
+    semaphore.optional().and_then(Semaphore::payload).inspect(|payload| monitor(device).increment(payload));
+    fence.optional().inspect(|fence| monitor(device).raise(&fence.payload(), 1));
+}
+
+/// Makes the queue's later work wait for binary semaphores.
+pub unsafe fn queue_wait(queue: vk::Queue, semaphores: &[vk::Semaphore]) -> Result {
+    let steps: Vec<_> = semaphores.iter().filter_map(|semaphore| semaphore.get().wait(0)).collect();
+    if steps.is_empty() { Ok(()) } else { queue.get().submit(steps) }
 }
 
 pub unsafe fn create_event(
@@ -151,9 +166,13 @@ pub unsafe fn cmd_wait_events2(
     slice(dependencies, count).iter().for_each(|dependency| cmd_pipeline_barrier2(buffer, dependency));
 }
 
-unsafe fn barrier(buffer: vk::CommandBuffer, images: impl Iterator<Item = (vk::Image, vk::ImageSubresourceRange)>) {
+/// Each image comes with its old layout.
+unsafe fn barrier(
+    buffer: vk::CommandBuffer,
+    images: impl Iterator<Item = (vk::Image, vk::ImageSubresourceRange, vk::ImageLayout)>,
+) {
     buffer.get_mut().push(Command::Barrier);
-    buffer.get_mut().transfer(images.flat_map(|(image, range)| region::barrier(image.get(), range)));
+    buffer.get_mut().transfer(images.flat_map(|(image, range, layout)| region::barrier(image.get(), range, layout)));
 }
 
 pub unsafe fn cmd_pipeline_barrier(
@@ -168,12 +187,15 @@ pub unsafe fn cmd_pipeline_barrier(
     count: u32,
     images: *const vk::ImageMemoryBarrier,
 ) {
-    barrier(buffer, slice(images, count).iter().map(|barrier| (barrier.image, barrier.subresource_range)));
+    barrier(
+        buffer,
+        slice(images, count).iter().map(|barrier| (barrier.image, barrier.subresource_range, barrier.old_layout)),
+    );
 }
 
 pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, info: &vk::DependencyInfo) {
     let images = slice(info.p_image_memory_barriers, info.image_memory_barrier_count);
-    barrier(buffer, images.iter().map(|barrier| (barrier.image, barrier.subresource_range)));
+    barrier(buffer, images.iter().map(|barrier| (barrier.image, barrier.subresource_range, barrier.old_layout)));
 }
 
 pub unsafe fn queue_wait_idle(queue: vk::Queue) -> Result {

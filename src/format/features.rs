@@ -12,6 +12,11 @@ impl Format {
         self.channels[0].is_some_and(|channel| channel.bits == 64)
     }
 
+    /// The formats of four padded channels have one plane, yet are sampled only through a Y'CbCr conversion.
+    fn needs_conversion(&self) -> bool {
+        self.kind == Kind::Color && self.channels[3].is_some_and(|channel| matches!(channel.bits, 10 | 12))
+    }
+
     fn is_writable(&self) -> bool {
         self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
     }
@@ -35,8 +40,14 @@ impl Format {
         let readable = basic | filters | Feature::BLIT_SRC;
         let storage = self.storage(Feature::STORAGE_IMAGE, Feature::STORAGE_IMAGE_ATOMIC);
         let optimal = tiling == vk::ImageTiling::OPTIMAL;
+        let convertible = basic
+            | Feature::SAMPLED_IMAGE_FILTER_LINEAR
+            | Feature::MIDPOINT_CHROMA_SAMPLES
+            | Feature::COSITED_CHROMA_SAMPLES
+            | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER;
         match self.kind {
             _ if self.is_scaled() => Feature::empty(),
+            _ if self.needs_conversion() => convertible,
             _ if self.is_64_bit() => basic | storage,
             Kind::Color | Kind::SharedExponent => {
                 let blend = when(!self.is_integer(), Feature::COLOR_ATTACHMENT_BLEND);
@@ -47,19 +58,12 @@ impl Format {
                 when(optimal, readable | compare | Feature::BLIT_DST | Feature::DEPTH_STENCIL_ATTACHMENT)
             }
             Kind::Compressed { .. } => when(optimal, readable),
-            Kind::Planar { .. } => {
-                basic
-                    | Feature::SAMPLED_IMAGE_FILTER_LINEAR
-                    | Feature::MIDPOINT_CHROMA_SAMPLES
-                    | Feature::COSITED_CHROMA_SAMPLES
-                    | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER
-                    | Feature::DISJOINT
-            }
+            Kind::Planar { .. } => convertible | Feature::DISJOINT,
         }
     }
 
     pub fn buffer_features(&self) -> Feature {
-        if self.kind != Kind::Color || self.numeric == Numeric::Srgb {
+        if self.kind != Kind::Color || self.numeric == Numeric::Srgb || self.needs_conversion() {
             return Feature::empty();
         }
         let storage = self.storage(Feature::STORAGE_TEXEL_BUFFER, Feature::STORAGE_TEXEL_BUFFER_ATOMIC);

@@ -1,21 +1,68 @@
 //! Descriptor sets, their pools, and updates to them.
 
 use super::Result;
-use super::layout::SetLayout;
+use super::layout::{BindingInfo, SetLayout};
 use crate::log::fault;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, MAX_DESCRIPTOR_SIZE};
 use crate::resource::{DeviceMemory, Span};
 use ash::vk;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// One array element of any type, padded with zeros.
 pub type DescriptorBytes = [u8; MAX_DESCRIPTOR_SIZE];
 
-/// Sets own their memory, so a pool never fragments, and only counts them.
+/// Sets own their memory, so a pool never fragments. It counts them, and the bytes of their descriptors of any type.
 pub struct DescriptorPool {
-    pub max_sets: usize,
-    pub sets: FxHashSet<vk::DescriptorSet>,
+    max_sets: usize,
+    free_bytes: u64,
+    /// With the bytes that each has taken.
+    sets: FxHashMap<vk::DescriptorSet, u64>,
+}
+
+fn pool_bytes(kind: vk::DescriptorType, count: u32) -> u64 {
+    u64::from(descriptor::size_of_type(kind)) * u64::from(count)
+}
+
+impl DescriptorPool {
+    pub fn new(max_sets: u32, sizes: &[vk::DescriptorPoolSize]) -> DescriptorPool {
+        let free_bytes = sizes.iter().map(|size| pool_bytes(size.ty, size.descriptor_count)).sum();
+        DescriptorPool { max_sets: max_sets as usize, free_bytes, sets: FxHashMap::default() }
+    }
+
+    /// If there is room, makes a set and has `create` give it a handle.
+    pub fn allocate(
+        &mut self,
+        layout: &Arc<SetLayout>,
+        variable_count: u32,
+        create: impl FnOnce(DescriptorSet) -> Result<vk::DescriptorSet>,
+    ) -> Result<vk::DescriptorSet> {
+        let taken = |(info, _): &(BindingInfo, _)| match info.kind {
+            vk::DescriptorType::SAMPLER if !info.immutable_samplers.is_empty() => 0,
+            kind if info.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT) => {
+                pool_bytes(kind, variable_count)
+            }
+            kind => pool_bytes(kind, info.count),
+        };
+        let bytes = layout.bindings.iter().map(taken).sum();
+        if self.sets.len() == self.max_sets || bytes > self.free_bytes {
+            return Err(vk::Result::ERROR_OUT_OF_POOL_MEMORY);
+        }
+        let handle = create(DescriptorSet::new(layout.clone(), variable_count)?)?;
+        self.free_bytes -= bytes;
+        self.sets.insert(handle, bytes);
+        Ok(handle)
+    }
+
+    /// Returns whether the set was from this pool.
+    pub fn release(&mut self, set: vk::DescriptorSet) -> bool {
+        self.sets.remove(&set).inspect(|bytes| self.free_bytes += bytes).is_some()
+    }
+
+    pub fn release_all(&mut self) -> impl Iterator<Item = vk::DescriptorSet> {
+        self.free_bytes += self.sets.values().sum::<u64>();
+        self.sets.drain().map(|(set, _)| set)
+    }
 }
 
 pub struct UpdateTemplate {

@@ -6,9 +6,15 @@ use ash::vk::StructureType as Type;
 mod newer {
     use super::Type;
 
+    pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
+    pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
+    pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
+    pub const PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR: Type = Type::from_raw(1000584000);
     pub const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Type = Type::from_raw(1000558000);
     pub const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Type = Type::from_raw(1000564000);
+    pub const PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR: Type = Type::from_raw(1000527000);
     pub const PHYSICAL_DEVICE_VULKAN_1_4_FEATURES: Type = Type::from_raw(55);
+    pub const PHYSICAL_DEVICE_ZERO_INITIALIZE_DEVICE_MEMORY_FEATURES_EXT: Type = Type::from_raw(1000620000);
 }
 
 #[rustfmt::skip]
@@ -88,17 +94,23 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_KHR, "indexTypeUint8"),
     (Type::PHYSICAL_DEVICE_INLINE_UNIFORM_BLOCK_FEATURES, "inlineUniformBlock
         descriptorBindingInlineUniformBlockUpdateAfterBind"),
+    (newer::PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT, "legacyVertexAttributes"),
     (Type::PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_KHR, "rectangularLines bresenhamLines smoothLines
         stippledRectangularLines stippledBresenhamLines stippledSmoothLines"),
     (Type::PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES, "maintenance4"),
     (Type::PHYSICAL_DEVICE_MAINTENANCE_5_FEATURES_KHR, "maintenance5"),
     (Type::PHYSICAL_DEVICE_MAINTENANCE_6_FEATURES_KHR, "maintenance6"),
+    (newer::PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR, "maintenance7"),
+    (newer::PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR, "maintenance8"),
+    (newer::PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR, "maintenance9"),
+    (Type::PHYSICAL_DEVICE_MEMORY_PRIORITY_FEATURES_EXT, "memoryPriority"),
     (Type::PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT, "multiDraw"),
     (Type::PHYSICAL_DEVICE_MULTIVIEW_FEATURES, "multiview multiviewGeometryShader multiviewTessellationShader"),
     (Type::PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, "mutableDescriptorType"),
     (Type::PHYSICAL_DEVICE_NESTED_COMMAND_BUFFER_FEATURES_EXT, "nestedCommandBuffer nestedCommandBufferRendering
         nestedCommandBufferSimultaneousUse"),
     (Type::PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT, "nonSeamlessCubeMap"),
+    (Type::PHYSICAL_DEVICE_PAGEABLE_DEVICE_LOCAL_MEMORY_FEATURES_EXT, "pageableDeviceLocalMemory"),
     (Type::PHYSICAL_DEVICE_PIPELINE_CREATION_CACHE_CONTROL_FEATURES, "pipelineCreationCacheControl"),
     (Type::PHYSICAL_DEVICE_PIPELINE_PROTECTED_ACCESS_FEATURES_EXT, "pipelineProtectedAccess"),
     (Type::PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, "pipelineRobustness"),
@@ -132,11 +144,14 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES_KHR, "shaderFloatControls2"),
     (Type::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT, "shaderImageInt64Atomics sparseImageInt64Atomics"),
     (Type::PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, "shaderIntegerDotProduct"),
+    (Type::PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR, "shaderMaximalReconvergence"),
     (Type::PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, "shaderObject"),
+    (Type::PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR, "shaderQuadControl"),
     (newer::PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR, "shaderRelaxedExtendedInstruction"),
     (newer::PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT, "shaderReplicatedComposites"),
     (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES, "shaderSubgroupExtendedTypes"),
     (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES_KHR, "shaderSubgroupRotate shaderSubgroupRotateClustered"),
+    (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, "shaderSubgroupUniformControlFlow"),
     (Type::PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES, "shaderTerminateInvocation"),
     (Type::PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES, "subgroupSizeControl computeFullSubgroups"),
     (Type::PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, "synchronization2"),
@@ -144,6 +159,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_TEXTURE_COMPRESSION_ASTC_HDR_FEATURES, "textureCompressionASTC_HDR"),
     (Type::PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES, "timelineSemaphore"),
     (Type::PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, "transformFeedback geometryStreams"),
+    (newer::PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR, "unifiedImageLayouts unifiedImageLayoutsVideo"),
     (Type::PHYSICAL_DEVICE_UNIFORM_BUFFER_STANDARD_LAYOUT_FEATURES, "uniformBufferStandardLayout"),
     (Type::PHYSICAL_DEVICE_VARIABLE_POINTERS_FEATURES, "variablePointersStorageBuffer variablePointers"),
     (Type::PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES_KHR, "vertexAttributeInstanceRateDivisor
@@ -186,5 +202,6 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         workgroupMemoryExplicitLayout16BitAccess"),
     (Type::PHYSICAL_DEVICE_YCBCR_2_PLANE_444_FORMATS_FEATURES_EXT, "ycbcr2plane444Formats"),
     (Type::PHYSICAL_DEVICE_YCBCR_IMAGE_ARRAYS_FEATURES_EXT, "ycbcrImageArrays"),
+    (newer::PHYSICAL_DEVICE_ZERO_INITIALIZE_DEVICE_MEMORY_FEATURES_EXT, "zeroInitializeDeviceMemory"),
     (Type::PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES, "shaderZeroInitializeWorkgroupMemory"),
 ];

@@ -5,12 +5,14 @@ use ash::vk;
 
 /// A name that ends with `*` stands for all that start so.
 const UNSUPPORTED: &[&str] = &[
-    "sparse* shaderResourceResidency protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
+    "sparseResidencyImage* sparseResidency2* sparseResidency4* sparseResidency8* sparseResidency16* sparseImage*",
+    "shaderResourceResidency protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
     "bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice descriptorBufferCaptureReplay",
     "smoothLines stippled* shaderBufferFloat16* shaderSharedFloat16*",
     "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive* extendedDynamicState3SampleLocations*",
     "extendedDynamicState3ColorBlendAdvanced extendedDynamicState3Viewport* extendedDynamicState3Coverage*",
     "extendedDynamicState3Representative* extendedDynamicState3ShadingRate*",
+    "fragmentShaderShadingRateInterlock unifiedImageLayoutsVideo",
 ];
 
 /// Whether a feature or an extension is offered.

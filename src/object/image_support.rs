@@ -35,8 +35,9 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         _ => true,
     };
     let has_usage = NEEDS.iter().all(|&(usage, needed)| !info.usage.contains(usage) || usable.intersects(needed));
-    let unsupported = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY | Create::SPARSE_ALIASED | Create::PROTECTED;
-    if features.is_empty() || !has_type || !has_usage || info.flags.intersects(unsupported) {
+    let has_flags = !info.flags.intersects(Create::SPARSE_RESIDENCY | Create::PROTECTED)
+        && !info.flags.contains(Create::SPARSE_BINDING | Create::DISJOINT);
+    if features.is_empty() || !has_type || !has_usage || !has_flags {
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {

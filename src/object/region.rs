@@ -168,8 +168,17 @@ pub fn stencil_of(value: [u32; 4]) -> [u32; 4] {
     [value[1] & 0xff, 0, 0, 0]
 }
 
-/// Shaders write the blocks of such an image through uncompressed views, and only a barrier tells of it.
-pub fn barrier(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item = Transfer> {
-    let aliased = image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
-    levels(image, range).take_while(move |_| aliased).filter_map(|place| place.decode(place.surface(0, REST)))
+const ZERO_INITIALIZED: vk::ImageLayout = vk::ImageLayout::from_raw(1000620000);
+
+/// Only a barrier tells of compressed blocks that start as zeros, or that shaders write through uncompressed views.
+pub fn barrier(
+    image: &Image,
+    range: vk::ImageSubresourceRange,
+    old_layout: vk::ImageLayout,
+) -> impl Iterator<Item = Transfer> {
+    let is_stale =
+        old_layout == ZERO_INITIALIZED || image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+    levels(image, range)
+        .take_while(move |_| is_stale && is_compressed(image))
+        .filter_map(|place| place.decode(place.surface(0, REST)))
 }

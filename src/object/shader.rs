@@ -9,8 +9,11 @@ use crate::log::fault;
 use crate::routine::{Program, RoutineStore};
 use crate::spirv::{ExecutionModel, Module, Refusal, SpirvShader};
 use ash::vk::{self, ShaderStageFlags as Stage};
+use rspirv::spirv::{BuiltIn, Decoration, Op};
 use std::sync::{Arc, Weak};
 use xxhash_rust::xxh3::xxh3_128;
+
+const HEADER_WORDS: usize = 5;
 
 pub const STAGES: [(Stage, ExecutionModel); 6] = [
     (Stage::VERTEX, ExecutionModel::Vertex),
@@ -50,6 +53,22 @@ impl StageSource {
         let shader = SpirvShader::new(self.module.clone(), model, &self.name, &self.specialization).map_err(refused)?;
         let find = |set, number| layout.set(set)?.binding(number);
         Ok(Arc::new(Program::new(Arc::new(shader), find, self.subgroup_size, store)))
+    }
+
+    /// Makes the shader read the device's index wherever it asks for the view's.
+    pub fn take_view_index_from_device(&mut self) -> Result {
+        let (mut words, mut start) = (self.module.words.to_vec(), HEADER_WORDS);
+        while let Some(&first) = words.get(start) {
+            let end = start + (first >> 16) as usize;
+            if [Op::Decorate as u32, Op::MemberDecorate as u32].contains(&(first & 0xffff))
+                && words[start + 1..end].ends_with(&[Decoration::BuiltIn as u32, BuiltIn::ViewIndex as u32])
+            {
+                words[end - 1] = BuiltIn::DeviceIndex as u32;
+            }
+            start = end;
+        }
+        self.module = parse_module(bytemuck::cast_slice(&words))?;
+        Ok(())
     }
 
     pub fn binary(&self) -> Vec<u8> {

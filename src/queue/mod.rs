@@ -1,17 +1,17 @@
 //! The queue: a thread that runs submissions in order.
-//!
-//! With one queue, the signal that a binary semaphore is waited for has always run already, so such a semaphore has no
-//! state.
 
 mod execute;
 mod monitor;
+mod primitives;
 
 pub use monitor::{FOREVER, Monitor};
+pub use primitives::{Fence, Semaphore};
 
 use crate::log::fault;
 use crate::object::Result;
-use crate::object::command::{Flag, Recording};
+use crate::object::command::Recording;
 use crate::render;
+use crate::resource::Payload;
 use ash::vk;
 use execute::Executor;
 use parking_lot::Mutex;
@@ -21,24 +21,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-pub type Timeline = Arc<AtomicU64>;
-
-pub enum Semaphore {
-    Binary,
-    Timeline(Timeline),
-}
-
 pub enum Step {
-    Wait(Timeline, u64),
+    Wait(Arc<Payload>, u64),
     Run(Arc<Recording>),
-    Signal(Timeline, u64),
-    SignalFence(Flag),
+    Signal(Arc<Payload>, u64),
+    /// Signals a binary semaphore.
+    Increment(Arc<Payload>),
     Call(Box<dyn FnOnce() + Send>),
 }
 
+type Thread = (mpsc::Sender<Vec<Step>>, JoinHandle<()>);
+
 pub struct Queue {
     pub monitor: Arc<Monitor>,
-    thread: Mutex<Option<(mpsc::Sender<Vec<Step>>, JoinHandle<()>)>>,
+    thread: Mutex<Option<Thread>>,
     submitted: AtomicU64,
     completed: Arc<AtomicU64>,
 }
@@ -89,7 +85,7 @@ impl Queue {
         self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted)
     }
 
-    fn start(&self) -> Result<(mpsc::Sender<Vec<Step>>, JoinHandle<()>)> {
+    fn start(&self) -> Result<Thread> {
         let ((sender, receiver), monitor, completed) = (mpsc::channel(), self.monitor.clone(), self.completed.clone());
         let thread =
             std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
@@ -109,17 +105,14 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
     for steps in submissions {
         for step in steps {
             match step {
-                Step::Wait(timeline, value) => monitor.wait(FOREVER, || timeline.load(Ordering::Acquire) >= value)?,
+                Step::Wait(payload, value) => monitor.wait_for_values(FOREVER, &[(payload, value)], true)?,
                 Step::Run(recording) => {
                     monitor.set_busy(true);
                     executor.run_primary(&recording)?;
                     monitor.set_busy(false);
                 }
-                Step::Signal(timeline, value) => {
-                    timeline.fetch_max(value, Ordering::Release);
-                    monitor.announce();
-                }
-                Step::SignalFence(fence) => fence.store(true, Ordering::Release),
+                Step::Signal(payload, value) => monitor.raise(&payload, value),
+                Step::Increment(payload) => monitor.increment(&payload),
                 Step::Call(call) => call(),
             }
         }

@@ -3,6 +3,7 @@
 use crate::log::fault;
 use crate::object::Result;
 use crate::render::Engine;
+use crate::resource::Payload;
 use crate::settings::SETTINGS;
 use ash::vk;
 use parking_lot::{Condvar, Mutex};
@@ -15,6 +16,8 @@ pub const FOREVER: u64 = u64::MAX;
 const POLLING: Duration = Duration::from_micros(100);
 /// How often waiters look at the clock under `VKILN_TIMEOUT`. They are the watchdog.
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
+/// Nobody announces a change that another device or process makes, so waiters look for one at least this often.
+const EXTERNAL_PERIOD: Duration = Duration::from_millis(1);
 
 pub struct Monitor {
     pub engine: Arc<Engine>,
@@ -47,6 +50,16 @@ impl Monitor {
         self.announce();
     }
 
+    pub fn raise(&self, payload: &Payload, value: u64) {
+        payload.raise(value);
+        self.announce();
+    }
+
+    pub fn increment(&self, payload: &Payload) {
+        payload.increment();
+        self.announce();
+    }
+
     pub(super) fn set_busy(&self, busy: bool) {
         *self.busy_since.lock() = busy.then(Instant::now);
     }
@@ -72,6 +85,17 @@ impl Monitor {
     }
 
     pub fn wait(&self, nanoseconds: u64, is_done: impl Fn() -> bool) -> Result {
+        self.watch(nanoseconds, false, is_done)
+    }
+
+    /// Waits until all of the payloads have reached their values, or any has.
+    pub fn wait_for_values(&self, nanoseconds: u64, waits: &[(Arc<Payload>, u64)], all: bool) -> Result {
+        let reached = |(payload, value): &(Arc<Payload>, u64)| payload.value() >= *value;
+        let is_external = waits.iter().any(|(payload, _)| payload.is_external());
+        self.watch(nanoseconds, is_external, || if all { waits.iter().all(reached) } else { waits.iter().any(reached) })
+    }
+
+    fn watch(&self, nanoseconds: u64, is_external: bool, is_done: impl Fn() -> bool) -> Result {
         let (start, limit) = (Instant::now(), Duration::from_nanos(nanoseconds));
         loop {
             let done = is_done();
@@ -87,10 +111,11 @@ impl Monitor {
             }
             let mut guard = self.lock.lock();
             if !is_done() && !self.is_lost() {
-                self.changed.wait_for(
-                    &mut guard,
-                    (limit - waited).min(SETTINGS.timeout.map_or(Duration::MAX, |_| WATCH_PERIOD)),
-                );
+                let period = match is_external {
+                    true => (waited / 4).min(EXTERNAL_PERIOD),
+                    false => SETTINGS.timeout.map_or(Duration::MAX, |_| WATCH_PERIOD),
+                };
+                self.changed.wait_for(&mut guard, (limit - waited).min(period));
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::routine::stages::SUBPIXELS;
 use crate::spirv::{BuiltIn, Key};
 
 /// As `pointSizeRange` and `lineWidthRange` say.
-const SIZES: [f32; 2] = [1.0, 255.0];
+const SIZES: [f32; 2] = [1.0, 256.0];
 
 /// The diamond-exit rule: a line that starts in a pixel's diamond covers the pixel, and one that ends there does not.
 /// Either way, the end counts as lying just before the pixel's centre. Returns how far along `major` it moves.

@@ -3,11 +3,11 @@
 //! Planes follow each other. In a plane come the mip levels, in a level the layers or depth slices, in a slice the
 //! samples, and in a sample plain rows of texels or blocks.
 
-use super::Span;
+use super::{Span, SparseRange};
 use crate::format::{FormatRef, Kind};
 use crate::name::Name;
 use ash::vk;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy)]
 pub struct ImageInfo {
@@ -66,6 +66,10 @@ impl ImageInfo {
         self.extent.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
     }
 
+    pub fn is_sparse(&self) -> bool {
+        self.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
+    }
+
     pub fn is_disjoint(&self) -> bool {
         self.flags.contains(vk::ImageCreateFlags::DISJOINT) && matches!(self.format.kind, Kind::Planar { .. })
     }
@@ -107,6 +111,7 @@ pub struct Image {
     pub name: Name,
     pub info: ImageInfo,
     planes: [OnceLock<Span>; 3],
+    pub sparse: Option<Arc<SparseRange>>,
 }
 
 impl Image {
@@ -114,7 +119,10 @@ impl Image {
         if info.size() > super::MAX_ALLOCATION {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        Ok(Image { name: Name::default(), info, planes: Default::default() })
+        let sparse = info.is_sparse().then(|| SparseRange::new(info.size()).map(Arc::new)).transpose()?;
+        let image = Image { name: Name::default(), info, planes: Default::default(), sparse };
+        image.sparse.as_ref().inspect(|range| image.bind(None, range.span));
+        Ok(image)
     }
 
     /// Binds one plane, or all of them.

@@ -1,13 +1,13 @@
 //! Allocations of device memory, and buffers.
 
-use super::Span;
+use super::{Span, SparseRange};
 use crate::name::Name;
 use ash::vk;
 use std::alloc::Layout;
 use std::fs::File;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// Routines address memory with signed 32-bit offsets.
 pub const MAX_ALLOCATION: u64 = 1 << 31;
@@ -50,11 +50,16 @@ impl DeviceMemory {
     /// Memory that starts as zeros.
     pub fn new(size: u64) -> Result<DeviceMemory, vk::Result> {
         if size as usize >= MAPPED_FROM {
-            return DeviceMemory::map(size, None);
+            return DeviceMemory::map(size, libc::MAP_PRIVATE, None);
         }
         let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT).map_err(|_| EXHAUSTED)?;
         // SAFETY: the size is not zero.
         DeviceMemory::own(size, Owner::Heap(layout), |_| unsafe { std::alloc::alloc_zeroed(layout) })
+    }
+
+    /// Memory that sparse resources can map a second time. The system gives it no huge pages.
+    pub fn remappable(size: u64) -> Result<DeviceMemory, vk::Result> {
+        DeviceMemory::map(size, libc::MAP_SHARED, None)
     }
 
     /// Memory that can be shared by file descriptor.
@@ -64,7 +69,7 @@ impl DeviceMemory {
         // SAFETY: a descriptor that is not negative is new, and ours.
         let file = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) }).ok_or(vk::Result::ERROR_TOO_MANY_OBJECTS)?;
         file.set_len(size).map_err(|_| EXHAUSTED)?;
-        DeviceMemory::map(size, Some(file))
+        DeviceMemory::map(size, libc::MAP_SHARED, Some(file))
     }
 
     pub fn import(size: u64, fd: OwnedFd) -> Result<DeviceMemory, vk::Result> {
@@ -72,7 +77,7 @@ impl DeviceMemory {
         if !file.metadata().is_ok_and(|metadata| metadata.len() >= size) {
             return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
         }
-        DeviceMemory::map(size, Some(file))
+        DeviceMemory::map(size, libc::MAP_SHARED, Some(file))
     }
 
     pub fn borrowed(span: Span) -> DeviceMemory {
@@ -84,10 +89,8 @@ impl DeviceMemory {
         file.try_clone().map(OwnedFd::from).map_err(|_| vk::Result::ERROR_TOO_MANY_OBJECTS)
     }
 
-    fn map(size: u64, file: Option<File>) -> Result<DeviceMemory, vk::Result> {
-        let (flags, fd) = file
-            .as_ref()
-            .map_or((libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1), |file| (libc::MAP_SHARED, file.as_raw_fd()));
+    fn map(size: u64, sharing: i32, file: Option<File>) -> Result<DeviceMemory, vk::Result> {
+        let (flags, fd) = file.as_ref().map_or((sharing | libc::MAP_ANONYMOUS, -1), |file| (sharing, file.as_raw_fd()));
         // SAFETY: a new mapping touches no existing memory, and the advice is about that mapping.
         DeviceMemory::own(size, Owner::Mapping(file), |size| unsafe {
             let start = libc::mmap(std::ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, fd, 0);
@@ -131,15 +134,18 @@ pub struct Buffer {
     pub size: u64,
     pub name: Name,
     memory: OnceLock<Span>,
+    pub sparse: Option<Arc<SparseRange>>,
 }
 
 impl Buffer {
-    pub fn new(size: u64) -> Result<Buffer, vk::Result> {
+    pub fn new(size: u64, is_sparse: bool) -> Result<Buffer, vk::Result> {
         if size > MAX_ALLOCATION {
-            Err(EXHAUSTED)
-        } else {
-            Ok(Buffer { size, name: Name::default(), memory: OnceLock::new() })
+            return Err(EXHAUSTED);
         }
+        let sparse = is_sparse.then(|| SparseRange::new(size).map(Arc::new)).transpose()?;
+        let buffer = Buffer { size, name: Name::default(), memory: OnceLock::new(), sparse };
+        buffer.sparse.as_ref().inspect(|range| buffer.bind(range.span));
+        Ok(buffer)
     }
 
     pub fn bind(&self, memory: Span) {

@@ -4,11 +4,15 @@ pub mod descriptor;
 mod image;
 mod memory;
 mod params;
+mod payload;
 mod span;
+mod sparse;
 mod view;
 
 pub use image::{Image, ImageInfo, Surface};
 pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, heap_usage};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
+pub use payload::Payload;
 pub use span::Span;
+pub use sparse::{SPARSE_BLOCK, SparseRange};
 pub use view::{BufferView, ImageView, ViewInfo};

@@ -1,0 +1,93 @@
+//! Fences and semaphores: a permanent payload, and a temporarily imported one that stands in for it.
+
+use super::Step;
+use crate::resource::Payload;
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+struct Payloads {
+    permanent: Option<Arc<Payload>>,
+    temporary: Option<Arc<Payload>>,
+}
+
+impl Payloads {
+    fn new(permanent: Option<Payload>) -> Mutex<Payloads> {
+        Mutex::new(Payloads { permanent: permanent.map(Arc::new), temporary: None })
+    }
+
+    fn current(&self) -> Option<Arc<Payload>> {
+        self.temporary.as_ref().or(self.permanent.as_ref()).cloned()
+    }
+
+    fn import(&mut self, payload: Payload, is_temporary: bool) {
+        self.temporary = None;
+        *(if is_temporary { &mut self.temporary } else { &mut self.permanent }) = Some(Arc::new(payload));
+    }
+}
+
+pub struct Fence(Mutex<Payloads>);
+
+impl Fence {
+    pub fn new(payload: Payload) -> Fence {
+        Fence(Payloads::new(Some(payload)))
+    }
+
+    pub fn payload(&self) -> Arc<Payload> {
+        self.0.lock().current().expect("a fence is made with a payload")
+    }
+
+    pub fn import(&self, payload: Payload, is_temporary: bool) {
+        self.0.lock().import(payload, is_temporary);
+    }
+
+    pub fn reset(&self) {
+        self.0.lock().temporary = None;
+        self.payload().reset();
+    }
+
+    pub fn signal(&self) -> Step {
+        Step::Signal(self.payload(), 1)
+    }
+}
+
+/// With one queue, the signal that a binary semaphore is waited for has always run already. So such a semaphore has
+/// a payload only if it is shared.
+pub struct Semaphore {
+    is_timeline: bool,
+    payloads: Mutex<Payloads>,
+}
+
+impl Semaphore {
+    pub fn binary(payload: Option<Payload>) -> Semaphore {
+        Semaphore { is_timeline: false, payloads: Payloads::new(payload) }
+    }
+
+    pub fn timeline(payload: Payload) -> Semaphore {
+        Semaphore { is_timeline: true, payloads: Payloads::new(Some(payload)) }
+    }
+
+    pub fn payload(&self) -> Option<Arc<Payload>> {
+        self.payloads.lock().current()
+    }
+
+    pub fn import(&self, payload: Payload, is_temporary: bool) {
+        self.payloads.lock().import(payload, is_temporary);
+    }
+
+    /// Starts a wait, and gives what it needs of which payload. Only a timeline heeds `value`.
+    pub fn begin_wait(&self, value: u64) -> Option<(Arc<Payload>, u64)> {
+        let mut payloads = self.payloads.lock();
+        let payload = payloads.temporary.take().or_else(|| payloads.permanent.clone())?;
+        let value = if self.is_timeline { value } else { payload.claim() };
+        Some((payload, value))
+    }
+
+    pub fn wait(&self, value: u64) -> Option<Step> {
+        self.begin_wait(value).map(|(payload, value)| Step::Wait(payload, value))
+    }
+
+    pub fn signal(&self, value: u64) -> Option<Step> {
+        self.payload()
+            .map(|payload| if self.is_timeline { Step::Signal(payload, value) } else { Step::Increment(payload) })
+    }
+}

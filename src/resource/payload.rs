@@ -1,0 +1,89 @@
+//! The state of a fence or a semaphore, which may be shared with another device or process.
+
+use super::DeviceMemory;
+use ash::vk;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A timeline's value, 1 for a signalled fence, or the number of times that a binary semaphore has been signalled.
+const VALUE: usize = 0;
+/// How many waits have been submitted for a binary semaphore.
+const WAITS: usize = 1;
+type Counters = [AtomicU64; 2];
+
+pub struct Payload(Storage);
+
+enum Storage {
+    Local(Counters),
+    /// An opaque descriptor names this memory.
+    Shared(DeviceMemory),
+    /// Its value is 1 once the kernel has signalled it.
+    SyncFile(OwnedFd),
+}
+
+impl Payload {
+    pub fn new(value: u64) -> Payload {
+        Payload(Storage::Local([value.into(), 0.into()]))
+    }
+
+    pub fn exportable(value: u64) -> Result<Payload, vk::Result> {
+        let memory = DeviceMemory::exportable(size_of::<Counters>() as u64);
+        let payload = Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?));
+        payload.raise(value);
+        Ok(payload)
+    }
+
+    pub fn import(opaque: OwnedFd) -> Result<Payload, vk::Result> {
+        let memory = DeviceMemory::import(size_of::<Counters>() as u64, opaque);
+        Ok(Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE))?)))
+    }
+
+    pub fn from_sync_file(file: OwnedFd) -> Payload {
+        Payload(Storage::SyncFile(file))
+    }
+
+    pub fn export(&self) -> Result<OwnedFd, vk::Result> {
+        let Storage::Shared(memory) = &self.0 else { return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE) };
+        memory.export()
+    }
+
+    /// Whether it can change without this device's knowing.
+    pub fn is_external(&self) -> bool {
+        !matches!(self.0, Storage::Local(_))
+    }
+
+    fn counter(&self, which: usize) -> Option<&AtomicU64> {
+        match &self.0 {
+            Storage::Local(counters) => Some(&counters[which]),
+            // SAFETY: the mapping is page-aligned, holds the counters, and is only ever accessed atomically.
+            Storage::Shared(memory) => Some(unsafe { &(*memory.span.pointer().cast::<Counters>())[which] }),
+            Storage::SyncFile(_) => None,
+        }
+    }
+
+    pub fn value(&self) -> u64 {
+        let Storage::SyncFile(file) = &self.0 else {
+            return self.counter(VALUE).map_or(0, |value| value.load(Ordering::Acquire));
+        };
+        let mut request = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: it is given one valid request.
+        (unsafe { libc::poll(&mut request, 1, 0) } > 0).into()
+    }
+
+    pub fn raise(&self, to: u64) {
+        self.counter(VALUE).inspect(|value| _ = value.fetch_max(to, Ordering::Release));
+    }
+
+    pub fn increment(&self) {
+        self.counter(VALUE).inspect(|value| _ = value.fetch_add(1, Ordering::Release));
+    }
+
+    pub fn reset(&self) {
+        self.counter(VALUE).inspect(|value| value.store(0, Ordering::Release));
+    }
+
+    /// The value that a new wait for a binary semaphore needs: each wait takes one signal, in the order of submission.
+    pub fn claim(&self) -> u64 {
+        1 + self.counter(WAITS).map_or(0, |waits| waits.fetch_add(1, Ordering::Relaxed))
+    }
+}
