@@ -95,7 +95,10 @@ pub unsafe fn create_device(
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
     }
-    let queue = vk::Queue::allocate(allocator, Queue::new())?;
+    let queue = Queue::new();
+    let is_unrestricted = extensions.contains(&"VK_EXT_depth_range_unrestricted");
+    queue.monitor.engine.has_unrestricted_depth.store(is_unrestricted, std::sync::atomic::Ordering::Relaxed);
+    let queue = vk::Queue::allocate(allocator, queue)?;
     create(allocator, out, Device { api_version: instance.api_version, extensions, queue })
         .inspect_err(|_| queue.free())
 }

@@ -29,7 +29,7 @@ setters! {
     cmd_set_provoking_vertex_mode(mode: vk::ProvokingVertexModeEXT)
         => ProvokingLast(mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
     cmd_set_depth_bias_enable(on: vk::Bool32) => DepthBiasEnable(on != 0);
-    cmd_set_depth_bias(constant: f32, clamp: f32, slope: f32) => DepthBias(render::DepthBias { constant, clamp, slope });
+    cmd_set_depth_bias(constant: f32, clamp: f32, slope: f32) => DepthBias(render::DepthBias { constant, clamp, slope, ..Default::default() });
     cmd_set_line_width(width: f32) => LineWidth(width);
     cmd_set_line_rasterization_mode(mode: vk::LineRasterizationModeKHR) => LineMode(mode);
     cmd_set_line_stipple_enable(on: vk::Bool32) => LineStippleEnable(on != 0);
@@ -95,9 +95,39 @@ pub unsafe fn cmd_set_color_blend_equation(
         let destination = [blend.dst_color_blend_factor, blend.dst_alpha_blend_factor];
         BlendEquation(
             index,
-            render::BlendEquation { source, destination, operation: [blend.color_blend_op, blend.alpha_blend_op] },
+            render::BlendEquation {
+                source,
+                destination,
+                operation: [blend.color_blend_op, blend.alpha_blend_op],
+                advanced: None,
+            },
         )
     });
+}
+
+pub unsafe fn cmd_set_color_blend_advanced(
+    buffer: vk::CommandBuffer,
+    first: u32,
+    count: u32,
+    blends: *const vk::ColorBlendAdvancedEXT,
+) {
+    set_each(buffer, first, slice(blends, count), |index, blend| {
+        let premultiplied = [blend.src_premultiplied != 0, blend.dst_premultiplied != 0];
+        let advanced =
+            render::AdvancedBlend { operation: blend.advanced_blend_op, premultiplied, overlap: blend.blend_overlap };
+        BlendEquation(index, render::BlendEquation { advanced: Some(advanced), ..Default::default() })
+    });
+}
+
+pub unsafe fn cmd_set_depth_bias2(buffer: vk::CommandBuffer, info: &vk::DepthBiasInfoEXT) {
+    let (constant, clamp, slope) =
+        (info.depth_bias_constant_factor, info.depth_bias_clamp, info.depth_bias_slope_factor);
+    buffer.get_mut().change([DepthBias(render::DepthBias {
+        constant,
+        clamp,
+        slope,
+        ..super::pipeline_state::depth_bias_units(info.p_next)
+    })]);
 }
 
 pub unsafe fn cmd_set_color_write_mask(

@@ -151,9 +151,11 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device drawing::cmd_draw_multi_indexed, 7, "vkCmdDrawMultiIndexedEXT:EXT_multi_draw";
     Device drawing::cmd_end_conditional_rendering, 1, "vkCmdEndConditionalRenderingEXT:EXT_conditional_rendering";
     Device drawing::cmd_end_transform_feedback, 5, "vkCmdEndTransformFeedbackEXT:EXT_transform_feedback";
+    Device dynamic_state::cmd_set_color_blend_advanced, 4,
+        "vkCmdSetColorBlendAdvancedEXT:EXT_extended_dynamic_state3|EXT_shader_object";
+    Device dynamic_state::cmd_set_depth_bias2, 2, "vkCmdSetDepthBias2EXT:EXT_depth_bias_control";
     Device dynamic_state::cmd_set_absent_state, 1,
-        "vkCmdSetColorBlendAdvancedEXT:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetConservativeRasterizationModeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
+        "vkCmdSetConservativeRasterizationModeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetCoverageModulationModeNV:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetCoverageModulationTableEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetCoverageModulationTableNV:EXT_extended_dynamic_state3|EXT_shader_object \

@@ -47,6 +47,15 @@ pub unsafe fn tessellation(info: &Info) -> Vec<StateChange> {
     ]
 }
 
+pub unsafe fn depth_bias_units(chain: *const std::ffi::c_void) -> render::DepthBias {
+    let units = find_or_default::<vk::DepthBiasRepresentationInfoEXT>(chain);
+    render::DepthBias {
+        representation: units.depth_bias_representation,
+        is_exact: units.depth_bias_exact != 0,
+        ..Default::default()
+    }
+}
+
 pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
     let state = info.p_rasterization_state.as_ref().copied().unwrap_or_default();
     let line = find_or_default::<vk::PipelineRasterizationLineStateCreateInfoKHR>(state.p_next);
@@ -70,6 +79,7 @@ pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
             constant: state.depth_bias_constant_factor,
             clamp: state.depth_bias_clamp,
             slope: state.depth_bias_slope_factor,
+            ..depth_bias_units(state.p_next)
         }),
         LineWidth(state.line_width),
         LineMode(line.line_rasterization_mode),
@@ -171,7 +181,14 @@ pub unsafe fn blending(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
     if !per_attachment.iter().all(|state| dynamic.contains(state)) {
         let blends = slice(state.p_attachments, state.attachment_count);
         for (index, blend) in blends.iter().enumerate() {
+            let given = find::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(state.p_next);
+            let advanced = render::AdvancedBlend {
+                operation: blend.color_blend_op,
+                premultiplied: given.map_or([true; 2], |it| [it.src_premultiplied != 0, it.dst_premultiplied != 0]),
+                overlap: given.map(|it| it.blend_overlap).unwrap_or_default(),
+            };
             let equation = render::BlendEquation {
+                advanced: (blend.color_blend_op.as_raw() > vk::BlendOp::MAX.as_raw()).then_some(advanced),
                 source: [blend.src_color_blend_factor, blend.src_alpha_blend_factor],
                 destination: [blend.dst_color_blend_factor, blend.dst_alpha_blend_factor],
                 operation: [blend.color_blend_op, blend.alpha_blend_op],

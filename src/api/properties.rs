@@ -266,6 +266,12 @@ unsafe fn extensions(chain: *mut c_void) {
             provoking_vertex_mode_per_pipeline | transform_feedback_preserves_triangle_fan_provoking_vertex: TRUE,
         }
         PhysicalDeviceCustomBorderColorPropertiesEXT { max_custom_border_color_samplers: 1 << 20, }
+        PhysicalDeviceBlendOperationAdvancedPropertiesEXT {
+            advanced_blend_max_color_attachments: 8,
+            advanced_blend_independent_blend | advanced_blend_correlated_overlap: TRUE,
+            advanced_blend_non_premultiplied_src_color | advanced_blend_non_premultiplied_dst_color: TRUE,
+            advanced_blend_all_operations: FALSE,
+        }
         PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: 2048, }
         PhysicalDeviceNestedCommandBufferPropertiesEXT { max_command_buffer_nesting_level: 64, }
         PhysicalDeviceTransformFeedbackPropertiesEXT {

@@ -1,6 +1,6 @@
 //! Decodes a two-dimensional ASTC block in the LDR profile. What is illegal or HDR gives the error colour.
 
-const ERROR_COLOR: [u8; 4] = [255, 0, 255, 255];
+const ERROR_COLOR: [u16; 4] = [u16::MAX, 0, u16::MAX, u16::MAX];
 
 /// An integer sequence's range: each value is some low bits, and above them a digit in base 1, 3 or 5.
 #[derive(Clone, Copy)]
@@ -177,13 +177,13 @@ fn partition(seed: u32, count: u32, [x, y]: [u32; 2]) -> usize {
     (0..count).rev().max_by_key(|&part| score(part)).unwrap_or(0) as usize
 }
 
-fn constant_color(block: u128) -> Option<[u8; 4]> {
+fn constant_color(block: u128) -> Option<[u16; 4]> {
     let [low_s, high_s, low_t, high_t] = [12, 25, 38, 51].map(|first| field(block, first, 13));
     let has_extent = low_s < high_s && low_t < high_t || low_s & high_s & low_t & high_t == 0x1fff;
-    (has_extent && field(block, 9, 3) == 0b110).then(|| [72, 88, 104, 120].map(|first| (block >> first) as u8))
+    (has_extent && field(block, 9, 3) == 0b110).then(|| [64, 80, 96, 112].map(|first| (block >> first) as u16))
 }
 
-fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8; 4]]) -> Option<()> {
+fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u16; 4]]) -> Option<()> {
     if field(block, 0, 9) == 0x1fc {
         return constant_color(block).map(|color| texels.fill(color));
     }
@@ -237,7 +237,7 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8
         let mix = |[low, high]: [[i32; 4]; 2]| {
             let share = |at: usize| by_plane[usize::from(at == second_plane)];
             std::array::from_fn(|at| {
-                ((widen(low[at]) * (64 - share(at)) + widen(high[at]) * share(at) + 32) >> 14) as u8
+                ((widen(low[at]) * (64 - share(at)) + widen(high[at]) * share(at) + 32) >> 6) as u16
             })
         };
         *texel = ends[partition(field(block, 13, 10), parts, place.map(|at| at * spread))].map_or(ERROR_COLOR, mix);
@@ -246,7 +246,7 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8
 }
 
 /// Fills the footprint's texels, row by row.
-pub fn decode(block: [u8; 16], footprint: [u32; 2], is_srgb: bool, texels: &mut [[u8; 4]]) {
+pub fn decode(block: [u8; 16], footprint: [u32; 2], is_srgb: bool, texels: &mut [[u16; 4]]) {
     let texels = &mut texels[..(footprint[0] * footprint[1]) as usize];
     if try_decode(u128::from_le_bytes(block), footprint, is_srgb, texels).is_none() {
         texels.fill(ERROR_COLOR);

@@ -4,7 +4,7 @@ use super::{Channel, Format, Kind, Numeric};
 use ash::vk;
 
 /// The bytes of the largest decoded block.
-pub const MAX_DECODED_BLOCK: usize = 12 * 12 * 4;
+pub const MAX_DECODED_BLOCK: usize = 12 * 12 * 8;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Codec {
@@ -46,7 +46,7 @@ pub(super) fn describe(format: &mut Format, words: &[&str]) {
         ("ETC2", _) => (Codec::Etc2 { alpha_bits: 8 }, 16, color, 4),
         ("EAC", "R11") => (Codec::Eac, 8, red, 1),
         ("EAC", _) => (Codec::Eac, 16, red_green, 2),
-        _ => (Codec::Astc, 16, color, 4),
+        _ => (Codec::Astc, 16, if format.numeric == Numeric::Srgb { color } else { F::R16G16B16A16_UNORM }, 4),
     };
     let footprint =
         words[1].split_once('X').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
@@ -124,7 +124,12 @@ impl Format {
             }
             Codec::Astc => {
                 let block = block.try_into().expect("an ASTC block has 16 bytes");
-                super::astc::decode(block, self.block, self.numeric == Numeric::Srgb, texels.as_chunks_mut().0);
+                let (is_srgb, mut colors) = (self.numeric == Numeric::Srgb, [[0; 4]; MAX_DECODED_BLOCK / 8]);
+                super::astc::decode(block, self.block, is_srgb, &mut colors);
+                // An sRGB component is the high byte.
+                let bytes =
+                    colors.as_flattened().iter().flat_map(|word| word.to_le_bytes().into_iter().skip(is_srgb.into()));
+                texels.iter_mut().zip(bytes).for_each(|(target, byte)| *target = byte);
             }
         }
     }

@@ -29,14 +29,10 @@ fn with_sign(magnitude: Float, sign: Float) -> Float {
 }
 
 pub fn exp2(x: Float) -> Float {
-    // With the constant first, NaN passes through the clamp.
-    let x = Float::from(128.5).min(Float::from(-127.0).max(x));
-    // The scale stops at 2^127, and the fraction carries the result from there to the largest float.
-    let rounded = x.min(127.0) + ROUNDER;
-    let fraction = x - (rounded - ROUNDER);
-    let power = polynomial(fraction, &[1.0, 0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_512, 0.001_326_472_7]);
-    let scale = ((rounded.as_int() + 127) << 23).as_float();
-    x.eq(128.0).select(2.0.into(), power) * scale
+    // With the constant first, NaN passes through the clamp. At its ends, the scale is zero and infinity.
+    let x = Float::from(128.0).min(Float::from(-127.0).max(x));
+    let scale = ((x.floor().to_int() + 127) << 23).as_float();
+    polynomial(x - x.floor(), &[1.0, 0.6931513, 0.24016444, 0.055799913, 0.009017032, 0.0018671296]) * scale
 }
 
 /// The logarithm of a positive, normal and finite number.

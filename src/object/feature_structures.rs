@@ -46,6 +46,9 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_COLOR_WRITE_ENABLE_FEATURES_EXT, "colorWriteEnable"),
     (Type::PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, "conditionalRendering inheritedConditionalRendering"),
     (Type::PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT, "customBorderColors customBorderColorWithoutFormat"),
+    (Type::PHYSICAL_DEVICE_BLEND_OPERATION_ADVANCED_FEATURES_EXT, "advancedBlendCoherentOperations"),
+    (Type::PHYSICAL_DEVICE_DEPTH_BIAS_CONTROL_FEATURES_EXT, "depthBiasControl
+        leastRepresentableValueForceUnormRepresentation floatRepresentation depthBiasExact"),
     (Type::PHYSICAL_DEVICE_DEPTH_CLIP_CONTROL_FEATURES_EXT, "depthClipControl"),
     (Type::PHYSICAL_DEVICE_DEPTH_CLIP_ENABLE_FEATURES_EXT, "depthClipEnable"),
     (Type::PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT, "descriptorBuffer descriptorBufferCaptureReplay

@@ -8,9 +8,9 @@ const UNSUPPORTED: &[&str] = &[
     "sparseResidencyImage* sparseResidency2* sparseResidency4* sparseResidency8* sparseResidency16* sparseImage*",
     "shaderResourceResidency protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
     "bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice descriptorBufferCaptureReplay",
-    "smoothLines stippled* shaderBufferFloat16* shaderSharedFloat16*",
+    "shaderBufferFloat16* shaderSharedFloat16*",
     "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive* extendedDynamicState3SampleLocations*",
-    "extendedDynamicState3ColorBlendAdvanced extendedDynamicState3Viewport* extendedDynamicState3Coverage*",
+    "extendedDynamicState3Viewport* extendedDynamicState3Coverage*",
     "extendedDynamicState3Representative* extendedDynamicState3ShadingRate*",
     "fragmentShaderShadingRateInterlock unifiedImageLayoutsVideo",
 ];

@@ -58,6 +58,9 @@ fn overriding(change: &StateChange) -> &'static [Dynamic] {
             match change { $(StateChange::$variant(..) => &[$(Dynamic::$state),*],)* _ => &[] }
         };
     }
+    if matches!(change, StateChange::BlendEquation(_, equation) if equation.advanced.is_some()) {
+        return &[Dynamic::COLOR_BLEND_ADVANCED_EXT];
+    }
     table! {
         VertexInput: VERTEX_INPUT_EXT,
         VertexStride: VERTEX_INPUT_EXT VERTEX_INPUT_BINDING_STRIDE,

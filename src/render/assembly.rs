@@ -64,6 +64,10 @@ impl Topology {
         }
     }
 
+    pub fn is_line_strip(self) -> bool {
+        matches!(self.kind, Kind::LINE_STRIP | Kind::LINE_STRIP_WITH_ADJACENCY)
+    }
+
     pub fn primitives(self, elements: u32) -> u32 {
         elements.checked_sub(self.first).map_or(0, |rest| rest / self.step + 1)
     }

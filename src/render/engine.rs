@@ -49,6 +49,8 @@ pub struct Engine {
     #[expect(clippy::vec_box, reason = "the boxes move in and out on every use")]
     scratch: Mutex<Vec<Box<Scratch>>>,
     has_named_culprit: AtomicBool,
+    /// Whether the device lets a floating-point depth leave the range from 0 to 1.
+    pub has_unrestricted_depth: AtomicBool,
 }
 
 /// Numbers that threads take one by one.

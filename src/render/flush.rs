@@ -37,11 +37,12 @@ pub struct Constants {
     pub viewports: smallvec::SmallVec<[Viewport; 1]>,
     pub pixel: PixelConstants,
     pub depth_bias: Option<DepthBias>,
-    pub line_width: f32,
+    pub stipple_factor: f32,
 }
 
 impl Constants {
-    pub fn new(state: &GraphicsState) -> Constants {
+    pub fn new(state: &GraphicsState, has_unrestricted_depth: bool) -> Constants {
+        let widest = if has_unrestricted_depth { [f32::NEG_INFINITY, f32::INFINITY] } else { [0.0, 1.0] };
         let viewport = |(viewport, &scissor): (&ash::vk::Viewport, &ash::vk::Rect2D)| {
             let (start, size) = ([viewport.x, viewport.y], [viewport.width, viewport.height]);
             let depth = (viewport.max_depth - viewport.min_depth) * if state.negative_one_to_one { 0.5 } else { 1.0 };
@@ -59,10 +60,10 @@ impl Constants {
         let pixel = PixelConstants {
             blend: state.blend_constants,
             depth_bounds: state.depth_bounds,
+            stipple_pattern: state.line_stipple.1.into(),
+            line_width: state.line_width.clamp(super::outline::SIZES[0], super::outline::SIZES[1]),
             stencil: [state.stencil_references, state.stencil_compare_masks, state.stencil_write_masks],
-            depth_ranges: state.viewports.map(|viewport| {
-                if state.depth_clamp { range(viewport).map(|depth| depth.clamp(0.0, 1.0)) } else { [0.0, 1.0] }
-            }),
+            depth_ranges: state.viewports.map(|viewport| if state.depth_clamp { range(viewport) } else { widest }),
         };
         let viewports = state
             .viewports
@@ -75,7 +76,7 @@ impl Constants {
             viewports,
             pixel,
             depth_bias: state.depth_bias_enable.then_some(state.depth_bias),
-            line_width: state.line_width,
+            stipple_factor: state.line_stipple.0.max(1) as f32,
         }
     }
 }
@@ -164,10 +165,13 @@ impl Pending {
                         self.items.push(Item::Draw(call.clone()));
                         self.run(engine, target, Depth::Draws);
                     }
-                    let end = count.min(done.saturating_add(((JOB_WEIGHT - self.weight) / weight).max(1)));
+                    // The stipple counter runs along a whole strip.
+                    let is_whole = topology.is_line_strip() && call.pipeline.pixel_key().stipples;
+                    let room = if is_whole { count } else { ((JOB_WEIGHT - self.weight) / weight).max(1) };
+                    let end = count.min(done.saturating_add(room));
                     self.add_segment(
                         Segment { instance, strip: strip.clone(), primitives: done..end, first_id },
-                        (end - done) * weight,
+                        (end - done).saturating_mul(weight).min(JOB_WEIGHT),
                     );
                     done = end;
                 }

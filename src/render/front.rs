@@ -12,7 +12,7 @@ use super::tessellator::Tessellator;
 use crate::jit::Frame;
 use crate::routine::stages::{GeometryKey, GeometryVertex, Output, Placement, StageArguments};
 use crate::routine::{Key, LANES, Routine, Worker, address_of};
-use crate::spirv::{self, BuiltIn, ExecutionMode};
+use crate::spirv::{self, BuiltIn};
 
 /// The most vertices that one call of a geometry routine has room for, unless one primitive needs more.
 const GEOMETRY_ROOM: u32 = 4096;
@@ -206,11 +206,7 @@ impl Front<'_> {
         output: &mut Primitives,
     ) {
         let (key, shader) = (&routine.key, routine.key.shader.shader());
-        let corners = if shader.has_mode(ExecutionMode::OutputPoints) {
-            1
-        } else {
-            3 - u32::from(shader.has_mode(ExecutionMode::OutputLineStrip))
-        };
+        let corners = GeometryKey::corners(shader);
         let (topology, each) =
             (self.call.pipeline.topology.strip(corners), (key.invocations() * key.max_vertices()) as usize);
         let at_once = (GEOMETRY_ROOM as usize / each).max(1);

@@ -3,11 +3,12 @@
 use super::pass::Rect;
 use super::raster::{pair, triple, twice_area};
 use super::setup::{Placed, Setup};
+use crate::routine::pixel::LINE_KEYS;
 use crate::routine::stages::SUBPIXELS;
 use crate::spirv::{BuiltIn, Key};
 
 /// As `pointSizeRange` and `lineWidthRange` say.
-const SIZES: [f32; 2] = [1.0, 256.0];
+pub const SIZES: [f32; 2] = [1.0, 256.0];
 
 /// The diamond-exit rule: a line that starts in a pixel's diamond covers the pixel, and one that ends there does not.
 /// Either way, the end counts as lying just before the pixel's centre. Returns how far along `major` it moves.
@@ -58,30 +59,41 @@ impl Setup<'_> {
     }
 
     pub fn line(&mut self, from: Placed, to: Placed) {
-        let (delta, width) = (
-            [0, 1].map(|axis| (to.at[axis] - from.at[axis]) as f32),
-            self.call.constants.line_width.clamp(SIZES[0], SIZES[1]),
-        );
+        let (delta, constants) = (pair(|axis| (to.at[axis] - from.at[axis]) as f32), &*self.call.constants);
+        let (length, radius) = ((delta[0] * delta[0] + delta[1] * delta[1]).sqrt(), constants.pixel.line_width / 2.0);
         if from.at == to.at {
             return;
         }
-        let (across, shifts) = if self.pipeline.rasterization.bresenham {
+        // A smooth line reaches every pixel that it touches. `counts` is the stipple counter at both ends, and after.
+        let margin = if self.pipeline.pixel_key().smooths { 0.5 } else { 0.0 };
+        let (across, shifts, counts) = if self.pipeline.rasterization.bresenham {
             let major = usize::from(delta[1].abs() > delta[0].abs());
-            let across = [0, 1].map(|axis| if axis == major { 0.0 } else { width.round() * SUBPIXELS / 2.0 });
+            let direction = delta[major].signum();
+            let moves = [from, to].map(|end| diamond_shift(end.at, major, direction));
+            let [start, end] = pair(|end| ([from, to][end].at[major] as f32 + moves[end]) * direction / SUBPIXELS);
+            let first_pixel = (start - 0.5).ceil();
+            let across = pair(|axis| if axis == major { 0.0 } else { (2.0 * radius).round() * SUBPIXELS / 2.0 });
             (
                 across,
-                [from, to].map(|end| {
-                    delta.map(|along| along / delta[major] * diamond_shift(end.at, major, delta[major].signum()))
-                }),
+                moves.map(|by| delta.map(|along| along / delta[major] * by)),
+                [start, end, (end - 0.5).ceil()].map(|at| at - first_pixel),
             )
         } else {
-            let scale = width * SUBPIXELS / 2.0 / (delta[0] * delta[0] + delta[1] * delta[1]).sqrt();
-            ([-delta[1], delta[0]].map(|along| (along * scale).round_ties_even()), [[0.0; 2]; 2])
+            let (unit, pixels) = (delta.map(|along| along * SUBPIXELS / length), length / SUBPIXELS);
+            let across = [-unit[1], unit[0]].map(|along| (along * (radius + margin)).round_ties_even());
+            (across, [-margin, margin].map(|by| unit.map(|along| along * by)), [-margin, pixels + margin, pixels])
         };
-        let ends = [(from, shifts[0], -1.0), (from, shifts[0], 1.0), (to, shifts[1], -1.0), (to, shifts[1], 1.0)];
-        let corners = ends.map(|(end, shift, side)| {
-            self.moved(end, [0, 1].map(|axis| shift[axis].round_ties_even() + side * across[axis]))
+        let corners = [(0, -1.0), (0, 1.0), (1, -1.0), (1, 1.0)].map(|(end, side): (usize, f32)| {
+            let corner =
+                self.moved([from, to][end], pair(|axis| shifts[end][axis].round_ties_even() + side * across[axis]));
+            if let Some(first) = self.pipeline.layout.word(LINE_KEYS[0]) {
+                let bit = (self.stipple_counter + counts[end]) / constants.stipple_factor;
+                let words = [bit, counts[end], counts[2] - counts[end], side * (radius + margin)];
+                (first..).zip(words).for_each(|(word, value)| self.bins.set(corner.record, word, value.to_bits()));
+            }
+            corner
         });
+        self.stipple_counter = (self.stipple_counter + counts[2]) % (16.0 * constants.stipple_factor);
         self.quadrilateral(corners);
     }
 }

@@ -5,7 +5,7 @@ use super::pass::{Aspect, Target};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
 use super::tessellator::Domain;
 use crate::format::{FormatRef, Numeric};
-use crate::routine::pixel::{ColorTarget, DepthState, PixelKey, StencilState};
+use crate::routine::pixel::{ColorTarget, DepthState, LINE_KEYS, PixelKey, StencilState, sample_positions};
 use crate::routine::stages::{
     Clipping, ControlKey, EvaluationKey, GeometryKey, Layout, Output, PatchLayout, VertexKey,
 };
@@ -31,6 +31,8 @@ pub struct Rasterization {
     pub cull_mode: vk::CullModeFlags,
     pub front_face: vk::FrontFace,
     pub bresenham: bool,
+    /// Where in a pixel each sample is tested for coverage. Some kinds of line cover all or none.
+    pub positions: &'static [[u8; 2]],
     pub stream: usize,
     pub depth_format: Option<FormatRef>,
 }
@@ -69,13 +71,17 @@ fn link(producer: &SpirvShader, consumer: &SpirvShader) -> Layout {
     Layout::new(keys(&producer.outputs).filter(|key| consumer.inputs.binary_search_by_key(key, |io| io.key).is_ok()))
 }
 
-fn last_layout(last: &SpirvShader, fragment: Option<&SpirvShader>, captured: &[Io]) -> Layout {
+fn last_layout(last: &SpirvShader, fragment: Option<&SpirvShader>, captured: &[Io], has_line_words: bool) -> Layout {
     use BuiltIn::*;
     let is_read =
         |key: &Key| matches!(key, Key::Location(_) | Key::BuiltIn(PointCoord | ClipDistance | CullDistance, _));
     let is_acted_on = |key: &Key| matches!(key, Key::BuiltIn(ClipDistance | Layer | ViewportIndex | PrimitiveId, _));
     let read = fragment.into_iter().flat_map(|shader| keys(&shader.inputs)).filter(is_read);
-    Layout::new(read.chain(keys(&last.outputs).filter(is_acted_on)).chain(keys(captured)))
+    Layout::new(
+        read.chain(keys(&last.outputs).filter(is_acted_on))
+            .chain(keys(captured))
+            .chain(LINE_KEYS.into_iter().filter(|_| has_line_words)),
+    )
 }
 
 fn color_target(state: &GraphicsState, target: &Target, shader: &SpirvShader, number: usize) -> Option<ColorTarget> {
@@ -115,7 +121,21 @@ impl Pipeline {
             .clone();
         let is_captured = |io: &&Io| captures && io.capture.is_some() && last.has_mode(ExecutionMode::Xfb);
         let captured: Vec<Io> = last.outputs.iter().filter(is_captured).copied().collect();
-        let layout = last_layout(&last, fragment.as_ref().map(Specialized::shader), &captured);
+        let topology = Topology::new(state, tessellation.is_some(), geometry.is_some());
+        let domain = |(control, evaluation): &(Specialized, Specialized)| {
+            Domain::new([control.shader(), evaluation.shader()], state.domain_origin_lower_left)
+        };
+        let corners = geometry
+            .as_ref()
+            .map(|shader| GeometryKey::corners(shader.shader()) as usize)
+            .or(tessellation.as_ref().map(|stages| domain(stages).corners()))
+            .unwrap_or(topology.corners());
+        let draws_lines = corners == 2 || corners == 3 && state.polygon_mode == vk::PolygonMode::LINE;
+        let (stipples, smooths) = (
+            draws_lines && state.line_stipple_enable,
+            draws_lines && state.line_mode == vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH,
+        );
+        let layout = last_layout(&last, fragment.as_ref().map(Specialized::shader), &captured, stipples || smooths);
         let clipping = Clipping {
             clips_depth: state.depth_clip.unwrap_or(!state.depth_clamp),
             negative_one_to_one: state.negative_one_to_one,
@@ -125,10 +145,9 @@ impl Pipeline {
             None => Output { layout: layout.clone(), clipping: Some(clipping) },
         };
 
-        let topology = Topology::new(state, tessellation.is_some(), geometry.is_some());
         let vertex_output = output(&vertex, tessellation.as_ref().map(|stages| &stages.0).or(geometry.as_ref()));
-        let tessellation = tessellation.map(|(control, evaluation)| {
-            let domain = Domain::new([control.shader(), evaluation.shader()], state.domain_origin_lower_left);
+        let tessellation = tessellation.map(|stages| {
+            let (domain, (control, evaluation)) = (domain(&stages), stages);
             let part = |per_patch: bool| {
                 Layout::new(
                     control.shader().outputs.iter().filter(|io| io.is_per_patch() == per_patch).map(|io| io.key),
@@ -199,10 +218,15 @@ impl Pipeline {
                 cull_mode: state.cull_mode,
                 front_face: state.front_face,
                 bresenham: state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM,
+                positions: if smooths || draws_lines && state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM {
+                    &[[8; 2]; 8]
+                } else {
+                    sample_positions(key.samples)
+                },
                 stream: state.rasterization_stream as usize,
                 depth_format: target.slot(Aspect::Depth).map(|slot| slot.planes.format),
             },
-            pixels: [key.clone(), PixelKey { blocks: true, ..key }].map(Routine::new),
+            pixels: [false, true].map(|blocks| Routine::new(PixelKey { blocks, stipples, smooths, ..key.clone() })),
             reads,
             writes,
         })
@@ -263,7 +287,7 @@ fn pixel_key(
         mask(depth.is_some(), stencil.is_some()),
         mask(depth.is_some_and(|it| it.writes), stencil.is_some_and(|it| it.writes())),
     );
-    let samples = crate::routine::pixel::sample_positions(state.samples).len() as u32;
+    let samples = sample_positions(state.samples).len() as u32;
     let key = PixelKey {
         per_sample: shader
             .as_ref()
@@ -271,6 +295,8 @@ fn pixel_key(
         shader,
         layout,
         blocks: false,
+        stipples: false,
+        smooths: false,
         samples,
         sample_mask: state.sample_mask & ((1 << samples) - 1),
         alpha_to_coverage: state.alpha_to_coverage,

@@ -41,6 +41,7 @@ pub struct Shading<'a> {
     frame: &'a mut Frame,
     list: &'a mut QuadList,
     routines: &'a [Routine<PixelKey>; 2],
+    pub positions: &'a [[u8; 2]],
     /// With the present triangle's offsets and facts.
     arguments: PixelArguments,
     /// The tile's layer, if the draw's triangles choose theirs.
@@ -72,6 +73,7 @@ impl<'a> Shading<'a> {
             frame,
             list,
             routines: &pipeline.pixels,
+            positions: pipeline.rasterization.positions,
             arguments,
             layer,
             is_one_at_a_time,

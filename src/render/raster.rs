@@ -78,12 +78,12 @@ struct Coverage<const SAMPLES: usize> {
 
 impl<const SAMPLES: usize> Coverage<SAMPLES> {
     #[inline(always)]
-    fn new(corners: [[i32; 2]; 3], min: [i32; 2], max: [i32; 2]) -> Self {
+    fn new(corners: [[i32; 2]; 3], min: [i32; 2], max: [i32; 2], positions: &[[u8; 2]]) -> Self {
         let (edges, mut first) = (Edges::new(corners), [[i32x4::ZERO; 3]; SAMPLES]);
         let in_quad = triple(|edge| {
             i32x4::from([0, edges.across[edge], edges.down[edge], edges.across[edge] + edges.down[edge]])
         });
-        for (first, position) in first.iter_mut().zip(crate::routine::pixel::sample_positions(SAMPLES as u32)) {
+        for (first, position) in first.iter_mut().zip(if SAMPLES == 1 { &[[8; 2]] } else { positions }) {
             // An edge further off than this stays on its side for the whole tile.
             let start =
                 |edge| (edges.at(edge, pair(|axis| 16 * i64::from(position[axis]))) >> 8).clamp(-1 << 30, 1 << 30);
@@ -171,7 +171,7 @@ fn cover<const SAMPLES: usize>(shading: &mut Shading, bins: &Bins, number: usize
     }
     let corners =
         triangle.vertices.map(|record| pair(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
-    let (area, coverage) = (twice_area(corners), Coverage::<SAMPLES>::new(corners, min, max));
+    let (area, coverage) = (twice_area(corners), Coverage::<SAMPLES>::new(corners, min, max, shading.positions));
     shading.begin_triangle(number, triangle, SUBPIXELS * SUBPIXELS / area as f32);
     if (max[0] - min[0] + 1) * (max[1] - min[1] + 1) <= 100 {
         coverage.quads(min, max, shading);

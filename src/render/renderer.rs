@@ -74,6 +74,7 @@ impl Renderer {
             | Scissor(..)
             | ViewportCount(_)
             | DepthBias(_)
+            | LineStipple(_)
             | LineWidth(_)
             | DepthBounds(_)
             | BlendConstants(_)
@@ -198,7 +199,12 @@ impl Renderer {
         let call = DrawCall {
             pipeline,
             bindings: bound.bindings[BindPoint::Graphics as usize].clone(),
-            constants: bound.constants.get_or_insert_with(|| Arc::new(Constants::new(state))).clone(),
+            constants: bound
+                .constants
+                .get_or_insert_with(|| {
+                    Arc::new(Constants::new(state, self.engine.has_unrestricted_depth.load(Relaxed)))
+                })
+                .clone(),
             vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
             first_scissor: state.scissors[0].into(),
             indices: state.index_buffer,

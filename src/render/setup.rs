@@ -8,7 +8,7 @@ use super::pass::{Rect, Target};
 use super::pipeline::Pipeline;
 use super::raster::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::format::Numeric;
-use crate::routine::pixel::{Triangle, sample_positions};
+use crate::routine::pixel::Triangle;
 use crate::routine::stages::{Placement, SUBPIXELS, outside};
 use ash::vk;
 
@@ -37,6 +37,8 @@ pub struct Setup<'a> {
     /// What all triangles of the present primitive share.
     pub template: Triangle,
     largest_area: i64,
+    /// In pixels, along the present strip.
+    pub stipple_counter: f32,
 }
 
 impl<'a> Setup<'a> {
@@ -47,8 +49,7 @@ impl<'a> Setup<'a> {
         placements: &'a [Placement],
         first_record: u32,
     ) -> Setup<'a> {
-        let offsets =
-            || sample_positions(call.pipeline.pixel_key().samples).iter().map(|position| 16 * i32::from(position[0]));
+        let offsets = || call.pipeline.rasterization.positions.iter().map(|position| 16 * i32::from(position[0]));
         let mut setup = Setup {
             call,
             pipeline: &call.pipeline,
@@ -72,6 +73,7 @@ impl<'a> Setup<'a> {
                 depth_bias: 0.0,
             },
             largest_area: 0,
+            stipple_counter: 0.0,
         };
         setup.choose_viewport(0);
         setup
@@ -99,9 +101,14 @@ impl<'a> Setup<'a> {
         let pipeline = self.pipeline;
         let is_routed = pipeline.layer_word.or(pipeline.viewport_word).or(pipeline.id_word).is_some();
         let (fills, mut survivors) = (pipeline.rasterization.polygon_mode == vk::PolygonMode::FILL, 0);
+        let has_strips = corners == 2 && (pipeline.geometry.is_some() || pipeline.topology.is_line_strip());
+        let mut last_vertex = u32::MAX;
         for (vertices, &id) in primitives.corners.chunks_exact(corners).zip(&primitives.ids) {
             let provoking = vertices[if pipeline.topology.provoking_last { corners - 1 } else { 0 }];
             self.template.id = id;
+            if std::mem::replace(&mut last_vertex, vertices[corners - 1]) != vertices[0] || !has_strips {
+                self.stipple_counter = 0.0;
+            }
             if is_routed {
                 self.route(self.record(provoking));
             }
@@ -179,12 +186,16 @@ impl<'a> Setup<'a> {
                 / area.abs().max(1) as f64
         };
         let resolution = match format.numeric {
+            _ if bias.representation == vk::DepthBiasRepresentationEXT::FLOAT => 1.0,
+            Numeric::Sfloat if bias.representation != vk::DepthBiasRepresentationEXT::default() => 0.5 * f32::EPSILON,
             Numeric::Sfloat => {
                 f32::from_bits(
                     (depths.into_iter().fold(0.0, |most, depth| depth.abs().max(most)) as f32).to_bits() & 0x7f80_0000,
                 ) * f32::EPSILON
             }
-            _ => 1.0 / format.channels[0].map_or(1.0, |channel| ((1 << channel.bits) - 1) as f32),
+            _ if format.bytes == 2 => 1.0 / if bias.is_exact { 65536.0 } else { 65535.0 },
+            // One step of 24 bits could get lost in the rounding of a float.
+            _ => f32::EPSILON * if bias.is_exact { 0.5 } else { 1.0 },
         };
         let offset = slope(0).max(slope(1)) as f32 * bias.slope + resolution * bias.constant;
         self.template.depth_bias = if bias.clamp > 0.0 {

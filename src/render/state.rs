@@ -1,6 +1,6 @@
 //! All the state of a draw. A pipeline is shaders plus a list of changes to it, and so is a dynamic-state command.
 
-pub use crate::routine::pixel::{BlendEquation, StencilOps};
+pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, StencilOps};
 pub use crate::routine::stages::VertexAttribute;
 
 use crate::resource::Span;
@@ -16,6 +16,8 @@ pub struct DepthBias {
     pub constant: f32,
     pub clamp: f32,
     pub slope: f32,
+    pub representation: vk::DepthBiasRepresentationEXT,
+    pub is_exact: bool,
 }
 
 macro_rules! state {

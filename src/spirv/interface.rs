@@ -15,6 +15,8 @@ pub enum Key {
     /// The same, for a per-patch variable, or for the second source of a blend.
     Extra(u32),
     BuiltIn(BuiltIn, u32),
+    /// Written by the rasterizer, and seen by no shader.
+    Line(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

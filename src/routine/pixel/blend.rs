@@ -14,6 +14,8 @@ pub struct BlendEquation {
     pub source: [BlendFactor; 2],
     pub destination: [BlendFactor; 2],
     pub operation: [BlendOp; 2],
+    /// Takes the place of all the above.
+    pub advanced: Option<super::AdvancedBlend>,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -76,6 +78,9 @@ impl ColorTarget {
             destination: texel::unscale(format, stored).map(Float),
             constant: clamp(constant),
         };
+        if let Some(blended) = equation.advanced.map(|advanced| advanced.apply(colors.source, colors.destination)) {
+            return std::array::from_fn(|at| (texel::clamp(format, blended[at]) * scales[at]).0);
+        }
         std::array::from_fn(|component| {
             let (part, scale, source, old) =
                 (component / 3, scales[component], colors.source[component], Float(stored[component]));

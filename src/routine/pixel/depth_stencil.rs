@@ -86,7 +86,8 @@ impl PixelKey {
                     constants().load(inputs.viewport() * 8 + offset_of!(PixelConstants, depth_ranges) as u32, 8);
                 let stored = |depth: Float| texel::pack_scaled(format, [(depth * texel::scales(format)[0]).0; 4])[0];
                 // The clamp leaves no NaN, so a float depth's bits can be stored as they are.
-                let clamped = depth.clamp(Float(range[0]), Float(range[1]));
+                let [low, high] = [0, 1].map(|end| texel::clamp(format, Float(range[end])));
+                let clamped = depth.clamp(low, high);
                 let is_float = format.numeric == Numeric::Sfloat;
                 let (new, word) = (if is_float { clamped.as_int() } else { stored(clamped) }, source.load(plane));
                 let old = word.field(0, format.channels[0].map_or(32, |channel| channel.bits));
@@ -94,8 +95,14 @@ impl PixelKey {
                     if is_float { compare_floats(op, a.as_float(), b.as_float()) } else { compare_integers(op, a, b) }
                 };
                 if tests_bounds {
-                    let [low, high] =
-                        [0, 4].map(|at| stored(constants().field(offset_of!(PixelConstants, depth_bounds) + at)));
+                    let limit = if is_float { f32::INFINITY } else { 2.0 };
+                    let [low, high] = [0, 4].map(|at| {
+                        stored(
+                            constants()
+                                .field::<Float>(offset_of!(PixelConstants, depth_bounds) + at)
+                                .clamp(-limit, limit),
+                        )
+                    });
                     sample.covered = sample.covered
                         & holds(CompareOp::LESS_OR_EQUAL, low, old)
                         & holds(CompareOp::LESS_OR_EQUAL, old, high);

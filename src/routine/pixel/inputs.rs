@@ -1,7 +1,7 @@
 //! Interpolation, straight from the three vertex records: a triangle needs no set-up for each varying.
 
 use super::source::Source;
-use super::{PixelArguments, PixelKey, Sample, Triangle, sample_positions};
+use super::{LINE_KEYS, PixelArguments, PixelConstants, PixelKey, Sample, Triangle, constants, sample_positions};
 use crate::ir::{Bool, Float, Int, Value, Word};
 use crate::routine::arguments;
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
@@ -127,6 +127,23 @@ impl<'a> Inputs<'a> {
 
     pub fn depth(&self, sample: Int) -> Float {
         self.depth_at(self.sample_offset(sample))
+    }
+
+    fn line_word(&self, number: usize, offset: Offset) -> Float {
+        self.key.layout.word(LINE_KEYS[number]).map_or(0.0.into(), |word| self.mix(word, self.weights(offset)))
+    }
+
+    pub fn is_on_dash(&self, sample: Int) -> Bool {
+        let bit = self.line_word(0, self.sample_offset(sample)).max(0.0).to_int() & 15;
+        (constants().field::<Int>(offset_of!(PixelConstants, stipple_pattern)) >> bit & 1).ne(0)
+    }
+
+    /// How much of the pixel a smooth line covers.
+    pub fn line_coverage(&self) -> Float {
+        let [from_start, to_end, across] = [1, 2, 3].map(|number| self.line_word(number, None));
+        let radius = constants().field::<Float>(offset_of!(PixelConstants, line_width)) * 0.5;
+        let overlap = |a: Float, b: Float| (a.min(0.5) + b.min(0.5)).max(0.0);
+        overlap(from_start, to_end) * overlap(radius - across, radius + across)
     }
 
     fn varying(&self, io: Io, at: At) -> Value {

@@ -3,11 +3,13 @@
 //! A tile is planes of one word for each pixel: for each attachment, for each sample, for each word of its texel. In a
 //! plane, blocks of 4 by 4 pixels follow each other by rows, and in a block its four quads do, so a quad is 16 bytes.
 
+mod advanced;
 mod blend;
 mod depth_stencil;
 mod inputs;
 mod source;
 
+pub use advanced::AdvancedBlend;
 pub use blend::{BlendEquation, ColorTarget};
 pub use depth_stencil::{DepthState, StencilOps, StencilState, compare_floats};
 
@@ -23,6 +25,10 @@ use std::mem::offset_of;
 pub const TILE_SIZE: u32 = 64;
 /// The padding spreads the planes over the cache's sets.
 pub const PLANE_BYTES: u32 = 4 * TILE_SIZE * TILE_SIZE + 320;
+
+/// Varyings that the outline of a line has: the stipple counter, and how far inside each end and to one side it is.
+pub const LINE_KEYS: [spirv::Key; 4] =
+    [spirv::Key::Line(0), spirv::Key::Line(1), spirv::Key::Line(2), spirv::Key::Line(3)];
 
 /// The standard sample positions, in sixteenths of a pixel.
 #[inline]
@@ -67,6 +73,8 @@ pub struct Triangle {
 pub struct PixelConstants {
     pub blend: [f32; 4],
     pub depth_bounds: [f32; 2],
+    pub stipple_pattern: u32,
+    pub line_width: f32,
     /// The reference, compare mask and write mask, each for the front and the back.
     pub stencil: [[u32; 2]; 3],
     /// What depth is clamped to, for each viewport.
@@ -117,6 +125,8 @@ pub struct PixelKey {
     pub per_sample: bool,
     pub alpha_to_coverage: bool,
     pub alpha_to_one: bool,
+    pub stipples: bool,
+    pub smooths: bool,
     pub has_viewports: bool,
     pub has_depth_bias: bool,
     pub is_multiview: bool,
@@ -189,6 +199,10 @@ impl PixelKey {
             has(&|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests)) || !(replaces || drops || must_run);
 
         let mut inputs = Inputs::new(self, source, samples.clone());
+        if self.stipples {
+            samples.iter_mut().for_each(|sample| sample.covered = sample.covered & inputs.is_on_dash(sample.number));
+            inputs.samples.clone_from(&samples);
+        }
         if early {
             self.test(&inputs, &mut samples, &[], true);
             if has(&|shader| shader.has_mode(ExecutionMode::PostDepthCoverage)) {
@@ -208,6 +222,10 @@ impl PixelKey {
             inputs.prepare();
             let outcome = shader.emit(&mut inputs, mask, !running);
             outputs = outcome.outputs;
+            let is_alpha = |io: &Io| matches!(io.key, spirv::Key::Location(place) if place % 4 == 3 && !io.flat);
+            for (_, alpha) in outputs.iter_mut().filter(|(io, _)| self.smooths && is_alpha(io)) {
+                *alpha = (Float(*alpha) * inputs.line_coverage()).0;
+            }
             self.narrow(&mut samples, &outputs, outcome.discarded);
         }
         if !early {

@@ -42,6 +42,15 @@ impl GeometryKey {
         self.shader.shader().mode(mode).and_then(<[u32]>::first).map_or(1, |&count| count.clamp(1, most))
     }
 
+    /// Of each primitive that the shader emits.
+    pub fn corners(shader: &spirv::SpirvShader) -> u32 {
+        if shader.has_mode(ExecutionMode::OutputPoints) {
+            1
+        } else {
+            3 - u32::from(shader.has_mode(ExecutionMode::OutputLineStrip))
+        }
+    }
+
     pub fn invocations(&self) -> u32 {
         self.mode(ExecutionMode::Invocations, 128)
     }

@@ -1,5 +1,6 @@
 //! Conversions between numeric types.
 
+use super::integer::Integer;
 use super::{Call, Emitter, Object};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
@@ -40,7 +41,13 @@ impl Emitter<'_> {
             Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast => self.bitcast(call),
             Op::QuantizeToF16 => Ok(self.reals::<Float>(source)?.into_iter().map(quantize).collect()),
             Op::ConvertFToS | Op::ConvertFToU if from.bits == 64 || to.bits == 64 => {
-                self.integers(call.ty, each(if signed { Double::ToSigned } else { Double::ToUnsigned }, doubles()?))
+                let (kind, largest) = (Integer { bits: 64, signed }, u64::MAX >> (64 - to.bits + u32::from(signed)));
+                let saturate =
+                    |whole| kind.max(kind.min(whole, largest.into()), if signed { !largest } else { 0 }.into());
+                self.integers(
+                    call.ty,
+                    each(if signed { Double::ToSigned } else { Double::ToUnsigned }, doubles()?).map(saturate),
+                )
             }
             Op::ConvertFToS | Op::ConvertFToU => {
                 let convert = |x: Float| Long::unsigned(if signed { to_signed(x) } else { x.to_unsigned() });

@@ -43,7 +43,8 @@ impl Emitter<'_> {
         Ok(components.into_iter().flat_map(|component| component.write(bits)).collect())
     }
 
-    pub fn contraction(&self, id: u32, bits: u32) -> Contraction {
+    /// What the shader says that an instruction may assume, if it says anything.
+    fn fast_math(&self, id: u32, bits: u32) -> Option<FPFastMathMode> {
         let (shader, decoration) = (self.shader, |which| self.shader.module.decoration(id, which));
         let of_width =
             |operands: &&[u32]| operands.len() == 2 && self.ty(operands[0]).is_ok_and(|ty| ty.scalar.bits == bits);
@@ -53,10 +54,17 @@ impl Emitter<'_> {
                 .find(of_width)
                 .and_then(|mode| shader.scalar_constant(mode[1]).ok())
         };
-        let allowed = decoration(Decoration::FPFastMathMode)
-            .or_else(default)
-            .is_none_or(|mode| mode & FPFastMathMode::ALLOW_CONTRACT.bits() != 0);
-        Contraction(allowed && decoration(Decoration::NoContraction).is_none())
+        decoration(Decoration::FPFastMathMode).or_else(default).map(FPFastMathMode::from_bits_retain)
+    }
+
+    pub fn contraction(&self, id: u32, bits: u32) -> Contraction {
+        let allowed = self.fast_math(id, bits).is_none_or(|mode| mode.contains(FPFastMathMode::ALLOW_CONTRACT));
+        Contraction(allowed && self.shader.module.decoration(id, Decoration::NoContraction).is_none())
+    }
+
+    pub fn keeps_signed_zeros(&self, id: u32, bits: u32) -> bool {
+        let by_mode = || self.shader.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|width| width == [bits]);
+        self.fast_math(id, bits).map_or_else(by_mode, |mode| !mode.contains(FPFastMathMode::NSZ))
     }
 
     /// The factors of an operand that is a product which may fuse. Only the shape of the expression decides, so that

@@ -46,8 +46,21 @@ fn whole_power(x: Float, exponent: u32) -> Float {
     if exponent % 2 == 1 { root * root * x } else { root * root }
 }
 
-fn componentwise<R: Real>(function: Glsl, contraction: Contraction, [x, y, z]: [R; 3]) -> Option<R> {
+fn componentwise<R: Real>(
+    function: Glsl,
+    contraction: Contraction,
+    signed_zeros: bool,
+    [x, y, z]: [R; 3],
+) -> Option<R> {
     let [zero, one] = [0.0, 1.0].map(R::from);
+    // Of two zeros, a sum is the greater, and the negated sum of their negations the lesser.
+    let both_zero = |a: R, b: R| a.equal(zero) & b.equal(zero);
+    let lesser = |a: R, b: R, pick: fn(R, R) -> R| {
+        if signed_zeros { R::choose(both_zero(a, b), -(-a - b), pick(a, b)) } else { pick(a, b) }
+    };
+    let greater = |a: R, b: R, pick: fn(R, R) -> R| {
+        if signed_zeros { R::choose(both_zero(a, b), a + b, pick(a, b)) } else { pick(a, b) }
+    };
     Some(match function {
         Round | RoundEven => x.round(),
         Trunc => x.trunc(),
@@ -58,12 +71,12 @@ fn componentwise<R: Real>(function: Glsl, contraction: Contraction, [x, y, z]: [
         Fract => x - x.floor(),
         Sqrt => x.sqrt(),
         InverseSqrt => one / x.sqrt(),
-        FMin => x.min(y),
-        FMax => x.max(y),
-        FClamp => x.max(y).min(z),
-        NMin => x.min_number(y),
-        NMax => x.max_number(y),
-        NClamp => x.max_number(y).min_number(z),
+        FMin => lesser(x, y, R::min),
+        FMax => greater(x, y, R::max),
+        FClamp => lesser(greater(x, y, R::max), z, R::min),
+        NMin => lesser(x, y, R::min_number),
+        NMax => greater(x, y, R::max_number),
+        NClamp => lesser(greater(x, y, R::max_number), z, R::min_number),
         FMix => contraction.multiply_add(y, z, x * (one - z)),
         Step => R::choose(y.less(x), zero, one),
         SmoothStep => {
@@ -209,8 +222,9 @@ impl Emitter<'_> {
             None => Ok(x.clone()),
         };
         let (y, z, contraction) = (operand(1)?, operand(2)?, self.contraction(call.id, bits));
-        let each =
-            (0..x.len()).map(|at| componentwise(function, contraction, [x[at], y[at % y.len()], z[at % z.len()]]));
+        let signed_zeros = self.keeps_signed_zeros(call.id, bits);
+        let each = (0..x.len())
+            .map(|at| componentwise(function, contraction, signed_zeros, [x[at], y[at % y.len()], z[at % z.len()]]));
         match each.collect::<Option<Vec<R>>>().or_else(|| geometric(function, contraction, [&x, &y, &z])) {
             Some(components) => self.pack(call.ty, components),
             None => refuse!("{function:?} is not supported for this type"),

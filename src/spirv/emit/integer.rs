@@ -187,6 +187,7 @@ impl Emitter<'_> {
     pub fn integer(&mut self, call: Call) -> Result<Object> {
         let (op, bits) = (call.op, self.scalar_of(call.args[0])?.bits);
         if let (32, &[a, b]) = (bits, call.args)
+            && self.scalar_of(b)?.bits <= 32
             && let Some(object) =
                 self.words(a)?.iter().zip(self.words(b)?).map(|(&a, b)| Integer::quick(op, Int(a), Int(b))).collect()
         {
