@@ -91,8 +91,8 @@ impl Queue {
             std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
                     fault!("the device is lost: {}", panic_message(&*panic));
-                    monitor.lose();
                 }
+                monitor.lose();
             });
         Ok((sender, thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?))
     }
@@ -101,6 +101,7 @@ impl Queue {
 /// Returns when the queue is dropped or the device is lost.
 fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: &AtomicU64) -> Result {
     render::prepare_thread();
+    monitor.server.get_or_init(|| std::thread::current().id());
     let mut executor = Executor::new(monitor);
     for steps in submissions {
         for step in steps {
@@ -110,6 +111,7 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                     monitor.set_busy(true);
                     executor.run_primary(&recording)?;
                     monitor.set_busy(false);
+                    monitor.check()?;
                 }
                 Step::Signal(payload, value) => monitor.raise(&payload, value),
                 Step::Increment(payload) => monitor.increment(&payload),

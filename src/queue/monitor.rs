@@ -24,6 +24,8 @@ pub struct Monitor {
     lock: Mutex<()>,
     changed: Condvar,
     lost: AtomicBool,
+    /// The thread that runs the commands.
+    pub(super) server: std::sync::OnceLock<std::thread::ThreadId>,
     busy_since: Mutex<Option<Instant>>,
 }
 
@@ -35,6 +37,7 @@ impl Monitor {
             lock: Mutex::new(()),
             changed: Condvar::new(),
             lost: AtomicBool::new(false),
+            server: Default::default(),
             busy_since: Mutex::new(None),
         }
     }
@@ -69,8 +72,11 @@ impl Monitor {
         self.engine.cancel();
     }
 
+    /// After a cancellation, the others learn of the loss only when the commands have stopped, because an application
+    /// frees their memory as soon as it knows.
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Acquire)
+            || self.engine.is_cancelled() && self.server.get() == Some(&std::thread::current().id())
     }
 
     /// Fails if the device is lost, which it is from now on if a submission has run for too long.
@@ -79,7 +85,8 @@ impl Monitor {
             && self.busy_since.lock().take_if(|since| since.elapsed() > limit).is_some()
         {
             fault!("the device is lost: a submission ran for longer than VKILN_TIMEOUT ({} s)", limit.as_secs_f64());
-            self.lose();
+            self.engine.cancel();
+            self.announce();
         }
         if self.is_lost() { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
     }

@@ -61,6 +61,8 @@ struct Entries {
     /// Each with the time of its last use.
     slots: FxHashMap<u128, (Arc<OnceLock<Arc<Executable>>>, u64)>,
     clock: u64,
+    /// The pipeline cache of the latest shader. Routines without a shader of their own join it.
+    store: std::sync::Weak<super::RoutineStore>,
     bytes: usize,
 }
 
@@ -85,13 +87,15 @@ pub struct Routines {
 impl Routines {
     fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
         let hash = hash(&(env!("VKILN_BUILD_ID"), target(), K::KIND, key));
-        let store = key.shader().and_then(|shader| shader.program.store.upgrade());
-        let slot = {
+        let (slot, store) = {
             let entries = &mut *self.entries.lock();
+            if let Some(shader) = key.shader() {
+                entries.store = shader.program.store.clone();
+            }
             entries.clock += 1;
             let (slot, time) = entries.slots.entry(hash).or_default();
             *time = entries.clock;
-            slot.clone()
+            (slot.clone(), entries.store.upgrade())
         };
         let mut is_new = false;
         let executable = slot.get_or_init(|| {
@@ -99,6 +103,7 @@ impl Routines {
             let stored =
                 store.as_ref().and_then(|store| store.get(hash)).or_else(|| self.disk.read(hash).map(Arc::new));
             STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
+            STATS.routine_cache_hits.fetch_add(stored.is_some().into(), Relaxed);
             let code = stored.unwrap_or_else(|| {
                 let code = compile(key);
                 self.disk.write(hash, &code);

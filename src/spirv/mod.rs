@@ -2,6 +2,7 @@
 //! IR for each routine.
 #![forbid(unsafe_code)]
 
+mod capabilities;
 mod emit;
 mod environment;
 mod functions;

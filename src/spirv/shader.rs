@@ -167,6 +167,7 @@ impl SpirvShader {
         let spec_id = || module.decoration(instruction.id, Decoration::SpecId);
         let given = || spec_id().and_then(|id| specialization.iter().find(|entry| entry.0 == id)).map(|entry| &entry.1);
         let mut words = match instruction.op {
+            Op::Capability => return super::capabilities::check(operands[0]),
             Op::ExecutionMode | Op::ExecutionModeId if operands[0] == self.entry => {
                 let Some(mode) = ExecutionMode::from_u32(operands[1]) else {
                     refuse!("unknown execution mode {}", operands[1])
