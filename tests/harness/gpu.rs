@@ -187,6 +187,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let offered = device_extensions(instance, physical);
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
+    extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME]);
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));
     extensions.retain(|name| offers(name));
 
