@@ -1,5 +1,6 @@
 //! The `VKILN_*` environment variables, read once. A bad value gets a message and the default.
 
+use ash::vk::PhysicalDeviceType;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -61,6 +62,7 @@ pub struct Settings {
     pub deterministic: bool,
     pub subgroup_size: u32,
     pub conformance_version: [u8; 4],
+    pub device_type: PhysicalDeviceType,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -100,6 +102,11 @@ fn cache_directory() -> Option<PathBuf> {
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let topics = [("error", Topic::Error), ("info", Topic::Info), ("ir", Topic::Ir), ("perf", Topic::Perf)];
     let switch = [("0", false), ("1", true)];
+    let device_types = [
+        ("cpu", PhysicalDeviceType::CPU),
+        ("integrated", PhysicalDeviceType::INTEGRATED_GPU),
+        ("discrete", PhysicalDeviceType::DISCRETE_GPU),
+    ];
     Settings {
         threads: read("VKILN_THREADS", &format!("a number from 1 to {MAX_THREADS}"), |text| {
             text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count))
@@ -129,5 +136,6 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
             text.split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u8>>>()?.try_into().ok()
         })
         .unwrap_or_default(),
+        device_type: choice("VKILN_DEVICE_TYPE", &device_types).unwrap_or(PhysicalDeviceType::CPU),
     }
 });

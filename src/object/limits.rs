@@ -3,6 +3,7 @@
 use super::BUILD_UUID;
 use crate::render::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
+use crate::settings::SETTINGS;
 use ash::vk;
 
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
@@ -29,7 +30,7 @@ pub fn properties() -> vk::PhysicalDeviceProperties {
     vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, major, minor, patch),
-        device_type: vk::PhysicalDeviceType::CPU,
+        device_type: SETTINGS.device_type,
         device_name: c_array("vkiln"),
         pipeline_cache_uuid: BUILD_UUID,
         limits: limits(),

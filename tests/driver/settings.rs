@@ -49,6 +49,14 @@ fn the_conformance_version_is_zero_unless_the_user_overrides_it() {
 }
 
 #[test]
+fn the_device_is_a_cpu_unless_the_user_overrides_its_type() {
+    use vk::PhysicalDeviceType as Type;
+    let process = child(|_| vec![Gpu::unvalidated().properties.device_type.as_raw() as u8]);
+    assert_eq!(process.run("").output, [Type::CPU.as_raw() as u8]);
+    assert_eq!(process.env("VKILN_DEVICE_TYPE", "integrated").run("").output, [Type::INTEGRATED_GPU.as_raw() as u8]);
+}
+
+#[test]
 fn a_time_limit_ends_an_endless_shader() {
     let process = child(|stage| {
         let gpu = Gpu::unvalidated();
