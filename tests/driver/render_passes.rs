@@ -78,6 +78,19 @@ fn multiview_draws_each_view_of_the_mask_to_its_layer() {
 }
 
 #[test]
+fn a_pipeline_can_take_the_view_index_from_the_device() {
+    let gpu = Gpu::new();
+    let layers = gpu.image(image_2d(RGBA8, SIZE, SIZE).array_layers(2));
+    let state = Graphics {
+        fragment: &fragment("", "result = vec4(gl_ViewIndex, color.gba);"),
+        flags: vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX,
+        ..Default::default()
+    };
+    Target { view_mask: 0b11, ..Target::of(layers) }.draw(&gpu, state, &everywhere(GREEN));
+    gpu.read(&layers).expect(|_, _| GREEN);
+}
+
+#[test]
 fn a_pass_samples_what_the_pass_before_drew_and_cleared() {
     let gpu = Gpu::new();
     let [first, second] = [0; 2].map(|_| Target::of(gpu.texture(image_2d(RGBA8, 256, 256), &vec![WHITE; 1 << 16])));

@@ -79,6 +79,7 @@ pub struct Graphics<'a> {
     pub dynamic: &'a [vk::DynamicState],
     pub subpass: (vk::RenderPass, u32),
     pub cache: vk::PipelineCache,
+    pub flags: vk::PipelineCreateFlags,
     /// Makes a pipeline library of these parts.
     pub library: vk::GraphicsPipelineLibraryFlagsEXT,
 }
@@ -116,6 +117,7 @@ impl Default for Graphics<'_> {
             dynamic: &[],
             subpass: Default::default(),
             cache: Default::default(),
+            flags: Default::default(),
             library: Default::default(),
         }
     }
@@ -157,6 +159,7 @@ impl Gpu {
             .stencil_attachment_format(format(vk::ImageAspectFlags::STENCIL));
         let mut library = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(state.library);
         let mut info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(state.flags)
             .stages(&stages)
             .vertex_input_state(&state.vertex_input)
             .input_assembly_state(&assembly)
@@ -170,7 +173,7 @@ impl Gpu {
             .subpass(state.subpass.1)
             .push_next(&mut rendering);
         if !state.library.is_empty() {
-            info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
+            info = info.flags(state.flags | vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
         }
         self.graphics_from(info, state.layout.unwrap_or_else(|| self.layout(&[])), state.cache)
     }
