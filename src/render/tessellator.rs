@@ -50,7 +50,9 @@ fn divide_edge(spacing: Mode, level: f32) -> Vec<i32> {
         Mode::SpacingFractionalOdd => (level.min(MAX_LEVEL - 1.0), level.min(MAX_LEVEL - 1.0).ceil() as i32 | 1),
         _ => (level.ceil(), level.ceil() as i32),
     };
-    let length = f64::from(ONE) / f64::from(level);
+    // The long segments shrink evenly from one whole level to the next.
+    let (fewer, grown) = (f64::from((count - 2).max(1)), 1.0 - (f64::from(count) - f64::from(level)) / 2.0);
+    let length = f64::from(ONE) * ((1.0 - grown) / fewer + grown / f64::from(count));
     let lower = |end: i32| match count - 2 * end {
         0 => ONE / 2,
         // Even the shortest segment keeps its ends apart.
@@ -85,7 +87,7 @@ impl Mesh {
     fn stitch(&mut self, outer: &Side, inner: &Side) {
         let (mut outer, mut inner) = (&outer[..], &inner[..]);
         while outer.len() > 1 || inner.len() > 1 {
-            let on_outer = inner.len() == 1 || outer.len() > 1 && outer[0].0 + outer[1].0 <= inner[0].0 + inner[1].0;
+            let on_outer = inner.len() == 1 || outer.len() > 1 && outer[0].0 + outer[1].0 < inner[0].0 + inner[1].0;
             self.add(&[outer[0].1, if on_outer { outer[1].1 } else { inner[1].1 }, inner[0].1]);
             if on_outer { outer = &outer[1..] } else { inner = &inner[1..] }
         }

@@ -60,3 +60,10 @@ fn deterministic_mode_fixes_the_order_of_atomics() {
         .map(|threads| process.env("VKILN_DETERMINISTIC", "1").env("VKILN_THREADS", threads).run("").output);
     assert!(one == two && one == seven, "the tickets depend on the number of workers");
 }
+
+/// Machines differ, so this holds the promise across all that the tests run on.
+#[test]
+fn the_scene_has_one_hash_everywhere() {
+    let hash = xxhash_rust::xxh3::xxh3_64(&child(scene::alone).run("").output);
+    assert_eq!(hash, 0, "{hash:#018x}: if a change was meant to round differently, commit this hash with it");
+}

@@ -130,3 +130,10 @@ fn half_floats_load_compute_and_store_with_and_without_f16c() {
     process.run("");
     process.env("VKILN_CPU", "sse4.1").run("");
 }
+
+#[test]
+fn exp2_is_precise_up_to_the_largest_float_and_infinite_beyond() {
+    let powers = Kernel::new("float", "return exp2(x);").run(&Gpu::new(), &[127.99f32, 128.0, 128.01, -126.0, 3.0]);
+    assert!((f64::from(powers[0]) / f64::from(127.99f32).exp2() - 1.0).abs() < 1e-6, "{powers:?}");
+    assert_eq!(powers[1..], [f32::INFINITY, f32::INFINITY, f32::MIN_POSITIVE, 8.0]);
+}

@@ -94,3 +94,23 @@ fn each_block_compressed_format_decodes() {
     let bc7 = block(&[&[(1 << 6, 7)], &endpoints[..], &[(0, 2), (0, 3), (15, 4), (4, 4), (8, 4)]].concat());
     check(Format::BC7_UNORM_BLOCK, bc7, [0.0, 1.0, 17.0 / 64.0, 34.0 / 64.0].map(|t| [1.0 - t, t, 0.0, 1.0]));
 }
+
+#[test]
+fn astc_keeps_sixteen_bits_and_gives_the_error_colour_for_a_reserved_block() {
+    let (gpu, format) = (Gpu::new(), Format::ASTC_4X4_UNORM_BLOCK);
+    let constant = 0x7ff0_0000_ffff_1234_u128 << 64 | 0xffff_ffff_ffff_fdfc;
+    let color = [0x1234, 0xffff, 0, 0x7ff0].map(|component| component as f32 / 65535.0);
+    assert!(near(&decode(&gpu, format, 4, constant)[3], &color, 1e-4));
+    assert_eq!(decode(&gpu, format, 4, 0)[3], [1.0, 0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_constant_integer_that_looks_like_a_nan_is_stored_as_it_is() {
+    let gpu = Gpu::new();
+    let image = gpu.texture(image_2d(Format::R32_SINT, 1, 1), &[0i32]);
+    let read = Kernel::new("int", "imageStore(image, ivec2(0), ivec4(-5)); return imageLoad(image, ivec2(0)).x;")
+        .declare("layout(binding = 1, r32i) coherent uniform iimage2D image;")
+        .bind(image.storage())
+        .run(&gpu, &[0i32]);
+    assert_eq!(read, [-5]);
+}

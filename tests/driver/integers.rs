@@ -105,3 +105,20 @@ fn division_by_zero_and_of_the_lowest_integer_do_not_trap() {
         assert_eq!(results[2][1], 3);
     }
 }
+
+#[test]
+fn a_vector_shifts_by_counts_of_another_width() {
+    Kernel::new("uvec4", "return x << (u64vec4(x) & 7ul);").expect(
+        &Gpu::new(),
+        &[[1u32, 2, 3, 4], [13, 14, 15, 16]],
+        |x, _| x.map(|x| x << (x & 7)),
+    );
+}
+
+#[test]
+fn conversions_from_floats_saturate() {
+    let body = "return uvec4(uint(uintBitsToFloat(x.x)), int(double(uintBitsToFloat(x.x))), 0, 0);";
+    let inputs = [1e30f32, -1e30, 3e9, 7.9].map(|x| [x.to_bits(), 0, 0, 0]);
+    let model = |[x, ..]: [u32; 4], _| [f32::from_bits(x) as u32, f32::from_bits(x) as i32 as u32, 0, 0];
+    Kernel::new("uvec4", body).expect(&Gpu::new(), &inputs, model);
+}

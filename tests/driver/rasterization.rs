@@ -205,3 +205,32 @@ fn points_are_squares_with_coordinates() {
         _ => [0.0; 4],
     });
 }
+
+fn line_picture(mut line: vk::PipelineRasterizationLineStateCreateInfoKHR, xs: &[f32], y: f32) -> Pixels<Rgba> {
+    let state = Graphics {
+        topology: Topology::LINE_STRIP,
+        rasterization: rasterization().push_next(&mut line),
+        ..Default::default()
+    };
+    Gpu::new().picture(state, &xs.iter().map(|&x| vertex(x, y, 0.0, RED)).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_stipple_runs_on_along_a_strip() {
+    let line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
+        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM)
+        .stippled_line_enable(true)
+        .line_stipple_factor(2)
+        .line_stipple_pattern(0x1935);
+    line_picture(line, &[0.0, 11.0, 32.0], 3.5).expect(|x, y| paint(y == 3 && 0x1935 >> (x / 2) & 1 != 0, RED));
+}
+
+#[test]
+fn a_smooth_line_between_two_rows_covers_half_of_each() {
+    let line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
+        .line_rasterization_mode(vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH);
+    line_picture(line, &[4.0, 20.0], 8.0).compare(
+        |x, y| inside([4, 7, 20, 9], x, y),
+        |actual, &covered| if covered { actual[3].abs_diff(128) <= 1 } else { actual[3] == 0 },
+    );
+}

@@ -165,6 +165,8 @@ fn gathers_and_offsets_pick_the_right_texels() {
     assert_eq!(ask("textureGather(image, x.xy, 3)"), [1.0; 4]);
     assert_eq!(ask("textureGatherOffset(image, x.xy, ivec2(2, -1))"), [7.0, 4.0, 0.0, 3.0]);
     assert_eq!(ask("textureLodOffset(image, x.zw, 0, ivec2(-1, 2))"), [12.0, 0.0, 0.0, 1.0]);
+    let four = "textureGatherOffsets(image, x.xy, ivec2[](ivec2(0, 0), ivec2(2, -1), ivec2(-1, 2), ivec2(1, 1)))";
+    assert_eq!(ask(four), [5.0, 3.0, 12.0, 10.0]);
 }
 
 #[test]

@@ -154,3 +154,25 @@ fn wide_float_and_image_atomics_add_up() {
     assert_eq!(float.read(), [512.0]);
     gpu.read(&image).expect(|x, y| 1 + 64 * (y * 4 + x));
 }
+
+#[test]
+fn narrow_workgroups_see_their_own_ids() {
+    let gpu = Gpu::new();
+    for size in [[1u32, 3, 2], [3, 2, 1], [4, 4, 4]] {
+        let (counts, [x, y, z]) = ([37, 2, 3], size);
+        let [width, height, depth] = [0, 1, 2].map(|axis| size[axis] * counts[axis]);
+        let source = format!(
+            "layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
+            layout(binding = 0) buffer Ids {{ uint ids[]; }};
+            void main() {{
+                uvec3 at = gl_GlobalInvocationID;
+                ids[(at.z * {height} + at.y) * {width} + at.x] += 1 + gl_LocalInvocationIndex;
+            }}"
+        );
+        let buffer = gpu.buffer(&vec![0u32; (width * height * depth) as usize]);
+        let set = gpu.set(&[buffer.storage()]);
+        gpu.run(|commands| commands.dispatch(&gpu.compute(set.layout, &source), &set, counts));
+        let local = |at: u32| 1 + (at / width / height % z * y + at / width % height % y) * x + at % width % x;
+        assert_eq!(buffer.read(), (0..width * height * depth).map(local).collect::<Vec<_>>());
+    }
+}
