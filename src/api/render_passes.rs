@@ -15,7 +15,7 @@ unsafe fn attachment(
     let surface = info.image_view.optional()?.attachment(aspect)?;
     let (resumes, suspends) =
         (flags.contains(vk::RenderingFlags::RESUMING), flags.contains(vk::RenderingFlags::SUSPENDING));
-    let value = (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then(|| info.clear_value.color.uint32);
+    let value = (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then_some(info.clear_value.color.uint32);
     let resolves = info.resolve_mode != vk::ResolveModeFlags::NONE && !suspends;
     Some(Attachment {
         surface,

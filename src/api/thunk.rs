@@ -96,4 +96,5 @@ arities! { $
     11: a A b B c C d D e E f F g G h H i I j J k K,
 }
 
+#[allow(clippy::single_component_path_imports, reason = "this gives the macros a path")]
 pub(super) use {inferred, thunk_of};
