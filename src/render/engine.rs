@@ -46,7 +46,6 @@ struct Pool {
 pub struct Engine {
     pub(super) routines: Arc<Routines>,
     pool: OnceLock<Option<Pool>>,
-    #[expect(clippy::vec_box, reason = "the boxes move in and out on every use")]
     scratch: Mutex<Vec<Box<Scratch>>>,
     has_named_culprit: AtomicBool,
     /// Whether the device lets a floating-point depth leave the range from 0 to 1.

@@ -7,7 +7,7 @@ use super::quads::Shading;
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use crate::routine::stages::SUBPIXELS;
 use std::ops::Range;
-use wide::i32x4;
+use wide::{CmpEq, i32x4};
 
 /// From this doubled area on, in square subpixels, a triangle's whole blocks go to the routine for blocks.
 pub const MIN_BLOCK_AREA: i64 = 2 * 256 * 256 * 256;
@@ -92,31 +92,43 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
         Coverage { first, across: edges.across, down: edges.down, min, max }
     }
 
-    /// Adds the quads of a box of pixels.
+    /// Four bits for each sample of the quad that starts at this pixel. A pixel is out where any term has its sign set.
+    #[inline(always)]
+    fn quad(&self, x: i32, y: i32) -> u32 {
+        let (columns, rows) = (i32x4::from([0, 1, 0, 1]) + x, i32x4::from([0, 0, 1, 1]) + y);
+        let off_box = (columns - self.min[0]) | (self.max[0] - columns) | (rows - self.min[1]) | (self.max[1] - rows);
+        let moved = triple(|edge| i32x4::splat(self.across[edge] * x + self.down[edge] * y));
+        let mut coverage = 0;
+        for [a, b, c] in self.first.iter().rev() {
+            coverage =
+                coverage << 4 | ((*a + moved[0]) | (*b + moved[1]) | (*c + moved[2]) | off_box).move_mask() as u32 ^ 15;
+        }
+        coverage
+    }
+
+    /// For a tiny box, testing all the quads that it might have costs less than guessing wrong at a loop's end.
+    #[inline(always)]
+    fn four_quads(&self, shading: &mut Shading) {
+        let (x, y) = (self.min[0] & !1, self.min[1] & !1);
+        let coverage = [self.quad(x, y), self.quad(x + 2, y), self.quad(x, y + 2), self.quad(x + 2, y + 2)];
+        let mut covered = bytemuck::cast::<_, i32x4>(coverage).cmp_eq(i32x4::ZERO).move_mask() as usize ^ 15;
+        while covered != 0 {
+            let quad = covered.trailing_zeros() as usize % 4;
+            shading.add_quad(x as usize + 2 * (quad & 1), y as usize + (quad & 2), coverage[quad]);
+            covered &= covered - 1;
+        }
+    }
+
+    /// Adds the quads that meet a box of pixels.
     #[inline(always)]
     fn quads(&self, min: [i32; 2], max: [i32; 2], shading: &mut Shading) {
-        let (two, step) = (i32x4::splat(2), triple(|edge| i32x4::splat(2 * self.across[edge])));
-        let [low, high] = [pair(|axis| i32x4::splat(min[axis])), pair(|axis| i32x4::splat(max[axis]))];
-        let mut y = min[1] & !1;
-        while y <= max[1] {
-            let mut x = min[0] & !1;
-            let (mut columns, rows) =
-                (i32x4::from([0, 1, 0, 1]) + i32x4::splat(x), i32x4::from([0, 0, 1, 1]) + i32x4::splat(y));
-            let mut moved = triple(|edge| i32x4::splat(self.across[edge] * x + self.down[edge] * y));
-            // A pixel is out where any of these has its sign set.
-            let off_rows = (rows - low[1]) | (high[1] - rows);
-            while x <= max[0] {
-                let (off_box, mut coverage) = (off_rows | (columns - low[0]) | (high[0] - columns), 0);
-                for [a, b, c] in self.first.iter().rev() {
-                    coverage = coverage << 4
-                        | ((*a + moved[0]) | (*b + moved[1]) | (*c + moved[2]) | off_box).move_mask() as u32 ^ 15;
-                }
+        for y in (min[1] / 2..max[1] / 2 + 1).map(|row| 2 * row) {
+            for x in (min[0] / 2..max[0] / 2 + 1).map(|column| 2 * column) {
+                let coverage = self.quad(x, y);
                 if coverage != 0 {
                     shading.add_quad(x as usize, y as usize, coverage);
                 }
-                (x, columns, moved) = (x + 2, columns + two, triple(|edge| moved[edge] + step[edge]));
             }
-            y += 2;
         }
     }
 
@@ -169,11 +181,18 @@ fn cover<const SAMPLES: usize>(shading: &mut Shading, bins: &Bins, number: usize
     if (min[0] > max[0]) | (min[1] > max[1]) || shading.is_other_layer(triangle) {
         return;
     }
-    let corners =
-        triangle.vertices.map(|record| pair(|axis| (bins.float(record, axis) * SUBPIXELS) as i32 - 256 * origin[axis]));
+    let corners = triple(|corner| {
+        let screen: [f32; 4] = bytemuck::cast(
+            *bins.records[triangle.vertices[corner] as usize / 4..].first_chunk::<4>().unwrap_or(&[0; 4]),
+        );
+        let subpixels = (wide::f32x4::from(screen) * SUBPIXELS).fast_round_int().to_array();
+        pair(|axis| subpixels[axis] - 256 * origin[axis])
+    });
     let (area, coverage) = (twice_area(corners), Coverage::<SAMPLES>::new(corners, min, max, shading.positions));
     shading.begin_triangle(number, triangle, SUBPIXELS * SUBPIXELS / area as f32);
-    if (max[0] - min[0] + 1) * (max[1] - min[1] + 1) <= 100 {
+    if (max[0] - (min[0] & !1)) | (max[1] - (min[1] & !1)) < 4 {
+        coverage.four_quads(shading);
+    } else if (max[0] - min[0] + 1) * (max[1] - min[1] + 1) <= 100 {
         coverage.quads(min, max, shading);
     } else {
         coverage.blocks(shading, area >= MIN_BLOCK_AREA);

@@ -136,7 +136,9 @@ impl<'a> Setup<'a> {
                     };
                     let area = twice_area(triple(|number| corners[number].at));
                     if area != 0 && self.face(area) {
-                        self.bias(corners, area);
+                        if pipeline.pixel_key().has_depth_bias {
+                            self.bias(corners, area);
+                        }
                         self.emit(corners, area, self.bounds);
                     }
                 }
@@ -173,7 +175,6 @@ impl<'a> Setup<'a> {
         !state.cull_mode.contains(if is_front { vk::CullModeFlags::FRONT } else { vk::CullModeFlags::BACK })
     }
 
-    #[inline]
     pub fn bias(&mut self, corners: [Placed; 3], area: i64) {
         let (Some(bias), Some(format)) = (self.call.constants.depth_bias, self.pipeline.rasterization.depth_format)
         else {

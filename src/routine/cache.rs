@@ -56,10 +56,13 @@ impl<K: Key> Routine<K> {
     }
 }
 
+/// Whoever finds it empty fills it, and the others wait.
+type Slot = Arc<OnceLock<Arc<Executable>>>;
+
 #[derive(Default)]
 struct Entries {
     /// Each with the time of its last use.
-    slots: FxHashMap<u128, (Arc<OnceLock<Arc<Executable>>>, u64)>,
+    slots: FxHashMap<u128, (Slot, u64)>,
     clock: u64,
     /// The pipeline cache of the latest shader. Routines without a shader of their own join it.
     store: std::sync::Weak<super::RoutineStore>,

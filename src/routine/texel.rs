@@ -42,7 +42,7 @@ pub fn normalize(x: Float, largest: f32) -> Float {
 
 /// From a stored value of 0 to 255.
 fn srgb_to_linear(stored: Float) -> Float {
-    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_74, 0.683_883_4, -0.328_308_34, 0.096_012_1];
+    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_7, 0.683_883_4, -0.328_308_34, 0.096_012_1];
     let curve: [f32; 6] =
         std::array::from_fn(|power| (f64::from(CURVE[power]) / 255u64.pow(power as u32) as f64) as f32);
     stored.lt(10.5).select(stored * (1.0 / 255.0 / 12.92), math::polynomial(stored, &curve).min(1.0))
