@@ -10,6 +10,10 @@ use std::sync::Arc;
 pub enum Class {
     Fault,
     Info,
+    /// Of the sanitizer, with its kind.
+    Finding(&'static str),
+    /// From `debugPrintfEXT`.
+    Print,
 }
 
 type Callback = Arc<dyn Fn(Class, &str) + Send + Sync>;

@@ -59,6 +59,8 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     pub cache_bytes: u64,
     pub timeout: Option<Duration>,
+    pub check: bool,
+    pub check_file: Option<PathBuf>,
     pub deterministic: bool,
     pub subgroup_size: u32,
     pub conformance_version: [u8; 4],
@@ -129,6 +131,8 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         timeout: read("VKILN_TIMEOUT", "a positive number of seconds", |text| {
             Duration::try_from_secs_f64(text.parse().ok().filter(|seconds| (1e-9..1e9).contains(seconds))?).ok()
         }),
+        check: choice("VKILN_CHECK", &switch).unwrap_or(false),
+        check_file: path("VKILN_CHECK_FILE"),
         deterministic: choice("VKILN_DETERMINISTIC", &switch).unwrap_or(false),
         subgroup_size: choice("VKILN_SUBGROUP_SIZE", &[("4", 4), ("8", 8), ("16", 16), ("32", 32), ("64", 64)])
             .unwrap_or(16),

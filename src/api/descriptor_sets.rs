@@ -173,7 +173,8 @@ pub unsafe fn write_entry(set: SetContents, entry: &vk::DescriptorUpdateTemplate
     let stride = if entry.descriptor_type == Type::INLINE_UNIFORM_BLOCK { 1 } else { entry.stride };
     for (element, slot) in set.slots(entry.dst_binding, entry.dst_array_element, entry.descriptor_count).enumerate() {
         let source = data.cast::<u8>().add(entry.offset + element * stride);
-        slot.bytes.write_bytes(&descriptor(entry.descriptor_type, source, slot.has_immutable_sampler));
+        let bytes = descriptor(entry.descriptor_type, source, slot.has_immutable_sampler);
+        slot.bytes.write_bytes(&super::tracking::written(bytes, entry.descriptor_type, source));
     }
 }
 
@@ -257,5 +258,5 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
         }
         kind => descriptor(kind, source.cast(), false),
     };
-    host_span(out, size).write_bytes(&bytes);
+    host_span(out, size).write_bytes(&super::tracking::fetched(bytes, info.ty, source));
 }

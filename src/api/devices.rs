@@ -107,6 +107,7 @@ pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {
     if let Some(Device { queue, .. }) = device.optional() {
         queue.free();
         device.free();
+        crate::routine::check::summarize();
         crate::render::write_stats();
     }
 }

@@ -72,6 +72,7 @@ pub trait Handle: vk::Handle + Copy + 'static {
     unsafe fn free(self) {
         let object = object(self);
         let Some(allocator) = object.as_ref().map(|object| object.header.allocator) else { return };
+        super::tracking::destroyed(self.as_raw());
         object.drop_in_place();
         match allocator.and_then(|callbacks| Some((callbacks.pfn_free?, callbacks.p_user_data))) {
             Some((free, user_data)) => free(user_data, object.cast()),

@@ -22,9 +22,12 @@ impl Callback {
         let (severity, types, id) = match class {
             Class::Fault => (Severity::ERROR, Types::GENERAL, "vkiln".to_owned()),
             Class::Info => (Severity::INFO, Types::GENERAL, "vkiln".to_owned()),
+            Class::Finding(kind) => (Severity::ERROR, Types::VALIDATION, format!("vkiln-{kind}")),
+            // Applications look for these words, which the validation layer's id has.
+            Class::Print => (Severity::INFO, Types::GENERAL | Types::VALIDATION, "vkiln-DEBUG-PRINTF".to_owned()),
         };
-        let Some(function) = self.function.filter(|_| self.severities.contains(severity) && self.types.contains(types))
-        else {
+        let types = types & self.types;
+        let Some(function) = self.function.filter(|_| self.severities.contains(severity) && !types.is_empty()) else {
             return;
         };
         let [id, text] = [&id, text].map(|text| CString::new(text.replace('\0', "\\0")).unwrap_or_default());

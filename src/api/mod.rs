@@ -36,6 +36,7 @@ mod sparse;
 mod surfaces;
 mod synchronization;
 mod thunk;
+mod tracking;
 
 pub use lookup::{get_instance_proc_addr, get_physical_device_proc_addr};
 pub use pointers::text;

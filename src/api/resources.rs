@@ -47,9 +47,11 @@ pub unsafe fn create_buffer_view(
         out,
         BufferView::new(buffer_range(info.buffer, info.offset, info.range), known_format(info.format)?),
     )
+    .map(|()| super::tracking::buffer_view(*out, info.buffer))
 }
 
 pub unsafe fn get_buffer_device_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
+    super::tracking::buffer(info.buffer);
     info.buffer.get().span().address()
 }
 
@@ -100,6 +102,7 @@ pub unsafe fn create_image_view(
         ycbcr: conversion.map(|conversion| conversion.params),
     };
     create(allocator, out, Arc::new(ImageView::new(info.image.get().clone(), view)))
+        .map(|()| super::tracking::image_view(*out, info.image))
 }
 
 fn plane_of(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> usize {

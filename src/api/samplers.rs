@@ -11,7 +11,7 @@ pub unsafe fn create_sampler(
 ) -> Result {
     let reduction = find_or_default::<vk::SamplerReductionModeCreateInfo>(info.p_next).reduction_mode;
     let border = find_or_default::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next).custom_border_color.uint32;
-    create(allocator, out, sampler(info, reduction, border))
+    create(allocator, out, sampler(info, reduction, border)).map(|()| super::tracking::sampler(*out))
 }
 
 pub unsafe fn create_sampler_ycbcr_conversion(

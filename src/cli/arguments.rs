@@ -25,7 +25,8 @@ pub enum Command {
   vkiln run --timeout 60 --stats stats.json -- ./my-app --headless
   vkiln run --subgroup-size 32 -- ./compute-tests
 
-Exit status: the program's, or 127 if it is not found and 126 if it cannot be run.")]
+Exit status: the program's, or 127 if it is not found and 126 if it cannot be run. With --check, 1 if the
+program succeeds but the sanitizer finds something.")]
     Run(run::Options),
     /// Render a lit, textured scene to a PNG file
     #[command(after_help = "Example:\n  vkiln demo --size 1920x1080 --out kiln.png")]

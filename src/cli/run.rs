@@ -1,5 +1,7 @@
-//! `vkiln run`: becomes the program, so that signals and the exit status need no forwarding.
+//! `vkiln run`: becomes the program, so that signals and the exit status need no forwarding. Only under the
+//! sanitizer does it wait for the program.
 
+use crate::check::Findings;
 use crate::connection::Connection;
 use crate::environment::{self, Change};
 use crate::library;
@@ -41,7 +43,13 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         }
         command.arg(argument);
     }
-    let error = command.args(arguments).exec();
+    let error = match Findings::collect_from(command.args(arguments))? {
+        None => command.exec(),
+        Some(findings) => match command.spawn() {
+            Ok(child) => return findings.judge(child),
+            Err(error) => error,
+        },
+    };
     eprintln!("vkiln: cannot run {}: {error}", program.display());
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
 }

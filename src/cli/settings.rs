@@ -34,6 +34,12 @@ pub struct Settings {
     /// Lose the device when its work takes longer than this [VKILN_TIMEOUT]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<f64>,
+    /// Report bugs in shaders; `run` then fails if there are any [VKILN_CHECK]
+    #[arg(long)]
+    check: bool,
+    /// Append each finding of --check to a file, as a line of JSON [VKILN_CHECK_FILE]
+    #[arg(long, value_name = "FILE")]
+    check_file: Option<PathBuf>,
     /// Give the same results on every run [VKILN_DETERMINISTIC]
     #[arg(long)]
     deterministic: bool,
@@ -64,6 +70,8 @@ impl Settings {
             ("VKILN_CACHE_DIR", path(&self.cache_dir)?),
             ("VKILN_CACHE_SIZE", text(&self.cache_size)),
             ("VKILN_TIMEOUT", text(&self.timeout)),
+            ("VKILN_CHECK", self.check.then(|| "1".into())),
+            ("VKILN_CHECK_FILE", path(&self.check_file)?),
             ("VKILN_DETERMINISTIC", self.deterministic.then(|| "1".into())),
             ("VKILN_SUBGROUP_SIZE", text(&self.subgroup_size)),
             ("VKILN_CONFORMANCE_VERSION", text(&self.conformance_version)),

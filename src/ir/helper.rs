@@ -43,6 +43,10 @@ pub enum Helper {
     },
     /// Gives a 64-bit count of nanoseconds.
     Clock,
+    /// Tells the driver of a `spirv::event::Event`.
+    Event {
+        event: u32,
+    },
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
@@ -79,7 +83,10 @@ impl Rows<'_> {
 
 impl Helper {
     pub fn has_effect(self) -> bool {
-        matches!(self, Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock)
+        matches!(
+            self,
+            Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock | Helper::Event { .. }
+        )
     }
 
     /// Runs a helper that has no effect.
@@ -118,6 +125,7 @@ impl Helper {
             Helper::Unary(operation) => (6, place(&UNARY, operation)),
             Helper::Binary(operation) => (7, place(&BINARY, operation)),
             Helper::Fma => (8, 0),
+            Helper::Event { event } => (32, event),
         };
         kind << 32 | u64::from(detail)
     }
@@ -133,6 +141,7 @@ impl Helper {
             5 => Helper::Divide64,
             6 => Helper::Unary(UNARY[detail]),
             7 => Helper::Binary(BINARY[detail]),
+            32 => Helper::Event { event: code as u32 },
             _ => Helper::Fma,
         }
     }

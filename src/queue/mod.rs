@@ -111,6 +111,7 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                     monitor.set_busy(true);
                     executor.run_primary(&recording)?;
                     monitor.set_busy(false);
+                    crate::routine::check::save_counts();
                     monitor.check()?;
                 }
                 Step::Signal(payload, value) => monitor.raise(&payload, value),

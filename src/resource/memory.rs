@@ -119,6 +119,10 @@ impl DeviceMemory {
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
+        // The application's own memory outlives this, and may have been imported again.
+        if crate::settings::SETTINGS.check && !matches!(self.owner, Owner::Application) {
+            super::live::LIVE.write().free_memory(self.span);
+        }
         match self.owner {
             // SAFETY: this is the allocation made with that layout.
             Owner::Heap(layout) => unsafe { std::alloc::dealloc(self.span.pointer(), layout) },

@@ -2,6 +2,7 @@
 
 pub mod descriptor;
 mod image;
+pub mod live;
 mod memory;
 mod params;
 mod payload;

@@ -29,6 +29,8 @@ pub struct Specialized {
     kinds: Vec<[Kinds; 2]>,
     /// Whether the routine polls for being called off.
     polls: bool,
+    /// Whether it has the sanitizer's checks.
+    checks: bool,
 }
 
 /// Where a binding's elements have their sampler.
@@ -74,7 +76,7 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
 impl Specialized {
     pub fn new(program: &Arc<Program>, bindings: &Bindings) -> Specialized {
         let kinds = (0..program.bindings.len()).map(|resource| find_kinds(program, bindings, resource)).collect();
-        Specialized { program: program.clone(), kinds, polls: SETTINGS.timeout.is_some() }
+        Specialized { program: program.clone(), kinds, polls: SETTINGS.timeout.is_some(), checks: SETTINGS.check }
     }
 
     /// Whether the same code serves these bindings.
@@ -212,6 +214,10 @@ impl Resources for Specialized {
             self.access(&ImageAccess { mask, ..*access }, Descriptor { index: indices[0], ..image }, sampler, stability)
         });
         std::array::from_fn(|word| words[word])
+    }
+
+    fn is_checked(&self) -> bool {
+        self.checks
     }
 
     fn is_cancelled(&self) -> Option<Bool> {

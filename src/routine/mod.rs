@@ -5,6 +5,7 @@
 mod atomics;
 pub mod blit;
 mod cache;
+pub mod check;
 pub mod compute;
 mod descriptors;
 mod disk;

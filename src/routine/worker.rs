@@ -1,10 +1,12 @@
 //! What a thread needs to run routines, and the helpers that they call.
 
+use super::check::{Checker, Raised};
 use super::image::shared::{SharedArguments, SharedKey};
-use super::{Key, Routine, Routines, address_of, atomics};
+use super::{Bindings, Key, Program, Routine, Routines, address_of, atomics};
 use crate::ir::helper::{Helper, MAX_ROWS, Rows};
 use crate::jit::{Context, Frame};
 use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
+use crate::spirv::event::Event;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -29,6 +31,9 @@ pub struct Worker {
     cancelled: u64,
     pub routines: Arc<Routines>,
     pinned: RefCell<Pinned>,
+    /// The addresses of the `Program` and the arguments of the shader that is running.
+    running: Cell<(u64, u64)>,
+    checker: RefCell<Checker>,
     /// A panic in a helper cannot unwind through machine code, so it waits here.
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
@@ -38,7 +43,15 @@ impl Worker {
 
     pub fn new(routines: Arc<Routines>) -> Worker {
         let cancelled = address_of(&routines.cancelled);
-        Worker { context: Context { helper }, cancelled, routines, pinned: RefCell::default(), panic: Cell::new(None) }
+        Worker {
+            context: Context { helper },
+            cancelled,
+            routines,
+            pinned: RefCell::default(),
+            running: Cell::default(),
+            checker: RefCell::default(),
+            panic: Cell::new(None),
+        }
     }
 
     /// Runs a routine from its start or from where it was suspended, as `Executable::call` does.
@@ -52,6 +65,9 @@ impl Worker {
         frame: &mut Frame,
         token: u32,
     ) -> u32 {
+        if let Some(shader) = routine.key.shader() {
+            self.running.set((address_of(Arc::as_ptr(&shader.program)), address_of(arguments)));
+        }
         // SAFETY: the context is the start of this worker, as helpers expect, and the caller answers for the arguments.
         let token = unsafe {
             routine.executable(&self.routines).call(arguments, frame, std::ptr::from_ref(self).cast(), token)
@@ -67,6 +83,17 @@ impl Worker {
     pub unsafe fn run<K: Key>(&self, routine: &Routine<K>, arguments: &K::Arguments, frame: &mut Frame) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.resume(routine, arguments, frame, 0) };
+    }
+
+    fn event(&self, event: Event, rows: &mut Rows) {
+        use std::ptr::with_exposed_provenance as at;
+        let (program, arguments) = self.running.get();
+        // SAFETY: only shaders raise events. `resume` borrows the running one and its arguments, which start with the
+        // address of its bindings.
+        let (program, bindings) =
+            unsafe { (&*at::<Program>(program as usize), &*at::<Bindings>(*at::<u64>(arguments as usize) as usize)) };
+        let is_cancelled = self.routines.cancelled.load(Ordering::Relaxed) != 0;
+        self.checker.borrow_mut().answer(event, Raised { program, bindings, rows, is_cancelled });
     }
 
     /// The first four rows have the addresses of the descriptors, and the rest an `ImageAccess`.
@@ -112,6 +139,11 @@ unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64,
         }
         Helper::Image { instruction } => {
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker.image(instruction, rows))) {
+                worker.panic.set(Some(panic));
+            }
+        }
+        Helper::Event { event } => {
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker.event(Event::decode(event), rows))) {
                 worker.panic.set(Some(panic));
             }
         }

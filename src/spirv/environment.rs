@@ -62,6 +62,11 @@ pub trait Resources {
         stability: Stability,
     ) -> [Value; 4];
 
+    /// Whether the shader gets the sanitizer's checks.
+    fn is_checked(&self) -> bool {
+        false
+    }
+
     /// Whether the work has been called off, if it can be.
     fn is_cancelled(&self) -> Option<Bool>;
 }

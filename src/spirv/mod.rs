@@ -5,11 +5,13 @@
 mod capabilities;
 mod emit;
 mod environment;
+pub mod event;
 mod functions;
 mod interface;
 mod module;
 mod probe;
 mod shader;
+mod source;
 mod types;
 
 pub use emit::{Invocation, Outcome, emit};
@@ -18,6 +20,7 @@ pub use interface::{Io, Key};
 pub use module::Module;
 pub use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 pub use shader::{Resource, ResourceKind, SpirvShader};
+pub use source::Printed;
 
 /// Why a module cannot be used.
 #[derive(Debug)]

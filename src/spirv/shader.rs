@@ -317,7 +317,7 @@ impl SpirvShader {
             let pointer = self.type_of(self.module.operands(instruction)[0]).and_then(|ty| self.types.pointer(ty));
             self.has_side_effects |= !matches!(pointer, Ok((Function | Private | Output | Workgroup, _)));
         }
-        self.has_side_effects |= op == Op::ImageWrite;
+        self.has_side_effects |= op == Op::ImageWrite || self.printf(instruction).is_some();
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
         self.uses_subgroups |= super::emit::is_subgroup_operation(op);

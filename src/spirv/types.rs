@@ -30,6 +30,7 @@ pub struct ImageType {
     pub arrayed: bool,
     pub multisampled: bool,
     pub subpass: bool,
+    pub storage: bool,
 }
 
 /// How the decorations of a structure's member lay out the matrices in it.
@@ -213,7 +214,7 @@ impl Types {
                 let words = if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 };
                 Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, words) }
             }
-            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, ..]) => {
+            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, ..]) => {
                 let dimension = match Dim::from_u32(dim) {
                     Some(Dim::Dim1D) => Dimension::One,
                     Some(Dim::Dim2D | Dim::DimSubpassData) => Dimension::Two,
@@ -229,6 +230,7 @@ impl Types {
                         arrayed: arrayed != 0,
                         multisampled: multisampled != 0,
                         subpass,
+                        storage: sampled == 2,
                     }),
                     2,
                 )

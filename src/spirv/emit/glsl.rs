@@ -145,6 +145,7 @@ impl Emitter<'_> {
         let set = self.shader.module.definition(call.args[0]).or_not(call.args[0], "an instruction set")?;
         let name = string(self.shader.module.operands(set)).0;
         if name.starts_with("NonSemantic.") {
+            self.print()?;
             return Ok((0..self.shader.words_of(call.ty)?).map(|_| super::zero()).collect());
         }
         let Some(function) = Glsl::from_u32(call.args[1]).filter(|_| name == "GLSL.std.450" && call.args.len() > 2)

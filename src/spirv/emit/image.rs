@@ -66,6 +66,7 @@ impl Emitter<'_> {
             refuse!("%{} cannot be sampled", args[0]);
         }
         let descriptor = Descriptor { resource, index: Int(handle.words[0]) };
+        let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);
         let run = |access: &ImageAccess| {
             self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
         };

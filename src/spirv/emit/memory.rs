@@ -74,6 +74,13 @@ impl Emitter<'_> {
         Ok(())
     }
 
+    /// The offset and size of each run of bytes that a value has in memory.
+    pub fn extents(&self, ty: u32, matrix: MatrixLayout) -> Result<Vec<(u32, u32)>> {
+        let mut runs = Vec::new();
+        self.runs(ty, matrix, 0, &mut runs)?;
+        Ok(runs.iter().map(|run| (run.offset, run.bytes * run.words as u32)).collect())
+    }
+
     pub fn stability(&self, class: StorageClass) -> Stability {
         let fixed = if self.is_unconditional() { Stability::Constant } else { Stability::ReadOnly };
         match class {

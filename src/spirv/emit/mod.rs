@@ -3,6 +3,7 @@
 //! Calls are inlined. This file holds the state and sends each instruction to the file of its family.
 
 mod atomic;
+mod checks;
 mod composite;
 mod control;
 mod convert;
@@ -13,6 +14,7 @@ mod integer;
 mod loops;
 mod memory;
 mod pointer;
+mod printf;
 mod real;
 mod subgroup;
 mod variables;
@@ -101,6 +103,8 @@ pub(super) struct Emitter<'a> {
     steps: usize,
     local_bytes: usize,
     current: Option<&'a Instruction>,
+    /// Present under the sanitizer.
+    checks: Option<checks::Checks>,
 }
 
 /// Emits a shader at the present point of the function being built.
@@ -155,6 +159,7 @@ impl<'a> Emitter<'a> {
             steps: 0,
             local_bytes: 0,
             current: None,
+            checks: None,
         }
     }
 
@@ -171,7 +176,9 @@ impl<'a> Emitter<'a> {
 
     pub fn entry_point(&mut self) -> Result<Outcome> {
         self.declare_globals()?;
+        self.begin_checks();
         self.run_entry()?;
+        self.mark_workgroup(super::event::Event::End);
         Ok(Outcome { outputs: self.outputs()?, discarded: self.discarded.get() })
     }
 
@@ -248,6 +255,7 @@ impl<'a> Emitter<'a> {
     fn instruction(&mut self, number: usize) -> Result<()> {
         use Op::*;
         let call = self.step(number)?;
+        self.check(call);
         let object = match call.op {
             Nop | Line | NoLine | AssumeTrueKHR => return Ok(()),
             // One worker takes each pixel through its fragments in order.

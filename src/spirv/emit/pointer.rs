@@ -93,12 +93,16 @@ impl Emitter<'_> {
             });
         }
         let is_storage = self.shader.module.decoration(pointee, Decoration::BufferBlock).is_some();
-        let [low, high, size] = self.resources.buffer(descriptor);
-        Ok(Object::memory(if is_storage { StorageClass::StorageBuffer } else { class }, [low, high, size, 0.into()]))
+        let class = if is_storage { StorageClass::StorageBuffer } else { class };
+        let [low, high, size] = self.checked_buffer(descriptor, class);
+        Ok(Object::memory(class, [low, high, size, 0.into()]))
     }
 
     /// A pointer, also one that has been through memory, a select or a phi.
     pub fn pointer(&self, id: u32) -> Result<Object> {
+        if let Some((_, bounded)) = self.checks.iter().flat_map(|checks| &checks.bounded).find(|entry| entry.0 == id) {
+            return Ok(bounded.clone());
+        }
         let (object, (class, _)) = (self.object(id)?, self.shader.types.pointer(self.shader.type_of(id)?)?);
         match (object.place, class, &object.words[..]) {
             (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => {
@@ -113,7 +117,7 @@ impl Emitter<'_> {
     }
 
     /// An index is signed, whatever its type says.
-    fn index(&self, id: u32) -> Result<Int> {
+    pub fn index(&self, id: u32) -> Result<Int> {
         Ok(self.word::<Int>(id)?.signed_field(0, self.scalar_of(id)?.bits.clamp(1, 32)))
     }
 

@@ -1,0 +1,128 @@
+//! Descriptors that are out of range, unwritten, destroyed or of the wrong type.
+
+use super::{Kind, Raised};
+use crate::resource::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor, size_of_type};
+use crate::resource::live::{LIVE, Live, Stamp};
+use crate::resource::{SamplerParams, Span};
+use crate::spirv::event::Usage;
+use ash::vk::DescriptorType as Type;
+
+enum Fault {
+    NotInLayout,
+    NoSet,
+    /// With the number of elements that there are.
+    OutOfRange(u32),
+    Unwritten,
+    Declared(Type),
+    Written(Type),
+    Dead(u32, &'static str),
+    DeadSampler,
+}
+
+/// The types that serve a usage, the plain one first.
+fn types(usage: Usage) -> &'static [Type] {
+    match usage {
+        Usage::UniformBuffer => &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::INLINE_UNIFORM_BLOCK],
+        Usage::StorageBuffer => &[Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC],
+        Usage::Sampler => &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER],
+        Usage::SampledImage => &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER],
+        Usage::StorageImage => &[Type::STORAGE_IMAGE],
+        Usage::UniformTexelBuffer => &[Type::UNIFORM_TEXEL_BUFFER],
+        Usage::StorageTexelBuffer => &[Type::STORAGE_TEXEL_BUFFER],
+        Usage::InputAttachment => &[Type::INPUT_ATTACHMENT],
+    }
+}
+
+/// The type that the layout gives an element, and its bytes.
+fn locate(raised: &Raised, resource: usize, index: u32) -> Result<(Type, Span), Fault> {
+    let binding = raised.program.bindings[resource].ok_or(Fault::NotInLayout)?;
+    let set = raised.bindings.sets[raised.program.shader.resources[resource].set as usize].descriptors;
+    let (size, bytes) = (u64::from(size_of_type(binding.kind)), set.from(binding.offset.into()));
+    let count = u64::from(binding.count).min(bytes.len() as u64 / size) as u32;
+    match index {
+        _ if set.len() == 0 => Err(Fault::NoSet),
+        _ if index >= count => Err(Fault::OutOfRange(count)),
+        _ => Ok((binding.kind, bytes.slice(u64::from(index) * size, size))),
+    }
+}
+
+fn diagnose(raised: &Raised, live: &Live, resource: usize, usage: Usage, index: u32) -> Result<(), Fault> {
+    let ((declared, bytes), wanted) = (locate(raised, resource, index)?, types(usage));
+    if declared != Type::MUTABLE_EXT && !wanted.contains(&declared) {
+        return Err(Fault::Declared(declared));
+    }
+    if declared == Type::INLINE_UNIFORM_BLOCK {
+        return Ok(());
+    }
+    let stamps = [Stamp::IN_IMAGE, Stamp::IN_BUFFER].map(|place| Stamp::read(bytes, place));
+    let fitting = stamps.into_iter().flatten().find(|stamp| wanted.contains(&stamp.kind));
+    let is_combined = declared == Type::COMBINED_IMAGE_SAMPLER || declared == Type::MUTABLE_EXT && fitting.is_some();
+    let at = if usage == Usage::Sampler && is_combined { COMBINED_SAMPLER_OFFSET } else { 0 };
+    let sampler: SamplerDescriptor = bytes.read(at as usize);
+    match (fitting, stamps[0].or(stamps[1])) {
+        _ if usage == Usage::Sampler && live.has_sampler(sampler) => Ok(()),
+        (Some(Stamp { serial: 0, .. }), _) => Ok(()),
+        (Some(Stamp { serial, .. }), _) if usage != Usage::Sampler => {
+            live.fate(serial).map_or(Ok(()), |(culprit, fate)| Err(Fault::Dead(culprit, fate)))
+        }
+        (None, Some(other)) => Err(Fault::Written(other.kind)),
+        _ if SamplerParams::unpack(sampler.params).is_none() => Err(Fault::Unwritten),
+        _ if usage == Usage::Sampler => Err(Fault::DeadSampler),
+        _ => Err(Fault::Written(Type::SAMPLER)),
+    }
+}
+
+/// Answers for every lane whether its descriptor is good.
+pub fn test(raised: &mut Raised, reports: bool) {
+    let live = LIVE.read_recursive();
+    let mut last = None;
+    for lane in 0..raised.rows.lanes {
+        let [resource, usage, index] = raised.operands(lane);
+        let (resource, usage) = (resource as usize, Usage::decode(usage));
+        last.take_if(|&mut (tested, _)| tested != index);
+        let (_, is_good) =
+            *last.get_or_insert_with(|| (index, diagnose(raised, &live, resource, usage, index).is_ok()));
+        if !is_good && reports && raised.is_real(lane) {
+            report(raised, lane, resource, usage, index);
+        }
+        raised.rows.set(0, lane, is_good.into());
+    }
+}
+
+fn describe(raised: &Raised, resource: usize, index: u32) -> String {
+    let variable = raised.describe_variable(raised.program.shader.variable_of(resource));
+    let is_lone = index == 0 && raised.program.bindings[resource].is_none_or(|binding| binding.count == 1);
+    let is_inline = raised.program.bindings[resource].is_some_and(|binding| binding.kind == Type::INLINE_UNIFORM_BLOCK);
+    if is_lone || is_inline { variable } else { format!("element {} of {variable}", index as i32) }
+}
+
+/// Names a good image descriptor, and what it refers to.
+pub fn describe_image(raised: &Raised, resource: usize, index: u32) -> String {
+    let stamp = locate(raised, resource, index).ok().and_then(|(_, bytes)| Stamp::read(bytes, Stamp::IN_IMAGE));
+    let object = LIVE.read_recursive().describe(stamp.map_or(0, |stamp| stamp.serial));
+    format!("{}, {object}", describe(raised, resource, index))
+}
+
+pub fn report(raised: &Raised, lane: usize, resource: usize, usage: Usage, index: u32) {
+    let live = LIVE.read_recursive();
+    let Err(fault) = diagnose(raised, &live, resource, usage, index) else { return };
+    let kind = match fault {
+        Fault::OutOfRange(_) => Kind::OutOfRange,
+        Fault::NoSet | Fault::Unwritten => Kind::UnwrittenDescriptor,
+        Fault::NotInLayout | Fault::Declared(_) | Fault::Written(_) => Kind::WrongDescriptorType,
+        Fault::Dead(..) | Fault::DeadSampler => Kind::DestroyedDescriptor,
+    };
+    raised.report(kind, lane, || {
+        let reason = match fault {
+            Fault::NotInLayout => "the pipeline layout has no such binding".into(),
+            Fault::NoSet => "no descriptor set is bound there".into(),
+            Fault::OutOfRange(count) => format!("the binding has {count} descriptors"),
+            Fault::Unwritten => "the descriptor was never written".into(),
+            Fault::Declared(kind) => format!("the layout makes it a {kind:?}"),
+            Fault::Written(kind) => format!("it was written as a {kind:?}"),
+            Fault::Dead(culprit, fate) => format!("{} {fate}", live.describe(culprit)),
+            Fault::DeadSampler => "its sampler has been destroyed".into(),
+        };
+        format!("uses {} as a {:?}, but {reason}", describe(raised, resource, index), types(usage)[0])
+    });
+}

@@ -1,0 +1,280 @@
+//! The sanitizer's code in a shader. Bounds are tested inline, and the rest is left to the driver.
+//!
+//! The probe has no checks, so a check must never refuse a shader: where it cannot be made, it is left out.
+
+use super::pointer::Place;
+use super::{Call, Emitter, Object};
+use crate::ir::{self, Bool, Float, Helper, Int, Value, Word};
+use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, USAGE_BITS, Usage};
+use crate::spirv::functions::is_atomic;
+use crate::spirv::shader::Global;
+use crate::spirv::types::{ImageType, Kind, MatrixLayout};
+use crate::spirv::{
+    At, BuiltIn, Descriptor, Dimension, ExecutionModel, ImageAccess, ImageInstruction, ImageOperation, Io, Result,
+};
+use rspirv::spirv::{Op, Scope, StorageClass};
+use rustc_hash::FxHashMap;
+
+pub struct Checks {
+    invocation: [Int; 3],
+    /// The variable that each pointer leads into.
+    origins: FxHashMap<u32, u32>,
+    /// For the present instruction: its device addresses, as bounded pointers into their buffers.
+    pub bounded: Vec<(u32, Object)>,
+}
+
+fn number(value: usize) -> Int {
+    (value as u32).into()
+}
+
+impl Emitter<'_> {
+    pub fn event(&self, event: Event, mask: Bool, operands: &[Int], results: usize) -> Vec<Value> {
+        let invocation = self.checks.as_ref().map_or([0.into(); 3], |checks| checks.invocation);
+        let position = Int::from(self.current.map_or(0, |instruction| instruction.position));
+        let header = [mask.0, (mask & !self.helpers()).0, position.0];
+        let rows: Vec<Value> = header.into_iter().chain(invocation.iter().chain(operands).map(|word| word.0)).collect();
+        ir::call(Helper::Event { event: event as u32 }, &rows, results)
+    }
+
+    fn report(&self, event: Event, fails: Bool, operands: &[Int]) {
+        let lanes = self.writers() & fails;
+        ir::when(lanes, || _ = self.event(event, lanes, operands, 0));
+    }
+
+    pub fn begin_checks(&mut self) {
+        if !self.resources.is_checked() {
+            return;
+        }
+        let model = self.shader.model;
+        let mut input = |built_in, component| self.input(Io::built_in(built_in, component), 0.into(), At::Declared);
+        let none = Int::from(0).0;
+        let invocation = match model {
+            ExecutionModel::Vertex => [input(BuiltIn::VertexIndex, 0), input(BuiltIn::InstanceIndex, 0), none],
+            ExecutionModel::Fragment => {
+                let [x, y] = [0, 1].map(|axis| Float(input(BuiltIn::FragCoord, axis)).to_int().0);
+                [x, y, none]
+            }
+            ExecutionModel::TessellationEvaluation => [input(BuiltIn::PrimitiveId, 0), none, none],
+            ExecutionModel::TessellationControl | ExecutionModel::Geometry => {
+                [input(BuiltIn::PrimitiveId, 0), input(BuiltIn::InvocationId, 0), none]
+            }
+            _ => [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis)),
+        };
+        self.checks = Some(Checks { invocation: invocation.map(Int), origins: FxHashMap::default(), bounded: vec![] });
+        self.mark_workgroup(Event::Start);
+    }
+
+    fn checks_workgroup(&self) -> bool {
+        let shader = self.shader;
+        self.checks.is_some()
+            && shader.model == ExecutionModel::GLCompute
+            && (shader.has_barriers || shader.workgroup_bytes > 0)
+    }
+
+    pub fn mark_workgroup(&self, event: Event) {
+        if self.checks_workgroup() && ir::reachable() {
+            self.event(event, self.invocation.mask, &[], 0);
+        }
+    }
+
+    /// Checks an instruction before it is emitted.
+    pub fn check(&mut self, call: Call) {
+        if let Some(checks) = &mut self.checks {
+            checks.bounded.clear();
+            _ = self.check_instruction(call);
+        }
+    }
+
+    fn origin(&self, pointer: u32) -> u32 {
+        match self.shader.module.definition(pointer) {
+            Some(definition) if definition.op == Op::Variable => pointer,
+            _ => self.checks.as_ref().and_then(|checks| checks.origins.get(&pointer).copied()).unwrap_or(0),
+        }
+    }
+
+    fn inherit_origin(&mut self, pointer: u32, from: u32) {
+        let origin = self.origin(from);
+        self.checks.iter_mut().for_each(|checks| _ = checks.origins.insert(pointer, origin));
+    }
+
+    fn check_instruction(&mut self, call: Call) -> Result<()> {
+        use Op::*;
+        let args = call.args;
+        match call.op {
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
+                self.inherit_origin(call.id, args[0]);
+                self.check_indices(call)?;
+            }
+            CopyObject => self.inherit_origin(call.id, args[0]),
+            FunctionCall => {
+                let parameters = self.shader.functions.function(args[0])?.parameters.iter();
+                parameters.zip(&args[1..]).for_each(|(&parameter, &argument)| self.inherit_origin(parameter, argument));
+            }
+            Load => self.check_access(args[0], Access::Read, true)?,
+            Store => self.check_access(args[0], Access::Write, false)?,
+            CopyMemory => {
+                self.check_access(args[1], Access::Read, true)?;
+                self.check_access(args[0], Access::Write, false)?;
+            }
+            ArrayLength => {
+                if let [low, high, size, offset] = self.pointer(args[0])?.words[..] {
+                    let operands =
+                        [0.into(), number(Access::Read as usize), Int(low), Int(high), Int(size), Int(offset)];
+                    self.report(Event::BadOffset, Int(high).lt(0), &[&operands[..], &[0.into()]].concat());
+                }
+            }
+            ControlBarrier if self.checks_workgroup() => {
+                let is_whole = self.shader.scalar_constant(args[0])? == Scope::Workgroup as u32;
+                let event = if is_whole { Event::Barrier } else { Event::SubgroupBarrier };
+                self.event(event, self.mask(), &[(self.call_path as u32).into()], 0);
+            }
+            op if is_atomic(op) => {
+                self.check_access(args[0], Access::Atomic, !matches!(op, AtomicStore | AtomicExchange))?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_indices(&self, call: Call) -> Result<()> {
+        let (class, mut ty) = self.shader.types.pointer(self.shader.type_of(call.args[0])?)?;
+        // Behind a device address, arrays of one element commonly stand for any number.
+        if class == StorageClass::PhysicalStorageBuffer {
+            return Ok(());
+        }
+        let mut is_descriptor = matches!(self.pointer(call.args[0])?.place, Place::Descriptors(_));
+        let first = if matches!(call.op, Op::AccessChain | Op::InBoundsAccessChain) { 1 } else { 2 };
+        for &id in &call.args[first..] {
+            is_descriptor &= matches!(self.ty(ty)?.kind, Kind::Array { .. });
+            let part = self.shader.types.part(ty, self.shader.scalar_constant(id).ok(), MatrixLayout::default())?;
+            ty = part.ty;
+            let Some(count) = part.count.filter(|_| !is_descriptor) else { continue };
+            // The buffer's size bounds a runtime array, unless the offset wraps around.
+            let (index, limit) = (self.index(id)?, if count == 0 { (1 << 31) / part.bytes.max(1) } else { count });
+            self.report(Event::BadIndex, !index.below(limit), &[self.origin(call.args[0]).into(), index, count.into()]);
+        }
+        Ok(())
+    }
+
+    /// `reads` says whether the result depends on what the memory held.
+    fn check_access(&mut self, id: u32, access: Access, reads: bool) -> Result<()> {
+        let (pointer, variable, access) = (self.pointer(id)?, self.origin(id), number(access as usize));
+        let (Place::Memory { class, matrix }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
+            return Ok(());
+        };
+        let [low, high, size, offset] = [low, high, size, offset].map(Int);
+        let extents = self.extents(self.shader.types.pointer(self.shader.type_of(id)?)?.1, matrix)?;
+        let Some(end) = extents.iter().map(|&(start, bytes)| start.saturating_add(bytes)).max() else { return Ok(()) };
+        match class {
+            StorageClass::Uniform | StorageClass::StorageBuffer => {
+                let fails = size.below(end) | (size - end).below(offset);
+                self.report(Event::BadOffset, fails, &[variable.into(), access, low, high, size, offset, end.into()]);
+            }
+            StorageClass::PhysicalStorageBuffer => {
+                let address = pointer.into_words();
+                let operands = [access, Int(address[0]), Int(address[1]), end.into()];
+                let words = self.event(Event::DeviceAddress, self.mask(), &operands, 4).into_iter().collect();
+                let bounded = Object { words, place: Place::Memory { class: StorageClass::StorageBuffer, matrix } };
+                self.checks.iter_mut().for_each(|checks| checks.bounded.push((id, bounded.clone())));
+            }
+            StorageClass::Workgroup if self.checks_workgroup() => {
+                let (start, is_zeroed) = self.shared_variable(variable);
+                for (at, bytes) in extents {
+                    let may_be_unwritten = number((is_zeroed || !reads).into());
+                    let operands = [variable.into(), access, offset + at, bytes.into(), start.into(), may_be_unwritten];
+                    self.event(Event::Shared, self.mask(), &operands, 0);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Where a shared variable starts, and whether it or one that it may lie over has an initializer.
+    fn shared_variable(&self, variable: u32) -> (u32, bool) {
+        let (module, globals) = (&self.shader.module, &self.shader.globals);
+        let start_of =
+            |id| if let Some(&Global::Workgroup { offset }) = globals.get(&id) { Some(offset) } else { None };
+        let start = start_of(variable);
+        let overlaps = |id: &&u32| start_of(**id).is_some_and(|own| start.is_none_or(|start| start == own));
+        let mut definitions = globals.keys().filter(overlaps).filter_map(|&id| module.definition(id));
+        (start.unwrap_or(0), definitions.any(|definition| module.operands(definition).len() > 1))
+    }
+
+    /// A buffer's address and size, or the mark of a bad descriptor.
+    pub fn checked_buffer(&self, descriptor: Descriptor, class: StorageClass) -> [Int; 3] {
+        let [low, high, size] = self.resources.buffer(descriptor);
+        if self.checks.is_none() {
+            return [low, high, size];
+        }
+        let usage = if class == StorageClass::Uniform { Usage::UniformBuffer } else { Usage::StorageBuffer };
+        let mark = BAD_DESCRIPTOR | (descriptor.resource as u32) << USAGE_BITS | usage as u32;
+        let is_good = self.test_descriptor(Event::TestDescriptor, descriptor, usage);
+        [is_good.select(low, descriptor.index), is_good.select(high, mark.into()), is_good.keep(size)]
+    }
+
+    fn test_descriptor(&self, event: Event, Descriptor { resource, index }: Descriptor, usage: Usage) -> Bool {
+        let answer = Int(self.event(event, self.mask(), &[number(resource), number(usage as usize), index], 1)[0]);
+        // Idle lanes are answered too, so a uniform index keeps the access uniform.
+        if index.is_uniform() { answer.extract(Int::from(0)) } else { answer }.ne(0)
+    }
+
+    /// The descriptors that an image instruction may use: a bad one is replaced by a null one.
+    pub fn checked_image(
+        &self,
+        access: &ImageAccess,
+        ty: ImageType,
+        image: Descriptor,
+        sampler: Option<Descriptor>,
+    ) -> (Descriptor, Option<Descriptor>) {
+        if self.checks.is_none() {
+            return (image, sampler);
+        }
+        let usage = match (ty.dimension, ty.storage) {
+            _ if ty.subpass => Usage::InputAttachment,
+            (Dimension::Buffer, false) => Usage::UniformTexelBuffer,
+            (Dimension::Buffer, true) => Usage::StorageTexelBuffer,
+            (_, false) => Usage::SampledImage,
+            (_, true) => Usage::StorageImage,
+        };
+        let checked = |descriptor: Descriptor, usage| {
+            let is_good = self.test_descriptor(Event::UseDescriptor, descriptor, usage);
+            Descriptor { index: is_good.select(descriptor.index, u32::MAX.into()), ..descriptor }
+        };
+        let image = checked(image, usage);
+        if !ty.subpass {
+            self.check_texel(access, ty, image);
+        }
+        (image, sampler.map(|sampler| checked(sampler, Usage::Sampler)))
+    }
+
+    fn check_texel(&self, access: &ImageAccess, ty: ImageType, image: Descriptor) {
+        let kind = match access.instruction.operation {
+            ImageOperation::Fetch | ImageOperation::Read => Access::Read,
+            ImageOperation::Write => Access::Write,
+            ImageOperation::Address => Access::Atomic,
+            _ => return,
+        };
+        // A cube's faces are addressed as layers.
+        let (dimension, arrayed) =
+            if ty.dimension == Dimension::Cube { (Dimension::Two, true) } else { (ty.dimension, ty.arrayed) };
+        let instruction = |operation| ImageInstruction::new(operation, dimension, arrayed);
+        let query = |operation, lod: Int| {
+            let query = ImageAccess { lod: lod.0, ..ImageAccess::new(instruction(operation), access.mask) };
+            self.resources.image(&query, image, None, ir::Stability::ReadOnly).map(Int)
+        };
+        let (layer, zero) = (Int(access.lod), Int::from(0));
+        let size = query(ImageOperation::Size, if ty.multisampled { zero } else { layer });
+        let layers = query(if ty.multisampled { ImageOperation::Samples } else { ImageOperation::Levels }, zero)[0];
+        let axes = (instruction(ImageOperation::Size).axes() + usize::from(arrayed)).min(3);
+        let at: [Int; 3] = std::array::from_fn(|axis| Int(access.coordinates[axis]) + access.offset[axis]);
+        let inside = (0..axes).fold(layer.below(layers), |inside, axis| inside & at[axis].below(size[axis]));
+        let (first, last) = ([image.resource, kind as usize].map(number), [axes, ty.multisampled.into()].map(number));
+        // A null descriptor has no size, and may be used anywhere.
+        self.report(
+            Event::BadTexel,
+            !inside & layers.ne(0),
+            &[&first[..], &at, &[layer], &size[..3], &[layers], &last, &[image.index]].concat(),
+        );
+    }
+}

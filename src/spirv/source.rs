@@ -1,0 +1,99 @@
+//! What a module says about its source: lines, names and format strings. A damaged module just says less.
+
+use super::module::{Instruction, string};
+use super::shader::Global;
+use super::{Resource, SpirvShader};
+use rspirv::spirv::Op;
+
+const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.100";
+const DEBUG_LINE: u32 = 103;
+const DEBUG_NO_LINE: u32 = 104;
+
+/// The type of an argument of `debugPrintfEXT`.
+#[derive(Clone, Copy)]
+pub struct Printed {
+    pub bits: u32,
+    pub float: bool,
+    pub words: usize,
+}
+
+impl SpirvShader {
+    fn operands_of(&self, id: u32) -> Option<&[u32]> {
+        Some(self.module.operands(self.module.definition(id)?))
+    }
+
+    fn text(&self, id: u32) -> Option<String> {
+        Some(string(self.operands_of(id)?).0)
+    }
+
+    /// The number and operands of an instruction of this extended set.
+    fn extended(&self, instruction: &Instruction, set: &str) -> Option<&[u32]> {
+        let (&id, rest) = self.module.operands(instruction).split_first()?;
+        (instruction.op == Op::ExtInst && self.text(id)? == set).then_some(rest)
+    }
+
+    /// The format string and the arguments, if the instruction is a `debugPrintfEXT`.
+    pub(super) fn printf(&self, instruction: &Instruction) -> Option<(u32, &[u32])> {
+        let [1, format, arguments @ ..] = self.extended(instruction, "NonSemantic.DebugPrintf")? else { return None };
+        Some((*format, arguments))
+    }
+
+    /// The instructions up to the one at `position`, from that one backwards.
+    fn back_from(&self, position: u32) -> impl Iterator<Item = &Instruction> {
+        let all = &self.module.instructions;
+        all[..all.partition_point(|instruction| instruction.position <= position)].iter().rev()
+    }
+
+    /// The format string and the arguments' types of the `debugPrintfEXT` at `position`.
+    pub fn format_at(&self, position: u32) -> Option<(String, Vec<Printed>)> {
+        let (format, arguments) = self.printf(self.back_from(position).next()?)?;
+        let printed = |&id: &u32| {
+            let ty = self.types.get(self.type_of(id).ok()?).ok()?;
+            // What is not a number is a device address.
+            let bits = if ty.scalar.bits == 0 { 64 } else { ty.scalar.bits };
+            Some(Printed { bits, float: ty.scalar.float, words: ty.words as usize })
+        };
+        Some((self.text(format)?, arguments.iter().map(printed).collect::<Option<_>>()?))
+    }
+
+    /// The file and line of the instruction at `position`.
+    pub fn line_at(&self, position: u32) -> Option<(String, u32)> {
+        for instruction in self.back_from(position).take_while(|instruction| instruction.op != Op::FunctionEnd) {
+            match (instruction.op, self.module.operands(instruction), self.extended(instruction, DEBUG_INFO)) {
+                (Op::Line, &[file, line, ..], _) => return Some((self.text(file)?, line)),
+                (_, _, Some(&[DEBUG_LINE, source, line, ..])) => {
+                    return Some((self.text(*self.operands_of(source)?.get(2)?)?, self.scalar_constant(line).ok()?));
+                }
+                (Op::NoLine, ..) | (_, _, Some([DEBUG_NO_LINE, ..])) => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// A variable's name. A block without one goes by its type's.
+    pub fn name_of(&self, variable: u32) -> Option<String> {
+        let name = |id| {
+            let mut names = self.module.all(Op::Name).map(|name| self.module.operands(name));
+            Some(string(&names.find(|operands| operands[0] == id)?[1..]).0).filter(|name| !name.is_empty())
+        };
+        name(variable).or_else(|| name(self.types.pointer(self.type_of(variable).ok()?).ok()?.1))
+    }
+
+    pub fn resource_of(&self, variable: u32) -> Option<Resource> {
+        let Global::Resource(resource) = self.globals.get(&variable)? else { return None };
+        Some(self.resources[*resource])
+    }
+
+    /// The variable that one of `resources` is.
+    pub fn variable_of(&self, resource: usize) -> u32 {
+        let is_it = |global: &Global| matches!(global, Global::Resource(number) if *number == resource);
+        self.globals.iter().find(|(_, global)| is_it(global)).map_or(0, |(&id, _)| id)
+    }
+
+    /// The bytes of the narrowest scalar that the module has, up to four.
+    pub fn narrowest_scalar(&self) -> u32 {
+        let scalars = self.module.all(Op::TypeInt).chain(self.module.all(Op::TypeFloat));
+        scalars.map(|ty| self.module.operands(ty)[0] / 8).fold(4, u32::min).max(1)
+    }
+}
