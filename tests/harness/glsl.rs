@@ -16,14 +16,18 @@ const EXTENSIONS: &str = "
     EXT_shader_8bit_storage EXT_shader_atomic_float EXT_shader_atomic_int64 EXT_shader_explicit_arithmetic_types
     EXT_shader_image_load_formatted KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot
     KHR_shader_subgroup_basic KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
-    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote";
+    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote EXT_debug_printf EXT_null_initializer";
+
+pub(super) fn with_preamble(source: &str) -> String {
+    let extensions = EXTENSIONS.split_whitespace().map(|name| format!("#extension GL_{name} : enable\n"));
+    format!("#version 460\n{}#line 1\n{source}\n", extensions.collect::<String>())
+}
 
 /// Compiles a shader, which has no `#version` or `#extension` lines.
 ///
 /// Results are kept on disk, because glslang takes longer to start than most child processes take to run.
 pub fn spirv(stage: vk::ShaderStageFlags, source: &str) -> Vec<u32> {
-    let extensions = EXTENSIONS.split_whitespace().map(|name| format!("#extension GL_{name} : enable\n"));
-    let text = format!("#version 460\n{}#line 1\n{source}\n", extensions.collect::<String>());
+    let text = with_preamble(source);
     let mut hasher = DefaultHasher::new();
     (include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.lock")), stage, &text).hash(&mut hasher);
     let directory = super::scratch("spirv");

@@ -16,6 +16,7 @@ pub struct Options {
     pub robust: bool,
     /// Enables headless surfaces and swapchains.
     pub presenting: bool,
+    pub debug_utils: bool,
 }
 
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
@@ -48,6 +49,8 @@ impl Gpu {
         let (mut layers, mut extensions) = (vec![], vec![]);
         if validated {
             layers.push(c"VK_LAYER_KHRONOS_validation");
+        }
+        if validated || options.debug_utils {
             extensions.push(ext::debug_utils::NAME);
         }
         if options.presenting {

@@ -6,6 +6,7 @@
 mod check;
 mod commands;
 mod compute;
+mod debugging;
 mod descriptor;
 mod environment;
 mod glsl;
@@ -18,8 +19,8 @@ mod target;
 
 pub use ash::vk;
 pub use {
-    check::*, commands::*, compute::*, descriptor::*, environment::*, glsl::*, gpu::*, graphics::*, process::*,
-    random::*, resource::*, target::*,
+    check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, glsl::*, gpu::*, graphics::*,
+    process::*, random::*, resource::*, target::*,
 };
 
 /// Makes one raw Vulkan call, for what the harness does not wrap.

@@ -1,0 +1,144 @@
+//! Damaged SPIR-V, through pipeline creation and, if it is accepted, through machine code and a run.
+
+use super::*;
+use ash::prelude::VkResult;
+
+const RESOURCES: &str = "
+    struct Item { mat3x2 turn; vec3 position; uint16_t tags[2]; double mass; };
+    layout(binding = 0, row_major) buffer Data { uint counter; int64_t total; Item item; vec4 data[]; };
+    layout(binding = 1) uniform sampler2D textures[2];
+    layout(binding = 2, r32ui) uniform uimage2D canvas;
+    layout(push_constant) uniform Push { vec4 pushed[4]; };";
+
+const KERNELS: [&str; 6] = [
+    "vec4 sum = vec4(0);
+    for (uint k = 0; k < i % 4; k++) { if (x.y > 0.5) sum += sin(x) * mat4(x.z); else break; }
+    tile[i] = sum.x;
+    barrier();
+    switch (i) { case 1: sum = sum.wzyx; case 2: break; case 7: return; default: sum += tile[63 - i]; }
+    data[i] = sum;",
+    "float own[40];
+    for (int k = 0; k < SIZE; k++) { if (k == i) continue; own[k] = search(x, k); }
+    Item copy = item;
+    copy.turn[i % 3][i & 1] = own[i % 40] + pushed[i & 3].x;
+    copy.mass *= i > 3 && x.x < 2 ? 2.0 : float[](1, 2, 3, 4, 5, 6, 7, 8)[i & 7];
+    item = copy;",
+    "vec4 texel = textureLod(textures[nonuniformEXT(i & 1)], x.xy, x.z) + textureGather(textures[0], x.zw, 1);
+    texel += texelFetchOffset(textures[1], ivec2(i), 0, ivec2(1)) + textureGrad(textures[0], x.xy, x.zw, x.yx);
+    imageStore(canvas, ivec2(i, 0), uvec4(texel) + imageLoad(canvas, imageSize(canvas) - 1));
+    data[i].x = imageAtomicAdd(canvas, ivec2(1), 1) + textureSize(textures[0], 0).x + data.length();",
+    "uvec4 vote = subgroupBallot(x.x > i);
+    x = subgroupInclusiveAdd(x) + subgroupShuffleXor(x, 3) + subgroupClusteredMax(x, 4) + subgroupQuadBroadcast(x, 1);
+    if (subgroupElect()) atomicAdd(total, int64_t(subgroupBallotBitCount(vote)) << 33);
+    data[i] = x + atomicCompSwap(counter, i, subgroupBroadcastFirst(i)) + atomicAdd(tile[0], 1.0);",
+    "f16vec2 halves = f16vec2(x.xy) * unpackFloat2x16(i);
+    int64_t wide = total / (int64_t(i) - 3) + findMSB(i) + bitfieldExtract(int(i), 1, 3);
+    int exponent;
+    uint carry;
+    mat3 turn = inverse(outerProduct(x.xyz, cross(x.zyx, item.position)));
+    x.xyz = refract(normalize(turn * x.xyz), vec3(halves, frexp(x.w, exponent)), float(sqrt(item.mass)));
+    data[i] = smoothstep(x, pow(x, x), vec4(wide % 7, uaddCarry(i, packUnorm4x8(x), carry), exponent, int8_t(carry)));",
+    "do { x[i & 3] += 1; if (x.y > 3) break; } while (x.x < 4 && x.z < 4 && x.w < 4);
+    if (i == 0) debugPrintfEXT(\"%v4f %5.2e %lx\", x, x.x, total);
+    tile[i] = x.y;",
+];
+
+const VERTEX_SHADER: &str = "
+    layout(location = 0) out vec4 colors[2];
+    layout(location = 2) flat out ivec2 numbers;
+    layout(location = 3) out Block { vec2 at; noperspective float height; };
+    out float gl_ClipDistance[1];
+    void main() {
+        at = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);
+        colors[gl_VertexIndex & 1] = vec4(height = at.y);
+        numbers = ivec2(gl_InstanceIndex, 1);
+        gl_ClipDistance[0] = 0.9 - at.x;
+        gl_Position = vec4(at - 0.5, 0.5, 1);
+    }";
+
+const FRAGMENT_SHADER: &str = "
+    layout(location = 0) in vec4 colors[2];
+    layout(location = 2) flat in ivec2 numbers;
+    layout(location = 3) in Block { vec2 at; noperspective float height; };
+    layout(location = 0) out vec4 color;
+    void main() {
+        color = texture(textures[0], at) + fwidth(colors[numbers.y]) + interpolateAtOffset(colors[0], at);
+        if (height > 0.7) discard;
+        if (gl_FrontFacing) color += textureProj(textures[1], gl_FragCoord.xyw, 1);
+        gl_FragDepth = height;
+        gl_SampleMask[0] = numbers.y;
+    }";
+
+/// The vertex shader, the fragment shader, and then the compute shaders.
+fn corpus() -> Vec<Vec<u32>> {
+    let kernel = |body| {
+        format!(
+            "{RESOURCES}
+            layout(local_size_x = 64) in;
+            layout(constant_id = 0) const int HALF = 20;
+            const int SIZE = HALF * 2;
+            shared float tile[64];
+            float search(inout vec4 x, int k) {{ for (int j = 0; j < 3; j++) if (x[j] > k) return x[j]++; return 0; }}
+            void main() {{ uint i = gl_LocalInvocationIndex; vec4 x = data[i]; {body} }}"
+        )
+    };
+    let mut corpus = vec![spirv(VERTEX, VERTEX_SHADER), spirv(FRAGMENT, &format!("{RESOURCES}{FRAGMENT_SHADER}"))];
+    corpus.extend(KERNELS.map(|body| spirv(COMPUTE, &kernel(body))));
+    corpus.push(spirv_with_lines(COMPUTE, &kernel("data[i + 70] = vec4(tile[i]);"), Lines::NonSemantic));
+    corpus
+}
+
+/// Runs `code` in the place of one of the corpus.
+fn try_to_run(gpu: &Gpu, corpus: &[Vec<u32>], place: usize, code: &[u32]) -> VkResult<()> {
+    let texture = gpu.texture(image_2d(RGBA8, 2, 2), &[WHITE; 4]).sampled(gpu.sampler(linear()));
+    let canvas = gpu.image(image_2d(vk::Format::R32_UINT, 64, 2)).storage();
+    let set = gpu.set(&[gpu.buffer(&[1f32; 512]).storage(), vec![texture; 2].into_iter().collect(), canvas]);
+    let pipeline = match place {
+        0 => gpu.try_graphics(set.layout, code, &corpus[1]),
+        1 => gpu.try_graphics(set.layout, &corpus[0], code),
+        _ => gpu.try_compute(set.layout, code, ComputeOptions::default()),
+    }?;
+    let target = gpu.target();
+    gpu.wait(gpu.submit(gpu.record(|commands| {
+        if place > 1 {
+            return commands.dispatch(&pipeline, &set, [1, 1, 1]);
+        }
+        commands.bind(&pipeline);
+        commands.bind_set(&pipeline, &set);
+        commands.render(&target, |commands| vulkan!(gpu.cmd_draw(commands.handle, 3, 1, 0, 0)));
+    })))
+}
+
+#[test]
+fn damaged_modules_are_refused_or_compiled_and_run() {
+    let process = child(|batch| {
+        let (mut gpu, corpus) = (Gpu::unvalidated(), corpus());
+        let outcomes = cases(batch).map(|mut random| {
+            let place = random.below(corpus.len());
+            let code = damage::module(&mut random, &corpus[place]);
+            let result = gpu.scope(|| try_to_run(&gpu, &corpus, place, &code));
+            match result {
+                Ok(()) | Err(vk::Result::ERROR_UNKNOWN) => {}
+                // Damage can make a loop endless.
+                Err(vk::Result::ERROR_DEVICE_LOST) => gpu = Gpu::unvalidated(),
+                Err(error) => panic!("{error:?}"),
+            }
+            u8::from(result == Err(vk::Result::ERROR_UNKNOWN))
+        });
+        outcomes.collect()
+    });
+    let (process, mut failures) = (capped(process).env("VKILN_TIMEOUT", "1"), Vec::new());
+    for batch in batches(200) {
+        // The setting follows from the cases' numbers, so that a case can be repeated alone.
+        let settings =
+            [("VKILN_TIER", "auto"), ("VKILN_CHECK", "1"), ("VKILN_TIER", "auto"), ("VKILN_TIER", "cranelift")];
+        let (name, value) = settings[(parse(&batch).start / BATCH) as usize % settings.len()];
+        let outcome = process.env(name, value).run(&batch);
+        let refused = outcome.output.iter().filter(|&&was_refused| was_refused == 1).count();
+        println!("cases {batch} with {name}={value}: {refused} refused, panics: {:?}", panics(&outcome));
+        assert_eq!(outcome.stderr.matches("vkiln: cannot use a shader").count(), refused);
+        assert!(outcome.output.len() < 100 || refused < outcome.output.len() * 9 / 10, "too few reach the compiler");
+        failures.extend(panics(&outcome));
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
