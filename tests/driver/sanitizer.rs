@@ -403,15 +403,19 @@ fn debug_printf_needs_no_layer_and_no_setting() {
 }
 
 #[test]
-fn a_time_limit_names_the_pipeline_that_it_stops() {
+fn a_time_limit_names_the_pipeline_and_stops_it_before_the_wait_returns() {
     let process = child(|_| {
         let gpu = Gpu::debugged();
-        let set = gpu.set(&[gpu.buffer(&[0u32; 2]).storage()]);
+        let flags = gpu.buffer(&[0u32; 2]);
+        let set = gpu.set(&[flags.storage()]);
         let spin = "layout(binding = 0) coherent buffer Flags { uint stop, turns; }; void main() { while (stop == 0) turns++; }";
         let pipeline = gpu.compute(set.layout, spin);
         gpu.name(pipeline.handle, c"spinner");
         let commands = gpu.record(|commands| commands.dispatch(&pipeline, &set, [1, 1, 1]));
         assert_eq!(gpu.wait(gpu.submit(commands)), Err(vk::Result::ERROR_DEVICE_LOST));
+        let turns = flags.read();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        assert_eq!(flags.read(), turns, "the shader outlived the wait");
         vec![]
     });
     process.env("VKILN_TIMEOUT", "1").run("").expect_message(&["VKILN_TIMEOUT", "pipeline \"spinner\""]);
