@@ -10,6 +10,7 @@ mod log;
 mod name;
 mod object;
 mod queue;
+mod record;
 mod render;
 mod resource;
 mod routine;

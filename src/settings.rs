@@ -49,12 +49,20 @@ pub enum Topic {
     Perf,
 }
 
+/// Which frames or submissions, counted from 1.
+pub type Numbers = std::ops::RangeInclusive<u64>;
+
 pub struct Settings {
     pub threads: usize,
     pub tier: Tier,
     pub cpu: CpuLevel,
     pub log: Vec<Topic>,
     pub stats: Option<PathBuf>,
+    pub capture: Option<PathBuf>,
+    pub capture_frames: Option<Numbers>,
+    pub capture_submissions: Option<Numbers>,
+    pub report: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
     /// The disk cache's directory, unless it is off.
     pub cache: Option<PathBuf>,
     pub cache_bytes: u64,
@@ -95,6 +103,14 @@ fn path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|text| !text.is_empty()).map(PathBuf::from)
 }
 
+fn numbers(name: &str) -> Option<Numbers> {
+    read(name, "a range from 1 on, like 5, 5-8 or 5-", |text| {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let range = first.parse().ok()?..=if last.is_empty() { u64::MAX } else { last.parse().ok()? };
+        (*range.start() > 0 && !range.is_empty()).then_some(range)
+    })
+}
+
 fn cache_directory() -> Option<PathBuf> {
     let base =
         || path("XDG_CACHE_HOME").filter(|base| base.is_absolute()).or_else(|| Some(path("HOME")?.join(".cache")));
@@ -123,6 +139,11 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         })
         .unwrap_or_default(),
         stats: path("VKILN_STATS"),
+        capture: path("VKILN_CAPTURE"),
+        capture_frames: numbers("VKILN_CAPTURE_FRAMES"),
+        capture_submissions: numbers("VKILN_CAPTURE_SUBMISSIONS"),
+        report: path("VKILN_REPORT"),
+        trace: path("VKILN_TRACE"),
         cache: cache_directory().filter(|_| choice("VKILN_CACHE", &[("on", true), ("off", false)]).unwrap_or(true)),
         cache_bytes: read("VKILN_CACHE_SIZE", "a whole number of MiB", |text| {
             text.parse::<u64>().ok()?.checked_mul(1 << 20)

@@ -109,6 +109,7 @@ pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {
         device.free();
         crate::routine::check::summarize();
         crate::render::write_stats();
+        crate::record::finish();
     }
 }
 

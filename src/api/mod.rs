@@ -19,6 +19,7 @@ mod external_sync;
 mod formats;
 mod handle;
 mod initialization;
+mod labels;
 mod lookup;
 mod memory;
 mod messengers;

@@ -23,6 +23,8 @@ pub enum Command {
     #[command(after_help = "Examples:
   vkiln run -- cargo test
   vkiln run --timeout 60 --stats stats.json -- ./my-app --headless
+  vkiln run --capture frames --capture-frames 10-12 -- vkcube --c 12
+  vkiln run --report run.html --trace run.json -- ./my-app
   vkiln run --subgroup-size 32 -- ./compute-tests
 
 Exit status: the program's, or 127 if it is not found and 126 if it cannot be run. With --check, 1 if the

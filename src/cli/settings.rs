@@ -22,6 +22,21 @@ pub struct Settings {
     /// Write counters as JSON when a device is destroyed [VKILN_STATS]
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Write presented frames as PNG files, or the colour targets of a program that never presents [VKILN_CAPTURE]
+    #[arg(long, value_name = "DIR")]
+    capture: Option<PathBuf>,
+    /// Frames to capture and report, like 5, 5-8 or 5-; 1-100 by default [VKILN_CAPTURE_FRAMES]
+    #[arg(long, value_name = "RANGE", value_parser = range)]
+    capture_frames: Option<String>,
+    /// Submissions whose colour targets to capture and report [VKILN_CAPTURE_SUBMISSIONS]
+    #[arg(long, value_name = "RANGE", value_parser = range)]
+    capture_submissions: Option<String>,
+    /// Write a page with pictures, times, compiles and findings [VKILN_REPORT]
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write a timeline that Perfetto opens [VKILN_TRACE]
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
     /// Keep compiled routines on disk [VKILN_CACHE]
     #[arg(long, value_name = "SWITCH", value_parser = ["on", "off"])]
     cache: Option<String>,
@@ -66,6 +81,11 @@ impl Settings {
             ("VKILN_CPU", text(&self.cpu)),
             ("VKILN_LOG", (!self.log.is_empty()).then(|| self.log.join(",").into())),
             ("VKILN_STATS", path(&self.stats)?),
+            ("VKILN_CAPTURE", path(&self.capture)?),
+            ("VKILN_CAPTURE_FRAMES", text(&self.capture_frames)),
+            ("VKILN_CAPTURE_SUBMISSIONS", text(&self.capture_submissions)),
+            ("VKILN_REPORT", path(&self.report)?),
+            ("VKILN_TRACE", path(&self.trace)?),
             ("VKILN_CACHE", text(&self.cache)),
             ("VKILN_CACHE_DIR", path(&self.cache_dir)?),
             ("VKILN_CACHE_SIZE", text(&self.cache_size)),
@@ -82,6 +102,12 @@ impl Settings {
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0).ok_or("expected a positive number")
+}
+
+fn range(text: &str) -> Result<String, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let is_first = |first: u64| first > 0 && (last.is_empty() || last.parse().is_ok_and(|last: u64| last >= first));
+    first.parse().is_ok_and(is_first).then(|| text.into()).ok_or("expected a range from 1 on, such as 5, 5-8 or 5-")
 }
 
 fn version(text: &str) -> Result<String, &'static str> {

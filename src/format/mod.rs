@@ -165,6 +165,11 @@ impl Format {
         self.bytes = if self.plane_count() == 1 { shift / 8 } else { 0 };
     }
 
+    /// As the specification spells it, without `VK_FORMAT_`.
+    pub fn name(&self) -> &'static str {
+        table::NAMES[self.number as usize].1
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self.numeric, Numeric::Uint | Numeric::Sint)
     }

@@ -79,6 +79,9 @@ pub enum Command {
     BeginFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
     EndFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
     Execute(Arc<Recording>),
+    /// Only while the run is recorded.
+    BeginLabel(Box<str>),
+    EndLabel,
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! Replays recorded commands.
 
+use super::observer::Observer;
 use super::{FOREVER, Monitor, timestamp};
 use crate::object::Result;
 use crate::object::command::{Command, Recording};
@@ -26,6 +27,8 @@ pub struct Executor<'a> {
     view_mask: u32,
     /// Whether conditional rendering discards commands.
     discarding: bool,
+    /// Present while the run is recorded.
+    pub observer: Option<Observer>,
 }
 
 impl Executor<'_> {
@@ -36,6 +39,7 @@ impl Executor<'_> {
             queries: Vec::new(),
             view_mask: 0,
             discarding: false,
+            observer: crate::record::is_on().then(Observer::default),
         }
     }
 
@@ -50,6 +54,9 @@ impl Executor<'_> {
         for command in &recording.commands {
             if self.monitor.is_lost() {
                 return Err(vk::Result::ERROR_DEVICE_LOST);
+            }
+            if let Some(observer) = &mut self.observer {
+                observer.before(command, || _ = self.renderer.counters(!self.queries.is_empty()));
             }
             self.execute(command)?;
         }
@@ -141,6 +148,7 @@ impl Executor<'_> {
                 counters.iter().zip(renderer.end_feedback()).for_each(|(counter, offset)| counter.write(0, offset))
             }
             Execute(secondary) => self.run(secondary)?,
+            BeginLabel(_) | EndLabel => {}
         }
         Ok(())
     }

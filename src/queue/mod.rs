@@ -2,6 +2,7 @@
 
 mod execute;
 mod monitor;
+mod observer;
 mod primitives;
 
 pub use monitor::{FOREVER, Monitor};
@@ -104,7 +105,8 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
     monitor.server.get_or_init(|| std::thread::current().id());
     let mut executor = Executor::new(monitor);
     for steps in submissions {
-        for step in steps {
+        let mut steps = steps.into_iter().peekable();
+        while let Some(step) = steps.next() {
             match step {
                 Step::Wait(payload, value) => monitor.wait_for_values(FOREVER, &[(payload, value)], true)?,
                 Step::Run(recording) => {
@@ -113,6 +115,11 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                     monitor.set_busy(false);
                     crate::routine::check::save_counts();
                     monitor.check()?;
+                    if let Some(observer) = &mut executor.observer
+                        && !matches!(steps.peek(), Some(Step::Run(_)))
+                    {
+                        observer.end_submission();
+                    }
                 }
                 Step::Signal(payload, value) => monitor.raise(&payload, value),
                 Step::Increment(payload) => monitor.increment(&payload),

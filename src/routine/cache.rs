@@ -133,6 +133,7 @@ impl Routines {
 }
 
 fn compile<K: Key>(key: &K) -> Code {
+    let _span = crate::record::compile(K::KIND, key.shader().map(|shader| &*shader.program));
     let start = std::time::Instant::now();
     let (mut function, ()) = crate::ir::build(key.lanes(), || key.emit());
     function.optimize(|pass, function| {

@@ -1,0 +1,12 @@
+//! Debug labels in command buffers, which name passes in a recording.
+
+use super::prelude::*;
+use crate::record;
+
+pub unsafe fn cmd_begin_debug_utils_label(buffer: vk::CommandBuffer, label: &vk::DebugUtilsLabelEXT) {
+    buffer.get_mut().extend(record::is_on().then(|| Command::BeginLabel(text(label.p_label_name).into())));
+}
+
+pub unsafe fn cmd_end_debug_utils_label(buffer: vk::CommandBuffer) {
+    buffer.get_mut().extend(record::is_on().then_some(Command::EndLabel));
+}

@@ -1,0 +1,159 @@
+//! Watches the commands go by for a recording: what ran for how long, and what it drew on.
+//!
+//! A command's time ends when the next one starts. Draws are deferred, so those that share shaders are finished before
+//! other shaders are bound.
+
+use crate::name::Name;
+use crate::object::command::Command;
+use crate::object::shader::STAGES;
+use crate::record::{self, Kind, Span};
+use crate::render::Pass;
+use crate::resource::Surface;
+use crate::routine::Program;
+use ash::vk;
+use std::sync::Arc;
+
+/// How many of the innermost labels name a pass.
+const LABEL_DEPTH: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Activity {
+    Rendering,
+    Dispatches,
+    Transfers,
+}
+
+#[derive(Default)]
+pub struct Observer {
+    labels: Vec<Box<str>>,
+    /// In the order of `STAGES`.
+    programs: [Option<Arc<Program>>; STAGES.len()],
+    /// Of the graphics and the compute pipeline.
+    pipeline_names: [Name; 2],
+    /// What the last command was part of, if the next can be too.
+    activity: Option<Activity>,
+    shaders: Option<Span>,
+    pass: Option<Span>,
+    submission: Option<(u64, Option<Span>)>,
+    targets: Vec<(Surface, String)>,
+}
+
+impl Observer {
+    pub fn before(&mut self, command: &Command, finish_draws: impl FnOnce()) {
+        use Command::*;
+        self.begin_submission();
+        let is_rendering = self.activity == Some(Activity::Rendering);
+        if self.activity.is_none() || !is_rendering && matches!(command, BeginLabel(_) | EndLabel | WaitEvent(_)) {
+            self.end_pass();
+        }
+        match command {
+            BeginLabel(label) => self.labels.push(label.clone()),
+            EndLabel => _ = self.labels.pop(),
+            BindPipeline(pipeline) => {
+                let is_compute = pipeline.stages().any(|(stage, _)| stage == vk::ShaderStageFlags::COMPUTE);
+                self.pipeline_names[usize::from(is_compute)] = pipeline.name.clone();
+                self.bind(pipeline.stages(), finish_draws);
+            }
+            BindProgram(stage, program) => {
+                self.pipeline_names[usize::from(*stage == vk::ShaderStageFlags::COMPUTE)] = Name::default();
+                self.bind([(*stage, program.as_ref())], finish_draws);
+            }
+            BeginPass(pass) => self.begin_rendering(pass),
+            EndPass => self.activity = None,
+            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } => self.count_with_shaders(false),
+            Dispatch { .. } | DispatchIndirect(_) => {
+                self.continue_with(Activity::Dispatches, "Dispatches");
+                self.count_with_shaders(true);
+            }
+            Transfer(_) if !is_rendering => {
+                self.continue_with(Activity::Transfers, "Transfers");
+                self.pass.iter_mut().for_each(|pass| pass.commands += 1);
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_submission(&mut self) -> u64 {
+        let begin = || {
+            let number = record::next_submission();
+            (number, record::span(Kind::Submission, || format!("Submission {number}")))
+        };
+        self.submission.get_or_insert_with(begin).0
+    }
+
+    /// Call this before the application learns that the submission is over, while its targets still exist.
+    pub fn end_submission(&mut self) {
+        let number = self.begin_submission();
+        self.end_pass();
+        (self.submission, self.programs) = Default::default();
+        record::submission(number, &std::mem::take(&mut self.targets));
+    }
+
+    fn end_pass(&mut self) {
+        self.shaders = None;
+        (self.pass, self.activity) = (None, None);
+    }
+
+    fn pass_name(&self, fallback: impl FnOnce() -> String) -> String {
+        let labels = &self.labels[self.labels.len().saturating_sub(LABEL_DEPTH)..];
+        if labels.is_empty() { fallback() } else { labels.join(" / ") }
+    }
+
+    fn continue_with(&mut self, activity: Activity, fallback: &str) {
+        if self.activity != Some(activity) {
+            self.end_pass();
+            (self.activity, self.pass) =
+                (Some(activity), record::span(Kind::Pass, || self.pass_name(|| fallback.into())));
+        }
+    }
+
+    fn begin_rendering(&mut self, pass: &Pass) {
+        self.end_pass();
+        let name = self.pass_name(|| {
+            let attachments = pass.colors.iter().chain([&pass.depth, &pass.stencil]).flatten();
+            let formats: String = attachments.map(|target| format!(", {}", target.surface.format.name())).collect();
+            format!("Render pass {}×{}{formats}", pass.area.extent.width, pass.area.extent.height)
+        });
+        for color in pass.colors.iter().flatten() {
+            if let Some(target) = color.resolve.map(|(target, _)| target).or(color.store.then_some(color.surface)) {
+                match self.targets.iter_mut().find(|known| known.0.span.address() == target.span.address()) {
+                    Some(known) => *known = (target, name.clone()),
+                    None => self.targets.push((target, name.clone())),
+                }
+            }
+        }
+        (self.activity, self.pass) = (Some(Activity::Rendering), record::span(Kind::Pass, || name));
+    }
+
+    fn bind<'a>(
+        &mut self,
+        stages: impl IntoIterator<Item = (vk::ShaderStageFlags, Option<&'a Arc<Program>>)>,
+        finish_draws: impl FnOnce(),
+    ) {
+        let mut has_changed = false;
+        for (stage, program) in stages {
+            let slot = &mut self.programs[stage.as_raw().trailing_zeros() as usize];
+            has_changed |= slot.as_ref().map(Arc::as_ptr) != program.map(Arc::as_ptr);
+            *slot = program.cloned();
+        }
+        if has_changed && self.shaders.is_some() {
+            finish_draws();
+            self.shaders = None;
+        }
+    }
+
+    fn count_with_shaders(&mut self, is_compute: bool) {
+        if self.shaders.is_none() {
+            self.shaders = record::span(Kind::Shaders, || {
+                let (graphics, compute) = self.programs.split_at(STAGES.len() - 1);
+                let programs = if is_compute { compute } else { graphics }.iter().flatten();
+                let shaders = programs.map(|program| record::shader_name(program)).collect::<Vec<_>>().join(", ");
+                match self.pipeline_names[usize::from(is_compute)].get() {
+                    Some(pipeline) => format!("{pipeline}: {shaders}"),
+                    None => shaders,
+                }
+            });
+        }
+        self.shaders.iter_mut().chain(&mut self.pass).for_each(|span| span.commands += 1);
+    }
+}
