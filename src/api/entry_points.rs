@@ -46,8 +46,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device copies::copy_memory_to_image, 2, "vkCopyMemoryToImage:1.4 vkCopyMemoryToImageEXT:EXT_host_image_copy";
     Device copies::transition_image_layout, 3,
         "vkTransitionImageLayout:1.4 vkTransitionImageLayoutEXT:EXT_host_image_copy";
-    Device debugging::accept, 1, "vkCmdBeginDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkCmdEndDebugUtilsLabelEXT:EXT_debug_utils";
+    Device labels::cmd_begin_debug_utils_label, 2, "vkCmdBeginDebugUtilsLabelEXT:EXT_debug_utils";
+    Device labels::cmd_end_debug_utils_label, 1, "vkCmdEndDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkCmdInsertDebugUtilsLabelEXT:EXT_debug_utils";
     Device debugging::accept, 1, "vkCmdSetAttachmentFeedbackLoopEnableEXT:EXT_attachment_feedback_loop_dynamic_state";
     Device debugging::accept, 1, "vkCmdSetDeviceMask:1.1 vkCmdSetDeviceMaskKHR:KHR_device_group";
@@ -419,6 +419,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device surfaces::acquire_next_image2, 3, "vkAcquireNextImage2KHR:KHR_swapchain";
     Instance surfaces::create_headless_surface, 4, "vkCreateHeadlessSurfaceEXT:EXT_headless_surface";
     Device surfaces::create_swapchain, 4, "vkCreateSwapchainKHR:KHR_swapchain";
+    Instance surfaces::create_wayland_surface, 4, "vkCreateWaylandSurfaceKHR:KHR_wayland_surface";
     Instance surfaces::create_xcb_surface, 4, "vkCreateXcbSurfaceKHR:KHR_xcb_surface";
     Instance surfaces::create_xlib_surface, 4, "vkCreateXlibSurfaceKHR:KHR_xlib_surface";
     Device surfaces::destroy_swapchain, 3, "vkDestroySwapchainKHR:KHR_swapchain";
@@ -437,10 +438,14 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
         "vkGetPhysicalDeviceSurfacePresentModesKHR:KHR_surface";
     Physical surfaces::get_physical_device_surface_support, 4, "vkGetPhysicalDeviceSurfaceSupportKHR:KHR_surface";
     Physical surfaces::get_presentation_support, 1,
-        "vkGetPhysicalDeviceXcbPresentationSupportKHR:KHR_xcb_surface \
+        "vkGetPhysicalDeviceWaylandPresentationSupportKHR:KHR_wayland_surface \
+         vkGetPhysicalDeviceXcbPresentationSupportKHR:KHR_xcb_surface \
          vkGetPhysicalDeviceXlibPresentationSupportKHR:KHR_xlib_surface";
     Device surfaces::get_swapchain_images, 4, "vkGetSwapchainImagesKHR:KHR_swapchain";
     Device surfaces::queue_present, 2, "vkQueuePresentKHR:KHR_swapchain";
+    Device surfaces::release_swapchain_images, 2,
+        "vkReleaseSwapchainImagesKHR:KHR_swapchain_maintenance1 vkReleaseSwapchainImagesEXT:EXT_swapchain_maintenance1";
+    Device surfaces::wait_for_present, 4, "vkWaitForPresentKHR:KHR_present_wait";
     Device synchronization::cmd_pipeline_barrier, 10, "vkCmdPipelineBarrier:1.0";
     Device synchronization::cmd_pipeline_barrier2, 2,
         "vkCmdPipelineBarrier2:1.3 vkCmdPipelineBarrier2KHR:KHR_synchronization2";

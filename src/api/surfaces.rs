@@ -3,7 +3,8 @@
 use super::devices::monitor;
 use super::prelude::*;
 use super::resources::image_info;
-use crate::wsi::{PRESENT_MODES, Surface, Swapchain, Window};
+use crate::queue::Fence;
+use crate::wsi::{PRESENT_MODES, Presentation, Surface, Swapchain, WaylandSurface, Window};
 
 /// A swapchain with the handles of its images.
 pub struct SwapchainImages {
@@ -45,7 +46,16 @@ pub unsafe fn create_xlib_surface(
     create(allocator, out, Surface::X11(Window::of_xlib(info.dpy.cast(), info.window as u32)?))
 }
 
-/// For XCB and Xlib. Whether a window's pixels suit is asked of its surface.
+pub unsafe fn create_wayland_surface(
+    _: vk::Instance,
+    info: &vk::WaylandSurfaceCreateInfoKHR,
+    allocator: Allocator,
+    out: &mut vk::SurfaceKHR,
+) -> Result {
+    create(allocator, out, Surface::Wayland(WaylandSurface::new(info.display, info.surface)))
+}
+
+/// For every window system. Whether a window's pixels suit is asked of its surface.
 pub unsafe fn get_presentation_support(_: vk::PhysicalDevice) -> vk::Bool32 {
     vk::TRUE
 }
@@ -56,7 +66,7 @@ pub unsafe fn get_physical_device_surface_support(
     surface: vk::SurfaceKHR,
     out: &mut vk::Bool32,
 ) -> Result {
-    *out = if let Surface::X11(window) = surface.get() { window.is_supported()?.into() } else { vk::TRUE };
+    *out = surface.get().is_supported()?.into();
     Ok(())
 }
 
@@ -75,7 +85,20 @@ pub unsafe fn get_physical_device_surface_capabilities2(
     out: &mut vk::SurfaceCapabilities2KHR,
 ) -> Result {
     fill(out.p_next, |out: &mut vk::SurfaceProtectedCapabilitiesKHR| out.supports_protected = vk::FALSE);
-    get_physical_device_surface_capabilities(physical, info.surface, &mut out.surface_capabilities)
+    get_physical_device_surface_capabilities(physical, info.surface, &mut out.surface_capabilities)?;
+    let vk::SurfaceCapabilitiesKHR { min_image_extent, max_image_extent, .. } = out.surface_capabilities;
+    fill(out.p_next, |out: &mut vk::SurfacePresentScalingCapabilitiesEXT| {
+        (out.supported_present_scaling, out.supported_present_gravity_x, out.supported_present_gravity_y) =
+            Default::default();
+        (out.min_scaled_image_extent, out.max_scaled_image_extent) = (min_image_extent, max_image_extent);
+    });
+    fill(out.p_next, |out: &mut vk::SurfacePresentModeCompatibilityEXT| {
+        // A swapchain can change to any mode. The one asked about comes first, so that a short array has it.
+        let (mut modes, asked) = (PRESENT_MODES, find_or_default::<vk::SurfacePresentModeEXT>(info.p_next));
+        modes.sort_by_key(|&mode| mode != asked.present_mode);
+        _ = enumerate(&mut out.present_mode_count, out.p_present_modes, modes);
+    });
+    Ok(())
 }
 
 pub unsafe fn get_physical_device_surface_formats(
@@ -143,7 +166,7 @@ pub unsafe fn create_swapchain(
         .format(info.image_format)
         .extent(info.image_extent.into());
     let image = image_info(&image.mip_levels(1).array_layers(info.image_array_layers))?;
-    let swapchain = Arc::new(Swapchain::new(info.surface.get().clone(), image, info.min_image_count)?);
+    let swapchain = Arc::new(Swapchain::new(info.surface.get(), image, info)?);
     let mut owner = SwapchainImages { swapchain, handles: Vec::new() };
     for (image, _) in &owner.swapchain.images {
         owner.handles.push(vk::Image::allocate(allocator, image.clone())?);
@@ -153,7 +176,7 @@ pub unsafe fn create_swapchain(
 
 pub unsafe fn destroy_swapchain(device: vk::Device, swapchain: vk::SwapchainKHR, _: Allocator) {
     // The window may be destroyed next, so its presentations must be over.
-    swapchain.optional().inspect(|owner| owner.swapchain.wait_presented(monitor(device)));
+    swapchain.optional().inspect(|owner| owner.swapchain.wait_idle(monitor(device)));
     swapchain.free();
 }
 
@@ -183,18 +206,41 @@ pub unsafe fn acquire_next_image2(device: vk::Device, info: &vk::AcquireNextImag
     acquire_next_image(device, info.swapchain, info.timeout, info.semaphore, info.fence, out)
 }
 
+pub unsafe fn release_swapchain_images(device: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Result {
+    info.swapchain.get().swapchain.release(monitor(device), slice(info.p_image_indices, info.image_index_count));
+    Ok(())
+}
+
+pub unsafe fn wait_for_present(device: vk::Device, swapchain: vk::SwapchainKHR, id: u64, timeout: u64) -> Result {
+    swapchain.get().swapchain.wait_for(monitor(device), id, timeout)
+}
+
 pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
     let (count, mut outcome) = (info.swapchain_count, Ok(()));
     super::synchronization::queue_wait(queue, slice(info.p_wait_semaphores, info.wait_semaphore_count))?;
+    let ids = slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count);
+    let modes = slice(find_or_default::<vk::SwapchainPresentModeInfoEXT>(info.p_next).p_present_modes, count);
+    let fences = slice(find_or_default::<vk::SwapchainPresentFenceInfoEXT>(info.p_next).p_fences, count);
     for (place, (owner, &index)) in
         slice(info.p_swapchains, count).iter().zip(slice(info.p_image_indices, count)).enumerate()
     {
-        let swapchain = &owner.get().swapchain;
-        let result = queue.get().submit(vec![swapchain.present(index)]).and(swapchain.status());
+        let presentation = Presentation {
+            index,
+            id: ids.get(place).copied().unwrap_or(0),
+            mode: modes.get(place).copied(),
+            fence: fences.get(place).and_then(|fence| fence.optional()).map(Fence::signal),
+        };
+        let result = owner.get().swapchain.present(queue.get(), presentation);
         if let Some(out) = slice_mut(info.p_results, count).get_mut(place) {
             *out = result.err().unwrap_or(vk::Result::SUCCESS);
         }
-        outcome = outcome.and(result);
+        // The specification ranks the errors: a lost device, a lost surface, and then one that is out of date.
+        outcome = match (outcome, result) {
+            (Ok(()), _)
+            | (Err(vk::Result::ERROR_OUT_OF_DATE_KHR), Err(_))
+            | (_, Err(vk::Result::ERROR_DEVICE_LOST)) => result,
+            _ => outcome,
+        };
     }
     outcome
 }

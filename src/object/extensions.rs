@@ -8,10 +8,13 @@ pub const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_get_physical_device_properties2", 2),
     ("VK_KHR_get_surface_capabilities2", 1),
     ("VK_KHR_surface", 25),
+    ("VK_KHR_surface_maintenance1", 1),
+    ("VK_KHR_wayland_surface", 6),
     ("VK_KHR_xcb_surface", 6),
     ("VK_KHR_xlib_surface", 6),
     ("VK_EXT_debug_utils", 2),
     ("VK_EXT_headless_surface", 1),
+    ("VK_EXT_surface_maintenance1", 1),
 ];
 
 pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
@@ -56,6 +59,8 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_map_memory2", 1),
     ("VK_KHR_multiview", 1),
     ("VK_KHR_pipeline_library", 1),
+    ("VK_KHR_present_id", 1),
+    ("VK_KHR_present_wait", 1),
     ("VK_KHR_push_descriptor", 2),
     ("VK_KHR_relaxed_block_layout", 1),
     ("VK_KHR_robustness2", 1),
@@ -81,6 +86,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_spirv_1_4", 1),
     ("VK_KHR_storage_buffer_storage_class", 1),
     ("VK_KHR_swapchain", 70),
+    ("VK_KHR_swapchain_maintenance1", 1),
     ("VK_KHR_swapchain_mutable_format", 1),
     ("VK_KHR_synchronization2", 1),
     ("VK_KHR_timeline_semaphore", 2),
@@ -156,6 +162,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_shader_subgroup_vote", 1),
     ("VK_EXT_shader_viewport_index_layer", 1),
     ("VK_EXT_subgroup_size_control", 2),
+    ("VK_EXT_swapchain_maintenance1", 1),
     ("VK_EXT_texel_buffer_alignment", 1),
     ("VK_EXT_tooling_info", 1),
     ("VK_EXT_transform_feedback", 1),

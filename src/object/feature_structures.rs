@@ -117,6 +117,8 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_PIPELINE_CREATION_CACHE_CONTROL_FEATURES, "pipelineCreationCacheControl"),
     (Type::PHYSICAL_DEVICE_PIPELINE_PROTECTED_ACCESS_FEATURES_EXT, "pipelineProtectedAccess"),
     (Type::PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, "pipelineRobustness"),
+    (Type::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR, "presentId"),
+    (Type::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, "presentWait"),
     (Type::PHYSICAL_DEVICE_PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, "primitiveTopologyListRestart
         primitiveTopologyPatchListRestart"),
     (Type::PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT, "primitivesGeneratedQuery
@@ -157,6 +159,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, "shaderSubgroupUniformControlFlow"),
     (Type::PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES, "shaderTerminateInvocation"),
     (Type::PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES, "subgroupSizeControl computeFullSubgroups"),
+    (Type::PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT, "swapchainMaintenance1"),
     (Type::PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, "synchronization2"),
     (Type::PHYSICAL_DEVICE_TEXEL_BUFFER_ALIGNMENT_FEATURES_EXT, "texelBufferAlignment"),
     (Type::PHYSICAL_DEVICE_TEXTURE_COMPRESSION_ASTC_HDR_FEATURES, "textureCompressionASTC_HDR"),

@@ -1,0 +1,64 @@
+//! What each kind of surface can show.
+
+use super::{WaylandSurface, Window};
+use crate::object::Result;
+use crate::object::limits::MAX_EXTENT;
+use ash::vk;
+
+/// Only a Wayland compositor paces `FIFO`. Elsewhere the driver knows nothing of vertical blanks.
+pub const PRESENT_MODES: [vk::PresentModeKHR; 3] =
+    [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
+const FORMATS: [vk::Format; 4] =
+    [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_UNORM, vk::Format::R8G8B8A8_SRGB];
+
+pub enum Surface {
+    Headless,
+    X11(Window),
+    Wayland(WaylandSurface),
+}
+
+impl Surface {
+    /// Nothing, if the swapchain decides.
+    fn extent(&self) -> Result<Option<vk::Extent2D>> {
+        match self {
+            Surface::Headless => Ok(None),
+            Surface::X11(window) => Ok(Some(window.geometry()?.0)),
+            Surface::Wayland(surface) => surface.check().map(|()| None),
+        }
+    }
+
+    pub fn is_supported(&self) -> Result<bool> {
+        match self {
+            Surface::X11(window) => window.is_supported(),
+            _ => self.extent().map(|_| true),
+        }
+    }
+
+    pub fn formats(&self) -> impl Iterator<Item = vk::SurfaceFormatKHR> {
+        let formats = if matches!(self, Surface::Headless) { &FORMATS[..] } else { &FORMATS[..2] };
+        formats.iter().map(|&format| vk::SurfaceFormatKHR { format, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR })
+    }
+
+    pub fn capabilities(&self) -> Result<vk::SurfaceCapabilitiesKHR> {
+        use vk::{CompositeAlphaFlagsKHR as Alpha, ImageUsageFlags as Usage};
+        let (extent, square) = (self.extent()?, |size| vk::Extent2D { width: size, height: size });
+        let attachments = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT;
+        let translucent = if matches!(self, Surface::Wayland(_)) { Alpha::PRE_MULTIPLIED } else { Alpha::INHERIT };
+        Ok(vk::SurfaceCapabilitiesKHR {
+            min_image_count: 2,
+            max_image_count: 0,
+            current_extent: extent.unwrap_or(square(u32::MAX)),
+            min_image_extent: extent.unwrap_or(square(1)),
+            max_image_extent: extent.unwrap_or(square(MAX_EXTENT)),
+            max_image_array_layers: 1,
+            supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
+            current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
+            supported_composite_alpha: Alpha::OPAQUE | translucent,
+            supported_usage_flags: attachments
+                | Usage::TRANSFER_SRC
+                | Usage::TRANSFER_DST
+                | Usage::SAMPLED
+                | Usage::STORAGE,
+        })
+    }
+}
