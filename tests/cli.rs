@@ -317,3 +317,18 @@ fn completions_know_the_flags() {
         assert!(User::new().vkiln(&["completions", shell]).text().contains("subgroup-size"));
     }
 }
+
+#[test]
+fn run_records_where_it_was_started_and_refuses_a_bad_range() {
+    let user = User::new();
+    let flags = ["--capture", "it's here", "--capture-submissions", "1-", "--report", "r.html", "--trace", "t.json"];
+    let program = ["sh", "-c", "cd \"$HOME\" && exec \"$0\" demo --size 64x36", VKILN];
+    user.vkiln(&["run"]).args(flags).arg("--").args(program).ends_with_status(0);
+    assert!(names_in(&user.path("it's here"))[0].starts_with("submission-"));
+    assert!(fs::read_to_string(user.path("r.html")).unwrap().contains("data:image/png"));
+    let trace: Value = serde_json::from_slice(&fs::read(user.path("t.json")).unwrap()).unwrap();
+    assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == "shaders"));
+    for range in ["0", "3-2", "x"] {
+        user.vkiln(&["run", "--capture-frames", range, "--", "true"]).fails(2, "expected a range");
+    }
+}

@@ -14,7 +14,7 @@ pub struct Options {
     pub unvalidated: bool,
     /// Enables `robustBufferAccess` and `VK_EXT_robustness2`, which are otherwise left off.
     pub robust: bool,
-    /// Enables headless surfaces and swapchains.
+    /// Enables surfaces and swapchains, with their maintenance, ids and waits.
     pub presenting: bool,
     pub debug_utils: bool,
 }
@@ -55,6 +55,8 @@ impl Gpu {
         }
         if options.presenting {
             extensions.extend([khr::surface::NAME, ext::headless_surface::NAME]);
+            extensions.extend([khr::xcb_surface::NAME, khr::xlib_surface::NAME, khr::wayland_surface::NAME]);
+            extensions.extend([khr::get_surface_capabilities2::NAME, ext::surface_maintenance1::NAME]);
         }
         let instance = create_instance(&layers, &extensions);
         let errors = Arc::default();
@@ -216,6 +218,13 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,
+    }
+    let mut maintenance = vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT::default();
+    let mut present_id = vk::PhysicalDevicePresentIdFeaturesKHR::default();
+    let mut present_wait = vk::PhysicalDevicePresentWaitFeaturesKHR::default();
+    if options.presenting {
+        extensions.extend([ext::swapchain_maintenance1::NAME, khr::present_id::NAME, khr::present_wait::NAME]);
+        features = features.push_next(&mut maintenance).push_next(&mut present_id).push_next(&mut present_wait);
     }
     if options.robust {
         extensions.push(ext::robustness2::NAME);
