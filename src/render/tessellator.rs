@@ -123,7 +123,11 @@ impl Mesh {
             (&across[1..across.len() - 1], &down[1..down.len() - 1])
         };
         for (u, v) in rows.windows(2).flat_map(|v| columns.windows(2).map(move |u| (u, v))) {
-            self.add(&[[u[0], v[0]], [u[1], v[0]], [u[0], v[1]], [u[1], v[0]], [u[1], v[1]], [u[0], v[1]]]);
+            // Diagonals point at the centre, so that no triangle has all its corners on one ring.
+            let is_rising = (u[0] + u[1] - ONE).signum() * (v[0] + v[1] - ONE).signum() > 0;
+            let mut corners = [[u[0], v[0]], [u[1], v[0]], [u[1], v[1]], [u[0], v[1]]];
+            corners.rotate_left(is_rising.into());
+            self.add(&[0, 1, 3, 1, 2, 3].map(|corner| corners[corner]));
         }
         for (number, outer) in outer.iter().enumerate().filter(|_| across.len() > 2) {
             let point = |end: i32, depth: i32| {
