@@ -12,8 +12,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub const FOREVER: u64 = u64::MAX;
-/// Short work ends sooner than a sleeping thread wakes, so a waiter polls for this long first.
-const POLLING: Duration = Duration::from_micros(100);
 /// How often waiters look at the clock under `VKILN_TIMEOUT`. They are the watchdog.
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
 /// Nobody announces a change that another device or process makes, so waiters look for one at least this often.
@@ -112,10 +110,8 @@ impl Monitor {
                 return Ok(());
             } else if waited >= limit {
                 return Err(vk::Result::TIMEOUT);
-            } else if waited < POLLING {
-                std::thread::yield_now();
-                continue;
             }
+            // It sleeps at once. A waiter that spins holds the core that a worker is about to be woken on.
             let mut guard = self.lock.lock();
             if !is_done() && !self.is_lost() {
                 let period = match is_external {

@@ -212,6 +212,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         )*};
     }
     chain! {
+        khr::line_rasterization::NAME => PhysicalDeviceLineRasterizationFeaturesKHR,
         ext::descriptor_buffer::NAME => PhysicalDeviceDescriptorBufferFeaturesEXT,
         ext::graphics_pipeline_library::NAME => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT,
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,
