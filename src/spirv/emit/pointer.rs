@@ -166,7 +166,8 @@ impl Emitter<'_> {
                     if std::mem::take(is_whole)
                         && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed)
                     {
-                        pointer.words[1] = index.0;
+                        // The stage bounds it, by the number of vertices that there really are.
+                        pointer.words[1] = self.index(id)?.0;
                         continue;
                     }
                     match last.filter(|_| literal.is_none()) {
