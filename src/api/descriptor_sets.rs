@@ -12,6 +12,8 @@ use vk::DescriptorType as Type;
 unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayout> {
     let flags = find_or_default::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
     let flags = slice(flags.p_binding_flags, flags.binding_count);
+    let lists = find_or_default::<vk::MutableDescriptorTypeCreateInfoEXT>(info.p_next);
+    let lists = slice(lists.p_mutable_descriptor_type_lists, lists.mutable_descriptor_type_list_count);
     let sampler = |sampler: &vk::Sampler| {
         sampler.optional().copied().unwrap_or_else(|| {
             fault!("an immutable sampler is null");
@@ -23,7 +25,9 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayo
         let has_samplers = matches!(kind, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER);
         let immutable_samplers =
             slice(binding.p_immutable_samplers, if has_samplers { count } else { 0 }).iter().map(sampler).collect();
+        let list = lists.get(place).filter(|_| kind == Type::MUTABLE_EXT).copied().unwrap_or_default();
         BindingInfo {
+            mutable_kinds: slice(list.p_descriptor_types, list.descriptor_type_count).to_vec(),
             number: binding.binding,
             kind,
             count,

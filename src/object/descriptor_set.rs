@@ -109,8 +109,7 @@ impl SetContents<'_> {
         let mut slots = self.layout.bindings[first..].iter().flat_map(move |(info, binding)| {
             let start = skipped.min(binding.count);
             skipped -= start;
-            let (size, has_immutable_sampler) =
-                (descriptor::size_of_type(info.kind), !info.immutable_samplers.is_empty());
+            let (size, has_immutable_sampler) = (binding.stride, !info.immutable_samplers.is_empty());
             let writable = match (has_immutable_sampler, info.kind) {
                 (false, _) => size,
                 (true, vk::DescriptorType::SAMPLER) => 0,

@@ -12,6 +12,8 @@ pub struct BindingInfo {
     pub number: u32,
     pub kind: vk::DescriptorType,
     pub count: u32,
+    /// The types that a mutable descriptor can have.
+    pub mutable_kinds: Vec<vk::DescriptorType>,
     pub flags: vk::DescriptorBindingFlags,
     pub immutable_samplers: Vec<SamplerDescriptor>,
 }
@@ -31,9 +33,11 @@ impl SetLayout {
         for info in infos {
             let BindingInfo { kind, count, .. } = info;
             let is_open = info.flags.intersects(Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::UPDATE_UNUSED_WHILE_PENDING);
-            let binding =
-                Binding { kind, offset: layout.size as u32, count, first_dynamic: layout.dynamic_count, is_open };
-            layout.size += bytes_of(kind, count);
+            // Applications that fill descriptor buffers work this out for themselves.
+            let largest = info.mutable_kinds.iter().map(|&kind| descriptor::size_of_type(kind)).max();
+            let (offset, stride) = (layout.size as u32, largest.unwrap_or(descriptor::size_of_type(kind)));
+            let binding = Binding { kind, offset, stride, count, first_dynamic: layout.dynamic_count, is_open };
+            layout.size += bytes_of(binding, count);
             if layout.size >= MAX_ALLOCATION {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
             }
@@ -58,21 +62,21 @@ impl SetLayout {
     }
 
     pub fn size_with(&self, variable_count: u32) -> u64 {
-        self.variable_binding().map_or(self.size, |last| u64::from(last.offset) + bytes_of(last.kind, variable_count))
+        self.variable_binding().map_or(self.size, |last| u64::from(last.offset) + bytes_of(last, variable_count))
     }
 
     pub fn write_immutable_samplers(&self, set: Span) {
         for (info, binding) in &self.bindings {
             let inside = if info.kind == vk::DescriptorType::SAMPLER { 0 } else { COMBINED_SAMPLER_OFFSET };
             for (element, &sampler) in (0..).zip(&info.immutable_samplers) {
-                set.write((binding.offset + element * descriptor::size_of_type(info.kind) + inside) as usize, sampler);
+                set.write((binding.offset + element * binding.stride + inside) as usize, sampler);
             }
         }
     }
 }
 
-fn bytes_of(kind: vk::DescriptorType, count: u32) -> u64 {
-    (u64::from(count) * u64::from(descriptor::size_of_type(kind))).next_multiple_of(OFFSET_ALIGNMENT)
+fn bytes_of(binding: Binding, count: u32) -> u64 {
+    (u64::from(count) * u64::from(binding.stride)).next_multiple_of(OFFSET_ALIGNMENT)
 }
 
 /// A library's layout may lack the sets that its shaders do not use.

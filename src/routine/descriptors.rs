@@ -50,7 +50,7 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
     if binding.is_open || binding.count > MAX_SEARCHED || program.has_too_many_variants() {
         return [None, None];
     }
-    let (bytes, stride) = (bindings.sets[set as usize].descriptors, descriptor::size_of_type(binding.kind));
+    let (bytes, stride) = (bindings.sets[set as usize].descriptors, binding.stride);
     let search = |read: &dyn Fn(usize) -> Option<u64>| {
         let mut kinds = SmallVec::<[u64; MAX_KINDS]>::new();
         for bits in (0..binding.count).filter_map(|element| read((binding.offset + element * stride) as usize)) {
@@ -102,7 +102,7 @@ impl Specialized {
 
     /// The set, and the offset of an element in it. An index out of range leads outside the set.
     fn locate(&self, Descriptor { resource, index }: Descriptor, binding: Binding) -> (Bounded, Int) {
-        let offset = index * descriptor::size_of_type(binding.kind) + binding.offset;
+        let offset = index * binding.stride + binding.offset;
         let in_range = index.below(binding.count.min(1 << 25));
         (self.span(resource, offset_of!(BoundSet, descriptors)), in_range.select(offset, i32::MAX.into()))
     }

@@ -17,8 +17,9 @@ pub const PUSH_CONSTANT_BYTES: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Binding {
     pub kind: vk::DescriptorType,
-    /// Of the first element, in bytes from the start of the set. Elements are `descriptor::size_of_type` apart.
+    /// Of the first element, in bytes from the start of the set.
     pub offset: u32,
+    pub stride: u32,
     /// Elements, or the bytes of an inline uniform block.
     pub count: u32,
     /// For a dynamic buffer: the first element's place among the dynamic offsets of its own set.

@@ -1,7 +1,7 @@
 //! Descriptors that are out of range, unwritten, destroyed or of the wrong type.
 
 use super::{Kind, Raised};
-use crate::resource::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor, size_of_type};
+use crate::resource::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
 use crate::resource::live::{LIVE, Live, Stamp};
 use crate::resource::{SamplerParams, Span};
 use crate::spirv::event::Usage;
@@ -37,7 +37,7 @@ fn types(usage: Usage) -> &'static [Type] {
 fn locate(raised: &Raised, resource: usize, index: u32) -> Result<(Type, Span), Fault> {
     let binding = raised.program.bindings[resource].ok_or(Fault::NotInLayout)?;
     let set = raised.bindings.sets[raised.program.shader.resources[resource].set as usize].descriptors;
-    let (size, bytes) = (u64::from(size_of_type(binding.kind)), set.from(binding.offset.into()));
+    let (size, bytes) = (u64::from(binding.stride), set.from(binding.offset.into()));
     let count = u64::from(binding.count).min(bytes.len() as u64 / size) as u32;
     match index {
         _ if set.len() == 0 => Err(Fault::NoSet),
