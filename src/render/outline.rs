@@ -69,10 +69,13 @@ impl Setup<'_> {
         let (across, shifts, counts) = if self.pipeline.rasterization.bresenham {
             let major = usize::from(delta[1].abs() > delta[0].abs());
             let direction = delta[major].signum();
-            let moves = [from, to].map(|end| diamond_shift(end.at, major, direction));
+            let width = (2.0 * radius).round();
+            // A wide line follows the thin one along its first row or column.
+            let aside = pair(|axis| if axis == major { 0 } else { ((width - 1.0) * SUBPIXELS / 2.0) as i32 });
+            let moves = [from, to].map(|end| diamond_shift(pair(|axis| end.at[axis] - aside[axis]), major, direction));
             let [start, end] = pair(|end| ([from, to][end].at[major] as f32 + moves[end]) * direction / SUBPIXELS);
             let first_pixel = (start - 0.5).ceil();
-            let across = pair(|axis| if axis == major { 0.0 } else { (2.0 * radius).round() * SUBPIXELS / 2.0 });
+            let across = pair(|axis| if axis == major { 0.0 } else { width * SUBPIXELS / 2.0 });
             (
                 across,
                 moves.map(|by| delta.map(|along| along / delta[major] * by)),
