@@ -141,27 +141,17 @@ pub unsafe fn cmd_draw_multi_indexed(
     }));
 }
 
-pub unsafe fn cmd_draw_indirect(
+pub unsafe fn cmd_draw_indirect<const INDEXED: bool>(
     buffer: vk::CommandBuffer,
     arguments: vk::Buffer,
     offset: u64,
     count: u32,
     stride: u32,
 ) {
-    cmd_draw_indirect_count(buffer, arguments, offset, vk::Buffer::null(), 0, count, stride);
+    cmd_draw_indirect_count::<INDEXED>(buffer, arguments, offset, vk::Buffer::null(), 0, count, stride);
 }
 
-pub unsafe fn cmd_draw_indexed_indirect(
-    buffer: vk::CommandBuffer,
-    arguments: vk::Buffer,
-    offset: u64,
-    count: u32,
-    stride: u32,
-) {
-    cmd_draw_indexed_indirect_count(buffer, arguments, offset, vk::Buffer::null(), 0, count, stride);
-}
-
-pub unsafe fn cmd_draw_indirect_count(
+pub unsafe fn cmd_draw_indirect_count<const INDEXED: bool>(
     buffer: vk::CommandBuffer,
     arguments: vk::Buffer,
     offset: u64,
@@ -172,26 +162,7 @@ pub unsafe fn cmd_draw_indirect_count(
 ) {
     let count = count.optional().map(|count| count.span().from(count_offset));
     buffer.get_mut().push(Command::DrawIndirect {
-        indexed: false,
-        arguments: buffer_from(arguments, offset),
-        stride,
-        max_count,
-        count,
-    });
-}
-
-pub unsafe fn cmd_draw_indexed_indirect_count(
-    buffer: vk::CommandBuffer,
-    arguments: vk::Buffer,
-    offset: u64,
-    count: vk::Buffer,
-    count_offset: u64,
-    max_count: u32,
-    stride: u32,
-) {
-    let count = count.optional().map(|count| count.span().from(count_offset));
-    buffer.get_mut().push(Command::DrawIndirect {
-        indexed: true,
+        indexed: INDEXED,
         arguments: buffer_from(arguments, offset),
         stride,
         max_count,

@@ -140,12 +140,12 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device drawing::cmd_dispatch_indirect, 3, "vkCmdDispatchIndirect:1.0";
     Device drawing::cmd_draw, 5, "vkCmdDraw:1.0";
     Device drawing::cmd_draw_indexed, 6, "vkCmdDrawIndexed:1.0";
-    Device drawing::cmd_draw_indexed_indirect, 5, "vkCmdDrawIndexedIndirect:1.0";
-    Device drawing::cmd_draw_indexed_indirect_count, 7,
+    Device drawing::cmd_draw_indirect::<true>, 5, "vkCmdDrawIndexedIndirect:1.0";
+    Device drawing::cmd_draw_indirect_count::<true>, 7,
         "vkCmdDrawIndexedIndirectCount:1.2 vkCmdDrawIndexedIndirectCountKHR:KHR_draw_indirect_count";
-    Device drawing::cmd_draw_indirect, 5, "vkCmdDrawIndirect:1.0";
+    Device drawing::cmd_draw_indirect::<false>, 5, "vkCmdDrawIndirect:1.0";
     Device drawing::cmd_draw_indirect_byte_count, 7, "vkCmdDrawIndirectByteCountEXT:EXT_transform_feedback";
-    Device drawing::cmd_draw_indirect_count, 7,
+    Device drawing::cmd_draw_indirect_count::<false>, 7,
         "vkCmdDrawIndirectCount:1.2 vkCmdDrawIndirectCountKHR:KHR_draw_indirect_count";
     Device drawing::cmd_draw_multi, 6, "vkCmdDrawMultiEXT:EXT_multi_draw";
     Device drawing::cmd_draw_multi_indexed, 7, "vkCmdDrawMultiIndexedEXT:EXT_multi_draw";

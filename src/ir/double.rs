@@ -4,7 +4,7 @@ use super::helper::Rows;
 use super::wide::Long;
 use super::{Bool, Float, Helper, Int, Value, Word, call};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::VariantArray)]
 pub enum Double {
     Add,
     Mul,
@@ -27,28 +27,6 @@ pub enum Double {
 }
 
 impl Double {
-    pub(super) const ALL: [Double; 16] = {
-        use Double::*;
-        [
-            Add,
-            Mul,
-            Div,
-            Sqrt,
-            Floor,
-            RoundEven,
-            Compare,
-            FromFloat,
-            ToFloat,
-            ToOddFloat,
-            FromSigned,
-            FromUnsigned,
-            ToSigned,
-            ToUnsigned,
-            SignedToFloat,
-            UnsignedToFloat,
-        ]
-    };
-
     pub(super) fn evaluate(self, rows: &mut Rows, lane: usize) {
         let bits = rows.get64(0, lane);
         let (a, b) = (f64::from_bits(bits), || f64::from_bits(rows.get64(2, lane)));

@@ -4,11 +4,12 @@
 
 use super::double::Double;
 use super::{Binary, Unary, fused_multiply_add};
+use strum::VariantArray;
 
 /// More than any helper has arguments or results.
 pub const MAX_ROWS: usize = 24;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum Atomic {
     Load,
     Exchange,
@@ -115,12 +116,12 @@ impl Helper {
         }
         let (kind, detail) = match self {
             Helper::Atomic { operation, wide, owned } => {
-                (0, place(&ATOMICS, operation) << 2 | u32::from(wide) << 1 | u32::from(owned))
+                (0, (operation as u32) << 2 | u32::from(wide) << 1 | u32::from(owned))
             }
             Helper::Fence => (1, 0),
             Helper::Image { instruction } => (2, instruction),
             Helper::Clock => (3, 0),
-            Helper::Double(operation) => (4, place(&Double::ALL, operation)),
+            Helper::Double(operation) => (4, operation as u32),
             Helper::Divide64 => (5, 0),
             Helper::Unary(operation) => (6, place(&UNARY, operation)),
             Helper::Binary(operation) => (7, place(&BINARY, operation)),
@@ -133,11 +134,15 @@ impl Helper {
     pub fn decode(code: u64) -> Helper {
         let detail = code as u32 as usize;
         match code >> 32 {
-            0 => Helper::Atomic { operation: ATOMICS[detail >> 2], wide: detail & 2 != 0, owned: detail & 1 != 0 },
+            0 => Helper::Atomic {
+                operation: Atomic::VARIANTS[detail >> 2],
+                wide: detail & 2 != 0,
+                owned: detail & 1 != 0,
+            },
             1 => Helper::Fence,
             2 => Helper::Image { instruction: code as u32 },
             3 => Helper::Clock,
-            4 => Helper::Double(Double::ALL[detail]),
+            4 => Helper::Double(Double::VARIANTS[detail]),
             5 => Helper::Divide64,
             6 => Helper::Unary(UNARY[detail]),
             7 => Helper::Binary(BINARY[detail]),
@@ -147,9 +152,6 @@ impl Helper {
     }
 }
 
-const ATOMICS: [Atomic; 14] = {
-    use Atomic::*;
-    [Load, Exchange, CompareExchange, Add, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMin, FMax]
-};
+/// The operations that a code generator may leave to a helper.
 const UNARY: [Unary; 4] = [Unary::RoundToHalf, Unary::FromHalf, Unary::FromHighHalf, Unary::ToHalf];
 const BINARY: [Binary; 1] = [Binary::Div];

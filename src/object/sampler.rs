@@ -3,6 +3,7 @@
 use crate::resource::descriptor::SamplerDescriptor;
 use crate::resource::{AddressMode, Reduction, SamplerParams, Source, Ycbcr};
 use ash::vk;
+use strum::VariantArray;
 
 pub struct YcbcrConversion {
     pub params: Ycbcr,
@@ -41,10 +42,10 @@ pub fn sampler(
         min_linear: info.min_filter == vk::Filter::LINEAR,
         mip_linear: info.mipmap_mode == vk::SamplerMipmapMode::LINEAR,
         address: [info.address_mode_u, info.address_mode_v, info.address_mode_w]
-            .map(|mode| AddressMode::ALL[mode.as_raw() as usize]),
+            .map(|mode| AddressMode::VARIANTS[mode.as_raw() as usize]),
         compare: if info.compare_enable != 0 { info.compare_op.as_raw() as u32 & 7 } else { 0 },
         unnormalized: info.unnormalized_coordinates != 0,
-        reduction: Reduction::ALL[reduction.as_raw() as usize],
+        reduction: Reduction::VARIANTS[reduction.as_raw() as usize],
         anisotropy: if info.anisotropy_enable != 0 { (info.max_anisotropy as u32).min(16) } else { 0 },
         non_seamless: info.flags.contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
     };

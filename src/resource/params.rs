@@ -3,6 +3,7 @@
 //! They travel as packed bits. Bits that decode to nothing count as a null descriptor.
 
 use crate::format::{Format, FormatRef};
+use strum::VariantArray;
 
 /// Takes fields from the low end of a word.
 struct Fields(u64);
@@ -38,7 +39,7 @@ pub enum ViewKind {
 }
 
 /// Where a component of a view comes from.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum Source {
     R,
     G,
@@ -50,7 +51,6 @@ pub enum Source {
 
 impl Source {
     pub const IDENTITY: [Source; 4] = [Source::R, Source::G, Source::B, Source::A];
-    const ALL: [Source; 6] = [Source::R, Source::G, Source::B, Source::A, Source::Zero, Source::One];
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -124,7 +124,7 @@ impl ImageParams {
         let tagged = fields.take(7) == TAG as usize;
         let kind = fields.one_of(1, &[ViewKind::Image, ViewKind::Buffer])?;
         let format = Format::numbered(fields.take(9) as u32)?;
-        let [r, g, b, a] = [(); 4].map(|()| fields.one_of(3, &Source::ALL));
+        let [r, g, b, a] = [(); 4].map(|()| fields.one_of(3, Source::VARIANTS));
         let (mips, samples, has_min_lod, converts) = (fields.flag(), 1 << fields.take(2), fields.flag(), fields.flag());
         let (model, narrow) = (fields.take(3) as u32, fields.flag());
         let ycbcr = Ycbcr { model, narrow, cosited: [fields.flag(), fields.flag()], linear: fields.flag() };
@@ -134,7 +134,8 @@ impl ImageParams {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+/// In the order of `VkSamplerAddressMode`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, VariantArray)]
 pub enum AddressMode {
     Repeat,
     MirroredRepeat,
@@ -144,25 +145,13 @@ pub enum AddressMode {
     MirrorClampToEdge,
 }
 
-impl AddressMode {
-    /// In the order of `VkSamplerAddressMode`.
-    pub const ALL: [AddressMode; 5] = {
-        use AddressMode::*;
-        [Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge]
-    };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+/// In the order of `VkSamplerReductionMode`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, VariantArray)]
 pub enum Reduction {
     #[default]
     Average,
     Min,
     Max,
-}
-
-impl Reduction {
-    /// In the order of `VkSamplerReductionMode`.
-    pub const ALL: [Reduction; 3] = [Reduction::Average, Reduction::Min, Reduction::Max];
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -198,13 +187,13 @@ impl SamplerParams {
             min_linear: fields.flag(),
             mip_linear: fields.flag(),
             address: [
-                fields.one_of(3, &AddressMode::ALL)?,
-                fields.one_of(3, &AddressMode::ALL)?,
-                fields.one_of(3, &AddressMode::ALL)?,
+                fields.one_of(3, AddressMode::VARIANTS)?,
+                fields.one_of(3, AddressMode::VARIANTS)?,
+                fields.one_of(3, AddressMode::VARIANTS)?,
             ],
             compare: fields.take(3) as u32,
             unnormalized: fields.flag(),
-            reduction: fields.one_of(2, &Reduction::ALL)?,
+            reduction: fields.one_of(2, Reduction::VARIANTS)?,
             anisotropy: fields.take(5) as u32,
             non_seamless: fields.flag(),
         })

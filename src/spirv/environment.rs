@@ -2,6 +2,7 @@
 
 use super::Io;
 use crate::ir::{Bool, Float, Int, Ptr, Stability, Value};
+use strum::VariantArray;
 
 /// Where in a pixel an input is interpolated.
 #[derive(Clone, Copy)]
@@ -71,7 +72,7 @@ pub trait Resources {
     fn is_cancelled(&self) -> Option<Bool>;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum Dimension {
     One,
     Two,
@@ -80,7 +81,7 @@ pub enum Dimension {
     Buffer,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum ImageOperation {
     Sample,
     Gather,
@@ -97,7 +98,7 @@ pub enum ImageOperation {
 }
 
 /// Where the level of detail comes from.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum Lod {
     /// From derivatives, plus the `lod` operand.
     Implicit,
@@ -141,25 +142,12 @@ impl ImageInstruction {
     }
 
     pub fn decode(code: u32) -> ImageInstruction {
-        use {Dimension::*, ImageOperation as Op};
         let field = |number: usize| code as usize >> (4 * number) & 15;
-        let operations = [
-            Op::Sample,
-            Op::Gather,
-            Op::Fetch,
-            Op::Read,
-            Op::Write,
-            Op::Address,
-            Op::Size,
-            Op::Lod,
-            Op::Levels,
-            Op::Samples,
-        ];
         let [arrayed, compares, has_offset, has_min_lod] = [4, 5, 6, 7].map(|number| field(number) != 0);
         ImageInstruction {
-            operation: operations[field(0)],
-            dimension: [One, Two, Three, Cube, Buffer][field(1)],
-            lod: [Lod::Implicit, Lod::Explicit, Lod::Gradient][field(2)],
+            operation: ImageOperation::VARIANTS[field(0)],
+            dimension: Dimension::VARIANTS[field(1)],
+            lod: Lod::VARIANTS[field(2)],
             component: field(3) as u32,
             arrayed,
             compares,
