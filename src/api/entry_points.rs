@@ -274,11 +274,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Physical formats::get_physical_device_image_format_properties2, 3,
         "vkGetPhysicalDeviceImageFormatProperties2:1.1 \
          vkGetPhysicalDeviceImageFormatProperties2KHR:KHR_get_physical_device_properties2";
-    Physical formats::get_physical_device_sparse_image_format_properties, 8,
-        "vkGetPhysicalDeviceSparseImageFormatProperties:1.0";
-    Physical formats::get_physical_device_sparse_image_format_properties2, 4,
-        "vkGetPhysicalDeviceSparseImageFormatProperties2:1.1 \
-         vkGetPhysicalDeviceSparseImageFormatProperties2KHR:KHR_get_physical_device_properties2";
     Global initialization::create_instance, 3, "vkCreateInstance:1.0";
     Instance initialization::destroy_instance, 2, "vkDestroyInstance:1.0";
     Physical initialization::enumerate_device_extension_properties, 4, "vkEnumerateDeviceExtensionProperties:1.0";
@@ -402,11 +397,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
          vkGetImageOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer \
          vkGetImageViewOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer \
          vkGetSamplerOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer";
-    Device resources::no_sparse_requirements, 4,
-        "vkGetImageSparseMemoryRequirements:1.0 vkGetImageSparseMemoryRequirements2:1.1 \
-         vkGetDeviceImageSparseMemoryRequirements:1.3 \
-         vkGetImageSparseMemoryRequirements2KHR:KHR_get_memory_requirements2 \
-         vkGetDeviceImageSparseMemoryRequirementsKHR:KHR_maintenance4";
     Device samplers::create_sampler, 4, "vkCreateSampler:1.0";
     Device samplers::create_sampler_ycbcr_conversion, 4,
         "vkCreateSamplerYcbcrConversion:1.1 vkCreateSamplerYcbcrConversionKHR:KHR_sampler_ycbcr_conversion";
@@ -414,6 +404,16 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device shaders::create_shader_module, 4, "vkCreateShaderModule:1.0";
     Device shaders::create_shaders, 5, "vkCreateShadersEXT:EXT_shader_object";
     Device shaders::get_shader_binary_data, 4, "vkGetShaderBinaryDataEXT:EXT_shader_object";
+    Device sparse::get_device_image_sparse_memory_requirements, 4,
+        "vkGetDeviceImageSparseMemoryRequirements:1.3 vkGetDeviceImageSparseMemoryRequirementsKHR:KHR_maintenance4";
+    Device sparse::get_image_sparse_memory_requirements, 4, "vkGetImageSparseMemoryRequirements:1.0";
+    Device sparse::get_image_sparse_memory_requirements2, 4,
+        "vkGetImageSparseMemoryRequirements2:1.1 vkGetImageSparseMemoryRequirements2KHR:KHR_get_memory_requirements2";
+    Physical sparse::get_physical_device_sparse_image_format_properties, 8,
+        "vkGetPhysicalDeviceSparseImageFormatProperties:1.0";
+    Physical sparse::get_physical_device_sparse_image_format_properties2, 4,
+        "vkGetPhysicalDeviceSparseImageFormatProperties2:1.1 \
+         vkGetPhysicalDeviceSparseImageFormatProperties2KHR:KHR_get_physical_device_properties2";
     Device sparse::queue_bind_sparse, 4, "vkQueueBindSparse:1.0";
     Device surfaces::acquire_next_image, 6, "vkAcquireNextImageKHR:KHR_swapchain";
     Device surfaces::acquire_next_image2, 3, "vkAcquireNextImage2KHR:KHR_swapchain";

@@ -79,28 +79,6 @@ pub unsafe fn get_physical_device_image_format_properties2(
     Ok(())
 }
 
-pub unsafe fn get_physical_device_sparse_image_format_properties(
-    _: vk::PhysicalDevice,
-    _: vk::Format,
-    _: vk::ImageType,
-    _: vk::SampleCountFlags,
-    _: vk::ImageUsageFlags,
-    _: vk::ImageTiling,
-    count: &mut u32,
-    _: *mut c_void,
-) {
-    *count = 0;
-}
-
-pub unsafe fn get_physical_device_sparse_image_format_properties2(
-    _: vk::PhysicalDevice,
-    _: *const c_void,
-    count: &mut u32,
-    _: *mut c_void,
-) {
-    *count = 0;
-}
-
 pub unsafe fn get_physical_device_external_buffer_properties(
     _: vk::PhysicalDevice,
     info: &vk::PhysicalDeviceExternalBufferInfo,

@@ -221,10 +221,6 @@ pub unsafe fn get_device_image_memory_requirements(
     write_requirements(found.unwrap_or_default(), out);
 }
 
-pub unsafe fn no_sparse_requirements(_: vk::Device, _image: u64, count: &mut u32, _: *mut c_void) {
-    *count = 0;
-}
-
 pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
     buffer.get().bind(memory.get().span.from(offset));
     Ok(())

@@ -17,6 +17,10 @@ impl Format {
         self.kind == Kind::Color && self.channels[3].is_some_and(|channel| matches!(channel.bits, 10 | 12))
     }
 
+    pub fn fits_sparse_blocks(&self) -> bool {
+        matches!(self.kind, Kind::Color | Kind::SharedExponent) && self.bytes.is_power_of_two() && self.bytes <= 16
+    }
+
     fn is_writable(&self) -> bool {
         self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
     }

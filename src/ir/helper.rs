@@ -42,6 +42,8 @@ pub enum Helper {
     Image {
         instruction: u32,
     },
+    /// `[base low, base high, offset]` gives whether the address lies in a sparse block without memory.
+    Absence,
     /// Gives a 64-bit count of nanoseconds.
     Clock,
     /// Tells the driver of a `spirv::event::Event`.
@@ -86,7 +88,12 @@ impl Helper {
     pub fn has_effect(self) -> bool {
         matches!(
             self,
-            Helper::Atomic { .. } | Helper::Fence | Helper::Image { .. } | Helper::Clock | Helper::Event { .. }
+            Helper::Atomic { .. }
+                | Helper::Fence
+                | Helper::Image { .. }
+                | Helper::Absence
+                | Helper::Clock
+                | Helper::Event { .. }
         )
     }
 
@@ -126,6 +133,7 @@ impl Helper {
             Helper::Unary(operation) => (6, place(&UNARY, operation)),
             Helper::Binary(operation) => (7, place(&BINARY, operation)),
             Helper::Fma => (8, 0),
+            Helper::Absence => (9, 0),
             Helper::Event { event } => (32, event),
         };
         kind << 32 | u64::from(detail)
@@ -146,6 +154,7 @@ impl Helper {
             5 => Helper::Divide64,
             6 => Helper::Unary(UNARY[detail]),
             7 => Helper::Binary(BINARY[detail]),
+            9 => Helper::Absence,
             32 => Helper::Event { event: code as u32 },
             _ => Helper::Fma,
         }

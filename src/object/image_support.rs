@@ -35,7 +35,10 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         _ => true,
     };
     let has_usage = NEEDS.iter().all(|&(usage, needed)| !info.usage.contains(usage) || usable.intersects(needed));
-    let has_flags = !info.flags.intersects(Create::SPARSE_RESIDENCY | Create::PROTECTED)
+    let can_have_tiles =
+        format.fits_sparse_blocks() && info.ty != vk::ImageType::TYPE_1D && info.tiling == vk::ImageTiling::OPTIMAL;
+    let has_flags = !info.flags.contains(Create::PROTECTED)
+        && (can_have_tiles || !info.flags.contains(Create::SPARSE_RESIDENCY))
         && !info.flags.contains(Create::SPARSE_BINDING | Create::DISJOINT);
     if features.is_empty() || !has_type || !has_usage || !has_flags {
         return None;

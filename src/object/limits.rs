@@ -34,6 +34,10 @@ pub fn properties() -> vk::PhysicalDeviceProperties {
         device_name: c_array("vkiln"),
         pipeline_cache_uuid: BUILD_UUID,
         limits: limits(),
+        sparse_properties: vk::PhysicalDeviceSparseProperties::default()
+            .residency_standard2_d_block_shape(true)
+            .residency_standard2_d_multisample_block_shape(true)
+            .residency_standard3_d_block_shape(true),
         ..Default::default()
     }
 }

@@ -56,7 +56,7 @@ impl Place<'_> {
     }
 
     /// `size` is in texels, and its depth counts only in a 3D image.
-    fn surface(self, plane: usize, size: vk::Extent3D) -> Surface {
+    pub fn surface(self, plane: usize, size: vk::Extent3D) -> Surface {
         let Place(image, layers, offset) = self;
         let whole = image.surface(plane, layers.mip_level);
         let [width, height] = whole.format.block;
@@ -87,8 +87,10 @@ impl Rows {
             u64::from(if given == 0 { texels } else { given }.div_ceil(image.format.block[axis]))
         };
         let row_pitch = blocks(row_length, size.width, 0) * u64::from(image.format.bytes);
-        let slice_pitch = row_pitch * blocks(image_height, size.height, 1);
-        Surface { span, row_pitch, sample_pitch: slice_pitch, slice_pitch, ..image }
+        Surface {
+            span,
+            ..Surface::in_rows(image.format, image.extent, 1, row_pitch, blocks(image_height, size.height, 1))
+        }
     }
 }
 

@@ -44,7 +44,9 @@ impl Picture {
         for y in 0..height {
             sums.fill([0.0; 3]);
             for sample in 0..image.samples {
-                image.row([0, y, 0], sample, width).read_bytes(&mut row);
+                image.part([0, y, 0], [width, 1, 1]).for_each_piece(|[x, ..], piece| {
+                    piece.row([0; 3], sample, piece.extent[0]).read_bytes(&mut row[x as usize * bytes..])
+                });
                 for (x, sum) in sums.iter_mut().enumerate() {
                     let texel = bytemuck::pod_read_unaligned(&row[x * bytes..][..16]);
                     for (sum, channel) in sum.iter_mut().zip(format.channels) {

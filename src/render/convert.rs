@@ -25,23 +25,31 @@ impl Engine {
                 + f64::from(from[0][axis])) as f32
         };
         let scales_depth = linear && along(from, 2).abs() != along(to, 2).abs();
-        let routine = Routine::new(BlitKey { source: source.format, target: target.format, linear, scales_depth });
+        let routine = Routine::new(BlitKey {
+            source: source.format,
+            tiling: source.tiling,
+            target: target.format,
+            linear,
+            scales_depth,
+        });
         let mut levels = Levels { planes: [source.span.address(); 4], ..Levels::default() };
         levels.levels[0] = Level::of(&source, 0);
         let image = ImageDescriptor { address: address_of(&levels), count: 1, ..Default::default() };
-        let ([width, height, depth], step) = (part.extent, (along(from, 0) / along(to, 0)) as f32);
-        let rows_per_job = (TEXELS_PER_JOB / width).max(1);
-        self.run((height * depth).div_ceil(rows_per_job) as usize, false, |scratch, job| {
-            for row in (job as u32 * rows_per_job..height * depth).take(rows_per_job as usize) {
-                let (y, z) = (row % height, row / height);
-                let (row, start) = (
-                    part.row([0, y, z], 0, width).address(),
-                    [map(0, 0.0), map(1, f64::from(y) + 0.5), map(2, f64::from(z) + 0.5)],
-                );
-                let arguments = BlitArguments { image, sampler: SamplerDescriptor::default(), row, width, start, step };
-                // SAFETY: the level describes the source, and the row lies inside the target.
-                unsafe { scratch.worker.run(&routine, &arguments, &mut scratch.frame) };
-            }
+        let step = (along(from, 0) / along(to, 0)) as f32;
+        part.for_each_piece(|[left, top, front], piece| {
+            let [width, height, depth] = piece.extent;
+            let rows_per_job = (TEXELS_PER_JOB / width).max(1);
+            self.run((height * depth).div_ceil(rows_per_job) as usize, false, |scratch, job| {
+                for row in (job as u32 * rows_per_job..height * depth).take(rows_per_job as usize) {
+                    let (y, z) = (row % height, row / height);
+                    let start =
+                        [map(0, left.into()), map(1, f64::from(top + y) + 0.5), map(2, f64::from(front + z) + 0.5)];
+                    let (row, sampler) = (piece.row([0, y, z], 0, width).address(), SamplerDescriptor::default());
+                    let arguments = BlitArguments { image, sampler, row, width, start, step };
+                    // SAFETY: the level describes the source, and the row lies inside the target.
+                    unsafe { scratch.worker.run(&routine, &arguments, &mut scratch.frame) };
+                }
+            });
         });
     }
 

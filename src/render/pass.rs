@@ -73,10 +73,6 @@ impl Rect {
     pub fn is_empty(self) -> bool {
         self.min[0] >= self.max[0] || self.min[1] >= self.max[1]
     }
-
-    pub fn of(surface: &Surface) -> Rect {
-        Rect { min: [0; 2], max: [0, 1].map(|axis| surface.extent[axis] as i32) }
-    }
 }
 
 pub fn packed_words(format: crate::format::FormatRef, value: [u32; 4]) -> [u32; 4] {

@@ -74,13 +74,20 @@ impl Tile {
 
     /// Copies all the samples that the surface has: to it if `STORE` is set, and else from it.
     pub fn transfer<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
-        let ([columns, rows], [left, top], layer) = (self.ranges(Rect::of(surface)), self.origin, self.layer);
-        let (bytes, pitch, words) = (surface.format.bytes as usize, surface.row_pitch as usize, planes.format.words());
-        for sample in (0..surface.samples).filter(|_| layer < surface.extent[2] && !rows.is_empty()) {
-            let length = (rows.end - 1) * pitch + columns.end * bytes;
-            let Some(start) = surface.span.checked(surface.offset([left, top, layer], sample) as usize, length) else {
-                continue;
-            };
+        let [left, top] = self.origin;
+        let own = surface.part([left, top, self.layer], [TILE_SIZE, TILE_SIZE, 1]);
+        own.for_each_piece(|[x, y, _], piece| self.transfer_piece::<STORE>(planes, [x, y], &piece));
+    }
+
+    /// `corner` is where in the tile the piece starts.
+    fn transfer_piece<const STORE: bool>(&mut self, planes: Planes, corner: [u32; 2], piece: &Surface) {
+        let min = [0, 1].map(|axis| (self.origin[axis] + corner[axis]) as i32);
+        let [columns, rows] = self.ranges(Rect { min, max: [0, 1].map(|axis| min[axis] + piece.extent[axis] as i32) });
+        let (bytes, pitch, words) = (piece.format.bytes as usize, piece.row_pitch as usize, planes.format.words());
+        let before = corner[1] as usize * pitch + corner[0] as usize * bytes;
+        for sample in (0..piece.samples).filter(|_| piece.extent[2] != 0 && !rows.is_empty()) {
+            let length = (rows.end - 1) * pitch + columns.end * bytes - before;
+            let Some(start) = piece.span.checked(piece.offset([0; 3], sample) as usize, length) else { continue };
             let copy = match bytes {
                 1 => copy::<1, STORE>,
                 2 => copy::<2, STORE>,
@@ -88,11 +95,11 @@ impl Tile {
                 8 => copy::<8, STORE>,
                 _ => copy::<16, STORE>,
             };
-            // SAFETY: the last texel was just checked to lie in the surface, and the ranges lie in the tile.
+            // SAFETY: the ranges lie in the tile and start in the piece, and their last texel was just checked.
             unsafe {
                 copy(
                     self.planes(planes.first + sample * words as u32, words).as_mut_ptr(),
-                    start,
+                    start.wrapping_sub(before),
                     pitch,
                     &columns,
                     &rows,

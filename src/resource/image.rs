@@ -1,9 +1,8 @@
 //! Images and their layout, which is a pure function of the create info.
 //!
-//! Planes follow each other. In a plane come the mip levels, in a level the layers or depth slices, in a slice the
-//! samples, and in a sample plain rows of texels or blocks.
+//! Planes follow each other, and in a plane its mip levels do.
 
-use super::{Span, SparseRange};
+use super::{Span, SparseRange, Surface, Tiling};
 use crate::format::{FormatRef, Kind};
 use crate::name::Name;
 use ash::vk;
@@ -21,46 +20,6 @@ pub struct ImageInfo {
     pub flags: vk::ImageCreateFlags,
 }
 
-/// One mip level of one plane, or a stretch of a buffer that is read like one.
-#[derive(Clone, Copy)]
-pub struct Surface {
-    pub span: Span,
-    pub format: FormatRef,
-    /// In blocks. The third is the number of slices or layers.
-    pub extent: [u32; 3],
-    pub samples: u32,
-    pub row_pitch: u64,
-    pub sample_pitch: u64,
-    pub slice_pitch: u64,
-}
-
-impl Surface {
-    pub fn offset(&self, [x, y, slice]: [u32; 3], sample: u32) -> u64 {
-        u64::from(slice) * self.slice_pitch
-            + u64::from(sample) * self.sample_pitch
-            + u64::from(y) * self.row_pitch
-            + u64::from(x) * u64::from(self.format.bytes)
-    }
-
-    pub fn row(&self, start: [u32; 3], sample: u32, blocks: u32) -> Span {
-        self.span.slice(self.offset(start, sample), u64::from(blocks) * u64::from(self.format.bytes))
-    }
-
-    /// The part of a box that lies inside.
-    pub fn part(self, start: [u32; 3], extent: [u32; 3]) -> Surface {
-        let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis].saturating_sub(start[axis])));
-        Surface { span: self.span.from(self.offset(start, 0)), extent, ..self }
-    }
-
-    pub fn slices(self, first: u32, count: u32) -> Surface {
-        self.part([0, 0, first], [u32::MAX, u32::MAX, count])
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.slice_pitch * u64::from(self.extent[2])
-    }
-}
-
 impl ImageInfo {
     pub fn level_extent(&self, level: u32) -> [u32; 3] {
         self.extent.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
@@ -68,6 +27,11 @@ impl ImageInfo {
 
     pub fn is_sparse(&self) -> bool {
         self.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
+    }
+
+    pub fn tiling(&self) -> Tiling {
+        let has_tiles = self.flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) && self.format.fits_sparse_blocks();
+        if has_tiles { Tiling::sparse(self.kind) } else { Tiling::Rows }
     }
 
     pub fn is_disjoint(&self) -> bool {
@@ -83,9 +47,9 @@ impl ImageInfo {
         if !self.linear && row_pitch % 1024 == 0 && height > 8 {
             row_pitch += 64;
         }
-        let sample_pitch = row_pitch * u64::from(height);
-        let (extent, slice_pitch) = ([width, height, texels[2] * self.layers], sample_pitch * u64::from(self.samples));
-        Surface { span: Span::default(), format, extent, samples: self.samples, row_pitch, sample_pitch, slice_pitch }
+        let extent = [width, height, texels[2] * self.layers];
+        Surface::in_tiles(format, extent, self.samples, self.tiling())
+            .unwrap_or_else(|| Surface::in_rows(format, extent, self.samples, row_pitch, height.into()))
     }
 
     /// Where a level starts in its plane.

@@ -8,12 +8,14 @@ mod params;
 mod payload;
 mod span;
 mod sparse;
+mod surface;
 mod view;
 
-pub use image::{Image, ImageInfo, Surface};
+pub use image::{Image, ImageInfo};
 pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, heap_usage};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
 pub use span::Span;
-pub use sparse::{SPARSE_BLOCK, SparseRange};
+pub use sparse::{SPARSE_BLOCK, SparseRange, residency};
+pub use surface::{Surface, Tiling};
 pub use view::{BufferView, ImageView, ViewInfo};

@@ -2,6 +2,7 @@
 //!
 //! They travel as packed bits. Bits that decode to nothing count as a null descriptor.
 
+use super::Tiling;
 use crate::format::{Format, FormatRef};
 use strum::VariantArray;
 
@@ -71,6 +72,7 @@ pub struct ImageParams {
     pub samples: u32,
     pub has_min_lod: bool,
     pub ycbcr: Option<Ycbcr>,
+    pub tiling: Tiling,
 }
 
 impl ImageParams {
@@ -83,6 +85,7 @@ impl ImageParams {
             samples: 1,
             has_min_lod: false,
             ycbcr: None,
+            tiling: Tiling::Rows,
         }
     }
 
@@ -116,6 +119,7 @@ impl ImageParams {
             x,
             y,
             linear,
+            (self.tiling as u32, 2),
         ])
     }
 
@@ -128,8 +132,8 @@ impl ImageParams {
         let (mips, samples, has_min_lod, converts) = (fields.flag(), 1 << fields.take(2), fields.flag(), fields.flag());
         let (model, narrow) = (fields.take(3) as u32, fields.flag());
         let ycbcr = Ycbcr { model, narrow, cosited: [fields.flag(), fields.flag()], linear: fields.flag() };
-        let ycbcr = converts.then_some(ycbcr);
-        let params = ImageParams { kind, format, swizzle: [r?, g?, b?, a?], mips, samples, has_min_lod, ycbcr };
+        let (ycbcr, tiling) = (converts.then_some(ycbcr), fields.one_of(2, Tiling::VARIANTS)?);
+        let params = ImageParams { kind, format, swizzle: [r?, g?, b?, a?], mips, samples, has_min_lod, ycbcr, tiling };
         (tagged && fields.0 == 0).then_some(params)
     }
 }

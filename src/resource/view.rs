@@ -55,6 +55,7 @@ impl ImageView {
             samples: image.info.samples,
             has_min_lod: min_lod > 0.0,
             ycbcr: info.ycbcr,
+            tiling: image.info.tiling(),
             ..ImageParams::plain(ViewKind::Image, format)
         };
         let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;

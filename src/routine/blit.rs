@@ -5,13 +5,15 @@ use super::{Key, LANES, arguments, texel};
 use crate::format::FormatRef;
 use crate::ir::{self, Float, Int, Param, Ptr, Stability, Value};
 use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
-use crate::resource::{ImageParams, SamplerParams, ViewKind};
+use crate::resource::{ImageParams, SamplerParams, Tiling, ViewKind};
 use crate::spirv::{Dimension, ImageAccess, ImageInstruction, ImageOperation};
 use std::mem::offset_of;
 
 #[derive(Hash)]
 pub struct BlitKey {
     pub source: FormatRef,
+    /// Of the source.
+    pub tiling: Tiling,
     pub target: FormatRef,
     pub linear: bool,
     /// Whether it filters between slices too.
@@ -45,7 +47,7 @@ impl Key for BlitKey {
         };
         let texture = Texture::new(
             addresses.into(),
-            ImageParams::plain(ViewKind::Image, self.source).pack(),
+            ImageParams { tiling: self.tiling, ..ImageParams::plain(ViewKind::Image, self.source) }.pack(),
             sampling.pack(),
             Stability::Constant,
         );

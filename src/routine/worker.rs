@@ -133,6 +133,13 @@ unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64,
         // SAFETY: the routine has masked off the lanes whose addresses are outside their buffer.
         Helper::Atomic { operation, wide, owned } => unsafe { atomics::run(operation, wide, owned, rows) },
         Helper::Fence => fence(Ordering::SeqCst),
+        Helper::Absence => {
+            let is_resident = crate::resource::residency();
+            for lane in 0..lanes {
+                let address = rows.get64(0, lane).wrapping_add(rows.get(2, lane).into());
+                rows.set(0, lane, if is_resident(address) { 0 } else { !0 });
+            }
+        }
         Helper::Clock => {
             let now = EPOCH.elapsed().as_nanos() as u64;
             (0..lanes).for_each(|lane| rows.set64(0, lane, now));

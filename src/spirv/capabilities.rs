@@ -12,7 +12,7 @@ const SUPPORTED: &[Capability] = &[
     FragmentShaderPixelInterlockEXT,
     ImageGatherExtended, StorageImageMultisample, ImageCubeArray, SampledCubeArray, Sampled1D, Image1D, SampledBuffer,
     ImageBuffer, ImageMSArray, StorageImageExtendedFormats, ImageQuery, MinLod, StorageImageReadWithoutFormat,
-    StorageImageWriteWithoutFormat,
+    StorageImageWriteWithoutFormat, SparseResidency,
     UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing, StorageBufferArrayDynamicIndexing,
     StorageImageArrayDynamicIndexing, InputAttachmentArrayDynamicIndexing, UniformTexelBufferArrayDynamicIndexing,
     StorageTexelBufferArrayDynamicIndexing, ShaderNonUniform, RuntimeDescriptorArray,
@@ -34,7 +34,7 @@ const SUPPORTED: &[Capability] = &[
 ];
 
 /// Compilers declare these beside others without using them. An instruction that does use one is refused.
-const HARMLESS: &[Capability] = &[SparseResidency, Linkage, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT];
+const HARMLESS: &[Capability] = &[Linkage, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT];
 
 pub fn check(number: u32) -> super::Result<()> {
     match Capability::from_u32(number) {

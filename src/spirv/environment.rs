@@ -118,11 +118,13 @@ pub struct ImageInstruction {
     pub compares: bool,
     pub has_offset: bool,
     pub has_min_lod: bool,
+    /// Whether the result is the residency code, and not the texel.
+    pub residency: bool,
 }
 
 impl ImageInstruction {
     pub fn new(operation: ImageOperation, dimension: Dimension, arrayed: bool) -> ImageInstruction {
-        let (compares, has_offset, has_min_lod) = (false, false, false);
+        let [compares, has_offset, has_min_lod, residency] = [false; 4];
         ImageInstruction {
             operation,
             dimension,
@@ -132,18 +134,21 @@ impl ImageInstruction {
             compares,
             has_offset,
             has_min_lod,
+            residency,
         }
     }
 
     pub fn encode(self) -> u32 {
-        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod].map(u32::from);
+        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod, self.residency];
+        let flags = flags.into_iter().rev().fold(0, |code, flag| code << 1 | u32::from(flag));
         let fields = [self.operation as u32, self.dimension as u32, self.lod as u32, self.component];
-        fields.into_iter().chain(flags).rev().fold(0, |code, field| code << 4 | field)
+        fields.into_iter().rev().fold(flags, |code, field| code << 4 | field)
     }
 
     pub fn decode(code: u32) -> ImageInstruction {
         let field = |number: usize| code as usize >> (4 * number) & 15;
-        let [arrayed, compares, has_offset, has_min_lod] = [4, 5, 6, 7].map(|number| field(number) != 0);
+        let [arrayed, compares, has_offset, has_min_lod, residency] =
+            std::array::from_fn(|flag| code >> (16 + flag) & 1 != 0);
         ImageInstruction {
             operation: ImageOperation::VARIANTS[field(0)],
             dimension: Dimension::VARIANTS[field(1)],
@@ -153,6 +158,7 @@ impl ImageInstruction {
             compares,
             has_offset,
             has_min_lod,
+            residency,
         }
     }
 

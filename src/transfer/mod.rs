@@ -17,27 +17,35 @@ pub fn run(engine: &Engine, transfer: &Transfer) {
             split_bytes(engine, target, |part, start| part.copy_from(source.from(start)))
         }
         Transfer::FillBytes { target, word } => split_bytes(engine, target, |part, _| part.fill(&word.to_ne_bytes())),
-        Transfer::Copy { source, target } => {
-            let width = target.extent[0].min(source.extent[0]);
-            for_rows(engine, target, 1, |start, sample| {
-                target.row(start, sample, width).copy_from(source.row(start, sample, width))
-            });
-        }
-        Transfer::Fill { target, texel } => {
-            let first = target.row([0; 3], 0, target.extent[0]);
-            first.fill(&texel[..target.format.bytes as usize]);
-            for_rows(engine, target, 1, |start, sample| {
-                if start != [0; 3] || sample != 0 {
-                    target.row(start, sample, target.extent[0]).copy_from(first);
-                }
-            });
-        }
+        Transfer::Copy { source, target } => source.for_each_piece(|start, source| {
+            target
+                .part(start, source.extent)
+                .for_each_piece(|start, target| copy(engine, source.part(start, target.extent), target))
+        }),
+        Transfer::Fill { target, texel } => target.for_each_piece(|_, target| fill(engine, target, texel)),
         Transfer::Decode { blocks, texels } => {
             for_rows(engine, blocks, DECODE_COST, |start, _| decode_row(blocks, texels, start))
         }
         Transfer::Blit { source, target, linear } => engine.blit(source.0, source.1, target.0, target.1, linear),
         Transfer::Resolve { source, target } => engine.resolve(source, target),
     }
+}
+
+fn copy(engine: &Engine, source: Surface, target: Surface) {
+    let width = target.extent[0];
+    for_rows(engine, target, 1, |start, sample| {
+        target.row(start, sample, width).copy_from(source.row(start, sample, width))
+    });
+}
+
+fn fill(engine: &Engine, target: Surface, texel: [u8; 16]) {
+    let first = target.row([0; 3], 0, target.extent[0]);
+    first.fill(&texel[..target.format.bytes as usize]);
+    for_rows(engine, target, 1, |start, sample| {
+        if start != [0; 3] || sample != 0 {
+            target.row(start, sample, target.extent[0]).copy_from(first);
+        }
+    });
 }
 
 fn split(engine: &Engine, count: u64, step: u64, job: impl Fn(Range<u64>) + Sync) {

@@ -38,12 +38,7 @@ impl Level {
         let (bytes, ends) = (self.format.bytes, |axis: usize| 0..1 + usize::from(axis < axes));
         let rows: Vec<(usize, usize)> = ends(2).flat_map(|k| ends(1).map(move |j| (j, k))).collect();
         let offset = |i: usize, (j, k): (usize, usize)| self.offset_of([x.texels[i], y.texels[j], z.texels[k]]);
-        let singly = || {
-            flatten(
-                rows.iter()
-                    .flat_map(|&row| ends(0).map(move |i| texel::load(self.texels, offset(i, row), self.format))),
-            )
-        };
+        let singly = || flatten(rows.iter().flat_map(|&row| ends(0).map(move |i| self.load(offset(i, row)))));
         let in_pairs = || {
             let split = |words: Vec<Value>| {
                 if bytes < 4 {
@@ -55,7 +50,7 @@ impl Level {
             rows.iter().flat_map(|&row| split(self.texels.load(offset(0, row), 2 * bytes))).collect()
         };
         // Away from the edges, both texels of a row come with one load.
-        let can_pair = axes > 0 && matches!(bytes, 1 | 2 | 4 | 8);
+        let can_pair = axes > 0 && matches!(bytes, 1 | 2 | 4 | 8) && self.shifts.is_none();
         let words = ir::choose((x.texels[0] + 1).eq(x.texels[1]).all() & can_pair, in_pairs, singly);
         let inside = rows.iter().flat_map(|&(j, k)| ends(0).map(move |i| x.inside[i] & y.inside[j] & z.inside[k]));
         words
@@ -76,7 +71,7 @@ impl Level {
             flatten([(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
                 let [x, y, face] = face.neighbour([column + right, row + down], self.size[0]);
                 let position = [x, y.umin(self.size[1] - 1), (point.layer + face).umin(self.size[2] - 1)];
-                texel::load(self.texels, self.offset_of(position), self.format)
+                self.load(self.offset_of(position))
             }))
         };
         let words = ir::choose((column.below(last) & row.below(self.size[1] - 1)).all(), on_face, across_edges);
@@ -130,6 +125,7 @@ impl Texture {
         for component in (0..4).filter(|&component| format.channels[component].is_some() && inside.constant().is_none())
         {
             let border: Float = self.sampler.field(std::mem::offset_of!(SamplerDescriptor, border) + 4 * component);
+            let border = Bool::from(!level.tests_residency).keep(border);
             tap[component] = inside.select(tap[component], (texel::clamp(format, border) * scales[component]).0);
         }
         if access.instruction.compares {

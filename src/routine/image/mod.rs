@@ -3,6 +3,7 @@
 mod address;
 mod cube;
 mod filter;
+mod residency;
 mod sample;
 pub mod shared;
 mod ycbcr;
@@ -12,7 +13,7 @@ use crate::format::{FormatRef, Kind};
 use crate::ir::memory::Memory;
 use crate::ir::{Bool, Int, Ptr, Stability, Value, Word};
 use crate::resource::descriptor::{self, ImageDescriptor, Levels};
-use crate::resource::{ImageParams, SamplerParams, Source, ViewKind};
+use crate::resource::{ImageParams, SPARSE_BLOCK, SamplerParams, Source, ViewKind};
 use crate::spirv::{Dimension, ImageAccess, ImageOperation};
 use std::mem::offset_of;
 
@@ -25,6 +26,8 @@ pub struct Texture {
     sampling: SamplerParams,
     /// Of what the image's descriptor points to.
     stability: Stability,
+    /// While residency is tested: the format that the texels really have.
+    stands_for: Option<FormatRef>,
 }
 
 /// One mip level or plane. It may differ by lane.
@@ -37,6 +40,10 @@ struct Level {
     row_pitch: Int,
     slice_pitch: Int,
     sample_pitch: Int,
+    texel_bytes: u32,
+    /// The logarithms of a tile's extent, if there are tiles.
+    shifts: Option<[u32; 3]>,
+    tests_residency: bool,
 }
 
 /// What every instruction gives on a null descriptor.
@@ -48,7 +55,14 @@ impl Texture {
     /// From the addresses of the two descriptors and their packed parameters. An instruction without a sampler has 0.
     pub fn new((image, sampler): (Ptr, Ptr), params: u64, sampling: u32, stability: Stability) -> Option<Texture> {
         let (params, sampling) = (ImageParams::unpack(params)?, SamplerParams::unpack(sampling).unwrap_or_default());
-        Some(Texture { image: image.constants(), sampler: sampler.constants(), params, sampling, stability })
+        Some(Texture {
+            image: image.constants(),
+            sampler: sampler.constants(),
+            params,
+            sampling,
+            stability,
+            stands_for: None,
+        })
     }
 
     /// Mip levels, or the elements of a texel buffer.
@@ -65,6 +79,8 @@ impl Texture {
         let (address, zero) = (self.image.pointer(offset_of!(ImageDescriptor, address)), Int::from(0));
         let plane = number.constant().filter(|_| self.is_planar()).unwrap_or(0) as usize;
         let format = self.params.format.plane(plane).0;
+        let (texel_bytes, tests_residency) = (self.stands_for.unwrap_or(format).bytes, self.stands_for.is_some());
+        let shifts = self.params.tiling.shifts(texel_bytes, self.params.samples);
         if self.params.kind == ViewKind::Buffer {
             let (texels, size) = (address.memory(Stability::ReadOnly), [self.count(), 1.into(), 1.into()]);
             return Level {
@@ -75,6 +91,9 @@ impl Texture {
                 row_pitch: zero,
                 slice_pitch: zero,
                 sample_pitch: zero,
+                texel_bytes,
+                shifts,
+                tests_residency,
             };
         }
         let (table, entry) = (address.memory(self.stability), number * size_of::<descriptor::Level>() as u32);
@@ -94,6 +113,9 @@ impl Texture {
             row_pitch: field(offset_of!(Entry, row_pitch)),
             slice_pitch: field(offset_of!(Entry, slice_pitch)),
             sample_pitch: field(offset_of!(Entry, sample_pitch)),
+            texel_bytes,
+            shifts,
+            tests_residency,
         }
     }
 
@@ -123,6 +145,7 @@ impl Texture {
         }
         let zero = Int::from(0).0;
         match instruction.operation {
+            _ if instruction.residency => self.residency(access),
             ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod => self.sample(access).into(),
             ImageOperation::Levels => vec![self.count().0, zero, zero, zero],
             ImageOperation::Samples => vec![Int::from(self.params.samples).0, zero, zero, zero],
@@ -183,7 +206,8 @@ impl Texture {
             }
             ImageOperation::Write | ImageOperation::Address => null(),
             _ => {
-                let words: Vec<Int> = texel::load(memory, inside.keep(offset), format)
+                let words: Vec<Int> = Level { texels: memory, ..level }
+                    .load(inside.keep(offset))
                     .into_iter()
                     .map(|word| inside.keep(word))
                     .collect();
@@ -194,7 +218,25 @@ impl Texture {
 }
 
 impl Level {
-    fn offset_of(&self, [x, y, slice]: [Int; 3]) -> Int {
-        self.offset + slice * self.slice_pitch + y * self.row_pitch + x * self.format.bytes
+    fn offset_of(&self, at @ [x, y, slice]: [Int; 3]) -> Int {
+        let Some(shifts) = self.shifts else {
+            return self.offset + slice * self.slice_pitch + y * self.row_pitch + x * self.texel_bytes;
+        };
+        let [column, row, slice] = std::array::from_fn(|axis| at[axis] >> shifts[axis]);
+        let inside =
+            (0..3).rev().fold(Int::from(0), |number, axis| (number << shifts[axis]) + at[axis] % (1 << shifts[axis]));
+        self.offset
+            + slice * self.slice_pitch
+            + row * self.row_pitch
+            + column * SPARSE_BLOCK as u32
+            + inside * self.texel_bytes
+    }
+
+    fn load(&self, offset: Int) -> Vec<Int> {
+        if self.tests_residency {
+            Level::absence(self.texels.base, offset)
+        } else {
+            texel::load(self.texels, offset, self.format)
+        }
     }
 }

@@ -4,9 +4,24 @@ use super::pointer::Place;
 use super::real::Real;
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::{Float, Int, Value};
-use crate::spirv::types::{ImageType, Kind};
+use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{At, BuiltIn, Descriptor, ImageAccess, ImageInstruction, ImageOperation, Io, Lod, Result, refuse};
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
+
+/// The instruction that does the same as a sparse one, but gives no residency code.
+pub fn without_residency(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::ImageSparseSampleImplicitLod => Op::ImageSampleImplicitLod,
+        Op::ImageSparseSampleExplicitLod => Op::ImageSampleExplicitLod,
+        Op::ImageSparseSampleDrefImplicitLod => Op::ImageSampleDrefImplicitLod,
+        Op::ImageSparseSampleDrefExplicitLod => Op::ImageSampleDrefExplicitLod,
+        Op::ImageSparseFetch => Op::ImageFetch,
+        Op::ImageSparseGather => Op::ImageGather,
+        Op::ImageSparseDrefGather => Op::ImageDrefGather,
+        Op::ImageSparseRead => Op::ImageRead,
+        _ => return None,
+    })
+}
 
 impl Emitter<'_> {
     fn image_type(&self, ty: u32) -> Result<ImageType> {
@@ -24,7 +39,14 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn image(&mut self, call: Call) -> Result<Object> {
+    /// The result type is a structure of the residency code and the texel.
+    pub fn sparse_image(&mut self, call: Call) -> Result<Object> {
+        let ty = self.shader.types.part(call.ty, Some(1), MatrixLayout::default())?.ty;
+        self.image(Call { ty, ..call }, true)
+    }
+
+    /// With `has_code`, the texel follows a residency code.
+    pub fn image(&mut self, call: Call, has_code: bool) -> Result<Object> {
         use Op::*;
         let (op, args, mut ty) = (call.op, call.args, self.shader.type_of(call.args[0])?);
         let mut handle = self.object(args[0])?;
@@ -70,16 +92,25 @@ impl Emitter<'_> {
         let run = |access: &ImageAccess| {
             self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
         };
-        let texel = match four_offsets {
-            // Each result is the corner (i0, j0) of a footprint of its own.
+        let accesses: Vec<ImageAccess> = match &four_offsets {
             Some(offsets) => [0, 2, 4, 6]
-                .map(|at| run(&ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })[3]),
-            None => run(&access),
+                .map(|at| ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })
+                .into(),
+            None => vec![access],
         };
+        // With four offsets, each result is the corner (i0, j0) of a footprint of its own.
+        let texel = if four_offsets.is_some() { std::array::from_fn(|at| run(&accesses[at])[3]) } else { run(&access) };
+        let code = accesses.iter().filter(|_| has_code).map(|access| {
+            Int(run(&ImageAccess {
+                instruction: ImageInstruction { residency: true, ..access.instruction },
+                ..*access
+            })[0])
+        });
+        let code = code.reduce(|a, b| a | b).map(|code| code.0);
         match op {
             ImageWrite => Ok(Words::new().into_iter().collect()),
             ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
-            _ => self.texel_result(call, texel),
+            _ => Ok(code.into_iter().chain(self.texel_result(call, texel)?.words).collect()),
         }
     }
 

@@ -1,0 +1,130 @@
+//! Where the texels of one mip level are.
+//!
+//! They lie in plain rows: by slices, in a slice by samples, and in a sample by rows. A level with sparse residency is
+//! cut into tiles of one sparse block each, which follow each other by rows and have plain rows inside.
+
+use super::{SPARSE_BLOCK, Span};
+use crate::format::FormatRef;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, strum::VariantArray)]
+pub enum Tiling {
+    #[default]
+    Rows,
+    Tiles2D,
+    Tiles3D,
+}
+
+impl Tiling {
+    /// Of an image with sparse residency.
+    pub fn sparse(kind: ash::vk::ImageType) -> Tiling {
+        if kind == ash::vk::ImageType::TYPE_3D { Tiling::Tiles3D } else { Tiling::Tiles2D }
+    }
+
+    /// The logarithms of a tile's extent, which is Vulkan's standard block shape.
+    pub fn shifts(self, texel_bytes: u32, samples: u32) -> Option<[u32; 3]> {
+        let (size, samples) = (texel_bytes.max(1).ilog2(), samples.ilog2());
+        match self {
+            Tiling::Rows => None,
+            Tiling::Tiles2D => Some([8 - size / 2 - samples.div_ceil(2), 8 - size.div_ceil(2) - samples / 2, 0]),
+            Tiling::Tiles3D => Some([6 - size.div_ceil(3), 5 - size / 3, 5 - (size + 1) / 3]),
+        }
+    }
+}
+
+/// One mip level of one plane, or a stretch of a buffer that is read like one.
+#[derive(Clone, Copy)]
+pub struct Surface {
+    pub span: Span,
+    pub format: FormatRef,
+    /// In blocks of the format. The third is the number of slices or layers.
+    pub extent: [u32; 3],
+    pub samples: u32,
+    /// If there are tiles, this and `slice_pitch` lead from tile to tile.
+    pub row_pitch: u64,
+    pub sample_pitch: u64,
+    pub slice_pitch: u64,
+    pub tiling: Tiling,
+    /// Where in the first tile the surface starts.
+    pub origin: [u32; 3],
+}
+
+impl Surface {
+    pub fn in_rows(format: FormatRef, extent: [u32; 3], samples: u32, row_pitch: u64, rows: u64) -> Surface {
+        let (sample_pitch, span, tiling) = (row_pitch * rows, Span::default(), Tiling::Rows);
+        let slice_pitch = sample_pitch * u64::from(samples);
+        Surface { span, format, extent, samples, row_pitch, sample_pitch, slice_pitch, tiling, origin: [0; 3] }
+    }
+
+    /// Nothing, if the tiling has no tiles.
+    pub fn in_tiles(format: FormatRef, extent: [u32; 3], samples: u32, tiling: Tiling) -> Option<Surface> {
+        let shifts = tiling.shifts(format.bytes, samples)?;
+        let [columns, rows] = [0, 1].map(|axis| u64::from(extent[axis].div_ceil(1 << shifts[axis])));
+        let grid = Surface::in_rows(format, extent, 1, columns * SPARSE_BLOCK, rows);
+        Some(Surface { samples, sample_pitch: SPARSE_BLOCK / u64::from(samples), tiling, ..grid })
+    }
+
+    fn shifts(&self) -> Option<[u32; 3]> {
+        self.tiling.shifts(self.format.bytes, self.samples)
+    }
+
+    /// Of a texel in plain rows, or of the tile that holds it.
+    pub fn offset(&self, at: [u32; 3], sample: u32) -> u64 {
+        let ([x, y, slice], step) = match self.shifts() {
+            Some(shifts) => (std::array::from_fn(|axis| (self.origin[axis] + at[axis]) >> shifts[axis]), SPARSE_BLOCK),
+            None => (at, self.format.bytes.into()),
+        };
+        u64::from(slice) * self.slice_pitch
+            + u64::from(sample) * self.sample_pitch
+            + u64::from(y) * self.row_pitch
+            + u64::from(x) * step
+    }
+
+    /// Of a surface in plain rows.
+    pub fn row(&self, start: [u32; 3], sample: u32, blocks: u32) -> Span {
+        debug_assert_eq!(self.tiling, Tiling::Rows);
+        self.span.slice(self.offset(start, sample), u64::from(blocks) * u64::from(self.format.bytes))
+    }
+
+    /// The part of a box that lies inside.
+    pub fn part(self, start: [u32; 3], extent: [u32; 3]) -> Surface {
+        let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis].saturating_sub(start[axis])));
+        let start = std::array::from_fn(|axis| start[axis].min(self.extent[axis]));
+        let shifts = self.shifts().unwrap_or_default();
+        let origin = std::array::from_fn(|axis| (self.origin[axis] + start[axis]) % (1 << shifts[axis]));
+        Surface { span: self.span.from(self.offset(start, 0)), extent, origin, ..self }
+    }
+
+    pub fn slices(self, first: u32, count: u32) -> Surface {
+        self.part([0, 0, first], [u32::MAX, u32::MAX, count])
+    }
+
+    /// Visits surfaces in plain rows that together are this one, each with its place in this one.
+    pub fn for_each_piece(self, mut visit: impl FnMut([u32; 3], Surface)) {
+        let Some(shifts) = self.shifts() else { return visit([0; 3], self) };
+        let sizes = shifts.map(|shift| 1u32 << shift);
+        let starts = |axis: usize| {
+            let later = (sizes[axis] - self.origin[axis]..self.extent[axis]).step_by(sizes[axis] as usize);
+            (0..self.extent[axis].min(1)).chain(later)
+        };
+        let tile =
+            Surface::in_rows(self.format, sizes, self.samples, (sizes[0] * self.format.bytes).into(), sizes[1].into());
+        for start in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
+            let Surface { span, origin, extent, .. } = self.part(start, sizes);
+            visit(start, Surface { span, ..tile }.part(origin, extent));
+        }
+    }
+
+    /// The bytes of the tiles that it touches, for each row of them.
+    pub fn tile_rows(self) -> impl Iterator<Item = Span> {
+        let shifts = self.shifts().unwrap_or_default();
+        let [columns, rows, slices] =
+            std::array::from_fn(|axis| u64::from((self.origin[axis] + self.extent[axis]).div_ceil(1 << shifts[axis])));
+        (0..rows * slices).map(move |row| {
+            self.span.slice(row / rows * self.slice_pitch + row % rows * self.row_pitch, columns * SPARSE_BLOCK)
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.slice_pitch * u64::from(self.extent[2].div_ceil(1 << self.shifts().unwrap_or_default()[2]))
+    }
+}
