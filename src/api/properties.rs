@@ -270,7 +270,7 @@ unsafe fn extensions(chain: *mut c_void) {
             advanced_blend_max_color_attachments: 8,
             advanced_blend_independent_blend | advanced_blend_correlated_overlap: TRUE,
             advanced_blend_non_premultiplied_src_color | advanced_blend_non_premultiplied_dst_color: TRUE,
-            advanced_blend_all_operations: FALSE,
+            advanced_blend_all_operations: TRUE,
         }
         PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: 2048, }
         PhysicalDeviceNestedCommandBufferPropertiesEXT { max_command_buffer_nesting_level: 64, }
