@@ -36,6 +36,8 @@ setters! {
     cmd_set_line_stipple(factor: u32, pattern: u16) => LineStipple((factor, pattern));
     cmd_set_rasterization_samples(samples: vk::SampleCountFlags) => Samples(samples.as_raw());
     cmd_set_sample_mask(_samples: vk::SampleCountFlags, mask: Option<&u32>) => SampleMask(*mask.unwrap_or(&u32::MAX));
+    cmd_set_sample_locations_enable(on: vk::Bool32) => SampleLocationsEnable(on != 0);
+    cmd_set_sample_locations(info: &vk::SampleLocationsInfoEXT) => super::pipeline_state::sample_locations(info);
     cmd_set_alpha_to_coverage_enable(on: vk::Bool32) => AlphaToCoverage(on != 0);
     cmd_set_alpha_to_one_enable(on: vk::Bool32) => AlphaToOne(on != 0);
     cmd_set_depth_test_enable(on: vk::Bool32) => DepthTest(on != 0);

@@ -164,7 +164,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
          vkCmdSetCoverageToColorLocationNV:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetExtraPrimitiveOverestimationSizeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetRepresentativeFragmentTestEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetSampleLocationsEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetShadingRateImageEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetViewportSwizzleNV:EXT_extended_dynamic_state3|EXT_shader_object \
          vkCmdSetViewportWScalingEnableNV:EXT_extended_dynamic_state3|EXT_shader_object";
@@ -235,6 +234,9 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device dynamic_state::cmd_set_rendering_attachment_locations, 2,
         "vkCmdSetRenderingAttachmentLocations:1.4 \
          vkCmdSetRenderingAttachmentLocationsKHR:KHR_dynamic_rendering_local_read";
+    Device dynamic_state::cmd_set_sample_locations, 2, "vkCmdSetSampleLocationsEXT:EXT_sample_locations";
+    Device dynamic_state::cmd_set_sample_locations_enable, 2,
+        "vkCmdSetSampleLocationsEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
     Device dynamic_state::cmd_set_sample_mask, 3, "vkCmdSetSampleMaskEXT:EXT_extended_dynamic_state3|EXT_shader_object";
     Device dynamic_state::cmd_set_scissor, 4, "vkCmdSetScissor:1.0";
     Device dynamic_state::cmd_set_scissor_with_count, 3,
@@ -332,6 +334,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device prelude::destroy::<vk::ShaderEXT>, 3, "vkDestroyShaderEXT:EXT_shader_object";
     Device prelude::destroy::<vk::ShaderModule>, 3, "vkDestroyShaderModule:1.0";
     Instance prelude::destroy::<vk::SurfaceKHR>, 3, "vkDestroySurfaceKHR:KHR_surface";
+    Physical properties::get_physical_device_multisample_properties, 3,
+        "vkGetPhysicalDeviceMultisamplePropertiesEXT:EXT_sample_locations";
     Physical properties::get_physical_device_properties, 2, "vkGetPhysicalDeviceProperties:1.0";
     Physical properties::get_physical_device_properties2, 2,
         "vkGetPhysicalDeviceProperties2:1.1 vkGetPhysicalDeviceProperties2KHR:KHR_get_physical_device_properties2";

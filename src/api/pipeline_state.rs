@@ -161,10 +161,22 @@ pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<St
     changes
 }
 
+/// The grid is one pixel.
+pub unsafe fn sample_locations(info: &vk::SampleLocationsInfoEXT) -> StateChange {
+    let given = slice(info.p_sample_locations, info.sample_locations_count);
+    let sixteenths = |at: &vk::SampleLocationEXT| [at.x, at.y].map(|along| ((16.0 * along).round() as u8).min(15));
+    SampleLocations(std::array::from_fn(|sample| given.get(sample).map_or([8; 2], sixteenths)))
+}
+
 pub unsafe fn multisampling(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
     let state = info.p_multisample_state.as_ref().copied().unwrap_or_default();
     let mask = if dynamic.contains(&Dynamic::SAMPLE_MASK_EXT) { None } else { state.p_sample_mask.as_ref().copied() };
+    let locations = find_or_default::<vk::PipelineSampleLocationsStateCreateInfoEXT>(state.p_next);
+    let may_use_locations = !dynamic.contains(&Dynamic::SAMPLE_LOCATIONS_EXT)
+        && (locations.sample_locations_enable != 0 || dynamic.contains(&Dynamic::SAMPLE_LOCATIONS_ENABLE_EXT));
     vec![
+        SampleLocationsEnable(locations.sample_locations_enable != 0),
+        sample_locations(&if may_use_locations { locations.sample_locations_info } else { Default::default() }),
         Samples(state.rasterization_samples.as_raw().max(1)),
         SampleMask(mask.unwrap_or(u32::MAX)),
         AlphaToCoverage(state.alpha_to_coverage_enable != 0),

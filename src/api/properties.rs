@@ -39,6 +39,19 @@ pub unsafe fn get_physical_device_properties2(_: PhysicalDevice, out: &mut Physi
     extensions(out.p_next);
 }
 
+/// A single sample is always at the centre.
+const MOVABLE_SAMPLES: SampleCountFlags = SampleCountFlags::from_raw(limits::SAMPLE_COUNTS.as_raw() & !1);
+const ONE_PIXEL: Extent2D = Extent2D { width: 1, height: 1 };
+
+pub unsafe fn get_physical_device_multisample_properties(
+    _: PhysicalDevice,
+    samples: SampleCountFlags,
+    out: &mut MultisamplePropertiesEXT,
+) {
+    out.max_sample_location_grid_size =
+        if MOVABLE_SAMPLES.intersects(samples) { ONE_PIXEL } else { Extent2D::default() };
+}
+
 unsafe fn version_1_1(chain: *mut c_void) {
     let optional = [
         ("geometryShader", ShaderStageFlags::GEOMETRY),
@@ -271,6 +284,13 @@ unsafe fn extensions(chain: *mut c_void) {
             advanced_blend_independent_blend | advanced_blend_correlated_overlap: TRUE,
             advanced_blend_non_premultiplied_src_color | advanced_blend_non_premultiplied_dst_color: TRUE,
             advanced_blend_all_operations: TRUE,
+        }
+        PhysicalDeviceSampleLocationsPropertiesEXT {
+            sample_location_sample_counts: MOVABLE_SAMPLES,
+            max_sample_location_grid_size: ONE_PIXEL,
+            sample_location_coordinate_range: [0.0, 15.0 / 16.0],
+            sample_location_sub_pixel_bits: 4,
+            variable_sample_locations: TRUE,
         }
         PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: 2048, }
         PhysicalDeviceNestedCommandBufferPropertiesEXT { max_command_buffer_nesting_level: 64, }

@@ -148,6 +148,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_provoking_vertex", 1),
     ("VK_EXT_queue_family_foreign", 1),
     ("VK_EXT_robustness2", 1),
+    ("VK_EXT_sample_locations", 1),
     ("VK_EXT_sampler_filter_minmax", 2),
     ("VK_EXT_scalar_block_layout", 1),
     ("VK_EXT_separate_stencil_usage", 1),

@@ -8,7 +8,7 @@ const UNSUPPORTED: &[&str] = &[
     "sparseResidency16Samples protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
     "bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice descriptorBufferCaptureReplay",
     "shaderBufferFloat16* shaderSharedFloat16*",
-    "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive* extendedDynamicState3SampleLocations*",
+    "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive*",
     "extendedDynamicState3Viewport* extendedDynamicState3Coverage*",
     "extendedDynamicState3Representative* extendedDynamicState3ShadingRate*",
     "fragmentShaderShadingRateInterlock unifiedImageLayoutsVideo",

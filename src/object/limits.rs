@@ -2,6 +2,7 @@
 
 use super::BUILD_UUID;
 use crate::render::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
+use crate::routine::pixel::MAX_SAMPLES;
 use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
 use crate::settings::SETTINGS;
 use ash::vk;
@@ -17,7 +18,7 @@ pub const OFFSET_ALIGNMENT: u64 = 16;
 /// Of the memory of a buffer or image: a cache line.
 pub const MEMORY_ALIGNMENT: u64 = 64;
 pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
-pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 2 | 4 | 8);
+pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(2 * MAX_SAMPLES as u32 - 1);
 
 /// Text as a C array, cut to fit.
 pub fn c_array<const N: usize>(text: &str) -> [std::ffi::c_char; N] {

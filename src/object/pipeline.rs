@@ -85,6 +85,8 @@ fn overriding(change: &StateChange) -> &'static [Dynamic] {
         LineStippleEnable: LINE_STIPPLE_ENABLE_EXT,
         LineStipple: LINE_STIPPLE_KHR,
         Samples: RASTERIZATION_SAMPLES_EXT,
+        SampleLocationsEnable: SAMPLE_LOCATIONS_ENABLE_EXT,
+        SampleLocations: SAMPLE_LOCATIONS_EXT,
         SampleMask: SAMPLE_MASK_EXT,
         AlphaToCoverage: ALPHA_TO_COVERAGE_ENABLE_EXT,
         AlphaToOne: ALPHA_TO_ONE_ENABLE_EXT,

@@ -5,7 +5,9 @@ use super::pass::{Aspect, Target};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
 use super::tessellator::Domain;
 use crate::format::{FormatRef, Numeric};
-use crate::routine::pixel::{ColorTarget, DepthState, LINE_KEYS, PixelKey, StencilState, sample_positions};
+use crate::routine::pixel::{
+    ColorTarget, DepthState, LINE_KEYS, MAX_SAMPLES, PixelKey, SamplePositions, StencilState, standard_positions,
+};
 use crate::routine::stages::{
     Clipping, ControlKey, EvaluationKey, GeometryKey, Layout, Output, PatchLayout, VertexKey,
 };
@@ -32,7 +34,7 @@ pub struct Rasterization {
     pub front_face: vk::FrontFace,
     pub bresenham: bool,
     /// Where in a pixel each sample is tested for coverage. Some kinds of line cover all or none.
-    pub positions: &'static [[u8; 2]],
+    pub positions: SamplePositions,
     pub stream: usize,
     pub depth_format: Option<FormatRef>,
 }
@@ -219,9 +221,9 @@ impl Pipeline {
                 front_face: state.front_face,
                 bresenham: state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM,
                 positions: if smooths || draws_lines && state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM {
-                    &[[8; 2]; 8]
+                    [[8; 2]; MAX_SAMPLES]
                 } else {
-                    sample_positions(key.samples)
+                    key.positions
                 },
                 stream: state.rasterization_stream as usize,
                 depth_format: target.slot(Aspect::Depth).map(|slot| slot.planes.format),
@@ -287,7 +289,9 @@ fn pixel_key(
         mask(depth.is_some(), stencil.is_some()),
         mask(depth.is_some_and(|it| it.writes), stencil.is_some_and(|it| it.writes())),
     );
-    let samples = sample_positions(state.samples).len() as u32;
+    let standard = standard_positions(state.samples);
+    let given = if state.sample_locations_enable && standard.len() > 1 { &state.sample_locations } else { standard };
+    let (samples, positions) = (standard.len() as u32, std::array::from_fn(|sample| given[sample % standard.len()]));
     let key = PixelKey {
         per_sample: shader
             .as_ref()
@@ -298,6 +302,7 @@ fn pixel_key(
         stipples: false,
         smooths: false,
         samples,
+        positions,
         sample_mask: state.sample_mask & ((1 << samples) - 1),
         alpha_to_coverage: state.alpha_to_coverage,
         alpha_to_one: state.alpha_to_one,

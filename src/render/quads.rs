@@ -73,7 +73,7 @@ impl<'a> Shading<'a> {
             frame,
             list,
             routines: &pipeline.pixels,
-            positions: pipeline.rasterization.positions,
+            positions: &pipeline.rasterization.positions,
             arguments,
             layer,
             is_one_at_a_time,

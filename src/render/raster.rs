@@ -4,7 +4,7 @@ use super::bins::Bins;
 use super::engine::Scratch;
 use super::flush::DrawCall;
 use super::quads::Shading;
-use crate::routine::pixel::{TILE_SIZE, Triangle};
+use crate::routine::pixel::{MAX_SAMPLES, TILE_SIZE, Triangle};
 use crate::routine::stages::SUBPIXELS;
 use std::ops::Range;
 use wide::{CmpEq, i32x4};
@@ -210,7 +210,9 @@ impl Scratch {
                 1 => triangles.for_each(|(number, triangle)| cover::<1>(&mut shading, bins, number, triangle)),
                 2 => triangles.for_each(|(number, triangle)| cover::<2>(&mut shading, bins, number, triangle)),
                 4 => triangles.for_each(|(number, triangle)| cover::<4>(&mut shading, bins, number, triangle)),
-                _ => triangles.for_each(|(number, triangle)| cover::<8>(&mut shading, bins, number, triangle)),
+                _ => {
+                    triangles.for_each(|(number, triangle)| cover::<MAX_SAMPLES>(&mut shading, bins, number, triangle))
+                }
             }
         }
         shading.shade_quads();

@@ -28,8 +28,8 @@ pub struct Setup<'a> {
     pub placements: &'a [Placement],
     first_record: u32,
     record_bytes: u32,
-    /// How far into a pixel its first and last samples are, in subpixels.
-    sample_span: [i32; 2],
+    /// How far into a pixel its first and last samples are along each axis, in subpixels.
+    sample_spans: [[i32; 2]; 2],
     pub viewport: Viewport,
     /// The pixels that may be covered. The viewport bounds them too, because the guard band lies beyond it.
     pub bounds: Rect,
@@ -49,7 +49,8 @@ impl<'a> Setup<'a> {
         placements: &'a [Placement],
         first_record: u32,
     ) -> Setup<'a> {
-        let offsets = || call.pipeline.rasterization.positions.iter().map(|position| 16 * i32::from(position[0]));
+        let offsets =
+            |axis: usize| call.pipeline.rasterization.positions.iter().map(move |at| 16 * i32::from(at[axis]));
         let mut setup = Setup {
             call,
             pipeline: &call.pipeline,
@@ -58,7 +59,7 @@ impl<'a> Setup<'a> {
             placements,
             first_record,
             record_bytes: call.pipeline.layout.bytes(),
-            sample_span: [offsets().fold(i32::MAX, i32::min), offsets().fold(0, i32::max)],
+            sample_spans: pair(|axis| [offsets(axis).fold(i32::MAX, i32::min), offsets(axis).fold(0, i32::max)]),
             viewport: call.constants.viewports[0],
             bounds: Rect::default(),
             layer: call.view,
@@ -212,10 +213,10 @@ impl<'a> Setup<'a> {
     #[inline(always)]
     pub fn emit(&mut self, [a, b, c]: [Placed; 3], area: i64, bounds: Rect) {
         let min = pair(|axis| {
-            ((a.at[axis].min(b.at[axis]).min(c.at[axis]) - self.sample_span[1] + 255) >> 8).max(bounds.min[axis])
+            ((a.at[axis].min(b.at[axis]).min(c.at[axis]) - self.sample_spans[axis][1] + 255) >> 8).max(bounds.min[axis])
         });
         let max = pair(|axis| {
-            ((a.at[axis].max(b.at[axis]).max(c.at[axis]) - self.sample_span[0]) >> 8).min(bounds.max[axis] - 1)
+            ((a.at[axis].max(b.at[axis]).max(c.at[axis]) - self.sample_spans[axis][0]) >> 8).min(bounds.max[axis] - 1)
         });
         if (min[0] > max[0]) | (min[1] > max[1]) | (area == 0) {
             return;

@@ -1,6 +1,6 @@
 //! All the state of a draw. A pipeline is shaders plus a list of changes to it, and so is a dynamic-state command.
 
-pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, StencilOps};
+pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, SamplePositions, StencilOps};
 pub use crate::routine::stages::VertexAttribute;
 
 use crate::resource::Span;
@@ -85,6 +85,8 @@ state! {
         /// The factor and the pattern.
         LineStipple line_stipple: (u32, u16) = (1, u16::MAX),
         Samples samples: u32 = 1,
+        SampleLocationsEnable sample_locations_enable: bool = false,
+        SampleLocations sample_locations: SamplePositions = SamplePositions::default(),
         SampleMask sample_mask: u32 = u32::MAX,
         /// `minSampleShading`, or 0 where sample shading is off.
         SampleShading sample_shading: f32 = 0.0,

@@ -1,7 +1,7 @@
 //! Interpolation, straight from the three vertex records: a triangle needs no set-up for each varying.
 
 use super::source::Source;
-use super::{LINE_KEYS, PixelArguments, PixelConstants, PixelKey, Sample, Triangle, constants, sample_positions};
+use super::{LINE_KEYS, PixelArguments, PixelConstants, PixelKey, Sample, Triangle, constants};
 use crate::ir::{Bool, Float, Int, Value, Word};
 use crate::routine::arguments;
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
@@ -92,7 +92,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn sample_offset(&self, number: Int) -> Offset {
-        let positions = sample_positions(self.key.samples);
+        let positions = &self.key.positions[..self.key.samples as usize];
         let along = |axis: usize| {
             let packed = positions.iter().rev().fold(0, |all, position| all << 4 | u32::from(position[axis]));
             (Int::from(packed) >> (number * 4) & 15).to_float().mul_add(1.0 / 16.0, -0.5)

@@ -30,9 +30,13 @@ pub const PLANE_BYTES: u32 = 4 * TILE_SIZE * TILE_SIZE + 320;
 pub const LINE_KEYS: [spirv::Key; 4] =
     [spirv::Key::Line(0), spirv::Key::Line(1), spirv::Key::Line(2), spirv::Key::Line(3)];
 
-/// The standard sample positions, in sixteenths of a pixel.
-#[inline]
-pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
+pub const MAX_SAMPLES: usize = 8;
+
+/// Where in a pixel each sample is, in sixteenths. Those past the number of samples mean nothing.
+pub type SamplePositions = [[u8; 2]; MAX_SAMPLES];
+
+/// The standard positions. A count that is not supported has one.
+pub fn standard_positions(samples: u32) -> &'static [[u8; 2]] {
     match samples {
         2 => &[[12, 12], [4, 4]],
         4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
@@ -121,6 +125,7 @@ pub struct PixelKey {
     /// Whether the routine takes wholly covered blocks of one triangle, and not groups of quads.
     pub blocks: bool,
     pub samples: u32,
+    pub positions: SamplePositions,
     pub sample_mask: u32,
     pub per_sample: bool,
     pub alpha_to_coverage: bool,
