@@ -73,6 +73,10 @@ structures! {
         pub optimal_image_transfer_to_queue_families: u32,
     }
 
+    PhysicalDeviceComputeShaderDerivativesProperties = 1000511000 {
+        pub mesh_and_task_shader_derivatives: vk::Bool32,
+    }
+
     PhysicalDeviceLegacyVertexAttributesProperties = 1000495001 {
         pub native_unaligned_performance: vk::Bool32,
     }

@@ -265,6 +265,7 @@ unsafe fn extensions(chain: *mut c_void) {
             image_2d_view_of_3d_sparse: FALSE,
             default_vertex_attribute_value: ZERO_ZERO_ZERO_ZERO,
         }
+        PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
         PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
         PhysicalDeviceRobustness2PropertiesEXT {
             robust_storage_buffer_access_size_alignment | robust_uniform_buffer_access_size_alignment: 4,

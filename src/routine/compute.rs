@@ -5,7 +5,7 @@
 
 use super::{Key, LANES, Specialized, arguments};
 use crate::ir::{self, Int, Value};
-use crate::spirv::{self, At, BuiltIn, Io, Stage};
+use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, Stage};
 use std::mem::offset_of;
 
 #[derive(Hash)]
@@ -142,7 +142,13 @@ impl Stage for Chunk<'_> {
             (self.key.0.shader().workgroup_size, axis as usize, self.key.0.program.subgroup_size);
         let group =
             if axis == 0 { self.group_x } else { arguments().field(offset_of!(ComputeArguments, group) + 4 * axis) };
+        let in_squares = self.key.0.shader().has_mode(ExecutionMode::DerivativeGroupQuadsKHR);
         let local_along = |axis: usize| match self.place {
+            // Each four lanes are two by two invocations.
+            _ if in_squares && axis < 2 => {
+                let square = self.digit([4, 2 * size[0]][axis], size[axis].div_ceil(2));
+                square * 2 + (Int::lane() >> axis as u32 & 1)
+            }
             Some([x, ..]) if axis == 0 => x - self.group_x * size[0],
             Some(place) => place[axis],
             None => self.digit(size[..axis].iter().product(), size[axis]),
@@ -154,7 +160,7 @@ impl Stage for Chunk<'_> {
             BuiltIn::WorkgroupId => group,
             BuiltIn::LocalInvocationId => local(),
             BuiltIn::GlobalInvocationId if let (Some([x, ..]), 0) = (self.place, axis) => x,
-            BuiltIn::LocalInvocationIndex if self.place.is_some() => {
+            BuiltIn::LocalInvocationIndex if self.place.is_some() || in_squares => {
                 (local_along(2) * size[1] + local_along(1)) * size[0] + local_along(0)
             }
             BuiltIn::GlobalInvocationId => group * size[axis] + local(),

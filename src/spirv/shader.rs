@@ -123,6 +123,9 @@ impl SpirvShader {
             probe::guard(declare).map_err(|refusal| refusal.at(instruction))?;
         }
         shader.find_workgroup_size()?;
+        shader.uses_subgroups |= [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR]
+            .into_iter()
+            .any(|mode| shader.has_mode(mode));
         reached.iter().for_each(|instruction| shader.note(instruction));
         (shader.hints, shader.inputs) = probe::run(&shader)?;
         Ok(shader)
