@@ -334,6 +334,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device prelude::destroy::<vk::ShaderEXT>, 3, "vkDestroyShaderEXT:EXT_shader_object";
     Device prelude::destroy::<vk::ShaderModule>, 3, "vkDestroyShaderModule:1.0";
     Instance prelude::destroy::<vk::SurfaceKHR>, 3, "vkDestroySurfaceKHR:KHR_surface";
+    Physical properties::get_physical_device_cooperative_matrix_properties, 3,
+        "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR:KHR_cooperative_matrix";
     Physical properties::get_physical_device_multisample_properties, 3,
         "vkGetPhysicalDeviceMultisamplePropertiesEXT:EXT_sample_locations";
     Physical properties::get_physical_device_properties, 2, "vkGetPhysicalDeviceProperties:1.0";

@@ -52,6 +52,27 @@ pub unsafe fn get_physical_device_multisample_properties(
         if MOVABLE_SAMPLES.intersects(samples) { ONE_PIXEL } else { Extent2D::default() };
 }
 
+/// Other shapes would work, but a row of 16 is what fills the lanes.
+pub unsafe fn get_physical_device_cooperative_matrix_properties(
+    _: PhysicalDevice,
+    count: &mut u32,
+    out: *mut CooperativeMatrixPropertiesKHR,
+) -> super::prelude::Result {
+    use ComponentTypeKHR as Type;
+    let types = [
+        (Type::FLOAT16, Type::FLOAT32),
+        (Type::FLOAT16, Type::FLOAT16),
+        (Type::FLOAT32, Type::FLOAT32),
+        (Type::SINT8, Type::SINT32),
+        (Type::UINT8, Type::UINT32),
+    ];
+    enumerate_into(count, out, types, |out, (factors, sums)| {
+        (out.m_size, out.n_size, out.k_size) = (16, 16, 16);
+        (out.a_type, out.b_type, out.c_type, out.result_type) = (factors, factors, sums, sums);
+        (out.saturating_accumulation, out.scope) = (FALSE, ScopeKHR::SUBGROUP);
+    })
+}
+
 unsafe fn version_1_1(chain: *mut c_void) {
     let optional = [
         ("geometryShader", ShaderStageFlags::GEOMETRY),
@@ -266,6 +287,7 @@ unsafe fn extensions(chain: *mut c_void) {
             default_vertex_attribute_value: ZERO_ZERO_ZERO_ZERO,
         }
         PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
+        PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }
         PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
         PhysicalDeviceRobustness2PropertiesEXT {
             robust_storage_buffer_access_size_alignment | robust_uniform_buffer_access_size_alignment: 4,

@@ -24,6 +24,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_buffer_device_address", 1),
     ("VK_KHR_calibrated_timestamps", 1),
     ("VK_KHR_compute_shader_derivatives", 1),
+    ("VK_KHR_cooperative_matrix", 2),
     ("VK_KHR_copy_commands2", 1),
     ("VK_KHR_create_renderpass2", 1),
     ("VK_KHR_dedicated_allocation", 3),

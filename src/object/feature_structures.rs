@@ -47,6 +47,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_NV, "computeDerivativeGroupQuads
         computeDerivativeGroupLinear"),
     (Type::PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, "conditionalRendering inheritedConditionalRendering"),
+    (Type::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, "cooperativeMatrix cooperativeMatrixRobustBufferAccess"),
     (Type::PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT, "customBorderColors customBorderColorWithoutFormat"),
     (Type::PHYSICAL_DEVICE_BLEND_OPERATION_ADVANCED_FEATURES_EXT, "advancedBlendCoherentOperations"),
     (Type::PHYSICAL_DEVICE_DEPTH_BIAS_CONTROL_FEATURES_EXT, "depthBiasControl

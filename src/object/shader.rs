@@ -50,9 +50,10 @@ impl StageSource {
             fault!("cannot use a shader of stage {:?} with subgroups of {}", self.stage, self.subgroup_size);
             return Err(vk::Result::ERROR_UNKNOWN);
         };
-        let shader = SpirvShader::new(self.module.clone(), model, &self.name, &self.specialization).map_err(refused)?;
+        let shader = SpirvShader::new(self.module.clone(), model, &self.name, &self.specialization, self.subgroup_size)
+            .map_err(refused)?;
         let find = |set, number| layout.set(set)?.binding(number);
-        Ok(Arc::new(Program::new(Arc::new(shader), find, self.subgroup_size, store)))
+        Ok(Arc::new(Program::new(Arc::new(shader), find, store)))
     }
 
     /// Makes the shader read the device's index wherever it asks for the view's.

@@ -99,7 +99,7 @@ impl Key for ComputeKey {
     }
 
     fn lanes(&self) -> usize {
-        LANES.max(self.0.program.subgroup_size as usize)
+        LANES.max(self.0.shader().subgroup_size as usize)
     }
 
     fn emit(&self) {
@@ -139,7 +139,7 @@ impl Stage for Chunk<'_> {
     fn input(&mut self, io: Io, _: Int, _: At) -> Value {
         let spirv::Key::BuiltIn(built_in, axis @ 0..3) = io.key else { return Int::from(0).0 };
         let (size, axis, subgroup_size) =
-            (self.key.0.shader().workgroup_size, axis as usize, self.key.0.program.subgroup_size);
+            (self.key.0.shader().workgroup_size, axis as usize, self.key.0.shader().subgroup_size);
         let group =
             if axis == 0 { self.group_x } else { arguments().field(offset_of!(ComputeArguments, group) + 4 * axis) };
         let in_squares = self.key.0.shader().has_mode(ExecutionMode::DerivativeGroupQuadsKHR);

@@ -89,7 +89,7 @@ impl Specialized {
     }
 
     pub(super) fn emit(&self, stage: &mut dyn Stage, mask: Bool, helpers: Bool) -> Outcome {
-        spirv::emit(self.shader(), self, stage, Invocation { mask, helpers, subgroup_size: self.program.subgroup_size })
+        spirv::emit(self.shader(), self, stage, Invocation { mask, helpers })
     }
 
     /// One of the spans of a resource's set.

@@ -53,7 +53,6 @@ impl Default for Bindings {
 /// One stage of a pipeline, or a shader object.
 pub struct Program {
     pub shader: Arc<SpirvShader>,
-    pub subgroup_size: u32,
     /// For each of the shader's resources. One that the layout lacks is a null descriptor.
     pub(super) bindings: Vec<Option<Binding>>,
     pub hash: u128,
@@ -69,7 +68,6 @@ impl Program {
     pub fn new(
         shader: Arc<SpirvShader>,
         layout: impl Fn(u32, u32) -> Option<Binding>,
-        subgroup_size: u32,
         store: Weak<RoutineStore>,
     ) -> Program {
         let find = |resource: &crate::spirv::Resource| {
@@ -77,10 +75,9 @@ impl Program {
         };
         let bindings: Vec<_> = shader.resources.iter().map(find).collect();
         Program {
-            hash: hash(&(shader.hash, &bindings, subgroup_size)),
+            hash: hash(&(shader.hash, &bindings)),
             pipeline_name: Name::default(),
             shader,
-            subgroup_size,
             bindings,
             store,
             variants: AtomicU32::new(0),

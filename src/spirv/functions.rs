@@ -144,6 +144,8 @@ pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
         | CopyObject
         | ArrayLength
         | ImageTexelPointer
+        | CooperativeMatrixLoadKHR
+        | CooperativeMatrixStoreKHR
         | ReturnValue => &operands[..1],
         Store | CopyMemory | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
         FunctionCall | Select | Phi | CompositeConstruct => operands,

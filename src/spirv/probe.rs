@@ -71,8 +71,8 @@ pub(super) fn with_emitter<T>(
     action: impl FnOnce(&mut Emitter) -> Result<T>,
 ) -> Result<(T, Vec<Io>)> {
     let mut reads = Reads::default();
-    let (_, result) = ir::build(16, || {
-        let invocation = Invocation { mask: Bool(unknown()), helpers: Bool(unknown()), subgroup_size: 16 };
+    let (_, result) = ir::build(shader.subgroup_size.max(16) as usize, || {
+        let invocation = Invocation { mask: Bool(unknown()), helpers: Bool(unknown()) };
         let mut emitter = Emitter::new(shader, &Unknown, &mut reads, invocation, true);
         guard(|| action(&mut emitter)).map_err(|refusal| emitter.locate(refusal))
     });

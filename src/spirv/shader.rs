@@ -45,8 +45,9 @@ pub struct SpirvShader {
     pub module: Arc<Module>,
     pub model: ExecutionModel,
     pub name: String,
-    /// Covers the module, the entry point and the specialization.
+    /// Covers the module, the entry point, the specialization and the subgroup size.
     pub hash: u128,
+    pub subgroup_size: u32,
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
     /// Those that the code uses.
@@ -78,18 +79,20 @@ impl SpirvShader {
         model: ExecutionModel,
         name: &str,
         specialization: &[(u32, Vec<u8>)],
+        subgroup_size: u32,
     ) -> Result<SpirvShader> {
         let is_wanted = |operands: &&[u32]| operands[0] == model as u32 && string(&operands[2..]).0 == name;
         let Some(entry) = module.all(Op::EntryPoint).map(|entry| module.operands(entry)).find(is_wanted) else {
             refuse!("no OpEntryPoint is a {model:?} shader named {name:?}")
         };
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        std::hash::Hash::hash(&(module.hash, entry[1], model, specialization), &mut hasher);
+        std::hash::Hash::hash(&(module.hash, entry[1], model, specialization, subgroup_size), &mut hasher);
         let mut shader = SpirvShader {
             module: module.clone(),
             model,
             name: name.into(),
             hash: hasher.digest128(),
+            subgroup_size,
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
             resources: Vec::new(),
@@ -190,17 +193,20 @@ impl SpirvShader {
                 None => operands.to_vec(),
             },
             Op::ConstantNull | Op::Undef => vec![0; self.words_of(instruction.ty)?],
-            Op::ConstantComposite | Op::SpecConstantComposite => {
+            Op::ConstantComposite | Op::SpecConstantComposite if !self.types.is_cooperative(instruction.ty) => {
                 self.concatenate(instruction.ty, operands.iter().copied())?
             }
-            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT => {
                 self.concatenate(instruction.ty, (0..self.types.count(instruction.ty)?).map(|_| operands[0]))?
             }
             Op::SpecConstantOp => super::emit::evaluate(self, instruction)?,
             op if op == Op::TypeForwardPointer || op.is_type() => {
                 let constants = &self.constants;
                 let length = |id| constants.get(&id).and_then(|words| words.first().copied()).or_not(id, "a constant");
-                return self.types.declare(&module, instruction, length);
+                return self.types.declare(&module, instruction, self.subgroup_size, length);
             }
             _ => return Ok(()),
         };
@@ -315,7 +321,7 @@ impl SpirvShader {
 
     fn note(&mut self, instruction: &Instruction) {
         let op = instruction.op;
-        if op == Op::Store || op == Op::CopyMemory || is_atomic(op) {
+        if matches!(op, Op::Store | Op::CopyMemory | Op::CooperativeMatrixStoreKHR) || is_atomic(op) {
             use StorageClass::*;
             let pointer = self.type_of(self.module.operands(instruction)[0]).and_then(|ty| self.types.pointer(ty));
             self.has_side_effects |= !matches!(pointer, Ok((Function | Private | Output | Workgroup, _)));
@@ -323,6 +329,6 @@ impl SpirvShader {
         self.has_side_effects |= op == Op::ImageWrite || self.printf(instruction).is_some();
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
-        self.uses_subgroups |= super::emit::is_subgroup_operation(op);
+        self.uses_subgroups |= super::emit::is_subgroup_operation(op) || super::emit::is_cooperative(op);
     }
 }

@@ -5,7 +5,7 @@
 
 use super::module::{Instruction, Module};
 use super::{Dimension, OrRefuse, Result, refuse};
-use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
+use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 
 const MAX_NESTING: u32 = 64;
@@ -60,6 +60,13 @@ pub enum Kind {
         element: u32,
         count: u32,
     },
+    /// `count` is of the components that one invocation has.
+    Cooperative {
+        element: u32,
+        count: u32,
+        rows: u32,
+        columns: u32,
+    },
     /// A runtime array has a count of 0.
     Array {
         element: u32,
@@ -110,6 +117,10 @@ impl Types {
         Ok((class, pointee))
     }
 
+    pub fn is_cooperative(&self, id: u32) -> bool {
+        self.get(id).is_ok_and(|ty| matches!(ty.kind, Kind::Cooperative { .. }))
+    }
+
     /// The part at `index`. For a structure the sizes are the member's offsets, and for the rest they are strides.
     pub fn part(&self, id: u32, index: Option<u32>, matrix: MatrixLayout) -> Result<Part> {
         let ty = self.get(id)?;
@@ -133,6 +144,7 @@ impl Types {
             Kind::Matrix { element, count } if matrix.row_major => (element, count, scalar_bytes),
             Kind::Matrix { element, count } => (element, count, matrix.stride.unwrap_or(ty.bytes / count)),
             Kind::Array { element, count, stride } => (element, count, stride),
+            Kind::Cooperative { element, count, .. } => (element, count, scalar_bytes),
             _ => refuse!("%{id} is not a composite type"),
         };
         Ok(Part { ty: element, count: Some(count), words: self.get(element)?.words, bytes, matrix })
@@ -143,6 +155,7 @@ impl Types {
         Ok(match self.get(id)?.kind {
             Kind::Struct(ref members) => members.len() as u32,
             Kind::Vector { count, .. } | Kind::Matrix { count, .. } | Kind::Array { count, .. } => count,
+            Kind::Cooperative { count, .. } => count,
             _ => 0,
         })
     }
@@ -164,6 +177,7 @@ impl Types {
         &mut self,
         module: &Module,
         instruction: &Instruction,
+        subgroup_size: u32,
         constant: impl Fn(u32) -> Result<u32>,
     ) -> Result<()> {
         let operands = module.operands(instruction);
@@ -205,6 +219,18 @@ impl Types {
                 let (part, count) = (self.get(element)?, length.first().map_or(Ok(0), |&length| constant(length))?);
                 let stride = module.decoration(id, Decoration::ArrayStride).unwrap_or(part.bytes);
                 repeated(Kind::Array { element, count, stride }, part, count, stride)
+            }
+            (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
+                let (part, rows, columns) = (self.get(element)?, constant(rows)?, constant(columns)?);
+                if constant(scope)? != Scope::Subgroup as u32 || !matches!((rows, columns), (8 | 16 | 32, 8 | 16 | 32))
+                {
+                    refuse!("a cooperative matrix must have subgroup scope, and 8, 16 or 32 rows and columns");
+                }
+                if !matches!(part.kind, Kind::Scalar) || part.words != 1 {
+                    refuse!("%{element} cannot be a component of this type");
+                }
+                let count = rows * columns / subgroup_size;
+                repeated(Kind::Cooperative { element, count, rows, columns }, part, count, part.bytes)
             }
             (Op::TypeStruct, _) => self.structure(module, id, operands)?,
             (Op::TypePointer, &[class, pointee]) | (Op::TypeForwardPointer, &[pointee, class]) => {

@@ -131,6 +131,10 @@ impl Generator<'_> {
             Op::Load(access) if matches!(access.form, Form::Scalar | Form::Pointer) => {
                 self.load_scalar(access, args[0])
             }
+            Op::Extract if let Some(lane) = function.constant(args[1]) => {
+                let source = self.in_memory(args[0], lane as usize / 8).plus(lane as i32 % 8 * 4);
+                self.load_word(value, 4, source)
+            }
             Op::Load(access) => (0..self.parts).for_each(|part| self.load_lanes(access, args, part)),
             Op::Store(access) if access.form == Form::Scalar => self.store_scalar(access, args),
             Op::Store(access) => (0..self.parts).for_each(|part| self.store_lanes(access, args, part)),

@@ -104,17 +104,10 @@ impl Generator<'_> {
                 }
             }
             Op::Extract => {
-                let source = match self.function.constant(args[1]) {
-                    Some(lane) => self.in_memory(args[0], lane as usize / 8).plus(lane as i32 % 8 * 4),
-                    None => {
-                        self.stage(args[0], self.staging);
-                        let lane = self.general(args[1]);
-                        self.asm.load(false, RAX, lane);
-                        self.staging.indexed(RAX, 2)
-                    }
-                };
-                let result = self.result(&[]);
-                self.asm.load(false, result, source);
+                self.stage(args[0], self.staging);
+                let (lane, result) = (self.general(args[1]), self.result(&[]));
+                self.asm.load(false, RAX, lane);
+                self.asm.load(false, result, self.staging.indexed(RAX, 2));
             }
             Op::Unary(_) => {
                 let (word, result) = (self.general(args[0]), self.result(args));

@@ -79,7 +79,7 @@ impl Workgroup {
     }
 
     pub fn access(&mut self, raised: &Raised) {
-        let (first, subgroup_size) = (self.first(raised), raised.program.subgroup_size);
+        let (first, subgroup_size) = (self.first(raised), raised.program.shader.subgroup_size);
         let (phase, position) = (self.chunks[first / raised.rows.lanes].phase, raised.position());
         for lane in raised.real_lanes() {
             let [variable, access, offset, bytes, start, may_be_unwritten] = raised.operands(lane);

@@ -158,13 +158,36 @@ impl Emitter<'_> {
 
     /// `reads` says whether the result depends on what the memory held.
     fn check_access(&mut self, id: u32, access: Access, reads: bool) -> Result<()> {
-        let (pointer, variable, access) = (self.pointer(id)?, self.origin(id), number(access as usize));
-        let (Place::Memory { class, matrix }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
-            return Ok(());
-        };
-        let [low, high, size, offset] = [low, high, size, offset].map(Int);
+        let pointer = self.pointer(id)?;
+        let Place::Memory { matrix, .. } = pointer.place else { return Ok(()) };
         let extents = self.extents(self.shader.types.pointer(self.shader.type_of(id)?)?.1, matrix)?;
-        let Some(end) = extents.iter().map(|&(start, bytes)| start.saturating_add(bytes)).max() else { return Ok(()) };
+        if let Some(bounded) = self.check_extents(id, pointer, &extents, access, reads) {
+            self.checks.iter_mut().for_each(|checks| checks.bounded.push((id, bounded.clone())));
+        }
+        Ok(())
+    }
+
+    /// The pointer through which `bytes` bytes may be reached, where they lie at some distance from what `id` points to.
+    pub fn checked_piece(&self, id: u32, pointer: Object, bytes: u32, access: Access) -> Object {
+        let check = |_| self.check_extents(id, pointer.clone(), &[(0, bytes)], access, matches!(access, Access::Read));
+        self.checks.as_ref().and_then(check).unwrap_or(pointer)
+    }
+
+    /// Returns a bounded pointer to use in place of a device address.
+    fn check_extents(
+        &self,
+        id: u32,
+        pointer: Object,
+        extents: &[(u32, u32)],
+        access: Access,
+        reads: bool,
+    ) -> Option<Object> {
+        let (Place::Memory { class, matrix }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
+            return None;
+        };
+        let ([low, high, size, offset], variable) = ([low, high, size, offset].map(Int), self.origin(id));
+        let (access, end) =
+            (number(access as usize), extents.iter().map(|&(start, bytes)| start.saturating_add(bytes)).max()?);
         match class {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 let fails = size.below(end) | (size - end).below(offset);
@@ -174,12 +197,11 @@ impl Emitter<'_> {
                 let address = pointer.into_words();
                 let operands = [access, Int(address[0]), Int(address[1]), end.into()];
                 let words = self.event(Event::DeviceAddress, self.mask(), &operands, 4).into_iter().collect();
-                let bounded = Object { words, place: Place::Memory { class: StorageClass::StorageBuffer, matrix } };
-                self.checks.iter_mut().for_each(|checks| checks.bounded.push((id, bounded.clone())));
+                return Some(Object { words, place: Place::Memory { class: StorageClass::StorageBuffer, matrix } });
             }
             StorageClass::Workgroup if self.checks_workgroup() => {
                 let (start, is_zeroed) = self.shared_variable(variable);
-                for (at, bytes) in extents {
+                for &(at, bytes) in extents {
                     let may_be_unwritten = number((is_zeroed || !reads).into());
                     let operands = [variable.into(), access, offset + at, bytes.into(), start.into(), may_be_unwritten];
                     self.event(Event::Shared, self.mask(), &operands, 0);
@@ -187,7 +209,7 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        Ok(())
+        None
     }
 
     /// Where a shared variable starts, and whether it or one that it may lie over has an initializer.

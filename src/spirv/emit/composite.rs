@@ -26,12 +26,14 @@ impl Emitter<'_> {
         let concatenation = |ids: &[u32]| {
             ids.iter().try_fold(Words::new(), |all, &id| Ok(all.into_iter().chain(self.words(id)?).collect::<Words>()))
         };
-        if call.op == Op::CompositeConstruct {
+        if call.op == Op::CompositeConstruct && !self.shader.types.is_cooperative(call.ty) {
             return Ok(concatenation(args)?.into_iter().collect());
         }
         let first = self.words(args[0])?;
         Ok(match call.op {
-            Op::CompositeConstructReplicateEXT => first.iter().copied().cycle().take(count).collect(),
+            Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => {
+                first.iter().copied().cycle().take(count).collect()
+            }
             Op::CompositeExtract => first[self.words_at(args[0], &args[1..])?].iter().copied().collect(),
             Op::CompositeInsert => {
                 let mut words = self.words(args[1])?;

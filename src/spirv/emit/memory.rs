@@ -10,12 +10,12 @@ use crate::spirv::{At, ResourceKind, Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
 
 /// Scalars of one width that follow each other without a gap.
-struct Run {
-    offset: u32,
+pub struct Run {
+    pub offset: u32,
     /// Of each word.
-    bytes: u32,
-    words: usize,
-    float: bool,
+    pub bytes: u32,
+    pub words: usize,
+    pub float: bool,
 }
 
 impl Run {
@@ -147,7 +147,11 @@ impl Emitter<'_> {
         };
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
-        let words = self.reach(pointer, self.mask(), count, |target| {
+        Ok(self.load_runs(pointer, &runs)?.into_iter().collect())
+    }
+
+    pub fn load_runs(&self, pointer: &Object, runs: &[Run]) -> Result<Vec<Value>> {
+        self.reach(pointer, self.mask(), runs.iter().map(|run| run.words).sum(), |target| {
             let unpack = |run: &Run| {
                 let loaded = run.accesses().flat_map(|(offset, size)| {
                     target.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
@@ -158,22 +162,25 @@ impl Emitter<'_> {
                 })
             };
             runs.iter().flat_map(unpack).collect()
-        })?;
-        Ok(words.into_iter().collect())
+        })
     }
 
     pub fn store(&mut self, pointer: &Object, ty: u32, words: &[Value]) -> Result<()> {
-        let Place::Memory { matrix, class } = pointer.place else { return self.store_variable(pointer, words) };
+        let Place::Memory { matrix, .. } = pointer.place else { return self.store_variable(pointer, words) };
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
-        if words.len() != self.shader.words_of(ty)?
-            || matches!(class, StorageClass::PushConstant | StorageClass::Uniform)
+        self.store_runs(pointer, &runs, words)
+    }
+
+    pub fn store_runs(&self, pointer: &Object, runs: &[Run], words: &[Value]) -> Result<()> {
+        if words.len() != runs.iter().map(|run| run.words).sum::<usize>()
+            || matches!(pointer.place, Place::Memory { class: StorageClass::PushConstant | StorageClass::Uniform, .. })
         {
             refuse!("the value does not fit the pointer, or the memory cannot be written");
         }
         self.reach(pointer, self.writers(), 0, |target| {
             let mut rest = words.iter();
-            for run in &runs {
+            for run in runs {
                 let mut next =
                     || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
                 for (offset, size) in run.accesses() {

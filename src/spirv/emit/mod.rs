@@ -7,6 +7,7 @@ mod checks;
 mod composite;
 mod control;
 mod convert;
+mod cooperative;
 mod float;
 mod glsl;
 mod image;
@@ -19,6 +20,7 @@ mod real;
 mod subgroup;
 mod variables;
 
+pub use cooperative::is_cooperative;
 pub use subgroup::is_subgroup_operation;
 
 use super::functions::is_atomic;
@@ -46,7 +48,6 @@ pub struct Invocation {
     pub mask: Bool,
     /// Those that run only for the sake of derivatives.
     pub helpers: Bool,
-    pub subgroup_size: u32,
 }
 
 pub struct Outcome {
@@ -297,6 +298,7 @@ impl<'a> Emitter<'a> {
             _ if within(VectorExtractDynamic, Transpose) => self.composite(call),
             _ if within(ConvertFToU, Bitcast) => self.convert(call),
             FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | IsNan | IsInf => self.float(call),
+            MatrixTimesScalar if !self.ty(call.ty)?.scalar.float => self.integer_matrix_times_scalar(call),
             _ if within(VectorTimesScalar, Dot) || within(FOrdEqual, FUnordGreaterThanEqual) => self.float(call),
             _ if within(DPdx, FwidthCoarse) => self.derivative(call),
             _ if within(SNegate, SLessThanEqual) || within(ShiftRightLogical, BitCount) => self.integer(call),
@@ -305,6 +307,7 @@ impl<'a> Emitter<'a> {
             ImageSparseTexelsResident => Ok([self.word::<Int>(call.args[0])?.eq(0)].into_iter().collect()),
             op if let Some(plain) = image::without_residency(op) => self.sparse_image(Call { op: plain, ..call }),
             _ if within(SampledImage, ImageQuerySamples) => self.image(call, false),
+            op if is_cooperative(op) => self.cooperative(call),
             op if is_atomic(op) => self.atomic(call),
             op if is_subgroup_operation(op) => self.subgroup(call),
             _ => refuse!("the instruction is not supported"),

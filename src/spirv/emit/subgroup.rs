@@ -76,7 +76,7 @@ fn identity(op: Op, scalar: Scalar) -> Words {
 impl Emitter<'_> {
     /// How many lanes a subgroup has here.
     fn width(&self) -> u32 {
-        self.invocation.subgroup_size.min(ir::lanes() as u32)
+        self.shader.subgroup_size.min(ir::lanes() as u32)
     }
 
     fn own_index(&self) -> Int {
@@ -84,7 +84,7 @@ impl Emitter<'_> {
     }
 
     pub fn subgroup_built_in(&self, built_in: BuiltIn, component: u32) -> Option<Int> {
-        let size = self.invocation.subgroup_size;
+        let size = self.shader.subgroup_size;
         let bits = |relation: fn(u32, u32) -> bool| {
             let members = || (32 * component..size).take(32);
             Int::pattern(|lane| {
@@ -136,8 +136,7 @@ impl Emitter<'_> {
         let boolean = |truth: Bool| Ok([truth].into_iter().collect());
         let none = |condition: Bool, width| self.ballot(condition, width).eq(0.into());
         let ballot_operand = |id| {
-            self.words(id)
-                .map(|words| extend(&words[..2], 64, false) & Long::ones(self.invocation.subgroup_size.into()))
+            self.words(id).map(|words| extend(&words[..2], 64, false) & Long::ones(self.shader.subgroup_size.into()))
         };
         let index = match call.op {
             GroupNonUniformElect => return boolean(own.eq(self.first_index())),
