@@ -81,7 +81,15 @@ impl Program {
                 a.high_half().observe(),
             ],
             5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
-            6 => vec![math::sin(x).observe(), math::pow(x, y).observe(), Double::Mul.apply(&[long, long]).high],
+            6 => {
+                let other = Long { low: b, high: c };
+                let binary = [Double::Add, Double::Mul, Double::Div].map(|op| op.apply(&[long, other]));
+                let unary =
+                    [Double::Sqrt, Double::Floor, Double::RoundEven, Double::ToFloat].map(|op| op.apply(&[long]));
+                let doubles = binary.into_iter().chain(unary).flat_map(|result| [result.low, result.high]);
+                let order = ir::double::compare(long, other).map(|answer| Int(answer.0));
+                doubles.chain(order).chain([math::sin(x).observe(), math::pow(x, y).observe()]).collect()
+            }
             7 => {
                 let (memory, size) = self.memory();
                 memory

@@ -4,6 +4,7 @@
 //! turn, which gives the CPU independent chains. Spills go to the frame, never the stack, so suspending is a return.
 #![forbid(unsafe_code)]
 
+mod double;
 mod edges;
 mod encode;
 mod memory;
@@ -127,6 +128,7 @@ impl Generator<'_> {
             Op::Jump(label) => self.jump(label, args),
             Op::JumpIf(label, sense) => self.jump_if(label, sense, args),
             Op::Suspend => self.suspend(),
+            Op::Call(Helper::Double(operation)) if self.double(operation, args) => {}
             Op::Call(helper) => self.call(helper, args),
             Op::Load(access) if matches!(access.form, Form::Scalar | Form::Pointer) => {
                 self.load_scalar(access, args[0])

@@ -8,8 +8,8 @@ use crate::ir::{Binary, Op, Unary, Value};
 
 const SIGN: u32 = 1 << 31;
 /// Rounding modes, with exceptions suppressed.
-const NEAREST: u8 = 8;
-const DOWN: u8 = 9;
+pub const NEAREST: u8 = 8;
+pub const DOWN: u8 = 9;
 const UP: u8 = 10;
 const TOWARD_ZERO: u8 = 11;
 

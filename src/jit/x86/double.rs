@@ -1,0 +1,88 @@
+//! Arithmetic on 64-bit floats, in place of the helper: the rows of low and high words are woven together and apart.
+
+use super::Generator;
+use super::encode::*;
+use super::plan::Bank::Vector;
+use super::registers::SCRATCH;
+use crate::ir::double::Double;
+use crate::ir::{Class, Value};
+
+const NAN_HIGH_WORD: u32 = 0x7ff8_0000;
+/// Predicates of `CMPPD`, in the order of the results of `Double::Compare`.
+const LESS: u8 = 1;
+const EQUAL: u8 = 0;
+const UNORDERED: u8 = 3;
+
+impl Generator<'_> {
+    /// Returns false, having emitted nothing, if the helper must do it.
+    pub fn double(&mut self, operation: Double, args: &[Value]) -> bool {
+        let (op, immediate): (Vex, &[u8]) = match operation {
+            Double::Add => (ADDPD, &[]),
+            Double::Mul => (MULPD, &[]),
+            Double::Div => (DIVPD, &[]),
+            Double::Sqrt => (SQRTPD, &[]),
+            Double::Floor => (ROUNDPD, &[super::vector::DOWN]),
+            Double::RoundEven => (ROUNDPD, &[super::vector::NEAREST]),
+            Double::Compare => (CMPPD, &[]),
+            _ => return false,
+        };
+        for part in 0..self.parts_of(self.position) {
+            self.unlock();
+            let a = self.weave(&args[..2], part);
+            let b = (args.len() > 2).then(|| self.weave(&args[2..], part));
+            self.release(args, Vector, part);
+            let results = match b {
+                Some(b) if operation == Double::Compare => [LESS, EQUAL, UNORDERED].map(|how| self.compare(a, b, how)),
+                _ => {
+                    for half in 0..2 {
+                        let (first, second) = b.map_or((0, a[half]), |b| (a[half], b[half]));
+                        self.asm.vex_with(op, a[half], first, Rm::Reg(second), immediate);
+                    }
+                    self.unweave(a)
+                }
+            };
+            for (number, result) in self.function.results(self.position) {
+                if self.function[result].class == Class::Uniform {
+                    self.asm.store_vector(self.staging.plus(32 * number as i32), results[number]);
+                } else if self.plan.is_wanted(result) {
+                    self.assign(results[number], result, Vector, part);
+                }
+            }
+        }
+        for (number, result) in self.function.results(self.position) {
+            if self.function[result].class == Class::Uniform {
+                self.unlock();
+                self.load_word(result, 4, self.staging.plus(32 * number as i32));
+            }
+        }
+        true
+    }
+
+    /// Two registers of four doubles.
+    fn weave(&mut self, words: &[Value], part: usize) -> [u8; 2] {
+        let (high, low) = (self.operand(words[1], Vector, part), self.register(words[0], Vector, part));
+        [UNPCKLPS, UNPCKHPS].map(|op| {
+            let woven = self.temporary(Vector);
+            self.asm.vex(op, woven, low, high);
+            woven
+        })
+    }
+
+    fn compare(&mut self, a: [u8; 2], b: [u8; 2], predicate: u8) -> u8 {
+        let result = self.temporary(Vector);
+        self.asm.vex_with(CMPPD, result, a[0], Rm::Reg(b[0]), &[predicate]);
+        self.asm.vex_with(CMPPD, SCRATCH, a[1], Rm::Reg(b[1]), &[predicate]);
+        self.asm.vex_with(SHUFPS, result, result, Rm::Reg(SCRATCH), &[0x88]);
+        result
+    }
+
+    /// The low and the high words, with every NaN made the canonical one.
+    fn unweave(&mut self, doubles @ [first, second]: [u8; 2]) -> [u8; 3] {
+        let (is_nan, nan) = (self.compare(doubles, doubles, UNORDERED), self.asm.splat(NAN_HIGH_WORD));
+        self.asm.vex_with(SHUFPS, SCRATCH, first, Rm::Reg(second), &[0xdd]);
+        self.asm.vex_with(SHUFPS, first, first, Rm::Reg(second), &[0x88]);
+        self.asm.vex(PANDN, first, is_nan, Rm::Reg(first));
+        self.asm.vex_with(BLENDVPS, second, SCRATCH, nan, &[is_nan << 4]);
+        [first, second, is_nan]
+    }
+}
