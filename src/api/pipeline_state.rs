@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::resources::known_format;
-use crate::render::{self, MAX_COLOR_TARGETS, StateChange, StateChange::*, VertexAttribute};
+use crate::render::{self, Aspect, MAX_COLOR_TARGETS, StateChange, StateChange::*, VertexAttribute};
 use vk::{DynamicState as Dynamic, GraphicsPipelineCreateInfo as Info};
 
 pub unsafe fn vertex_input(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
@@ -127,6 +127,30 @@ unsafe fn attachments(info: &Info) -> (bool, bool) {
     )
 }
 
+/// Depth and stencil may be read without an index.
+unsafe fn input_indices(info: &Info) -> Vec<(Option<u32>, Aspect)> {
+    if let Some(render_pass) = info.render_pass.optional() {
+        let subpass = &render_pass.subpasses[info.subpass as usize];
+        let colors = subpass.colors.iter().enumerate().map(|(place, &number)| (number, Aspect::Color(place)));
+        let outputs = colors.chain([Aspect::Depth, Aspect::Stencil].map(|aspect| (subpass.depth_stencil, aspect)));
+        let indices = |(number, aspect): (u32, Aspect)| {
+            (0..).zip(&subpass.inputs).filter(move |input| *input.1 == number).map(move |input| (Some(input.0), aspect))
+        };
+        return outputs.flat_map(indices).collect();
+    }
+    let given = find_or_default::<vk::RenderingInputAttachmentIndexInfoKHR>(info.p_next);
+    let colors = slice(given.p_color_attachment_input_indices, given.color_attachment_count);
+    let color = |place: usize| if colors.is_empty() { Some(place as u32) } else { colors.get(place).copied() };
+    let others = [
+        (given.p_depth_input_attachment_index, Aspect::Depth),
+        (given.p_stencil_input_attachment_index, Aspect::Stencil),
+    ];
+    (0..MAX_COLOR_TARGETS)
+        .filter_map(|place| Some((Some(color(place)?), Aspect::Color(place))))
+        .chain(others.map(|(index, aspect)| (index.as_ref().copied(), aspect)))
+        .collect()
+}
+
 pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<StateChange> {
     let knows_attachments = has_output_interface || info.render_pass.optional().is_some();
     let state =
@@ -135,6 +159,8 @@ pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<St
     let shading = info.p_multisample_state.as_ref().filter(|state| state.sample_shading_enable != 0);
     let mut changes = vec![
         SampleShading(shading.map_or(0.0, |state| state.min_sample_shading)),
+        InputIndices(input_indices(info)),
+        OrderedDepthStencil(!state.flags.is_empty()),
         DepthTest(state.depth_test_enable != 0),
         DepthWrite(state.depth_write_enable != 0),
         DepthCompare(state.depth_compare_op),
@@ -186,8 +212,12 @@ pub unsafe fn multisampling(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange
 
 pub unsafe fn blending(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
     let state = if attachments(info).0 { info.p_color_blend_state.as_ref().copied() } else { None }.unwrap_or_default();
-    let mut changes =
-        vec![LogicOpEnable(state.logic_op_enable != 0), LogicOp(state.logic_op), BlendConstants(state.blend_constants)];
+    let mut changes = vec![
+        LogicOpEnable(state.logic_op_enable != 0),
+        LogicOp(state.logic_op),
+        BlendConstants(state.blend_constants),
+        OrderedColor(!state.flags.is_empty()),
+    ];
     let per_attachment =
         [Dynamic::COLOR_BLEND_ENABLE_EXT, Dynamic::COLOR_BLEND_EQUATION_EXT, Dynamic::COLOR_WRITE_MASK_EXT];
     if !per_attachment.iter().all(|state| dynamic.contains(state)) {

@@ -149,6 +149,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_private_data", 1),
     ("VK_EXT_provoking_vertex", 1),
     ("VK_EXT_queue_family_foreign", 1),
+    ("VK_EXT_rasterization_order_attachment_access", 1),
     ("VK_EXT_robustness2", 1),
     ("VK_EXT_sample_locations", 1),
     ("VK_EXT_sampler_filter_minmax", 2),

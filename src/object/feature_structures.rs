@@ -130,6 +130,8 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_PROTECTED_MEMORY_FEATURES, "protectedMemory"),
     (Type::PHYSICAL_DEVICE_PROVOKING_VERTEX_FEATURES_EXT, "provokingVertexLast
         transformFeedbackPreservesProvokingVertex"),
+    (Type::PHYSICAL_DEVICE_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_FEATURES_EXT, "rasterizationOrderColorAttachmentAccess
+        rasterizationOrderDepthAttachmentAccess rasterizationOrderStencilAttachmentAccess"),
     (Type::PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, "robustBufferAccess2 robustImageAccess2 nullDescriptor"),
     (Type::PHYSICAL_DEVICE_SAMPLER_YCBCR_CONVERSION_FEATURES, "samplerYcbcrConversion"),
     (Type::PHYSICAL_DEVICE_SCALAR_BLOCK_LAYOUT_FEATURES, "scalarBlockLayout"),

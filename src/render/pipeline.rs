@@ -289,6 +289,11 @@ fn pixel_key(
         mask(depth.is_some(), stencil.is_some()),
         mask(depth.is_some_and(|it| it.writes), stencil.is_some_and(|it| it.writes())),
     );
+    let is_ordered =
+        |aspect| if let Aspect::Color(_) = aspect { state.ordered_color } else { state.ordered_depth_stencil };
+    let ordered = || state.input_indices.iter().copied().filter(|&(_, aspect)| is_ordered(aspect));
+    let fetched = ordered().filter_map(|(index, aspect)| Some((index, planes(aspect)?))).collect();
+    let reads = ordered().fold(reads, |mask, (_, aspect)| mask | 1 << aspect.slot());
     let standard = standard_positions(state.samples);
     let given = if state.sample_locations_enable && standard.len() > 1 { &state.sample_locations } else { standard };
     let (samples, positions) = (standard.len() as u32, std::array::from_fn(|sample| given[sample % standard.len()]));
@@ -313,6 +318,7 @@ fn pixel_key(
         depth,
         stencil,
         colors,
+        fetched,
     };
     (key, reads, writes)
 }

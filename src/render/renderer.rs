@@ -93,6 +93,10 @@ impl Renderer {
             }
         } else if let Some(slot) = bound.programs.get_mut(stage.as_raw().trailing_zeros() as usize) {
             (*slot, bound.pipeline) = (program.cloned(), None);
+            // Only a pipeline sets these, and a shader object must not inherit them.
+            if stage == vk::ShaderStageFlags::FRAGMENT {
+                bound.state.input_indices.clear();
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, SamplePositions, StencilOps};
 pub use crate::routine::stages::VertexAttribute;
 
+use super::Aspect;
 use crate::resource::Span;
 use ash::vk;
 
@@ -101,6 +102,11 @@ state! {
         LogicOpEnable logic_op_enable: bool = false,
         LogicOp logic_op: vk::LogicOp = vk::LogicOp::COPY,
         BlendConstants blend_constants: [f32; 4] = [0.0; 4],
+        /// The input attachment indices under which the fragment shader reads what is being rendered to.
+        InputIndices input_indices: Vec<(Option<u32>, Aspect)> = Vec::new(),
+        /// Whether such reads see all earlier fragments without a barrier.
+        OrderedColor ordered_color: bool = false,
+        OrderedDepthStencil ordered_depth_stencil: bool = false,
         /// For each colour attachment, the output location that is written to it, or `VK_ATTACHMENT_UNUSED`.
         ColorLocations color_locations: [u32; MAX_COLOR_TARGETS] = [0, 1, 2, 3, 4, 5, 6, 7],
     }

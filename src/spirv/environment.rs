@@ -31,6 +31,17 @@ pub trait Stage {
 
     fn end_primitive(&mut self, _stream: u32, _mask: Bool) {}
 
+    /// For the fragment stage: an input attachment's texel, which is `in_memory` unless the stage has a newer one.
+    fn attachment_texel(
+        &mut self,
+        _index: Option<Int>,
+        _is_float: bool,
+        _sample: Int,
+        in_memory: [Value; 4],
+    ) -> [Value; 4] {
+        in_memory
+    }
+
     /// For the fragment stage: the layer that input attachments are read at.
     fn attachment_layer(&mut self) -> Int {
         0.into()

@@ -29,6 +29,7 @@ pub struct Resource {
     pub set: u32,
     pub binding: u32,
     pub kind: ResourceKind,
+    pub(super) attachment_index: Option<u32>,
 }
 
 /// A variable outside all functions.
@@ -294,7 +295,8 @@ impl SpirvShader {
                 };
                 let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
                     .map(|which| module.decoration(id, which).unwrap_or(0));
-                self.resources.push(Resource { set, binding, kind });
+                let attachment_index = module.decoration(id, Decoration::InputAttachmentIndex);
+                self.resources.push(Resource { set, binding, kind, attachment_index });
                 Global::Resource(self.resources.len() - 1)
             }
             _ => refuse!("the storage class {class:?} is not supported"),

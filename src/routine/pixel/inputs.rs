@@ -3,7 +3,7 @@
 use super::source::Source;
 use super::{LINE_KEYS, PixelArguments, PixelConstants, PixelKey, Sample, Triangle, constants};
 use crate::ir::{Bool, Float, Int, Value, Word};
-use crate::routine::arguments;
+use crate::routine::{arguments, texel};
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
 use std::mem::offset_of;
 
@@ -188,6 +188,27 @@ impl Stage for Inputs<'_> {
             (BuiltIn::ViewIndex, _) => arguments().field(offset_of!(PixelArguments, view)),
             _ => self.varying(io, at),
         }
+    }
+
+    fn attachment_texel(
+        &mut self,
+        index: Option<Int>,
+        is_float: bool,
+        sample: Int,
+        mut texel: [Value; 4],
+    ) -> [Value; 4] {
+        for &(own_index, planes) in self.key.fetched.iter().filter(|(_, planes)| planes.format.is_integer() != is_float)
+        {
+            let is_named =
+                index.zip(own_index).map_or((index.is_none() && own_index.is_none()).into(), |(a, b)| a.eq(b));
+            let of_sample = |word: usize| {
+                let load = |number: u32| self.source.load(planes.number(number.into(), word));
+                (1..self.key.samples).fold(load(0), |found, number| sample.eq(number).select(load(number), found))
+            };
+            let own = texel::unpack(planes.format, &(0..planes.format.words()).map(of_sample).collect::<Vec<_>>());
+            texel = std::array::from_fn(|component| is_named.select(own[component], texel[component]));
+        }
+        texel
     }
 
     fn attachment_layer(&mut self) -> Int {

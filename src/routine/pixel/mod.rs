@@ -15,7 +15,7 @@ pub use depth_stencil::{DepthState, StencilOps, StencilState, compare_floats};
 
 use super::stages::Layout;
 use super::{Key, LANES, Specialized, arguments};
-use crate::format::FormatRef;
+use crate::format::{FormatRef, Kind};
 use crate::ir::{self, Bool, Float, Int, Label, Value, memory::Memory};
 use crate::spirv::{self, BuiltIn, ExecutionMode, Io};
 use inputs::Inputs;
@@ -139,6 +139,8 @@ pub struct PixelKey {
     pub depth: Option<DepthState>,
     pub stencil: Option<StencilState>,
     pub colors: Vec<ColorTarget>,
+    /// The input attachments that are read from the tile, by their indices.
+    pub fetched: Vec<(Option<u32>, Planes)>,
 }
 
 /// One sample of each lane's pixel.
@@ -200,8 +202,10 @@ impl PixelKey {
         let replaces = has(&|shader| shader.writes(BuiltIn::FragDepth) || shader.writes(BuiltIn::FragStencilRefEXT));
         let drops = self.alpha_to_coverage || has(&|shader| shader.discards || shader.writes(BuiltIn::SampleMask));
         let must_run = has(&|shader| shader.has_side_effects);
-        let early =
-            has(&|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests)) || !(replaces || drops || must_run);
+        let reads_old_tests =
+            self.fetched.iter().any(|(_, planes)| matches!(planes.format.kind, Kind::DepthStencil { .. }));
+        let early = has(&|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests))
+            || !(replaces || drops || must_run || reads_old_tests);
 
         let mut inputs = Inputs::new(self, source, samples.clone());
         if self.stipples {

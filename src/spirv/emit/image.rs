@@ -107,6 +107,12 @@ impl Emitter<'_> {
             })[0])
         });
         let code = code.reduce(|a, b| a | b).map(|code| code.0);
+        let texel = if image.subpass {
+            let index = self.shader.resources[resource].attachment_index.map(|first| descriptor.index + first);
+            self.stage.attachment_texel(index, self.ty(call.ty)?.scalar.float, Int(access.lod), texel)
+        } else {
+            texel
+        };
         match op {
             ImageWrite => Ok(Words::new().into_iter().collect()),
             ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
