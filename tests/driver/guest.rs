@@ -151,3 +151,30 @@ fn no_page_is_writable_and_executable_and_no_signal_is_caught() {
     assert!(maps.contains(" r-x"));
     assert_eq!(maps.lines().find(|line| line.contains(" rwx")), None);
 }
+
+#[test]
+fn a_shader_that_nests_nearly_to_the_limit_is_checked_on_a_small_stack() {
+    let nested: String = (0..250).map(|level| format!("if (x > {level}) {{ x += i; ")).collect();
+    let code = Kernel::new("uint", &(nested + &"}".repeat(250) + "return x;")).spirv(64);
+    let gpu = Gpu::unvalidated();
+    let data = gpu.buffer(&[1u32; 64]);
+    let set = gpu.set(&[data.storage()]);
+    let module = gpu.own(
+        vulkan!(gpu.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)),
+        ash::Device::destroy_shader_module,
+    );
+    let (device, layout) = (gpu.device.clone(), set.layout);
+    let create = move || {
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(COMPUTE).module(module).name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.pipeline);
+        vulkan!(device.create_compute_pipelines(Default::default(), &[info], None)).unwrap()[0]
+    };
+    let handle = std::thread::Builder::new().stack_size(64 << 10).spawn(create).unwrap().join().unwrap();
+    let pipeline = Pipeline {
+        handle: gpu.own(Ok(handle), ash::Device::destroy_pipeline),
+        bind_point: vk::PipelineBindPoint::COMPUTE,
+        layout,
+    };
+    gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+    assert!(data.read().into_iter().eq((0..64).map(|i| 1 + 250 * i)));
+}

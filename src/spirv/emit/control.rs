@@ -13,6 +13,8 @@ use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_DEPTH: usize = 256;
+const STACK_FOR_ONE_LEVEL: usize = 128 << 10;
+const MORE_STACK: usize = 2 << 20;
 /// An arm of at most this many instructions runs even when no lane wants it: that is cheaper than a branch.
 const CHEAP_ARM: usize = 24;
 
@@ -188,6 +190,11 @@ impl<'a> Emitter<'a> {
 
     /// Emits blocks until all lanes have gone to the targets of frames. `as_body` enters a loop's header as a plain block.
     pub fn run(&mut self, first: u32, as_body: bool) -> Result<()> {
+        // The trial emission recurses on the application's thread, whose stack may be small.
+        stacker::maybe_grow(STACK_FOR_ONE_LEVEL, MORE_STACK, || self.run_blocks(first, as_body))
+    }
+
+    fn run_blocks(&mut self, first: u32, as_body: bool) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             refuse!("control flow and calls nest more than {MAX_DEPTH} deep");
