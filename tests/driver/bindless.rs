@@ -134,3 +134,51 @@ fn an_indexed_texture_gives_the_same_bits_as_a_plain_one() {
     assert_ne!(plain[0], plain[1]);
     assert_eq!(plain, indexed);
 }
+
+fn mutable_layout(gpu: &Gpu, types: &[vk::DescriptorType], flags: vk::DescriptorSetLayoutCreateFlags) -> Layout {
+    let lists = [vk::MutableDescriptorTypeListEXT::default().descriptor_types(types); 2];
+    let mut lists = vk::MutableDescriptorTypeCreateInfoEXT::default().mutable_descriptor_type_lists(&lists);
+    let info = vk::DescriptorSetLayoutCreateInfo::default().flags(flags).push_next(&mut lists);
+    gpu.layout_with(&[(vk::DescriptorType::MUTABLE_EXT, 3); 2], info)
+}
+
+#[test]
+fn mutable_descriptors_are_as_far_apart_as_their_largest_type_is_long() {
+    use vk::DescriptorType as Type;
+    let gpu = Gpu::new();
+    let (sizes, buffers) = (
+        gpu.properties_of::<vk::PhysicalDeviceDescriptorBufferPropertiesEXT>(),
+        ash::ext::descriptor_buffer::Device::new(&gpu.instance, &gpu),
+    );
+    for (other, size) in [
+        (Type::UNIFORM_BUFFER, sizes.storage_buffer_descriptor_size),
+        (Type::STORAGE_IMAGE, sizes.storage_image_descriptor_size),
+    ] {
+        let layout = mutable_layout(
+            &gpu,
+            &[Type::STORAGE_BUFFER, other],
+            vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT,
+        );
+        assert_eq!(vulkan!(buffers.get_descriptor_set_layout_binding_offset(layout.set, 1)), 3 * size as u64);
+    }
+}
+
+#[test]
+fn a_mutable_descriptor_holds_an_image_with_its_sampler() {
+    use vk::DescriptorType as Type;
+    let gpu = Gpu::new();
+    let layout = mutable_layout(&gpu, &[Type::STORAGE_BUFFER, Type::COMBINED_IMAGE_SAMPLER], Default::default());
+    let set = gpu.allocate_set(layout, &[(Type::MUTABLE_EXT, 6)], Default::default(), None);
+    let (result, image) = (gpu.buffer(&[[0f32; 4]]), gpu.texture(image_2d(RGBA8, 2, 1), &[RED, BLUE]));
+    gpu.rewrite(
+        &set,
+        &[result.storage(), [nearest(), linear()].map(|info| image.sampled(gpu.sampler(info))).into_iter().collect()],
+    );
+    let shader = "
+        layout(binding = 0) buffer Result { vec4 result; };
+        layout(binding = 1) uniform sampler2D images[3];
+        void main() { result = textureLod(images[1], vec2(0.5), 0); }";
+    let pipeline = gpu.compute(layout, shader);
+    gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+    assert_near(&result.read(), &[[0.5, 0.0, 0.5, 1.0]], 0.005);
+}

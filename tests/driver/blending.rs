@@ -12,8 +12,12 @@ type Model = fn(source: [f32; 4], destination: [f32; 4], component: usize) -> f3
 #[test]
 fn factors_and_operations_follow_the_blend_equation() {
     let gpu = Gpu::new();
-    let below = Pixels { width: SIZE, texels: Random(17).colors(1024) };
-    let cases: [(_, Model); 8] = [
+    let below = Pixels {
+        width: SIZE,
+        texels: Random(17).colors(1024).into_iter().map(|[r, g, b, a]| [r, g, b, a.max(1)]).collect(),
+    };
+    let advanced = |operation| blend(Factor::ZERO, operation, Factor::ZERO);
+    let cases: [(_, Model); 12] = [
         (blend(Factor::SRC_ALPHA, Op::ADD, Factor::ONE_MINUS_SRC_ALPHA), |s, d, c| s[c] * s[3] + d[c] * (1.0 - s[3])),
         (blend(Factor::DST_COLOR, Op::ADD, Factor::ONE_MINUS_SRC_COLOR), |s, d, c| s[c] * d[c] + d[c] * (1.0 - s[c])),
         (blend(Factor::ONE, Op::SUBTRACT, Factor::DST_ALPHA), |s, d, c| s[c] - d[c] * d[3]),
@@ -24,6 +28,10 @@ fn factors_and_operations_follow_the_blend_equation() {
         (blend(Factor::SRC_ALPHA_SATURATE, Op::ADD, Factor::ZERO), |s, d, c| {
             s[c] * if c < 3 { s[3].min(1.0 - d[3]) } else { 1.0 }
         }),
+        (advanced(Op::MULTIPLY_EXT), |s, d, c| s[c] * d[c] + s[c] * (1.0 - d[3]) + d[c] * (1.0 - s[3])),
+        (advanced(Op::XOR_EXT), |s, d, c| s[c] * (1.0 - d[3]) + d[c] * (1.0 - s[3])),
+        (advanced(Op::SRC_ATOP_EXT), |s, d, c| s[c] * d[3] + d[c] * (1.0 - s[3])),
+        (advanced(Op::MINUS_CLAMPED_EXT), |s, d, c| d[c] - s[c]),
         (additive().alpha_blend_op(Op::MAX), |s, d, c| if c < 3 { s[c] + d[c] } else { s[c].max(d[c]) }),
         (opaque().color_write_mask(vk::ColorComponentFlags::G), |s, d, c| if c == 1 { s[c] } else { d[c] }),
     ];
@@ -64,4 +72,49 @@ fn each_attachment_has_its_own_format_and_blend_state() {
     gpu.read(&colors[1]).expect(|_, _| half::f16::from_f32(3.0).to_bits());
     gpu.read(&colors[2]).expect(|x, y| [-(x as i32), -(y as i32)]);
     gpu.read(&colors[3]).expect(|_, _| 200u8);
+}
+
+#[test]
+fn a_shader_that_reads_its_attachment_in_rasterization_order_sees_every_earlier_fragment() {
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, SIZE, SIZE));
+    let set = gpu.set(&[image.bound_as(vk::DescriptorType::INPUT_ATTACHMENT)]);
+    let attachments = [vk::AttachmentDescription::default()
+        .format(RGBA8)
+        .samples(image.info.samples)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .final_layout(GENERAL)];
+    let both = [vk::AttachmentReference { attachment: 0, layout: GENERAL }];
+    let ordered = vk::SubpassDescriptionFlags::RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_EXT;
+    let subpasses =
+        [vk::SubpassDescription::default().flags(ordered).color_attachments(&both).input_attachments(&both)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    let pass = gpu.own(vulkan!(gpu.create_render_pass(&info, None)), ash::Device::destroy_render_pass);
+    let (views, target) = ([image.view], Target::of(image));
+    let info =
+        vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views).width(SIZE).height(SIZE).layers(1);
+    let framebuffer = gpu.own(vulkan!(gpu.create_framebuffer(&info, None)), ash::Device::destroy_framebuffer);
+    let below = "layout(input_attachment_index = 0, binding = 0) uniform subpassInput below;";
+    let state = Graphics {
+        fragment: &fragment(below, "result = 2 * subpassLoad(below) + color;"),
+        layout: Some(set.layout),
+        blend_flags: vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT,
+        subpass: (pass, 0),
+        ..Default::default()
+    };
+    let (pipeline, clear) = (gpu.graphics(&target, state), [vk::ClearValue::default()]);
+    let begin = vk::RenderPassBeginInfo::default()
+        .render_pass(pass)
+        .framebuffer(framebuffer)
+        .render_area(target.area())
+        .clear_values(&clear);
+    gpu.run(|commands| {
+        commands.cover(&target);
+        commands.bind_set(&pipeline, &set);
+        vulkan!(gpu.cmd_begin_render_pass(commands.handle, &begin, vk::SubpassContents::INLINE));
+        commands
+            .draw(&pipeline, &[everywhere([5; 4]), rectangle([3, 3, 8, 9], 0.5, [3; 4]), everywhere([1; 4])].concat());
+        vulkan!(gpu.cmd_end_render_pass(commands.handle));
+    });
+    gpu.read(&image).expect(|x, y| [if inside([3, 3, 8, 9], x, y) { 27u8 } else { 11 }; 4]);
 }

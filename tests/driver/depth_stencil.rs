@@ -146,3 +146,21 @@ fn stencil_failure_depth_failure_and_success_each_have_their_operation() {
         _ => 0xb5,
     });
 }
+
+#[test]
+fn one_unit_of_bias_always_changes_a_24_bit_depth() {
+    let gpu = Gpu::new();
+    let target = gpu.target().with_depth_stencil(&gpu, vk::Format::D24_UNORM_S8_UINT);
+    let state = Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() };
+    let nearer = rasterization().depth_bias_enable(true).depth_bias_constant_factor(-1.0);
+    let pipelines = [state, Graphics { rasterization: nearer, ..state }].map(|state| gpu.graphics(&target, state));
+    let columns = |color| -> Vec<Vertex> {
+        (0..SIZE)
+            .flat_map(|x| rectangle([x, 0, x + 1, SIZE], 0.5 + (x as f32 - 8.0) * f32::EPSILON / 2.0, color))
+            .collect()
+    };
+    target.render(&gpu, |commands| {
+        pipelines.iter().zip([RED, GREEN]).for_each(|(it, color)| commands.draw(it, &columns(color)))
+    });
+    gpu.read(&target.colors[0]).expect(|_, _| GREEN);
+}

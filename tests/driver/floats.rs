@@ -137,3 +137,19 @@ fn exp2_is_precise_up_to_the_largest_float_and_infinite_beyond() {
     assert!((f64::from(powers[0]) / f64::from(127.99f32).exp2() - 1.0).abs() < 1e-6, "{powers:?}");
     assert_eq!(powers[1..], [f32::INFINITY, f32::INFINITY, f32::MIN_POSITIVE, 8.0]);
 }
+
+#[test]
+fn the_minimum_and_maximum_of_two_zeros_have_the_right_sign_where_signs_are_preserved() {
+    let (zero, minus) = (0u32, 1u32 << 31);
+    Kernel::new("uvec2", "vec2 v = uintBitsToFloat(x); return floatBitsToUint(vec2(min(v.x, v.y), max(v.x, v.y)));")
+        .declare("spirv_execution_mode(capabilities = [4466], 4461, 32);")
+        .expect(&Gpu::new(), &[[zero, minus], [minus, zero]], |_, _| [minus, zero]);
+}
+
+#[test]
+fn doubles_are_rounded_correctly() {
+    let mut random = Random(8);
+    let pairs: Vec<[f64; 2]> = (0..64).map(|_| [(); 2].map(|()| f64::from(random.word()) / 7.0)).collect();
+    Kernel::new("dvec2", "precise double y = x.x / x.y + sqrt(x.x) * x.y; return dvec2(y, floor(min(x.x, x.y)));")
+        .expect(&Gpu::new(), &pairs, |[a, b], _| [a / b + a.sqrt() * b, a.min(b).floor()]);
+}

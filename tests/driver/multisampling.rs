@@ -80,3 +80,38 @@ fn the_pipeline_mask_the_shader_mask_and_alpha_all_limit_coverage() {
     let covered = |x: u32, y| if y < 16 { (x & 0b1011).count_ones() } else { 0 };
     gpu.read(&target.resolve.unwrap()).expect_near(|x, y| [covered(x, y) as f32 / 4.0; 4]);
 }
+
+#[test]
+fn chosen_sample_locations_decide_coverage() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    let locations = [(0.0625, 0.875), (0.125, 0.9375), (0.1875, 0.0), (0.9375, 0.8125)];
+    let given = locations.map(|(x, y)| vk::SampleLocationEXT { x, y });
+    let info = vk::SampleLocationsInfoEXT::default()
+        .sample_locations_per_pixel(vk::SampleCountFlags::TYPE_4)
+        .sample_location_grid_size(vk::Extent2D { width: 1, height: 1 })
+        .sample_locations(&given);
+    let mut chosen = vk::PipelineSampleLocationsStateCreateInfoEXT::default()
+        .sample_locations_enable(true)
+        .sample_locations_info(info);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default().push_next(&mut chosen);
+    let corner = [(9.25, 7.75), (9.25, -90.0), (-90.0, 7.75)].map(|(x, y)| vertex(x, y, 0.0, WHITE));
+    target.draw(&gpu, Graphics { multisample, ..Default::default() }, &corner);
+    let covered = |x: u32, y: u32| locations.iter().filter(|(i, j)| x as f32 + i < 9.25 && y as f32 + j < 7.75).count();
+    gpu.read(&target.resolve.unwrap()).expect_near(|x, y| [covered(x, y) as f32 / 4.0; 4]);
+}
+
+#[test]
+fn a_bresenham_line_covers_all_the_samples_of_its_pixels() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    let mut line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
+        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM);
+    let (topology, rasterization) = (vk::PrimitiveTopology::LINE_LIST, rasterization().push_next(&mut line));
+    target.draw(
+        &gpu,
+        Graphics { topology, rasterization, ..Default::default() },
+        &[0.5, 20.5].map(|at| vertex(at, at, 0.0, WHITE)),
+    );
+    gpu.read(&target.resolve.unwrap()).expect(|x, y| if x == y && x < 20 { WHITE } else { CLEAR });
+}

@@ -234,3 +234,15 @@ fn a_smooth_line_between_two_rows_covers_half_of_each() {
         |actual, &covered| if covered { actual[3].abs_diff(128) <= 1 } else { actual[3] == 0 },
     );
 }
+
+#[test]
+fn a_bresenham_line_of_even_width_ends_where_the_thin_line_along_its_first_row_does() {
+    let mut line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
+        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM);
+    let (topology, rasterization) =
+        (vk::PrimitiveTopology::LINE_LIST, rasterization().line_width(2.0).push_next(&mut line));
+    // Half a pixel further up, the line starts in the diamond of column 2 and ends in that of column 9.
+    let ends = [2.75, 9.75].map(|x| vertex(x, 6.0, 0.0, WHITE));
+    let pixels = Gpu::new().picture(Graphics { topology, rasterization, ..Default::default() }, &ends);
+    pixels.expect(|x, y| if inside([2, 5, 9, 7], x, y) { WHITE } else { CLEAR });
+}

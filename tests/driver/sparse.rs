@@ -1,4 +1,4 @@
-//! Sparse buffers.
+//! Sparse buffers and images.
 
 use crate::harness::*;
 
@@ -40,4 +40,69 @@ fn blocks_of_a_sparse_buffer_alias_and_keep_their_contents_when_rebound() {
     fill(1, 8);
     bind(2, memory);
     assert_eq!([read(2), read(5)], [7, 7]);
+}
+
+fn sparse_image(gpu: &Gpu, info: vk::ImageCreateInfo<'static>) -> Image {
+    gpu.image(info.flags(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY))
+}
+
+/// Gives new memory to a box of the first level.
+fn bind_box(gpu: &Gpu, image: &Image, [x, y, z]: [i32; 3], [width, height, depth]: [u32; 3]) {
+    let needs = vulkan!(gpu.get_image_memory_requirements(image.handle));
+    let info = vk::MemoryAllocateInfo::default()
+        .allocation_size(needs.size)
+        .memory_type_index(needs.memory_type_bits.trailing_zeros());
+    let binds = [vk::SparseImageMemoryBind::default()
+        .subresource(vk::ImageSubresource::default().aspect_mask(image.aspects()))
+        .offset(vk::Offset3D { x, y, z })
+        .extent(vk::Extent3D { width, height, depth })
+        .memory(gpu.own(vulkan!(gpu.allocate_memory(&info, None)), ash::Device::free_memory))];
+    let (images, fence) = ([vk::SparseImageMemoryBindInfo::default().image(image.handle).binds(&binds)], gpu.fence());
+    vulkan!(gpu.queue_bind_sparse(gpu.queue, &[vk::BindSparseInfo::default().image_binds(&images)], fence)).unwrap();
+    gpu.wait(fence).unwrap();
+}
+
+#[test]
+fn a_sparse_image_is_drawn_to_and_copied_across_its_blocks() {
+    let gpu = Gpu::new();
+    let samples = sparse_image(&gpu, image_2d(RGBA32F, 100, 70).samples(vk::SampleCountFlags::TYPE_4));
+    let resolved = sparse_image(&gpu, image_2d(RGBA32F, 100, 70));
+    [samples, resolved].iter().for_each(|image| bind_box(&gpu, image, [0; 3], [100, 70, 1]));
+    let fragment = &fragment("", "result = vec4(gl_FragCoord.xy, 0, 0);");
+    let state = Graphics { fragment, blend: &[additive()], ..Default::default() };
+    Target::of(samples).draw(&gpu, state, &everywhere(WHITE));
+    Target { load: true, resolve: Some(resolved), ..Target::of(samples) }.draw(&gpu, state, &everywhere(WHITE));
+    gpu.read(&resolved).expect(|x, y| [2 * x + 1, 2 * y + 1, 0, 0].map(|value| value as f32));
+}
+
+#[test]
+fn a_shader_reads_a_sparse_volume_in_the_standard_block_shape() {
+    let gpu = Gpu::new();
+    let extent = vk::Extent3D { width: 40, height: 40, depth: 20 };
+    let volume =
+        sparse_image(&gpu, image_2d(vk::Format::R32_UINT, 1, 1).image_type(vk::ImageType::TYPE_3D).extent(extent));
+    let shape = vulkan!(gpu.get_image_sparse_memory_requirements(volume.handle))[0].format_properties;
+    assert_eq!(shape.image_granularity, vk::Extent3D { width: 32, height: 32, depth: 16 });
+    bind_box(&gpu, &volume, [0; 3], [40, 40, 20]);
+    gpu.upload(&volume, 0, &(0..32_000).collect::<Vec<u32>>());
+    Kernel::new("uint", "return imageLoad(volume, ivec3(i % 40, i / 40 % 40, i / 1600)).x;")
+        .declare("layout(binding = 1, r32ui) uniform uimage3D volume;")
+        .bind(volume.storage())
+        .expect(&gpu, &[0u32; 32_000], |_, i| i as u32);
+}
+
+#[test]
+fn a_sample_is_resident_only_if_all_the_texels_that_it_weighs_are() {
+    let gpu = Gpu::new();
+    let image = sparse_image(&gpu, image_2d(RGBA8, 384, 128));
+    bind_box(&gpu, &image, [128, 0, 0], [128, 128, 1]);
+    gpu.upload(&image, 0, &vec![WHITE; 384 * 128]);
+    let body = "vec4 texel;
+        bool is_resident = sparseTexelsResidentARB(sparseTextureLodARB(image, vec2(x / 384, 0.5), 0, texel));
+        return is_resident ? texel.g : -1;";
+    let columns = [5.0, 128.0, 128.5, 200.0, 255.5, 255.75, 300.0f32];
+    Kernel::new("float", body)
+        .declare("layout(binding = 1) uniform sampler2D image;")
+        .bind(image.sampled(gpu.sampler(linear())))
+        .expect(&gpu, &columns, |x, _| if (128.5..=255.5).contains(&x) { 1.0 } else { -1.0 });
 }

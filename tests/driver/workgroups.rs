@@ -176,3 +176,26 @@ fn narrow_workgroups_see_their_own_ids() {
         assert_eq!(buffer.read(), (0..width * height * depth).map(local).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn derivatives_in_a_compute_shader_are_over_squares_of_invocations() {
+    let gpu = Gpu::new();
+    let result = gpu.buffer(&[[0f32; 2]; 36]);
+    let shader = "
+        layout(local_size_x = 6, local_size_y = 6) in;
+        layout(derivative_group_quadsNV) in;
+        layout(binding = 0) buffer Result { vec2 result[]; };
+        void main() {
+            float product = gl_LocalInvocationID.x * gl_LocalInvocationID.y;
+            result[gl_LocalInvocationIndex] = vec2(dFdxFine(product), dFdyFine(product));
+        }";
+    // glslang names the vendor's extension, which has the same instructions as Khronos's.
+    let mut code = spirv(COMPUTE, shader);
+    let (text, name) = (bytemuck::cast_slice_mut::<u32, u8>(&mut code), b"SPV_KHR_compute_shader_derivatives");
+    let start = text.windows(10).position(|window| window == b"SPV_NV_com").unwrap();
+    text[start..][..name.len()].copy_from_slice(name);
+    let set = gpu.set(&[result.storage()]);
+    let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions::default()).unwrap();
+    gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+    assert_eq!(result.read(), grid(6, 6, |x, y| [y as f32, x as f32]));
+}

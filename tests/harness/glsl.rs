@@ -6,6 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 
 pub const VERTEX: vk::ShaderStageFlags = vk::ShaderStageFlags::VERTEX;
+pub const CONTROL: vk::ShaderStageFlags = vk::ShaderStageFlags::TESSELLATION_CONTROL;
+pub const EVALUATION: vk::ShaderStageFlags = vk::ShaderStageFlags::TESSELLATION_EVALUATION;
+pub const GEOMETRY: vk::ShaderStageFlags = vk::ShaderStageFlags::GEOMETRY;
 pub const FRAGMENT: vk::ShaderStageFlags = vk::ShaderStageFlags::FRAGMENT;
 pub const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
@@ -16,7 +19,9 @@ const EXTENSIONS: &str = "
     EXT_shader_8bit_storage EXT_shader_atomic_float EXT_shader_atomic_int64 EXT_shader_explicit_arithmetic_types
     EXT_shader_image_load_formatted KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot
     KHR_shader_subgroup_basic KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
-    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote EXT_debug_printf EXT_null_initializer";
+    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote EXT_debug_printf EXT_null_initializer
+    ARB_sparse_texture2 EXT_spirv_intrinsics KHR_cooperative_matrix KHR_memory_scope_semantics
+    NV_compute_shader_derivatives";
 
 pub(super) fn with_preamble(source: &str) -> String {
     let extensions = EXTENSIONS.split_whitespace().map(|name| format!("#extension GL_{name} : enable\n"));
@@ -45,6 +50,9 @@ pub fn spirv(stage: vk::ShaderStageFlags, source: &str) -> Vec<u32> {
 fn compile(stage: vk::ShaderStageFlags, text: String) -> Result<Vec<u32>, glslang::error::GlslangError> {
     let stage = match stage {
         VERTEX => ShaderStage::Vertex,
+        CONTROL => ShaderStage::TesselationControl,
+        EVALUATION => ShaderStage::TesselationEvaluation,
+        GEOMETRY => ShaderStage::Geometry,
         FRAGMENT => ShaderStage::Fragment,
         _ => ShaderStage::Compute,
     };

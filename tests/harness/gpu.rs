@@ -192,7 +192,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let offered = device_extensions(instance, physical);
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
-    extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME]);
+    extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME, ext::sample_locations::NAME]);
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));
     extensions.retain(|name| offers(name));
 
@@ -213,6 +213,11 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     }
     chain! {
         khr::line_rasterization::NAME => PhysicalDeviceLineRasterizationFeaturesKHR,
+        khr::cooperative_matrix::NAME => PhysicalDeviceCooperativeMatrixFeaturesKHR,
+        c"VK_KHR_compute_shader_derivatives" => PhysicalDeviceComputeShaderDerivativesFeaturesNV,
+        ext::blend_operation_advanced::NAME => PhysicalDeviceBlendOperationAdvancedFeaturesEXT,
+        ext::rasterization_order_attachment_access::NAME => PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT,
+        ext::transform_feedback::NAME => PhysicalDeviceTransformFeedbackFeaturesEXT,
         ext::descriptor_buffer::NAME => PhysicalDeviceDescriptorBufferFeaturesEXT,
         ext::graphics_pipeline_library::NAME => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT,
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,

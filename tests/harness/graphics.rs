@@ -1,6 +1,6 @@
 //! Graphics pipelines.
 
-use super::{FRAGMENT, Gpu, Layout, Pipeline, Target, VERTEX, Vertex, spirv, vulkan};
+use super::{CONTROL, EVALUATION, FRAGMENT, GEOMETRY, Gpu, Layout, Pipeline, Target, VERTEX, Vertex, spirv, vulkan};
 use ash::vk;
 
 /// Passes a [`Vertex`] through.
@@ -62,6 +62,9 @@ pub fn depth_test(compare: vk::CompareOp) -> vk::PipelineDepthStencilStateCreate
 #[derive(Clone, Copy)]
 pub struct Graphics<'a> {
     pub vertex: &'a str,
+    /// The vertices of a patch, and the control and evaluation shaders.
+    pub tessellation: Option<(u32, &'a str, &'a str)>,
+    pub geometry: &'a str,
     /// Empty for a pipeline without a fragment shader.
     pub fragment: &'a str,
     pub layout: Option<Layout>,
@@ -75,6 +78,7 @@ pub struct Graphics<'a> {
     /// One for each colour attachment. The missing ones are [`opaque`].
     pub blend: &'a [vk::PipelineColorBlendAttachmentState],
     pub blend_constants: [f32; 4],
+    pub blend_flags: vk::PipelineColorBlendStateCreateFlags,
     /// Besides the viewport and the scissor.
     pub dynamic: &'a [vk::DynamicState],
     pub subpass: (vk::RenderPass, u32),
@@ -102,6 +106,8 @@ impl Default for Graphics<'_> {
         ];
         Self {
             vertex: PASS_VERTEX,
+            tessellation: None,
+            geometry: "",
             fragment: PASS_COLOR,
             layout: None,
             vertex_input: vk::PipelineVertexInputStateCreateInfo::default()
@@ -114,6 +120,7 @@ impl Default for Graphics<'_> {
             depth_stencil: Default::default(),
             blend: &[],
             blend_constants: [0.0; 4],
+            blend_flags: Default::default(),
             dynamic: &[],
             subpass: Default::default(),
             cache: Default::default(),
@@ -127,8 +134,13 @@ impl Gpu {
     /// A pipeline that draws to `target`, or to any target of the same formats.
     pub fn graphics(&self, target: &Target, state: Graphics) -> Pipeline {
         use vk::GraphicsPipelineLibraryFlagsEXT as Part;
+        let (patch_size, control, evaluation) = state.tessellation.unwrap_or_default();
+        let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(patch_size);
         let shaders = [
             (Part::PRE_RASTERIZATION_SHADERS, VERTEX, state.vertex),
+            (Part::PRE_RASTERIZATION_SHADERS, CONTROL, control),
+            (Part::PRE_RASTERIZATION_SHADERS, EVALUATION, evaluation),
+            (Part::PRE_RASTERIZATION_SHADERS, GEOMETRY, state.geometry),
             (Part::FRAGMENT_SHADER, FRAGMENT, state.fragment),
         ];
         let stages: Vec<_> = shaders
@@ -139,13 +151,14 @@ impl Gpu {
             .map(|(_, stage, source)| self.try_stage(stage, &spirv(stage, source)).unwrap())
             .collect();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(state.topology)
+            .topology(if patch_size == 0 { state.topology } else { vk::PrimitiveTopology::PATCH_LIST })
             .primitive_restart_enable(state.primitive_restart);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let multisample = state.multisample.rasterization_samples(target.any().info.samples);
         let mut attachments = state.blend.to_vec();
         attachments.resize(target.colors.len(), opaque());
         let blend = vk::PipelineColorBlendStateCreateInfo::default()
+            .flags(state.blend_flags)
             .attachments(&attachments)
             .blend_constants(state.blend_constants);
         let dynamic = [&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR], state.dynamic].concat();
@@ -172,6 +185,9 @@ impl Gpu {
             .render_pass(state.subpass.0)
             .subpass(state.subpass.1)
             .push_next(&mut rendering);
+        if patch_size != 0 {
+            info = info.tessellation_state(&patches);
+        }
         if !state.library.is_empty() {
             info = info.flags(state.flags | vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
         }

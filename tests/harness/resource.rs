@@ -150,7 +150,7 @@ impl Gpu {
         self.own(vulkan!(self.allocate_memory(&info, None)), Device::free_memory)
     }
 
-    /// An image with every usage that its format allows, besides those in `info`.
+    /// An image with every usage that its format allows, besides those in `info`. A sparse one has no memory yet.
     pub fn image(&self, mut info: vk::ImageCreateInfo<'static>) -> Image {
         use vk::{FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
         let properties = vulkan!(self.instance.get_physical_device_format_properties(self.physical, info.format));
@@ -168,8 +168,10 @@ impl Gpu {
         }
         assert!(!info.usage.is_empty(), "{:?} is not supported", info.format);
         let handle = self.own(vulkan!(self.create_image(&info, None)), Device::destroy_image);
-        let memory = self.memory(vulkan!(self.get_image_memory_requirements(handle)).size);
-        vulkan!(self.bind_image_memory(handle, memory, 0)).unwrap();
+        if !info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING) {
+            let memory = self.memory(vulkan!(self.get_image_memory_requirements(handle)).size);
+            vulkan!(self.bind_image_memory(handle, memory, 0)).unwrap();
+        }
         let image = Image { handle, view: vk::ImageView::null(), info };
         self.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, GENERAL));
         self.view(&image, image.view_info())
