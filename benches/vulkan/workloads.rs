@@ -1,14 +1,25 @@
 //! What is timed. Each workload checks its result, and panics if it is wrong.
 
+use crate::desktop;
 use crate::harness::*;
 use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
 
-pub const WORKLOADS: [(&str, Workload); 5] =
-    [("fill", fill), ("geometry", geometry), ("texturing", texturing), ("compute", compute), ("compile", compile)];
+pub const WORKLOADS: [(&str, Workload); 10] = [
+    ("fill", fill),
+    ("geometry", geometry),
+    ("texturing", texturing),
+    ("compute", compute),
+    ("compile", compile),
+    ("tessellation", desktop::tessellation),
+    ("geometry-shader", desktop::geometry_shader),
+    ("compressed", desktop::compressed),
+    ("matrices", desktop::matrices),
+    ("doubles", desktop::doubles),
+];
 
-const SIDE: u32 = 1024;
+pub const SIDE: u32 = 1024;
 
 fn median(mut times: Vec<Duration>) -> Duration {
     times.sort();
@@ -16,7 +27,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 /// The median time of a submission, after a warm-up that lets a driver compile and recompile.
-fn time(gpu: &Gpu, body: impl FnOnce(&Commands)) -> Duration {
+pub fn time(gpu: &Gpu, body: impl FnOnce(&Commands)) -> Duration {
     let commands = gpu.record(body);
     let repeat = |at_least: Duration| {
         let (start, mut times) = (Instant::now(), vec![]);
@@ -32,7 +43,7 @@ fn time(gpu: &Gpu, body: impl FnOnce(&Commands)) -> Duration {
 }
 
 /// Times a pass that draws `vertices`, and gives its picture too.
-fn time_draw(gpu: &Gpu, state: Graphics, set: Option<Set>, vertices: &[Vertex]) -> (Duration, Pixels<Rgba>) {
+pub fn time_draw(gpu: &Gpu, state: Graphics, set: Option<Set>, vertices: &[Vertex]) -> (Duration, Pixels<Rgba>) {
     let mut target = Target::of(gpu.image(image_2d(RGBA8, SIDE, SIDE)));
     if state.depth_stencil.depth_test_enable == vk::TRUE {
         target = target.with_depth_stencil(gpu, vk::Format::D32_SFLOAT);

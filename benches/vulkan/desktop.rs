@@ -1,0 +1,147 @@
+//! Workloads for what a desktop GPU has beyond a phone's.
+
+use crate::harness::*;
+use crate::workloads::{SIDE, time, time_draw};
+use half::f16;
+use std::time::Duration;
+
+fn by_position(x: u32, y: u32) -> [f32; 4] {
+    [(x as f32 + 0.5) / SIDE as f32, (y as f32 + 0.5) / SIDE as f32, 0.0, 1.0]
+}
+
+/// The top left corners of a grid of cells over the whole target.
+fn cells(count: u32) -> Vec<Vertex> {
+    grid(count, count, |x, y| vertex((x * SIZE) as f32 / count as f32, (y * SIZE) as f32 / count as f32, 0.5, WHITE))
+}
+
+/// A displaced terrain of 256 patches, each cut into 1,152 triangles.
+pub fn tessellation(gpu: &Gpu) -> Duration {
+    let control = "
+        layout(vertices = 1) out;
+        void main() {
+            gl_out[gl_InvocationID].gl_Position = gl_in[0].gl_Position;
+            gl_TessLevelOuter = float[](24, 24, 24, 24);
+            gl_TessLevelInner = float[](24, 24);
+        }";
+    let evaluation = "
+        layout(quads) in;
+        layout(location = 0) out vec4 color;
+        void main() {
+            vec2 at = gl_in[0].gl_Position.xy + gl_TessCoord.xy / 8;
+            gl_Position = vec4(at, 0.5 + 0.2 * sin(9 * at.x) * cos(7 * at.y), 1);
+            color = vec4(at / 2 + 0.5, 0, 1);
+        }";
+    let (tessellation, depth_stencil) = (Some((1, control, evaluation)), depth_test(vk::CompareOp::LESS));
+    let (time, pixels) =
+        time_draw(gpu, Graphics { tessellation, depth_stencil, ..Default::default() }, None, &cells(16));
+    pixels.expect_near(by_position);
+    time
+}
+
+/// 65,536 points, each made a square of 16 pixels.
+pub fn geometry_shader(gpu: &Gpu) -> Duration {
+    let geometry = "
+        layout(points) in;
+        layout(triangle_strip, max_vertices = 4) out;
+        layout(location = 0) out vec4 color;
+        void main() {
+            for (int corner = 0; corner < 4; corner++) {
+                gl_Position = gl_in[0].gl_Position + vec4(corner % 2, corner / 2, 0, 0) / 128;
+                color = vec4(gl_Position.xy / 2 + 0.5, 0, 1);
+                EmitVertex();
+            }
+        }";
+    let state = Graphics { geometry, topology: vk::PrimitiveTopology::POINT_LIST, ..Default::default() };
+    let (time, pixels) = time_draw(gpu, state, None, &cells(256));
+    pixels.expect_near(by_position);
+    time
+}
+
+/// Four bilinear samples of a BC3 texture for each pixel of a megapixel.
+pub fn compressed(gpu: &Gpu) -> Duration {
+    // Each block is one colour: both its end points are the same, whichever its texels pick.
+    let (mut random, blocks) = (Random(4), SIDE / 4);
+    let colors = Pixels { width: blocks, texels: random.words((blocks * blocks) as usize) };
+    let block = |&color: &u32| [(color >> 24) * 0x101, 0, (color & 0xffff) * 0x1_0001, random.word()];
+    let data: Vec<_> = colors.texels.iter().map(block).collect();
+    let texture = gpu.texture(image_2d(vk::Format::BC3_UNORM_BLOCK, SIDE, SIDE), &data);
+    let body = "
+        result = vec4(0);
+        for (int k = 0; k < 4; k++) result += texture(image, (gl_FragCoord.yx + 0.25 + 64 * k) / 1024) / 4;";
+    let fragment = &fragment("layout(binding = 0) uniform sampler2D image;", body);
+    let set = gpu.set(&[texture.sampled(gpu.sampler(linear()))]);
+    let (time, pixels) = time_draw(gpu, Graphics { fragment, ..Default::default() }, Some(set), &everywhere(WHITE));
+    let channel = |x: u32, y: u32, (shift, most): (u32, u32)| {
+        (colors.at(x % SIDE / 4, y % SIDE / 4) >> shift & most) as f32 / most as f32
+    };
+    let taps = [(0, 0, 9.0), (1, 0, 3.0), (0, 1, 3.0), (1, 1, 1.0)];
+    let expected = |x: u32, y: u32| {
+        [(11, 31), (5, 63), (0, 31), (24, 255)].map(|bits| {
+            let sample = |k: u32| taps.map(|(i, j, weight)| weight * channel(y + 64 * k + i, x + 64 * k + j, bits));
+            (0..4).flat_map(sample).sum::<f32>() / 64.0
+        })
+    };
+    pixels.compare(expected, |&actual, expected| near(&floats(actual), expected, 0.015));
+    time
+}
+
+/// The product of two matrices of 512 by 512 halves, in the driver's own shape of cooperative matrix.
+pub fn matrices(gpu: &Gpu) -> Duration {
+    const N: usize = 512;
+    let instance = ash::khr::cooperative_matrix::Instance::new(&LOADER, &gpu.instance);
+    let shapes = vulkan!(instance.get_physical_device_cooperative_matrix_properties(gpu.physical)).unwrap();
+    let types = (vk::ComponentTypeKHR::FLOAT16, vk::ComponentTypeKHR::FLOAT32);
+    let shape = shapes.iter().find(|shape| (shape.a_type, shape.c_type) == types).expect("halves are summed as floats");
+    let (m, n, k) = (shape.m_size, shape.n_size, shape.k_size);
+    let lanes = gpu.properties_of::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size;
+    let shader = format!(
+        "layout(local_size_x = {lanes}) in;
+        layout(binding = 0) readonly buffer A {{ float16_t a[]; }};
+        layout(binding = 1) readonly buffer B {{ float16_t b[]; }};
+        layout(binding = 2) writeonly buffer C {{ float c[]; }};
+        #define Sum coopmat<float, gl_ScopeSubgroup, {m}, {n}, gl_MatrixUseAccumulator>
+        void main() {{
+            uint row = gl_WorkGroupID.y * {m}, column = gl_WorkGroupID.x * {n};
+            Sum sum = Sum(0);
+            for (uint inner = 0; inner < {N}; inner += {k}) {{
+                coopmat<float16_t, gl_ScopeSubgroup, {m}, {k}, gl_MatrixUseA> left;
+                coopmat<float16_t, gl_ScopeSubgroup, {k}, {n}, gl_MatrixUseB> right;
+                coopMatLoad(left, a, row * {N} + inner, {N}, gl_CooperativeMatrixLayoutRowMajor);
+                coopMatLoad(right, b, inner * {N} + column, {N}, gl_CooperativeMatrixLayoutRowMajor);
+                sum = coopMatMulAdd(left, right, sum);
+            }}
+            coopMatStore(sum, c, row * {N} + column, {N}, gl_CooperativeMatrixLayoutRowMajor);
+        }}"
+    );
+    // Small whole numbers make every order of summing exact.
+    let [a, b] = [5, 6].map(|seed| Random(seed).words(N * N).iter().map(|word| (word % 4) as u8).collect::<Vec<_>>());
+    let halves = |bytes: &[u8]| gpu.buffer(&bytes.iter().map(|&byte| f16::from(byte).to_bits()).collect::<Vec<_>>());
+    let product = gpu.buffer(&vec![0f32; N * N]);
+    let set = gpu.set(&[halves(&a).storage(), halves(&b).storage(), product.storage()]);
+    let pipeline = gpu.compute(set.layout, &shader);
+    let time = time(gpu, |commands| commands.dispatch(&pipeline, &set, [N as u32 / n, N as u32 / m, 1]));
+    for (i, actual) in product.read().into_iter().enumerate().step_by(7) {
+        assert_eq!(actual, (0..N).map(|k| f32::from(a[i / N * N + k] * b[k * N + i % N])).sum::<f32>());
+    }
+    time
+}
+
+/// Twenty steps of Newton's method for a cube root, on 262,144 doubles.
+pub fn doubles(gpu: &Gpu) -> Duration {
+    let cubes: Vec<f64> = (0..1 << 18).map(|i| 1.0 + f64::from(i) / 4096.0).collect();
+    let roots = gpu.buffer(&cubes);
+    let set = gpu.set(&[gpu.buffer(&cubes).storage(), roots.storage()]);
+    let shader = "
+        layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer Cubes { double cubes[]; };
+        layout(binding = 1) writeonly buffer Roots { double roots[]; };
+        void main() {
+            double cube = cubes[gl_GlobalInvocationID.x], root = cube;
+            for (int step = 0; step < 20; step++) root -= (root * root * root - cube) / (3 * root * root);
+            roots[gl_GlobalInvocationID.x] = root;
+        }";
+    let pipeline = gpu.compute(set.layout, shader);
+    let time = time(gpu, |commands| commands.dispatch(&pipeline, &set, [cubes.len() as u32 / 64, 1, 1]));
+    assert!(roots.read().into_iter().zip(cubes).all(|(root, cube)| (root - cube.cbrt()).abs() < 1e-12));
+    time
+}
