@@ -1,6 +1,6 @@
 //! A device's workers, and the memory that each works in.
 
-use super::{front::FrontScratch, quads::QuadList, tile::Tile};
+use super::{front::FrontScratch, placement::Placement, quads::QuadList, tile::Tile};
 use crate::jit::Frame;
 use crate::log::{fault, info};
 use crate::routine::{Program, Routines, Worker};
@@ -40,6 +40,7 @@ pub(super) struct Scratch {
 struct Pool {
     workers: rayon::ThreadPool,
     threads: Vec<JoinHandle<()>>,
+    placement: Placement,
 }
 
 #[derive(Default)]
@@ -99,7 +100,7 @@ impl Pool {
             .build()
             .inspect_err(|error| fault!("cannot start workers, so one thread does it all: {error}"));
         info!("{}", super::describe());
-        Some(Pool { workers: workers.ok()?, threads })
+        Some(Pool { workers: workers.ok()?, threads, placement: Placement::new() })
     }
 }
 
@@ -124,6 +125,7 @@ impl Engine {
         });
         for _ in 1..threads.min(count) {
             let (Some(pool), numbers) = (self.pool.get_or_init(Pool::new), numbers.clone()) else { break };
+            pool.placement.make_room(&pool.threads);
             pool.workers.spawn(move || numbers.join());
         }
         numbers.join();
@@ -180,7 +182,7 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        if let Some(Some(Pool { workers, threads })) = self.pool.take() {
+        if let Some(Some(Pool { workers, threads, .. })) = self.pool.take() {
             drop(workers);
             threads.into_iter().for_each(|thread| _ = thread.join());
         }

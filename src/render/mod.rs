@@ -17,6 +17,7 @@ mod front;
 mod outline;
 mod pass;
 mod pipeline;
+mod placement;
 mod quads;
 mod raster;
 mod renderer;
