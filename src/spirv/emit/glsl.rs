@@ -65,7 +65,7 @@ fn componentwise<R: Real>(
         Round | RoundEven => x.round(),
         Trunc => x.trunc(),
         FAbs => x.abs(),
-        FSign => R::choose(zero.less(x), one, R::choose(x.less(zero), -one, x)),
+        FSign => R::choose(zero.less(x), one, R::choose(x.less(zero), -one, R::choose(x.unordered(x), zero, x))),
         Floor => x.floor(),
         Ceil => x.ceil(),
         Fract => x - x.floor(),
