@@ -136,11 +136,22 @@ pub fn blit<'a>(
         (surface, corners)
     };
     let vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, .. } = *region;
-    source.info.format.planes_of(src_subresource.aspect_mask).map(move |plane| Transfer::Blit {
-        source: side(source, src_subresource, src_offsets, plane),
-        target: side(target, dst_subresource, dst_offsets, plane),
-        linear,
+    source.info.format.planes_of(src_subresource.aspect_mask).map(move |plane| {
+        let (source, target) =
+            (side(source, src_subresource, src_offsets, plane), side(target, dst_subresource, dst_offsets, plane));
+        match (forward_box(source), forward_box(target)) {
+            (Some(source), Some(target)) if (source.format, source.extent) == (target.format, target.extent) => {
+                Transfer::Copy { source, target }
+            }
+            _ => Transfer::Blit { source, target, linear },
+        }
     })
+}
+
+/// The box between two corners, unless it is mirrored or reaches outside.
+fn forward_box((surface, [from, to]): (Surface, [[i32; 3]; 2])) -> Option<Surface> {
+    let extent = std::array::from_fn(|axis| to[axis].wrapping_sub(from[axis]) as u32);
+    Some(surface.part(from.map(i32::cast_unsigned), extent)).filter(|part| part.extent == extent)
 }
 
 fn levels(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item = Place<'_>> {

@@ -75,13 +75,15 @@ fn for_rows(engine: &Engine, surface: Surface, cost: u64, job: impl Fn([u32; 3],
 fn decode_row(blocks: Surface, texels: Surface, [_, y, slice]: [u32; 3]) {
     let (format, mut block, mut decoded) = (blocks.format, [0; 16], [0; MAX_DECODED_BLOCK]);
     let ([width, height], block) = (format.block, &mut block[..format.bytes as usize]);
-    for x in 0..blocks.extent[0] {
-        blocks.row([x, y, slice], 0, 1).read_bytes(block);
+    let (source, row_bytes) = (blocks.row([0, y, slice], 0, blocks.extent[0]), (width * texels.format.bytes) as usize);
+    // A block at the edge may reach past the level, and then its rows are cut short.
+    let target = texels.part([0, y * height, slice], [u32::MAX, height, 1]);
+    let rows: Vec<Span> = (0..target.extent[1]).map(|row| target.row([0, row, 0], 0, target.extent[0])).collect();
+    for x in 0..u64::from(blocks.extent[0]) {
+        source.from(x * u64::from(format.bytes)).read_bytes(block);
         format.decode_block(block, &mut decoded);
-        // A block at the edge may reach past the level.
-        let target = texels.part([x * width, y * height, slice], [width, height, 1]);
-        for (row, bytes) in (0..target.extent[1]).zip(decoded.chunks((width * texels.format.bytes) as usize)) {
-            target.row([0, row, 0], 0, target.extent[0]).write_bytes(bytes);
+        for (row, bytes) in rows.iter().zip(decoded.chunks(row_bytes)) {
+            row.from(x * row_bytes as u64).write_bytes(bytes);
         }
     }
 }
