@@ -156,6 +156,30 @@ impl Memory {
 
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.
     pub fn atomic(self, helper: (Atomic, bool), offset: Int, size: u32, operands: &[Value], mask: Bool) -> Vec<Value> {
+        if helper.0 == Atomic::Add && size == 4 && offset.is_uniform() {
+            return vec![self.add_together(helper.1, offset, mask.keep(Int(operands[0])), mask).0];
+        }
+        self.atomic_by_lane(helper, offset, size, operands, mask)
+    }
+
+    /// Lanes that add to one counter take one locked instruction, and share out the range that it gives.
+    fn add_together(self, owned: bool, offset: Int, addends: Int, mask: Bool) -> Int {
+        let sums = (0..lanes().ilog2()).fold(addends, |sums, step| {
+            sums + Int::lane().gt((1 << step) - 1).keep(sums.shuffle(Int::lane() - (1 << step)))
+        });
+        let (total, first) = (sums.extract(lanes() as u32 - 1), Int::lane().eq(0) & mask.any());
+        let old = Int(self.atomic_by_lane((Atomic::Add, owned), offset, 4, &[total.0], first)[0]);
+        mask.keep(old.extract(0) + sums - addends)
+    }
+
+    fn atomic_by_lane(
+        self,
+        helper: (Atomic, bool),
+        offset: Int,
+        size: u32,
+        operands: &[Value],
+        mask: Bool,
+    ) -> Vec<Value> {
         let [low, high] = self.base.words();
         let helper = Helper::Atomic { operation: helper.0, wide: size == 8, owned: helper.1 };
         call(helper, &[&[mask.0, low.0, high.0, offset.0], operands].concat(), size as usize / 4)

@@ -199,3 +199,18 @@ fn derivatives_in_a_compute_shader_are_over_squares_of_invocations() {
     gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
     assert_eq!(result.read(), grid(6, 6, |x, y| [y as f32, x as f32]));
 }
+
+#[test]
+fn invocations_that_add_different_amounts_to_one_counter_get_ranges_that_tile_it() {
+    let gpu = Gpu::new();
+    let (amounts, counter): (Vec<u32>, _) =
+        (Random(5).words(4096).iter().map(|word| word % 4).collect(), gpu.buffer(&[0u32]));
+    let starts = Kernel::new("uint", "return x == 0 ? ~0u : atomicAdd(counter, x);")
+        .declare("layout(binding = 1) buffer Counter { uint counter; };")
+        .bind(counter.storage())
+        .run(&gpu, &amounts);
+    let mut numbers: Vec<u32> =
+        starts.iter().zip(&amounts).flat_map(|(&start, amount)| start..start + amount).collect();
+    numbers.sort();
+    assert!(numbers.into_iter().eq(0..counter.read()[0]));
+}
