@@ -82,7 +82,14 @@ impl Machine<'_> {
                     self.values[result.index()] = words[number * lanes..][..lanes].to_vec();
                 }
             }
-            Op::Phi | Op::Result(_) | Op::Label(_) | Op::Loop(_) | Op::JumpIf(..) | Op::Suspend | Op::Nop => {}
+            Op::Phi
+            | Op::Result(_)
+            | Op::Label(_)
+            | Op::Loop(_)
+            | Op::JumpIf(..)
+            | Op::Suspend
+            | Op::Prefetch
+            | Op::Nop => {}
             _ => self.values[position.index()] = (0..lanes).map(|lane| self.evaluate(op, &args, lane)).collect(),
         }
     }

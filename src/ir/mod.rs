@@ -148,6 +148,8 @@ pub enum Op {
     Call(Helper),
     /// A further result of the load or call that is its argument, which it follows directly.
     Result(u8),
+    /// `[pointer]`: a hint that the memory will be read soon. Any address will do.
+    Prefetch,
     Label(u32),
     /// A label that is entered by the jump just before it, and by back edges.
     Loop(u32),
@@ -168,7 +170,9 @@ impl Op {
     /// Whether the instruction must stay even if nothing uses its value.
     fn has_effect(self) -> bool {
         match self {
-            Op::Store(_) | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => true,
+            Op::Store(_) | Op::Prefetch | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => {
+                true
+            }
             Op::Call(helper) => helper.has_effect(),
             _ => false,
         }

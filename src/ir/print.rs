@@ -25,7 +25,9 @@ impl Display for Function {
             let (inst, name) = (&self[value], Operand(self, value));
             match inst.op {
                 Op::Label(_) | Op::Loop(_) => write!(out, "{:?}:", inst.op),
-                Op::Store(_) | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => write!(out, "    {:?}", inst.op),
+                Op::Store(_) | Op::Prefetch | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => {
+                    write!(out, "    {:?}", inst.op)
+                }
                 Op::Unary(operation) => write!(out, "    {name} = {operation:?}"),
                 Op::Binary(operation) => write!(out, "    {name} = {operation:?}"),
                 op => write!(out, "    {name} = {op:?}"),

@@ -407,6 +407,10 @@ impl Ptr {
         Ptr::param(Param::Data)
     }
 
+    pub fn prefetch(self) {
+        with(|builder| builder.add(Op::Prefetch, Class::Uniform, &[self.0]));
+    }
+
     pub fn from_words(low: Int, high: Int) -> Ptr {
         Ptr(with(|builder| builder.make_pointer(low.0, high.0)))
     }

@@ -126,6 +126,7 @@ impl Program {
                     let mask = self.condition(false) | self.condition(true);
                     memory.store(offset, size, &words, mask);
                 }
+                16 if self.random.below(2) == 0 => (Ptr::zeros() + self.operand(true)).prefetch(),
                 16 => ir::suspend(),
                 17 | 18 => ir::when(self.condition(false), || self.block(depth + 1)),
                 _ => {

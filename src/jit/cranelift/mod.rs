@@ -244,6 +244,7 @@ impl Generator<'_> {
                         (self.scalar(inst.args[0]), self.edge_args(labels[label as usize], &inst.args[1..]));
                     self.branch(word, self.blocks[label as usize], &args, sense);
                 }
+                Op::Prefetch => {}
                 Op::Suspend => {
                     suspensions += 1;
                     self.finish(suspensions);

@@ -127,6 +127,10 @@ impl Generator<'_> {
             Op::Label(label) | Op::Loop(label) => self.arrive(label),
             Op::Jump(label) => self.jump(label, args),
             Op::JumpIf(label, sense) => self.jump_if(label, sense, args),
+            Op::Prefetch => {
+                let address = self.register(args[0], Bank::General, 0);
+                self.asm.plain(false, &[0x0f, 0x18], 1, Rm::at(address, 0))
+            }
             Op::Suspend => self.suspend(),
             Op::Call(Helper::Double(operation)) if self.double(operation, args) => {}
             Op::Call(helper) => self.call(helper, args),

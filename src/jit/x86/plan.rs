@@ -89,7 +89,7 @@ impl<'a> Plan<'a> {
     pub fn is_emitted(&self, value: Value) -> bool {
         match self.function[value].op {
             Op::Const(_) | Op::Pattern(_) | Op::Result(_) | Op::Phi | Op::Nop => false,
-            Op::Store(_) | Op::Load(_) | Op::Call(_) | Op::Suspend => true,
+            Op::Store(_) | Op::Load(_) | Op::Prefetch | Op::Call(_) | Op::Suspend => true,
             Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
             _ => self.is_wanted(value),
         }

@@ -60,6 +60,18 @@ impl Level {
             .collect()
     }
 
+    /// A tile's rows are too short for the CPU to see the next ones coming. So this asks for what the block of pixels
+    /// that is eight rows further down will read, given what the present block does.
+    fn prefetch_below(&self, offsets: Int) {
+        let first = offsets.extract(0);
+        let two_rows = offsets.extract(8) - first;
+        let mut row = self.texels.base + (first + two_rows * 4);
+        for _ in 0..4 {
+            row.prefetch();
+            row = row + two_rows.sar(1);
+        }
+    }
+
     fn seamless_footprint(&self, point: &Point, face: Face, [column, row]: [Int; 2]) -> Footprint {
         let last = self.size[0] - 1;
         let on_face = || {
@@ -165,6 +177,9 @@ impl Texture {
         let may_be_centred =
             !self.params.mips && point.axes == 2 && point.face.is_none() && point.linear.constant() == Some(!0);
         let axes @ [x, y, _] = self.axes(access, point, level);
+        if point.axes == 2 && point.face.is_none() {
+            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])));
+        }
         let centred = || {
             level
                 .footprint(axes, 0)
