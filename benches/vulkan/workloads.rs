@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
 
-pub const WORKLOADS: [(&str, Workload); 10] = [
+pub const WORKLOADS: [(&str, Workload); 12] = [
     ("fill", fill),
     ("geometry", geometry),
+    ("lines", lines),
+    ("switches", switches),
     ("texturing", texturing),
     ("compute", compute),
     ("compile", compile),
@@ -82,6 +84,39 @@ fn geometry(gpu: &Gpu) -> Duration {
     let state = Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() };
     let (time, pixels) = time_draw(gpu, state, None, &vertices);
     pixels.expect_near(|x, y| [(x as f32 + 0.5) / SIDE as f32, (y as f32 + 0.5) / SIDE as f32, 0.0, 1.0]);
+    time
+}
+
+/// 65,536 level lines of 16 pixels, in a random order.
+fn lines(gpu: &Gpu) -> Duration {
+    let (mut random, pixel) = (Random(7), SIZE as f32 / SIDE as f32);
+    let line =
+        |x: u32, y: u32| [x, x + 1].map(|end| vertex((16 * end) as f32 * pixel, (y as f32 + 0.5) * pixel, 0.5, RED));
+    let mut lines = grid(SIDE / 16, SIDE, line);
+    lines.sort_by_cached_key(|_| random.word());
+    let state = Graphics { topology: vk::PrimitiveTopology::LINE_LIST, ..Default::default() };
+    let (time, pixels) = time_draw(gpu, state, None, lines.as_flattened());
+    pixels.expect(|_, _| RED);
+    time
+}
+
+/// 4,096 small draws, each with another of eight pipelines than the one before.
+fn switches(gpu: &Gpu) -> Duration {
+    let target = Target::of(gpu.image(image_2d(RGBA8, 256, 256)));
+    let shaders = (0..8).map(|number| fragment("", &format!("result = color * {number} / 255;")));
+    let pipelines: Vec<_> =
+        shaders.map(|it| gpu.graphics(&target, Graphics { fragment: &it, ..Default::default() })).collect();
+    let time = time(gpu, |commands| {
+        commands.render(&target, |commands| {
+            commands.bind_vertices(&everywhere(WHITE));
+            for (x, y) in grid(64, 64, |x, y| (x, y)) {
+                commands.bind(&pipelines[x as usize % 8]);
+                commands.scissor([4 * x, 4 * y, 4 * x + 4, 4 * y + 4]);
+                vulkan!(gpu.cmd_draw(commands.handle, 6, 1, 0, 0));
+            }
+        })
+    });
+    gpu.read(&target.colors[0]).expect(|x, _| [x as u8 / 4 % 8; 4]);
     time
 }
 

@@ -4,7 +4,7 @@ use super::Counters;
 use super::feedback::Capture;
 use super::flush::Clear;
 use super::pass::Target;
-use super::raster::{Edges, pair};
+use super::plane::{may_cover, pair};
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 
@@ -143,10 +143,9 @@ impl Bins {
         corners: [[i32; 2]; 3],
         layer: u32,
     ) {
-        let edges = Edges::new(corners);
         for row in first[1]..=last[1] {
-            for column in
-                (first[0]..=last[0]).filter(|&column| edges.may_cover([column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
+            for column in (first[0]..=last[0])
+                .filter(|&column| may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
             {
                 self.add_to_tile(target.tile_number([column, row], layer), number);
             }

@@ -1,6 +1,6 @@
 //! The slow way for a primitive: clipping, and new records for what is left.
 
-use super::raster::twice_area;
+use super::plane::{pair, snap, twice_area};
 use super::setup::{Placed, Setup};
 use crate::routine::stages::{GUARD_BAND, SCREEN_WORDS, SUBPIXELS};
 use crate::spirv::{BuiltIn, Key};
@@ -99,14 +99,15 @@ impl Setup<'_> {
             .for_each(|&word| self.bins.set(record, word, self.bins.word(self.record(provoking), word)));
         let screen = self.viewport.transform.project(std::array::from_fn(|at| point[at] as f32));
         (2..SCREEN_WORDS).for_each(|word| self.bins.set(record, word, screen[word].to_bits()));
-        self.put(record, [screen[0], screen[1]].map(|at| at * SUBPIXELS))
+        self.put(record, snap(pair(|axis| screen[axis] * SUBPIXELS)))
     }
 
     /// Moves a record to a place on the screen, given in subpixels.
-    pub fn put(&mut self, record: u32, at: [f32; 2]) -> Placed {
+    #[inline]
+    pub fn put(&mut self, record: u32, at: [i32; 2]) -> Placed {
         // There is room beyond the guard band for the widest line and point.
         let [low, high] = [GUARD_BAND[0] - 192.0, GUARD_BAND[1] + 512.0].map(|limit| (limit * SUBPIXELS) as i32);
-        let at = at.map(|at| (at.round_ties_even() as i32).clamp(low, high));
+        let at = pair(|axis| at[axis].clamp(low, high));
         (0..2).for_each(|axis| self.bins.set(record, axis, (at[axis] as f32 / SUBPIXELS).to_bits()));
         Placed { record, at }
     }
@@ -147,7 +148,7 @@ impl Setup<'_> {
         }
     }
 
-    fn polygon(&mut self, placed: &[Placed], sizes: &[f32]) {
+    pub fn polygon(&mut self, placed: &[Placed], sizes: &[f32]) {
         let fan = || {
             placed[1..]
                 .windows(2)

@@ -3,6 +3,7 @@
 use super::{front::FrontScratch, placement::Placement, quads::QuadList, tile::Tile};
 use crate::jit::Frame;
 use crate::log::{fault, info};
+use crate::routine::coverage::Outlines;
 use crate::routine::{Program, Routines, Worker};
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
@@ -35,6 +36,9 @@ pub(super) struct Scratch {
     pub front: FrontScratch,
     pub tile: Tile,
     pub quads: QuadList,
+    pub outlines: Outlines,
+    /// Of the triangles that are being rasterized.
+    pub offsets: Vec<u32>,
 }
 
 struct Pool {
@@ -159,8 +163,18 @@ impl Engine {
 
     fn new_scratch(&self) -> Box<Scratch> {
         let (worker, frame) = (Worker::new(self.routines.clone()), Frame::default());
-        let (front, tile, quads) = Default::default();
-        Box::new(Scratch { worker, frame, frames: Vec::new(), shared: Vec::new(), front, tile, quads })
+        let (front, tile, quads, outlines, offsets) = Default::default();
+        Box::new(Scratch {
+            worker,
+            frame,
+            frames: Vec::new(),
+            shared: Vec::new(),
+            front,
+            tile,
+            quads,
+            outlines,
+            offsets,
+        })
     }
 
     /// Makes running shaders stop, for good. They poll only if `VKILN_TIMEOUT` is set.

@@ -1,11 +1,9 @@
 //! Points and lines, as the two triangles of their outline.
 
 use super::pass::Rect;
-use super::raster::{pair, triple, twice_area};
+use super::plane::{pair, snap, triple, twice_area};
 use super::setup::{Placed, Setup};
-use crate::routine::pixel::LINE_KEYS;
 use crate::routine::stages::SUBPIXELS;
-use crate::spirv::{BuiltIn, Key};
 
 /// As `pointSizeRange` and `lineWidthRange` say.
 pub const SIZES: [f32; 2] = [1.0, 256.0];
@@ -23,25 +21,26 @@ fn diamond_shift(end: [i32; 2], major: usize, direction: f32) -> f32 {
 }
 
 impl Setup<'_> {
-    fn moved(&mut self, vertex: Placed, by: [f32; 2]) -> Placed {
+    #[inline]
+    fn moved(&mut self, vertex: Placed, by: [i32; 2]) -> Placed {
         let record = self.bins.duplicate(vertex.record, self.pipeline.layout.words());
-        self.put(record, pair(|axis| vertex.at[axis] as f32 + by[axis]))
+        self.put(record, pair(|axis| vertex.at[axis] + by[axis]))
     }
 
     /// The corners come in the order of a strip.
     fn quadrilateral(&mut self, [a, b, c, d]: [Placed; 4]) {
         for corners in [[a, b, c], [b, c, d]] {
-            self.emit(corners, twice_area(corners.map(|corner| corner.at)), self.bounds);
+            self.emit(corners, twice_area(triple(|number| corners[number].at)), self.bounds);
         }
     }
 
     pub fn point(&mut self, centre: Placed, size: f32) {
         let size = if size >= SIZES[0] { size.min(SIZES[1]) } else { SIZES[0] };
-        let radius = (size * SUBPIXELS / 2.0).round_ties_even();
+        let [radius, _] = snap([size * SUBPIXELS / 2.0; 2]);
         let is_multisampled = self.pipeline.pixel_key().samples > 1;
-        let words = [0, 1].map(|axis| self.pipeline.layout.word(Key::BuiltIn(BuiltIn::PointCoord, axis)));
+        let words = self.pipeline.point_words;
         let mut corner = |coordinates: [f32; 2]| {
-            let corner = self.moved(centre, pair(|axis| (2.0 * coordinates[axis] - 1.0) * radius));
+            let corner = self.moved(centre, pair(|axis| (2 * coordinates[axis] as i32 - 1) * radius));
             words
                 .iter()
                 .zip(coordinates)
@@ -54,7 +53,7 @@ impl Setup<'_> {
         }
         // With one sample, the square is a box of whole pixels, cut from a triangle that contains it.
         let corners = [corner([0.0, 0.0]), corner([2.0, 0.0]), corner([0.0, 2.0])];
-        let square = Rect { min: [0; 2], max: pair(|axis| (centre.at[axis] + radius as i32 + 127) >> 8) };
+        let square = Rect { min: [0; 2], max: pair(|axis| (centre.at[axis] + radius + 127) >> 8) };
         self.emit(corners, twice_area(triple(|number| corners[number].at)), self.bounds.intersect(square));
     }
 
@@ -75,28 +74,34 @@ impl Setup<'_> {
             let moves = [from, to].map(|end| diamond_shift(pair(|axis| end.at[axis] - aside[axis]), major, direction));
             let [start, end] = pair(|end| ([from, to][end].at[major] as f32 + moves[end]) * direction / SUBPIXELS);
             let first_pixel = (start - 0.5).ceil();
-            let across = pair(|axis| if axis == major { 0.0 } else { width * SUBPIXELS / 2.0 });
+            let across = pair(|axis| if axis == major { 0 } else { (width * SUBPIXELS / 2.0) as i32 });
             (
                 across,
-                moves.map(|by| delta.map(|along| along / delta[major] * by)),
+                pair(|end| snap(pair(|axis| delta[axis] / delta[major] * moves[end]))),
                 [start, end, (end - 0.5).ceil()].map(|at| at - first_pixel),
             )
         } else {
-            let (unit, pixels) = (delta.map(|along| along * SUBPIXELS / length), length / SUBPIXELS);
-            let across = [-unit[1], unit[0]].map(|along| (along * (radius + margin)).round_ties_even());
-            (across, [-margin, margin].map(|by| unit.map(|along| along * by)), [-margin, pixels + margin, pixels])
+            let (unit, pixels) = (pair(|axis| delta[axis] * SUBPIXELS / length), length / SUBPIXELS);
+            let across = snap([-unit[1] * (radius + margin), unit[0] * (radius + margin)]);
+            (
+                across,
+                pair(|end| snap(pair(|axis| unit[axis] * [-margin, margin][end]))),
+                [-margin, pixels + margin, pixels],
+            )
         };
-        let corners = [(0, -1.0), (0, 1.0), (1, -1.0), (1, 1.0)].map(|(end, side): (usize, f32)| {
-            let corner =
-                self.moved([from, to][end], pair(|axis| shifts[end][axis].round_ties_even() + side * across[axis]));
-            if let Some(first) = self.pipeline.layout.word(LINE_KEYS[0]) {
+        let mut corner = |end: usize, side: i32| {
+            let corner = self.moved([from, to][end], pair(|axis| shifts[end][axis] + side * across[axis]));
+            if let Some(first) = self.pipeline.first_line_word {
                 let bit = (self.stipple_counter + counts[end]) / constants.stipple_factor;
-                let words = [bit, counts[end], counts[2] - counts[end], side * (radius + margin)];
+                let words = [bit, counts[end], counts[2] - counts[end], side as f32 * (radius + margin)];
                 (first..).zip(words).for_each(|(word, value)| self.bins.set(corner.record, word, value.to_bits()));
             }
             corner
-        });
-        self.stipple_counter = (self.stipple_counter + counts[2]) % (16.0 * constants.stipple_factor);
+        };
+        let corners = [corner(0, -1), corner(0, 1), corner(1, -1), corner(1, 1)];
+        if self.pipeline.pixel_key().stipples {
+            self.stipple_counter = (self.stipple_counter + counts[2]) % (16.0 * constants.stipple_factor);
+        }
         self.quadrilateral(corners);
     }
 }

@@ -28,7 +28,7 @@ pub struct Pass {
     pub stencil: Option<Attachment>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Aspect {
     Color(usize),
     Depth,

@@ -5,8 +5,9 @@ use super::pass::{Aspect, Target};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
 use super::tessellator::Domain;
 use crate::format::{FormatRef, Numeric};
+use crate::routine::coverage::CoverageKey;
 use crate::routine::pixel::{
-    ColorTarget, DepthState, LINE_KEYS, MAX_SAMPLES, PixelKey, SamplePositions, StencilState, standard_positions,
+    ColorTarget, DepthState, LINE_KEYS, MAX_SAMPLES, PixelKey, StencilState, standard_positions,
 };
 use crate::routine::stages::{
     Clipping, ControlKey, EvaluationKey, GeometryKey, Layout, Output, PatchLayout, VertexKey,
@@ -33,8 +34,6 @@ pub struct Rasterization {
     pub cull_mode: vk::CullModeFlags,
     pub front_face: vk::FrontFace,
     pub bresenham: bool,
-    /// Where in a pixel each sample is tested for coverage. Some kinds of line cover all or none.
-    pub positions: SamplePositions,
     pub stream: usize,
     pub depth_format: Option<FormatRef>,
 }
@@ -53,10 +52,14 @@ pub struct Pipeline {
     pub layer_word: Option<usize>,
     pub viewport_word: Option<usize>,
     pub id_word: Option<usize>,
+    /// The words that the outlines of points and lines fill in.
+    pub point_words: [Option<usize>; 2],
+    pub first_line_word: Option<usize>,
     /// The outputs that transform feedback takes, if it is active.
     pub captured: Vec<Io>,
     pub discards: bool,
     pub rasterization: Rasterization,
+    pub coverage: Routine<CoverageKey>,
     /// For quads, and for blocks.
     pub pixels: [Routine<PixelKey>; 2],
     /// Masks of the target's slots.
@@ -201,7 +204,10 @@ impl Pipeline {
         let (flat_words, linear_words, viewport_word) =
             (words(|io| io.flat), words(|io| io.no_perspective), word(BuiltIn::ViewportIndex));
         let (key, reads, writes) = pixel_key(fragment, state, target, layout.clone(), viewport_word.is_some(), counts);
+        let covers_pixels = smooths || draws_lines && state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM;
+        let positions = if covers_pixels { [[8; 2]; MAX_SAMPLES] } else { key.positions };
         Some(Pipeline {
+            coverage: Routine::new(CoverageKey { samples: key.samples, positions }),
             topology,
             vertex: Routine::new(VertexKey { shader: vertex, attributes, output: vertex_output }),
             tessellation,
@@ -211,6 +217,8 @@ impl Pipeline {
             layer_word: word(BuiltIn::Layer).filter(|_| target.view_mask == 0),
             viewport_word,
             id_word: word(BuiltIn::PrimitiveId),
+            point_words: [0, 1].map(|axis| layout.word(Key::BuiltIn(BuiltIn::PointCoord, axis))),
+            first_line_word: layout.word(LINE_KEYS[0]),
             layout,
             captured,
             discards: state.rasterizer_discard,
@@ -220,11 +228,6 @@ impl Pipeline {
                 cull_mode: state.cull_mode,
                 front_face: state.front_face,
                 bresenham: state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM,
-                positions: if smooths || draws_lines && state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM {
-                    [[8; 2]; MAX_SAMPLES]
-                } else {
-                    key.positions
-                },
                 stream: state.rasterization_stream as usize,
                 depth_format: target.slot(Aspect::Depth).map(|slot| slot.planes.format),
             },
@@ -242,6 +245,11 @@ impl Pipeline {
             .into_iter()
             .chain(tessellation)
             .chain(self.geometry.iter().map(|routine| &routine.key.shader))
+    }
+
+    /// Whether its routines serve these descriptors.
+    pub fn fits(&self, bindings: &Bindings) -> bool {
+        self.shaders().all(|shader| shader.fits(bindings))
     }
 
     pub fn pixel_key(&self) -> &PixelKey {

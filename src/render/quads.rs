@@ -4,12 +4,13 @@
 //! last one to hold its position.
 
 use super::bins::Bins;
-use super::engine::Scratch;
 use super::flush::DrawCall;
-use super::tile::word_of;
+use super::pipeline::Pipeline;
+use super::tile::{Tile, word_of};
 use crate::jit::Frame;
-use crate::routine::pixel::{PixelArguments, PixelKey, QuadGroup, TILE_SIZE, Triangle};
-use crate::routine::{LANES, Routine, Worker, address_of};
+use crate::routine::coverage::{CoverageArguments, Outlines};
+use crate::routine::pixel::{PixelArguments, QuadGroup, TILE_SIZE, Triangle};
+use crate::routine::{LANES, Worker, address_of};
 
 const GROUPS: usize = 64;
 const QUADS: usize = (TILE_SIZE * TILE_SIZE / 4) as usize;
@@ -40,8 +41,7 @@ pub struct Shading<'a> {
     worker: &'a Worker,
     frame: &'a mut Frame,
     list: &'a mut QuadList,
-    routines: &'a [Routine<PixelKey>; 2],
-    pub positions: &'a [[u8; 2]],
+    pipeline: &'a Pipeline,
     /// With the present triangle's offsets and facts.
     arguments: PixelArguments,
     /// The tile's layer, if the draw's triangles choose theirs.
@@ -53,37 +53,37 @@ pub struct Shading<'a> {
 }
 
 impl<'a> Shading<'a> {
-    pub fn new(scratch: &'a mut Scratch, call: &'a DrawCall, bins: &'a Bins) -> Shading<'a> {
+    pub fn new(
+        worker: &'a Worker,
+        frame: &'a mut Frame,
+        list: &'a mut QuadList,
+        tile: &mut Tile,
+        call: &'a DrawCall,
+        bins: &'a Bins,
+    ) -> Shading<'a> {
         let arguments = PixelArguments {
             bindings: address_of(&*call.bindings),
             constants: address_of(&call.constants.pixel),
-            tile: scratch.tile.address(0),
+            tile: tile.address(0),
             vertices: address_of(bins.records.as_ptr()),
             triangles: address_of(bins.triangles.as_ptr()),
-            origin: scratch.tile.origin,
+            origin: tile.origin,
             view: call.view,
             ..PixelArguments::default()
         };
-        let (pipeline, Scratch { worker, frame, quads: list, tile, .. }) = (&*call.pipeline, scratch);
+        let pipeline = &*call.pipeline;
         let is_one_at_a_time =
             pipeline.pixel_key().shader.as_ref().is_some_and(|shader| shader.shader().uses_subgroups);
         let layer = pipeline.layer_word.map(|_| tile.layer as u16);
-        Shading {
-            worker,
-            frame,
-            list,
-            routines: &pipeline.pixels,
-            positions: &pipeline.rasterization.positions,
-            arguments,
-            layer,
-            is_one_at_a_time,
-            blocks_overlap: false,
-        }
+        Shading { worker, frame, list, pipeline, arguments, layer, is_one_at_a_time, blocks_overlap: false }
     }
 
-    #[inline]
-    pub fn origin(&self) -> [u32; 2] {
-        self.arguments.origin
+    pub fn find_outlines(&mut self, outlines: &mut Outlines) {
+        let PixelArguments { triangles, vertices, origin, .. } = self.arguments;
+        let arguments =
+            CoverageArguments { outlines: address_of(std::ptr::from_mut(outlines)), triangles, vertices, origin };
+        // SAFETY: the rasterizer names triangles of the bins in all lanes, and those name records of the same bins.
+        unsafe { self.worker.run(&self.pipeline.coverage, &arguments, self.frame) };
     }
 
     #[inline]
@@ -92,10 +92,9 @@ impl<'a> Shading<'a> {
     }
 
     #[inline]
-    pub fn begin_triangle(&mut self, number: usize, triangle: &Triangle, inverse_area: f32) {
+    pub fn begin_triangle(&mut self, offset: u32, triangle: &Triangle, inverse_area: f32) {
         let [a, b, c] = triangle.vertices;
-        (self.arguments.offsets, self.arguments.facts) =
-            ([0, a, b, c], [0, 0, (number * size_of::<Triangle>()) as u32, inverse_area.to_bits()]);
+        (self.arguments.offsets, self.arguments.facts) = ([0, a, b, c], [0, 0, offset, inverse_area.to_bits()]);
     }
 
     #[inline(always)]
@@ -166,6 +165,6 @@ impl<'a> Shading<'a> {
             (list, count as u32, address_of(self.list.counts.as_mut_ptr()));
         // SAFETY: the list names places in the tile, and triangles and records of the bins. The tile has the planes of
         // the target that the key was made for, and the draw owns its bindings and constants.
-        unsafe { self.worker.run(&self.routines[routine], &self.arguments, self.frame) };
+        unsafe { self.worker.run(&self.pipeline.pixels[routine], &self.arguments, self.frame) };
     }
 }

@@ -7,7 +7,8 @@ use super::feedback::Feedback;
 use super::flush::{Clear, Constants, Depth, DrawCall, Pending};
 use super::pass::{Aspect, Pass, Rect, Target, packed_words};
 use super::pipeline::{Pipeline, Programs};
-use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, StateChange};
+use super::recent::RecentPipelines;
+use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
 use super::{Counters, Draw, Engine, Statistic};
 use crate::resource::descriptor::BufferDescriptor;
 use crate::routine::compute::{ComputeKey, Walk};
@@ -43,6 +44,7 @@ pub struct Renderer {
     bound: Bound,
     target: Target,
     pending: Pending,
+    recent: RecentPipelines,
     is_counting: bool,
 }
 
@@ -53,6 +55,7 @@ impl Renderer {
             bound: Bound::default(),
             target: Target::default(),
             pending: Pending::default(),
+            recent: RecentPipelines::default(),
             is_counting: false,
         }
     }
@@ -64,24 +67,15 @@ impl Renderer {
     }
 
     pub fn change(&mut self, change: &StateChange) {
-        use StateChange::*;
         let bound = &mut self.bound;
         bound.state.apply(change);
-        match change {
-            IndexBuffer(_) | FeedbackBuffer(..) | PrimitiveRestart(_) | Scissor(0, _) => {}
-            VertexBuffer(..) | VertexStride(..) => bound.vertex_buffers = None,
-            Viewport(..)
-            | Scissor(..)
-            | ViewportCount(_)
-            | DepthBias(_)
-            | LineStipple(_)
-            | LineWidth(_)
-            | DepthBounds(_)
-            | BlendConstants(_)
-            | StencilCompareMask(..)
-            | StencilWriteMask(..)
-            | StencilReference(..) => bound.constants = None,
-            _ => (bound.pipeline, bound.constants) = (None, None),
+        match change.scope() {
+            Scope::Draw => {}
+            Scope::Buffers => bound.vertex_buffers = None,
+            // Each draw reads the first scissor itself.
+            Scope::Constants if matches!(change, StateChange::Scissor(0, _)) => {}
+            Scope::Constants => bound.constants = None,
+            Scope::Code => (bound.pipeline, bound.constants) = (None, None),
         }
     }
 
@@ -171,10 +165,10 @@ impl Renderer {
         let bound = &mut self.bound;
         let bindings = &bound.bindings[BindPoint::Graphics as usize];
         if std::mem::take(&mut bound.is_stale[BindPoint::Graphics as usize]) {
-            bound.pipeline.take_if(|pipeline| !pipeline.shaders().all(|shader| shader.fits(bindings)));
+            bound.pipeline.take_if(|pipeline| !pipeline.fits(bindings));
         }
         if bound.pipeline.is_none() {
-            let pipeline = Pipeline::new(
+            let pipeline = self.recent.get(
                 &bound.programs,
                 &bound.state,
                 bindings,
@@ -183,7 +177,7 @@ impl Renderer {
                 self.is_counting,
             )?;
             let may_read_attachment = pipeline.shaders().any(|shader| shader.shader().reads_attachments);
-            bound.pipeline = Some(Arc::new(pipeline));
+            bound.pipeline = Some(pipeline);
             if may_read_attachment && !self.target.uncleared.is_empty() {
                 self.pending.run(&self.engine, &mut self.target, Depth::Memory);
             }

@@ -6,7 +6,7 @@ use super::bins::Bins;
 use super::flush::{DrawCall, Viewport};
 use super::pass::{Rect, Target};
 use super::pipeline::Pipeline;
-use super::raster::{MIN_BLOCK_AREA, pair, triple, twice_area};
+use super::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::format::Numeric;
 use crate::routine::pixel::Triangle;
 use crate::routine::stages::{Placement, SUBPIXELS, outside};
@@ -49,8 +49,7 @@ impl<'a> Setup<'a> {
         placements: &'a [Placement],
         first_record: u32,
     ) -> Setup<'a> {
-        let offsets =
-            |axis: usize| call.pipeline.rasterization.positions.iter().map(move |at| 16 * i32::from(at[axis]));
+        let offsets = |axis: usize| call.pipeline.coverage.key.positions.iter().map(move |at| 16 * i32::from(at[axis]));
         let mut setup = Setup {
             call,
             pipeline: &call.pipeline,
@@ -142,6 +141,10 @@ impl<'a> Setup<'a> {
                         }
                         self.emit(corners, area, self.bounds);
                     }
+                }
+                [a, b, c] if any == 0 && self.template.viewport == 0 && pipeline.flat_words.is_empty() => {
+                    let sizes = triple(|corner| self.placements[vertices[corner] as usize].point_size);
+                    self.polygon(&[self.placed(a), self.placed(b), self.placed(c)], &sizes)
                 }
                 [a] if any == 0 && self.template.viewport == 0 => {
                     self.point(self.placed(a), self.placements[a as usize].point_size)

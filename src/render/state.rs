@@ -21,10 +21,30 @@ pub struct DepthBias {
     pub is_exact: bool,
 }
 
+/// What is made from a piece of state, and so must be made again when it changes.
+#[derive(Clone, Copy)]
+pub(super) enum Scope {
+    /// Nothing: each draw reads it.
+    Draw,
+    Buffers,
+    Constants,
+    /// The pipeline, and the constants too.
+    Code,
+}
+
+macro_rules! same_code {
+    (Code, $own:expr, $other:expr) => {
+        $own == $other
+    };
+    ($scope:ident, $own:expr, $other:expr) => {
+        true
+    };
+}
+
 macro_rules! state {
     (
-        whole { $($(#[$doc:meta])* $variant:ident $field:ident: $type:ty = $default:expr,)* }
-        indexed { $($(#[$each_doc:meta])* $each_variant:ident $each_field:ident: [$each:ty; $count:expr] = $each_default:expr,)* }
+        whole { $($(#[$doc:meta])* $scope:ident $variant:ident $field:ident: $type:ty = $default:expr,)* }
+        indexed { $($(#[$each_doc:meta])* $each_scope:ident $each_variant:ident $each_field:ident: [$each:ty; $count:expr] = $each_default:expr,)* }
     ) => {
         #[derive(Clone)]
         pub struct GraphicsState {
@@ -45,7 +65,21 @@ macro_rules! state {
             }
         }
 
+        impl StateChange {
+            pub(super) fn scope(&self) -> Scope {
+                match self {
+                    $(StateChange::$variant(_) => Scope::$scope,)*
+                    $(StateChange::$each_variant(..) => Scope::$each_scope,)*
+                }
+            }
+        }
+
         impl GraphicsState {
+            /// Whether the same routines and fixed stages serve both.
+            pub(super) fn has_same_code(&self, other: &GraphicsState) -> bool {
+                $(same_code!($scope, self.$field, other.$field))&&* && $(same_code!($each_scope, self.$each_field, other.$each_field))&&*
+            }
+
             pub(super) fn apply(&mut self, change: &StateChange) {
                 match change {
                     $(StateChange::$variant(value) => self.$field.clone_from(value),)*
@@ -60,70 +94,70 @@ macro_rules! state {
 
 state! {
     whole {
-        VertexInput attributes: Vec<VertexAttribute> = Vec::new(),
+        Code VertexInput attributes: Vec<VertexAttribute> = Vec::new(),
         /// The indices, and the bytes of each.
-        IndexBuffer index_buffer: (Span, u32) = (Span::default(), 4),
-        Topology topology: vk::PrimitiveTopology = vk::PrimitiveTopology::TRIANGLE_LIST,
-        PrimitiveRestart primitive_restart: bool = false,
-        PatchControlPoints patch_control_points: u32 = 1,
-        DomainOriginLowerLeft domain_origin_lower_left: bool = false,
-        ViewportCount viewport_count: u32 = 1,
-        NegativeOneToOne negative_one_to_one: bool = false,
-        RasterizerDiscard rasterizer_discard: bool = false,
-        RasterizationStream rasterization_stream: u32 = 0,
-        DepthClamp depth_clamp: bool = false,
+        Draw IndexBuffer index_buffer: (Span, u32) = (Span::default(), 4),
+        Code Topology topology: vk::PrimitiveTopology = vk::PrimitiveTopology::TRIANGLE_LIST,
+        Draw PrimitiveRestart primitive_restart: bool = false,
+        Code PatchControlPoints patch_control_points: u32 = 1,
+        Code DomainOriginLowerLeft domain_origin_lower_left: bool = false,
+        Constants ViewportCount viewport_count: u32 = 1,
+        Code NegativeOneToOne negative_one_to_one: bool = false,
+        Code RasterizerDiscard rasterizer_discard: bool = false,
+        Code RasterizationStream rasterization_stream: u32 = 0,
+        Code DepthClamp depth_clamp: bool = false,
         /// Where it is not given, it is the opposite of `depth_clamp`.
-        DepthClip depth_clip: Option<bool> = None,
-        PolygonMode polygon_mode: vk::PolygonMode = vk::PolygonMode::FILL,
-        CullMode cull_mode: vk::CullModeFlags = vk::CullModeFlags::NONE,
-        FrontFace front_face: vk::FrontFace = vk::FrontFace::COUNTER_CLOCKWISE,
-        ProvokingLast provoking_last: bool = false,
-        DepthBiasEnable depth_bias_enable: bool = false,
-        DepthBias depth_bias: DepthBias = DepthBias::default(),
-        LineWidth line_width: f32 = 1.0,
-        LineMode line_mode: vk::LineRasterizationModeKHR = vk::LineRasterizationModeKHR::DEFAULT,
-        LineStippleEnable line_stipple_enable: bool = false,
+        Code DepthClip depth_clip: Option<bool> = None,
+        Code PolygonMode polygon_mode: vk::PolygonMode = vk::PolygonMode::FILL,
+        Code CullMode cull_mode: vk::CullModeFlags = vk::CullModeFlags::NONE,
+        Code FrontFace front_face: vk::FrontFace = vk::FrontFace::COUNTER_CLOCKWISE,
+        Code ProvokingLast provoking_last: bool = false,
+        Code DepthBiasEnable depth_bias_enable: bool = false,
+        Constants DepthBias depth_bias: DepthBias = DepthBias::default(),
+        Constants LineWidth line_width: f32 = 1.0,
+        Code LineMode line_mode: vk::LineRasterizationModeKHR = vk::LineRasterizationModeKHR::DEFAULT,
+        Code LineStippleEnable line_stipple_enable: bool = false,
         /// The factor and the pattern.
-        LineStipple line_stipple: (u32, u16) = (1, u16::MAX),
-        Samples samples: u32 = 1,
-        SampleLocationsEnable sample_locations_enable: bool = false,
-        SampleLocations sample_locations: SamplePositions = SamplePositions::default(),
-        SampleMask sample_mask: u32 = u32::MAX,
+        Constants LineStipple line_stipple: (u32, u16) = (1, u16::MAX),
+        Code Samples samples: u32 = 1,
+        Code SampleLocationsEnable sample_locations_enable: bool = false,
+        Code SampleLocations sample_locations: SamplePositions = SamplePositions::default(),
+        Code SampleMask sample_mask: u32 = u32::MAX,
         /// `minSampleShading`, or 0 where sample shading is off.
-        SampleShading sample_shading: f32 = 0.0,
-        AlphaToCoverage alpha_to_coverage: bool = false,
-        AlphaToOne alpha_to_one: bool = false,
-        DepthTest depth_test: bool = false,
-        DepthWrite depth_write: bool = false,
-        DepthCompare depth_compare: vk::CompareOp = vk::CompareOp::ALWAYS,
-        DepthBoundsTest depth_bounds_test: bool = false,
-        DepthBounds depth_bounds: [f32; 2] = [0.0, 1.0],
-        StencilTest stencil_test: bool = false,
-        LogicOpEnable logic_op_enable: bool = false,
-        LogicOp logic_op: vk::LogicOp = vk::LogicOp::COPY,
-        BlendConstants blend_constants: [f32; 4] = [0.0; 4],
+        Code SampleShading sample_shading: f32 = 0.0,
+        Code AlphaToCoverage alpha_to_coverage: bool = false,
+        Code AlphaToOne alpha_to_one: bool = false,
+        Code DepthTest depth_test: bool = false,
+        Code DepthWrite depth_write: bool = false,
+        Code DepthCompare depth_compare: vk::CompareOp = vk::CompareOp::ALWAYS,
+        Code DepthBoundsTest depth_bounds_test: bool = false,
+        Constants DepthBounds depth_bounds: [f32; 2] = [0.0, 1.0],
+        Code StencilTest stencil_test: bool = false,
+        Code LogicOpEnable logic_op_enable: bool = false,
+        Code LogicOp logic_op: vk::LogicOp = vk::LogicOp::COPY,
+        Constants BlendConstants blend_constants: [f32; 4] = [0.0; 4],
         /// The input attachment indices under which the fragment shader reads what is being rendered to.
-        InputIndices input_indices: Vec<(Option<u32>, Aspect)> = Vec::new(),
+        Code InputIndices input_indices: Vec<(Option<u32>, Aspect)> = Vec::new(),
         /// Whether such reads see all earlier fragments without a barrier.
-        OrderedColor ordered_color: bool = false,
-        OrderedDepthStencil ordered_depth_stencil: bool = false,
+        Code OrderedColor ordered_color: bool = false,
+        Code OrderedDepthStencil ordered_depth_stencil: bool = false,
         /// For each colour attachment, the output location that is written to it, or `VK_ATTACHMENT_UNUSED`.
-        ColorLocations color_locations: [u32; MAX_COLOR_TARGETS] = [0, 1, 2, 3, 4, 5, 6, 7],
+        Code ColorLocations color_locations: [u32; MAX_COLOR_TARGETS] = [0, 1, 2, 3, 4, 5, 6, 7],
     }
     indexed {
-        VertexBuffer vertex_buffers: [Span; MAX_VERTEX_BUFFERS] = Span::default(),
-        VertexStride vertex_strides: [u32; MAX_VERTEX_BUFFERS] = 0,
-        Viewport viewports: [vk::Viewport; MAX_VIEWPORTS] = vk::Viewport::default(),
-        Scissor scissors: [vk::Rect2D; MAX_VIEWPORTS] = vk::Rect2D::default(),
+        Buffers VertexBuffer vertex_buffers: [Span; MAX_VERTEX_BUFFERS] = Span::default(),
+        Buffers VertexStride vertex_strides: [u32; MAX_VERTEX_BUFFERS] = 0,
+        Constants Viewport viewports: [vk::Viewport; MAX_VIEWPORTS] = vk::Viewport::default(),
+        Constants Scissor scissors: [vk::Rect2D; MAX_VIEWPORTS] = vk::Rect2D::default(),
         /// Front, then back, as are the next three.
-        StencilOps stencil_ops: [StencilOps; 2] = StencilOps::default(),
-        StencilCompareMask stencil_compare_masks: [u32; 2] = 0,
-        StencilWriteMask stencil_write_masks: [u32; 2] = 0,
-        StencilReference stencil_references: [u32; 2] = 0,
-        BlendEnable blend_enables: [bool; MAX_COLOR_TARGETS] = false,
-        BlendEquation blend_equations: [BlendEquation; MAX_COLOR_TARGETS] = BlendEquation::default(),
-        ColorWriteMask color_write_masks: [vk::ColorComponentFlags; MAX_COLOR_TARGETS] = vk::ColorComponentFlags::RGBA,
-        ColorWriteEnable color_write_enables: [bool; MAX_COLOR_TARGETS] = true,
-        FeedbackBuffer feedback_buffers: [Span; MAX_FEEDBACK_BUFFERS] = Span::default(),
+        Code StencilOps stencil_ops: [StencilOps; 2] = StencilOps::default(),
+        Constants StencilCompareMask stencil_compare_masks: [u32; 2] = 0,
+        Constants StencilWriteMask stencil_write_masks: [u32; 2] = 0,
+        Constants StencilReference stencil_references: [u32; 2] = 0,
+        Code BlendEnable blend_enables: [bool; MAX_COLOR_TARGETS] = false,
+        Code BlendEquation blend_equations: [BlendEquation; MAX_COLOR_TARGETS] = BlendEquation::default(),
+        Code ColorWriteMask color_write_masks: [vk::ColorComponentFlags; MAX_COLOR_TARGETS] = vk::ColorComponentFlags::RGBA,
+        Code ColorWriteEnable color_write_enables: [bool; MAX_COLOR_TARGETS] = true,
+        Draw FeedbackBuffer feedback_buffers: [Span; MAX_FEEDBACK_BUFFERS] = Span::default(),
     }
 }

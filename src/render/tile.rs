@@ -1,6 +1,7 @@
 //! A worker's tile, and moving it to and from the rows of an image.
 
 use super::pass::Rect;
+use super::prefetch::prefetch;
 use crate::resource::Surface;
 use crate::routine::address_of;
 use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
@@ -112,11 +113,7 @@ impl Tile {
 /// A tile's rows are too short and too far apart for the CPU to see them coming.
 #[inline(always)]
 fn prefetch_rows<const BYTES: usize>(first: *const u8, pitch: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in (0..2 * BYTES).map(|line| first.wrapping_add(line / BYTES * pitch + line % BYTES * 64)) {
-        // SAFETY: a prefetch reads nothing, and any address will do.
-        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.cast()) };
-    }
+    (0..2 * BYTES).for_each(|line| prefetch(first.wrapping_add(line / BYTES * pitch + line % BYTES * 64)));
 }
 
 /// # Safety

@@ -7,6 +7,7 @@ pub mod blit;
 mod cache;
 pub mod check;
 pub mod compute;
+pub mod coverage;
 mod descriptors;
 mod disk;
 mod image;

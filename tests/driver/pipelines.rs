@@ -52,3 +52,21 @@ fn each_draw_keeps_the_dynamic_state_and_push_constants_it_was_recorded_with() {
         |x: u32, _| if x.is_multiple_of(5) { [0.0; 4] } else { [x as f32 / 32.0, x as f32 / 64.0, 0.0, 1.0] };
     gpu.read(&target.colors[0]).expect_near(expected);
 }
+
+#[test]
+fn going_back_to_a_pipeline_under_other_dynamic_state_uses_that_state() {
+    use vk::{CullModeFlags as Cull, DynamicState};
+    let gpu = Gpu::new();
+    let target = gpu.target();
+    let state = Graphics { dynamic: &[DynamicState::CULL_MODE], blend: &[additive()], ..Default::default() };
+    let doubling = fragment("", "result = 2 * color;");
+    let pipelines = [state, Graphics { fragment: &doubling, ..state }].map(|state| gpu.graphics(&target, state));
+    let draws = [(0, Cull::NONE, 1), (1, Cull::BACK, 2), (0, Cull::BACK, 8), (1, Cull::NONE, 16), (0, Cull::NONE, 64)];
+    target.render(&gpu, |commands| {
+        for (pipeline, cull, value) in draws {
+            vulkan!(gpu.cmd_set_cull_mode(commands.handle, cull));
+            commands.draw(&pipelines[pipeline], &everywhere([value; 4]));
+        }
+    });
+    gpu.read(&target.colors[0]).expect(|_, _| [1u8 + 32 + 64; 4]);
+}
