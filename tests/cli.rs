@@ -182,6 +182,7 @@ fn bad_input_is_named() {
     user.vkiln(&["run", "--tier", "fastest", "true"]).fails(2, "auto, cranelift, wide");
     user.vkiln(&["run", "--threads", "0", "true"]).fails(2, "--threads");
     user.vkiln(&["run", "--timeout", "nan", "true"]).fails(2, "positive number");
+    user.vkiln(&["env", "--device-type", "quantum"]).fails(2, "integrated");
     user.vkiln(&["env", "--conformance-version", "1.4"]).fails(2, "four numbers");
     user.vkiln(&["demo", "--size", "0x0"]).fails(2, "16 to 4096");
     user.vkiln(&["demo", "--driver", "absent.json"]).fails(1, "absent.json");

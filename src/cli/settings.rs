@@ -64,6 +64,9 @@ pub struct Settings {
     /// Report this conformance version, for programs that hide uncertified drivers [VKILN_CONFORMANCE_VERSION]
     #[arg(long, value_name = "A.B.C.D", value_parser = version)]
     conformance_version: Option<String>,
+    /// Report this kind of device, for programs that pass over a CPU, as Chromium's WebGPU does [VKILN_DEVICE_TYPE]
+    #[arg(long, value_name = "TYPE", value_parser = ["cpu", "integrated", "discrete"])]
+    device_type: Option<String>,
 }
 
 impl Settings {
@@ -95,6 +98,7 @@ impl Settings {
             ("VKILN_DETERMINISTIC", self.deterministic.then(|| "1".into())),
             ("VKILN_SUBGROUP_SIZE", text(&self.subgroup_size)),
             ("VKILN_CONFORMANCE_VERSION", text(&self.conformance_version)),
+            ("VKILN_DEVICE_TYPE", text(&self.device_type)),
         ];
         Ok(all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
     }
