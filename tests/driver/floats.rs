@@ -153,3 +153,9 @@ fn doubles_are_rounded_correctly() {
     Kernel::new("dvec2", "precise double y = x.x / x.y + sqrt(x.x) * x.y; return dvec2(y, floor(min(x.x, x.y)));")
         .expect(&Gpu::new(), &pairs, |[a, b], _| [a / b + a.sqrt() * b, a.min(b).floor()]);
 }
+
+#[test]
+fn the_sign_of_nan_is_zero() {
+    Kernel::new("float", "return sign(x);")
+        .expect(&Gpu::new(), &[-3.0, f32::NAN, 0.0, 2.0f32], |_, i| [-1.0, 0.0, 0.0, 1.0][i]);
+}

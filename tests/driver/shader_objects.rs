@@ -167,6 +167,7 @@ fn set_state(commands: &Commands, target: &Target) {
         api.cmd_set_rasterization_samples(handle, vk::SampleCountFlags::TYPE_1);
         api.cmd_set_sample_mask(handle, vk::SampleCountFlags::TYPE_1, &[!0]);
         api.cmd_set_alpha_to_coverage_enable(handle, false);
+        api.cmd_set_sample_locations_enable(handle, false);
         api.cmd_set_alpha_to_one_enable(handle, false);
         api.cmd_set_depth_clamp_enable(handle, false);
         api.cmd_set_depth_bias_enable(handle, false);

@@ -10,7 +10,7 @@ const RESOURCES: &str = "
     layout(binding = 2, r32ui) uniform uimage2D canvas;
     layout(push_constant) uniform Push { vec4 pushed[4]; };";
 
-const KERNELS: [&str; 6] = [
+const KERNELS: [&str; 8] = [
     "vec4 sum = vec4(0);
     for (uint k = 0; k < i % 4; k++) { if (x.y > 0.5) sum += sin(x) * mat4(x.z); else break; }
     tile[i] = sum.x;
@@ -41,6 +41,17 @@ const KERNELS: [&str; 6] = [
     "do { x[i & 3] += 1; if (x.y > 3) break; } while (x.x < 4 && x.z < 4 && x.w < 4);
     if (i == 0) debugPrintfEXT(\"%v4f %5.2e %lx\", x, x.x, total);
     tile[i] = x.y;",
+    "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> left;
+    coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> right;
+    coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> sum;
+    coopMatLoad(left, data, gl_SubgroupID, 4, gl_CooperativeMatrixLayoutRowMajor);
+    coopMatLoad(right, tile, 0, 2, gl_CooperativeMatrixLayoutColumnMajor);
+    sum[i % sum.length()] = x.x;
+    coopMatStore(coopMatMulAdd(left, right, sum * x.y), data, 8, counter, gl_CooperativeMatrixLayoutRowMajor);",
+    "uvec4 texel;
+    int code = sparseTextureLodARB(textures[1], x.xy, 0, x) | sparseImageLoadARB(canvas, ivec2(i), texel);
+    code |= sparseTextureGatherOffsetsARB(textures[0], x.zw, ivec2[](ivec2(1), ivec2(2), ivec2(3), ivec2(4)), x);
+    data[atomicAdd(counter, i)] = sparseTexelsResidentARB(code) ? x : vec4(texel);",
 ];
 
 const VERTEX_SHADER: &str = "
