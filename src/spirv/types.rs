@@ -236,7 +236,7 @@ impl Types {
             (Op::TypePointer, &[class, pointee]) | (Op::TypeForwardPointer, &[pointee, class]) => {
                 let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
                 id = if id == 0 { pointee } else { id };
-                // Other pointers are an address, a size and an offset.
+                // Other pointers say where they come from, and have an offset.
                 let words = if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 };
                 Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, words) }
             }

@@ -88,3 +88,71 @@ fn randomly_damaged_modules_are_refused_or_run() {
     assert!(outcome.stderr.lines().filter(|line| line.starts_with("vkiln: ")).count() >= refused);
     assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
 }
+
+/// Instructions as their opcodes and operands, after those that declare a compute shader %1 with a buffer %2 of words.
+fn assemble(declarations: &[&[u32]], body: &[&[u32]]) -> Vec<u32> {
+    const STORAGE_BUFFER: u32 = 12;
+    let head: [&[u32]; 20] = [
+        &[OP_CAPABILITY, 1],
+        &[OP_CAPABILITY, 4441],
+        &[14, 0, 1],
+        &[15, 5, 1, u32::from_le_bytes(*b"main"), 0],
+        &[16, 1, 17, 1, 1, 1],
+        &[71, 2, 34, 0],
+        &[71, 2, 33, 0],
+        &[71, 7, 2],
+        &[72, 7, 0, 35, 0],
+        &[19, 3],
+        &[33, 4, 3],
+        &[21, 5, 32, 0],
+        &[23, 6, 5, 4],
+        &[30, 7, 6],
+        &[32, 8, STORAGE_BUFFER, 7],
+        &[32, 9, STORAGE_BUFFER, 6],
+        &[59, 8, 2, STORAGE_BUFFER],
+        &[43, 5, 10, 0],
+        &[20, 11],
+        &[41, 11, 12],
+    ];
+    let all = [&head, declarations, &[&[54, 3, 1, 0, 4], &[248, 13]], body, &[&[253], &[56]]].concat();
+    let words = all.iter().flat_map(|words| [&[words[0] | (words.len() as u32) << 16], &words[1..]].concat());
+    [0x0723_0203, 0x0001_0300, 0, 99, 0].into_iter().chain(words).collect()
+}
+
+#[test]
+fn a_pointer_survives_a_select_but_cannot_be_made_from_data() {
+    const ACCESS_CHAIN: u32 = 65;
+    const LOAD: u32 = 61;
+    const STORE: u32 = 62;
+    const SELECT: u32 = 169;
+    let process = child(|chosen| {
+        let (gpu, chosen) = (Gpu::unvalidated(), chosen[0].into());
+        let data = gpu.buffer(&[0x4000_0000u32; 4]);
+        let body: [&[u32]; 4] =
+            [&[ACCESS_CHAIN, 9, 21, 2, 10], &[LOAD, 6, 22, 21], &[SELECT, 9, 23, 12, chosen, chosen], &[STORE, 23, 20]];
+        let (set, null_vector) = (gpu.set(&[data.storage()]), [46, 6, 20]);
+        let pipeline = gpu.try_compute(set.layout, &assemble(&[&null_vector], &body), Default::default()).unwrap();
+        gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+        bytes(&data.read())
+    });
+    assert_eq!(process.run([21]).output, [0; 16]);
+    assert_eq!(process.run([22]).output, bytes(&[0x4000_0000u32; 4]));
+}
+
+#[test]
+fn a_loop_whose_phi_is_given_values_of_different_sizes_is_refused() {
+    let (label, branch, phi, loop_merge) = (248, 249, 245, 246);
+    let body: [&[u32]; 8] = [
+        &[branch, 30],
+        &[label, 30],
+        &[phi, 5, 31, 10, 13, 20, 32],
+        &[loop_merge, 33, 32, 0],
+        &[branch, 32],
+        &[label, 32],
+        &[branch, 30],
+        &[label, 33],
+    ];
+    let gpu = Gpu::unvalidated();
+    let created = gpu.try_compute(gpu.layout(&[]), &assemble(&[&[46, 6, 20]], &body), Default::default());
+    assert_eq!(created.err(), Some(vk::Result::ERROR_UNKNOWN));
+}

@@ -117,7 +117,7 @@ impl Emitter<'_> {
                 self.check_access(args[0], Access::Write, false)?;
             }
             ArrayLength => {
-                if let [low, high, size, offset] = self.pointer(args[0])?.words[..] {
+                if let [low, high, size, offset, ..] = self.pointer(args[0])?.words[..] {
                     let operands =
                         [0.into(), number(Access::Read as usize), Int(low), Int(high), Int(size), Int(offset)];
                     self.report(Event::BadOffset, Int(high).lt(0), &[&operands[..], &[0.into()]].concat());
@@ -182,7 +182,8 @@ impl Emitter<'_> {
         access: Access,
         reads: bool,
     ) -> Option<Object> {
-        let (Place::Memory { class, matrix }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
+        let (Place::Memory { class, matrix }, &[low, high, size, offset, ..]) = (pointer.place, &pointer.words[..])
+        else {
             return None;
         };
         let ([low, high, size, offset], variable) = ([low, high, size, offset].map(Int), self.origin(id));

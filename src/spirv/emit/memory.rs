@@ -101,7 +101,7 @@ impl Emitter<'_> {
         results: usize,
         access: impl Fn(Target) -> Vec<Value>,
     ) -> Result<Vec<Value>> {
-        let (Place::Memory { class, .. }, &[low, high, size, offset]) = (pointer.place, &pointer.words[..]) else {
+        let (Place::Memory { class, .. }, &[low, high, size, offset, ..]) = (pointer.place, &pointer.words[..]) else {
             refuse!("the pointer is not to memory")
         };
         let [low, high, size, offset] = [low, high, size, offset].map(Int);

@@ -209,7 +209,10 @@ impl<'a> Emitter<'a> {
     fn object(&self, id: u32) -> Result<Object> {
         if let Some(object) = self.objects.get(&id) {
             return Ok(match self.slots.get(&id) {
-                Some(slots) => Object { words: slots.iter().map(|slot| slot.get()).collect(), place: object.place },
+                Some(slots) => Object {
+                    words: slots[..object.words.len()].iter().map(|slot| slot.get()).collect(),
+                    place: object.place,
+                },
                 None => object.clone(),
             });
         }

@@ -2,7 +2,7 @@
 
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::wide::Long;
-use crate::ir::{Int, Word};
+use crate::ir::{Int, Value, Word};
 use crate::spirv::shader::Global;
 use crate::spirv::types::{Kind, MatrixLayout};
 use crate::spirv::{Descriptor, OrRefuse, ResourceKind, Result, refuse};
@@ -30,7 +30,8 @@ pub enum Place {
     None,
     /// The offset in words, and the vertex. `is_whole` says that no index has been applied.
     Variable { variable: u32, range: Range, is_whole: bool },
-    /// Two words of address, the size, and the offset in bytes.
+    /// Two words of address, the size, and the offset in bytes. Then, for a buffer, its origin: one more than the
+    /// number of its resource, and its index in that.
     Memory { class: StorageClass, matrix: MatrixLayout },
     /// The index into the array of descriptors.
     Descriptors(usize),
@@ -60,6 +61,11 @@ impl Object {
             Place::Memory { class: StorageClass::PhysicalStorageBuffer, .. } => {
                 let base = Long { low: Int(self.words[0]), high: Int(self.words[1]) };
                 Words::from_slice(&(base + Long::signed(Int(self.words[3]))).words())
+            }
+            // A shader can compute any words, so an address is never taken back from it. It holds the origin instead.
+            Place::Memory { .. } => {
+                let [resource, index] = [4, 5].map(|at| self.words.get(at).copied().unwrap_or_else(zero));
+                Words::from_slice(&[resource, index, zero(), self.words[3]])
             }
             _ => self.words,
         }
@@ -95,7 +101,23 @@ impl Emitter<'_> {
         let is_storage = self.shader.module.decoration(pointee, Decoration::BufferBlock).is_some();
         let class = if is_storage { StorageClass::StorageBuffer } else { class };
         let [low, high, size] = self.checked_buffer(descriptor, class);
-        Ok(Object::memory(class, [low, high, size, 0.into()]))
+        let mut pointer = Object::memory(class, [low, high, size, 0.into()]);
+        pointer.words.extend([Int::from(descriptor.resource as u32 + 1).0, descriptor.index.0]);
+        Ok(pointer)
+    }
+
+    /// An origin that names no buffer gives a null pointer.
+    fn buffer_pointer(&self, origin: [Value; 2], offset: Value) -> Object {
+        let (class, mut found) = (StorageClass::StorageBuffer, [Int::from(0); 3]);
+        for (resource, _) in self.shader.resources.iter().enumerate().filter(|(_, it)| it.kind == ResourceKind::Buffer)
+        {
+            let is_named = Int(origin[0]).eq(resource as u32 + 1);
+            let own = self.checked_buffer(Descriptor { resource, index: Int(origin[1]) }, class);
+            found = std::array::from_fn(|word| is_named.select(own[word], found[word]));
+        }
+        let mut pointer = Object::memory(class, [found[0], found[1], found[2], Int(offset)]);
+        pointer.words.extend(origin);
+        pointer
     }
 
     /// A pointer, also one that has been through memory, a select or a phi.
@@ -108,8 +130,12 @@ impl Emitter<'_> {
             (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => {
                 Ok(Object::memory(class, [low, high, zero(), zero()].map(Int)))
             }
-            (Place::None, StorageClass::StorageBuffer | StorageClass::Workgroup, &[low, high, size, offset]) => {
-                Ok(Object::memory(class, [low, high, size, offset].map(Int)))
+            (Place::None, StorageClass::StorageBuffer, &[resource, index, _, offset]) => {
+                Ok(self.buffer_pointer([resource, index], offset))
+            }
+            (Place::None, StorageClass::Workgroup, &[_, _, _, offset]) => {
+                let [low, high] = self.resources.workgroup_memory().words();
+                Ok(Object::memory(class, [low, high, self.shader.workgroup_bytes.into(), Int(offset)]))
             }
             (Place::None | Place::Handle { .. }, ..) => refuse!("%{id} is not a pointer that can be followed"),
             _ => Ok(object),

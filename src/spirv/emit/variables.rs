@@ -101,10 +101,9 @@ impl<'a> Emitter<'a> {
 
     /// Writes the slots that stand for a result.
     pub fn write_result(&mut self, id: u32, words: &[Value]) -> Result<()> {
-        if self.slots.get(&id).is_none_or(|slots| slots.len() != words.len()) {
-            let slots = self.new_slots(words.len());
-            self.slots.insert(id, slots);
-        }
+        // Slots are never replaced, or a loop would find new ones to carry each time that it is emitted again.
+        let more = self.new_slots(words.len().saturating_sub(self.slots.get(&id).map_or(0, Vec::len)));
+        self.slots.entry(id).or_default().extend(more);
         let (mask, scope) = (self.mask(), self.frames[self.function_frame()].entry_mask);
         self.slots[&id].iter().zip(words).for_each(|(slot, &word)| slot.set(word, mask, scope));
         Ok(())
