@@ -66,7 +66,8 @@ fn separable(operation: BlendOp, s: Float, d: Float) -> Float {
         }
         BlendOp::LINEARLIGHT_EXT => (2.0 * s + d - 1.0).clamp(0.0, 1.0),
         BlendOp::PINLIGHT_EXT => (2.0 * s - 1.0).gt(d).select((2.0 * s - 1.0).max(0.0), (2.0 * s).min(d)),
-        BlendOp::HARDMIX_EXT => (s + d).ge(1.0).keep(one),
+        // Normalized values that add up to one must count as that, however they were rounded.
+        BlendOp::HARDMIX_EXT => (s + d).ge(1.0 - 2.0 * f32::EPSILON).keep(one),
         _ => s * d,
     }
 }
