@@ -16,5 +16,6 @@ mod resource;
 mod routine;
 mod settings;
 mod spirv;
+mod stats;
 mod transfer;
 mod wsi;

@@ -3,8 +3,9 @@
 use super::devices::monitor;
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
-use crate::object::region::{self, Place, Rows, Transfer};
+use crate::object::region::{self, Place, Rows};
 use crate::transfer;
+use crate::transfer::Transfer;
 
 pub unsafe fn cmd_clear_color_image(
     buffer: vk::CommandBuffer,
@@ -115,16 +116,16 @@ pub unsafe fn cmd_resolve_image(
     count: u32,
     regions: *const vk::ImageResolve,
 ) {
-    buffer.get_mut().transfer(between_images!(region::resolve, source, target, slice(regions, count)));
+    let resolve = |from, to, size| region::resolve(from, to, size, None);
+    buffer.get_mut().transfer(between_images!(resolve, source, target, slice(regions, count)).flatten());
 }
 
 pub unsafe fn cmd_resolve_image2(buffer: vk::CommandBuffer, info: &vk::ResolveImageInfo2) {
-    buffer.get_mut().transfer(between_images!(
-        region::resolve,
-        info.src_image,
-        info.dst_image,
-        slice(info.p_regions, info.region_count)
-    ));
+    let modes =
+        find::<super::newer::ResolveImageModeInfo>(info.p_next).map(|it| [it.resolve_mode, it.stencil_resolve_mode]);
+    let (resolve, regions) =
+        (|from, to, size| region::resolve(from, to, size, modes), slice(info.p_regions, info.region_count));
+    buffer.get_mut().transfer(between_images!(resolve, info.src_image, info.dst_image, regions).flatten());
 }
 
 pub unsafe fn cmd_copy_buffer_to_image(

@@ -162,7 +162,10 @@ unsafe fn descriptor(kind: Type, source: *const u8, has_immutable_sampler: bool)
         Type::COMBINED_IMAGE_SAMPLER => {
             bytemuck::cast::<[[u8; MAX_DESCRIPTOR_SIZE / 2]; 2], _>([bytemuck::cast(view()), bytemuck::cast(sampler())])
         }
-        Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT => padded(view()),
+        Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => padded(view()),
+        Type::STORAGE_IMAGE => {
+            padded(image().image_view.optional().map(|view| view.storage_descriptor).unwrap_or_default())
+        }
         Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
             padded(source.cast::<vk::BufferView>().read_unaligned().optional().map(|view| view.0).unwrap_or_default())
         }

@@ -358,7 +358,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device render_passes::cmd_clear_attachments, 5, "vkCmdClearAttachments:1.0";
     Device render_passes::cmd_end_rendering, 1,
         "vkCmdEndRenderPass:1.0 vkCmdEndRenderPass2:1.2 vkCmdEndRendering:1.3 \
-         vkCmdEndRenderPass2KHR:KHR_create_renderpass2 vkCmdEndRenderingKHR:KHR_dynamic_rendering";
+         vkCmdEndRenderPass2KHR:KHR_create_renderpass2 vkCmdEndRenderingKHR:KHR_dynamic_rendering \
+         vkCmdEndRendering2KHR:KHR_maintenance10";
     Device render_passes::cmd_next_subpass, 1,
         "vkCmdNextSubpass:1.0 vkCmdNextSubpass2:1.2 vkCmdNextSubpass2KHR:KHR_create_renderpass2";
     Device render_passes::create_framebuffer, 4, "vkCreateFramebuffer:1.0";

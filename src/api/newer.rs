@@ -69,6 +69,18 @@ structures! {
         pub default_vertex_attribute_value: u32,
     }
 
+    PhysicalDeviceMaintenance10Properties = 1000630001 {
+        pub rgba4_opaque_black_swizzled: vk::Bool32,
+        pub resolve_srgb_format_applies_transfer_function: vk::Bool32,
+        pub resolve_srgb_format_supports_transfer_function_control: vk::Bool32,
+    }
+
+    ResolveImageModeInfo = 1000630004 {
+        pub flags: u32,
+        pub resolve_mode: vk::ResolveModeFlags,
+        pub stencil_resolve_mode: vk::ResolveModeFlags,
+    }
+
     QueueFamilyOwnershipTransferProperties = 1000584002 {
         pub optimal_image_transfer_to_queue_families: u32,
     }

@@ -124,7 +124,7 @@ unsafe fn version_1_2(chain: *mut c_void) {
         PhysicalDeviceVulkan12Properties | PhysicalDeviceDriverProperties {
             driver_id: DriverId::from_raw(0),
             driver_name: c_array("vkiln"),
-            driver_info: c_array(&format!("{} ({})", env!("CARGO_PKG_VERSION"), crate::render::describe())),
+            driver_info: c_array(&format!("{} ({})", env!("CARGO_PKG_VERSION"), crate::jit::describe())),
             conformance_version: ConformanceVersion { major, minor, subminor, patch },
         }
         PhysicalDeviceVulkan12Properties | PhysicalDeviceFloatControlsProperties {
@@ -222,6 +222,8 @@ unsafe fn host_copy_layouts(mut count: u32, out: *mut ImageLayout) -> u32 {
         Layout::STENCIL_READ_ONLY_OPTIMAL,
         Layout::READ_ONLY_OPTIMAL,
         Layout::ATTACHMENT_OPTIMAL,
+        Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+        Layout::RENDERING_LOCAL_READ_KHR,
     ];
     _ = enumerate(&mut count, out, layouts);
     count
@@ -285,6 +287,10 @@ unsafe fn extensions(chain: *mut c_void) {
         PhysicalDeviceMaintenance9Properties {
             image_2d_view_of_3d_sparse: FALSE,
             default_vertex_attribute_value: ZERO_ZERO_ZERO_ZERO,
+        }
+        PhysicalDeviceMaintenance10Properties {
+            rgba4_opaque_black_swizzled | resolve_srgb_format_applies_transfer_function: TRUE,
+            resolve_srgb_format_supports_transfer_function_control: FALSE,
         }
         PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
         PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }

@@ -98,6 +98,7 @@ pub unsafe fn create_image_view(
         format: known_format(info.format)?,
         swizzle: conversion.map_or(swizzle(info.components), |conversion| conversion.swizzle),
         range: info.subresource_range,
+        slices: find::<vk::ImageViewSlicedCreateInfoEXT>(info.p_next).map(|it| (it.slice_offset, it.slice_count)),
         min_lod: find_or_default::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next).min_lod,
         ycbcr: conversion.map(|conversion| conversion.params),
     };

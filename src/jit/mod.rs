@@ -12,7 +12,7 @@ mod x86;
 pub use executable::{Executable, Frame};
 
 use crate::ir::Function;
-use crate::settings::{CpuLevel, Tier};
+use crate::settings::{CpuLevel, SETTINGS, Tier};
 
 /// Where a routine's locals start in its frame. What comes before and after them is the code generator's.
 const LOCALS_OFFSET: u32 = 64;
@@ -39,6 +39,16 @@ pub struct Context {
 pub struct Target {
     pub wide: bool,
     pub level: CpuLevel,
+}
+
+pub fn target() -> Target {
+    Target::choose(SETTINGS.tier, SETTINGS.cpu)
+}
+
+pub fn describe() -> String {
+    let (tier, plural) =
+        (if target().wide { "wide" } else { "cranelift" }, if SETTINGS.threads == 1 { "" } else { "s" });
+    format!("{}, {tier} tier, {} worker{plural}", target().level.name(), SETTINGS.threads)
 }
 
 impl Target {

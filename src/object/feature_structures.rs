@@ -6,10 +6,12 @@ use ash::vk::StructureType as Type;
 mod newer {
     use super::Type;
 
+    pub const PHYSICAL_DEVICE_INTERNALLY_SYNCHRONIZED_QUEUES_FEATURES_KHR: Type = Type::from_raw(1000504000);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR: Type = Type::from_raw(1000584000);
+    pub const PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR: Type = Type::from_raw(1000630000);
     pub const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Type = Type::from_raw(1000558000);
     pub const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Type = Type::from_raw(1000564000);
     pub const PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR: Type = Type::from_raw(1000527000);
@@ -95,11 +97,13 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, "hostQueryReset"),
     (Type::PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT, "image2DViewOf3D sampler2DViewOf3D"),
     (Type::PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES, "robustImageAccess"),
+    (Type::PHYSICAL_DEVICE_IMAGE_SLICED_VIEW_OF_3D_FEATURES_EXT, "imageSlicedViewOf3D"),
     (Type::PHYSICAL_DEVICE_IMAGE_VIEW_MIN_LOD_FEATURES_EXT, "minLod"),
     (Type::PHYSICAL_DEVICE_IMAGELESS_FRAMEBUFFER_FEATURES, "imagelessFramebuffer"),
     (Type::PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_KHR, "indexTypeUint8"),
     (Type::PHYSICAL_DEVICE_INLINE_UNIFORM_BLOCK_FEATURES, "inlineUniformBlock
         descriptorBindingInlineUniformBlockUpdateAfterBind"),
+    (newer::PHYSICAL_DEVICE_INTERNALLY_SYNCHRONIZED_QUEUES_FEATURES_KHR, "internallySynchronizedQueues"),
     (newer::PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT, "legacyVertexAttributes"),
     (Type::PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_KHR, "rectangularLines bresenhamLines smoothLines
         stippledRectangularLines stippledBresenhamLines stippledSmoothLines"),
@@ -109,6 +113,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (newer::PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR, "maintenance7"),
     (newer::PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR, "maintenance8"),
     (newer::PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR, "maintenance9"),
+    (newer::PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR, "maintenance10"),
     (Type::PHYSICAL_DEVICE_MEMORY_PRIORITY_FEATURES_EXT, "memoryPriority"),
     (Type::PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT, "multiDraw"),
     (Type::PHYSICAL_DEVICE_MULTIVIEW_FEATURES, "multiview multiviewGeometryShader multiviewTessellationShader"),

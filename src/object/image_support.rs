@@ -30,7 +30,6 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     }
     let has_type = match format.kind {
         Kind::Planar { .. } => info.ty == vk::ImageType::TYPE_2D,
-        Kind::DepthStencil { .. } => info.ty != vk::ImageType::TYPE_3D,
         Kind::Compressed { .. } => info.ty != vk::ImageType::TYPE_1D,
         _ => true,
     };

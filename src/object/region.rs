@@ -3,40 +3,8 @@
 use crate::format::Kind;
 use crate::resource::{Image, Span, Surface};
 use crate::routine::pack_texel;
+use crate::transfer::Transfer;
 use ash::vk;
-
-pub enum Transfer {
-    CopyBytes {
-        source: Span,
-        target: Span,
-    },
-    FillBytes {
-        target: Span,
-        word: u32,
-    },
-    Copy {
-        source: Surface,
-        target: Surface,
-    },
-    Fill {
-        target: Surface,
-        texel: [u8; 16],
-    },
-    /// Brings the texels that a compressed image is sampled from up to date.
-    Decode {
-        blocks: Surface,
-        texels: Surface,
-    },
-    Blit {
-        source: (Surface, [[i32; 3]; 2]),
-        target: (Surface, [[i32; 3]; 2]),
-        linear: bool,
-    },
-    Resolve {
-        source: Surface,
-        target: Surface,
-    },
-}
 
 /// A corner of a region of an image.
 #[derive(Clone, Copy)]
@@ -116,8 +84,23 @@ pub fn copy(from: Place, to: Place, size: vk::Extent3D) -> impl Iterator<Item = 
     })
 }
 
-pub fn resolve(from: Place, to: Place, size: vk::Extent3D) -> Transfer {
-    Transfer::Resolve { source: from.surface(0, size), target: to.surface(0, size) }
+/// `modes` are for colour or depth, and for stencil.
+pub fn resolve(
+    from: Place,
+    to: Place,
+    size: vk::Extent3D,
+    modes: Option<[vk::ResolveModeFlags; 2]>,
+) -> impl Iterator<Item = Transfer> {
+    from.planes().zip(to.planes()).map(move |(source_plane, target_plane)| {
+        let (source, target) = (from.surface(source_plane, size), to.surface(target_plane, size));
+        let usual =
+            if source.format.is_integer() { vk::ResolveModeFlags::SAMPLE_ZERO } else { vk::ResolveModeFlags::AVERAGE };
+        Transfer::Resolve {
+            source,
+            target,
+            mode: modes.map_or(usual, |modes| modes[usize::from(source.format.has_stencil())]),
+        }
+    })
 }
 
 pub fn blit<'a>(

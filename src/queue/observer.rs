@@ -147,7 +147,7 @@ impl Observer {
             self.shaders = record::span(Kind::Shaders, || {
                 let (graphics, compute) = self.programs.split_at(STAGES.len() - 1);
                 let programs = if is_compute { compute } else { graphics }.iter().flatten();
-                let shaders = programs.map(|program| record::shader_name(program)).collect::<Vec<_>>().join(", ");
+                let shaders = programs.map(|program| program.short_name()).collect::<Vec<_>>().join(", ");
                 match self.pipeline_names[usize::from(is_compute)].get() {
                     Some(pipeline) => format!("{pipeline}: {shaders}"),
                     None => shaders,

@@ -11,7 +11,6 @@ mod trace;
 pub use journal::Kind;
 
 use crate::resource::Surface;
-use crate::routine::Program;
 use crate::settings::{Numbers, SETTINGS};
 use journal::{Event, JOURNAL, Thumbnail};
 use picture::Picture;
@@ -54,18 +53,6 @@ impl Drop for Span {
         let event = Event::on_this_thread(self.kind, name, self.start, duration, self.commands);
         JOURNAL.lock().add(event, self.compiled_before);
     }
-}
-
-/// A stage with its module's debug name, or else its entry point and the start of its module's hash.
-pub fn shader_name(program: &Program) -> String {
-    let (shader, module) = (&program.shader, &program.shader.module);
-    let name = module.name.get().unwrap_or_else(|| format!("{} #{:08x}", shader.name, module.hash >> 96));
-    format!("{:?} {name}", shader.model)
-}
-
-/// The span of compiling a routine, which may be made from a shader.
-pub fn compile(kind: &str, program: Option<&Program>) -> Option<Span> {
-    span(Kind::Compile, || program.map_or(kind.into(), |program| format!("{kind}: {}", shader_name(program))))
 }
 
 /// The program has made a swapchain, so its frames are what it wants seen.

@@ -1,7 +1,7 @@
 //! The report: one HTML page that needs no other file and runs no script.
 
 use super::journal::{Journal, Kind, Total, program_name};
-use crate::routine::STATS;
+use crate::stats::STATS;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -118,7 +118,7 @@ pub fn page(journal: &Journal) -> String {
          <meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\
          <meta name=viewport content=\"width=device-width\">\n\
          <title>{program} on vkiln</title>\n<style>\n{style}</style>\n<h1>{program}</h1>\n{}{}{}</html>\n",
-        note(&format!("vkiln {version}, {}", crate::render::describe())),
+        note(&format!("vkiln {version}, {}", crate::jit::describe())),
         summary(journal),
         sections.concat(),
     )

@@ -54,9 +54,7 @@ impl Engine {
     }
 
     /// A resolve is a pass without draws.
-    pub fn resolve(&self, source: Surface, target: Surface) {
-        let mode =
-            if source.format.is_integer() { vk::ResolveModeFlags::SAMPLE_ZERO } else { vk::ResolveModeFlags::AVERAGE };
+    pub fn resolve(&self, source: Surface, target: Surface, mode: vk::ResolveModeFlags) {
         let [width, height, layers] = source.extent;
         let colors =
             vec![Some(Attachment { surface: source, clear: None, store: false, resolve: Some((target, mode)) })];

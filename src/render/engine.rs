@@ -103,7 +103,7 @@ impl Pool {
             .spawn_handler(spawn)
             .build()
             .inspect_err(|error| fault!("cannot start workers, so one thread does it all: {error}"));
-        info!("{}", super::describe());
+        info!("{}", crate::jit::describe());
         Some(Pool { workers: workers.ok()?, threads, placement: Placement::new() })
     }
 }

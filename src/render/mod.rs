@@ -34,10 +34,6 @@ pub use pass::{Aspect, Attachment, Pass};
 pub use renderer::{BindPoint, Renderer};
 pub use state::*;
 
-use crate::routine::{STATS, target};
-use crate::settings::SETTINGS;
-use std::sync::atomic::Ordering::Relaxed;
-
 #[derive(Clone, Copy)]
 pub struct Draw {
     pub count: u32,
@@ -84,28 +80,5 @@ impl Counters {
         self.samples += other.samples;
         let own = self.statistics.iter_mut().chain(&mut self.primitives_generated);
         own.zip(other.statistics.iter().chain(&other.primitives_generated)).for_each(|(own, other)| *own += other);
-    }
-}
-
-pub fn describe() -> String {
-    let (tier, plural) =
-        (if target().wide { "wide" } else { "cranelift" }, if SETTINGS.threads == 1 { "" } else { "s" });
-    format!("{}, {tier} tier, {} worker{plural}", target().level.name(), SETTINGS.threads)
-}
-
-/// Writes the process's totals to the file that `VKILN_STATS` names.
-pub fn write_stats() {
-    let Some(path) = &SETTINGS.stats else { return };
-    let totals = [
-        ("routines_compiled", &STATS.routines_compiled),
-        ("routines_loaded", &STATS.routines_loaded),
-        ("routine_cache_hits", &STATS.routine_cache_hits),
-        ("compile_microseconds", &STATS.compile_microseconds),
-        ("draws", &STATS.draws),
-        ("dispatches", &STATS.dispatches),
-    ];
-    let fields = totals.map(|(name, total)| format!("  \"{name}\": {}", total.load(Relaxed)));
-    if let Err(error) = std::fs::write(path, format!("{{\n{}\n}}\n", fields.join(",\n"))) {
-        crate::log::fault!("cannot write VKILN_STATS to {path:?}: {error}");
     }
 }

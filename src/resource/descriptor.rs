@@ -59,7 +59,8 @@ pub struct Level {
     pub depth: u32,
     pub slice_pitch: u32,
     pub sample_pitch: u32,
-    pub unused: u32,
+    /// Which slice of its tile the first is.
+    pub first_slice: u32,
 }
 
 impl Level {
@@ -67,7 +68,7 @@ impl Level {
         let [width, height, depth] = surface.extent;
         let [row_pitch, slice_pitch, sample_pitch] =
             [surface.row_pitch, surface.slice_pitch, surface.sample_pitch].map(|pitch| pitch as u32);
-        Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, unused: 0 }
+        Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, first_slice: surface.origin[2] }
     }
 }
 

@@ -11,6 +11,8 @@ pub struct ViewInfo {
     pub format: FormatRef,
     pub swizzle: [Source; 4],
     pub range: vk::ImageSubresourceRange,
+    /// The first slice and the number of slices that a storage descriptor of a 3D view has, if not all.
+    pub slices: Option<(u32, u32)>,
     pub min_lod: f32,
     pub ycbcr: Option<Ycbcr>,
 }
@@ -19,53 +21,21 @@ pub struct ImageView {
     pub image: Arc<Image>,
     pub info: ViewInfo,
     pub descriptor: ImageDescriptor,
-    /// The descriptor points here.
-    _levels: Box<Levels>,
+    pub storage_descriptor: ImageDescriptor,
+    /// The descriptors point here.
+    _levels: (Box<Levels>, Option<Box<Levels>>),
 }
 
 impl ImageView {
     pub fn new(image: Arc<Image>, info: ViewInfo) -> ImageView {
-        let range = info.range;
-        let first_plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);
-        let (plane, format) = match (info.format.kind, image.info.format.kind) {
-            (Kind::Compressed { .. }, _) => (1, info.format.plane(1).0),
-            (_, Kind::DepthStencil { .. }) => (first_plane, image.info.format.plane(first_plane).0),
-            _ => (first_plane, info.format),
-        };
-        let mut count =
-            range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
-        let mut levels = Box::<Levels>::default();
-        let planar = matches!(format.kind, Kind::Planar { .. });
-        for number in 0..if planar { format.plane_count() } else { count as usize } {
-            let (plane, level, entry) = if planar { (number, 0, number) } else { (plane, number as u32, 0) };
-            let surface = surface(&image, &info, plane, level);
-            if number == entry {
-                levels.planes[entry] = surface.span.address();
-            }
-            if surface.extent.contains(&0) || !planar && surface.format.bytes != format.bytes {
-                count = 0;
-            }
-            levels.levels[number] =
-                Level::of(&surface, surface.span.address().wrapping_sub(levels.planes[entry]) as u32);
-        }
-        let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
-        let params = ImageParams {
-            swizzle: info.swizzle,
-            mips: count > 1,
-            samples: image.info.samples,
-            has_min_lod: min_lod > 0.0,
-            ycbcr: info.ycbcr,
-            tiling: image.info.tiling(),
-            ..ImageParams::plain(ViewKind::Image, format)
-        };
-        let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
-        // A view without texels is a null descriptor.
-        let params = if count == 0 { 0 } else { params.pack() };
+        let (descriptor, levels) = describe(&image, &info, (0, u32::MAX));
+        let (sliced, sliced_levels) = info.slices.map(|slices| describe(&image, &info, slices)).unzip();
         ImageView {
             image,
             info,
-            descriptor: ImageDescriptor { address, count, params, min_lod, ..Default::default() },
-            _levels: levels,
+            descriptor,
+            storage_descriptor: sliced.unwrap_or(descriptor),
+            _levels: (levels, sliced_levels),
         }
     }
 
@@ -80,6 +50,45 @@ impl ImageView {
         let fits = aspect == vk::ImageAspectFlags::COLOR && surface.format.bytes == self.info.format.bytes;
         fits.then_some(Surface { format: self.info.format, ..surface })
     }
+}
+
+fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u32)) -> (ImageDescriptor, Box<Levels>) {
+    let range = info.range;
+    let first_plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);
+    let (plane, format) = match (info.format.kind, image.info.format.kind) {
+        (Kind::Compressed { .. }, _) => (1, info.format.plane(1).0),
+        (_, Kind::DepthStencil { .. }) => (first_plane, image.info.format.plane(first_plane).0),
+        _ => (first_plane, info.format),
+    };
+    let mut count =
+        range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
+    let mut levels = Box::<Levels>::default();
+    let planar = matches!(format.kind, Kind::Planar { .. });
+    for number in 0..if planar { format.plane_count() } else { count as usize } {
+        let (plane, level, entry) = if planar { (number, 0, number) } else { (plane, number as u32, 0) };
+        let surface = surface(image, info, plane, level).slices(first_slice, slice_count);
+        if number == entry {
+            levels.planes[entry] = surface.span.address();
+        }
+        if surface.extent.contains(&0) || !planar && surface.format.bytes != format.bytes {
+            count = 0;
+        }
+        levels.levels[number] = Level::of(&surface, surface.span.address().wrapping_sub(levels.planes[entry]) as u32);
+    }
+    let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
+    let params = ImageParams {
+        swizzle: info.swizzle,
+        mips: count > 1,
+        samples: image.info.samples,
+        has_min_lod: min_lod > 0.0,
+        ycbcr: info.ycbcr,
+        tiling: image.info.tiling(),
+        ..ImageParams::plain(ViewKind::Image, format)
+    };
+    let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
+    // A view without texels is a null descriptor.
+    let params = if count == 0 { 0 } else { params.pack() };
+    (ImageDescriptor { address, count, params, min_lod, ..Default::default() }, levels)
 }
 
 fn surface(image: &Image, view: &ViewInfo, plane: usize, level: u32) -> Surface {

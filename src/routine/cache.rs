@@ -2,39 +2,18 @@
 
 use super::disk::DiskCache;
 use super::{Key, hash};
-use crate::jit::{Code, Executable, Target};
+use crate::jit::{Code, Executable, target};
 use crate::log::{self, info};
-use crate::settings::{SETTINGS, Topic};
+use crate::record;
+use crate::settings::Topic;
+use crate::stats::STATS;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::io::Write;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 const MAX_BYTES: usize = 64 << 20;
-
-/// The process's totals.
-pub struct Stats {
-    pub routines_compiled: AtomicU64,
-    pub routines_loaded: AtomicU64,
-    pub routine_cache_hits: AtomicU64,
-    pub compile_microseconds: AtomicU64,
-    pub draws: AtomicU64,
-    pub dispatches: AtomicU64,
-}
-
-pub static STATS: Stats = Stats {
-    routines_compiled: AtomicU64::new(0),
-    routines_loaded: AtomicU64::new(0),
-    routine_cache_hits: AtomicU64::new(0),
-    compile_microseconds: AtomicU64::new(0),
-    draws: AtomicU64::new(0),
-    dispatches: AtomicU64::new(0),
-};
-
-pub fn target() -> Target {
-    Target::choose(SETTINGS.tier, SETTINGS.cpu)
-}
 
 /// A key, and its code once that has been asked for. Holding it keeps the code alive.
 pub struct Routine<K> {
@@ -133,7 +112,8 @@ impl Routines {
 }
 
 fn compile<K: Key>(key: &K) -> Code {
-    let _span = crate::record::compile(K::KIND, key.shader().map(|shader| &*shader.program));
+    let name = || key.shader().map_or(K::KIND.into(), |it| format!("{}: {}", K::KIND, it.program.short_name()));
+    let _span = record::span(record::Kind::Compile, name);
     let start = std::time::Instant::now();
     let (mut function, ()) = crate::ir::build(key.lanes(), || key.emit());
     function.optimize(|pass, function| {

@@ -19,7 +19,7 @@ mod store;
 mod texel;
 mod worker;
 
-pub use cache::{Routine, Routines, STATS, target};
+pub use cache::{Routine, Routines};
 pub use descriptors::Specialized;
 pub use program::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES, Program, hash};
 pub use store::RoutineStore;

@@ -84,6 +84,13 @@ impl Program {
         }
     }
 
+    /// The stage with its module's debug name, or else its entry point and the start of its module's hash.
+    pub fn short_name(&self) -> String {
+        let (shader, module) = (&self.shader, &self.shader.module);
+        let name = module.name.get().unwrap_or_else(|| format!("{} #{:08x}", shader.name, module.hash >> 96));
+        format!("{:?} {name}", shader.model)
+    }
+
     pub(super) fn count_variant(&self) {
         self.variants.fetch_add(1, Ordering::Relaxed);
     }

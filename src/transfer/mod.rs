@@ -1,15 +1,49 @@
 //! Copies, fills and the decoding of compressed blocks, for the queue and for the host alike.
 
 use crate::format::MAX_DECODED_BLOCK;
-use crate::object::region::Transfer;
 use crate::render::Engine;
 use crate::resource::{Span, Surface};
+use ash::vk;
 use std::ops::Range;
 
 /// Less work than this is not worth waking another thread for.
 const JOB_BYTES: u64 = 512 << 10;
 /// Decoding a byte costs about as much as copying this many.
 const DECODE_COST: u64 = 64;
+
+pub enum Transfer {
+    CopyBytes {
+        source: Span,
+        target: Span,
+    },
+    FillBytes {
+        target: Span,
+        word: u32,
+    },
+    Copy {
+        source: Surface,
+        target: Surface,
+    },
+    Fill {
+        target: Surface,
+        texel: [u8; 16],
+    },
+    /// Brings the texels that a compressed image is sampled from up to date.
+    Decode {
+        blocks: Surface,
+        texels: Surface,
+    },
+    Blit {
+        source: (Surface, [[i32; 3]; 2]),
+        target: (Surface, [[i32; 3]; 2]),
+        linear: bool,
+    },
+    Resolve {
+        source: Surface,
+        target: Surface,
+        mode: vk::ResolveModeFlags,
+    },
+}
 
 pub fn run(engine: &Engine, transfer: &Transfer) {
     match *transfer {
@@ -27,7 +61,7 @@ pub fn run(engine: &Engine, transfer: &Transfer) {
             for_rows(engine, blocks, DECODE_COST, |start, _| decode_row(blocks, texels, start))
         }
         Transfer::Blit { source, target, linear } => engine.blit(source.0, source.1, target.0, target.1, linear),
-        Transfer::Resolve { source, target } => engine.resolve(source, target),
+        Transfer::Resolve { source, target, mode } => engine.resolve(source, target, mode),
     }
 }
 

@@ -115,3 +115,28 @@ fn a_bresenham_line_covers_all_the_samples_of_its_pixels() {
     );
     gpu.read(&target.resolve.unwrap()).expect(|x, y| if x == y && x < 20 { WHITE } else { CLEAR });
 }
+
+#[test]
+fn a_command_resolves_depth_by_the_mode_that_it_names() {
+    /// `VkResolveImageModeInfoKHR`, which `ash` lacks.
+    #[repr(C)]
+    struct Modes(vk::StructureType, usize, u32, [vk::ResolveModeFlags; 2]);
+    let gpu = Gpu::unvalidated();
+    let target = multisampled(&gpu).with_depth_stencil(&gpu, vk::Format::D32_SFLOAT);
+    let corner = [(0.0, 0.0), (32.0, 0.0), (0.0, 8.0)].map(|(x, y)| vertex(x, y, 0.25, WHITE));
+    target.draw(&gpu, Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() }, &corner);
+    let (samples, resolved) = (target.depth_stencil.unwrap(), gpu.image(image_2d(vk::Format::D32_SFLOAT, SIZE, SIZE)));
+    let regions = [vk::ImageResolve2::default()
+        .src_subresource(samples.level(0))
+        .dst_subresource(resolved.level(0))
+        .extent(resolved.info.extent)];
+    let modes = Modes(vk::StructureType::from_raw(1000630004), 0, 0, [vk::ResolveModeFlags::MIN; 2]);
+    let info = vk::ResolveImageInfo2 { p_next: (&raw const modes).cast(), ..Default::default() }
+        .src_image(samples.handle)
+        .src_image_layout(GENERAL)
+        .dst_image(resolved.handle)
+        .dst_image_layout(GENERAL)
+        .regions(&regions);
+    gpu.run(|commands| vulkan!(gpu.cmd_resolve_image2(commands.handle, &info)));
+    gpu.read(&resolved).expect(|x, y| if share(x, y, |x, y| x + 4.0 * y < 32.0) > 0.0 { 0.25f32 } else { 1.0 });
+}

@@ -76,7 +76,7 @@ fn a_sparse_image_is_drawn_to_and_copied_across_its_blocks() {
 }
 
 #[test]
-fn a_shader_reads_a_sparse_volume_in_the_standard_block_shape() {
+fn a_shader_reads_a_sparse_volume_of_standard_blocks_whole_and_through_a_sliced_view() {
     let gpu = Gpu::new();
     let extent = vk::Extent3D { width: 40, height: 40, depth: 20 };
     let volume =
@@ -89,6 +89,13 @@ fn a_shader_reads_a_sparse_volume_in_the_standard_block_shape() {
         .declare("layout(binding = 1, r32ui) uniform uimage3D volume;")
         .bind(volume.storage())
         .expect(&gpu, &[0u32; 32_000], |_, i| i as u32);
+
+    let mut slices = vk::ImageViewSlicedCreateInfoEXT::default().slice_offset(14).slice_count(4);
+    let sliced = gpu.view(&volume, volume.view_info().push_next(&mut slices));
+    Kernel::new("uint", "return imageLoad(volume, ivec3(7, 0, i)).x + imageSize(volume).z;")
+        .declare("layout(binding = 1, r32ui) uniform uimage3D volume;")
+        .bind(sliced.storage())
+        .expect(&gpu, &[0u32; 4], |_, i| 7 + 1600 * (14 + i as u32) + 4);
 }
 
 #[test]

@@ -220,6 +220,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::transform_feedback::NAME => PhysicalDeviceTransformFeedbackFeaturesEXT,
         ext::descriptor_buffer::NAME => PhysicalDeviceDescriptorBufferFeaturesEXT,
         ext::graphics_pipeline_library::NAME => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT,
+        ext::image_sliced_view_of_3d::NAME => PhysicalDeviceImageSlicedViewOf3DFeaturesEXT,
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,

@@ -40,6 +40,7 @@ struct Level {
     row_pitch: Int,
     slice_pitch: Int,
     sample_pitch: Int,
+    first_slice: Int,
     texel_bytes: u32,
     /// The logarithms of a tile's extent, if there are tiles.
     shifts: Option<[u32; 3]>,
@@ -91,6 +92,7 @@ impl Texture {
                 row_pitch: zero,
                 slice_pitch: zero,
                 sample_pitch: zero,
+                first_slice: zero,
                 texel_bytes,
                 shifts,
                 tests_residency,
@@ -113,6 +115,7 @@ impl Texture {
             row_pitch: field(offset_of!(Entry, row_pitch)),
             slice_pitch: field(offset_of!(Entry, slice_pitch)),
             sample_pitch: field(offset_of!(Entry, sample_pitch)),
+            first_slice: field(offset_of!(Entry, first_slice)),
             texel_bytes,
             shifts,
             tests_residency,
@@ -218,10 +221,11 @@ impl Texture {
 }
 
 impl Level {
-    fn offset_of(&self, at @ [x, y, slice]: [Int; 3]) -> Int {
+    fn offset_of(&self, [x, y, slice]: [Int; 3]) -> Int {
         let Some(shifts) = self.shifts else {
             return self.offset + slice * self.slice_pitch + y * self.row_pitch + x * self.texel_bytes;
         };
+        let at = [x, y, slice + self.first_slice];
         let [column, row, slice] = std::array::from_fn(|axis| at[axis] >> shifts[axis]);
         let inside =
             (0..3).rev().fold(Int::from(0), |number, axis| (number << shifts[axis]) + at[axis] % (1 << shifts[axis]));

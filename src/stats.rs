@@ -1,0 +1,39 @@
+//! The process's totals.
+
+use crate::settings::SETTINGS;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub struct Stats {
+    pub routines_compiled: AtomicU64,
+    pub routines_loaded: AtomicU64,
+    pub routine_cache_hits: AtomicU64,
+    pub compile_microseconds: AtomicU64,
+    pub draws: AtomicU64,
+    pub dispatches: AtomicU64,
+}
+
+pub static STATS: Stats = Stats {
+    routines_compiled: AtomicU64::new(0),
+    routines_loaded: AtomicU64::new(0),
+    routine_cache_hits: AtomicU64::new(0),
+    compile_microseconds: AtomicU64::new(0),
+    draws: AtomicU64::new(0),
+    dispatches: AtomicU64::new(0),
+};
+
+/// Writes them to the file that `VKILN_STATS` names.
+pub fn write() {
+    let Some(path) = &SETTINGS.stats else { return };
+    let totals = [
+        ("routines_compiled", &STATS.routines_compiled),
+        ("routines_loaded", &STATS.routines_loaded),
+        ("routine_cache_hits", &STATS.routine_cache_hits),
+        ("compile_microseconds", &STATS.compile_microseconds),
+        ("draws", &STATS.draws),
+        ("dispatches", &STATS.dispatches),
+    ];
+    let fields = totals.map(|(name, total)| format!("  \"{name}\": {}", total.load(Relaxed)));
+    if let Err(error) = std::fs::write(path, format!("{{\n{}\n}}\n", fields.join(",\n"))) {
+        crate::log::fault!("cannot write VKILN_STATS to {path:?}: {error}");
+    }
+}
