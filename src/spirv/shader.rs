@@ -51,6 +51,7 @@ pub struct SpirvShader {
     pub subgroup_size: u32,
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
+    pub has_workgroup_blocks: bool,
     /// Those that the code uses.
     pub resources: Vec<Resource>,
     /// The inputs that the code reads.
@@ -96,6 +97,7 @@ impl SpirvShader {
             subgroup_size,
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
+            has_workgroup_blocks: false,
             resources: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -272,6 +274,7 @@ impl SpirvShader {
             StorageClass::Workgroup => {
                 // Blocks with an explicit layout all lie over each other.
                 let aliased = module.decoration(pointee, Decoration::Block).is_some();
+                self.has_workgroup_blocks |= aliased;
                 let offset = if aliased { 0 } else { self.workgroup_bytes.next_multiple_of(16) };
                 self.workgroup_bytes = self.workgroup_bytes.max(offset.saturating_add(self.types.get(pointee)?.bytes));
                 if self.workgroup_bytes > MAX_WORKGROUP_BYTES {

@@ -140,6 +140,37 @@ fn a_pointer_survives_a_select_but_cannot_be_made_from_data() {
 }
 
 #[test]
+fn a_stride_on_shared_memory_without_a_layout_is_ignored() {
+    let (workgroup, array_stride, seven) = (4, 6, 22);
+    let (constant, pointer, access_chain, step, load, store, construct) = (43, 32, 65, 67, 61, 62, 80);
+    let declarations: [&[u32]; 7] = [
+        &[71, 25, array_stride, 8],
+        &[constant, 5, 21, 1],
+        &[constant, 5, seven, 7],
+        &[28, 23, 5, seven],
+        &[pointer, 24, workgroup, 23],
+        &[pointer, 25, workgroup, 5],
+        &[59, 24, 26, workgroup],
+    ];
+    let body: [&[u32]; 8] = [
+        &[access_chain, 25, 30, 26, 21],
+        &[store, 30, seven],
+        &[access_chain, 25, 31, 26, 10],
+        &[step, 25, 32, 31, 21],
+        &[load, 5, 33, 32],
+        &[construct, 6, 34, 33, 33, 33, 33],
+        &[access_chain, 9, 35, 2, 10],
+        &[store, 35, 34],
+    ];
+    let gpu = Gpu::unvalidated();
+    let data = gpu.buffer(&[0u32; 4]);
+    let set = gpu.set(&[data.storage()]);
+    let pipeline = gpu.try_compute(set.layout, &assemble(&declarations, &body), Default::default()).unwrap();
+    gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+    assert_eq!(data.read(), [7; 4]);
+}
+
+#[test]
 fn a_loop_whose_phi_is_given_values_of_different_sizes_is_refused() {
     let (label, branch, phi, loop_merge) = (248, 249, 245, 246);
     let body: [&[u32]; 8] = [

@@ -156,8 +156,10 @@ impl Emitter<'_> {
     }
 
     fn element_stride(&self, pointer_type: u32) -> Result<u32> {
-        let pointee = self.ty(self.shader.types.pointer(pointer_type)?.1)?;
-        Ok(self.shader.module.decoration(pointer_type, Decoration::ArrayStride).unwrap_or(pointee.bytes))
+        let (class, pointee) = self.shader.types.pointer(pointer_type)?;
+        let is_explicit = class != StorageClass::Workgroup || self.shader.has_workgroup_blocks;
+        let stated = self.shader.module.decoration(pointer_type, Decoration::ArrayStride).filter(|_| is_explicit);
+        Ok(stated.unwrap_or(self.ty(pointee)?.bytes))
     }
 
     pub fn access_chain(&mut self, call: Call) -> Result<Object> {
