@@ -48,6 +48,16 @@ fn factors_and_operations_follow_the_blend_equation() {
 }
 
 #[test]
+fn hard_mix_allows_for_the_rounding_of_the_attachment_and_no_more() {
+    let gpu = Gpu::new();
+    let target = Target { load: true, ..Target::of(gpu.texture(image_2d(RGBA8, 8, 8), &[[191u8, 190, 192, 255]; 64])) };
+    let state = blend(Factor::ZERO, Op::HARDMIX_EXT, Factor::ZERO);
+    let quarter = &fragment("", "result = vec4(0.25, 0.25, 0.25, 1);");
+    target.draw(&gpu, Graphics { blend: &[state], fragment: quarter, ..Default::default() }, &everywhere(SOURCE));
+    gpu.read(&target.colors[0]).expect_near(|_, _| [1.0, 0.0, 1.0, 1.0]);
+}
+
+#[test]
 fn an_srgb_attachment_blends_in_linear_light() {
     let gpu = Gpu::new();
     let target = Target::of(gpu.image(image_2d(vk::Format::R8G8B8A8_SRGB, 8, 8)));

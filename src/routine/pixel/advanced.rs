@@ -38,7 +38,7 @@ fn with_saturation(base: Color, saturated: Color) -> Color {
     base.map(|x| from.gt(0.0).keep((x - least(base)) * to / from))
 }
 
-fn separable(operation: BlendOp, s: Float, d: Float) -> Float {
+fn separable(operation: BlendOp, s: Float, d: Float, rounding: f32) -> Float {
     let (one, hard) = (Float::from(1.0), |by: Float| by.le(0.5).select(2.0 * s * d, 1.0 - 2.0 * (1.0 - s) * (1.0 - d)));
     match operation {
         BlendOp::SCREEN_EXT => s + d - s * d,
@@ -66,8 +66,8 @@ fn separable(operation: BlendOp, s: Float, d: Float) -> Float {
         }
         BlendOp::LINEARLIGHT_EXT => (2.0 * s + d - 1.0).clamp(0.0, 1.0),
         BlendOp::PINLIGHT_EXT => (2.0 * s - 1.0).gt(d).select((2.0 * s - 1.0).max(0.0), (2.0 * s).min(d)),
-        // Normalized values that add up to one must count as that, however they were rounded.
-        BlendOp::HARDMIX_EXT => (s + d).ge(1.0 - 2.0 * f32::EPSILON).keep(one),
+        // Values that add up to one must count as that, however the attachment rounded its share.
+        BlendOp::HARDMIX_EXT => (s + d).ge(1.0 - rounding).keep(one),
         _ => s * d,
     }
 }
@@ -111,9 +111,10 @@ fn without_alpha(color: [Float; 4]) -> [Float; 4] {
 }
 
 impl AdvancedBlend {
-    pub(super) fn apply(self, source: [Float; 4], destination: [Float; 4]) -> [Float; 4] {
+    /// `rounding` is how far each component of the destination can be from the value that was stored.
+    pub(super) fn apply(self, source: [Float; 4], destination: [Float; 4], rounding: [f32; 4]) -> [Float; 4] {
         let result = if self.operation.as_raw() < BlendOp::PLUS_EXT.as_raw() {
-            self.by_overlap(source, destination)
+            self.by_overlap(source, destination, rounding)
         } else {
             let with_alpha = |color: [Float; 4], premultiplied: bool| {
                 std::array::from_fn(|at| if premultiplied || at == 3 { color[at] } else { color[at] * color[3] })
@@ -125,7 +126,7 @@ impl AdvancedBlend {
     }
 
     /// The result is premultiplied.
-    fn by_overlap(self, source: [Float; 4], destination: [Float; 4]) -> [Float; 4] {
+    fn by_overlap(self, source: [Float; 4], destination: [Float; 4], rounding: [f32; 4]) -> [Float; 4] {
         let base = |color: [Float; 4], premultiplied: bool| -> Color {
             let [red, green, blue, _] = if premultiplied { without_alpha(color) } else { color };
             [red, green, blue]
@@ -136,7 +137,7 @@ impl AdvancedBlend {
             BlendOp::HSL_SATURATION_EXT => with_luminosity(with_saturation(d, s), d),
             BlendOp::HSL_COLOR_EXT => with_luminosity(s, d),
             BlendOp::HSL_LUMINOSITY_EXT => with_luminosity(d, s),
-            operation => std::array::from_fn(|at| separable(operation, s[at], d[at])),
+            operation => std::array::from_fn(|at| separable(operation, s[at], d[at], rounding[at])),
         };
         // How much of the pixel both cover, and each alone.
         let both = match self.overlap {

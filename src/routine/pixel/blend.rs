@@ -78,7 +78,9 @@ impl ColorTarget {
             destination: texel::unscale(format, stored).map(Float),
             constant: clamp(constant),
         };
-        if let Some(blended) = equation.advanced.map(|advanced| advanced.apply(colors.source, colors.destination)) {
+        if let Some(advanced) = equation.advanced {
+            let rounding = scales.map(|scale| if scale > 1.0 { 0.5 / scale } else { 0.0 });
+            let blended = advanced.apply(colors.source, colors.destination, rounding);
             return std::array::from_fn(|at| (texel::clamp(format, blended[at]) * scales[at]).0);
         }
         std::array::from_fn(|component| {
