@@ -101,7 +101,7 @@ pub fn atan2(y: Float, x: Float) -> Float {
         [-0.333_324_64, 0.199_756_09, -0.140_503_76, 0.099_954_57, -0.060_609_806, 0.025_035_467, -0.004_909_858];
     let steep = y.abs().gt(x.abs());
     let (small, large) = (steep.select(x, y).abs(), steep.select(y, x).abs());
-    let ratio = small.eq(0.0).select(small, small / large);
+    let ratio = small.eq(0.0).select(small, small.eq(large).select(Float::from(1.0), small / large));
     let square = ratio * ratio;
     let angle = (ratio * square).mul_add(polynomial(square, &COEFFICIENTS), ratio);
     let angle = steep.select(FRAC_PI_2 - angle, angle);

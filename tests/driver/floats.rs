@@ -155,6 +155,16 @@ fn doubles_are_rounded_correctly() {
 }
 
 #[test]
+fn the_angle_of_two_infinities_is_a_diagonal() {
+    let signs = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0f32]];
+    let angles = Kernel::new("vec2", "return vec2(atan(x.x, x.y));")
+        .run(&Gpu::new(), &signs.map(|pair| pair.map(|sign| sign * f32::INFINITY)));
+    for ([y, x], [angle, _]) in signs.into_iter().zip(angles) {
+        assert!((angle - y.atan2(x)).abs() < 1e-5, "{angle} for {y}, {x}");
+    }
+}
+
+#[test]
 fn the_sign_of_nan_is_zero() {
     Kernel::new("float", "return sign(x);")
         .expect(&Gpu::new(), &[-3.0, f32::NAN, 0.0, 2.0f32], |_, i| [-1.0, 0.0, 0.0, 1.0][i]);
