@@ -76,8 +76,10 @@ fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u3
         levels.levels[number] = Level::of(&surface, surface.span.address().wrapping_sub(levels.planes[entry]) as u32);
     }
     let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
+    // The decoded plane has an alpha that the format may lack, and a border must not replace that one.
+    let lacks_alpha = matches!(info.format.kind, Kind::Compressed { .. }) && info.format.channels[3].is_none();
     let params = ImageParams {
-        swizzle: info.swizzle,
+        swizzle: info.swizzle.map(|source| if lacks_alpha && source == Source::A { Source::One } else { source }),
         mips: count > 1,
         samples: image.info.samples,
         has_min_lod: min_lod > 0.0,

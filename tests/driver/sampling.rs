@@ -69,6 +69,17 @@ fn each_address_mode_wraps_its_own_way() {
 }
 
 #[test]
+fn a_border_leaves_alpha_at_one_in_a_compressed_format_without_alpha() {
+    let gpu = Gpu::new();
+    let sampler = gpu.sampler(nearest().address_mode_u(Address::CLAMP_TO_BORDER));
+    for format in [vk::Format::ETC2_R8G8B8_UNORM_BLOCK, vk::Format::BC1_RGB_SRGB_BLOCK, vk::Format::BC6H_UFLOAT_BLOCK] {
+        let image = gpu.texture(image_2d(format, 4, 4), &[0u8; 16]);
+        let actual = sample(&gpu, image.sampled(sampler), "sampler2D", "textureLod(image, x.xy, 0)", &along_x(&[2.0]));
+        assert_eq!(actual, [[0.0, 0.0, 0.0, 1.0]], "{format:?}");
+    }
+}
+
+#[test]
 fn an_explicit_level_is_biased_clamped_and_filtered() {
     let gpu = Gpu::new();
     let image = pyramid(&gpu);
