@@ -5,6 +5,11 @@ use rustc_hash::FxHashMap;
 
 const ONE: i32 = 1 << 20;
 const MAX_LEVEL: f32 = 64.0;
+/// No segment that a level asks for is shorter, so that its ends stay apart.
+const SHORTEST: i32 = 8;
+/// An inner level of a little more than one with odd spacing. Its inner points are points of their own, but lie on the
+/// edges, so that they do not count as the inside, which must not depend on the outer levels.
+const BARELY_DIVIDED: [i32; 4] = [0, 2, ONE - 2, ONE];
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Domain {
@@ -55,13 +60,16 @@ fn divide_edge(spacing: Mode, level: f32) -> Vec<i32> {
     let length = f64::from(ONE) * ((1.0 - grown) / fewer + grown / f64::from(count));
     let lower = |end: i32| match count - 2 * end {
         0 => ONE / 2,
-        // Even the shortest segment keeps its ends apart.
-        1 if end > 0 => {
-            (((f64::from(ONE) - length) / 2.0).round() as i32).max((f64::from(end - 1) * length).round() as i32 + 4)
-        }
-        _ => ((f64::from(end) * length).round() as i32).min(ONE / 2 - 4),
+        1 if end > 0 => (((f64::from(ONE) - length) / 2.0).round() as i32)
+            .max((f64::from(end - 1) * length).round() as i32 + SHORTEST),
+        _ => ((f64::from(end) * length).round() as i32).min((ONE - SHORTEST) / 2),
     };
     (0..=count).map(|end| if 2 * end <= count { lower(end) } else { ONE - lower(count - end) }).collect()
+}
+
+fn coordinate(at: i32) -> f32 {
+    let is_on_edge = at.min(ONE - at) <= BARELY_DIVIDED[1];
+    if is_on_edge { (at as f32 / ONE as f32).round() } else { at as f32 / ONE as f32 }
 }
 
 #[derive(Default)]
@@ -78,7 +86,7 @@ impl Mesh {
     fn add(&mut self, corners: &[[i32; 2]]) {
         for &corner in corners {
             let number = *self.numbers.entry(corner).or_insert(self.points.len() as u32);
-            self.points.extend((number as usize == self.points.len()).then(|| corner.map(|at| at as f32 / ONE as f32)));
+            self.points.extend((number as usize == self.points.len()).then(|| corner.map(coordinate)));
             self.corners.push(number);
         }
     }
@@ -163,7 +171,11 @@ impl Tessellator {
         // An inner level of one counts as a little more, unless all levels are one.
         let is_divided = outer[..sides].iter().chain(&inner[..sides - 2]).any(|&level| level > 1.0);
         let edges = outer.map(|level| divide_edge(domain.spacing, level));
-        let inner = inner.map(|level| divide_edge(domain.spacing, if is_divided { level.max(1.0001) } else { level }));
+        let inner = inner.map(|level| match domain.spacing {
+            _ if level > 1.0 || !is_divided => divide_edge(domain.spacing, level),
+            Mode::SpacingFractionalOdd => BARELY_DIVIDED.to_vec(),
+            _ => divide_edge(domain.spacing, 2.0),
+        });
         match (domain.shape, edges) {
             (Mode::Isolines, [_, along, ..]) => {
                 let lines = divide_edge(Mode::SpacingEqual, outer[0]);

@@ -44,6 +44,22 @@ fn every_domain_and_spacing_covers_its_patch_exactly_once() {
 }
 
 #[test]
+fn an_inner_level_of_one_with_odd_spacing_puts_no_point_inside_the_patch() {
+    let evaluation = "
+        layout(triangles, fractional_odd_spacing) in;
+        layout(location = 0) out vec4 color;
+        void main() {
+            gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord;
+            color = vec4(any(equal(gl_TessCoord, vec3(0))));
+        }";
+    let control = control(6, "gl_TessLevelInner[0] = 1;");
+    let state = Graphics { tessellation: Some((6, &control, evaluation)), ..Default::default() };
+    Gpu::new()
+        .picture(state, &rectangle([2, 4, 26, 16], 0.5, WHITE))
+        .expect(|x, y| if inside([2, 4, 26, 16], x, y) && x + 2 * y < 33 { WHITE } else { CLEAR });
+}
+
+#[test]
 fn a_control_shader_reads_any_vertex_of_its_patch_and_shares_outputs_after_a_barrier() {
     let gpu = Gpu::new();
     let control = "
