@@ -11,7 +11,6 @@ pub struct Device {
     /// Its own and its instance's.
     pub extensions: Vec<&'static str>,
     pub queue: vk::Queue,
-    pub queue_flags: vk::DeviceQueueCreateFlags,
 }
 
 pub unsafe fn monitor<'a>(device: vk::Device) -> &'a Monitor {
@@ -100,10 +99,7 @@ pub unsafe fn create_device(
     let is_unrestricted = extensions.contains(&"VK_EXT_depth_range_unrestricted");
     queue.monitor.engine.has_unrestricted_depth.store(is_unrestricted, std::sync::atomic::Ordering::Relaxed);
     let queue = vk::Queue::allocate(allocator, queue)?;
-    // Any queue is internally synchronized, but it is found only by the flags that it was asked for with.
-    let queue_flags = slice(info.p_queue_create_infos, info.queue_create_info_count).first().map(|queue| queue.flags);
-    let queue_flags = queue_flags.unwrap_or_default();
-    create(allocator, out, Device { api_version: instance.api_version, extensions, queue, queue_flags })
+    create(allocator, out, Device { api_version: instance.api_version, extensions, queue })
         .inspect_err(|_| queue.free())
 }
 
@@ -122,5 +118,5 @@ pub unsafe fn get_device_queue(device: vk::Device, _family: u32, _index: u32, ou
 }
 
 pub unsafe fn get_device_queue2(device: vk::Device, info: &vk::DeviceQueueInfo2, out: &mut vk::Queue) {
-    *out = if info.flags == device.get().queue_flags { device.get().queue } else { vk::Queue::null() };
+    *out = if info.flags.is_empty() { device.get().queue } else { vk::Queue::null() };
 }

@@ -48,7 +48,6 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_imageless_framebuffer", 1),
     ("VK_KHR_incremental_present", 2),
     ("VK_KHR_index_type_uint8", 1),
-    ("VK_KHR_internally_synchronized_queues", 1),
     ("VK_KHR_line_rasterization", 1),
     ("VK_KHR_load_store_op_none", 1),
     ("VK_KHR_maintenance1", 2),

@@ -6,7 +6,6 @@ use ash::vk::StructureType as Type;
 mod newer {
     use super::Type;
 
-    pub const PHYSICAL_DEVICE_INTERNALLY_SYNCHRONIZED_QUEUES_FEATURES_KHR: Type = Type::from_raw(1000504000);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
@@ -103,7 +102,6 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_KHR, "indexTypeUint8"),
     (Type::PHYSICAL_DEVICE_INLINE_UNIFORM_BLOCK_FEATURES, "inlineUniformBlock
         descriptorBindingInlineUniformBlockUpdateAfterBind"),
-    (newer::PHYSICAL_DEVICE_INTERNALLY_SYNCHRONIZED_QUEUES_FEATURES_KHR, "internallySynchronizedQueues"),
     (newer::PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT, "legacyVertexAttributes"),
     (Type::PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_KHR, "rectangularLines bresenhamLines smoothLines
         stippledRectangularLines stippledBresenhamLines stippledSmoothLines"),

@@ -23,6 +23,12 @@ fn promoted_extensions_are_offered_by_name_too() {
     assert!(missing.is_empty(), "{missing:?}");
 }
 
+#[test]
+fn the_extension_that_stops_ffmpeg_s_libplacebo_filter_is_not_offered() {
+    let gpu = Gpu::new();
+    assert!(!device_extensions(&gpu.instance, gpu.physical).contains(&"VK_KHR_internally_synchronized_queues".into()));
+}
+
 /// The last word of each line that a binutils program prints about the library, where the line has `marker`.
 fn inspect(program: &str, arguments: &[&str], marker: &str) -> Vec<String> {
     let output = Command::new(program).args(arguments).arg(driver_library()).output().expect("binutils is installed");
