@@ -14,14 +14,15 @@ fn cells(count: u32) -> Vec<Vertex> {
     grid(count, count, |x, y| vertex((x * SIZE) as f32 / count as f32, (y * SIZE) as f32 / count as f32, 0.5, WHITE))
 }
 
-/// A displaced terrain of 256 patches, each cut into 1,152 triangles.
+/// A displaced terrain of 256 patches, each cut into 392 triangles.
+/// Lavapipe leaves holes if a draw makes more than 65,535 points.
 pub fn tessellation(gpu: &Gpu) -> Duration {
     let control = "
         layout(vertices = 1) out;
         void main() {
             gl_out[gl_InvocationID].gl_Position = gl_in[0].gl_Position;
-            gl_TessLevelOuter = float[](24, 24, 24, 24);
-            gl_TessLevelInner = float[](24, 24);
+            gl_TessLevelOuter = float[](14, 14, 14, 14);
+            gl_TessLevelInner = float[](14, 14);
         }";
     let evaluation = "
         layout(quads) in;
