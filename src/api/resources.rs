@@ -42,12 +42,12 @@ pub unsafe fn create_buffer_view(
     allocator: Allocator,
     out: &mut vk::BufferView,
 ) -> Result {
-    create(
-        allocator,
-        out,
-        BufferView::new(buffer_range(info.buffer, info.offset, info.range), known_format(info.format)?),
-    )
-    .map(|()| super::tracking::buffer_view(*out, info.buffer))
+    // Zink asks for views without a format, and crashes on an error. An empty view reads as zero.
+    let view = match known_format(info.format) {
+        Ok(format) => BufferView::new(buffer_range(info.buffer, info.offset, info.range), format),
+        Err(_) => BufferView::new(buffer_range(info.buffer, info.offset, 0), Format::of(vk::Format::R8G8B8A8_UNORM)),
+    };
+    create(allocator, out, view).map(|()| super::tracking::buffer_view(*out, info.buffer))
 }
 
 pub unsafe fn get_buffer_device_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {

@@ -78,3 +78,16 @@ fn texel_buffers_convert_formats() {
     .expect(&gpu, &[0u32; 64], |_, _| 64);
     assert_eq!(written.read(), colors.iter().rev().map(|&[r, g, b, a]| [b, g, r, a]).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_texel_buffer_without_a_format_gets_a_message_and_reads_as_zero() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        Kernel::new("vec4", "return texelFetch(source, 0);")
+            .declare("layout(binding = 1) uniform samplerBuffer source;")
+            .bind(gpu.buffer(&[WHITE; 4]).texels(&gpu, Type::UNIFORM_TEXEL_BUFFER, vk::Format::UNDEFINED))
+            .expect(&gpu, &[[1f32; 4]], |_, _| [0.0; 4]);
+        vec![]
+    });
+    process.run("").expect_message(&["UNDEFINED"]);
+}
