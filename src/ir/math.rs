@@ -83,7 +83,9 @@ fn reduced_sine(x: Float, turns: Float, parity: Int) -> Float {
     let rest = Float::from(1.58).min(Float::from(-1.58).max(rest));
     let rest = (rest.as_int() ^ (parity << 31)).as_float();
     let square = rest * rest;
-    (rest * square).mul_add(polynomial(square, &[-0.166_666_6, 0.008_333_08, -0.000_198_105_18, 2.607_503_1e-6]), rest)
+    let series = polynomial(square, &[-0.166_666_6, 0.008_333_08, -0.000_198_105_18, 2.607_503_1e-6]);
+    // Near the peaks, rounding can go one step past one.
+    Float::from(1.0).min(Float::from(-1.0).max((rest * square).mul_add(series, rest)))
 }
 
 pub fn sin(x: Float) -> Float {

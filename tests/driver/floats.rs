@@ -155,6 +155,13 @@ fn doubles_are_rounded_correctly() {
 }
 
 #[test]
+fn sine_and_cosine_never_pass_one() {
+    let near_zero: Vec<f32> = (0..4096).map(|step| step as f32 * 1e-7).collect();
+    let peaks = Kernel::new("float", "return max(cos(x), -sin(x - radians(90.0)));").run(&Gpu::new(), &near_zero);
+    assert!(peaks.iter().all(|peak| (0.99999..=1.0).contains(peak)));
+}
+
+#[test]
 fn the_angle_of_two_infinities_is_a_diagonal() {
     let signs = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0f32]];
     let angles = Kernel::new("vec2", "return vec2(atan(x.x, x.y));")
