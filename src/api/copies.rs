@@ -1,9 +1,11 @@
 //! Clear and copy commands, and copies on the host.
 
 use super::devices::monitor;
+use super::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
 use crate::object::region::{self, Place, Rows};
+use crate::resource::{Image, Span};
 use crate::transfer;
 use crate::transfer::Transfer;
 
@@ -160,6 +162,26 @@ pub unsafe fn cmd_copy_image_to_buffer(
 pub unsafe fn cmd_copy_image_to_buffer2(buffer: vk::CommandBuffer, info: &vk::CopyImageToBufferInfo2) {
     let parts = buffer_and_image!(info.dst_buffer, info.src_image, slice(info.p_regions, info.region_count));
     buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::download(place, rows, size)));
+}
+
+unsafe fn copy_indirect(
+    buffer: vk::CommandBuffer,
+    list: StridedDeviceAddressRange,
+    count: u32,
+    image: Option<&Arc<Image>>,
+) {
+    let all = Span::at_address(list.address, list.size);
+    buffer.get_mut().extend(
+        (0..count.into()).map(|number: u64| Command::CopyIndirect(all.from(number * list.stride), image.cloned())),
+    );
+}
+
+pub unsafe fn cmd_copy_memory_indirect(buffer: vk::CommandBuffer, info: &CopyMemoryIndirectInfo) {
+    copy_indirect(buffer, info.copy_address_range, info.copy_count, None);
+}
+
+pub unsafe fn cmd_copy_memory_to_image_indirect(buffer: vk::CommandBuffer, info: &CopyMemoryToImageIndirectInfo) {
+    copy_indirect(buffer, info.copy_address_range, info.copy_count, Some(info.dst_image.get()));
 }
 
 pub unsafe fn cmd_blit_image(

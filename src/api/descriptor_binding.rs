@@ -4,6 +4,7 @@ use super::descriptor_sets::{pipeline_layout, write, write_entry};
 use super::prelude::*;
 use crate::object::layout::SetLayout;
 use crate::render::BindPoint;
+use crate::resource::Span;
 use crate::routine::{BoundSet, PUSH_CONSTANT_BYTES};
 use vk::ShaderStageFlags as Stages;
 
@@ -164,7 +165,7 @@ pub unsafe fn cmd_set_descriptor_buffer_offsets2(
 ) {
     let places = slice(info.p_buffer_indices, info.set_count).iter().zip(slice(info.p_offsets, info.set_count));
     for (number, (&index, offset)) in (info.first_set..).zip(places) {
-        let descriptors = device_span(
+        let descriptors = Span::at_address(
             buffer.get().descriptor_buffers[index as usize] + offset,
             set_layout(info.layout, info.p_next, number).size,
         );

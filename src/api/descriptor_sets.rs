@@ -5,8 +5,8 @@ use super::resources::{buffer_range, known_format};
 use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, SetContents, UpdateTemplate};
 use crate::object::layout::{BindingInfo, PipelineLayout, SetLayout};
 use crate::object::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
-use crate::resource::BufferView;
 use crate::resource::descriptor::{BufferDescriptor, MAX_DESCRIPTOR_SIZE};
+use crate::resource::{BufferView, Span};
 use vk::DescriptorType as Type;
 
 unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayout> {
@@ -255,7 +255,7 @@ pub unsafe fn update_descriptor_set_with_template(
 pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, size: usize, out: *mut c_void) {
     // Every member of the union is a pointer.
     let source = info.data.p_uniform_buffer;
-    let span = || device_span((*source).address, (*source).range);
+    let span = || Span::at_address((*source).address, (*source).range);
     let bytes = match info.ty {
         _ if source.is_null() => [0; MAX_DESCRIPTOR_SIZE],
         Type::SAMPLER => padded(*(*info.data.p_sampler).get()),

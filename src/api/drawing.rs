@@ -23,6 +23,11 @@ pub unsafe fn cmd_bind_index_buffer2(
         _ => 4,
     };
     buffer.get_mut().change([StateChange::IndexBuffer((buffer_range(indices, offset, size), bytes))]);
+    cmd_set_primitive_restart_index(buffer, u32::MAX >> (32 - 8 * bytes));
+}
+
+pub unsafe fn cmd_set_primitive_restart_index(buffer: vk::CommandBuffer, index: u32) {
+    buffer.get_mut().change([StateChange::RestartIndex(index)]);
 }
 
 /// Each range with its binding. Offsets and sizes may be null.

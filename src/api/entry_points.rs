@@ -37,6 +37,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device copies::cmd_copy_image_to_buffer, 6, "vkCmdCopyImageToBuffer:1.0";
     Device copies::cmd_copy_image_to_buffer2, 2,
         "vkCmdCopyImageToBuffer2:1.3 vkCmdCopyImageToBuffer2KHR:KHR_copy_commands2";
+    Device copies::cmd_copy_memory_indirect, 2, "vkCmdCopyMemoryIndirectKHR:KHR_copy_memory_indirect";
+    Device copies::cmd_copy_memory_to_image_indirect, 2, "vkCmdCopyMemoryToImageIndirectKHR:KHR_copy_memory_indirect";
     Device copies::cmd_fill_buffer, 5, "vkCmdFillBuffer:1.0";
     Device copies::cmd_resolve_image, 7, "vkCmdResolveImage:1.0";
     Device copies::cmd_resolve_image2, 2, "vkCmdResolveImage2:1.3 vkCmdResolveImage2KHR:KHR_copy_commands2";
@@ -151,6 +153,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Device drawing::cmd_draw_multi_indexed, 7, "vkCmdDrawMultiIndexedEXT:EXT_multi_draw";
     Device drawing::cmd_end_conditional_rendering, 1, "vkCmdEndConditionalRenderingEXT:EXT_conditional_rendering";
     Device drawing::cmd_end_transform_feedback, 5, "vkCmdEndTransformFeedbackEXT:EXT_transform_feedback";
+    Device drawing::cmd_set_primitive_restart_index, 2, "vkCmdSetPrimitiveRestartIndexEXT:EXT_primitive_restart_index";
     Device dynamic_state::cmd_set_color_blend_advanced, 4,
         "vkCmdSetColorBlendAdvancedEXT:EXT_extended_dynamic_state3|EXT_shader_object";
     Device dynamic_state::cmd_set_depth_bias2, 2, "vkCmdSetDepthBias2EXT:EXT_depth_bias_control";

@@ -36,6 +36,8 @@ pub unsafe fn get_physical_device_format_properties2(
     fill(out.p_next, |out: &mut vk::FormatProperties3| {
         [out.linear_tiling_features, out.optimal_tiling_features, out.buffer_features] = features(format)
     });
+    // Resolving happens in the tile.
+    fill(out.p_next, |out: &mut vk::SubpassResolvePerformanceQueryEXT| out.optimal = vk::TRUE);
 }
 
 pub unsafe fn get_physical_device_image_format_properties(

@@ -92,6 +92,34 @@ structures! {
     PhysicalDeviceLegacyVertexAttributesProperties = 1000495001 {
         pub native_unaligned_performance: vk::Bool32,
     }
+
+    PhysicalDeviceCopyMemoryIndirectProperties = 1000426001 {
+        pub supported_queues: vk::QueueFlags,
+    }
+
+    CopyMemoryIndirectInfo = 1000549002 {
+        pub src_copy_flags: u32,
+        pub dst_copy_flags: u32,
+        pub copy_count: u32,
+        pub copy_address_range: StridedDeviceAddressRange,
+    }
+
+    CopyMemoryToImageIndirectInfo = 1000549003 {
+        pub src_copy_flags: u32,
+        pub copy_count: u32,
+        pub copy_address_range: StridedDeviceAddressRange,
+        pub dst_image: vk::Image,
+        pub dst_image_layout: vk::ImageLayout,
+        pub p_image_subresources: *const vk::ImageSubresourceLayers,
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct StridedDeviceAddressRange {
+    pub address: vk::DeviceAddress,
+    pub size: u64,
+    pub stride: u64,
 }
 
 /// A `VkDefaultVertexAttributeValueKHR`.

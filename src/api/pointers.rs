@@ -22,10 +22,6 @@ pub unsafe fn host_span(start: *const c_void, length: usize) -> Span {
     Span::new(start.cast_mut().cast(), length)
 }
 
-pub unsafe fn device_span(address: vk::DeviceAddress, length: u64) -> Span {
-    Span::new(std::ptr::with_exposed_provenance_mut(address as usize), length as usize)
-}
-
 pub unsafe fn text<'a>(start: *const c_char) -> &'a str {
     if start.is_null() { "" } else { CStr::from_ptr(start).to_str().unwrap_or("") }
 }

@@ -295,6 +295,9 @@ unsafe fn extensions(chain: *mut c_void) {
         PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
         PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }
         PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
+        PhysicalDeviceCopyMemoryIndirectProperties {
+            supported_queues: QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER,
+        }
         PhysicalDeviceRobustness2PropertiesEXT {
             robust_storage_buffer_access_size_alignment | robust_uniform_buffer_access_size_alignment: 4,
         }

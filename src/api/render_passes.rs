@@ -10,21 +10,24 @@ use vk::ImageAspectFlags as Aspects;
 unsafe fn attachment(
     info: &vk::RenderingAttachmentInfo,
     aspect: Aspects,
-    flags: vk::RenderingFlags,
+    pass: &vk::RenderingInfo,
 ) -> Option<Attachment> {
+    let flags = pass.flags;
     let surface = info.image_view.optional()?.attachment(aspect)?;
     let (resumes, suspends) =
         (flags.contains(vk::RenderingFlags::RESUMING), flags.contains(vk::RenderingFlags::SUSPENDING));
     let value = (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then_some(info.clear_value.color.uint32);
     let resolves = info.resolve_mode != vk::ResolveModeFlags::NONE && !suspends;
-    Some(Attachment {
-        surface,
-        clear: value.map(|value| if aspect == Aspects::STENCIL { stencil_of(value) } else { value }),
-        store: suspends || info.store_op != vk::AttachmentStoreOp::DONT_CARE,
-        resolve: resolves
-            .then(|| Some((info.resolve_image_view.optional()?.attachment(aspect)?, info.resolve_mode)))
-            .flatten(),
-    })
+    let clear = value.map(|value| if aspect == Aspects::STENCIL { stencil_of(value) } else { value });
+    let store = suspends || info.store_op != vk::AttachmentStoreOp::DONT_CARE;
+    let resolve = resolves.then(|| Some((info.resolve_image_view.optional()?.attachment(aspect)?, info.resolve_mode)));
+    let attachment = Attachment { resolve: resolve.flatten(), ..Attachment::new(surface, clear, store) };
+    Some(attachment.rendered_with(implicit_samples(pass.p_next), info.resolve_mode))
+}
+
+unsafe fn implicit_samples(chain: *const c_void) -> u32 {
+    let info = find_or_default::<vk::MultisampledRenderToSingleSampledInfoEXT>(chain);
+    if info.multisampled_render_to_single_sampled_enable == vk::FALSE { 1 } else { info.rasterization_samples.as_raw() }
 }
 
 pub unsafe fn cmd_begin_rendering(buffer: vk::CommandBuffer, info: &vk::RenderingInfo) {
@@ -33,12 +36,9 @@ pub unsafe fn cmd_begin_rendering(buffer: vk::CommandBuffer, info: &vk::Renderin
         area: render_area(info.render_area, info.p_next),
         layers: info.layer_count,
         view_mask: info.view_mask,
-        colors: colors.iter().map(|color| attachment(color, Aspects::COLOR, info.flags)).collect(),
-        depth: info.p_depth_attachment.as_ref().and_then(|depth| attachment(depth, Aspects::DEPTH, info.flags)),
-        stencil: info
-            .p_stencil_attachment
-            .as_ref()
-            .and_then(|stencil| attachment(stencil, Aspects::STENCIL, info.flags)),
+        colors: colors.iter().map(|color| attachment(color, Aspects::COLOR, info)).collect(),
+        depth: info.p_depth_attachment.as_ref().and_then(|depth| attachment(depth, Aspects::DEPTH, info)),
+        stencil: info.p_stencil_attachment.as_ref().and_then(|stencil| attachment(stencil, Aspects::STENCIL, info)),
     })));
 }
 
@@ -71,7 +71,7 @@ macro_rules! render_pass {
             .map(|references| references.iter().map(|reference| reference.attachment).collect::<Vec<_>>());
             let depth_stencil = *depth_stencil.first().unwrap_or(&vk::ATTACHMENT_UNUSED);
             let depth_stencil_resolve = (vk::ATTACHMENT_UNUSED, Default::default());
-            Subpass { view_mask: 0, inputs, colors, resolves, depth_stencil, depth_stencil_resolve }
+            Subpass { view_mask: 0, inputs, colors, resolves, depth_stencil, depth_stencil_resolve, samples: 1 }
         });
         RenderPass { attachments: attachments.collect(), subpasses: subpasses.collect() }
     }};
@@ -102,10 +102,10 @@ pub unsafe fn create_render_pass2(
     for (subpass, description) in render_pass.subpasses.iter_mut().zip(slice(info.p_subpasses, info.subpass_count)) {
         subpass.view_mask = description.view_mask;
         let resolve = find_or_default::<vk::SubpassDescriptionDepthStencilResolve>(description.p_next);
-        if let Some(target) = resolve.p_depth_stencil_resolve_attachment.as_ref() {
-            subpass.depth_stencil_resolve =
-                (target.attachment, [resolve.depth_resolve_mode, resolve.stencil_resolve_mode]);
-        }
+        let target =
+            resolve.p_depth_stencil_resolve_attachment.as_ref().map_or(vk::ATTACHMENT_UNUSED, |it| it.attachment);
+        subpass.depth_stencil_resolve = (target, [resolve.depth_resolve_mode, resolve.stencil_resolve_mode]);
+        subpass.samples = implicit_samples(description.p_next);
     }
     create(allocator, out, Arc::new(render_pass))
 }

@@ -3,6 +3,8 @@
 use super::{Format, Kind, Numeric};
 use ash::vk::{self, FormatFeatureFlags2 as Feature};
 
+const COPY_IMAGE_INDIRECT_DST: Feature = Feature::from_raw(1 << 59);
+
 impl Format {
     fn is_scaled(&self) -> bool {
         matches!(self.numeric, Numeric::Uscaled | Numeric::Sscaled)
@@ -37,8 +39,11 @@ impl Format {
 
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Feature {
         let when = |condition: bool, features: Feature| if condition { features } else { Feature::empty() };
-        let basic =
-            Feature::SAMPLED_IMAGE | Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::HOST_IMAGE_TRANSFER_EXT;
+        let basic = Feature::SAMPLED_IMAGE
+            | Feature::TRANSFER_SRC
+            | Feature::TRANSFER_DST
+            | Feature::HOST_IMAGE_TRANSFER_EXT
+            | COPY_IMAGE_INDIRECT_DST;
         let filters =
             when(!self.is_integer(), Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX);
         let readable = basic | filters | Feature::BLIT_SRC;

@@ -174,6 +174,15 @@ impl Format {
         matches!(self.numeric, Numeric::Uint | Numeric::Sint)
     }
 
+    /// How samples are resolved where nothing else is asked for.
+    pub fn usual_resolve(&self) -> vk::ResolveModeFlags {
+        if self.is_integer() || self.kind != Kind::Color {
+            vk::ResolveModeFlags::SAMPLE_ZERO
+        } else {
+            vk::ResolveModeFlags::AVERAGE
+        }
+    }
+
     /// How many 32-bit words hold a texel.
     pub fn words(&self) -> usize {
         self.bytes.div_ceil(4) as usize

@@ -7,7 +7,7 @@ use super::pipeline::Pipeline;
 use super::query::QueryPool;
 use super::render_pass::RenderPassInstance;
 use crate::render::{Aspect, BindPoint, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
-use crate::resource::{DeviceMemory, Span};
+use crate::resource::{DeviceMemory, Image, Span};
 use crate::routine::{BoundSet, MAX_SETS, Program};
 use crate::transfer::Transfer;
 use ash::vk;
@@ -52,6 +52,8 @@ pub enum Command {
     },
     DispatchIndirect(Span),
     Transfer(Box<Transfer>),
+    /// The arguments of one copy: to this image, or else to memory.
+    CopyIndirect(Span, Option<Arc<Image>>),
     Barrier,
     SetEvent(Flag, bool),
     WaitEvent(Flag),

@@ -6,13 +6,16 @@ use ash::vk::StructureType as Type;
 mod newer {
     use super::Type;
 
+    pub const PHYSICAL_DEVICE_COPY_MEMORY_INDIRECT_FEATURES_KHR: Type = Type::from_raw(1000549000);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR: Type = Type::from_raw(1000584000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR: Type = Type::from_raw(1000630000);
+    pub const PHYSICAL_DEVICE_PRIMITIVE_RESTART_INDEX_FEATURES_EXT: Type = Type::from_raw(1000678000);
     pub const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Type = Type::from_raw(1000558000);
     pub const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Type = Type::from_raw(1000564000);
+    pub const PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR: Type = Type::from_raw(1000387000);
     pub const PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR: Type = Type::from_raw(1000527000);
     pub const PHYSICAL_DEVICE_VULKAN_1_4_FEATURES: Type = Type::from_raw(55);
     pub const PHYSICAL_DEVICE_ZERO_INITIALIZE_DEVICE_MEMORY_FEATURES_EXT: Type = Type::from_raw(1000620000);
@@ -49,6 +52,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         computeDerivativeGroupLinear"),
     (Type::PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, "conditionalRendering inheritedConditionalRendering"),
     (Type::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, "cooperativeMatrix cooperativeMatrixRobustBufferAccess"),
+    (newer::PHYSICAL_DEVICE_COPY_MEMORY_INDIRECT_FEATURES_KHR, "indirectMemoryCopy indirectMemoryToImageCopy"),
     (Type::PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT, "customBorderColors customBorderColorWithoutFormat"),
     (Type::PHYSICAL_DEVICE_BLEND_OPERATION_ADVANCED_FEATURES_EXT, "advancedBlendCoherentOperations"),
     (Type::PHYSICAL_DEVICE_DEPTH_BIAS_CONTROL_FEATURES_EXT, "depthBiasControl
@@ -114,6 +118,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (newer::PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR, "maintenance10"),
     (Type::PHYSICAL_DEVICE_MEMORY_PRIORITY_FEATURES_EXT, "memoryPriority"),
     (Type::PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT, "multiDraw"),
+    (Type::PHYSICAL_DEVICE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_FEATURES_EXT, "multisampledRenderToSingleSampled"),
     (Type::PHYSICAL_DEVICE_MULTIVIEW_FEATURES, "multiview multiviewGeometryShader multiviewTessellationShader"),
     (Type::PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, "mutableDescriptorType"),
     (Type::PHYSICAL_DEVICE_NESTED_COMMAND_BUFFER_FEATURES_EXT, "nestedCommandBuffer nestedCommandBufferRendering
@@ -125,6 +130,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, "pipelineRobustness"),
     (Type::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR, "presentId"),
     (Type::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, "presentWait"),
+    (newer::PHYSICAL_DEVICE_PRIMITIVE_RESTART_INDEX_FEATURES_EXT, "primitiveRestartIndex"),
     (Type::PHYSICAL_DEVICE_PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, "primitiveTopologyListRestart
         primitiveTopologyPatchListRestart"),
     (Type::PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT, "primitivesGeneratedQuery
@@ -166,6 +172,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES_KHR, "shaderSubgroupRotate shaderSubgroupRotateClustered"),
     (Type::PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, "shaderSubgroupUniformControlFlow"),
     (Type::PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES, "shaderTerminateInvocation"),
+    (newer::PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR, "shaderUntypedPointers"),
     (Type::PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES, "subgroupSizeControl computeFullSubgroups"),
     (Type::PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT, "swapchainMaintenance1"),
     (Type::PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, "synchronization2"),

@@ -5,7 +5,7 @@ use ash::vk;
 
 /// A name that ends with `*` stands for all that start so.
 const UNSUPPORTED: &[&str] = &[
-    "sparseResidency16Samples protectedMemory pipelineProtectedAccess textureCompressionASTC_HDR",
+    "sparseResidency16Samples protectedMemory textureCompressionASTC_HDR",
     "bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice descriptorBufferCaptureReplay",
     "shaderBufferFloat16* shaderSharedFloat16*",
     "extendedDynamicState3Conservative* extendedDynamicState3ExtraPrimitive*",

@@ -93,12 +93,11 @@ pub fn resolve(
 ) -> impl Iterator<Item = Transfer> {
     from.planes().zip(to.planes()).map(move |(source_plane, target_plane)| {
         let (source, target) = (from.surface(source_plane, size), to.surface(target_plane, size));
-        let usual =
-            if source.format.is_integer() { vk::ResolveModeFlags::SAMPLE_ZERO } else { vk::ResolveModeFlags::AVERAGE };
+
         Transfer::Resolve {
             source,
             target,
-            mode: modes.map_or(usual, |modes| modes[usize::from(source.format.has_stencil())]),
+            mode: modes.map_or(source.format.usual_resolve(), |modes| modes[usize::from(source.format.has_stencil())]),
         }
     })
 }

@@ -21,6 +21,8 @@ pub struct Subpass {
     pub resolves: Vec<u32>,
     pub depth_stencil: u32,
     pub depth_stencil_resolve: (u32, [Mode; 2]),
+    /// How many samples single-sampled attachments are drawn on with.
+    pub samples: u32,
 }
 
 impl Subpass {
@@ -64,12 +66,7 @@ impl RenderPassInstance {
         let value = self.clear_values.get(number as usize).filter(|_| clears);
         let is_used_later = self.render_pass.subpasses[self.subpass + 1..].iter().any(|later| later.uses(number));
         let store = is_used_later || operations.store[side] != vk::AttachmentStoreOp::DONT_CARE;
-        Some(Attachment {
-            surface,
-            clear: value.map(|&value| if side == 1 { stencil_of(value) } else { value }),
-            store,
-            resolve: None,
-        })
+        Some(Attachment::new(surface, value.map(|&value| if side == 1 { stencil_of(value) } else { value }), store))
     }
 
     /// The views in which the current subpass is the first to use an attachment. Without multiview there is one view.
@@ -113,15 +110,14 @@ impl RenderPassInstance {
         {
             commands.extend([Command::BeginPass(Box::new(pass)), Command::EndPass]);
         }
-        let target = |number: u32, aspect, resolve: u32, mode: Mode| {
+        let target = |number: u32, aspect, resolve: u32, mode: Option<Mode>| {
             let attachment = self.attachment(number, aspect, self.fresh_views(number) == subpass.view_mask.max(1))?;
-            let mode = if aspect == Aspect::COLOR && attachment.surface.format.is_integer() {
-                Mode::SAMPLE_ZERO
-            } else {
-                mode
-            };
+            let mode = mode.unwrap_or(attachment.surface.format.usual_resolve());
             let resolve = self.view(resolve).filter(|_| mode != Mode::NONE).and_then(|view| view.attachment(aspect));
-            Some(Attachment { resolve: resolve.map(|surface| (surface, mode)), ..attachment })
+            Some(
+                Attachment { resolve: resolve.map(|surface| (surface, mode)), ..attachment }
+                    .rendered_with(subpass.samples, mode),
+            )
         };
         let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(vk::ATTACHMENT_UNUSED));
         let (resolve, modes) = subpass.depth_stencil_resolve;
@@ -130,10 +126,10 @@ impl RenderPassInstance {
                 .colors
                 .iter()
                 .zip(resolves)
-                .map(|(&color, resolve)| target(color, Aspect::COLOR, resolve, Mode::AVERAGE))
+                .map(|(&color, resolve)| target(color, Aspect::COLOR, resolve, None))
                 .collect(),
-            depth: target(subpass.depth_stencil, Aspect::DEPTH, resolve, modes[0]),
-            stencil: target(subpass.depth_stencil, Aspect::STENCIL, resolve, modes[1]),
+            depth: target(subpass.depth_stencil, Aspect::DEPTH, resolve, Some(modes[0])),
+            stencil: target(subpass.depth_stencil, Aspect::STENCIL, resolve, Some(modes[1])),
             ..self.empty_pass(subpass.view_mask)
         })));
     }

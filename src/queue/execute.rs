@@ -1,12 +1,11 @@
 //! Replays recorded commands.
 
 use super::observer::Observer;
-use super::{FOREVER, Monitor, timestamp};
+use super::{FOREVER, Monitor, indirect, timestamp};
 use crate::object::Result;
 use crate::object::command::{Command, Recording};
 use crate::object::query::QueryPool;
-use crate::render::{Draw, Renderer};
-use crate::resource::Span;
+use crate::render::Renderer;
 use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::transfer;
 use ash::vk;
@@ -105,7 +104,7 @@ impl Executor<'_> {
             &Draw(draw) => renderer.draw(draw),
             &DrawIndirect { indexed, arguments, stride, max_count, count } => {
                 for index in 0..count.map_or(max_count, |count| max_count.min(count.read(0))) {
-                    renderer.draw(indirect_draw(arguments.from(u64::from(index) * u64::from(stride)), indexed, index));
+                    renderer.draw(indirect::draw(arguments.from(u64::from(index) * u64::from(stride)), indexed, index));
                 }
             }
             &DrawByteCount { mut draw, counter, offset, stride } => {
@@ -117,6 +116,12 @@ impl Executor<'_> {
             Transfer(operation) => {
                 renderer.flush();
                 transfer::run(&self.monitor.engine, operation);
+            }
+            CopyIndirect(arguments, image) => {
+                renderer.flush();
+                indirect::copy(*arguments, image.as_deref())
+                    .iter()
+                    .for_each(|part| transfer::run(&self.monitor.engine, part));
             }
             Barrier => renderer.flush(),
             SetEvent(event, value) => {
@@ -171,11 +176,4 @@ impl Executor<'_> {
         (1..self.view_mask.count_ones()).for_each(|view| pool.finish(query + view, &[]));
         self.monitor.announce();
     }
-}
-
-fn indirect_draw(arguments: Span, indexed: bool, draw_index: u32) -> Draw {
-    let [count, instances, first, fourth] = arguments.read::<[u32; 4]>(0);
-    let (vertex_offset, first_instance) =
-        if indexed { (Some(fourth as i32), arguments.read(16)) } else { (None, fourth) };
-    Draw { count, first, vertex_offset, instances, first_instance, draw_index }
 }

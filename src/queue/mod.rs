@@ -1,6 +1,7 @@
 //! The queue: a thread that runs submissions in order.
 
 mod execute;
+mod indirect;
 mod monitor;
 mod observer;
 mod primitives;

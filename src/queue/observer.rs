@@ -65,7 +65,7 @@ impl Observer {
                 self.continue_with(Activity::Dispatches, "Dispatches");
                 self.count_with_shaders(true);
             }
-            Transfer(_) if !is_rendering => {
+            Transfer(_) | CopyIndirect(..) if !is_rendering => {
                 self.continue_with(Activity::Transfers, "Transfers");
                 self.pass.iter_mut().for_each(|pass| pass.commands += 1);
             }

@@ -126,12 +126,12 @@ impl DrawCall {
 
     /// The runs of elements between restarts.
     pub fn strips(&self) -> SmallVec<[Range<u32>; 1]> {
-        let (count, restart) = (self.draw.count, u32::MAX >> (32 - 8 * self.indices.1.clamp(1, 4)));
+        let count = self.draw.count;
         let (mut strips, mut indices, mut start) = (SmallVec::new(), Vec::new(), 0);
-        for first in (0..count).step_by(4096).take_while(|_| self.restarts) {
+        for first in (0..count).step_by(4096).take_while(|_| self.restart.is_some()) {
             indices.clear();
             self.read_indices(first..count.min(first.saturating_add(4096)), &mut indices);
-            for (element, _) in (first..).zip(&indices).filter(|&(_, &index)| index == restart) {
+            for (element, _) in (first..).zip(&indices).filter(|&(_, &index)| Some(index) == self.restart) {
                 strips.push(std::mem::replace(&mut start, element + 1)..element);
             }
         }

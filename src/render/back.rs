@@ -3,7 +3,7 @@
 use super::bins::{Bins, Run};
 use super::engine::{Engine, Scratch};
 use super::flush::{Depth, Item};
-use super::pass::Target;
+use super::pass::{Slot, Target};
 use super::{Counters, Statistic};
 use parking_lot::Mutex;
 
@@ -14,6 +14,10 @@ pub struct Tiles<'a> {
     pub bins: &'a [&'a Bins],
     pub depth: Depth,
     pub counters: Mutex<&'a mut Counters>,
+}
+
+fn count_triangles(runs: &[(u32, Run)]) -> usize {
+    runs.iter().map(|(_, run)| run.triangles().len()).sum()
 }
 
 impl Tiles<'_> {
@@ -31,7 +35,7 @@ impl Tiles<'_> {
             }
         }
         let runs = |tile: u32| &sorted[starts[tile as usize]..starts[tile as usize + 1]];
-        let resolves = self.depth == Depth::End && target.mask(|slot| slot.resolve.is_some()) != 0;
+        let resolves = self.resolved() != 0;
         let is_due =
             |tile: u32| resolves || self.depth != Depth::Draws && target.uncleared.get(tile as usize) == Some(&true);
         let has_work =
@@ -45,6 +49,15 @@ impl Tiles<'_> {
         tiles
     }
 
+    /// The slots that this flush resolves. Shaders may read what implicit samples stand for before the pass ends.
+    fn resolved(&self) -> u32 {
+        self.target.mask(|slot| match self.depth {
+            Depth::Draws => false,
+            Depth::Memory => slot.is_implicit,
+            Depth::End => slot.resolve.is_some(),
+        })
+    }
+
     fn compile(&self) {
         let routine = |&(item, blocks): &(u32, bool)| match &self.items[item as usize] {
             Item::Draw(call) => Some(&call.pipeline.pixels[usize::from(blocks)]).filter(|routine| !routine.is_ready()),
@@ -56,14 +69,20 @@ impl Tiles<'_> {
         self.engine.parallel(routines.len(), |number| _ = routines[number].executable(&self.engine.routines));
     }
 
+    fn shade_postponed(&self, scratch: &mut Scratch) {
+        scratch.quads.postponed.drain(|item, form, arguments| {
+            let Item::Draw(call) = &self.items[item as usize] else { return };
+            // SAFETY: the call was put together for this draw, this tile and these bins.
+            unsafe { scratch.worker.run(&call.pipeline.pixels[form], arguments, &mut scratch.frame) };
+            self.engine.blame(call.pipeline.pixel_key().shader.iter().map(|shader| &shader.program));
+        });
+    }
+
     fn run_tile(&self, scratch: &mut Scratch, number: u32, runs: &[(u32, Run)]) {
         let (target, ends) = (self.target, self.depth == Depth::End);
-        let cleared = if target.uncleared.get(number as usize) == Some(&true) {
-            target.mask(|slot| slot.clear.is_some())
-        } else {
-            0
-        };
-        let resolved = if ends { target.mask(|slot| slot.resolve.is_some()) } else { 0 };
+        let cleared =
+            if target.uncleared.get(number as usize) == Some(&true) { target.mask(Slot::starts_afresh) } else { 0 };
+        let resolved = self.resolved();
         let (reads, writes) =
             runs.iter().fold((resolved, cleared), |(reads, writes), (_, run)| match &self.items[run.item as usize] {
                 Item::Draw(call) => (reads | call.pipeline.reads, writes | call.pipeline.writes),
@@ -81,21 +100,30 @@ impl Tiles<'_> {
 
         let tile = &mut scratch.tile;
         tile.begin(target.plane_count, target.tile_place(number), target.area);
-        slots(cleared & (reads | writes)).for_each(|slot| {
-            tile.clear(slot.planes, slot.surface.samples, slot.clear.unwrap_or_default(), target.area)
+        slots(cleared & (reads | writes)).for_each(|slot| match (slot.clear, &slot.resolve) {
+            (None, Some((single, _))) => tile.spread(slot.planes, slot.surface.samples, single),
+            (words, _) => tile.clear(slot.planes, slot.surface.samples, words.unwrap_or_default(), target.area),
         });
         slots(reads & !cleared).for_each(|slot| tile.transfer::<false>(slot.planes, &slot.surface));
+        let mut triangles = count_triangles(runs);
         for runs in runs.chunk_by(|a, b| a.0 == b.0 && a.1.item == b.1.item) {
             let (job, Run { item, .. }) = runs[0];
+            if !matches!(&self.items[item as usize], Item::Draw(call) if scratch.quads.postponed.has_room_for(&call.pipeline))
+            {
+                self.shade_postponed(scratch);
+            }
             match &self.items[item as usize] {
                 Item::Clear(clear) => slots(1 << clear.slot)
                     .for_each(|slot| scratch.tile.clear(slot.planes, slot.surface.samples, clear.words, clear.area)),
                 Item::Draw(call) => {
+                    scratch.quads.postpones = scratch.quads.postponed.begin(item, &call.pipeline, triangles);
+                    triangles -= count_triangles(runs);
                     scratch.rasterize(call, self.bins[job as usize], runs.iter().map(|(_, run)| run.triangles()));
                     self.engine.blame(call.pipeline.pixel_key().shader.iter().map(|shader| &shader.program));
                 }
             }
         }
+        self.shade_postponed(scratch);
         slots(writes).for_each(|slot| scratch.tile.transfer::<true>(slot.planes, &slot.surface));
         for (slot, (surface, routine)) in slots(resolved).filter_map(|slot| Some((slot, slot.resolve.as_ref()?))) {
             if let Some(routine) = routine {

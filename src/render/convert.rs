@@ -56,8 +56,7 @@ impl Engine {
     /// A resolve is a pass without draws.
     pub fn resolve(&self, source: Surface, target: Surface, mode: vk::ResolveModeFlags) {
         let [width, height, layers] = source.extent;
-        let colors =
-            vec![Some(Attachment { surface: source, clear: None, store: false, resolve: Some((target, mode)) })];
+        let colors = vec![Some(Attachment { resolve: Some((target, mode)), ..Attachment::new(source, None, false) })];
         let pass = Pass {
             area: vk::Extent2D { width, height }.into(),
             layers,

@@ -91,7 +91,8 @@ pub struct DrawCall {
     /// It changes too often to be shared with the others in `constants`.
     pub first_scissor: Rect,
     pub indices: (Span, u32),
-    pub restarts: bool,
+    /// The index that restarts a strip, if one does.
+    pub restart: Option<u32>,
     pub draw: Draw,
     pub view: u32,
 }
@@ -205,6 +206,9 @@ impl Pending {
     pub fn run(&mut self, engine: &Engine, target: &mut Target, depth: Depth) {
         if self.items.is_empty() && (depth == Depth::Draws || depth == Depth::Memory && target.uncleared.is_empty()) {
             return;
+        }
+        if depth != Depth::End {
+            target.keep_implicit_samples();
         }
         self.close_job();
         if self.bins.len() < self.jobs.len() {

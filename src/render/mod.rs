@@ -19,6 +19,7 @@ mod pass;
 mod pipeline;
 mod placement;
 mod plane;
+mod postponed;
 mod prefetch;
 mod quads;
 mod raster;

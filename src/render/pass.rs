@@ -1,7 +1,7 @@
 //! A render pass instance: its attachments, their planes in a tile, and its grid of tiles.
 
 use super::MAX_COLOR_TARGETS;
-use crate::resource::Surface;
+use crate::resource::{DeviceMemory, Surface};
 use crate::routine::pixel::{Planes, TILE_SIZE};
 use crate::routine::resolve::ResolveKey;
 use crate::routine::{Routine, pack_texel};
@@ -15,6 +15,25 @@ pub struct Attachment {
     /// Whether anything reads it after the pass.
     pub store: bool,
     pub resolve: Option<(Surface, vk::ResolveModeFlags)>,
+    /// Set where `surface` has no memory, and only stands for the samples of the one that it is resolved to.
+    pub is_implicit: bool,
+}
+
+impl Attachment {
+    pub fn new(surface: Surface, clear: Option<[u32; 4]>, store: bool) -> Attachment {
+        Attachment { surface, clear, store, resolve: None, is_implicit: false }
+    }
+
+    /// Has a single-sampled attachment drawn on with the samples that the pass asks for, and then resolved.
+    pub fn rendered_with(self, samples: u32, mode: vk::ResolveModeFlags) -> Attachment {
+        let Surface { format, extent, .. } = self.surface;
+        if self.surface.samples >= samples {
+            return self;
+        }
+        let surface = Surface::in_rows(format, extent, samples, (extent[0] * format.bytes).into(), extent[1].into());
+        let mode = if mode.is_empty() { format.usual_resolve() } else { mode };
+        Attachment { surface, store: false, resolve: Some((self.surface, mode)), is_implicit: true, ..self }
+    }
 }
 
 /// A subpass, or one dynamic rendering. Input attachments are read from memory, through their descriptors.
@@ -86,6 +105,16 @@ pub struct Slot {
     pub store: bool,
     /// Where to, and by which routine unless the first sample is the result.
     pub resolve: Option<(Surface, Option<Routine<ResolveKey>>)>,
+    pub is_implicit: bool,
+    /// Holds implicit samples between flushes.
+    memory: Option<DeviceMemory>,
+}
+
+impl Slot {
+    /// Whether a tile's first contents come from elsewhere than `surface`.
+    pub fn starts_afresh(&self) -> bool {
+        self.clear.is_some() || self.is_implicit
+    }
 }
 
 #[derive(Default)]
@@ -98,7 +127,7 @@ pub struct Target {
     /// The grid's first column and row, and how many it has.
     pub first_tile: [u32; 2],
     pub tiles: [u32; 2],
-    /// For each tile, whether its clears are still to be done. Empty when all are.
+    /// For each tile, whether the slots that start afresh have yet to. Empty when none has.
     pub uncleared: Vec<bool>,
 }
 
@@ -115,7 +144,7 @@ impl Target {
         let mut target = Target { area, layers, view_mask: pass.view_mask, first_tile, tiles, ..Target::default() };
         let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
         for (slot, attachment) in target.slots.iter_mut().zip(attachments) {
-            let Some(Attachment { surface, clear, store, resolve }) =
+            let Some(Attachment { surface, clear, store, resolve, is_implicit }) =
                 attachment.clone().filter(|it| it.surface.format.bytes.is_power_of_two())
             else {
                 continue;
@@ -128,13 +157,21 @@ impl Target {
                 resolve.filter(|(to, _)| to.format.bytes == format.bytes).map(|(to, mode)| (to, routine(mode)));
             let (planes, clear) =
                 (Planes { format, first: target.plane_count }, clear.map(|value| packed_words(format, value)));
-            *slot = Some(Slot { surface, planes, clear, store, resolve });
+            *slot = Some(Slot { surface, planes, clear, store, resolve, is_implicit, memory: None });
             target.plane_count += samples * format.words() as u32;
         }
-        if target.mask(|slot| slot.clear.is_some()) != 0 {
+        if target.mask(Slot::starts_afresh) != 0 {
             target.uncleared = vec![true; target.tile_count()];
         }
         target
+    }
+
+    /// Implicit samples need memory only in a pass that is flushed before it ends.
+    pub fn keep_implicit_samples(&mut self) {
+        for slot in self.slots.iter_mut().flatten().filter(|slot| slot.is_implicit && slot.memory.is_none()) {
+            let memory = DeviceMemory::new(slot.surface.bytes()).expect("there is no memory for a pass's samples");
+            (slot.surface.span, slot.memory) = (memory.span, Some(memory));
+        }
     }
 
     pub fn slot(&self, aspect: Aspect) -> Option<&Slot> {

@@ -62,6 +62,8 @@ pub struct Pipeline {
     pub coverage: Routine<CoverageKey>,
     /// For quads, and for blocks.
     pub pixels: [Routine<PixelKey>; 2],
+    /// The same two, for opaque draws only. They write a depth that hides what will not be seen.
+    pub occluders: Option<[Routine<PixelKey>; 2]>,
     /// Masks of the target's slots.
     pub reads: u32,
     pub writes: u32,
@@ -204,6 +206,8 @@ impl Pipeline {
         let (flat_words, linear_words, viewport_word) =
             (words(|io| io.flat), words(|io| io.no_perspective), word(BuiltIn::ViewportIndex));
         let (key, reads, writes) = pixel_key(fragment, state, target, layout.clone(), viewport_word.is_some(), counts);
+        let key = PixelKey { stipples, smooths, ..key };
+        let both_forms = |key: PixelKey| [key.clone(), PixelKey { blocks: true, ..key }].map(Routine::new);
         let covers_pixels = smooths || draws_lines && state.line_mode == vk::LineRasterizationModeKHR::BRESENHAM;
         let positions = if covers_pixels { [[8; 2]; MAX_SAMPLES] } else { key.positions };
         Some(Pipeline {
@@ -231,7 +235,8 @@ impl Pipeline {
                 stream: state.rasterization_stream as usize,
                 depth_format: target.slot(Aspect::Depth).map(|slot| slot.planes.format),
             },
-            pixels: [false, true].map(|blocks| Routine::new(PixelKey { blocks, stipples, smooths, ..key.clone() })),
+            occluders: key.occluder().map(both_forms),
+            pixels: both_forms(key),
             reads,
             writes,
         })
@@ -278,6 +283,7 @@ fn pixel_key(
             compare: if state.depth_test { state.depth_compare } else { vk::CompareOp::ALWAYS },
             writes: state.depth_test && state.depth_write,
             tests_bounds: state.depth_bounds_test,
+            occludes: false,
         });
     let stencil = planes(Aspect::Stencil)
         .filter(|_| state.stencil_test)

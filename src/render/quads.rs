@@ -6,6 +6,7 @@
 use super::bins::Bins;
 use super::flush::DrawCall;
 use super::pipeline::Pipeline;
+use super::postponed::{List, Postponed};
 use super::tile::{Tile, word_of};
 use crate::jit::Frame;
 use crate::routine::coverage::{CoverageArguments, Outlines};
@@ -27,12 +28,25 @@ pub struct QuadList {
     blocks: Vec<u8>,
     /// What the routines count, lane by lane: samples that pass, and invocations.
     pub counts: [[u32; LANES]; 2],
+    pub postponed: Postponed,
+    /// Whether the present draw only hides others for now.
+    pub postpones: bool,
 }
 
 impl Default for QuadList {
     fn default() -> QuadList {
         let (groups, blocks, counts) = ([QuadGroup::default(); GROUPS], Vec::new(), Default::default());
-        QuadList { groups, sizes: [0; GROUPS + 1], first_open: 0, after: [0; QUADS], serial: 0, blocks, counts }
+        QuadList {
+            groups,
+            sizes: [0; GROUPS + 1],
+            first_open: 0,
+            after: [0; QUADS],
+            serial: 0,
+            blocks,
+            counts,
+            postponed: Postponed::default(),
+            postpones: false,
+        }
     }
 }
 
@@ -138,7 +152,7 @@ impl<'a> Shading<'a> {
             self.shade_quads();
         }
         if !self.list.blocks.is_empty() {
-            self.call(1, address_of(self.list.blocks.as_ptr()), self.list.blocks.len());
+            self.call(None);
             self.list.blocks.clear();
         }
     }
@@ -156,15 +170,22 @@ impl<'a> Shading<'a> {
         }
         (list.first_open, list.serial) = (0, list.serial + count as u64);
         if count != 0 {
-            self.call(0, address_of(self.list.groups.as_ptr()), count);
+            self.call(Some(count));
         }
     }
 
-    fn call(&mut self, routine: usize, list: u64, count: usize) {
-        (self.arguments.list, self.arguments.count, self.arguments.counts) =
-            (list, count as u32, address_of(self.list.counts.as_mut_ptr()));
+    /// Shades so many groups, or else the blocks.
+    fn call(&mut self, group_count: Option<usize>) {
+        let QuadList { groups, blocks, counts, postponed, postpones, .. } = &mut *self.list;
+        let list = group_count.map_or(List::Blocks(blocks), |count| List::Groups(&groups[..count]));
+        let form = list.pass(&mut self.arguments);
+        self.arguments.counts = address_of(counts.as_mut_ptr());
+        let occluders = self.pipeline.occluders.as_ref().filter(|_| *postpones);
+        if occluders.is_some() {
+            postponed.add(list, self.arguments);
+        }
         // SAFETY: the list names places in the tile, and triangles and records of the bins. The tile has the planes of
         // the target that the key was made for, and the draw owns its bindings and constants.
-        unsafe { self.worker.run(&self.pipeline.pixels[routine], &self.arguments, self.frame) };
+        unsafe { self.worker.run(&occluders.unwrap_or(&self.pipeline.pixels)[form], &self.arguments, self.frame) };
     }
 }

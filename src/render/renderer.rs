@@ -207,7 +207,7 @@ impl Renderer {
             vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
             first_scissor: state.scissors[0].into(),
             indices: state.index_buffer,
-            restarts: state.primitive_restart && draw.vertex_offset.is_some(),
+            restart: (state.primitive_restart && draw.vertex_offset.is_some()).then_some(state.restart_index),
             draw,
             view: views.ilog2(),
         };

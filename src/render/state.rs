@@ -99,6 +99,7 @@ state! {
         Draw IndexBuffer index_buffer: (Span, u32) = (Span::default(), 4),
         Code Topology topology: vk::PrimitiveTopology = vk::PrimitiveTopology::TRIANGLE_LIST,
         Draw PrimitiveRestart primitive_restart: bool = false,
+        Draw RestartIndex restart_index: u32 = u32::MAX,
         Code PatchControlPoints patch_control_points: u32 = 1,
         Code DomainOriginLowerLeft domain_origin_lower_left: bool = false,
         Constants ViewportCount viewport_count: u32 = 1,

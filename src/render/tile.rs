@@ -73,6 +73,14 @@ impl Tile {
         }
     }
 
+    /// Loads a single-sampled surface into every sample.
+    pub fn spread(&mut self, planes: Planes, samples: u32, surface: &Surface) {
+        self.transfer::<false>(planes, surface);
+        let words = planes.format.words();
+        let (first, others) = self.planes(planes.first, samples as usize * words).split_at_mut(words * PLANE_WORDS);
+        others.chunks_mut(first.len()).for_each(|sample| sample.copy_from_slice(first));
+    }
+
     /// Copies all the samples that the surface has: to it if `STORE` is set, and else from it.
     pub fn transfer<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
         let [left, top] = self.origin;

@@ -34,6 +34,13 @@ impl Span {
         if start.is_null() { Span::default() } else { Span { start, length } }
     }
 
+    /// # Safety
+    /// As for `new`.
+    pub unsafe fn at_address(address: u64, length: u64) -> Span {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { Span::new(std::ptr::with_exposed_provenance_mut(address as usize), length as usize) }
+    }
+
     pub fn len(self) -> usize {
         self.length
     }

@@ -30,7 +30,7 @@ const SUPPORTED: &[Capability] = &[
     DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ, FloatControls2,
     AtomicFloat32AddEXT, AtomicFloat64AddEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT, DotProduct,
     DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked, ShaderClockKHR, ExpectAssumeKHR,
-    ReplicatedCompositesEXT, ComputeDerivativeGroupQuadsKHR, ComputeDerivativeGroupLinearKHR, CooperativeMatrixKHR,
+    ReplicatedCompositesEXT, ComputeDerivativeGroupQuadsKHR, ComputeDerivativeGroupLinearKHR, CooperativeMatrixKHR, UntypedPointersKHR,
 ];
 
 /// Compilers declare these beside others without using them. An instruction that does use one is refused.

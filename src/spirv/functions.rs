@@ -132,22 +132,47 @@ pub fn is_atomic(op: Op) -> bool {
         || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
+/// The operands of any kind of access chain.
+pub struct Chain<'a> {
+    /// What an untyped chain takes its base to point to.
+    pub base_type: Option<u32>,
+    pub base: &'a u32,
+    pub element: Option<u32>,
+    pub indices: &'a [u32],
+}
+
+impl Chain<'_> {
+    pub fn of(op: Op, operands: &[u32]) -> Option<Chain<'_>> {
+        use Op::*;
+        let (base, has_element) = match op {
+            AccessChain | InBoundsAccessChain => (0, false),
+            PtrAccessChain | InBoundsPtrAccessChain => (0, true),
+            UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => (1, false),
+            UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => (1, true),
+            _ => return None,
+        };
+        let (element, indices) = operands[base + 1..].split_at(has_element.into());
+        let (base_type, element) = (operands[..base].first().copied(), element.first().copied());
+        Some(Chain { base_type, base: &operands[base], element, indices })
+    }
+}
+
 /// The operands of an instruction that can be pointers.
 pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
     use Op::*;
     match op {
+        _ if let Some(chain) = Chain::of(op, operands) => std::slice::from_ref(chain.base),
+        UntypedArrayLengthKHR => &operands[1..2],
         Load
-        | AccessChain
-        | InBoundsAccessChain
-        | PtrAccessChain
-        | InBoundsPtrAccessChain
+        | Bitcast
+        | ConvertPtrToU
         | CopyObject
         | ArrayLength
         | ImageTexelPointer
         | CooperativeMatrixLoadKHR
         | CooperativeMatrixStoreKHR
         | ReturnValue => &operands[..1],
-        Store | CopyMemory | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
+        Store | CopyMemory | CopyMemorySized | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
         FunctionCall | Select | Phi | CompositeConstruct => operands,
         ExtInst => &operands[2..],
         _ if is_atomic(op) => &operands[..1],

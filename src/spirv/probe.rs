@@ -81,6 +81,8 @@ pub(super) fn with_emitter<T>(
     Ok((result?, inputs))
 }
 
-pub fn run(shader: &SpirvShader) -> Result<(Hints, Vec<Io>)> {
-    with_emitter(shader, |emitter| emitter.entry_point().map(|_| emitter.take_hints()))
+/// Returns the hints, the inputs that are read, and how many operations were emitted.
+pub fn run(shader: &SpirvShader) -> Result<(Hints, Vec<Io>, usize)> {
+    let run = |emitter: &mut Emitter| emitter.entry_point().map(|_| (emitter.take_hints(), ir::emitted()));
+    with_emitter(shader, run).map(|((hints, emitted), inputs)| (hints, inputs, emitted))
 }

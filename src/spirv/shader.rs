@@ -6,7 +6,7 @@ use super::module::{Instruction, Module, string};
 use super::probe::{self, Hints};
 use super::types::{Kind, Types};
 use super::{BuiltIn, ExecutionMode, ExecutionModel, Io, Key, OrRefuse, Refusal, Result, refuse};
-use rspirv::spirv::{Decoration, Op, StorageClass};
+use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ use std::sync::Arc;
 pub(super) const MAX_VALUE_WORDS: u32 = 1 << 18;
 const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
 const MAX_WORKGROUP_BYTES: u32 = 1 << 20;
+/// The operations that the probe does not see.
+const SAMPLE_OR_LOOP_COST: usize = 150;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum ResourceKind {
@@ -65,6 +67,8 @@ pub struct SpirvShader {
     pub reads_attachments: bool,
     /// Whether it has an input that makes it run for each sample.
     pub per_sample: bool,
+    /// Roughly how many operations an invocation runs.
+    pub cost: usize,
     modes: Vec<(ExecutionMode, Vec<u32>)>,
     pub(super) entry: u32,
     pub(super) types: Types,
@@ -107,6 +111,7 @@ impl SpirvShader {
             uses_subgroups: false,
             reads_attachments: false,
             per_sample: false,
+            cost: 0,
             modes: Vec::new(),
             entry: entry[1],
             types: Types::default(),
@@ -123,17 +128,20 @@ impl SpirvShader {
         for instruction in module.instructions.iter().take_while(|instruction| instruction.op != Op::Function) {
             let (used, listed) = (used.contains(&instruction.id), || listed.contains(&instruction.id));
             let declare = || match instruction.op {
-                Op::Variable => shader.declare_variable(instruction, used, listed()),
+                Op::Variable | Op::UntypedVariableKHR => shader.declare_variable(instruction, used, listed()),
                 _ => shader.declare(instruction, specialization),
             };
             probe::guard(declare).map_err(|refusal| refusal.at(instruction))?;
         }
         shader.find_workgroup_size()?;
+        shader.place_shared_variables()?;
         shader.uses_subgroups |= [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR]
             .into_iter()
             .any(|mode| shader.has_mode(mode));
         reached.iter().for_each(|instruction| shader.note(instruction));
-        (shader.hints, shader.inputs) = probe::run(&shader)?;
+        let operations;
+        (shader.hints, shader.inputs, operations) = probe::run(&shader)?;
+        shader.cost += operations;
         Ok(shader)
     }
 
@@ -161,6 +169,15 @@ impl SpirvShader {
 
     pub(super) fn type_of(&self, id: u32) -> Result<u32> {
         Ok(self.module.definition(id).or_not(id, "defined")?.ty)
+    }
+
+    /// A variable's storage class, the type that it holds, and its initializer.
+    pub(super) fn variable(&self, id: u32) -> Result<(StorageClass, u32, Option<u32>)> {
+        let variable = self.module.definition(id).or_not(id, "defined")?;
+        let (class, pointee) = self.types.pointer(variable.ty)?;
+        let mut rest = self.module.operands(variable).iter().copied().skip(1);
+        let held = if variable.op == Op::UntypedVariableKHR { rest.next().unwrap_or(pointee) } else { pointee };
+        Ok((class, held, rest.next()))
     }
 
     pub(super) fn words_of(&self, ty: u32) -> Result<usize> {
@@ -235,8 +252,7 @@ impl SpirvShader {
 
     fn declare_variable(&mut self, instruction: &Instruction, used: bool, listed: bool) -> Result<()> {
         let (module, id) = (&self.module, instruction.id);
-        let ((class, pointee), initializer) =
-            (self.types.pointer(instruction.ty)?, module.operands(instruction).get(1).copied());
+        let (class, pointee, initializer) = self.variable(id)?;
         let interface = |output| Interface::new(module, &self.types, self.model, id, pointee, output);
         let global = match class {
             StorageClass::Output if listed || used => {
@@ -271,17 +287,7 @@ impl SpirvShader {
             _ if !used => return Ok(()),
             StorageClass::Private => Global::Private { initializer },
             StorageClass::PushConstant => Global::PushConstants,
-            StorageClass::Workgroup => {
-                // Blocks with an explicit layout all lie over each other.
-                let aliased = module.decoration(pointee, Decoration::Block).is_some();
-                self.has_workgroup_blocks |= aliased;
-                let offset = if aliased { 0 } else { self.workgroup_bytes.next_multiple_of(16) };
-                self.workgroup_bytes = self.workgroup_bytes.max(offset.saturating_add(self.types.get(pointee)?.bytes));
-                if self.workgroup_bytes > MAX_WORKGROUP_BYTES {
-                    refuse!("shared memory is larger than {MAX_WORKGROUP_BYTES} bytes");
-                }
-                Global::Workgroup { offset }
-            }
+            StorageClass::Workgroup => Global::Workgroup { offset: 0 },
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let mut element = pointee;
                 while let Kind::Array { element: inner, .. } = self.types.get(element)?.kind {
@@ -308,6 +314,33 @@ impl SpirvShader {
         Ok(())
     }
 
+    /// Variables follow each other, and those that lie over each other come last.
+    fn place_shared_variables(&mut self) -> Result<()> {
+        let module = self.module.clone();
+        // Without this capability, blocks alias whether or not they say so.
+        let may_be_apart =
+            module.all(Op::Capability).any(|it| module.operands(it)[0] == Capability::UntypedPointersKHR as u32);
+        let mut variables = Vec::new();
+        for (&id, _) in self.globals.iter().filter(|(_, global)| matches!(global, Global::Workgroup { .. })) {
+            let (_, ty, _) = self.variable(id)?;
+            let is_block = module.decoration(ty, Decoration::Block).is_some();
+            let aliases = is_block && (!may_be_apart || module.decoration(id, Decoration::Aliased).is_some());
+            self.has_workgroup_blocks |= is_block;
+            variables.push((aliases, id, self.types.get(ty)?.bytes));
+        }
+        variables.sort();
+        let mut offset = 0u32;
+        for (aliases, id, bytes) in variables {
+            self.globals.insert(id, Global::Workgroup { offset });
+            self.workgroup_bytes = self.workgroup_bytes.max(offset.saturating_add(bytes));
+            if self.workgroup_bytes > MAX_WORKGROUP_BYTES {
+                refuse!("shared memory is larger than {MAX_WORKGROUP_BYTES} bytes");
+            }
+            offset = if aliases { offset } else { self.workgroup_bytes.next_multiple_of(16) };
+        }
+        Ok(())
+    }
+
     fn find_workgroup_size(&mut self) -> Result<()> {
         let is_size =
             |id: &&u32| self.module.decoration(**id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
@@ -326,13 +359,17 @@ impl SpirvShader {
 
     fn note(&mut self, instruction: &Instruction) {
         let op = instruction.op;
-        if matches!(op, Op::Store | Op::CopyMemory | Op::CooperativeMatrixStoreKHR) || is_atomic(op) {
+        if matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::CooperativeMatrixStoreKHR)
+            || is_atomic(op)
+        {
             use StorageClass::*;
             let pointer = self.type_of(self.module.operands(instruction)[0]).and_then(|ty| self.types.pointer(ty));
             self.has_side_effects |= !matches!(pointer, Ok((Function | Private | Output | Workgroup, _)));
         }
         self.has_side_effects |= op == Op::ImageWrite || self.printf(instruction).is_some();
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
+        let is_sampling = (Op::ImageSampleImplicitLod as u32..=Op::ImageDrefGather as u32).contains(&(op as u32));
+        self.cost += if is_sampling || op == Op::LoopMerge { SAMPLE_OR_LOOP_COST } else { 0 };
         self.has_barriers |= op == Op::ControlBarrier;
         self.uses_subgroups |= super::emit::is_subgroup_operation(op) || super::emit::is_cooperative(op);
     }

@@ -77,7 +77,7 @@ impl SpirvShader {
             let mut names = self.module.all(Op::Name).map(|name| self.module.operands(name));
             Some(string(&names.find(|operands| operands[0] == id)?[1..]).0).filter(|name| !name.is_empty())
         };
-        name(variable).or_else(|| name(self.types.pointer(self.type_of(variable).ok()?).ok()?.1))
+        name(variable).or_else(|| name(self.variable(variable).ok()?.1))
     }
 
     pub fn resource_of(&self, variable: u32) -> Option<Resource> {

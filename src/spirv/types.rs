@@ -9,6 +9,8 @@ use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 
 const MAX_NESTING: u32 = 64;
+/// The pointee of an untyped pointer. No type has this id.
+pub const UNTYPED: u32 = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Scalar {
@@ -233,7 +235,8 @@ impl Types {
                 repeated(Kind::Cooperative { element, count, rows, columns }, part, count, part.bytes)
             }
             (Op::TypeStruct, _) => self.structure(module, id, operands)?,
-            (Op::TypePointer, &[class, pointee]) | (Op::TypeForwardPointer, &[pointee, class]) => {
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) | (Op::TypeForwardPointer, &[_, class]) => {
+                let pointee = operands.get(usize::from(id != 0)).copied().unwrap_or(UNTYPED);
                 let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
                 id = if id == 0 { pointee } else { id };
                 // Other pointers say where they come from, and have an offset.
@@ -271,7 +274,7 @@ impl Types {
         if ty.nesting > MAX_NESTING {
             refuse!("types nest more than {MAX_NESTING} deep");
         }
-        if self.0.insert(id, ty).is_some() && instruction.op != Op::TypePointer {
+        if self.0.insert(id, ty).is_some() && !matches!(instruction.op, Op::TypePointer | Op::TypeUntypedPointerKHR) {
             refuse!("%{id} is declared twice");
         }
         Ok(())

@@ -65,6 +65,13 @@ fn logic(op: vk::LogicOp, new: Int, old: Int) -> Int {
 }
 
 impl ColorTarget {
+    /// Whether nothing of the old colour remains.
+    pub(super) fn is_opaque(&self) -> bool {
+        let is_kept = |component: usize| self.write_mask.as_raw() >> component & 1 == 0;
+        let keeps_any = (0..4).any(|component| self.planes.format.channels[component].is_some() && is_kept(component));
+        self.blend.is_none() && self.logic.is_none() && !keeps_any
+    }
+
     /// The result, multiplied by `texel::scales`, which spares the destination two multiplications.
     fn blend(&self, equation: BlendEquation, [source, second]: [Texel; 2], old: &[Int]) -> Texel {
         let (format, scales) = (self.planes.format, texel::scales(self.planes.format));

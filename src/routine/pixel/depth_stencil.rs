@@ -15,6 +15,28 @@ pub struct DepthState {
     pub compare: CompareOp,
     pub writes: bool,
     pub tests_bounds: bool,
+    /// Tests and writes a depth just behind the fragment's. That hides all that the fragment will, but not itself.
+    pub occludes: bool,
+}
+
+impl DepthState {
+    /// Whether depth grows away from the viewer, if the test keeps the nearest.
+    pub fn grows_with_distance(&self) -> Option<bool> {
+        match self.compare {
+            CompareOp::LESS | CompareOp::LESS_OR_EQUAL => Some(true),
+            CompareOp::GREATER | CompareOp::GREATER_OR_EQUAL => Some(false),
+            _ => None,
+        }
+    }
+
+    fn just_behind(&self, stored: Int) -> Int {
+        let sign = if self.grows_with_distance() == Some(true) { 1 } else { -1 };
+        if self.planes.format.numeric != Numeric::Sfloat {
+            return stored + sign;
+        }
+        let step = stored.as_float().abs().mul_add(2.0 * f32::EPSILON, f32::MIN_POSITIVE);
+        step.mul_add(sign as f32, stored.as_float()).as_int()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -78,7 +100,7 @@ impl PixelKey {
         let source = inputs.source;
         for sample in samples {
             let (mut passes, mut depth_write) = (Bool::from(true), None);
-            if let Some(DepthState { planes, compare, writes, tests_bounds }) = self.depth {
+            if let Some(state @ DepthState { planes, compare, writes, tests_bounds, occludes }) = self.depth {
                 let (plane, format) = (planes.number(sample.number, 0), planes.format);
                 let depth = find(outputs, Key::BuiltIn(BuiltIn::FragDepth, 0))
                     .map_or_else(|| inputs.depth(sample.number), Float);
@@ -90,6 +112,7 @@ impl PixelKey {
                 let clamped = depth.clamp(low, high);
                 let is_float = format.numeric == Numeric::Sfloat;
                 let (new, word) = (if is_float { clamped.as_int() } else { stored(clamped) }, source.load(plane));
+                let new = if occludes { state.just_behind(new) } else { new };
                 let old = word.field(0, format.channels[0].map_or(32, |channel| channel.bits));
                 let holds = |op, a: Int, b: Int| {
                     if is_float { compare_floats(op, a.as_float(), b.as_float()) } else { compare_integers(op, a, b) }

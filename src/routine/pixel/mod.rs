@@ -18,6 +18,7 @@ use super::{Key, LANES, Specialized, arguments};
 use crate::format::{FormatRef, Kind};
 use crate::ir::{self, Bool, Float, Int, Label, Value, memory::Memory};
 use crate::spirv::{self, BuiltIn, ExecutionMode, Io};
+use ash::vk::CompareOp;
 use inputs::Inputs;
 use source::Source;
 use std::mem::offset_of;
@@ -187,6 +188,41 @@ impl Key for PixelKey {
 }
 
 impl PixelKey {
+    fn has(&self, test: impl FnOnce(&spirv::SpirvShader) -> bool) -> bool {
+        self.shader.as_ref().map(Specialized::shader).is_some_and(test)
+    }
+
+    fn replaces_depth_or_stencil(&self) -> bool {
+        self.has(|shader| shader.writes(BuiltIn::FragDepth) || shader.writes(BuiltIn::FragStencilRefEXT))
+    }
+
+    /// Whether nothing shows if the tests are done before the shader runs.
+    fn can_test_first(&self) -> bool {
+        let drops = self.alpha_to_coverage || self.has(|shader| shader.discards || shader.writes(BuiltIn::SampleMask));
+        let reads_old_tests =
+            self.fetched.iter().any(|(_, planes)| matches!(planes.format.kind, Kind::DepthStencil { .. }));
+        !(self.replaces_depth_or_stencil() || drops || reads_old_tests || self.has(|shader| shader.has_side_effects))
+    }
+
+    /// If the nearest fragment at a sample leaves no trace of the others: the routine that only hides them.
+    pub fn occluder(&self) -> Option<PixelKey> {
+        let depth = self.depth.filter(|depth| depth.writes && !depth.tests_bounds)?;
+        let compare = if depth.grows_with_distance()? { CompareOp::LESS } else { CompareOp::GREATER };
+        let sees_others = self.has(|shader| {
+            shader.reads_attachments || shader.uses_subgroups || shader.has_mode(ExecutionMode::PostDepthCoverage)
+        });
+        let is_opaque = self.colors.iter().all(ColorTarget::is_opaque) && self.stencil.is_none();
+        (is_opaque && self.can_test_first() && !sees_others && !self.stipples && !self.counts).then(|| PixelKey {
+            shader: None,
+            layout: Layout::new(std::iter::empty()),
+            per_sample: false,
+            depth: Some(DepthState { compare, occludes: true, ..depth }),
+            colors: Vec::new(),
+            fetched: Vec::new(),
+            ..*self
+        })
+    }
+
     fn count(&self, row: u32, lanes: Bool) {
         if self.counts {
             let (counts, at) =
@@ -197,15 +233,9 @@ impl PixelKey {
 
     /// Takes the fragments of these samples from the tests to the attachments.
     fn shade(&self, source: &Source, mut samples: Vec<Sample>) {
-        let (shader, done) = (self.shader.as_ref().map(Specialized::shader), Label::ahead());
-        let has = |test: &dyn Fn(&spirv::SpirvShader) -> bool| shader.is_some_and(test);
-        let replaces = has(&|shader| shader.writes(BuiltIn::FragDepth) || shader.writes(BuiltIn::FragStencilRefEXT));
-        let drops = self.alpha_to_coverage || has(&|shader| shader.discards || shader.writes(BuiltIn::SampleMask));
-        let must_run = has(&|shader| shader.has_side_effects);
-        let reads_old_tests =
-            self.fetched.iter().any(|(_, planes)| matches!(planes.format.kind, Kind::DepthStencil { .. }));
-        let early = has(&|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests))
-            || !(replaces || drops || must_run || reads_old_tests);
+        let done = Label::ahead();
+        let (replaces, must_run) = (self.replaces_depth_or_stencil(), self.has(|shader| shader.has_side_effects));
+        let early = self.has(|shader| shader.has_mode(ExecutionMode::EarlyFragmentTests)) || self.can_test_first();
 
         let mut inputs = Inputs::new(self, source, samples.clone());
         if self.stipples {
@@ -214,7 +244,7 @@ impl PixelKey {
         }
         if early {
             self.test(&inputs, &mut samples, &[], true);
-            if has(&|shader| shader.has_mode(ExecutionMode::PostDepthCoverage)) {
+            if self.has(|shader| shader.has_mode(ExecutionMode::PostDepthCoverage)) {
                 inputs.samples.clone_from(&samples);
             }
         } else if !replaces && !must_run && self.stencil.is_none() {

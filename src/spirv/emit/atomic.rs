@@ -11,7 +11,7 @@ use rspirv::spirv::{Op, Scope, StorageClass};
 impl Emitter<'_> {
     pub fn atomic(&mut self, call: Call) -> Result<Object> {
         let pointer = self.pointer(call.args[0])?;
-        let scalar = self.ty(self.shader.types.pointer(self.shader.type_of(call.args[0])?)?.1)?.scalar;
+        let scalar = self.ty(self.accessed_type(call)?)?.scalar;
         if scalar.bits < 32 {
             refuse!("atomic operations need 32 or 64 bits");
         }

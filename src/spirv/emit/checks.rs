@@ -6,7 +6,7 @@ use super::pointer::Place;
 use super::{Call, Emitter, Object};
 use crate::ir::{self, Bool, Float, Helper, Int, Value, Word};
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, USAGE_BITS, Usage};
-use crate::spirv::functions::is_atomic;
+use crate::spirv::functions::{Chain, is_atomic};
 use crate::spirv::shader::Global;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{
@@ -87,7 +87,7 @@ impl Emitter<'_> {
 
     fn origin(&self, pointer: u32) -> u32 {
         match self.shader.module.definition(pointer) {
-            Some(definition) if definition.op == Op::Variable => pointer,
+            Some(definition) if matches!(definition.op, Op::Variable | Op::UntypedVariableKHR) => pointer,
             _ => self.checks.as_ref().and_then(|checks| checks.origins.get(&pointer).copied()).unwrap_or(0),
         }
     }
@@ -101,23 +101,23 @@ impl Emitter<'_> {
         use Op::*;
         let args = call.args;
         match call.op {
-            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
-                self.inherit_origin(call.id, args[0]);
-                self.check_indices(call)?;
+            op if let Some(chain) = Chain::of(op, args) => {
+                self.inherit_origin(call.id, *chain.base);
+                self.check_indices(chain)?;
             }
             CopyObject => self.inherit_origin(call.id, args[0]),
             FunctionCall => {
                 let parameters = self.shader.functions.function(args[0])?.parameters.iter();
                 parameters.zip(&args[1..]).for_each(|(&parameter, &argument)| self.inherit_origin(parameter, argument));
             }
-            Load => self.check_access(args[0], Access::Read, true)?,
-            Store => self.check_access(args[0], Access::Write, false)?,
+            Load => self.check_access(call, args[0], Access::Read, true)?,
+            Store => self.check_access(call, args[0], Access::Write, false)?,
             CopyMemory => {
-                self.check_access(args[1], Access::Read, true)?;
-                self.check_access(args[0], Access::Write, false)?;
+                self.check_access(call, args[1], Access::Read, true)?;
+                self.check_access(call, args[0], Access::Write, false)?;
             }
-            ArrayLength => {
-                if let [low, high, size, offset, ..] = self.pointer(args[0])?.words[..] {
+            ArrayLength | UntypedArrayLengthKHR => {
+                if let [low, high, size, offset, ..] = self.pointer(args[args.len() - 2])?.words[..] {
                     let operands =
                         [0.into(), number(Access::Read as usize), Int(low), Int(high), Int(size), Int(offset)];
                     self.report(Event::BadOffset, Int(high).lt(0), &[&operands[..], &[0.into()]].concat());
@@ -129,38 +129,38 @@ impl Emitter<'_> {
                 self.event(event, self.mask(), &[(self.call_path as u32).into()], 0);
             }
             op if is_atomic(op) => {
-                self.check_access(args[0], Access::Atomic, !matches!(op, AtomicStore | AtomicExchange))?
+                self.check_access(call, args[0], Access::Atomic, !matches!(op, AtomicStore | AtomicExchange))?
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn check_indices(&self, call: Call) -> Result<()> {
-        let (class, mut ty) = self.shader.types.pointer(self.shader.type_of(call.args[0])?)?;
+    fn check_indices(&self, chain: Chain) -> Result<()> {
+        let (class, pointee) = self.shader.types.pointer(self.shader.type_of(*chain.base)?)?;
+        let mut ty = chain.base_type.unwrap_or(pointee);
         // Behind a device address, arrays of one element commonly stand for any number.
         if class == StorageClass::PhysicalStorageBuffer {
             return Ok(());
         }
-        let mut is_descriptor = matches!(self.pointer(call.args[0])?.place, Place::Descriptors(_));
-        let first = if matches!(call.op, Op::AccessChain | Op::InBoundsAccessChain) { 1 } else { 2 };
-        for &id in &call.args[first..] {
+        let mut is_descriptor = matches!(self.pointer(*chain.base)?.place, Place::Descriptors(_));
+        for &id in chain.indices {
             is_descriptor &= matches!(self.ty(ty)?.kind, Kind::Array { .. });
             let part = self.shader.types.part(ty, self.shader.scalar_constant(id).ok(), MatrixLayout::default())?;
             ty = part.ty;
             let Some(count) = part.count.filter(|_| !is_descriptor) else { continue };
             // The buffer's size bounds a runtime array, unless the offset wraps around.
             let (index, limit) = (self.index(id)?, if count == 0 { (1 << 31) / part.bytes.max(1) } else { count });
-            self.report(Event::BadIndex, !index.below(limit), &[self.origin(call.args[0]).into(), index, count.into()]);
+            self.report(Event::BadIndex, !index.below(limit), &[self.origin(*chain.base).into(), index, count.into()]);
         }
         Ok(())
     }
 
     /// `reads` says whether the result depends on what the memory held.
-    fn check_access(&mut self, id: u32, access: Access, reads: bool) -> Result<()> {
+    fn check_access(&mut self, call: Call, id: u32, access: Access, reads: bool) -> Result<()> {
         let pointer = self.pointer(id)?;
         let Place::Memory { matrix, .. } = pointer.place else { return Ok(()) };
-        let extents = self.extents(self.shader.types.pointer(self.shader.type_of(id)?)?.1, matrix)?;
+        let extents = self.extents(self.accessed_type(call)?, matrix)?;
         if let Some(bounded) = self.check_extents(id, pointer, &extents, access, reads) {
             self.checks.iter_mut().for_each(|checks| checks.bounded.push((id, bounded.clone())));
         }
@@ -215,13 +215,13 @@ impl Emitter<'_> {
 
     /// Where a shared variable starts, and whether it or one that it may lie over has an initializer.
     fn shared_variable(&self, variable: u32) -> (u32, bool) {
-        let (module, globals) = (&self.shader.module, &self.shader.globals);
+        let globals = &self.shader.globals;
         let start_of =
             |id| if let Some(&Global::Workgroup { offset }) = globals.get(&id) { Some(offset) } else { None };
         let start = start_of(variable);
         let overlaps = |id: &&u32| start_of(**id).is_some_and(|own| start.is_none_or(|start| start == own));
-        let mut definitions = globals.keys().filter(overlaps).filter_map(|&id| module.definition(id));
-        (start.unwrap_or(0), definitions.any(|definition| module.operands(definition).len() > 1))
+        let has_initializer = |&id: &u32| matches!(self.shader.variable(id), Ok((_, _, Some(_))));
+        (start.unwrap_or(0), globals.keys().filter(overlaps).any(has_initializer))
     }
 
     /// A buffer's address and size, or the mark of a bad descriptor.

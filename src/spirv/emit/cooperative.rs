@@ -10,7 +10,7 @@ use super::{Call, Emitter, Object};
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Int, Value, Word};
 use crate::spirv::event::Access;
-use crate::spirv::types::Kind;
+use crate::spirv::types::{Kind, UNTYPED};
 use crate::spirv::{ExecutionModel, Result, refuse};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op};
 
@@ -104,7 +104,10 @@ impl Emitter<'_> {
         if !matches!(start.place, Place::Memory { .. }) {
             refuse!("%{id} does not point to a buffer or to shared memory");
         }
-        let mut unit = self.shader.types.pointer(self.shader.type_of(id)?)?.1;
+        let mut unit = self.pointee(id)?;
+        if unit == UNTYPED {
+            unit = self.shader.types.part(ty, None, Default::default())?.ty;
+        }
         while let Kind::Array { element, .. } = self.ty(unit)?.kind {
             unit = element;
         }

@@ -235,7 +235,7 @@ impl Emitter<'_> {
     /// The functions with two results, of which the second goes to a pointer or a structure's second member.
     fn split<R: Real>(&mut self, function: Glsl, call: Call, x: &[R], bits: u32) -> Result<Object> {
         let second_type = match call.args.get(1) {
-            Some(&pointer) => self.shader.types.pointer(self.shader.type_of(pointer)?)?.1,
+            Some(&pointer) => self.pointee(pointer)?,
             None => self.shader.types.part(call.ty, Some(1), Default::default())?.ty,
         };
         let (mut first, mut second) = (Words::new(), Words::new());

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::control::{Frame, Role};
-use crate::ir::{self, Checkpoint, Loop};
+use crate::ir::{self, Carried, Checkpoint, Loop};
 use crate::spirv::Result;
 
 const MAX_TURNS: usize = 64;
@@ -12,6 +12,14 @@ const MAX_UNROLLED_STEPS: usize = 6000;
 const MAX_DIVERGENT_STEPS: usize = 300;
 /// No loop is unrolled in a shader that has grown this much.
 const MAX_EMITTED: usize = 100_000;
+
+/// What a loop was last found to do. Were it found anew each time, every level of nesting would double the work.
+#[derive(Default)]
+pub struct Guess {
+    carried: Carried,
+    /// Whether some lanes leave before others.
+    parks: bool,
+}
 
 impl Emitter<'_> {
     /// Emits one turn, and tells whether any lane goes on to the next.
@@ -32,7 +40,7 @@ impl Emitter<'_> {
     /// Tells whether the merge block is reached.
     pub fn run_loop(&mut self, header: u32, merge: u32, continuation: u32) -> Result<bool> {
         let key = self.call_path.wrapping_mul(0xff51_afd7_ed55_8ccd) ^ u64::from(header);
-        let mut carried = self.carried.remove(&key).unwrap_or_default();
+        let Guess { mut carried, parks } = self.guesses.remove(&key).unwrap_or_default();
         self.open(Role::Loop { unrolled: true, decided: false }, merge);
         let (own, start) = (self.frames.len() - 1, Checkpoint::now());
         if !self.hints.rolled.contains(&key) {
@@ -44,6 +52,7 @@ impl Emitter<'_> {
             start.rewind();
         }
         self.frames[own].role = Role::Loop { unrolled: false, decided: false };
+        self.frames[own].has_parked |= parks;
         loop {
             // Lanes parked late in one turn are waiting early in the next, where jumps must not pass them by.
             let holding = |frames: &[Frame]| frames.iter().filter(|frame| frame.holds_lanes()).count();
@@ -59,7 +68,7 @@ impl Emitter<'_> {
             }
             start.rewind();
         }
-        self.carried.insert(key, carried);
+        self.guesses.insert(key, Guess { carried, parks: self.frames[own].has_parked });
         Ok(self.close())
     }
 

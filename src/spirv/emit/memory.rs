@@ -4,7 +4,8 @@ use super::pointer::Place;
 use super::{Call, Emitter, Object, Words};
 use crate::ir::memory::{Bounded, Memory};
 use crate::ir::wide::Long;
-use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Word};
+use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Var, Word};
+use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, MatrixLayout};
 use crate::spirv::{At, ResourceKind, Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
@@ -54,6 +55,10 @@ impl Target {
             self.mask & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size)
         })
     }
+}
+
+fn is_writable(pointer: &Object) -> bool {
+    matches!(pointer.place, Place::Memory { class, .. } if !matches!(class, StorageClass::PushConstant | StorageClass::Uniform))
 }
 
 impl Emitter<'_> {
@@ -173,9 +178,7 @@ impl Emitter<'_> {
     }
 
     pub fn store_runs(&self, pointer: &Object, runs: &[Run], words: &[Value]) -> Result<()> {
-        if words.len() != runs.iter().map(|run| run.words).sum::<usize>()
-            || matches!(pointer.place, Place::Memory { class: StorageClass::PushConstant | StorageClass::Uniform, .. })
-        {
+        if words.len() != runs.iter().map(|run| run.words).sum::<usize>() || !is_writable(pointer) {
             refuse!("the value does not fit the pointer, or the memory cannot be written");
         }
         self.reach(pointer, self.writers(), 0, |target| {
@@ -199,12 +202,45 @@ impl Emitter<'_> {
     }
 
     pub fn store_instruction(&mut self, call: Call) -> Result<()> {
-        let pointee = |id| Ok(self.shader.types.pointer(self.shader.type_of(id)?)?.1);
-        let ty = pointee(call.args[0])?;
+        let ty = self.accessed_type(call)?;
         let words = match call.op {
             Op::Store => self.words(call.args[1])?,
-            _ => self.load(&self.pointer(call.args[1])?, pointee(call.args[1])?)?.words,
+            _ => self.load(&self.pointer(call.args[1])?, ty)?.words,
         };
         self.store(&self.pointer(call.args[0])?, ty, &words)
+    }
+
+    /// Each lane copies words for as long as it has whole ones left, and then bytes.
+    pub fn copy_sized(&mut self, call: Call) -> Result<()> {
+        let ([target, source], total) =
+            ([self.pointer(call.args[0])?, self.pointer(call.args[1])?], self.longs(call.args[2], false)?[0].low);
+        if !is_writable(&target) || !matches!(source.place, Place::Memory { .. }) {
+            refuse!("the copy is not from memory to memory that can be written");
+        }
+
+        let writers = self.writers();
+        for (size, start) in [(4, Int::from(0)), (1, total & !3)] {
+            let (done, has_more) = (Var::new(start), |at: Int| writers & (total - at).above(size - 1));
+            ir::when(has_more(start), || {
+                ir::repeat(&[done], &[], |exit| {
+                    let (at, lanes) = (done.get::<Int>(), has_more(done.get()));
+                    let moved = |pointer: &Object, id: u32, access: Access| {
+                        let mut pointer = pointer.clone();
+                        pointer.words[3] = (Int(pointer.words[3]) + lanes.keep(at)).0;
+                        self.checked_piece(id, pointer, size, access)
+                    };
+                    let word =
+                        self.reach(&moved(&source, call.args[1], Access::Read), lanes, 1, |from| from.load(0, size));
+                    let word = word.expect("it points to memory");
+                    _ = self.reach(&moved(&target, call.args[0], Access::Write), lanes, 0, |to| {
+                        to.memory.store(to.offset, size, &word, to.writable(0, size));
+                        Vec::new()
+                    });
+                    done.set(lanes.select(at + size, at));
+                    exit.jump_if_none(has_more(done.get()));
+                })
+            });
+        }
+        Ok(())
     }
 }

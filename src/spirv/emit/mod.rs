@@ -23,15 +23,15 @@ mod variables;
 pub use cooperative::is_cooperative;
 pub use subgroup::is_subgroup_operation;
 
-use super::functions::is_atomic;
+use super::functions::{Chain, is_atomic};
 use super::module::Instruction;
 use super::probe::{self, Hints};
 use super::types::{Scalar, Type};
 use super::{Io, OrRefuse, Refusal, Resources, Result, SpirvShader, Stage, refuse};
-use crate::ir::{self, Bool, Carried, Int, Value, Var, Word};
+use crate::ir::{self, Bool, Int, Value, Var, Word};
 use control::Frame;
 use pointer::Place;
-use rspirv::spirv::Op;
+use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use variables::{Slot, Storage};
@@ -93,7 +93,7 @@ pub(super) struct Emitter<'a> {
     frames: Vec<Frame>,
     /// A variable for the lanes that wait at each depth of `frames`.
     parked: Vec<Var>,
-    carried: FxHashMap<u64, Carried>,
+    guesses: FxHashMap<u64, loops::Guess>,
     /// Tells apart the places where one function is inlined.
     call_path: u64,
     mask: Var,
@@ -151,7 +151,7 @@ impl<'a> Emitter<'a> {
             storage: FxHashMap::default(),
             frames: Vec::new(),
             parked: Vec::new(),
-            carried: FxHashMap::default(),
+            guesses: FxHashMap::default(),
             call_path: 0,
             mask: Var::new(invocation.mask),
             discarded: Var::zero(),
@@ -218,8 +218,13 @@ impl<'a> Emitter<'a> {
         }
         match self.shader.constants.get(&id) {
             Some(words) => Ok(words.iter().map(|&bits| Int::from(bits)).collect()),
-            None => self.global(id),
+            None if self.is_probe || self.shader.globals.contains_key(&id) => self.global(id),
+            None => self.undefined(self.shader.type_of(id)?),
         }
+    }
+
+    fn undefined(&self, ty: u32) -> Result<Object> {
+        Ok((0..self.shader.words_of(ty)?).map(|_| zero()).collect())
     }
 
     /// A value as it would be stored.
@@ -256,16 +261,30 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// A routine knows more than the probe did, and may leave out a block whose results a faulty module uses
+    /// elsewhere. They are undefined there, and so is whatever cannot be computed without them.
     fn instruction(&mut self, number: usize) -> Result<()> {
-        use Op::*;
         let call = self.step(number)?;
         self.check(call);
+        match self.execute(call) {
+            Err(refusal) if !self.is_probe && call.op != Op::FunctionCall => {
+                crate::log::fault!("a shader's instruction is left out: {}", self.locate(refusal));
+                self.undefined(call.ty).map_or(Ok(()), |object| self.define(call.id, object))
+            }
+            result => result,
+        }
+    }
+
+    fn execute(&mut self, call: Call) -> Result<()> {
+        use Op::*;
         let object = match call.op {
             Nop | Line | NoLine | AssumeTrueKHR => return Ok(()),
             // One worker takes each pixel through its fragments in order.
             BeginInvocationInterlockEXT | EndInvocationInterlockEXT => return Ok(()),
             Phi => return self.enter_phi(call),
             Store | CopyMemory => return self.store_instruction(call),
+            CopyMemorySized => return self.copy_sized(call),
+            UntypedPrefetchKHR => return Ok(()),
             ControlBarrier | MemoryBarrier => return self.barrier(call),
             DemoteToHelperInvocation => {
                 self.discarded.set(self.discarded.get::<Bool>() | self.mask());
@@ -289,11 +308,16 @@ impl<'a> Emitter<'a> {
         use Op::*;
         let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(call.op as u32));
         match call.op {
-            Undef => Ok((0..self.shader.words_of(call.ty)?).map(|_| zero()).collect()),
+            Undef => self.undefined(call.ty),
             CopyObject | CopyLogical | ExpectKHR => self.object(call.args[0]),
             Load => self.load(&self.pointer(call.args[0])?, call.ty),
-            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(call),
-            ArrayLength | PtrEqual | PtrNotEqual | PtrDiff => self.pointer_query(call),
+            Bitcast if matches!(self.shader.types.pointer(call.ty), Ok((class, _)) if class != StorageClass::PhysicalStorageBuffer) => {
+                self.object(call.args[0])
+            }
+            op if let Some(chain) = Chain::of(op, call.args) => self.access_chain(chain, call.ty),
+            ArrayLength => self.array_length(self.pointee(call.args[0])?, call.args[0], call.args[1]),
+            UntypedArrayLengthKHR => self.array_length(call.args[0], call.args[1], call.args[2]),
+            PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(call),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(call),
             IsHelperInvocationEXT => Ok([self.helpers()].into_iter().collect()),
             ReadClockKHR => Ok(ir::call(ir::Helper::Clock, &[], 2).into_iter().collect()),

@@ -3,8 +3,9 @@
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::wide::Long;
 use crate::ir::{Int, Value, Word};
+use crate::spirv::functions::Chain;
 use crate::spirv::shader::Global;
-use crate::spirv::types::{Kind, MatrixLayout};
+use crate::spirv::types::{Kind, MatrixLayout, UNTYPED};
 use crate::spirv::{Descriptor, OrRefuse, ResourceKind, Result, refuse};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
@@ -75,7 +76,7 @@ impl Object {
 impl Emitter<'_> {
     pub fn global(&self, id: u32) -> Result<Object> {
         let global = self.shader.globals.get(&id).or_not(id, "a value that is defined here")?;
-        let (class, pointee) = self.shader.types.pointer(self.shader.type_of(id)?)?;
+        let (class, pointee, _) = self.shader.variable(id)?;
         let (base, size, offset) = match *global {
             Global::Resource(resource) => {
                 return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() });
@@ -142,6 +143,22 @@ impl Emitter<'_> {
         }
     }
 
+    /// The type that a pointer's own type says it points to, or `UNTYPED`.
+    pub fn pointee(&self, id: u32) -> Result<u32> {
+        Ok(self.shader.types.pointer(self.shader.type_of(id)?)?.1)
+    }
+
+    /// The type that a load, a store, a copy or an atomic operation moves. Its operands say where its pointer does not.
+    pub fn accessed_type(&self, call: Call) -> Result<u32> {
+        match (self.pointee(call.args[0])?, call.op) {
+            (UNTYPED, Op::Store) => self.shader.type_of(call.args[1]),
+            (UNTYPED, Op::AtomicStore) => self.shader.type_of(call.args[3]),
+            (UNTYPED, Op::CopyMemory) => self.pointee(call.args[1]),
+            (UNTYPED, _) => Ok(call.ty),
+            (pointee, _) => Ok(pointee),
+        }
+    }
+
     /// An index is signed, whatever its type says.
     pub fn index(&self, id: u32) -> Result<Int> {
         Ok(self.word::<Int>(id)?.signed_field(0, self.scalar_of(id)?.bits.clamp(1, 32)))
@@ -155,24 +172,26 @@ impl Emitter<'_> {
         })
     }
 
-    fn element_stride(&self, pointer_type: u32) -> Result<u32> {
-        let (class, pointee) = self.shader.types.pointer(pointer_type)?;
+    fn element_stride(&self, pointer_type: u32, pointee: u32) -> Result<u32> {
+        let (class, _) = self.shader.types.pointer(pointer_type)?;
         let is_explicit = class != StorageClass::Workgroup || self.shader.has_workgroup_blocks;
         let stated = self.shader.module.decoration(pointer_type, Decoration::ArrayStride).filter(|_| is_explicit);
-        Ok(stated.unwrap_or(self.ty(pointee)?.bytes))
+        Ok(stated.unwrap_or(if pointee == UNTYPED { 1 } else { self.ty(pointee)?.bytes }))
     }
 
-    pub fn access_chain(&mut self, call: Call) -> Result<Object> {
-        let (mut pointer, base_type) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
-        let ((class, mut ty), mut indices) = (self.shader.types.pointer(base_type)?, &call.args[1..]);
-        if matches!(call.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-            if let Place::Memory { .. } = pointer.place {
-                pointer.words[3] =
-                    (Int(pointer.words[3]) + self.index(indices[0])? * self.element_stride(base_type)?).0;
-            }
-            indices = &indices[1..];
+    pub fn access_chain(&mut self, chain: Chain, result_type: u32) -> Result<Object> {
+        let (mut pointer, pointer_type) = (self.pointer(*chain.base)?, self.shader.type_of(*chain.base)?);
+        let (class, pointee) = self.shader.types.pointer(pointer_type)?;
+        let mut ty = chain.base_type.unwrap_or(pointee);
+        if let Place::Descriptors(resource) = pointer.place {
+            // An untyped pointer to an array of blocks points to the first of them too.
+            pointer = self.descriptor_pointer(class, ty, Descriptor { resource, index: Int(pointer.words[0]) })?;
         }
-        for &id in indices {
+        if let (Place::Memory { .. }, Some(element)) = (pointer.place, chain.element) {
+            pointer.words[3] =
+                (Int(pointer.words[3]) + self.index(element)? * self.element_stride(pointer_type, ty)?).0;
+        }
+        for &id in chain.indices {
             let (index, literal) = (self.index(id)?, self.shader.scalar_constant(id).ok());
             let layout =
                 if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
@@ -210,29 +229,27 @@ impl Emitter<'_> {
                 _ => refuse!("the base cannot be indexed"),
             }
         }
-        if self.ty(ty)?.words != self.ty(self.shader.types.pointer(call.ty)?.1)?.words {
+        let (_, stated) = self.shader.types.pointer(result_type)?;
+        if stated != UNTYPED && self.ty(ty)?.words != self.ty(stated)?.words {
             refuse!("the indices do not lead to the result type");
         }
         Ok(pointer)
     }
 
-    pub fn pointer_query(&mut self, call: Call) -> Result<Object> {
-        let (pointer, ty) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
+    pub fn array_length(&self, structure: u32, id: u32, member: u32) -> Result<Object> {
+        let (pointer, types) = (self.pointer(id)?, &self.shader.types);
         let (size, offset) = (Int(pointer.words[2]), Int(pointer.words[3]));
-        if call.op == Op::ArrayLength {
-            let member = self.shader.types.part(
-                self.shader.types.pointer(ty)?.1,
-                Some(call.args[1]),
-                MatrixLayout::default(),
-            )?;
-            let (start, stride) =
-                (offset + member.bytes, self.shader.types.part(member.ty, None, member.matrix)?.bytes);
-            return Ok([(size.umax(start) - start) / stride].into_iter().collect());
-        }
+        let member = types.part(structure, Some(member), MatrixLayout::default())?;
+        let (start, stride) = (offset + member.bytes, types.part(member.ty, None, member.matrix)?.bytes);
+        Ok([(size.umax(start) - start) / stride].into_iter().collect())
+    }
+
+    pub fn compare_pointers(&mut self, call: Call) -> Result<Object> {
+        let (pointer, ty) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
         let address = |words: &Words| Long { low: Int(words[0]), high: Int(words[1]) } + Long::signed(Int(words[3]));
         let (a, b) = (address(&pointer.words), address(&self.pointer(call.args[1])?.words));
         if call.op == Op::PtrDiff {
-            let (bytes, stride) = ((a - b).low, self.element_stride(ty)?);
+            let (bytes, stride) = ((a - b).low, self.element_stride(ty, self.pointee(call.args[0])?)?);
             let elements = bytes.lt(0).select(-(-bytes / stride), bytes / stride);
             return self.integers(call.ty, [Long::signed(elements)]);
         }

@@ -143,7 +143,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn declare(&mut self, id: u32, initializer: Option<u32>) -> Result<Object> {
-        let count = self.shader.words_of(self.shader.types.pointer(self.shader.type_of(id)?)?.1)?;
+        let count = self.shader.words_of(self.pointee(id)?)?;
         let storage = match self.storage.remove(&id) {
             Some(Storage::Slots { slots, .. }) => Storage::Slots { slots, scope: self.mask() },
             Some(local) => local,
@@ -253,7 +253,7 @@ impl<'a> Emitter<'a> {
             refuse!("the pointer is not to a variable")
         };
         let (offset, vertex, mask) = (Int(pointer.words[0]), Int(pointer.words[1]), self.mask());
-        let pointee = self.shader.types.pointer(self.shader.type_of(variable)?)?.1;
+        let pointee = self.pointee(variable)?;
         if range.places(offset).last().unwrap_or(0) + words.len() > self.shader.words_of(pointee)? {
             refuse!("the value does not fit the variable");
         }

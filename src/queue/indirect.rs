@@ -1,0 +1,32 @@
+//! Reads the arguments of indirect commands from the application's memory.
+
+use crate::object::region::{self, Place, Rows};
+use crate::render::Draw;
+use crate::resource::{Image, Span};
+use crate::transfer::Transfer;
+use ash::vk;
+
+pub fn draw(arguments: Span, indexed: bool, draw_index: u32) -> Draw {
+    let [count, instances, first, fourth] = arguments.read::<[u32; 4]>(0);
+    let (vertex_offset, first_instance) =
+        if indexed { (Some(fourth as i32), arguments.read(16)) } else { (None, fourth) };
+    Draw { count, first, vertex_offset, instances, first_instance, draw_index }
+}
+
+pub fn copy(arguments: Span, image: Option<&Image>) -> Vec<Transfer> {
+    // SAFETY: the application vouches for the addresses that it passes, as far as the copy reaches.
+    let memory = |at: usize, size: u64| unsafe { Span::at_address(arguments.read(at), size) };
+    let Some(image) = image else {
+        let size = arguments.read(16);
+        return vec![Transfer::CopyBytes { source: memory(0, size), target: memory(8, size) }];
+    };
+    let [row_length, image_height, aspects, mip_level, base_array_layer, layer_count] = arguments.read::<[u32; 6]>(8);
+    let ([x, y], [width, height]) = (arguments.read::<[i32; 2]>(32), arguments.read::<[u32; 2]>(44));
+    // The layers stand for the slices of a 3D image.
+    let (z, depth) = (base_array_layer as i32, layer_count);
+    let aspect_mask = vk::ImageAspectFlags::from_raw(aspects);
+    let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count };
+    let rows = Rows(memory(0, isize::MAX as u64), row_length, image_height);
+    region::upload(rows, Place(image, layers, vk::Offset3D { x, y, z }), vk::Extent3D { width, height, depth })
+        .collect()
+}
