@@ -249,9 +249,9 @@ unsafe fn version_1_4(chain: *mut c_void) {
         }
         PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance5PropertiesKHR {
             early_fragment_multisample_coverage_after_sample_counting | early_fragment_sample_mask_test_before_sample_counting
-                | polygon_mode_point_size | non_strict_single_pixel_wide_lines_use_parallelogram
+                | non_strict_single_pixel_wide_lines_use_parallelogram
                 | non_strict_wide_lines_use_parallelogram: FALSE,
-            depth_stencil_swizzle_one_support: TRUE,
+            depth_stencil_swizzle_one_support | polygon_mode_point_size: TRUE,
         }
         PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance6PropertiesKHR {
             block_texel_view_compatible_multiple_layers: TRUE,

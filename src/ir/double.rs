@@ -7,6 +7,7 @@ use super::{Bool, Float, Helper, Int, Value, Word, call};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::VariantArray)]
 pub enum Double {
     Add,
+    Sub,
     Mul,
     Div,
     Sqrt,
@@ -34,6 +35,7 @@ impl Double {
         let single = |x: f32| u64::from(if x.is_nan() { super::operation::CANONICAL_NAN } else { x.to_bits() });
         let result = match self {
             Double::Add => double(a + b()),
+            Double::Sub => double(a - b()),
             Double::Mul => double(a * b()),
             Double::Div => double(a / b()),
             Double::Sqrt => double(a.sqrt()),

@@ -3,7 +3,7 @@
 //! A call passes rows of one word per lane: the arguments on the way in, overwritten by the results on the way out.
 
 use super::double::Double;
-use super::{Binary, Unary, fused_multiply_add};
+use super::{Binary, fused_multiply_add};
 use strum::VariantArray;
 
 /// More than any helper has arguments or results.
@@ -54,8 +54,7 @@ pub enum Helper {
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
     /// For a code generator or CPU that lacks an operation.
-    Unary(Unary),
-    Binary(Binary),
+    Divide,
     Fma,
 }
 
@@ -108,8 +107,7 @@ impl Helper {
                     rows.set64(0, lane, dividend / divisor);
                     rows.set64(2, lane, dividend % divisor);
                 }
-                Helper::Unary(operation) => rows.set(0, lane, operation.evaluate(word(0))),
-                Helper::Binary(operation) => rows.set(0, lane, operation.evaluate(word(0), word(1))),
+                Helper::Divide => rows.set(0, lane, Binary::Div.evaluate(word(0), word(1))),
                 Helper::Fma => rows.set(0, lane, fused_multiply_add(word(0), word(1), word(2))),
                 _ => unreachable!("{self:?} has an effect"),
             }
@@ -118,9 +116,6 @@ impl Helper {
 
     /// The number that stands for this helper in machine code. It holds for this build only.
     pub fn encode(self) -> u64 {
-        fn place<T: PartialEq>(all: &[T], one: T) -> u32 {
-            all.iter().position(|other| *other == one).expect("every operation of a helper is listed") as u32
-        }
         let (kind, detail) = match self {
             Helper::Atomic { operation, wide, owned } => {
                 (0, (operation as u32) << 2 | u32::from(wide) << 1 | u32::from(owned))
@@ -130,8 +125,7 @@ impl Helper {
             Helper::Clock => (3, 0),
             Helper::Double(operation) => (4, operation as u32),
             Helper::Divide64 => (5, 0),
-            Helper::Unary(operation) => (6, place(&UNARY, operation)),
-            Helper::Binary(operation) => (7, place(&BINARY, operation)),
+            Helper::Divide => (6, 0),
             Helper::Fma => (8, 0),
             Helper::Absence => (9, 0),
             Helper::Event { event } => (32, event),
@@ -152,15 +146,10 @@ impl Helper {
             3 => Helper::Clock,
             4 => Helper::Double(Double::VARIANTS[detail]),
             5 => Helper::Divide64,
-            6 => Helper::Unary(UNARY[detail]),
-            7 => Helper::Binary(BINARY[detail]),
+            6 => Helper::Divide,
             9 => Helper::Absence,
             32 => Helper::Event { event: code as u32 },
             _ => Helper::Fma,
         }
     }
 }
-
-/// The operations that a code generator may leave to a helper.
-const UNARY: [Unary; 4] = [Unary::RoundToHalf, Unary::FromHalf, Unary::FromHighHalf, Unary::ToHalf];
-const BINARY: [Binary; 1] = [Binary::Div];

@@ -40,7 +40,7 @@ impl Machine<'_> {
     fn address(access: Access, args: &[Vec<u32>], lane: usize) -> usize {
         let offset = match access.form {
             Form::Scalar | Form::Pointer => 0,
-            Form::Lanes { .. } => args[1][lane],
+            Form::Lanes { .. } | Form::Sums => args[1][lane],
             Form::Masked => 4 * lane as u32,
             Form::Quads(chosen) => args[1][lane / 4 * 4 + usize::from(chosen)] + 4 * (lane as u32 % 4),
         };
@@ -63,6 +63,13 @@ impl Machine<'_> {
                         u32::from_le_bytes(bytes)
                     };
                     self.values[result.index()] = (0..lanes).map(read).collect();
+                }
+            }
+            Op::Store(access) if access.form == Form::Sums => {
+                for lane in 0..lanes {
+                    let bytes = &mut self.memory[Machine::address(access, &args, lane)..][..4];
+                    let sum = bytemuck::pod_read_unaligned::<u32>(bytes).wrapping_add(args[2][lane]);
+                    bytes.copy_from_slice(&sum.to_le_bytes());
                 }
             }
             Op::Store(access) => {

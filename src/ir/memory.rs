@@ -148,10 +148,8 @@ impl Memory {
     /// Adds each lane's word in turn, in memory that has a word at offset 0 and that no other thread uses.
     pub fn add_to(self, offset: Int, addend: Int, mask: Bool) {
         let (offset, addend) = (mask.keep(offset), mask.keep(addend));
-        for lane in 0..lanes() as u32 {
-            let offset = offset.extract(lane);
-            self.store(offset, 4, &[(self.word::<Int>(offset) + addend.extract(lane)).0], true.into());
-        }
+        let store = Op::Store(self.access(Form::Sums, 4, 0));
+        with(|builder| builder.add(store, Class::Uniform, &[self.base.0, offset.0, addend.0]));
     }
 
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.

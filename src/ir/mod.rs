@@ -82,6 +82,8 @@ pub enum Form {
     /// An offset per lane. Load: `[base, offsets]`. Store: `[base, offsets, mask, words..]`, in lane order.
     /// `probe` says that neighbouring lanes are likely to have neighbouring addresses.
     Lanes { probe: bool },
+    /// Only a store, `[base, offsets, addends]`: each lane in turn adds its word to the one at its offset.
+    Sums,
     /// Consecutive words. Load: `[base, mask]`; the other lanes touch no memory and get zero.
     Masked,
     /// Each group of four lanes has four consecutive words, at the offset in its lane of this number.

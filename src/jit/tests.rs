@@ -83,11 +83,14 @@ impl Program {
             5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
             6 => {
                 let other = Long { low: b, high: c };
-                let binary = [Double::Add, Double::Mul, Double::Div].map(|op| op.apply(&[long, other]));
+                let binary = [Double::Add, Double::Sub, Double::Mul, Double::Div].map(|op| op.apply(&[long, other]));
+                let chain = Double::Sub.apply(&[Double::Sqrt.apply(&[binary[2]]), binary[self.random.below(4)]]);
                 let unary =
                     [Double::Sqrt, Double::Floor, Double::RoundEven, Double::ToFloat].map(|op| op.apply(&[long]));
-                let doubles = binary.into_iter().chain(unary).flat_map(|result| [result.low, result.high]);
-                let order = ir::double::compare(long, other).map(|answer| Int(answer.0));
+                let doubles =
+                    binary.into_iter().chain(unary).chain([chain; 4]).flat_map(|result| [result.low, result.high]);
+                let order =
+                    ir::double::compare([long, binary[0]][self.random.below(2)], other).map(|answer| Int(answer.0));
                 doubles.chain(order).chain([math::sin(x).observe(), math::pow(x, y).observe()]).collect()
             }
             7 => {
@@ -125,6 +128,10 @@ impl Program {
                     };
                     let mask = self.condition(false) | self.condition(true);
                     memory.store(offset, size, &words, mask);
+                }
+                16 if self.random.below(3) == 0 => {
+                    let (offset, addend) = (self.operand(false) & 0x3c, self.operand(false));
+                    Ptr::param(Param::Arguments).mutable().add_to(offset, addend, self.condition(false))
                 }
                 16 if self.random.below(2) == 0 => (Ptr::zeros() + self.operand(true)).prefetch(),
                 16 => ir::suspend(),
@@ -206,6 +213,27 @@ fn cranelift_equals_the_interpreter() {
 #[test]
 fn cranelift_without_avx_equals_the_interpreter() {
     compare(Target::choose(Tier::Cranelift, CpuLevel::Sse41), 3000..3060);
+}
+
+#[test]
+fn cranelift_converts_every_half_and_the_floats_between_them() {
+    let around = |half: u32| [0, 0xfff, 0x1000, 0x1001].map(|step| ir::Unary::FromHalf.evaluate(half) + step);
+    let between = |half: u32| (half::f16::from_bits(half as u16).to_f32() + 2f32.powi(-25)).to_bits();
+    let words: Vec<u32> = (0..1 << 16).flat_map(|half| around(half).into_iter().chain([half, between(half)])).collect();
+    let conversions: [fn(Int) -> Int; 2] = [|word| word.low_half().as_int(), |word| word.as_float().to_half()];
+    for (convert, operation) in conversions.into_iter().zip([ir::Unary::FromHalf, ir::Unary::ToHalf]) {
+        let (mut function, ()) = ir::build(16, || {
+            let memory = Ptr::param(Param::Arguments).mutable();
+            let rows = Int::from(words.len() as u32 / 16);
+            ir::for_range(0.into(), rows, &[], |row| memory.store_row(row * 64, convert(memory.row(row * 64))));
+        });
+        function.optimize(|_, _| {});
+        let mut results = words.clone();
+        execute(&function, Target::choose(Tier::Cranelift, CpuLevel::Sse41), bytemuck::cast_slice_mut(&mut results));
+        for (&word, result) in words.iter().zip(results) {
+            assert_eq!(result, operation.evaluate(word), "{operation:?} of {word:#x}");
+        }
+    }
 }
 
 #[test]

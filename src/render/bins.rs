@@ -5,6 +5,7 @@ use super::feedback::Capture;
 use super::flush::Clear;
 use super::pass::Target;
 use super::plane::{may_cover, pair};
+use super::prefetch::prefetch_to_write;
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 
@@ -124,6 +125,7 @@ impl Bins {
     #[inline(always)]
     pub fn add_triangle(&mut self, target: &Target, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
         let number = self.triangles.len() as u32;
+        prefetch_to_write(self.triangles.as_ptr().wrapping_add(number as usize + 24));
         self.triangles.push(triangle);
         let (first, last) = (
             pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE),

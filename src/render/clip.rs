@@ -131,24 +131,22 @@ impl Setup<'_> {
         let mut polygon = planes.iter().fold(whole, |polygon, plane| cut(polygon, plane, is_closed));
         polygon.retain(|point| point.0[3] as f32 > 0.0);
         let size = |point: &Point| {
-            vertices
-                .iter()
-                .zip(&point.0[4..])
-                .map(|(&vertex, &weight)| weight as f32 * self.placements[vertex as usize].point_size)
-                .sum()
+            let (&vertex, _) = vertices.iter().zip(&point.0[4..]).find(|&(_, &weight)| weight == 1.0)?;
+            Some(self.placements[vertex as usize].point_size)
         };
-        let sizes: SmallVec<[f32; 8]> = polygon.iter().map(size).collect();
+        let sizes: SmallVec<[Option<f32>; 8]> = polygon.iter().map(size).collect();
         let placed: SmallVec<[Placed; 8]> =
             polygon.iter().map(|&point| self.place(point, vertices, provoking)).collect();
         match (vertices.len(), &placed[..]) {
-            (1, &[centre]) => self.point(centre, sizes[0]),
+            (1, &[centre]) => self.point(centre, self.placements[vertices[0] as usize].point_size),
             (2, &[from, to]) => self.line(from, to),
             (3, [_, _, _, ..]) => self.polygon(&placed, &sizes),
             _ => {}
         }
     }
 
-    pub fn polygon(&mut self, placed: &[Placed], sizes: &[f32]) {
+    /// A corner that clipping made has no point size, and is not drawn as a point.
+    pub fn polygon(&mut self, placed: &[Placed], sizes: &[Option<f32>]) {
         let fan = || {
             placed[1..]
                 .windows(2)
@@ -162,7 +160,11 @@ impl Setup<'_> {
         }
         self.bias(largest, largest_area);
         match self.pipeline.rasterization.polygon_mode {
-            PolygonMode::POINT => placed.iter().zip(sizes).for_each(|(&centre, &size)| self.point(centre, size)),
+            PolygonMode::POINT => placed
+                .iter()
+                .zip(sizes)
+                .filter_map(|(&centre, &size)| Some((centre, size?)))
+                .for_each(|(centre, size)| self.point(centre, size)),
             PolygonMode::LINE => {
                 (0..placed.len()).for_each(|number| self.line(placed[number], placed[(number + 1) % placed.len()]))
             }

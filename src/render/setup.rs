@@ -143,7 +143,7 @@ impl<'a> Setup<'a> {
                     }
                 }
                 [a, b, c] if any == 0 && self.template.viewport == 0 && pipeline.flat_words.is_empty() => {
-                    let sizes = triple(|corner| self.placements[vertices[corner] as usize].point_size);
+                    let sizes = triple(|corner| Some(self.placements[vertices[corner] as usize].point_size));
                     self.polygon(&[self.placed(a), self.placed(b), self.placed(c)], &sizes)
                 }
                 [a] if any == 0 && self.template.viewport == 0 => {

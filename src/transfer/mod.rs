@@ -107,17 +107,27 @@ fn for_rows(engine: &Engine, surface: Surface, cost: u64, job: impl Fn([u32; 3],
 }
 
 fn decode_row(blocks: Surface, texels: Surface, [_, y, slice]: [u32; 3]) {
-    let (format, mut block, mut decoded) = (blocks.format, [0; 16], [0; MAX_DECODED_BLOCK]);
-    let ([width, height], block) = (format.block, &mut block[..format.bytes as usize]);
-    let (source, row_bytes) = (blocks.row([0, y, slice], 0, blocks.extent[0]), (width * texels.format.bytes) as usize);
+    let (format, source) = (blocks.format, blocks.row([0, y, slice], 0, blocks.extent[0]));
+    let ([width, height], mut stored, mut decoded) = (format.block, vec![0; source.len()], [0; MAX_DECODED_BLOCK]);
+    let block_pitch = (width * texels.format.bytes) as usize;
+    let pitch = block_pitch * blocks.extent[0] as usize;
+    let mut rows = vec![0; pitch * height as usize];
+    source.read_bytes(&mut stored);
+    for (x, block) in stored.chunks(format.bytes as usize).enumerate() {
+        format.decode_block(block, &mut decoded);
+        for row in 0..height as usize {
+            let (to, from) = (&mut rows[row * pitch + x * block_pitch..], &decoded[row * block_pitch..]);
+            // The commonest length is copied without a call.
+            if block_pitch == 16 {
+                to[..16].copy_from_slice(&from[..16])
+            } else {
+                to[..block_pitch].copy_from_slice(&from[..block_pitch])
+            }
+        }
+    }
     // A block at the edge may reach past the level, and then its rows are cut short.
     let target = texels.part([0, y * height, slice], [u32::MAX, height, 1]);
-    let rows: Vec<Span> = (0..target.extent[1]).map(|row| target.row([0, row, 0], 0, target.extent[0])).collect();
-    for x in 0..u64::from(blocks.extent[0]) {
-        source.from(x * u64::from(format.bytes)).read_bytes(block);
-        format.decode_block(block, &mut decoded);
-        for (row, bytes) in rows.iter().zip(decoded.chunks(row_bytes)) {
-            row.from(x * row_bytes as u64).write_bytes(bytes);
-        }
+    for (row, bytes) in (0..target.extent[1]).zip(rows.chunks(pitch.max(1))) {
+        target.row([0, row, 0], 0, target.extent[0]).write_bytes(bytes);
     }
 }

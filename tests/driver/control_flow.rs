@@ -143,3 +143,13 @@ fn specialization_constants_choose_branches_and_array_sizes() {
             .expect(&gpu, &counting(20), |x, _| x.pow(1 + square) + 2 * count + 1000);
     }
 }
+
+#[test]
+fn forty_nested_loops_that_lanes_leave_apart_compile() {
+    let body = format!(
+        "uint turns = 0; {} if (x == 5) return 0; {} return turns;",
+        "while (turns < x) { turns++;".repeat(40),
+        "}".repeat(40)
+    );
+    Kernel::new("uint", &body).expect(&Gpu::new(), &counting(64), |x, _| x);
+}

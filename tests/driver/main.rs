@@ -3,6 +3,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod assembled;
 mod bad_spirv;
 mod bindless;
 mod blending;
@@ -20,6 +21,7 @@ mod floats;
 mod formats;
 mod fuzz;
 mod guest;
+mod hidden_surfaces;
 mod identity;
 mod integers;
 mod memory;

@@ -38,6 +38,30 @@ fn an_edge_resolves_to_its_coverage_in_the_pass_and_by_command() {
 }
 
 #[test]
+fn a_single_sampled_image_keeps_its_implicit_samples_until_the_pass_ends() {
+    let gpu = Gpu::new();
+    let info = image_2d(RGBA8, SIZE, SIZE).flags(vk::ImageCreateFlags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT);
+    let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::OCCLUSION).query_count(1);
+    let pool = gpu.own(vulkan!(gpu.create_query_pool(&queries, None)), ash::Device::destroy_query_pool);
+    vulkan!(gpu.reset_query_pool(pool, 0, 1));
+    let image = gpu.texture(info, &grid(SIZE, SIZE, |x, _| [0, 0, 8 * x as u8, 255]));
+    let target = Target { samples: Some(vk::SampleCountFlags::TYPE_4), load: true, ..Target::of(image) };
+    let pipeline = gpu.graphics(&target, Graphics::default());
+    let wedge = |color| [(0.0, 0.0), (32.0, 0.0), (0.0, 8.0)].map(|(x, y)| vertex(x, y, 0.0, color));
+    target.render(&gpu, |commands| {
+        commands.draw(&pipeline, &wedge(RED));
+        // The query flushes the pass. Had that resolved it, red would show along the edge.
+        vulkan!(gpu.cmd_begin_query(commands.handle, pool, 0, Default::default()));
+        commands.draw(&pipeline, &wedge(GREEN));
+        vulkan!(gpu.cmd_end_query(commands.handle, pool, 0));
+    });
+    gpu.read(&image).expect_near(|x, y| {
+        let green = share(x, y, |x, y| x + 4.0 * y < 32.0);
+        [0.0, green, (1.0 - green) * 8.0 * x as f32 / 255.0, 1.0]
+    });
+}
+
+#[test]
 fn depth_is_tested_at_each_sample() {
     let gpu = Gpu::new();
     let target = multisampled(&gpu).with_depth_stencil(&gpu, vk::Format::D32_SFLOAT);

@@ -246,3 +246,14 @@ fn a_bresenham_line_of_even_width_ends_where_the_thin_line_along_its_first_row_d
     let pixels = Gpu::new().picture(Graphics { topology, rasterization, ..Default::default() }, &ends);
     pixels.expect(|x, y| if inside([2, 5, 9, 7], x, y) { WHITE } else { CLEAR });
 }
+
+#[test]
+fn a_polygon_drawn_as_points_has_its_own_sizes_and_none_where_it_is_clipped() {
+    let gpu = Gpu::new();
+    assert_eq!(gpu.properties_of::<vk::PhysicalDeviceMaintenance5PropertiesKHR>().polygon_mode_point_size, vk::TRUE);
+    let (shader, rasterization) =
+        (PASS_VERTEX.replace("Size = 1", "Size = 4"), rasterization().polygon_mode(vk::PolygonMode::POINT));
+    let corners = [(10.0, 10.0), (90.0, 12.0), (12.0, 90.0)].map(|(x, y)| vertex(x, y, 0.5, RED));
+    gpu.picture(Graphics { vertex: &shader, rasterization, ..Default::default() }, &corners)
+        .expect(|x, y| if inside([8, 8, 12, 12], x, y) { RED } else { CLEAR });
+}

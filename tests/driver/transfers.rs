@@ -136,3 +136,29 @@ fn the_host_copies_into_an_image_without_a_queue() {
     vulkan!(ash::ext::host_image_copy::Device::new(&gpu.instance, &gpu).copy_memory_to_image(&info)).unwrap();
     assert_eq!(gpu.read::<Rgba>(&image).texels, texels);
 }
+
+#[test]
+fn indirect_copies_read_their_regions_when_they_run() {
+    use vk::Handle;
+    let gpu = Gpu::with_newer(&[c"VK_KHR_copy_memory_indirect"]);
+    type Copy = extern "system" fn(vk::CommandBuffer, *const u64);
+    let [to_memory, to_image]: [Copy; 2] =
+        [c"vkCmdCopyMemoryIndirectKHR", c"vkCmdCopyMemoryToImageIndirectKHR"].map(|name| gpu.command(name));
+    let (source, target, list) = (gpu.buffer(&[1u32, 2, 3, 4]), gpu.buffer(&[0u32; 4]), gpu.buffer(&[0u64; 16]));
+    let volume = image_2d(vk::Format::R32_UINT, 2, 1).image_type(vk::ImageType::TYPE_3D);
+    let image = gpu.texture(volume.extent(vk::Extent3D { depth: 3, ..extent(2, 1) }), &[9u32; 6]);
+    let pair = |low: u64, high: u64| low | high << 32;
+    let layers = image.level(0).base_array_layer(1).layer_count(2);
+    let commands = gpu.record(|commands| {
+        to_memory(commands.handle, [1000549002, 0, 0, 2, list.address, 64, 32].as_ptr());
+        let (handle, layers) = (image.handle.as_raw(), std::ptr::from_ref(&layers).expose_provenance() as u64);
+        to_image(commands.handle, [1000549003, 0, pair(0, 1), list.address + 64, 56, 56, handle, 1, layers].as_ptr());
+    });
+    let bytes = [source.address, target.address + 8, 8, 0, source.address + 12, target.address, 4, 0];
+    // One texel at x = 1 of slices 1 and 2, from rows of two.
+    let texels = [source.address, pair(2, 0), pair(1, 0), pair(1, 2), pair(1, 0), pair(1, 1), pair(1, 2)];
+    list.write(&[&bytes[..], &texels].concat());
+    gpu.wait(gpu.submit(commands)).unwrap();
+    assert_eq!(target.read(), [4, 0, 1, 2]);
+    assert_eq!(gpu.read::<u32>(&image).texels, [9, 9, 9, 1, 9, 3]);
+}

@@ -30,6 +30,28 @@ fn strips_and_fans_keep_their_winding_and_restart() {
 }
 
 #[test]
+fn a_restart_index_of_the_applications_choice_lasts_until_indices_are_bound() {
+    let gpu = Gpu::with_newer(&[c"VK_EXT_primitive_restart_index"]);
+    let set_index: extern "system" fn(vk::CommandBuffer, u32) = gpu.command(c"vkCmdSetPrimitiveRestartIndexEXT");
+    let vertices = [column(0.0, 8.0, RED), column(20.0, 32.0, RED)].concat();
+    let target = gpu.target();
+    let state = Graphics { topology: Topology::TRIANGLE_STRIP, primitive_restart: true, ..Default::default() };
+    let pipeline = gpu.graphics(&target, state);
+    for (restart, chosen) in [(77u16, Some(77)), (!0, None)] {
+        target.render(&gpu, |commands| {
+            let indices = gpu.buffer(&[0, 1, 2, 3, restart, 4, 5, 6, 7]).handle;
+            commands.bind(&pipeline);
+            commands.bind_vertices(&vertices);
+            set_index(commands.handle, 2);
+            vulkan!(gpu.cmd_bind_index_buffer(commands.handle, indices, 0, vk::IndexType::UINT16));
+            chosen.inspect(|&index| set_index(commands.handle, index));
+            vulkan!(gpu.cmd_draw_indexed(commands.handle, 9, 1, 0, 0, 0));
+        });
+        gpu.read(&target.colors[0]).expect(|x, _| if (8..20).contains(&x) { CLEAR } else { RED });
+    }
+}
+
+#[test]
 fn indirect_instances_read_packed_attributes_at_their_own_rate() {
     let gpu = Gpu::new();
     let (target, colors) = (gpu.target(), Random(14).colors(32));

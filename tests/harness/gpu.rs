@@ -17,6 +17,8 @@ pub struct Options {
     /// Enables surfaces and swapchains, with their maintenance, ids and waits.
     pub presenting: bool,
     pub debug_utils: bool,
+    /// Device extensions that are newer than `ash`. Their features are not enabled, so leave validation out.
+    pub newer: &'static [&'static CStr],
 }
 
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
@@ -42,6 +44,17 @@ impl Gpu {
 
     pub fn unvalidated() -> Self {
         Self::with(Options { unvalidated: true, ..Options::default() })
+    }
+
+    pub fn with_newer(newer: &'static [&'static CStr]) -> Self {
+        Self::with(Options { unvalidated: true, newer, ..Options::default() })
+    }
+
+    /// A command that `ash` lacks. `F` is the type of its function pointer.
+    pub fn command<F: Copy>(&self, name: &CStr) -> F {
+        let address = vulkan!(self.instance.get_device_proc_addr(self.handle(), name.as_ptr())).expect("it is offered");
+        // SAFETY: the caller names the command's own type, which is as large as any function pointer.
+        unsafe { std::mem::transmute_copy(&address) }
     }
 
     pub fn with(options: Options) -> Self {
@@ -194,6 +207,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
     extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME, ext::sample_locations::NAME]);
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));
+    extensions.extend(options.newer);
     extensions.retain(|name| offers(name));
 
     let mut core11 = vk::PhysicalDeviceVulkan11Features::default();
@@ -222,6 +236,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::graphics_pipeline_library::NAME => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT,
         ext::image_sliced_view_of_3d::NAME => PhysicalDeviceImageSlicedViewOf3DFeaturesEXT,
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,
+        ext::multisampled_render_to_single_sampled::NAME => PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT,
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,

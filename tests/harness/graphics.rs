@@ -154,7 +154,7 @@ impl Gpu {
             .topology(if patch_size == 0 { state.topology } else { vk::PrimitiveTopology::PATCH_LIST })
             .primitive_restart_enable(state.primitive_restart);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let multisample = state.multisample.rasterization_samples(target.any().info.samples);
+        let multisample = state.multisample.rasterization_samples(target.samples.unwrap_or(target.any().info.samples));
         let mut attachments = state.blend.to_vec();
         attachments.resize(target.colors.len(), opaque());
         let blend = vk::PipelineColorBlendStateCreateInfo::default()

@@ -1,7 +1,7 @@
 //! What is drawn on, and the vertices that are drawn.
 
 use super::{Commands, GENERAL, Gpu, Graphics, Image, RGBA8, image_2d, vulkan};
-use ash::vk;
+use ash::vk::{self, ResolveModeFlags as Mode};
 
 /// The width and height of the usual target.
 pub const SIZE: u32 = 32;
@@ -50,6 +50,8 @@ pub struct Target {
     pub depth_stencil: Option<Image>,
     /// Receives the average of the first colour attachment's samples.
     pub resolve: Option<Image>,
+    /// Draws on single-sampled attachments with this many samples.
+    pub samples: Option<vk::SampleCountFlags>,
     pub view_mask: u32,
     pub load: bool,
     pub flags: vk::RenderingFlags,
@@ -108,19 +110,24 @@ impl Commands<'_> {
             vk::RenderingAttachmentInfo::default()
                 .image_view(image.map_or(vk::ImageView::null(), |image| image.view))
                 .image_layout(GENERAL)
+                .resolve_image_layout(GENERAL)
+                .resolve_mode(match (target.samples, image) {
+                    (Some(_), Some(image)) if image.aspects() == vk::ImageAspectFlags::COLOR => Mode::AVERAGE,
+                    (Some(_), Some(_)) => Mode::SAMPLE_ZERO,
+                    _ => Mode::NONE,
+                })
                 .load_op(if target.load { vk::AttachmentLoadOp::LOAD } else { vk::AttachmentLoadOp::CLEAR })
         };
         let mut colors: Vec<_> = target.colors.iter().map(|&image| attachment(Some(image))).collect();
         if let Some(resolve) = target.resolve {
-            colors[0] = colors[0]
-                .resolve_mode(vk::ResolveModeFlags::AVERAGE)
-                .resolve_image_view(resolve.view)
-                .resolve_image_layout(GENERAL);
+            colors[0] = colors[0].resolve_mode(Mode::AVERAGE).resolve_image_view(resolve.view);
         }
         let far = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } };
         let [depth, stencil] = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL]
             .map(|aspect| attachment(target.attachment(aspect)).clear_value(far));
-        let info = vk::RenderingInfo::default()
+        let mut implicit =
+            vk::MultisampledRenderToSingleSampledInfoEXT::default().multisampled_render_to_single_sampled_enable(true);
+        let mut info = vk::RenderingInfo::default()
             .flags(target.flags)
             .render_area(target.area())
             .layer_count(1)
@@ -128,6 +135,10 @@ impl Commands<'_> {
             .color_attachments(&colors)
             .depth_attachment(&depth)
             .stencil_attachment(&stencil);
+        if let Some(samples) = target.samples {
+            implicit.rasterization_samples = samples;
+            info = info.push_next(&mut implicit);
+        }
         self.cover(target);
         vulkan!(self.gpu.cmd_begin_rendering(self.handle, &info));
         body(self);

@@ -14,10 +14,7 @@ impl Generator<'_> {
     /// The helper that stands in for an operation that Cranelift or the CPU lacks.
     fn stand_in(&self, op: Op, class: Class) -> Option<Helper> {
         match op {
-            Op::Unary(operation @ (Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf | Unary::RoundToHalf)) => {
-                Some(Helper::Unary(operation))
-            }
-            Op::Binary(Binary::Div) if class == Class::Varying => Some(Helper::Binary(Binary::Div)),
+            Op::Binary(Binary::Div) if class == Class::Varying => Some(Helper::Divide),
             Op::Fma if !self.has_fma => Some(Helper::Fma),
             _ => None,
         }
@@ -130,6 +127,11 @@ impl Generator<'_> {
         }
     }
 
+    pub fn with_constant(&mut self, operation: Binary, vector: Value, bits: u32) -> Value {
+        let constant = self.vector_constant(&[bits; 4]);
+        self.compute_vector(Op::Binary(operation), &[vector, constant], Some(bits))
+    }
+
     fn integer(&mut self, operation: Binary, a: Value, b: Value) -> Value {
         let ins = self.builder.ins();
         match operation {
@@ -197,11 +199,20 @@ impl Generator<'_> {
                 return self.truncate(rounded);
             }
             Unary::Byte(number) => {
-                let (count, mask) = (self.word(8 * u32::from(number)), self.vector_constant(&[0xff; 4]));
-                let shifted = self.builder.ins().ushr(a, count);
-                return self.builder.ins().band(shifted, mask);
+                let shifted = self.with_constant(Binary::Shr, a, 8 * u32::from(number));
+                return self.with_constant(Binary::And, shifted, 0xff);
             }
-            _ => unreachable!("{operation:?} has a stand-in or a scalar form"),
+            Unary::FromHalf => return self.widen_half(a),
+            Unary::FromHighHalf => {
+                let high = self.with_constant(Binary::Shr, a, 16);
+                return self.widen_half(high);
+            }
+            Unary::ToHalf => return self.narrow_to_half(a),
+            Unary::RoundToHalf => {
+                let half = self.narrow_to_half(a);
+                return self.widen_half(half);
+            }
+            Unary::TrailingZeros => unreachable!("only uniform words are scanned"),
         };
         self.cast(I32X4, result)
     }

@@ -106,6 +106,15 @@ impl Generator<'_> {
             }
             return;
         }
+        if access.form == Form::Sums {
+            for lane in 0..self.function.lanes {
+                let (address, addend) = (self.lane_address(start, &operands[0], lane), self.lane(&operands[1], lane));
+                let old = self.load_word(4, address, 0);
+                let sum = self.builder.ins().iadd(old, addend);
+                self.store_word(4, sum, address, 0);
+            }
+            return;
+        }
         let all_lanes = self.function.constant(args[2]) == Some(!0);
         if let Some(rows) = self.rows(access, args[1]).filter(|_| all_lanes) {
             return rows

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
+mod half;
 mod memory;
 
 use super::LOCALS_OFFSET;

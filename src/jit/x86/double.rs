@@ -5,7 +5,8 @@ use super::encode::*;
 use super::plan::Bank::Vector;
 use super::registers::SCRATCH;
 use crate::ir::double::Double;
-use crate::ir::{Class, Value};
+use crate::ir::{Class, Function, Helper, Op, Value};
+use rustc_hash::FxHashSet;
 
 const NAN_HIGH_WORD: u32 = 0x7ff8_0000;
 /// Predicates of `CMPPD`, in the order of the results of `Double::Compare`.
@@ -13,34 +14,70 @@ const LESS: u8 = 1;
 const EQUAL: u8 = 0;
 const UNORDERED: u8 = 3;
 
+/// The instruction and its immediate byte, unless the helper must do it.
+fn instruction(operation: Double) -> Option<(Vex, &'static [u8])> {
+    Some(match operation {
+        Double::Add => (ADDPD, &[]),
+        Double::Sub => (SUBPD, &[]),
+        Double::Mul => (MULPD, &[]),
+        Double::Div => (DIVPD, &[]),
+        Double::Sqrt => (SQRTPD, &[]),
+        Double::Floor => (ROUNDPD, &[super::vector::DOWN]),
+        Double::RoundEven => (ROUNDPD, &[super::vector::NEAREST]),
+        Double::Compare => (CMPPD, &[]),
+        _ => return None,
+    })
+}
+
+/// The results that only go on to more such arithmetic. They stay woven: their two values hold four doubles each.
+pub fn find_woven(function: &Function) -> FxHashSet<Value> {
+    let inline = |value: Value| match function[value].op {
+        Op::Call(Helper::Double(operation)) if function[value].class == Class::Varying => {
+            instruction(operation).map(|_| operation)
+        }
+        _ => None,
+    };
+    let mut woven: FxHashSet<Value> =
+        function.values().filter(|&value| inline(value).is_some_and(|it| it != Double::Compare)).collect();
+    if woven.is_empty() {
+        return woven;
+    }
+    let call_of = |value: Value| if let Op::Result(_) = function[value].op { function[value].args[0] } else { value };
+    for user in function.values().filter(|&user| !matches!(function[user].op, Op::Result(_))) {
+        for pair in function[user].args.chunks(2) {
+            if inline(user).is_none() || pair[0] == pair[1] || pair[0] != call_of(pair[1]) {
+                pair.iter().for_each(|&word| _ = woven.remove(&call_of(word)));
+            }
+        }
+    }
+    woven
+}
+
 impl Generator<'_> {
     /// Returns false, having emitted nothing, if the helper must do it.
     pub fn double(&mut self, operation: Double, args: &[Value]) -> bool {
-        let (op, immediate): (Vex, &[u8]) = match operation {
-            Double::Add => (ADDPD, &[]),
-            Double::Mul => (MULPD, &[]),
-            Double::Div => (DIVPD, &[]),
-            Double::Sqrt => (SQRTPD, &[]),
-            Double::Floor => (ROUNDPD, &[super::vector::DOWN]),
-            Double::RoundEven => (ROUNDPD, &[super::vector::NEAREST]),
-            Double::Compare => (CMPPD, &[]),
-            _ => return false,
-        };
+        let Some((op, immediate)) = instruction(operation) else { return false };
         for part in 0..self.parts_of(self.position) {
             self.unlock();
             let a = self.weave(&args[..2], part);
             let b = (args.len() > 2).then(|| self.weave(&args[2..], part));
-            self.release(args, Vector, part);
             let results = match b {
                 Some(b) if operation == Double::Compare => [LESS, EQUAL, UNORDERED].map(|how| self.compare(a, b, how)),
                 _ => {
-                    for half in 0..2 {
+                    let halves = [0, 1].map(|half| {
                         let (first, second) = b.map_or((0, a[half]), |b| (a[half], b[half]));
-                        self.asm.vex_with(op, a[half], first, Rm::Reg(second), immediate);
+                        let result = self.temporary(Vector);
+                        self.asm.vex_with(op, result, first, Rm::Reg(second), immediate);
+                        result
+                    });
+                    if self.woven.contains(&self.position) {
+                        [halves[0], halves[1], SCRATCH]
+                    } else {
+                        self.unweave(halves)
                     }
-                    self.unweave(a)
                 }
             };
+            self.release(args, Vector, part);
             for (number, result) in self.function.results(self.position) {
                 if self.function[result].class == Class::Uniform {
                     self.asm.store_vector(self.staging.plus(32 * number as i32), results[number]);
@@ -60,6 +97,9 @@ impl Generator<'_> {
 
     /// Two registers of four doubles.
     fn weave(&mut self, words: &[Value], part: usize) -> [u8; 2] {
+        if self.woven.contains(&words[0]) {
+            return [0, 1].map(|half| self.register(words[half], Vector, part));
+        }
         let (high, low) = (self.operand(words[1], Vector, part), self.register(words[0], Vector, part));
         [UNPCKLPS, UNPCKHPS].map(|op| {
             let woven = self.temporary(Vector);

@@ -4,7 +4,7 @@ use super::Generator;
 use super::encode::*;
 use super::plan::Bank::{General, Vector};
 use super::registers::SCRATCH;
-use crate::ir::{Access, Form, Value};
+use crate::ir::{Access, Class, Form, Value};
 
 /// The addresses of one part's lanes.
 #[derive(Clone, Copy)]
@@ -227,6 +227,17 @@ impl<'a> Generator<'a> {
         if let Form::Quads(lane) = access.form {
             let register = self.register(args[2], Vector, part);
             return self.store_halves(register, addresses, lane.into());
+        }
+        if access.form == Form::Sums {
+            let addends = self.in_memory(args[2], part);
+            for lane in 0..8 {
+                if lane == 0 || self.function[args[2]].class == Class::Varying {
+                    self.asm.load(false, RCX, addends.plus(4 * lane as i32));
+                }
+                let target = self.address(addresses, lane);
+                self.asm.plain(false, &[0x01], RCX, target);
+            }
+            return;
         }
         let all_lanes = self.function.constant(args[2]) == Some(!0);
         if !all_lanes {

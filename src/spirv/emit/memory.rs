@@ -222,7 +222,7 @@ impl Emitter<'_> {
         for (size, start) in [(4, Int::from(0)), (1, total & !3)] {
             let (done, has_more) = (Var::new(start), |at: Int| writers & (total - at).above(size - 1));
             ir::when(has_more(start), || {
-                ir::repeat(&[done], &[], |exit| {
+                ir::repeat(&[], &[done], |exit| {
                     let (at, lanes) = (done.get::<Int>(), has_more(done.get()));
                     let moved = |pointer: &Object, id: u32, access: Access| {
                         let mut pointer = pointer.clone();

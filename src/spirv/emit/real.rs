@@ -120,21 +120,13 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add, Mul mul, Div div);
+operators!(Add add, Sub sub, Mul mul, Div div);
 
 impl Neg for Float64 {
     type Output = Float64;
 
     fn neg(self) -> Float64 {
         Float64(self.0 ^ (1 << 63).into())
-    }
-}
-
-impl Sub for Float64 {
-    type Output = Float64;
-
-    fn sub(self, other: Float64) -> Float64 {
-        self.add(-other)
     }
 }
 
