@@ -68,6 +68,7 @@ impl Format {
             }
             Kind::Compressed { .. } => when(optimal, readable),
             Kind::Planar { .. } => convertible | Feature::DISJOINT,
+            Kind::Interleaved { .. } => convertible,
         }
     }
 

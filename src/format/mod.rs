@@ -52,6 +52,14 @@ pub enum Kind {
         planes: usize,
         shifts: [u32; 2],
     },
+    /// Two pixels in a block: the luma of each, and between those the chroma of both. It is sampled as two planes that
+    /// lie over each other, with a pixel and with a block for a texel.
+    Interleaved {
+        pixel: vk::Format,
+        block: vk::Format,
+        /// Which component of a pixel it is.
+        luma: usize,
+    },
 }
 
 #[derive(Debug)]
@@ -98,6 +106,17 @@ fn numeric(word: &str) -> Option<Numeric> {
     names.iter().position(|name| *name == word).map(|place| all[place])
 }
 
+/// The formats with one, two and four components like those of a Y'CbCr format.
+fn with_components_of(name: &str) -> [vk::Format; 3] {
+    use vk::Format as F;
+    match components(name.split('_').next().unwrap_or(name))[0].1 {
+        8 => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
+        10 => [F::R10X6_UNORM_PACK16, F::R10X6G10X6_UNORM_2PACK16, F::R10X6G10X6B10X6A10X6_UNORM_4PACK16],
+        12 => [F::R12X4_UNORM_PACK16, F::R12X4G12X4_UNORM_2PACK16, F::R12X4G12X4B12X4A12X4_UNORM_4PACK16],
+        _ => [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM],
+    }
+}
+
 impl Format {
     pub fn get(format: vk::Format) -> Option<FormatRef> {
         // The core formats come first, in order, with a few gaps.
@@ -123,15 +142,15 @@ impl Format {
         if name.ends_with("BLOCK") {
             compressed::describe(&mut format, &words);
         } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
-            let (luma, chroma) = match &words[0][1..] {
-                "8" => (vk::Format::R8_UNORM, vk::Format::R8G8_UNORM),
-                "10X6" => (vk::Format::R10X6_UNORM_PACK16, vk::Format::R10X6G10X6_UNORM_2PACK16),
-                "12X4" => (vk::Format::R12X4_UNORM_PACK16, vk::Format::R12X4G12X4_UNORM_2PACK16),
-                _ => (vk::Format::R16_UNORM, vk::Format::R16G16_UNORM),
-            };
+            let [luma, chroma, _] = with_components_of(name);
             let shifts = [words[planes + 1] != "444", words[planes + 1] == "420"].map(u32::from);
             format.kind = Kind::Planar { luma, chroma: if planes == 2 { chroma } else { luma }, planes, shifts };
             format.channels[..3].fill(Format::of(luma).channels[0]);
+        } else if words[1] == "422" {
+            let [_, pixel, block] = with_components_of(name);
+            format.kind = Kind::Interleaved { pixel, block, luma: usize::from(name.starts_with('B')) };
+            (format.bytes, format.block) = (Format::of(block).bytes, [2, 1]);
+            format.channels[..3].fill(Format::of(pixel).channels[0]);
         } else {
             format.lay_out(components(&words[..layout_words].concat()), name);
         }
@@ -209,6 +228,23 @@ impl Format {
             (Kind::Planar { luma, .. }, 0) => (Format::of(luma), [0; 2]),
             (Kind::Planar { chroma, shifts, .. }, _) => (Format::of(chroma), shifts),
             _ => (self, [0; 2]),
+        }
+    }
+
+    /// If luma and chroma are sampled apart: from how many planes, and the shifts that give chroma's size.
+    pub fn chroma(&self) -> Option<(usize, [u32; 2])> {
+        match self.kind {
+            Kind::Planar { planes, shifts, .. } => Some((planes, shifts)),
+            Kind::Interleaved { .. } => Some((2, [1, 0])),
+            _ => None,
+        }
+    }
+
+    /// What a plane's texels are to a shader.
+    pub fn sampled_plane(&'static self, plane: usize) -> FormatRef {
+        match self.kind {
+            Kind::Interleaved { pixel, block, .. } => Format::of(if plane == 0 { pixel } else { block }),
+            _ => self.plane(plane).0,
         }
     }
 

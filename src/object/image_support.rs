@@ -29,7 +29,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         usable = views.fold(features, |union, other| union | other.image_features(info.tiling));
     }
     let has_type = match format.kind {
-        Kind::Planar { .. } => info.ty == vk::ImageType::TYPE_2D,
+        Kind::Planar { .. } | Kind::Interleaved { .. } => info.ty == vk::ImageType::TYPE_2D,
         Kind::Compressed { .. } => info.ty != vk::ImageType::TYPE_1D,
         _ => true,
     };
@@ -53,7 +53,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         && features.intersects(ATTACHMENT);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: if matches!(format.kind, Kind::Planar { .. }) { 1 } else { width.ilog2() + 1 },
+        max_mip_levels: if format.chroma().is_some() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: MAX_ALLOCATION,

@@ -64,9 +64,16 @@ fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u3
         range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
     let mut levels = Box::<Levels>::default();
     let planar = matches!(format.kind, Kind::Planar { .. });
-    for number in 0..if planar { format.plane_count() } else { count as usize } {
-        let (plane, level, entry) = if planar { (number, 0, number) } else { (plane, number as u32, 0) };
-        let surface = surface(image, info, plane, level).slices(first_slice, slice_count);
+    for number in 0..format.chroma().map_or(count as usize, |(planes, _)| planes) {
+        let (plane, level, entry) = match format.kind {
+            Kind::Planar { .. } => (number, 0, number),
+            Kind::Interleaved { .. } => (plane, 0, number),
+            _ => (plane, number as u32, 0),
+        };
+        let mut surface = surface(image, info, plane, level).slices(first_slice, slice_count);
+        if number == 0 && matches!(format.kind, Kind::Interleaved { .. }) {
+            surface.extent[0] *= format.block[0];
+        }
         if number == entry {
             levels.planes[entry] = surface.span.address();
         }

@@ -51,3 +51,4 @@ mod vertex_input;
 mod wayland;
 mod workgroups;
 mod x11;
+mod ycbcr;

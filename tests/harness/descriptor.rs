@@ -11,6 +11,7 @@ pub struct Binding {
     buffers: Vec<vk::DescriptorBufferInfo>,
     images: Vec<vk::DescriptorImageInfo>,
     texels: Vec<vk::BufferView>,
+    immutable_samplers: Vec<vk::Sampler>,
 }
 
 impl Binding {
@@ -75,6 +76,11 @@ impl Image {
         Binding::image(Type::COMBINED_IMAGE_SAMPLER, self.view, sampler)
     }
 
+    /// With the sampler in the layout.
+    pub fn sampled_immutably(&self, sampler: vk::Sampler) -> Binding {
+        Binding { immutable_samplers: vec![sampler], ..self.sampled(sampler) }
+    }
+
     pub fn storage(&self) -> Binding {
         self.bound_as(Type::STORAGE_IMAGE)
     }
@@ -108,7 +114,11 @@ impl Gpu {
     /// A set with `bindings` numbered from 0.
     pub fn set(&self, bindings: &[Binding]) -> Set {
         let shape: Shape = bindings.iter().map(|binding| (binding.kind, binding.count())).collect();
-        let set = self.allocate_set(self.layout(&shape), &shape, Default::default(), None);
+        let layout = match bindings.iter().all(|binding| binding.immutable_samplers.is_empty()) {
+            true => self.layout(&shape),
+            false => self.own_layout(self.create_layout(&shape, bindings, Default::default())),
+        };
+        let set = self.allocate_set(layout, &shape, Default::default(), None);
         self.rewrite(&set, bindings);
         set
     }
@@ -120,13 +130,16 @@ impl Gpu {
 
     /// The plain layout of this shape, made once.
     pub fn layout(&self, shape: &[(Type, u32)]) -> Layout {
-        let create = || self.create_layout(shape, Default::default());
+        let create = || self.create_layout(shape, &[], Default::default());
         *self.layouts.borrow_mut().entry(shape.to_vec()).or_insert_with(create)
     }
 
     /// A layout with the flags and `pNext` chain of `info`.
     pub fn layout_with(&self, shape: &[(Type, u32)], info: vk::DescriptorSetLayoutCreateInfo) -> Layout {
-        let layout = self.create_layout(shape, info);
+        self.own_layout(self.create_layout(shape, &[], info))
+    }
+
+    fn own_layout(&self, layout: Layout) -> Layout {
         self.own(Ok(layout.set), ash::Device::destroy_descriptor_set_layout);
         self.own(Ok(layout.pipeline), ash::Device::destroy_pipeline_layout);
         layout
@@ -152,9 +165,17 @@ impl Gpu {
         Set { handle: vulkan!(self.allocate_descriptor_sets(&info)).unwrap()[0], layout }
     }
 
-    fn create_layout(&self, shape: &[(Type, u32)], info: vk::DescriptorSetLayoutCreateInfo) -> Layout {
-        let binding = |(&(kind, count), number)| {
-            vk::DescriptorSetLayoutBinding::default()
+    /// `contents` give their immutable samplers.
+    fn create_layout(
+        &self,
+        shape: &[(Type, u32)],
+        contents: &[Binding],
+        info: vk::DescriptorSetLayoutCreateInfo,
+    ) -> Layout {
+        let binding = |(&(kind, count), number): (_, u32)| {
+            let samplers = contents.get(number as usize).map(|it| &it.immutable_samplers).filter(|it| !it.is_empty());
+            samplers
+                .map_or_else(Default::default, |it| vk::DescriptorSetLayoutBinding::default().immutable_samplers(it))
                 .binding(number)
                 .descriptor_type(kind)
                 .descriptor_count(count)

@@ -151,7 +151,12 @@ impl Gpu {
     }
 
     /// An image with every usage that its format allows, besides those in `info`. A sparse one has no memory yet.
-    pub fn image(&self, mut info: vk::ImageCreateInfo<'static>) -> Image {
+    pub fn image(&self, info: vk::ImageCreateInfo<'static>) -> Image {
+        let image = self.image_without_view(info);
+        self.view(&image, image.view_info())
+    }
+
+    pub fn image_without_view(&self, mut info: vk::ImageCreateInfo<'static>) -> Image {
         use vk::{FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
         let properties = vulkan!(self.instance.get_physical_device_format_properties(self.physical, info.format));
         let single = info.samples == vk::SampleCountFlags::TYPE_1;
@@ -174,7 +179,7 @@ impl Gpu {
         }
         let image = Image { handle, view: vk::ImageView::null(), info };
         self.run(|commands| commands.transition(&image, vk::ImageLayout::UNDEFINED, GENERAL));
-        self.view(&image, image.view_info())
+        image
     }
 
     /// The same image through another view.

@@ -72,14 +72,14 @@ impl Texture {
     }
 
     fn is_planar(&self) -> bool {
-        matches!(self.params.format.kind, Kind::Planar { .. })
+        self.params.format.chroma().is_some()
     }
 
     /// `number` must be valid in every lane. `by_quad` says that it is the same in each group of four.
     fn level(&self, number: Int, by_quad: bool) -> Level {
         let (address, zero) = (self.image.pointer(offset_of!(ImageDescriptor, address)), Int::from(0));
         let plane = number.constant().filter(|_| self.is_planar()).unwrap_or(0) as usize;
-        let format = self.params.format.plane(plane).0;
+        let format = self.params.format.sampled_plane(plane);
         let (texel_bytes, tests_residency) = (self.stands_for.unwrap_or(format).bytes, self.stands_for.is_some());
         let shifts = self.params.tiling.shifts(texel_bytes, self.params.samples);
         if self.params.kind == ViewKind::Buffer {
@@ -140,7 +140,7 @@ impl Texture {
     pub fn access(&self, access: &ImageAccess) -> Vec<Value> {
         let instruction = access.instruction;
         let is_plain = matches!(
-            self.params.format.plane(0).0.kind,
+            self.params.format.sampled_plane(0).kind,
             Kind::Color | Kind::SharedExponent | Kind::DepthStencil { .. }
         );
         if (instruction.dimension == Dimension::Buffer) != (self.params.kind == ViewKind::Buffer) || !is_plain {

@@ -132,7 +132,7 @@ impl Texture {
     }
 
     fn finish(&self, access: &ImageAccess, filtered: Texel) -> Texel {
-        let unscaled = texel::unscale(self.params.format.plane(0).0, filtered);
+        let unscaled = texel::unscale(self.params.format.sampled_plane(0), filtered);
         self.swizzle(if access.instruction.compares {
             [filtered[0], unscaled[1], unscaled[2], unscaled[3]]
         } else {

@@ -16,18 +16,18 @@ impl Texture {
             texel::unscale(level.format, self.filter(access, point, &level))
         };
         let mut texel = plane(0, point);
-        if let Kind::Planar { planes, shifts, .. } = format.kind {
+        if let Some((planes, shifts)) = format.chroma() {
             let (mut chroma, luma_size) = (*point, self.level(0.into(), false).size);
             for axis in (0..2).filter(|&axis| shifts[axis] != 0 && conversion.cosited[axis]) {
                 chroma.coordinates[axis] = chroma.coordinates[axis] + 0.5 / luma_size[axis].to_float();
             }
             let second = plane(1, &chroma);
-            texel = [
-                if planes == 2 { second[1] } else { plane(2, &chroma)[0] },
-                texel[0],
-                second[0],
-                texel::absent(format, 3),
-            ];
+            let [cr, y, cb] = match format.kind {
+                Kind::Interleaved { luma, .. } => [second[3 - luma], texel[luma], second[1 - luma]],
+                _ if planes == 2 => [second[1], texel[0], second[0]],
+                _ => [plane(2, &chroma)[0], texel[0], second[0]],
+            };
+            texel = [cr, y, cb, texel::absent(format, 3)];
         }
         let [cr, y, cb, alpha] = self.swizzle(texel).map(Float);
         let model = Model::from_raw(conversion.model as i32);
