@@ -1,8 +1,8 @@
-//! 64-bit floats: pairs of words, computed by a helper.
+//! 64-bit floats: pairs of words, computed by a helper unless a code generator has an instruction.
 
 use super::helper::Rows;
 use super::wide::Long;
-use super::{Bool, Float, Helper, Int, Value, Word, call};
+use super::{Bool, CANONICAL_NAN, Float, Helper, Int, Value, Word, call};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::VariantArray)]
 pub enum Double {
@@ -32,7 +32,7 @@ impl Double {
         let bits = rows.get64(0, lane);
         let (a, b) = (f64::from_bits(bits), || f64::from_bits(rows.get64(2, lane)));
         let double = |x: f64| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() };
-        let single = |x: f32| u64::from(if x.is_nan() { super::operation::CANONICAL_NAN } else { x.to_bits() });
+        let single = |x: f32| u64::from(if x.is_nan() { CANONICAL_NAN } else { x.to_bits() });
         let result = match self {
             Double::Add => double(a + b()),
             Double::Sub => double(a - b()),
@@ -81,4 +81,24 @@ pub fn from_float(x: Float) -> Long {
 pub fn compare(a: Long, b: Long) -> [Bool; 3] {
     let results = Double::Compare.call(&[a, b], 3);
     std::array::from_fn(|row| Bool(results[row]))
+}
+
+/// Adding this to a whole number of 32 bits, signed or not, leaves it in the low word.
+const ALIGNER: f64 = (3u64 << 51) as f64;
+
+pub fn from_word(word: Int, signed: bool) -> Long {
+    let bias = u32::from(signed) << 31;
+    let aligned = Long { low: word ^ bias, ..ALIGNER.to_bits().into() };
+    Double::Sub.apply(&[aligned, (ALIGNER + f64::from(bias)).to_bits().into()])
+}
+
+/// Rounds towards zero and saturates. NaN gives zero.
+pub fn to_word(x: Long, signed: bool) -> Int {
+    let (least, most) = if signed { (i32::MIN.into(), i32::MAX.into()) } else { (0, i64::from(u32::MAX)) };
+    let constant = |number: i64| Long::from((number as f64).to_bits());
+    let sign = x.high & (1u32 << 31);
+    let magnitude = Double::Floor.apply(&[Long { high: x.high ^ sign, ..x }]);
+    let whole = Double::Add.apply(&[Long { high: magnitude.high | sign, ..magnitude }, ALIGNER.to_bits().into()]).low;
+    let ([is_below, ..], [is_above, ..]) = (compare(x, constant(least)), compare(constant(most), x));
+    is_below.select((least as u32).into(), is_above.select((most as u32).into(), whole))
 }

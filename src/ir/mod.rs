@@ -34,7 +34,7 @@ pub use control::{
     Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when,
 };
 pub use helper::Helper;
-pub use operation::{Binary, Unary, fused_multiply_add};
+pub use operation::{Binary, CANONICAL_NAN, Unary, fused_multiply_add};
 pub use value::{Bool, Float, Int, Ptr, Word};
 
 use smallvec::SmallVec;

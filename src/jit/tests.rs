@@ -87,8 +87,13 @@ impl Program {
                 let chain = Double::Sub.apply(&[Double::Sqrt.apply(&[binary[2]]), binary[self.random.below(4)]]);
                 let unary =
                     [Double::Sqrt, Double::Floor, Double::RoundEven, Double::ToFloat].map(|op| op.apply(&[long]));
-                let doubles =
-                    binary.into_iter().chain(unary).chain([chain; 4]).flat_map(|result| [result.low, result.high]);
+                let widened = ir::double::from_float(x);
+                let narrowed = Double::ToFloat.apply(&[Double::Mul.apply(&[ir::double::from_float(y), other])]);
+                let doubles = binary
+                    .into_iter()
+                    .chain(unary)
+                    .chain([chain, widened, narrowed].repeat(3))
+                    .flat_map(|result| [result.low, result.high]);
                 let order =
                     ir::double::compare([long, binary[0]][self.random.below(2)], other).map(|answer| Int(answer.0));
                 doubles.chain(order).chain([math::sin(x).observe(), math::pow(x, y).observe()]).collect()

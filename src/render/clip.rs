@@ -17,7 +17,7 @@ type Polygon = SmallVec<[Point; 8]>;
 
 impl Point {
     fn distance(&self, plane: &Plane) -> f64 {
-        self.0.iter().zip(plane).filter(|&(_, &factor)| factor != 0.0).map(|(x, factor)| x * factor).sum()
+        self.0.iter().zip(plane).map(|(x, factor)| x * factor).sum()
     }
 
     /// Always measured from the inside, so that primitives that share an edge cut it at the same point.
@@ -27,7 +27,10 @@ impl Point {
     }
 }
 
-fn cut(polygon: Polygon, plane: &Plane, is_closed: bool) -> Polygon {
+fn cut(polygon: &mut Polygon, plane: &Plane, is_closed: bool) {
+    if polygon.iter().all(|point| point.distance(plane) >= 0.0) {
+        return;
+    }
     let mut kept = Polygon::new();
     for (number, &point) in polygon.iter().enumerate() {
         let (next, is_inside) = (polygon[(number + 1) % polygon.len()], point.distance(plane) >= 0.0);
@@ -36,7 +39,7 @@ fn cut(polygon: Polygon, plane: &Plane, is_closed: bool) -> Polygon {
             kept.push(if is_inside { point.towards(next, plane) } else { next.towards(point, plane) });
         }
     }
-    kept
+    *polygon = kept;
 }
 
 impl Setup<'_> {
@@ -122,13 +125,13 @@ impl Setup<'_> {
                     .map_or(f64::from(u8::from(at == 4 + number)), |&x| x.into())
             }))
         };
-        let whole: Polygon = vertices.iter().enumerate().map(point).collect();
-        if whole.iter().flat_map(|point| point.0).any(|x| !x.is_finite()) {
+        let mut polygon: Polygon = vertices.iter().enumerate().map(point).collect();
+        if polygon.iter().flat_map(|point| point.0).any(|x| !x.is_finite()) {
             return;
         }
         let (is_closed, planes) =
             (vertices.len() == 3, self.planes(vertices, vertices.len() == 3 && mode == PolygonMode::FILL));
-        let mut polygon = planes.iter().fold(whole, |polygon, plane| cut(polygon, plane, is_closed));
+        planes.iter().for_each(|plane| cut(&mut polygon, plane, is_closed));
         polygon.retain(|point| point.0[3] as f32 > 0.0);
         let size = |point: &Point| {
             let (&vertex, _) = vertices.iter().zip(&point.0[4..]).find(|&(_, &weight)| weight == 1.0)?;

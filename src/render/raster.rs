@@ -92,30 +92,32 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
     /// In each row of blocks, finds those that the triangle touches and those that it covers. Both are one run.
     #[inline(never)]
     fn walk(&self, shading: &mut Shading, takes_blocks: bool) {
-        let vector = |[a, b, c]: [i32; 3]| i32x4::from([a, b, c, 0]);
-        let extreme = |pick: fn(i32, i32) -> i32| {
-            let start = |edge: usize| self.starts.iter().map(|starts| starts[edge]).reduce(pick).unwrap_or(0);
-            vector(triple(|edge| start(edge) + 3 * (pick(self.across[edge], 0) + pick(self.down[edge], 0))))
-        };
-        let (greatest, least, steps) = (extreme(i32::max), extreme(i32::min), self.steps());
         let (first, last, top) = (self.min[0] / 4, self.max[0] / 4, self.min[1] / 4);
-        let at =
-            |column: i32, row: i32| vector(triple(|edge| 4 * (self.across[edge] * column + self.down[edge] * row)));
-        let (mut left, to_right, to_last, to_below) = (at(first, top), at(1, 0), at(last - first, 0), at(0, 1));
+        // Each edge's extreme value in four blocks side by side, from the first of the top row.
+        let extreme = |pick: fn(i32, i32) -> i32| {
+            triple(|edge| {
+                let (across, down) = (self.across[edge], self.down[edge]);
+                let start = self.starts.iter().map(|starts| starts[edge]).reduce(pick).unwrap_or(0);
+                let corner = start + 3 * (pick(across, 0) + pick(down, 0)) + 4 * (across * first + down * top);
+                i32x4::from([0, 4 * across, 8 * across, 12 * across]) + corner
+            })
+        };
+        let (mut extremes, steps) = ([extreme(i32::max), extreme(i32::min)], self.steps());
+        let (to_right, to_below) =
+            (triple(|edge| i32x4::splat(16 * self.across[edge])), triple(|edge| i32x4::splat(4 * self.down[edge])));
+        let moved =
+            |extremes: [[i32x4; 3]; 2], by: [i32x4; 3]| pair(|which| triple(|edge| extremes[which][edge] + by[edge]));
         let boxed = (1u32 << ((self.max[0] + 1) / 4)).saturating_sub(1 << ((self.min[0] + 3) / 4));
         let lines = pair(|axis| bit_range(self.min[axis], self.max[axis]));
         let in_box = |axis: usize, block: usize| u32::from(IN_BLOCK[axis][(lines[axis] >> (4 * block)) as usize & 15]);
         for row in top as usize..=self.max[1] as usize / 4 {
-            let (mut moved, mut touched, mut covered) = (left, 0u32, 0u32);
-            if ((least + left) | (least + left + to_last)).move_mask() == 0 {
-                (touched, covered) = (bit_range(first, last) as u32, u32::MAX);
-            } else {
-                for column in first..last + 1 {
-                    touched |= u32::from((greatest + moved).move_mask() == 0) << column;
-                    covered |= u32::from((least + moved).move_mask() == 0) << column;
-                    moved += to_right;
-                }
+            let (mut four, mut outside) = (extremes, [0u32; 2]);
+            for column in (first..last + 1).step_by(4) {
+                let signs = |[a, b, c]: [i32x4; 3]| (a | b | c).move_mask() as u32;
+                outside = pair(|which| outside[which] | signs(four[which]) << column);
+                four = moved(four, to_right);
             }
+            let [touched, mut covered] = pair(|which| bit_range(first, last) as u32 & !outside[which]);
             covered &= if in_box(1, row) == 0xffff { boxed } else { 0 };
             if covered != 0 {
                 shading.add_blocks(covered.trailing_zeros() as usize..covered.ilog2() as usize + 1, row, takes_blocks);
@@ -123,7 +125,7 @@ impl<const SAMPLES: usize> Coverage<SAMPLES> {
             for column in set_bits(touched & !covered) {
                 self.block(&steps, [4 * column as i32, 4 * row as i32], in_box(0, column) & in_box(1, row), shading);
             }
-            left += to_below;
+            extremes = moved(extremes, to_below);
         }
     }
 }

@@ -176,3 +176,23 @@ fn the_sign_of_nan_is_zero() {
     Kernel::new("float", "return sign(x);")
         .expect(&Gpu::new(), &[-3.0, f32::NAN, 0.0, 2.0f32], |_, i| [-1.0, 0.0, 0.0, 1.0][i]);
 }
+
+#[test]
+fn doubles_convert_to_and_from_words_and_floats() {
+    let gpu = Gpu::new();
+    let edges = [0.0, 0.999, 1.5, 2_147_483_647.5, 2_147_483_648.5, 4_294_967_295.5, 4_294_967_296.0, 1e300, f64::NAN];
+    let mut random = Random(4);
+    let numbers: Vec<f64> =
+        (0..23).map(|_| f64::from(random.word()) / 3.0).chain(edges).flat_map(|x| [x, -x]).collect();
+    let data: Vec<u64> = numbers.iter().map(|x| x.to_bits()).collect();
+    let check = |expression: &str, model: fn(f64, u32) -> f64| {
+        let body = format!("double y = uint64BitsToDouble(x); return doubleBitsToUint64(double({expression}));");
+        Kernel::new("uint64_t", &body).expect(&gpu, &data, |x, _| model(f64::from_bits(x), x as u32).to_bits());
+    };
+    check("int(y)", |y, _| (y as i32).into());
+    check("uint(y)", |y, _| (y as u32).into());
+    check("int16_t(y)", |y, _| (y as i16).into());
+    check("int(x)", |_, word| (word as i32).into());
+    check("uint(x)", |_, word| word.into());
+    check("float(y)", |y, _| if y.is_nan() { f64::NAN } else { (y as f32).into() });
+}

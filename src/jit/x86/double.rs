@@ -5,7 +5,7 @@ use super::encode::*;
 use super::plan::Bank::Vector;
 use super::registers::SCRATCH;
 use crate::ir::double::Double;
-use crate::ir::{Class, Function, Helper, Op, Value};
+use crate::ir::{CANONICAL_NAN, Class, Function, Helper, Op, Value};
 use rustc_hash::FxHashSet;
 
 const NAN_HIGH_WORD: u32 = 0x7ff8_0000;
@@ -13,6 +13,8 @@ const NAN_HIGH_WORD: u32 = 0x7ff8_0000;
 const LESS: u8 = 1;
 const EQUAL: u8 = 0;
 const UNORDERED: u8 = 3;
+/// For `PERMQ`: between the order of lanes and that of woven doubles, either way.
+const SWAP_MIDDLE: u8 = 0xd8;
 
 /// The instruction and its immediate byte, unless the helper must do it.
 fn instruction(operation: Double) -> Option<(Vex, &'static [u8])> {
@@ -25,6 +27,8 @@ fn instruction(operation: Double) -> Option<(Vex, &'static [u8])> {
         Double::Floor => (ROUNDPD, &[super::vector::DOWN]),
         Double::RoundEven => (ROUNDPD, &[super::vector::NEAREST]),
         Double::Compare => (CMPPD, &[]),
+        Double::FromFloat => (CVTPS2PD, &[]),
+        Double::ToFloat => (CVTPD2PS, &[]),
         _ => return None,
     })
 }
@@ -37,8 +41,10 @@ pub fn find_woven(function: &Function) -> FxHashSet<Value> {
         }
         _ => None,
     };
-    let mut woven: FxHashSet<Value> =
-        function.values().filter(|&value| inline(value).is_some_and(|it| it != Double::Compare)).collect();
+    let mut woven: FxHashSet<Value> = function
+        .values()
+        .filter(|&value| inline(value).is_some_and(|it| !matches!(it, Double::Compare | Double::ToFloat)))
+        .collect();
     if woven.is_empty() {
         return woven;
     }
@@ -59,7 +65,10 @@ impl Generator<'_> {
         let Some((op, immediate)) = instruction(operation) else { return false };
         for part in 0..self.parts_of(self.position) {
             self.unlock();
-            let a = self.weave(&args[..2], part);
+            let a = match operation {
+                Double::FromFloat => self.split_floats(args[0], part),
+                _ => self.weave(&args[..2], part),
+            };
             let b = (args.len() > 2).then(|| self.weave(&args[2..], part));
             let results = match b {
                 Some(b) if operation == Double::Compare => [LESS, EQUAL, UNORDERED].map(|how| self.compare(a, b, how)),
@@ -70,10 +79,10 @@ impl Generator<'_> {
                         self.asm.vex_with(op, result, first, Rm::Reg(second), immediate);
                         result
                     });
-                    if self.woven.contains(&self.position) {
-                        [halves[0], halves[1], SCRATCH]
-                    } else {
-                        self.unweave(halves)
+                    match operation {
+                        Double::ToFloat => self.join_floats(halves),
+                        _ if self.woven.contains(&self.position) => [halves[0], halves[1], SCRATCH],
+                        _ => self.unweave(halves),
                     }
                 }
             };
@@ -106,6 +115,26 @@ impl Generator<'_> {
             self.asm.vex(op, woven, low, high);
             woven
         })
+    }
+
+    /// Two registers of four floats, in the order of woven doubles.
+    fn split_floats(&mut self, floats: Value, part: usize) -> [u8; 2] {
+        let floats = self.register(floats, Vector, part);
+        let halves @ [first, second] = [(); 2].map(|()| self.temporary(Vector));
+        self.asm.vex_with(PERMQ, first, 0, Rm::Reg(floats), &[SWAP_MIDDLE]);
+        self.asm.vex_with(EXTRACT128, first, 0, Rm::Reg(second), &[1]);
+        halves
+    }
+
+    /// The floats in the order of lanes with every NaN made the canonical one, and zeros for high words.
+    fn join_floats(&mut self, [first, second]: [u8; 2]) -> [u8; 3] {
+        let nan = self.asm.splat(CANONICAL_NAN);
+        self.asm.vex_with(INSERT128, first, first, Rm::Reg(second), &[1]);
+        self.asm.vex_with(PERMQ, first, 0, Rm::Reg(first), &[SWAP_MIDDLE]);
+        self.asm.vex_with(CMPPS, second, first, Rm::Reg(first), &[UNORDERED]);
+        self.asm.vex_with(BLENDVPS, first, first, nan, &[second << 4]);
+        self.asm.vex(PXOR, second, second, Rm::Reg(second));
+        [first, second, SCRATCH]
     }
 
     fn compare(&mut self, a: [u8; 2], b: [u8; 2], predicate: u8) -> u8 {

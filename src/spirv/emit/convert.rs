@@ -34,8 +34,7 @@ impl Emitter<'_> {
                 Ok(self.reals::<Float>(source)?.into_iter().map(double::from_float).collect())
             }
         };
-        let each =
-            |operation: Double, values: Vec<Long>| values.into_iter().map(move |value| operation.apply(&[value]));
+
         match call.op {
             Op::UConvert | Op::SConvert => self.integers(call.ty, self.longs(source, signed)?),
             Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast => self.bitcast(call),
@@ -44,19 +43,26 @@ impl Emitter<'_> {
                 let (kind, largest) = (Integer { bits: 64, signed }, u64::MAX >> (64 - to.bits + u32::from(signed)));
                 let saturate =
                     |whole| kind.max(kind.min(whole, largest.into()), if signed { !largest } else { 0 }.into());
-                self.integers(
-                    call.ty,
-                    each(if signed { Double::ToSigned } else { Double::ToUnsigned }, doubles()?).map(saturate),
-                )
+                let convert = |x: Long| match (to.bits, signed) {
+                    (64, true) => Double::ToSigned.apply(&[x]),
+                    (64, false) => Double::ToUnsigned.apply(&[x]),
+                    (_, true) => Long::signed(double::to_word(x, true)),
+                    (_, false) => Long::unsigned(double::to_word(x, false)),
+                };
+                self.integers(call.ty, doubles()?.into_iter().map(convert).map(saturate))
             }
             Op::ConvertFToS | Op::ConvertFToU => {
                 let convert = |x: Float| Long::unsigned(if signed { to_signed(x) } else { x.to_unsigned() });
                 self.integers(call.ty, self.reals(source)?.into_iter().map(convert))
             }
-            Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => self.integers(
-                call.ty,
-                each(if signed { Double::FromSigned } else { Double::FromUnsigned }, self.longs(source, signed)?),
-            ),
+            Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => {
+                let convert = |value: Long| match (from.bits, signed) {
+                    (64, true) => Double::FromSigned.apply(&[value]),
+                    (64, false) => Double::FromUnsigned.apply(&[value]),
+                    _ => double::from_word(value.low, signed),
+                };
+                self.integers(call.ty, self.longs(source, signed)?.into_iter().map(convert))
+            }
             Op::ConvertSToF | Op::ConvertUToF => {
                 let convert = |value: Long| match (from.bits, signed) {
                     (64, true) => Double::SignedToFloat.apply(&[value]).low.as_float(),
@@ -69,9 +75,10 @@ impl Emitter<'_> {
             Op::FConvert if to.bits == 64 => self.integers(call.ty, doubles()?),
             Op::FConvert => {
                 let floats: Vec<Float> = match from.bits {
-                    64 => each(if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat }, doubles()?)
-                        .map(|x| x.low.as_float())
-                        .collect(),
+                    64 => {
+                        let narrow = if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat };
+                        doubles()?.into_iter().map(|x| narrow.apply(&[x]).low.as_float()).collect()
+                    }
                     _ => self.reals(source)?,
                 };
                 match self.shader.module.decoration(call.id, Decoration::FPRoundingMode) {
