@@ -9,6 +9,7 @@ mod options;
 mod random;
 mod results;
 mod sample;
+mod suite;
 
 use cases::Cases;
 use lists::List;
@@ -91,15 +92,15 @@ fn run(options: &Options) -> Result<bool> {
     let failing = cases.iter().filter(|case| expected.iter().any(|pattern| lists::matches(pattern, case)));
     let out = std::path::absolute(&options.out)?;
     fs::create_dir_all(&out)?;
-    fs::write(out.join("cases.txt"), cases.join("\n"))?;
+    suite::write(&out, &deqp, &cases)?;
     fs::write(out.join("expected.csv"), failing.map(|case| format!("{case},Fail\n")).collect::<String>())?;
     // A runner that dies must not leave the last run's results to be judged.
     fs::write(out.join("results.csv"), "")?;
     // Its exit status is not the verdict: it knows nothing of the earlier run.
     Command::new("deqp-runner")
-        .args(["run", "--caselist", "cases.txt", "--baseline", "expected.csv", "--summary-limit", "1"])
+        .args(["suite", "--suite", suite::FILE, "--baseline", "expected.csv", "--summary-limit", "1"])
         .args(["--jobs", &options.jobs.to_string(), "--timeout", &options.timeout.to_string()])
-        .args(["--output".as_ref(), out.as_os_str(), "--deqp".as_ref(), deqp.as_os_str()])
+        .args(["--output".as_ref(), out.as_os_str()])
         .current_dir(&out)
         .status()
         .map_err(|error| {
