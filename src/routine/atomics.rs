@@ -10,22 +10,40 @@ macro_rules! width {
         unsafe fn $name(operation: Atomic, owned: bool, rows: &mut Rows) {
             const WORDS: usize = size_of::<$word>() / 4;
             let base = rows.get64(1, 0);
+            let pointer = |rows: &Rows, lane: usize| {
+                let address = base.wrapping_add_signed((rows.get(3, lane) as i32).into()) as usize;
+                std::ptr::with_exposed_provenance_mut::<$word>(address & !(size_of::<$word>() - 1))
+            };
+            // Lanes that all change one word take one locked instruction, and then work out what each would have seen.
+            let can_share = !owned && operation != Atomic::Load;
+            let active = |rows: &Rows, lane: usize| rows.get(0, lane) != 0;
+            let leader = (0..rows.lanes).find(|&lane| can_share && active(rows, lane)).filter(|&first| {
+                (first..rows.lanes).all(|lane| !active(rows, lane) || rows.get(3, lane) == rows.get(3, first))
+            });
             // Each operation gets a loop of its own, with `update` inlined.
             macro_rules! each_lane {
-                ($update:expr) => {
+                ($update:expr) => {{
+                    let update = |rows: &Rows, lane: usize, old: $word| -> $word {
+                        $update(old, rows.$get(4, lane), rows.$get(4 + WORDS, lane))
+                    };
+                    let mut shared = leader.map(|first| {
+                        let lanes = (first..rows.lanes).filter(|&lane| active(rows, lane));
+                        let all = |old| Some(lanes.clone().fold(old, |old, lane| update(rows, lane, old)));
+                        // SAFETY: the caller vouches for the address, which is aligned.
+                        unsafe { <$atomic>::from_ptr(pointer(rows, first)) }
+                            .fetch_update(SeqCst, SeqCst, all)
+                            .unwrap_or(0)
+                    });
                     for lane in 0..rows.lanes {
-                        let address = base.wrapping_add_signed((rows.get(3, lane) as i32).into()) as usize
-                            & !(size_of::<$word>() - 1);
-                        let (value, comparator) = (rows.$get(4, lane), rows.$get(4 + WORDS, lane));
-                        let update = |old: $word| -> $word { $update(old, value, comparator) };
-                        let pointer = std::ptr::with_exposed_provenance_mut::<$word>(address);
-                        // SAFETY: the caller vouches for the address, which is aligned. Owned memory has no other user.
+                        let (pointer, update) = (pointer(rows, lane), |old| update(rows, lane, old));
+                        // SAFETY: as above. Owned memory has no other user.
                         let old = unsafe {
-                            match (rows.get(0, lane) != 0, owned, operation) {
-                                (false, ..) => 0,
-                                (true, true, _) => pointer.replace(update(*pointer)),
-                                (true, false, Atomic::Load) => <$atomic>::from_ptr(pointer).load(SeqCst),
-                                (true, false, Atomic::Add) => <$atomic>::from_ptr(pointer).fetch_add(value, SeqCst),
+                            match (&mut shared, operation) {
+                                _ if !active(rows, lane) => 0,
+                                (Some(word), _) => std::mem::replace(word, update(*word)),
+                                _ if owned => pointer.replace(update(*pointer)),
+                                (_, Atomic::Load) => <$atomic>::from_ptr(pointer).load(SeqCst),
+                                (_, Atomic::Add) => <$atomic>::from_ptr(pointer).fetch_add(rows.$get(4, lane), SeqCst),
                                 _ => <$atomic>::from_ptr(pointer)
                                     .fetch_update(SeqCst, SeqCst, |old| Some(update(old)))
                                     .unwrap_or(0),
@@ -33,7 +51,7 @@ macro_rules! width {
                         };
                         rows.$set(0, lane, old);
                     }
-                };
+                }};
             }
             let float = <$float>::from_bits;
             let bits = |x: $float| {

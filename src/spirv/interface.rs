@@ -106,10 +106,11 @@ impl Walk {
         if self.location >= MAX_LOCATIONS || self.component > 3 || !(1..=4 * MAX_LOCATIONS).contains(&ty.words) {
             refuse!("an input or output is empty, or lies beyond location {MAX_LOCATIONS}");
         }
+        // What has a 64-bit number anywhere in it is captured from and to a multiple of 8 bytes.
+        let align = |offset: u32| offset.checked_next_multiple_of(ty.alignment.max(4)).unwrap_or(u32::MAX);
+        self.offset = self.offset.map(align);
         match ty.kind {
             Kind::Scalar | Kind::Vector { .. } | Kind::Pointer { .. } => {
-                let align = if ty.scalar.bits == 64 { 8 } else { 4 };
-                self.offset = self.offset.map(|offset| offset.wrapping_add(align - 1) & !(align - 1));
                 for word in 0..ty.words {
                     let place = 4 * self.location + self.component + word;
                     let key = match &mut self.built_in {
@@ -149,6 +150,7 @@ impl Walk {
             }
             _ => refuse!("%{id} cannot be the type of an input or output"),
         }
+        self.offset = self.offset.map(align);
         Ok(())
     }
 }

@@ -92,7 +92,8 @@ pub struct Type {
     pub words: u32,
     /// In memory: as decorated, or else packed with each scalar aligned to its size.
     pub bytes: u32,
-    alignment: u32,
+    /// The size of the largest scalar in it.
+    pub alignment: u32,
     nesting: u32,
 }
 

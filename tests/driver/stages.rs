@@ -119,20 +119,40 @@ fn a_geometry_shader_s_primitives_are_drawn_by_primitive_and_then_by_invocation(
     });
 }
 
-#[test]
-fn transform_feedback_takes_whole_primitives_in_order_until_the_buffer_is_full() {
-    let (gpu, (state, points)) = (Gpu::new(), squares());
+/// What a draw leaves in a feedback buffer that starts as `initial`.
+fn captured<T: bytemuck::Pod>(state: Graphics, points: &[Vertex], initial: &[T]) -> Vec<T> {
+    let gpu = Gpu::new();
     let (target, feedback) = (gpu.target(), ash::ext::transform_feedback::Device::new(&gpu.instance, &gpu));
-    let buffer = gpu.buffer_for(vk::BufferUsageFlags::TRANSFORM_FEEDBACK_BUFFER_EXT, &[[9f32; 4]; 101]);
+    let buffer = gpu.buffer_for(vk::BufferUsageFlags::TRANSFORM_FEEDBACK_BUFFER_EXT, initial);
     let (pipeline, calls, none) = (gpu.graphics(&target, state), feedback.fp(), std::ptr::null());
     target.render(&gpu, |commands| {
         commands.bind(&pipeline);
-        commands.bind_vertices(&points);
+        commands.bind_vertices(points);
         vulkan!((calls.cmd_bind_transform_feedback_buffers_ext)(commands.handle, 0, 1, &buffer.handle, &0, none));
         vulkan!((calls.cmd_begin_transform_feedback_ext)(commands.handle, 0, 0, std::ptr::null(), none));
         vulkan!(gpu.cmd_draw(commands.handle, points.len() as u32, 1, 0, 0));
         vulkan!((calls.cmd_end_transform_feedback_ext)(commands.handle, 0, 0, std::ptr::null(), none));
     });
+    buffer.read()
+}
+
+#[test]
+fn transform_feedback_aligns_structures_that_hold_doubles() {
+    let vertex = "
+        struct Inner { uint a; double b; uint c; };
+        struct Outer { uint first; Inner inner[2]; uint last; };
+        layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out Outer outer;
+        void main() {
+            gl_PointSize = 1;
+            outer = Outer(1, Inner[](Inner(2, packDouble2x32(uvec2(3, 4)), 5), Inner(6, packDouble2x32(uvec2(7, 8)), 9)), 10);
+        }";
+    let state = Graphics { vertex, fragment: "", topology: vk::PrimitiveTopology::POINT_LIST, ..Default::default() };
+    assert_eq!(captured(state, &everywhere(RED)[..1], &[0u32; 16]), [1, 0, 2, 0, 3, 4, 5, 0, 6, 0, 7, 8, 9, 0, 10, 0]);
+}
+
+#[test]
+fn transform_feedback_takes_whole_primitives_in_order_until_the_buffer_is_full() {
+    let (state, points) = squares();
     let written = in_order().flat_map(|(point, invocation)| [floats([point, invocation, 0, 255]); 6]).take(99);
-    assert_near(&buffer.read(), &written.chain([[9.0; 4]; 2]).collect::<Vec<_>>(), 1e-6);
+    assert_near(&captured(state, &points, &[[9f32; 4]; 101]), &written.chain([[9.0; 4]; 2]).collect::<Vec<_>>(), 1e-6);
 }

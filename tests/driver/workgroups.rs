@@ -96,6 +96,24 @@ fn an_atomic_counter_hands_out_each_ticket_once() {
 }
 
 #[test]
+fn lanes_that_share_a_word_each_see_what_one_other_left() {
+    let gpu = Gpu::new();
+    let words = gpu.buffer(&[0u32; 2]);
+    let body = "return i % 3 == 1 ? uvec2(~0u) : uvec2(atomicExchange(last, i + 1), atomicAdd(total, 1.0));";
+    let seen = Kernel::new("uvec2", body)
+        .declare("layout(binding = 1) buffer Words { uint last; float total; };")
+        .bind(words.storage())
+        .run(&gpu, &vec![[0u32; 2]; 3 << 12]);
+    let (mut exchanged, mut counts): (Vec<_>, Vec<_>) =
+        seen.iter().filter(|it| it[0] != !0).map(|it| (it[0], it[1])).unzip();
+    exchanged.push(words.read()[0]);
+    exchanged.sort();
+    counts.sort();
+    assert!(exchanged.into_iter().eq((0..=3 << 12).filter(|value| value % 3 != 2)));
+    assert!(counts.into_iter().eq(0..2 << 12));
+}
+
+#[test]
 fn every_integer_atomic_folds_all_invocations() {
     let gpu = Gpu::new();
     let data = Random(4).words(4096);
