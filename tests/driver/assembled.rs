@@ -18,13 +18,16 @@ const BUFFER: u32 = 8;
 /// The components of `LocalInvocationId`, in a workgroup of 4 by 1.
 const X: u32 = 9;
 const Y: u32 = 10;
+/// An untyped pointer type for shared memory, and its null.
+const SHARED_POINTER: u32 = 18;
+const NULL: u32 = 19;
 const NUMBERS: u32 = 30;
 
 type Instruction<'a> = (Op, &'a [u32]);
 
 /// Runs a module with these shared variables and this body on the words 0 to 15.
 fn run(shared: &[(u32, bool)], body: &[Instruction]) -> Vec<u32> {
-    let [void, signature, vector, input, id, loaded, label, shared_pointer] = [11, 12, 13, 14, 15, 16, 17, 18];
+    let [void, signature, vector, input, id, loaded, label] = [11, 12, 13, 14, 15, 16, 17];
     let (buffer, workgroup) = (StorageClass::StorageBuffer as u32, StorageClass::Workgroup as u32);
     let mut code = vec![rspirv::spirv::MAGIC_NUMBER, 0x1_0600, 0, 100, 0];
     let mut add =
@@ -51,10 +54,11 @@ fn run(shared: &[(u32, bool)], body: &[Instruction]) -> Vec<u32> {
     add(TypeStruct, &[BLOCK, WORDS]);
     add(TypePointer, &[input, StorageClass::Input as u32, vector]);
     add(TypeUntypedPointerKHR, &[POINTER, buffer]);
-    add(TypeUntypedPointerKHR, &[shared_pointer, workgroup]);
+    add(TypeUntypedPointerKHR, &[SHARED_POINTER, workgroup]);
+    add(ConstantNull, &[SHARED_POINTER, NULL]);
     add(Variable, &[input, id, StorageClass::Input as u32]);
     add(UntypedVariableKHR, &[POINTER, BUFFER, buffer, BLOCK]);
-    shared.iter().for_each(|it| add(UntypedVariableKHR, &[shared_pointer, it.0, workgroup, BLOCK]));
+    shared.iter().for_each(|it| add(UntypedVariableKHR, &[SHARED_POINTER, it.0, workgroup, BLOCK]));
     add(Function, &[void, MAIN, 0, signature]);
     add(Label, &[label]);
     add(Load, &[vector, loaded, id]);
@@ -86,6 +90,24 @@ fn an_untyped_pointer_is_read_and_written_as_any_type() {
         ],
     );
     assert_eq!(words[..6], [0, 1f32.to_bits(), 2f32.to_bits(), 3f32.to_bits(), 44, 5]);
+}
+
+#[test]
+fn a_null_pointer_differs_from_one_to_the_start_of_shared_memory() {
+    let words = run(
+        &[(50, false)],
+        &[
+            (ULessThan, &[BOOL, 51, X, NUMBERS + 2]),
+            (Select, &[SHARED_POINTER, 52, 51, 50, NULL]),
+            (PtrEqual, &[BOOL, 53, 52, NULL]),
+            (PtrEqual, &[BOOL, 54, 52, 50]),
+            (Select, &[UINT, 55, 54, NUMBERS + 7, NUMBERS + 8]),
+            (Select, &[UINT, 56, 53, NUMBERS + 9, 55]),
+            (UntypedAccessChainKHR, &[POINTER, 57, WORDS, BUFFER, X]),
+            (Store, &[57, 56]),
+        ],
+    );
+    assert_eq!(words[..4], [7, 7, 9, 9]);
 }
 
 #[test]

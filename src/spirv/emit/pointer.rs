@@ -9,6 +9,9 @@ use crate::spirv::types::{Kind, MatrixLayout, UNTYPED};
 use crate::spirv::{Descriptor, OrRefuse, ResourceKind, Result, refuse};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
+/// Added to an offset in shared memory while it is kept as a value, so that a null pointer is not one to the start.
+const WORKGROUP_BIAS: u32 = 1 << 31;
+
 /// The offsets that a pointer into a variable can have: `first`, and on by `step` for up to `span` more words.
 #[derive(Clone, Copy, PartialEq, Default)]
 pub struct Range {
@@ -62,6 +65,9 @@ impl Object {
             Place::Memory { class: StorageClass::PhysicalStorageBuffer, .. } => {
                 let base = Long { low: Int(self.words[0]), high: Int(self.words[1]) };
                 Words::from_slice(&(base + Long::signed(Int(self.words[3]))).words())
+            }
+            Place::Memory { class: StorageClass::Workgroup, .. } => {
+                Words::from_slice(&[zero(), zero(), zero(), (Int(self.words[3]) + WORKGROUP_BIAS).0])
             }
             // A shader can compute any words, so an address is never taken back from it. It holds the origin instead.
             Place::Memory { .. } => {
@@ -136,7 +142,7 @@ impl Emitter<'_> {
             }
             (Place::None, StorageClass::Workgroup, &[_, _, _, offset]) => {
                 let [low, high] = self.resources.workgroup_memory().words();
-                Ok(Object::memory(class, [low, high, self.shader.workgroup_bytes.into(), Int(offset)]))
+                Ok(Object::memory(class, [low, high, self.shader.workgroup_bytes.into(), Int(offset) - WORKGROUP_BIAS]))
             }
             (Place::None | Place::Handle { .. }, ..) => refuse!("%{id} is not a pointer that can be followed"),
             _ => Ok(object),
