@@ -3,20 +3,29 @@
 use crate::Result;
 use ash::vk;
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::Path;
 
-/// Sets this process's environment, which the suite inherits. Caches are off unless the user says otherwise.
-pub fn choose_driver(manifest: &Path) -> Result<()> {
-    let cache = env::var_os("VKILN_CACHE").unwrap_or_else(|| "off".into());
-    let variables: [(&str, &OsStr); 5] = [
-        ("VK_DRIVER_FILES", manifest.as_ref()),
-        ("VK_ICD_FILENAMES", manifest.as_ref()),
-        ("VK_LOADER_LAYERS_DISABLE", "~implicit~".as_ref()),
-        ("MESA_SHADER_CACHE_DISABLE", "true".as_ref()),
-        ("VKILN_CACHE", &cache),
+/// What the suite needs set, given the user's variables. Caches are off and layers hidden unless the user says otherwise.
+fn variables(manifest: &Path, users: impl Fn(&str) -> Option<OsString>) -> Vec<(&'static str, OsString)> {
+    let mut variables = vec![
+        ("VK_DRIVER_FILES", manifest.into()),
+        ("VK_ICD_FILENAMES", manifest.into()),
+        ("VK_LOADER_LAYERS_DISABLE", "~implicit~".into()),
+        ("MESA_SHADER_CACHE_DISABLE", "true".into()),
+        ("VKILN_CACHE", users("VKILN_CACHE").unwrap_or_else(|| "off".into())),
     ];
-    for (name, value) in variables {
+    // One case fails each of the loader's allocations in turn. Parsing the validation layer's manifest makes so many
+    // that it takes minutes.
+    if users("VK_INSTANCE_LAYERS").or_else(|| users("VK_LOADER_LAYERS_ENABLE")).is_none() {
+        variables.push(("VK_LAYER_PATH", "/dev/null".into()));
+    }
+    variables
+}
+
+/// Sets this process's environment, which the suite inherits.
+pub fn choose_driver(manifest: &Path) -> Result<()> {
+    for (name, value) in variables(manifest, |name| env::var_os(name)) {
         // SAFETY: the program has one thread.
         unsafe { env::set_var(name, value) };
     }
@@ -46,4 +55,15 @@ fn versions() -> Result<(u32, u32)> {
         instance.destroy_instance(None);
         Ok((loader, driver))
     }
+}
+
+#[test]
+fn layers_are_hidden_unless_the_user_enables_one() {
+    let layer_path = |set: &str| {
+        let variables = variables(Path::new("icd.json"), |name| (name == set).then(|| "value".into()));
+        variables.into_iter().find(|(name, _)| *name == "VK_LAYER_PATH").map(|(_, path)| path)
+    };
+    assert_eq!(layer_path("VK_LAYER_PATH"), Some("/dev/null".into()));
+    assert_eq!(layer_path("VK_INSTANCE_LAYERS"), None);
+    assert_eq!(layer_path("VK_LOADER_LAYERS_ENABLE"), None);
 }
