@@ -9,6 +9,7 @@ mod jit;
 mod log;
 mod name;
 mod object;
+mod os;
 mod queue;
 mod record;
 mod render;

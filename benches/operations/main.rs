@@ -1,0 +1,3 @@
+//! Times small operations of the API.
+
+fn main() {}

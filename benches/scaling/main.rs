@@ -1,0 +1,3 @@
+//! Shows how time and memory grow with the load.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Files that the driver keeps.

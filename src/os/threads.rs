@@ -1,0 +1,1 @@
+//! Threads, and the CPUs that they may use.

@@ -1,0 +1,1 @@
+//! Resources larger than 32-bit offsets reach.
