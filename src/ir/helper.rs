@@ -50,6 +50,15 @@ pub enum Helper {
     Event {
         event: u32,
     },
+    /// An event that only asks a question, whose answer holds for as long as the routine runs. It may be asked early.
+    Query {
+        event: u32,
+    },
+    /// Texels of compressed blocks, as `BlockCache::fetch` describes. `format` is a number in the table of formats.
+    Texels {
+        format: u16,
+        taps: u16,
+    },
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
@@ -93,6 +102,7 @@ impl Helper {
                 | Helper::Absence
                 | Helper::Clock
                 | Helper::Event { .. }
+                | Helper::Texels { .. }
         )
     }
 
@@ -128,7 +138,9 @@ impl Helper {
             Helper::Divide => (6, 0),
             Helper::Fma => (8, 0),
             Helper::Absence => (9, 0),
+            Helper::Texels { format, taps } => (20, u32::from(taps) << 16 | u32::from(format)),
             Helper::Event { event } => (32, event),
+            Helper::Query { event } => (33, event),
         };
         kind << 32 | u64::from(detail)
     }
@@ -148,7 +160,9 @@ impl Helper {
             5 => Helper::Divide64,
             6 => Helper::Divide,
             9 => Helper::Absence,
+            20 => Helper::Texels { format: code as u16, taps: (code >> 16) as u16 },
             32 => Helper::Event { event: code as u32 },
+            33 => Helper::Query { event: code as u32 },
             _ => Helper::Fma,
         }
     }

@@ -84,6 +84,9 @@ impl Specialized {
         self.kinds.iter().enumerate().all(|(resource, kinds)| *kinds == find_kinds(&self.program, bindings, resource))
     }
 
+    /// Notes image instructions that took the indirect path.
+    pub(super) fn charge(&self, _accesses: u64) {}
+
     pub fn shader(&self) -> &spirv::SpirvShader {
         &self.program.shader
     }
