@@ -33,6 +33,8 @@ pub struct Worker {
     pinned: RefCell<Pinned>,
     /// The addresses of the `Program` and the arguments of the shader that is running.
     running: Cell<(u64, u64)>,
+    /// The image instructions that it has sent down the indirect path.
+    indirect_accesses: Cell<u64>,
     checker: RefCell<Checker>,
     /// A panic in a helper cannot unwind through machine code, so it waits here.
     panic: Cell<Option<Box<dyn Any + Send>>>,
@@ -49,6 +51,7 @@ impl Worker {
             routines,
             pinned: RefCell::default(),
             running: Cell::default(),
+            indirect_accesses: Cell::default(),
             checker: RefCell::default(),
             panic: Cell::new(None),
         }
@@ -75,6 +78,11 @@ impl Worker {
         if let Some(panic) = self.panic.take() {
             resume_unwind(panic);
         }
+        if let Some(shader) = routine.key.shader()
+            && self.indirect_accesses.get() != 0
+        {
+            shader.charge(self.indirect_accesses.take());
+        }
         token
     }
 
@@ -98,6 +106,7 @@ impl Worker {
 
     /// The first four rows have the addresses of the descriptors, and the rest an `ImageAccess`.
     fn image(&self, instruction: u32, rows: &mut Rows) {
+        self.indirect_accesses.update(|count| count + 1);
         let (image, sampler) = (rows.get64(0, 0), rows.get64(2, 0));
         // SAFETY: the routine has checked both addresses against the bound sets, or points them at zeros.
         let (image_params, sampler_params) = unsafe {
@@ -149,7 +158,7 @@ unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64,
                 worker.panic.set(Some(panic));
             }
         }
-        Helper::Event { event } => {
+        Helper::Event { event } | Helper::Query { event } => {
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker.event(Event::decode(event), rows))) {
                 worker.panic.set(Some(panic));
             }
