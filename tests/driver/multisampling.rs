@@ -164,3 +164,25 @@ fn a_command_resolves_depth_by_the_mode_that_it_names() {
     gpu.run(|commands| vulkan!(gpu.cmd_resolve_image2(commands.handle, &info)));
     gpu.read(&resolved).expect(|x, y| if share(x, y, |x, y| x + 4.0 * y < 32.0) > 0.0 { 0.25f32 } else { 1.0 });
 }
+
+#[test]
+fn alpha_to_coverage_is_dithered_so_that_each_quad_has_four_levels_for_each_sample() {
+    let gpu = Gpu::new();
+    for (target, samples) in [(gpu.target(), 1), (multisampled(&gpu), 4)] {
+        // Alpha grows by a quarter of a sample from one quad to the next.
+        let body =
+            format!("result = vec4(1, 1, 1, (int(gl_FragCoord.x) / 2 + int(gl_FragCoord.y) / 2) / {}.0);", 4 * samples);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default().alpha_to_coverage_enable(true);
+        target.draw(
+            &gpu,
+            Graphics { fragment: &fragment("", &body), multisample, ..Default::default() },
+            &everywhere(WHITE),
+        );
+        let pixels = gpu.read::<Rgba>(&target.resolve.unwrap_or(target.colors[0]));
+        let covered = |x: u32, y: u32| {
+            let turn = [[0, 2], [3, 1]][y as usize % 2][x as usize % 2];
+            ((x / 2 + y / 2 + 3 - turn) / 4).min(samples)
+        };
+        pixels.compare(covered, |pixel, &covered| (u32::from(pixel[0]) * samples + 127) / 255 == covered);
+    }
+}

@@ -231,6 +231,13 @@ impl PixelKey {
         }
     }
 
+    /// Counting follows the tests at once, so after early tests it includes what the shader goes on to give up.
+    fn count_samples(&self, samples: &[Sample]) {
+        for sample in samples {
+            self.count(0, sample.covered);
+        }
+    }
+
     /// Takes the fragments of these samples from the tests to the attachments.
     fn shade(&self, source: &Source, mut samples: Vec<Sample>) {
         let done = Label::ahead();
@@ -244,6 +251,7 @@ impl PixelKey {
         }
         if early {
             self.test(&inputs, &mut samples, &[], true);
+            self.count_samples(&samples);
             if self.has(|shader| shader.has_mode(ExecutionMode::PostDepthCoverage)) {
                 inputs.samples.clone_from(&samples);
             }
@@ -269,9 +277,9 @@ impl PixelKey {
         }
         if !early {
             self.test(&inputs, &mut samples, &outputs, true);
+            self.count_samples(&samples);
         }
         for &sample in &samples {
-            self.count(0, sample.covered);
             self.colors.iter().for_each(|target| target.write(source, sample, &outputs, self.alpha_to_one));
         }
         done.bind();
@@ -280,12 +288,24 @@ impl PixelKey {
     /// Removes the samples that the shader gave up.
     fn narrow(&self, samples: &mut [Sample], outputs: &[(Io, Value)], discarded: Bool) {
         let kept = find(outputs, spirv::Key::BuiltIn(BuiltIn::SampleMask, 0)).map_or(u32::MAX.into(), Int);
-        let alpha = find(outputs, spirv::Key::Location(3)).filter(|_| self.alpha_to_coverage).map(Float);
+        // An integer output is flat, and its alpha gives no coverage.
+        let alpha =
+            outputs.iter().find(|(io, _)| self.alpha_to_coverage && io.key == spirv::Key::Location(3) && !io.flat);
         for sample in samples {
-            let opaque =
-                alpha.map_or(true.into(), |alpha| alpha.ge((sample.number.to_float() + 0.5) / self.samples as f32));
+            let opaque = alpha.map_or(true.into(), |&(_, alpha)| Float(alpha).ge(self.least_alpha(sample.number)));
             sample.covered = sample.covered & !discarded & (kept >> sample.number & 1).ne(0) & opaque;
         }
+    }
+
+    /// The alpha from which a sample is covered.
+    ///
+    /// The four pixels of a quad gain each sample one after another, so together they show four times as many levels as
+    /// one can. An alpha that is a whole number of samples gives all of them that number.
+    fn least_alpha(&self, sample: Int) -> Float {
+        // Diagonal pixels come first, so that a half step is a chequerboard.
+        const TURNS: [u32; 4] = [0, 2, 3, 1];
+        let step = sample * 4 + Int::pattern(|lane| TURNS[lane as usize % 4]);
+        (step.to_float() + 0.5) * (0.25 / self.samples as f32)
     }
 }
 
