@@ -110,17 +110,10 @@ pub unsafe fn cmd_draw_multi(
     first_instance: u32,
     stride: u32,
 ) {
-    buffer.get_mut().extend((0..count).map(|draw_index| {
-        let info = infos.byte_add(draw_index as usize * stride as usize).read();
-        Command::Draw(Draw {
-            count: info.vertex_count,
-            first: info.first_vertex,
-            vertex_offset: None,
-            instances,
-            first_instance,
-            draw_index,
-        })
-    }));
+    buffer.get_mut().draw_many(false, count, |number| {
+        let info = infos.byte_add(number * stride as usize).read();
+        [info.vertex_count, instances, info.first_vertex, first_instance]
+    });
 }
 
 pub unsafe fn cmd_draw_multi_indexed(
@@ -132,18 +125,11 @@ pub unsafe fn cmd_draw_multi_indexed(
     stride: u32,
     offset: Option<&i32>,
 ) {
-    buffer.get_mut().extend((0..count).map(|draw_index| {
-        let info = infos.byte_add(draw_index as usize * stride as usize);
-        let vertex_offset = Some(offset.copied().unwrap_or_else(|| (*info).vertex_offset));
-        Command::Draw(Draw {
-            count: (*info).index_count,
-            first: (*info).first_index,
-            vertex_offset,
-            instances,
-            first_instance,
-            draw_index,
-        })
-    }));
+    buffer.get_mut().draw_many(true, count, |number| {
+        let info = infos.byte_add(number * stride as usize);
+        let vertex_offset = offset.copied().unwrap_or_else(|| (*info).vertex_offset);
+        [(*info).index_count, instances, (*info).first_index, vertex_offset.cast_unsigned(), first_instance]
+    });
 }
 
 pub unsafe fn cmd_draw_indirect<const INDEXED: bool>(

@@ -170,6 +170,22 @@ impl CommandBuffer {
         span
     }
 
+    /// Records a multi-draw as an indirect one. `arguments` gives the words of each indirect command.
+    pub fn draw_many<const WORDS: usize>(
+        &mut self,
+        indexed: bool,
+        count: u32,
+        arguments: impl Fn(usize) -> [u32; WORDS],
+    ) {
+        let stride = 4 * WORDS;
+        let stored = self.allocate(u64::from(count) * stride as u64);
+        for number in 0..count as usize {
+            stored.write(number * stride, arguments(number));
+        }
+        let stride = stride as u32;
+        self.push(Command::DrawIndirect { indexed, arguments: stored, stride, max_count: count, count: None });
+    }
+
     pub fn bind_descriptors(&mut self, point: BindPoint, number: u32, descriptors: Span) {
         self.push(Command::BindSet(point, number, BoundSet { descriptors, dynamic_offsets: Span::default() }));
     }

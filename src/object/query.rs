@@ -4,6 +4,7 @@ use super::Result;
 use crate::render::Counters;
 use crate::resource::{DeviceMemory, Span};
 use ash::vk;
+use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -30,17 +31,17 @@ impl QueryPool {
     }
 
     /// The running totals that this pool's queries measure.
-    pub fn select(&self, counters: &Counters, stream: usize) -> Vec<u64> {
+    pub fn select(&self, counters: &Counters, stream: usize) -> SmallVec<[u64; 11]> {
         match self.kind {
             vk::QueryType::PIPELINE_STATISTICS => {
                 let wanted = (0..counters.statistics.len()).filter(|bit| self.statistics.as_raw() >> bit & 1 != 0);
                 wanted.map(|bit| counters.statistics[bit]).collect()
             }
             vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => {
-                vec![counters.primitives_written[stream], counters.primitives_generated[stream]]
+                smallvec![counters.primitives_written[stream], counters.primitives_generated[stream]]
             }
-            vk::QueryType::PRIMITIVES_GENERATED_EXT => vec![counters.primitives_generated[stream]],
-            _ => vec![counters.samples],
+            vk::QueryType::PRIMITIVES_GENERATED_EXT => smallvec![counters.primitives_generated[stream]],
+            _ => smallvec![counters.samples],
         }
     }
 

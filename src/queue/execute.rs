@@ -1,29 +1,23 @@
 //! Replays recorded commands.
 
+mod queries;
+
 use super::observer::Observer;
-use super::{FOREVER, Monitor, indirect, timestamp};
+use super::{FOREVER, Monitor, indirect};
 use crate::object::Result;
 use crate::object::command::{Command, Recording};
-use crate::object::query::QueryPool;
 use crate::render::Renderer;
 use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::transfer;
 use ash::vk;
-use std::sync::Arc;
+use queries::Queries;
+use std::iter::once;
 use std::sync::atomic::Ordering;
-
-struct ActiveQuery {
-    pool: Arc<QueryPool>,
-    query: u32,
-    stream: usize,
-    start: Vec<u64>,
-}
 
 pub struct Executor<'a> {
     monitor: &'a Monitor,
     renderer: Renderer,
-    queries: Vec<ActiveQuery>,
-    view_mask: u32,
+    queries: Queries,
     /// Whether conditional rendering discards commands.
     discarding: bool,
     /// Present while the run is recorded.
@@ -35,8 +29,7 @@ impl Executor<'_> {
         Executor {
             monitor,
             renderer: Renderer::new(monitor.engine.clone()),
-            queries: Vec::new(),
-            view_mask: 0,
+            queries: Queries::default(),
             discarding: false,
             observer: crate::record::is_on().then(Observer::default),
         }
@@ -45,6 +38,7 @@ impl Executor<'_> {
     pub fn run_primary(&mut self, recording: &Recording) -> Result {
         self.run(recording)?;
         self.renderer.flush();
+        self.queries.collect(&mut self.renderer, self.monitor);
         self.monitor.check()
     }
 
@@ -55,9 +49,10 @@ impl Executor<'_> {
                 return Err(vk::Result::ERROR_DEVICE_LOST);
             }
             if let Some(observer) = &mut self.observer {
-                observer.before(command, || _ = self.renderer.counters(!self.queries.is_empty()));
+                observer.before(command, || self.renderer.finish_draws());
             }
             self.execute(command)?;
+            self.queries.collect(&mut self.renderer, self.monitor);
         }
         Ok(())
     }
@@ -86,11 +81,11 @@ impl Executor<'_> {
                 renderer.push_constants(point, offset as usize, bytes);
             }
             BeginPass(pass) => {
-                self.view_mask = pass.view_mask;
+                self.queries.begin_pass(pass.view_mask);
                 renderer.begin_pass(pass);
             }
             EndPass => {
-                self.view_mask = 0;
+                self.queries.end_pass();
                 renderer.end_pass();
             }
             &ClearAttachment { aspect, value, rect } => {
@@ -101,15 +96,15 @@ impl Executor<'_> {
                     rect.base_array_layer..rect.base_array_layer + rect.layer_count,
                 );
             }
-            &Draw(draw) => renderer.draw(draw),
+            &Draw(draw) => renderer.draw(once(draw)),
             &DrawIndirect { indexed, arguments, stride, max_count, count } => {
-                for index in 0..count.map_or(max_count, |count| max_count.min(count.read(0))) {
-                    renderer.draw(indirect::draw(arguments.from(u64::from(index) * u64::from(stride)), indexed, index));
-                }
+                let count = count.map_or(max_count, |count| max_count.min(count.read(0)));
+                let read = |index| indirect::draw(arguments, index as usize * stride as usize, indexed, index);
+                renderer.draw((0..count).map(read));
             }
             &DrawByteCount { mut draw, counter, offset, stride } => {
                 draw.count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
-                renderer.draw(draw);
+                renderer.draw(once(draw));
             }
             &Dispatch { base, count } => renderer.dispatch(base, count),
             DispatchIndirect(arguments) => renderer.dispatch([0; 3], arguments.read(0)),
@@ -133,16 +128,10 @@ impl Executor<'_> {
                 self.monitor.wait(FOREVER, || event.load(Ordering::Acquire))?;
             }
             ResetQueries(pool, queries) => pool.reset(queries.clone()),
-            BeginQuery { pool, query, stream } => {
-                let start = pool.select(&renderer.counters(true), *stream as usize);
-                self.queries.push(ActiveQuery { pool: pool.clone(), query: *query, stream: *stream as usize, start });
-            }
-            EndQuery(pool, query) => self.end_query(pool, *query),
-            Timestamp(pool, query) => {
-                renderer.flush();
-                self.finish_query(pool, *query, &[timestamp()]);
-            }
-            // Every query that has been submitted before has finished, so there is nothing to wait for.
+            BeginQuery { pool, query, stream } => self.queries.begin(renderer, pool, *query, *stream as usize),
+            EndQuery(pool, query) => self.queries.end(renderer, pool, *query),
+            Timestamp(pool, query) => self.queries.write_timestamp(renderer, pool, *query),
+            // This is outside a pass, where every query that has ended has its result, so there is nothing to wait for.
             CopyQueries { pool, queries, target, stride, flags } => {
                 _ = pool.copy(queries.clone(), *target, *stride, *flags)
             }
@@ -156,24 +145,5 @@ impl Executor<'_> {
             BeginLabel(_) | EndLabel => {}
         }
         Ok(())
-    }
-
-    fn end_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
-        let Some(place) =
-            self.queries.iter().position(|active| Arc::ptr_eq(&active.pool, pool) && active.query == query)
-        else {
-            return;
-        };
-        let active = self.queries.swap_remove(place);
-        let end = pool.select(&self.renderer.counters(!self.queries.is_empty()), active.stream);
-        let values: Vec<u64> = end.iter().zip(active.start).map(|(end, start)| end.wrapping_sub(start)).collect();
-        self.finish_query(pool, query, &values);
-    }
-
-    /// Under multiview a query takes one place for each view, and the first has the whole result.
-    fn finish_query(&self, pool: &QueryPool, query: u32, values: &[u64]) {
-        pool.finish(query, values);
-        (1..self.view_mask.count_ones()).for_each(|view| pool.finish(query + view, &[]));
-        self.monitor.announce();
     }
 }

@@ -6,10 +6,11 @@ use crate::resource::{Image, Span};
 use crate::transfer::Transfer;
 use ash::vk;
 
-pub fn draw(arguments: Span, indexed: bool, draw_index: u32) -> Draw {
-    let [count, instances, first, fourth] = arguments.read::<[u32; 4]>(0);
+#[inline]
+pub fn draw(arguments: Span, offset: usize, indexed: bool, draw_index: u32) -> Draw {
+    let [count, instances, first, fourth] = arguments.read::<[u32; 4]>(offset);
     let (vertex_offset, first_instance) =
-        if indexed { (Some(fourth as i32), arguments.read(16)) } else { (None, fourth) };
+        if indexed { (Some(fourth as i32), arguments.read(offset + 16)) } else { (None, fourth) };
     Draw { count, first, vertex_offset, instances, first_instance, draw_index }
 }
 

@@ -1,6 +1,6 @@
 //! Input assembly: from a draw's elements to the vertices that must be shaded, and the corners of its primitives.
 
-use super::flush::DrawCall;
+use super::item::DrawCall;
 use super::state::GraphicsState;
 use ash::vk::PrimitiveTopology as Kind;
 use smallvec::SmallVec;

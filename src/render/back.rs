@@ -1,11 +1,21 @@
-//! The second half of a flush: each tile goes through its runs, between loading and storing its attachments.
+//! The second half of a round: each tile goes through its runs, between loading and storing its attachments.
 
+use super::Statistic;
 use super::bins::{Bins, Run};
+use super::counters::Tally;
 use super::engine::{Engine, Scratch};
-use super::flush::{Depth, Item};
-use super::pass::{Slot, Target};
-use super::{Counters, Statistic};
+use super::flush::Depth;
+use super::item::Item;
+use super::pass::{Rect, Slot, Target};
+use super::worklist::{Entry, Worklist};
 use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+/// In a tile with no more runs and triangles than this, only the box around them is loaded and stored.
+const FEW: usize = 32;
+/// A round with no more tiles and pixels than these is over before a worker would have woken.
+const TINY_TILES: usize = 4;
+const TINY_PIXELS: u32 = 1024;
 
 pub struct Tiles<'a> {
     pub engine: &'a Engine,
@@ -13,43 +23,72 @@ pub struct Tiles<'a> {
     pub items: &'a [Item],
     pub bins: &'a [&'a Bins],
     pub depth: Depth,
-    pub counters: Mutex<&'a mut Counters>,
+    pub tally: Mutex<&'a mut Tally>,
 }
 
-fn count_triangles(runs: &[(u32, Run)]) -> usize {
+/// What a tile moves to and from memory. Each `u32` is a mask of the target's slots.
+struct Traffic {
+    area: Rect,
+    /// Those that get the pass's first contents now.
+    started: u32,
+    loaded: u32,
+    stored: u32,
+    resolved: u32,
+}
+
+/// What the pixel routines counted for one draw in one tile.
+struct Counted {
+    section: u32,
+    samples: u64,
+    invocations: u64,
+}
+
+fn count_triangles(runs: &[Entry]) -> usize {
     runs.iter().map(|(_, run)| run.triangles().len()).sum()
 }
 
 impl Tiles<'_> {
-    /// Returns the tiles that it went through.
-    pub fn run(&self, has_side_effects: bool) -> Vec<u32> {
-        let target = self.target;
-        let mut starts = vec![0; target.tile_count() + 2];
-        self.bins.iter().flat_map(|bins| &bins.runs).for_each(|run| starts[run.tile as usize + 2] += 1);
-        (2..starts.len()).for_each(|tile| starts[tile] += starts[tile - 1]);
-        let mut sorted = vec![(0, Run::default()); starts[starts.len() - 1]];
-        for (job, bins) in self.bins.iter().enumerate() {
-            for &run in &bins.runs {
-                sorted[starts[run.tile as usize + 1]] = (job as u32, run);
-                starts[run.tile as usize + 1] += 1;
-            }
-        }
-        let runs = |tile: u32| &sorted[starts[tile as usize]..starts[tile as usize + 1]];
-        let resolves = self.resolved() != 0;
-        let is_due =
-            |tile: u32| resolves || self.depth != Depth::Draws && target.uncleared.get(tile as usize) == Some(&true);
-        let has_work =
-            |&tile: &u32| !runs(tile).is_empty() || is_due(tile) && target.renders_to(target.tile_place(tile).1);
-        let tiles: Vec<u32> = (0..target.tile_count() as u32).filter(has_work).collect();
-
+    /// Leaves the tiles that it went through in `worklist`.
+    pub fn run(&self, worklist: &mut Worklist, has_side_effects: bool) {
+        worklist.fill(self.bins, self.due_tiles());
         self.compile();
-        self.engine.run(tiles.len(), has_side_effects, |scratch, number| {
-            self.run_tile(scratch, tiles[number], runs(tiles[number]))
+        let at_once = if self.is_tiny(worklist) { TINY_TILES } else { 1 };
+        self.engine.run(worklist.count().div_ceil(at_once), has_side_effects, |scratch, job| {
+            for number in (job * at_once..worklist.count()).take(at_once) {
+                let (tile, runs) = worklist.get(number);
+                self.run_tile(scratch, tile, runs);
+            }
         });
-        tiles
     }
 
-    /// The slots that this flush resolves. Shaders may read what implicit samples stand for before the pass ends.
+    /// The tiles that must be resolved, or get their first contents, even if nothing is drawn in them.
+    fn due_tiles(&self) -> impl Iterator<Item = u32> {
+        let target = self.target;
+        let resolves = self.resolved() != 0;
+        let starts = self.depth != Depth::Draws
+            && !target.uncleared.is_empty()
+            && target.mask(Slot::starts_afresh) & self.kept() != 0;
+        let layers = if resolves || starts { 0..target.layers } else { 0..0 };
+        layers
+            .filter(|&layer| target.renders_to(layer))
+            .flat_map(|layer| target.tiles_of_layer(layer))
+            .filter(move |&tile| resolves || target.is_uncleared(tile))
+    }
+
+    fn is_tiny(&self, worklist: &Worklist) -> bool {
+        let pixels = |number: usize| {
+            let (tile, runs) = worklist.get(number);
+            self.traffic(tile, runs).area.pixels()
+        };
+        (2..=TINY_TILES).contains(&worklist.count()) && (0..worklist.count()).map(pixels).sum::<u32>() <= TINY_PIXELS
+    }
+
+    /// The slots whose contents are needed after this round.
+    fn kept(&self) -> u32 {
+        self.target.mask(|slot| slot.store || self.depth != Depth::End)
+    }
+
+    /// The slots that this round resolves. Shaders may read what implicit samples stand for before the pass ends.
     fn resolved(&self) -> u32 {
         self.target.mask(|slot| match self.depth {
             Depth::Draws => false,
@@ -78,66 +117,121 @@ impl Tiles<'_> {
         });
     }
 
-    fn run_tile(&self, scratch: &mut Scratch, number: u32, runs: &[(u32, Run)]) {
-        let (target, ends) = (self.target, self.depth == Depth::End);
-        let cleared =
-            if target.uncleared.get(number as usize) == Some(&true) { target.mask(Slot::starts_afresh) } else { 0 };
+    fn traffic(&self, tile: u32, runs: &[Entry]) -> Traffic {
+        let whole = self.target.tile_area(tile);
+        let fresh = if self.target.is_uncleared(tile) { self.target.mask(Slot::starts_afresh) } else { 0 };
         let resolved = self.resolved();
-        let (reads, writes) =
-            runs.iter().fold((resolved, cleared), |(reads, writes), (_, run)| match &self.items[run.item as usize] {
-                Item::Draw(call) => (reads | call.pipeline.reads, writes | call.pipeline.writes),
-                Item::Clear(clear) => (reads | 1 << clear.slot, writes | 1 << clear.slot),
-            });
-        let writes = writes & target.mask(|slot| slot.store || !ends);
-        let slots = |mask: u32| {
-            target
-                .slots
-                .iter()
-                .enumerate()
-                .filter(move |(number, _)| mask >> number & 1 != 0)
-                .flat_map(|(_, slot)| slot)
-        };
-
-        let tile = &mut scratch.tile;
-        tile.begin(target.plane_count, target.tile_place(number), target.area);
-        slots(cleared & (reads | writes)).for_each(|slot| match (slot.clear, &slot.resolve) {
-            (None, Some((single, _))) => tile.spread(slot.planes, slot.surface.samples, single),
-            (words, _) => tile.clear(slot.planes, slot.surface.samples, words.unwrap_or_default(), target.area),
-        });
-        slots(reads & !cleared).for_each(|slot| tile.transfer::<false>(slot.planes, &slot.surface));
-        let mut triangles = count_triangles(runs);
-        for runs in runs.chunk_by(|a, b| a.0 == b.0 && a.1.item == b.1.item) {
-            let (job, Run { item, .. }) = runs[0];
-            if !matches!(&self.items[item as usize], Item::Draw(call) if scratch.quads.postponed.has_room_for(&call.pipeline))
-            {
-                self.shade_postponed(scratch);
-            }
-            match &self.items[item as usize] {
-                Item::Clear(clear) => slots(1 << clear.slot)
-                    .for_each(|slot| scratch.tile.clear(slot.planes, slot.surface.samples, clear.words, clear.area)),
+        // `read` has the slots whose old contents show, and `replaced` those that a clear has covered so far.
+        let mut read = 0;
+        let mut replaced = 0;
+        let mut written = fresh;
+        for (_, run) in runs {
+            match &self.items[run.item as usize] {
                 Item::Draw(call) => {
-                    scratch.quads.postpones = scratch.quads.postponed.begin(item, &call.pipeline, triangles);
-                    triangles -= count_triangles(runs);
-                    scratch.rasterize(call, self.bins[job as usize], runs.iter().map(|(_, run)| run.triangles()));
-                    self.engine.blame(call.pipeline.pixel_key().shader.iter().map(|shader| &shader.program));
+                    read |= call.pipeline.reads & !replaced;
+                    written |= call.pipeline.writes;
+                }
+                Item::Clear(clear) => {
+                    let slot = 1 << clear.slot;
+                    if clear.area.intersect(whole) == whole {
+                        replaced |= slot;
+                    }
+                    read |= slot & !replaced;
+                    written |= slot;
                 }
             }
         }
-        self.shade_postponed(scratch);
-        slots(writes).for_each(|slot| scratch.tile.transfer::<true>(slot.planes, &slot.surface));
-        for (slot, (surface, routine)) in slots(resolved).filter_map(|slot| Some((slot, slot.resolve.as_ref()?))) {
+        let stored = written & self.kept();
+        read |= (resolved | stored) & !replaced;
+        let needs_all = resolved != 0 || fresh & stored != 0;
+        let area = if needs_all { whole } else { self.touched_area(whole, runs) };
+        Traffic { area, started: read & fresh, loaded: read & !fresh, stored, resolved }
+    }
+
+    /// A part of a tile that holds all that its runs can touch, with the other pixels of their quads.
+    fn touched_area(&self, whole: Rect, runs: &[Entry]) -> Rect {
+        if runs.len() > FEW || count_triangles(runs) > FEW {
+            return whole;
+        }
+        let mut touched = Rect::default();
+        for &(job, run) in runs {
+            if let Item::Clear(clear) = &self.items[run.item as usize] {
+                touched = touched.union(clear.area.intersect(whole));
+            }
+            for triangle in &self.bins[job as usize].triangles[run.triangles()] {
+                let bounds = Rect { min: triangle.min.map(i32::from), max: triangle.max.map(|at| i32::from(at) + 1) };
+                touched = touched.union(bounds.whole_blocks().intersect(whole));
+            }
+        }
+        touched
+    }
+
+    fn run_tile(&self, scratch: &mut Scratch, number: u32, runs: &[Entry]) {
+        let target = self.target;
+        let traffic = self.traffic(number, runs);
+        let tile = &mut scratch.tile;
+        tile.begin(target.plane_count, target.tile_place(number), traffic.area);
+        for slot in target.slots_of(traffic.started) {
+            match (slot.clear, &slot.resolve) {
+                (None, Some((single, _))) => tile.spread(slot.planes, slot.surface.samples, single),
+                (words, _) => tile.clear(slot.planes, slot.surface.samples, words.unwrap_or_default(), target.area),
+            }
+        }
+        for slot in target.slots_of(traffic.loaded) {
+            tile.transfer::<false>(slot.planes, &slot.surface);
+        }
+        self.draw(scratch, runs);
+        for slot in target.slots_of(traffic.stored) {
+            scratch.tile.transfer::<true>(slot.planes, &slot.surface);
+        }
+        for slot in target.slots_of(traffic.resolved) {
+            let Some((surface, routine)) = &slot.resolve else { continue };
             if let Some(routine) = routine {
                 // SAFETY: the tile has all the slot's planes.
                 unsafe { scratch.worker.run(routine, &scratch.tile.address(slot.planes.first), &mut scratch.frame) };
             }
             scratch.tile.transfer::<true>(slot.planes, surface);
         }
-        let [samples, invocations] =
-            std::mem::take(&mut scratch.quads.counts).map(|row| row.iter().map(|&count| count as usize).sum());
-        if samples + invocations != 0 {
-            let mut counters = self.counters.lock();
-            counters.samples += samples as u64;
-            counters.count(Statistic::FragmentInvocations, invocations);
+    }
+
+    /// Takes the loaded tile through its runs.
+    fn draw(&self, scratch: &mut Scratch, runs: &[Entry]) {
+        let mut triangles = count_triangles(runs);
+        let mut counted = SmallVec::<[Counted; 8]>::new();
+        for runs in runs.chunk_by(|a, b| a.0 == b.0 && a.1.item == b.1.item) {
+            let (job, Run { item, .. }) = runs[0];
+            match &self.items[item as usize] {
+                Item::Clear(clear) => {
+                    self.shade_postponed(scratch);
+                    for slot in self.target.slots_of(1 << clear.slot) {
+                        scratch.tile.clear(slot.planes, slot.surface.samples, clear.words, clear.area);
+                    }
+                }
+                Item::Draw(call) => {
+                    if !scratch.quads.postponed.has_room_for(&call.pipeline) {
+                        self.shade_postponed(scratch);
+                    }
+                    scratch.quads.postpones = scratch.quads.postponed.begin(item, &call.pipeline, triangles);
+                    triangles -= count_triangles(runs);
+                    scratch.rasterize(call, self.bins[job as usize], runs.iter().map(|(_, run)| run.triangles()));
+                    self.engine.blame(call.pipeline.pixel_key().shader.iter().map(|shader| &shader.program));
+                    // A draw that counts is never postponed, so its counts are complete.
+                    if call.pipeline.pixel_key().counts {
+                        let rows = std::mem::take(&mut scratch.quads.counts);
+                        let [samples, invocations] = rows.map(|row| row.into_iter().map(u64::from).sum());
+                        counted.push(Counted { section: call.section, samples, invocations });
+                    }
+                }
+            }
+        }
+        self.shade_postponed(scratch);
+        if !counted.is_empty() {
+            let mut tally = self.tally.lock();
+            for Counted { section, samples, invocations } in counted {
+                let counters = tally.section(section);
+                counters.samples += samples;
+                counters.count(Statistic::FragmentInvocations, invocations as usize);
+            }
         }
     }
 }

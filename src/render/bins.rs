@@ -1,8 +1,8 @@
 //! What one job leaves for the tiles: vertex records, triangles, and runs that say which tile needs which.
 
-use super::Counters;
+use super::counters::{Counters, Tally};
 use super::feedback::Capture;
-use super::flush::Clear;
+use super::item::Clear;
 use super::pass::Target;
 use super::plane::{may_cover, pair};
 use super::prefetch::prefetch_to_write;
@@ -41,23 +41,73 @@ pub struct Bins {
     /// The items that need a pixel routine, and whether it is the one for blocks.
     pub wanted: Vec<(u32, bool)>,
     pub captures: Vec<Capture>,
+    /// What the job has counted in `section`, and in the sections before it.
     pub counters: Counters,
+    section: u32,
+    earlier_counters: Vec<(u32, Counters)>,
 }
 
 impl Default for Bins {
     fn default() -> Bins {
-        let (records, triangles, runs, wanted, captures, counters) = Default::default();
-        Bins { records, used: 0, triangles, runs, open: [0; OPEN_RUNS], item: 0, wanted, captures, counters }
+        Bins {
+            records: Vec::new(),
+            used: 0,
+            triangles: Vec::new(),
+            runs: Vec::new(),
+            open: [0; OPEN_RUNS],
+            item: 0,
+            wanted: Vec::new(),
+            captures: Vec::new(),
+            counters: Counters::default(),
+            section: 0,
+            earlier_counters: Vec::new(),
+        }
     }
 }
 
 impl Bins {
     pub fn reset(&mut self) {
-        (self.used, self.counters) = (0, Counters::default());
+        self.used = 0;
+        self.counters = Counters::default();
+        self.section = 0;
+        self.earlier_counters.clear();
         self.triangles.clear();
         self.runs.clear();
         self.wanted.clear();
         self.captures.clear();
+    }
+
+    /// A run counts twice, because the worklist has a copy.
+    pub fn used_bytes(&self) -> usize {
+        4 * self.used + size_of_val(&self.triangles[..]) + 2 * size_of_val(&self.runs[..])
+    }
+
+    pub fn reserved_bytes(&self) -> usize {
+        4 * self.records.len()
+            + size_of::<Triangle>() * self.triangles.capacity()
+            + size_of::<Run>() * self.runs.capacity()
+    }
+
+    pub fn enter_section(&mut self, section: u32) {
+        if section != self.section {
+            self.earlier_counters.push((self.section, std::mem::take(&mut self.counters)));
+            self.section = section;
+        }
+    }
+
+    pub fn add_counts_to(&self, tally: &mut Tally) {
+        for (section, counters) in &self.earlier_counters {
+            tally.section(*section).add(counters);
+        }
+        tally.section(self.section).add(&self.counters);
+    }
+
+    /// Adds a record, and gives its byte offset.
+    #[inline]
+    pub fn append(&mut self, words: &[u32]) -> u32 {
+        let record = self.allocate(words.len(), words.len());
+        self.records[record as usize / 4..][..words.len()].copy_from_slice(words);
+        record
     }
 
     /// The byte offset of `words` new words. Up to `room` words from there may be written until the next call.
@@ -93,13 +143,12 @@ impl Bins {
     }
 
     pub fn add_clear(&mut self, target: &Target, clear: &Clear) {
-        let [columns, rows] = [0, 1]
-            .map(|axis| clear.area.min[axis] as u32 / TILE_SIZE..(clear.area.max[axis] as u32).div_ceil(TILE_SIZE));
-        for layer in clear.layers.clone().filter(|&layer| target.renders_to(layer) && !clear.area.is_empty()) {
-            let tiles = rows
-                .clone()
-                .flat_map(|row| columns.clone().map(move |column| target.tile_number([column, row], layer)));
-            self.runs.extend(tiles.map(|tile| Run { tile, item: self.item, first: 0, end: 0 }));
+        let [columns, rows] = clear.area.tiles();
+        for layer in clear.layers.clone().filter(|&layer| target.renders_to(layer)) {
+            for row in rows.clone() {
+                let tiles = columns.clone().map(|column| target.tile_number([column, row], layer));
+                self.runs.extend(tiles.map(|tile| Run { tile, item: self.item, first: 0, end: 0 }));
+            }
         }
     }
 

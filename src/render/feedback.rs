@@ -1,10 +1,12 @@
 //! Transform feedback. Jobs note their primitives, which are then written in order.
 
-use super::Counters;
 use super::bins::Bins;
-use super::flush::Item;
+use super::counters::Tally;
+use super::item::Item;
+use super::pipeline::Pipeline;
 use super::state::MAX_FEEDBACK_BUFFERS;
 use crate::resource::Span;
+use smallvec::SmallVec;
 
 /// Primitives of one stream.
 pub struct Capture {
@@ -20,36 +22,81 @@ pub struct Feedback {
     pub offsets: [u32; MAX_FEEDBACK_BUFFERS],
 }
 
+/// Words that follow each other both in a record and in a buffer.
+struct Piece {
+    buffer: usize,
+    /// In bytes, from the start of the vertex in the buffer.
+    offset: usize,
+    first_word: usize,
+    words: usize,
+}
+
+/// Where the outputs of one stream go.
+#[derive(Default)]
+struct Plan {
+    /// Zero for a buffer that the stream does not write.
+    strides: [usize; MAX_FEEDBACK_BUFFERS],
+    pieces: SmallVec<[Piece; 8]>,
+}
+
+impl Plan {
+    fn new(pipeline: &Pipeline, stream: usize) -> Plan {
+        let mut plan = Plan::default();
+        for io in pipeline.captured.iter().filter(|io| io.stream as usize == stream) {
+            let (Some(capture), Some(word)) = (io.capture, pipeline.layout.word(io.key)) else { continue };
+            let [buffer, stride, offset] = capture.map(|number| number as usize);
+            if buffer >= MAX_FEEDBACK_BUFFERS {
+                continue;
+            }
+            plan.strides[buffer] = stride;
+            match plan.pieces.last_mut() {
+                Some(last)
+                    if last.buffer == buffer
+                        && last.offset + 4 * last.words == offset
+                        && last.first_word + last.words == word =>
+                {
+                    last.words += 1
+                }
+                _ => plan.pieces.push(Piece { buffer, offset, first_word: word, words: 1 }),
+            }
+        }
+        plan
+    }
+}
+
 impl Feedback {
-    pub fn write(&mut self, bins: &Bins, items: &[Item], counters: &mut Counters) {
+    pub fn write(&mut self, bins: &Bins, items: &[Item], tally: &mut Tally) {
         for capture in &bins.captures {
             let Item::Draw(call) = &items[capture.item as usize] else { continue };
-            let (mut strides, mut words) = ([0; MAX_FEEDBACK_BUFFERS], Vec::new());
-            for io in call.pipeline.captured.iter().filter(|io| io.stream as usize == capture.stream) {
-                if let (Some([buffer @ 0..4, stride, offset]), Some(word)) =
-                    (io.capture, call.pipeline.layout.word(io.key))
-                {
-                    strides[buffer as usize] = stride as usize;
-                    words.push((buffer as usize, offset as usize, word));
-                }
+            let plan = Plan::new(&call.pipeline, capture.stream);
+            if plan.pieces.is_empty() {
+                continue;
             }
-            for primitive in capture.records.chunks(capture.corners).filter(|_| !words.is_empty()) {
-                let lacks_room = |buffer: usize| {
-                    strides[buffer] != 0
-                        && self.offsets[buffer] as usize + capture.corners * strides[buffer]
-                            > self.buffers[buffer].len()
-                };
-                if (0..MAX_FEEDBACK_BUFFERS).any(lacks_room) {
-                    break;
-                }
-                for &record in primitive {
-                    for &(buffer, offset, word) in &words {
-                        self.buffers[buffer].write(self.offsets[buffer] as usize + offset, bins.word(record, word));
-                    }
-                    self.offsets.iter_mut().zip(strides).for_each(|(offset, stride)| *offset += stride as u32);
-                }
-                counters.primitives_written[capture.stream] += 1;
+            let primitives = (capture.records.len() / capture.corners).min(self.room(&plan) / capture.corners);
+            for &record in &capture.records[..primitives * capture.corners] {
+                self.write_vertex(&plan, &bins.records[record as usize / 4..]);
             }
+            tally.section(call.section).primitives_written[capture.stream] += primitives as u64;
+        }
+    }
+
+    /// How many more vertices all the plan's buffers take. A counter has 32 bits, so a buffer ends there at the latest.
+    fn room(&self, plan: &Plan) -> usize {
+        let vertices = |buffer: usize| {
+            let end = self.buffers[buffer].len().min(u32::MAX as usize);
+            end.saturating_sub(self.offsets[buffer] as usize).checked_div(plan.strides[buffer])
+        };
+        (0..MAX_FEEDBACK_BUFFERS).filter_map(vertices).min().unwrap_or(usize::MAX)
+    }
+
+    fn write_vertex(&mut self, plan: &Plan, record: &[u32]) {
+        for piece in &plan.pieces {
+            let start = u64::from(self.offsets[piece.buffer]) + piece.offset as u64;
+            let words = &record[piece.first_word..][..piece.words];
+            self.buffers[piece.buffer].from(start).write_bytes(bytemuck::cast_slice(words));
+        }
+        for (offset, stride) in self.offsets.iter_mut().zip(plan.strides) {
+            *offset += stride as u32;
         }
     }
 }

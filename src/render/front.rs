@@ -4,47 +4,34 @@ use super::Statistic;
 use super::assembly::{Assembly, Primitives, Segment};
 use super::bins::Bins;
 use super::engine::Scratch;
-use super::flush::DrawCall;
+use super::geometry::GeometryScratch;
+use super::item::DrawCall;
 use super::pass::Target;
-use super::pipeline::{Pipeline, Tessellation};
+use super::pipeline::Tessellation;
 use super::setup::Setup;
 use super::tessellator::Tessellator;
 use crate::jit::Frame;
-use crate::routine::stages::{GeometryKey, GeometryVertex, Output, Placement, StageArguments};
+use crate::routine::stages::{Output, Placement, StageArguments};
 use crate::routine::{Key, LANES, Routine, Worker, address_of};
 use crate::spirv::{self, BuiltIn};
-
-/// The most vertices that one call of a geometry routine has room for, unless one primitive needs more.
-const GEOMETRY_ROOM: u32 = 4096;
-/// What a patch weighs, before it is known how finely it will be divided.
-const PATCH_WEIGHT: u32 = 128;
 
 #[derive(Default)]
 pub struct FrontScratch {
     assembly: Assembly,
-    /// What the vertex, evaluation and geometry stages give.
-    primitives: [Primitives; 3],
-    /// The records of the first two, if they are not the last.
+    /// What the vertex and evaluation stages give.
+    primitives: [Primitives; 2],
+    /// Their records, if they are not the last.
     records: [Vec<u32>; 2],
     placements: Vec<Placement>,
     patches: Vec<u32>,
     tessellator: Tessellator,
     points: Vec<[f32; 2]>,
     point_patches: Vec<u32>,
-    emitted: Vec<GeometryVertex>,
-}
-
-impl Pipeline {
-    /// About how many primitives one of the draw's comes to.
-    pub fn primitive_weight(&self) -> u32 {
-        let geometry =
-            self.geometry.as_ref().map_or(1, |routine| routine.key.invocations() * routine.key.max_vertices());
-        geometry * if self.tessellation.is_some() { PATCH_WEIGHT } else { 1 }
-    }
+    geometry: GeometryScratch,
 }
 
 /// Makes sure of a length, without the cost of clearing what is there.
-fn reserve<T: Copy + Default>(vector: &mut Vec<T>, length: usize) -> u64 {
+pub(super) fn reserve<T: Copy + Default>(vector: &mut Vec<T>, length: usize) -> u64 {
     if vector.len() < length {
         vector.resize(length, T::default());
     }
@@ -59,16 +46,17 @@ fn pad<T: Copy>(row: &mut Vec<T>) -> u64 {
     address_of(row.as_ptr())
 }
 
-struct Front<'a> {
-    worker: &'a Worker,
-    frame: &'a mut Frame,
-    call: &'a DrawCall,
+/// One batch on its way through the stages.
+pub(super) struct Front<'a> {
+    pub worker: &'a Worker,
+    pub frame: &'a mut Frame,
+    pub call: &'a DrawCall,
     target: &'a Target,
-    bins: &'a mut Bins,
-    placements: &'a mut Vec<Placement>,
-    common: StageArguments,
+    pub bins: &'a mut Bins,
+    pub placements: &'a mut Vec<Placement>,
+    pub common: StageArguments,
     /// The byte offset in the bins of the last stage's first record.
-    first_record: u32,
+    pub first_record: u32,
 }
 
 impl Scratch {
@@ -82,9 +70,9 @@ impl Scratch {
             tessellator,
             points,
             point_patches,
-            emitted,
+            geometry,
         } = &mut self.front;
-        let ([assembled, tessellated, amplified], [vertex_records, point_records], pipeline) =
+        let ([assembled, tessellated], [vertex_records, point_records], pipeline) =
             (primitives, records, &*call.pipeline);
         let common = StageArguments {
             bindings: address_of(&*call.bindings),
@@ -155,7 +143,7 @@ impl Scratch {
             (primitives, records, corners) = (tessellated, point_records, stages.domain.corners());
         }
         match &pipeline.geometry {
-            Some(routine) => front.geometry(routine, primitives, records, emitted, amplified),
+            Some(routine) => front.geometry(routine, primitives, records, geometry),
             None => front.finish(primitives, corners, 0),
         }
     }
@@ -197,56 +185,11 @@ impl Front<'_> {
         unsafe { self.worker.run(&stages.control, &arguments, self.frame) };
     }
 
-    fn geometry(
-        &mut self,
-        routine: &Routine<GeometryKey>,
-        input: &Primitives,
-        records: &[u32],
-        emitted: &mut Vec<GeometryVertex>,
-        output: &mut Primitives,
-    ) {
-        let (key, shader) = (&routine.key, routine.key.shader.shader());
-        let corners = GeometryKey::corners(shader);
-        let (topology, each) =
-            (self.call.pipeline.topology.strip(corners), (key.invocations() * key.max_vertices()) as usize);
-        let at_once = (GEOMETRY_ROOM as usize / each).max(1);
-        for (ids, vertices) in input.ids.chunks(at_once).zip(input.corners.chunks(at_once * key.vertices as usize)) {
-            emitted.clear();
-            let (rows, count) = (
-                [address_of(vertices), address_of(ids), reserve(emitted, ids.len() * each)],
-                ids.len() as u32 * key.invocations(),
-            );
-            self.shade(
-                routine,
-                &key.output,
-                StageArguments { rows, input: address_of(records), count, ..self.common },
-                emitted.len(),
-                &mut Vec::new(),
-            );
-            self.bins.counters.count(Statistic::GeometryInvocations, count as usize);
-            let mut strip = Vec::new();
-            for stream in 0..4 {
-                output.clear();
-                for (number, vertex) in emitted.iter().enumerate().filter(|(_, vertex)| vertex.stream() == Some(stream))
-                {
-                    if vertex.starts_strip() {
-                        strip.clear();
-                    }
-                    strip.push(number as u32);
-                    if let Some(primitive) = strip.len().checked_sub(corners as usize) {
-                        topology
-                            .visit(primitive as u32, 0, &mut |element| output.corners.push(strip[element as usize]));
-                        output.ids.push(ids[number / each]);
-                    }
-                }
-                self.bins.counters.count(Statistic::GeometryPrimitives, output.ids.len());
-                self.finish(output, corners as usize, stream);
-            }
-        }
-    }
-
     /// Hands the last stage's primitives of one stream to transform feedback and to the rasterizer.
-    fn finish(&mut self, primitives: &Primitives, corners: usize, stream: usize) {
+    pub fn finish(&mut self, primitives: &Primitives, corners: usize, stream: usize) {
+        if primitives.ids.is_empty() {
+            return;
+        }
         let pipeline = &*self.call.pipeline;
         self.bins.counters.primitives_generated[stream] += primitives.ids.len() as u64;
         if !pipeline.captured.is_empty() {

@@ -9,11 +9,15 @@ mod back;
 mod bins;
 mod clip;
 mod convert;
+mod counters;
 mod dispatch;
 mod engine;
 mod feedback;
 mod flush;
 mod front;
+mod geometry;
+mod item;
+mod jobs;
 mod outline;
 mod pass;
 mod pipeline;
@@ -29,7 +33,10 @@ mod setup;
 mod state;
 mod tessellator;
 mod tile;
+mod worklist;
 
+pub use counters::Counters;
+use counters::Statistic;
 pub use engine::{Engine, WORKER_STACK, prepare_thread};
 pub use pass::{Aspect, Attachment, Pass};
 pub use renderer::{BindPoint, Renderer};
@@ -46,40 +53,9 @@ pub struct Draw {
     pub draw_index: u32,
 }
 
-/// The pipeline statistics, in the order of their flags.
-#[derive(Clone, Copy)]
-enum Statistic {
-    Vertices,
-    Primitives,
-    VertexInvocations,
-    GeometryInvocations,
-    GeometryPrimitives,
-    ClippingInvocations,
-    ClippingPrimitives,
-    FragmentInvocations,
-    ControlPatches,
-    EvaluationInvocations,
-    ComputeInvocations,
-}
-
-/// Running totals. A query is the difference of two readings.
-#[derive(Clone, Copy, Default)]
-pub struct Counters {
-    pub samples: u64,
-    pub statistics: [u64; 11],
-    /// By stream.
-    pub primitives_written: [u64; 4],
-    pub primitives_generated: [u64; 4],
-}
-
-impl Counters {
-    fn count(&mut self, statistic: Statistic, amount: usize) {
-        self.statistics[statistic as usize] += amount as u64;
-    }
-
-    fn add(&mut self, other: &Counters) {
-        self.samples += other.samples;
-        let own = self.statistics.iter_mut().chain(&mut self.primitives_generated);
-        own.zip(other.statistics.iter().chain(&other.primitives_generated)).for_each(|(own, other)| *own += other);
+impl Draw {
+    /// Whether it has no vertex, as the draws that an application culls on the device have.
+    pub fn is_empty(&self) -> bool {
+        self.count == 0 || self.instances == 0
     }
 }

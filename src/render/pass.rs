@@ -1,11 +1,17 @@
 //! A render pass instance: its attachments, their planes in a tile, and its grid of tiles.
 
 use super::MAX_COLOR_TARGETS;
+use super::plane::set_bits;
+use crate::format::FormatRef;
 use crate::resource::{DeviceMemory, Surface};
 use crate::routine::pixel::{Planes, TILE_SIZE};
 use crate::routine::resolve::ResolveKey;
 use crate::routine::{Routine, pack_texel};
 use ash::vk;
+use std::ops::Range;
+
+/// Depth, stencil and the colour attachments.
+const SLOTS: usize = 2 + MAX_COLOR_TARGETS;
 
 #[derive(Clone)]
 pub struct Attachment {
@@ -92,10 +98,52 @@ impl Rect {
     pub fn is_empty(self) -> bool {
         self.min[0] >= self.max[0] || self.min[1] >= self.max[1]
     }
+
+    /// The box around both.
+    pub fn union(self, other: Rect) -> Rect {
+        if self.is_empty() || other.is_empty() {
+            return if self.is_empty() { other } else { self };
+        }
+        Rect {
+            min: [0, 1].map(|axis| self.min[axis].min(other.min[axis])),
+            max: [0, 1].map(|axis| self.max[axis].max(other.max[axis])),
+        }
+    }
+
+    pub fn pixels(self) -> u32 {
+        if self.is_empty() { 0 } else { self.max[0].abs_diff(self.min[0]) * self.max[1].abs_diff(self.min[1]) }
+    }
+
+    /// Grown to the edges of the blocks of 4 by 4 pixels that it touches.
+    pub fn whole_blocks(self) -> Rect {
+        Rect { min: self.min.map(|at| at & !3), max: self.max.map(|at| (at + 3) & !3) }
+    }
+
+    /// The columns and rows of the tiles that it touches. It must lie in a render area.
+    pub fn tiles(self) -> [Range<u32>; 2] {
+        [0, 1].map(|axis| self.min[axis] as u32 / TILE_SIZE..(self.max[axis] as u32).div_ceil(TILE_SIZE))
+    }
 }
 
-pub fn packed_words(format: crate::format::FormatRef, value: [u32; 4]) -> [u32; 4] {
-    bytemuck::cast(pack_texel(format, value))
+/// Packs clear values. It remembers the last for each slot, because most clears repeat it.
+#[derive(Default)]
+pub struct ClearValues {
+    last: [Option<PackedValue>; SLOTS],
+}
+
+struct PackedValue {
+    format: FormatRef,
+    value: [u32; 4],
+    words: [u32; 4],
+}
+
+impl ClearValues {
+    pub fn pack(&mut self, slot: usize, format: FormatRef, value: [u32; 4]) -> [u32; 4] {
+        let last = &mut self.last[slot];
+        last.take_if(|last| last.format != format || last.value != value);
+        let pack = || PackedValue { format, value, words: bytemuck::cast(pack_texel(format, value)) };
+        last.get_or_insert_with(pack).words
+    }
 }
 
 pub struct Slot {
@@ -122,7 +170,7 @@ pub struct Target {
     pub area: Rect,
     pub layers: u32,
     pub view_mask: u32,
-    pub slots: [Option<Slot>; 2 + MAX_COLOR_TARGETS],
+    pub slots: [Option<Slot>; SLOTS],
     pub plane_count: u32,
     /// The grid's first column and row, and how many it has.
     pub first_tile: [u32; 2],
@@ -136,6 +184,10 @@ const LIMITS: [u32; 3] = [16384, 16384, 2048];
 
 impl Target {
     pub fn new(pass: &Pass) -> Target {
+        Target::with_values(pass, &mut ClearValues::default())
+    }
+
+    pub fn with_values(pass: &Pass, values: &mut ClearValues) -> Target {
         let area = Rect::from(pass.area).intersect(Rect { min: [0; 2], max: [LIMITS[0] as i32, LIMITS[1] as i32] });
         let area = if area.is_empty() { Rect::default() } else { area };
         let first_tile = area.min.map(|at| at as u32 / TILE_SIZE);
@@ -143,7 +195,7 @@ impl Target {
         let layers = pass.view_mask.checked_ilog2().map_or(pass.layers.min(LIMITS[2]), |last| last + 1);
         let mut target = Target { area, layers, view_mask: pass.view_mask, first_tile, tiles, ..Target::default() };
         let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
-        for (slot, attachment) in target.slots.iter_mut().zip(attachments) {
+        for (number, (slot, attachment)) in target.slots.iter_mut().zip(attachments).enumerate() {
             let Some(Attachment { surface, clear, store, resolve, is_implicit }) =
                 attachment.clone().filter(|it| it.surface.format.bytes.is_power_of_two())
             else {
@@ -156,9 +208,13 @@ impl Target {
             let resolve =
                 resolve.filter(|(to, _)| to.format.bytes == format.bytes).map(|(to, mode)| (to, routine(mode)));
             let (planes, clear) =
-                (Planes { format, first: target.plane_count }, clear.map(|value| packed_words(format, value)));
+                (Planes { format, first: target.plane_count }, clear.map(|value| values.pack(number, format, value)));
             *slot = Some(Slot { surface, planes, clear, store, resolve, is_implicit, memory: None });
             target.plane_count += samples * format.words() as u32;
+        }
+        // Vulkan leaves a layer past the pass's count undefined. Without attachments GPUs draw it, and Zink relies on that.
+        if target.plane_count == 0 && pass.view_mask == 0 {
+            target.layers = LIMITS[2];
         }
         if target.mask(Slot::starts_afresh) != 0 {
             target.uncleared = vec![true; target.tile_count()];
@@ -183,7 +239,27 @@ impl Target {
         self.slots.iter().rev().fold(0, |mask, slot| mask << 1 | u32::from(slot.as_ref().is_some_and(&test)))
     }
 
-    pub fn tile_count(&self) -> usize {
+    /// The slots of a mask.
+    pub fn slots_of(&self, mask: u32) -> impl Iterator<Item = &Slot> {
+        set_bits(mask).filter_map(|number| self.slots[number].as_ref())
+    }
+
+    pub fn is_uncleared(&self, tile: u32) -> bool {
+        self.uncleared.get(tile as usize) == Some(&true)
+    }
+
+    pub fn tiles_of_layer(&self, layer: u32) -> Range<u32> {
+        let count = self.tiles[0] * self.tiles[1];
+        layer * count..(layer + 1) * count
+    }
+
+    /// The part of a tile that is inside the render area.
+    pub fn tile_area(&self, number: u32) -> Rect {
+        let (origin, _) = self.tile_place(number);
+        self.area.intersect(Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) })
+    }
+
+    fn tile_count(&self) -> usize {
         (self.tiles[0] * self.tiles[1] * self.layers) as usize
     }
 

@@ -14,6 +14,16 @@ pub fn triple<T>(element: impl Fn(usize) -> T) -> [T; 3] {
     [element(0), element(1), element(2)]
 }
 
+/// From the lowest.
+#[inline(always)]
+pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
 /// To the nearest subpixel, ties to even. The standard library would call a function for it on the oldest CPUs.
 #[inline(always)]
 pub fn snap([x, y]: [f32; 2]) -> [i32; 2] {

@@ -4,7 +4,7 @@
 //! last one to hold its position.
 
 use super::bins::Bins;
-use super::flush::DrawCall;
+use super::item::DrawCall;
 use super::pipeline::Pipeline;
 use super::postponed::{List, Postponed};
 use super::tile::{Tile, word_of};

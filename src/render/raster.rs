@@ -3,8 +3,8 @@
 
 use super::bins::Bins;
 use super::engine::Scratch;
-use super::flush::DrawCall;
-use super::plane::{MIN_BLOCK_AREA, pair, triple};
+use super::item::DrawCall;
+use super::plane::{MIN_BLOCK_AREA, pair, set_bits, triple};
 use super::prefetch::prefetch;
 use super::quads::Shading;
 use crate::routine::LANES;
@@ -26,14 +26,6 @@ struct Coverage<const SAMPLES: usize> {
 /// From `first` to `last`, both included.
 fn bit_range(first: i32, last: i32) -> u64 {
     (u64::MAX << first) & (u64::MAX >> (63 - last))
-}
-
-fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
 }
 
 /// The pixels of a block that lie in the chosen ones of its four columns, and of its four rows: four bits for each quad.

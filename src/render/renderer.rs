@@ -4,8 +4,9 @@
 //! hashes nothing and takes no lock.
 
 use super::feedback::Feedback;
-use super::flush::{Clear, Constants, Depth, DrawCall, Pending};
-use super::pass::{Aspect, Pass, Rect, Target, packed_words};
+use super::flush::{Depth, Pending};
+use super::item::{Clear, Constants, DrawCall};
+use super::pass::{Aspect, ClearValues, Pass, Rect, Target};
 use super::pipeline::{Pipeline, Programs};
 use super::recent::RecentPipelines;
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
@@ -46,6 +47,7 @@ pub struct Renderer {
     target: Target,
     pending: Pending,
     recent: RecentPipelines,
+    clear_values: ClearValues,
     is_counting: bool,
 }
 
@@ -57,6 +59,7 @@ impl Renderer {
             target: Target::default(),
             pending: Pending::default(),
             recent: RecentPipelines::default(),
+            clear_values: ClearValues::default(),
             is_counting: false,
         }
     }
@@ -110,7 +113,7 @@ impl Renderer {
     }
 
     pub fn begin_pass(&mut self, pass: &Pass) {
-        (self.target, self.bound.pipeline) = (Target::new(pass), None);
+        (self.target, self.bound.pipeline) = (Target::with_values(pass, &mut self.clear_values), None);
         self.bound.state.color_locations = GraphicsState::default().color_locations;
     }
 
@@ -125,13 +128,28 @@ impl Renderer {
         self.bound.is_stale = [true; 2];
     }
 
-    /// Samples and fragment invocations are counted only while `counting` is set.
-    pub fn counters(&mut self, counting: bool) -> Counters {
+    pub fn has_deferred_work(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Finishes the deferred draws. Tiles that they do not touch keep their clears for later.
+    pub fn finish_draws(&mut self) {
         self.pending.run(&self.engine, &mut self.target, Depth::Draws);
-        if std::mem::replace(&mut self.is_counting, counting) != counting {
-            self.bound.pipeline = None;
+    }
+
+    /// Asks for the running totals at this place among the commands. From here on, samples and fragment invocations are
+    /// counted if `counting` is set.
+    pub fn mark(&mut self, counting: bool) {
+        self.is_counting = counting;
+        self.pending.tally.mark();
+        if self.pending.is_empty() {
+            self.pending.tally.settle();
         }
-        self.pending.counters
+    }
+
+    /// The totals at the oldest mark that has not had them, if the work before it has run.
+    pub fn take_reading(&mut self) -> Option<Counters> {
+        self.pending.tally.take_reading()
     }
 
     pub fn begin_feedback(&mut self, offsets: [u32; 4]) {
@@ -140,7 +158,7 @@ impl Renderer {
     }
 
     pub fn end_feedback(&mut self) -> [u32; 4] {
-        self.pending.run(&self.engine, &mut self.target, Depth::Draws);
+        self.finish_draws();
         self.bound.pipeline = None;
         self.pending.feedback.take().map_or([0; 4], |feedback| feedback.offsets)
     }
@@ -155,11 +173,11 @@ impl Renderer {
         };
         let clear = Clear {
             slot: aspect.slot(),
-            words: packed_words(slot.planes.format, value),
+            words: self.clear_values.pack(aspect.slot(), slot.planes.format, value),
             area: Rect::from(area).intersect(self.target.area),
             layers,
         };
-        self.pending.add_clear(clear);
+        self.pending.add_clear(&self.engine, &mut self.target, clear);
     }
 
     fn pipeline(&mut self) -> Option<Arc<Pipeline>> {
@@ -168,6 +186,7 @@ impl Renderer {
         if std::mem::take(&mut bound.is_stale[BindPoint::Graphics as usize]) {
             bound.pipeline.take_if(|pipeline| !pipeline.fits(bindings));
         }
+        bound.pipeline.take_if(|pipeline| pipeline.pixel_key().counts != self.is_counting);
         if bound.pipeline.is_none() {
             let pipeline = self.recent.get(
                 &bound.programs,
@@ -186,8 +205,14 @@ impl Renderer {
         bound.pipeline.clone()
     }
 
-    pub fn draw(&mut self, draw: Draw) {
-        STATS.draws.fetch_add(1, Relaxed);
+    pub fn draw(&mut self, draws: impl ExactSizeIterator<Item = Draw>) {
+        STATS.draws.fetch_add(draws.len() as u64, Relaxed);
+        for draw in draws.filter(|draw| !draw.is_empty()) {
+            self.defer_draw(draw);
+        }
+    }
+
+    fn defer_draw(&mut self, draw: Draw) {
         let Some(pipeline) = self.pipeline() else { return };
         let (bound, views) = (&mut self.bound, self.target.view_mask.max(1));
         let state = &bound.state;
@@ -210,6 +235,7 @@ impl Renderer {
             restart: (state.primitive_restart && draw.vertex_offset.is_some()).then_some(state.restart_index),
             draw,
             view: views.ilog2(),
+            section: 0,
         };
         for view in (0..views.ilog2()).filter(|view| views >> view & 1 != 0) {
             self.pending.add_draw(&self.engine, &mut self.target, DrawCall { view, ..call.clone() });
@@ -219,6 +245,9 @@ impl Renderer {
 
     pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {
         STATS.dispatches.fetch_add(1, Relaxed);
+        if count.contains(&0) {
+            return;
+        }
         let bound = &mut self.bound;
         let (Some(program), bindings) = (&bound.compute_program, &bound.bindings[BindPoint::Compute as usize]) else {
             return;
@@ -235,6 +264,6 @@ impl Renderer {
             .iter()
             .chain(&program.shader.workgroup_size)
             .fold(1usize, |product, &factor| product.wrapping_mul(factor as usize));
-        self.pending.counters.count(Statistic::ComputeInvocations, invocations);
+        self.pending.tally.open.count(Statistic::ComputeInvocations, invocations);
     }
 }

@@ -3,7 +3,7 @@
 use super::Statistic;
 use super::assembly::Primitives;
 use super::bins::Bins;
-use super::flush::{DrawCall, Viewport};
+use super::item::{DrawCall, Viewport};
 use super::pass::{Rect, Target};
 use super::pipeline::Pipeline;
 use super::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};

@@ -5,6 +5,7 @@ use super::prefetch::prefetch;
 use crate::resource::Surface;
 use crate::routine::address_of;
 use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
+use std::ops::Range;
 
 const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
 const PREFETCH_ROWS: usize = 8;
@@ -25,7 +26,7 @@ pub struct Tile {
     blocks: Vec<Block>,
     pub origin: [u32; 2],
     pub layer: u32,
-    /// The part that is inside the render area.
+    /// The part that is loaded and stored.
     pub area: Rect,
 }
 
@@ -48,7 +49,7 @@ impl Tile {
     }
 
     /// The columns and rows of the tile that lie in `rect`.
-    fn ranges(&self, rect: Rect) -> [std::ops::Range<usize>; 2] {
+    fn ranges(&self, rect: Rect) -> [Range<usize>; 2] {
         let part = self.area.intersect(rect);
         [0, 1].map(|axis| {
             if part.is_empty() {
@@ -61,14 +62,14 @@ impl Tile {
     }
 
     pub fn clear(&mut self, planes: Planes, samples: u32, words: [u32; 4], rect: Rect) {
-        let (is_whole, [columns, rows], count) =
-            (self.area.intersect(rect) == self.area, self.ranges(rect), planes.format.words());
+        let [columns, rows] = self.ranges(rect);
+        let count = planes.format.words();
         for (number, plane) in self.planes(planes.first, samples as usize * count).chunks_mut(PLANE_WORDS).enumerate() {
             let word = words[number % count];
-            if is_whole {
+            if columns.len() == SIZE && rows.len() == SIZE {
                 plane.fill(word);
             } else {
-                rows.clone().for_each(|y| columns.clone().for_each(|x| plane[word_of(x, y)] = word));
+                fill_box(plane, word, &columns, &rows);
             }
         }
     }
@@ -118,6 +119,38 @@ impl Tile {
     }
 }
 
+/// For columns and for rows, and for each number of them up to 4: all ones in the words of a block that lie in the first
+/// so many.
+const LEADING: [[[u32; 16]; 5]; 2] = {
+    let mut masks = [[[0; 16]; 5]; 2];
+    let mut entry = 0;
+    while entry < 2 * 5 * 16 {
+        let (axis, count, word) = (entry / 80, entry / 16 % 5, entry % 16);
+        let along = (word >> axis & 1) + 2 * (word >> (2 + axis) & 1);
+        masks[axis][count][word] = if along < count { u32::MAX } else { 0 };
+        entry += 1;
+    }
+    masks
+};
+
+/// Sets the pixels of a plane in these columns and rows, a block at a time.
+fn fill_box(plane: &mut [u32], word: u32, columns: &Range<usize>, rows: &Range<usize>) {
+    let mask = |axis: usize, range: &Range<usize>, first: usize| -> [u32; 16] {
+        let before = |end: usize| &LEADING[axis][end.saturating_sub(first).min(4)];
+        let (before_end, before_start) = (before(range.end), before(range.start));
+        std::array::from_fn(|at| before_end[at] & !before_start[at])
+    };
+    for y in (rows.start & !3..rows.end).step_by(4) {
+        let in_rows = mask(1, rows, y);
+        for x in (columns.start & !3..columns.end).step_by(4) {
+            let in_columns = mask(0, columns, x);
+            for (at, old) in plane[word_of(x, y)..][..16].iter_mut().enumerate() {
+                *old ^= (*old ^ word) & in_rows[at] & in_columns[at];
+            }
+        }
+    }
+}
+
 /// A tile's rows are too short and too far apart for the CPU to see them coming.
 #[inline(always)]
 fn prefetch_rows<const BYTES: usize>(first: *const u8, pitch: usize) {
@@ -130,8 +163,8 @@ unsafe fn copy<const BYTES: usize, const STORE: bool>(
     planes: *mut u32,
     image: *mut u8,
     pitch: usize,
-    columns: &std::ops::Range<usize>,
-    rows: &std::ops::Range<usize>,
+    columns: &Range<usize>,
+    rows: &Range<usize>,
 ) {
     // Moves a box of texels through local arrays, which the compiler turns into a few shuffles for a box of 4 by 2.
     #[inline(always)]
@@ -179,7 +212,7 @@ unsafe fn copy<const BYTES: usize, const STORE: bool>(
             (0..HEIGHT).filter(|_| STORE).for_each(|y| row(y).write_unaligned(texels[y]));
         }
     }
-    let inner = |range: &std::ops::Range<usize>, step: usize| {
+    let inner = |range: &Range<usize>, step: usize| {
         range.start.next_multiple_of(step).min(range.end)..(range.end / step * step).max(range.start)
     };
     let (inner_columns, inner_rows) = (inner(columns, 4), inner(rows, 2));

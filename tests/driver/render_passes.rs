@@ -148,3 +148,112 @@ fn a_suspended_pass_resumes_without_clearing_again() {
     });
     gpu.read(&target.colors[0]).expect(|x, _| if x < 9 { GREEN } else { RED });
 }
+
+#[test]
+fn a_pass_without_attachments_shades_layers_past_its_count() {
+    let gpu = Gpu::new();
+    let subpasses = [vk::SubpassDescription::default()];
+    let info = vk::RenderPassCreateInfo::default().subpasses(&subpasses);
+    let pass = gpu.own(vulkan!(gpu.create_render_pass(&info, None)), ash::Device::destroy_render_pass);
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).width(SIZE).height(SIZE).layers(1);
+    let framebuffer = gpu.own(vulkan!(gpu.create_framebuffer(&info, None)), ash::Device::destroy_framebuffer);
+    let counts = gpu.buffer(&[0u32; 3]);
+    let set = gpu.set(&[counts.storage()]);
+    let state = Graphics {
+        vertex: "#extension GL_ARB_shader_viewport_layer_array : require
+            layout(location = 0) in vec4 position;
+            void main() { gl_Position = position; gl_Layer = 100 * gl_InstanceIndex; }",
+        fragment: "layout(binding = 0) buffer Counts { uint counts[]; };
+            void main() { atomicAdd(counts[gl_Layer / 100], 1); }",
+        subpass: (pass, 0),
+        layout: Some(set.layout),
+        ..Default::default()
+    };
+    let like = gpu.target();
+    let pipeline = gpu.graphics(&like, state);
+    gpu.run(|commands| {
+        let begin =
+            vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(like.area());
+        commands.cover(&like);
+        commands.bind(&pipeline);
+        commands.bind_set(&pipeline, &set);
+        commands.bind_vertices(&rectangle([1, 2, 6, 9], 0.0, RED));
+        vulkan!(gpu.cmd_begin_render_pass(commands.handle, &begin, vk::SubpassContents::INLINE));
+        vulkan!(gpu.cmd_draw(commands.handle, 6, 3, 0, 0));
+        vulkan!(gpu.cmd_end_render_pass(commands.handle));
+    });
+    assert_eq!(counts.read(), [35; 3]);
+}
+
+#[test]
+fn clears_and_draws_of_any_box_change_only_their_own_pixels() {
+    const SIDE: u32 = 150;
+    let gpu = Gpu::new();
+    let mut random = Random(3);
+    let mut expected = random.colors((SIDE * SIDE) as usize);
+    let target = Target { load: true, ..Target::of(gpu.texture(image_2d(RGBA8, SIDE, SIDE), &expected)) };
+    let pipeline = gpu.graphics(&target, Graphics::default());
+    let mut paint = |commands: &Commands, largest: usize| {
+        let [left, top] = [0; 2].map(|_| random.below(SIDE as usize) as u32);
+        let [right, bottom] = [left, top].map(|start| (start + 1 + random.below(largest) as u32).min(SIDE));
+        let color = random.colors(1)[0];
+        if random.below(2) == 0 {
+            commands.scissor([left, top, right, bottom]);
+            commands.draw(&pipeline, &everywhere(color));
+        } else {
+            let value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(color) } };
+            let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(value);
+            let offset = vk::Offset2D { x: left as i32, y: top as i32 };
+            let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: right - left, height: bottom - top } };
+            vulkan!(gpu.cmd_clear_attachments(
+                commands.handle,
+                &[clear],
+                &[vk::ClearRect::default().rect(rect).layer_count(1)]
+            ));
+        }
+        for row in top..bottom {
+            expected[(row * SIDE + left) as usize..(row * SIDE + right) as usize].fill(color);
+        }
+    };
+    gpu.run(|commands| {
+        for pass in 0..120 {
+            let largest = if pass < 20 { SIDE as usize } else { 12 };
+            commands.render(&target, |commands| (0..pass % 5).for_each(|_| paint(commands, largest)));
+        }
+    });
+    gpu.read(&target.colors[0]).expect(|x, y| expected[(y * SIDE + x) as usize]);
+}
+
+#[test]
+fn the_empty_draws_of_a_multi_draw_keep_their_draw_indices() {
+    let gpu = Gpu::with_newer(&[ash::ext::multi_draw::NAME]);
+    let api = ash::ext::multi_draw::Device::new(&gpu.instance, &gpu);
+    let target = gpu.target();
+    let vertex = &PASS_VERTEX.replace("= in_color;", "= vec4(gl_DrawID, gl_BaseVertex, gl_InstanceIndex, 255) / 255;");
+    let pipeline = gpu.graphics(&target, Graphics { vertex, ..Default::default() });
+    let stripes = Vec::from_iter((0..4).flat_map(|number| rectangle([8 * number, 0, 8 * number + 8, SIZE], 0.0, RED)));
+    let indices = gpu.buffer(&[9u32, 0, 1, 2, 3, 4, 5]);
+    let plain = [(0, 0), (0, 6), (6, 0), (6, 6)]
+        .map(|(first_vertex, vertex_count)| vk::MultiDrawInfoEXT { first_vertex, vertex_count });
+    let indexed = [(12, 0), (18, 6)].map(|(vertex_offset, index_count)| vk::MultiDrawIndexedInfoEXT {
+        first_index: 1,
+        index_count,
+        vertex_offset,
+    });
+    target.render(&gpu, |commands| {
+        commands.bind(&pipeline);
+        commands.bind_vertices(&stripes);
+        vulkan!(gpu.cmd_bind_index_buffer(commands.handle, indices.handle, 0, vk::IndexType::UINT32));
+        vulkan!((api.fp().cmd_draw_multi_ext)(commands.handle, 4, plain.as_ptr(), 1, 7, 8));
+        vulkan!((api.fp().cmd_draw_multi_indexed_ext)(
+            commands.handle,
+            2,
+            indexed.as_ptr(),
+            2,
+            4,
+            12,
+            std::ptr::null()
+        ));
+    });
+    gpu.read(&target.colors[0]).expect(|x, _| [[1, 0, 7, 255], [3, 6, 7, 255], CLEAR, [1, 18, 5, 255]][x as usize / 8]);
+}

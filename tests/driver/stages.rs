@@ -156,3 +156,49 @@ fn transform_feedback_takes_whole_primitives_in_order_until_the_buffer_is_full()
     let written = in_order().flat_map(|(point, invocation)| [floats([point, invocation, 0, 255]); 6]).take(99);
     assert_near(&captured(state, &points, &[[9f32; 4]; 101]), &written.chain([[9.0; 4]; 2]).collect::<Vec<_>>(), 1e-6);
 }
+
+#[test]
+fn geometry_invocations_that_emit_few_or_many_vertices_keep_their_order() {
+    let geometry = "
+        layout(points, invocations = 3) in;
+        layout(points, max_vertices = 100) out;
+        layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out ivec3 who;
+        void main() {
+            for (int number = 0; number < (7 * gl_PrimitiveIDIn + gl_InvocationID) % 101; number++) {
+                who = ivec3(gl_PrimitiveIDIn, gl_InvocationID, number);
+                gl_PointSize = 1;
+                EmitVertex();
+            }
+        }";
+    let state = Graphics { geometry, fragment: "", topology: vk::PrimitiveTopology::POINT_LIST, ..Default::default() };
+    let mut expected = Vec::new();
+    for (point, invocation) in grid(3, 150, |invocation, point| (point, invocation)) {
+        expected.extend((0..(7 * point + invocation) % 101).map(|number| [point, invocation, number]));
+    }
+    assert!(captured(state, &[vertex(0.0, 0.0, 0.0, RED); 150], &vec![[0; 3]; expected.len()]) == expected);
+}
+
+#[test]
+fn patches_with_more_vertices_than_are_kept_at_once_are_all_drawn_in_order() {
+    const PATCHES: u32 = 96;
+    let control = control(1, "gl_TessLevelOuter = float[](64, 64, 64, 64); gl_TessLevelInner = float[](64, 64);");
+    // Each patch has a megabyte of varyings. It covers the pixels from its own number on in a row of 96.
+    let evaluation = "
+        layout(quads) in;
+        layout(location = 0) out vec4 parts[15];
+        void main() {
+            gl_Position = vec4(mix(gl_PrimitiveID / 48.0 - 1, 1, gl_TessCoord.x), 2 * gl_TessCoord.y - 1, 0, 1);
+            for (int part = 0; part < 15; part++) parts[part] = vec4(gl_PrimitiveID, 0, 0, 1) / 255;
+        }";
+    let fragment = "
+        layout(location = 0) in vec4 parts[15];
+        layout(location = 0) out vec4 result;
+        void main() { result = parts[int(gl_FragCoord.x) % 15]; }";
+    let gpu = Gpu::new();
+    let target = Target::of(gpu.image(image_2d(RGBA8, PATCHES, 4)));
+    // The colour is the last patch's, and alpha counts the patches.
+    let blend = &[additive().dst_color_blend_factor(vk::BlendFactor::ZERO)];
+    let state = Graphics { tessellation: Some((1, &control, evaluation)), fragment, blend, ..Default::default() };
+    target.draw(&gpu, state, &[vertex(0.0, 0.0, 0.0, RED); PATCHES as usize]);
+    gpu.read(&target.colors[0]).expect(|x, _| [x as u8, 0, 0, x as u8 + 1]);
+}

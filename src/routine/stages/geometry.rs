@@ -1,7 +1,8 @@
 //! The geometry routine, with one invocation in each lane.
 //!
-//! Row 0 has the record numbers of each primitive's vertices, and row 1 each primitive's id. Each invocation owns
-//! `max_vertices` output records, and as many `GeometryVertex` entries in row 2, which start as zeros.
+//! Row 0 has the record numbers of each primitive's vertices, and row 1 each primitive's id. The output records, and the
+//! `GeometryVertex` entries in row 2, which start as zeros, have room for `max_vertices` times `count`. The first vertices
+//! of all invocations come first, then the second ones and so on, so unused room lies at the end.
 
 use super::{Layout, Output, StageArguments, draw_built_in, for_each_chunk, input_records, row};
 use crate::ir::{Bool, Int, Value, Var};
@@ -105,8 +106,8 @@ impl Stage for Invocations<'_> {
 
     fn emit_vertex(&mut self, stream: u32, outputs: &[(Io, Value)], mask: Bool) {
         let (emitted, open, stream) = (self.emitted.get::<Int>(), self.open.get::<Int>(), stream & 3);
-        let (mask, numbers) =
-            (mask & emitted.below(self.key.max_vertices()), self.numbers * self.key.max_vertices() + emitted);
+        let mask = mask & emitted.below(self.key.max_vertices());
+        let numbers = emitted * arguments().field::<Int>(offset_of!(StageArguments, count)) + self.numbers;
         // Streams may share locations, and only this one's variables count.
         let own: Vec<_> = outputs.iter().filter(|(io, _)| io.stream == stream).chain(outputs).copied().collect();
         self.key.output.store(&own, numbers, mask);
