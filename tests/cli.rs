@@ -191,6 +191,25 @@ fn bad_input_is_named() {
 }
 
 #[test]
+fn flags_are_trimmed_and_take_any_letter_case() {
+    let user = User::new();
+    let flags = ["--tier", "CraneLift\r", "--log", " Perf, IR", "--log=info", "--threads", " 3\r", "--cache", "OFF "];
+    let set = user.vkiln(&["env", "--json", "--stats", " /Stats.json\r", "--check"]).args(flags).json();
+    let names = ["VKILN_TIER", "VKILN_LOG", "VKILN_THREADS", "VKILN_CACHE", "VKILN_STATS", "VKILN_CHECK"];
+    assert_eq!(names.map(|name| &set[name]), ["cranelift", "perf,ir,info", "3", "off", "/Stats.json", "1"]);
+    assert!(user.vkiln(&["env", "--shell", "Fish\r"]).text().starts_with("set -gx"));
+
+    let untidy = [("VKILN_CACHE", "Off\r"), ("VKILN_CACHE_SIZE", " 2\r"), ("VKILN_CACHE_DIR", "Routines \r")];
+    let cache = user.vkiln(&["cache", "--json"]).envs(untidy).json();
+    assert_eq!(
+        json!([cache["enabled"], cache["limit_bytes"], cache["directory"]]),
+        json!([false, 2 << 20, "Routines"])
+    );
+    let finds = "echo {} >> \"$VKILN_CHECK_FILE\"";
+    user.vkiln(&["run", "sh", "-c", finds]).env("VKILN_CHECK", " On\r").fails(1, "1 finding");
+}
+
+#[test]
 fn env_keeps_a_value_intact_in_every_syntax() {
     let user = User::new();
     let value = format!("/{AWKWARD}");

@@ -1,6 +1,9 @@
 //! The subcommands and their help. Each one's options sit beside its code.
 
+use crate::settings::tidied;
 use crate::{cache, demo, doctor, info, install, run, shell};
+use clap::builder::EnumValueParser;
+use clap_complete::Shell;
 
 /// A Vulkan driver that runs on the CPU
 #[derive(clap::Parser)]
@@ -65,5 +68,8 @@ Exit status: 1 if there is a problem.")]
     Cache(cache::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(vkiln completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        #[arg(value_parser = tidied(EnumValueParser::<Shell>::new()))]
+        shell: Shell,
+    },
 }

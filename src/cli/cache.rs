@@ -1,14 +1,16 @@
 //! `vkiln cache`: the driver's flat directory of compiled routines. No other file there is ever touched.
 
+use crate::settings::tidied;
+use crate::table::{self, Form};
 use crate::{files, places};
 use anyhow::{Context, Result};
+use clap::builder::TypedValueParser;
 use serde_json::{Value, json};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 const MIB: u64 = 1 << 20;
-const DEFAULT_LIMIT_MIB: u64 = 256;
 /// A temporary file of this age has no writer any more.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
@@ -17,7 +19,7 @@ pub struct Options {
     #[command(subcommand)]
     action: Option<Action>,
     /// Directory of the cache [default: VKILN_CACHE_DIR, or vkiln/routines in the user's cache directory]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = Form::Directory.map(PathBuf::from))]
     cache_dir: Option<PathBuf>,
     /// Print JSON
     #[arg(long, global = true)]
@@ -31,7 +33,7 @@ enum Action {
     /// Remove the oldest routines until the rest fit
     Prune {
         /// Size to fit in [default: VKILN_CACHE_SIZE, or 256]
-        #[arg(long, value_name = "MIB")]
+        #[arg(long, value_name = "MIB", value_parser = tidied(clap::value_parser!(u64)))]
         size: Option<u64>,
     },
     /// Remove every routine
@@ -54,10 +56,7 @@ pub struct Cache {
 impl Cache {
     /// Lists `directory`, or else the one that the driver would use.
     pub fn open(directory: Option<PathBuf>) -> Result<Self> {
-        let directory = directory
-            .or_else(|| places::variable("VKILN_CACHE_DIR").map(PathBuf::from))
-            .or_else(|| Some(places::user_cache()?.join("routines")))
-            .context("there is no cache directory: set HOME, XDG_CACHE_HOME or VKILN_CACHE_DIR")?;
+        let directory = directory.map_or_else(drivers_directory, Ok)?;
         let listing = match directory.read_dir() {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             listing => Some(listing.with_context(|| format!("cannot read the cache {}", directory.display()))?),
@@ -125,13 +124,19 @@ impl Cache {
     }
 }
 
-fn enabled() -> bool {
-    places::variable("VKILN_CACHE").is_none_or(|value| value != "off")
+/// The directory that the driver would use.
+pub fn drivers_directory() -> Result<PathBuf> {
+    let directory = table::CACHE_DIR.path().or_else(|| Some(places::user_cache()?.join("routines")));
+    directory.context("there is no cache directory: set HOME, XDG_CACHE_HOME or VKILN_CACHE_DIR")
+}
+
+pub fn enabled() -> bool {
+    table::CACHE.switch().unwrap_or(true)
 }
 
 fn limit_mib() -> Result<u64> {
-    let Some(value) = places::variable("VKILN_CACHE_SIZE") else { return Ok(DEFAULT_LIMIT_MIB) };
-    value.to_string_lossy().parse().with_context(|| format!("VKILN_CACHE_SIZE={value:?} is not a whole number of MiB"))
+    table::CACHE_SIZE.checked().map_err(anyhow::Error::msg)?;
+    Ok(table::CACHE_SIZE.value().unwrap_or(table::DEFAULT_CACHE_MEBIBYTES))
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {

@@ -1,13 +1,12 @@
 //! `vkiln run --check`: waits for the program, and fails if the sanitizer found anything.
 
+use crate::table;
 use anyhow::{Context, Result};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode};
 use std::sync::atomic::{AtomicI32, Ordering};
-
-const FILE_VARIABLE: &str = "VKILN_CHECK_FILE";
 
 static CHILD: AtomicI32 = AtomicI32::new(0);
 
@@ -22,10 +21,10 @@ pub struct Findings {
 impl Findings {
     /// Nothing, if the sanitizer is off.
     pub fn collect_from(command: &mut Command) -> Result<Option<Findings>> {
-        if std::env::var_os("VKILN_CHECK").is_none_or(|value| value != "1") {
+        if table::CHECK.switch() != Some(true) {
             return Ok(None);
         }
-        let (path, temporary) = match crate::places::variable(FILE_VARIABLE) {
+        let (path, temporary) = match table::CHECK_FILE.path() {
             Some(path) => (std::path::absolute(path)?, None),
             None => {
                 let file = tempfile::NamedTempFile::new().context("cannot make a file for the findings")?;
@@ -35,7 +34,7 @@ impl Findings {
         // A file that the driver could not write would hide every finding.
         let file = std::fs::File::options().append(true).create(true).open(&path);
         let start = file.and_then(|file| file.metadata()).with_context(|| cannot("write", &path))?.len();
-        command.env(FILE_VARIABLE, &path);
+        command.env(table::CHECK_FILE.variable, &path);
         Ok(Some(Findings { path, start, _temporary: temporary }))
     }
 

@@ -17,6 +17,9 @@ mod places;
 mod run;
 mod settings;
 mod shell;
+#[allow(dead_code, reason = "most values are only checked here, and read by the library")]
+#[path = "../settings/table.rs"]
+mod table;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};

@@ -1,13 +1,15 @@
 //! `vkiln env`: the environment, quoted for whatever will read it.
 
 use crate::environment::{self, Change};
+use crate::settings::tidied;
 use anyhow::{Context, Result};
+use clap::builder::EnumValueParser;
 use std::io::Write;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Syntax to print
-    #[arg(long, value_enum, default_value_t = Syntax::Sh)]
+    #[arg(long, value_enum, default_value_t = Syntax::Sh, value_parser = tidied(EnumValueParser::<Syntax>::new()))]
     shell: Syntax,
     /// Print a JSON object, in which null unsets a variable
     #[arg(long, conflicts_with = "shell")]

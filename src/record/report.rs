@@ -90,7 +90,7 @@ fn times(journal: &Journal, kind: Kind, subject: &str) -> String {
 
 /// The sanitizer's file has a line of JSON for each finding. A line that another process is still writing is skipped.
 fn findings() -> String {
-    let Some(path) = std::env::var_os("VKILN_CHECK_FILE").filter(|path| !path.is_empty()) else {
+    let Some(path) = &crate::settings::SETTINGS.check_file else {
         return note("Not collected. Add <code>--check</code> to <code>vkiln run</code>.");
     };
     let file = std::fs::read(path).unwrap_or_default();

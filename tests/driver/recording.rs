@@ -73,7 +73,7 @@ fn the_chosen_frames_are_captured_exactly() {
     let process = child(present_frames);
     let scratch = temporary_directory();
     for (range, frames) in [("", 1..=5), ("2", 2..=2), ("2-3", 2..=3), ("4-", 4..=5)] {
-        let directory = scratch.path().join(format!("it's \"new\" {range}"));
+        let directory = scratch.path().join(format!("it's \"new\" ({range})"));
         process.env("VKILN_CAPTURE", &directory).env("VKILN_CAPTURE_FRAMES", range).run([5]);
         let expected: Vec<_> = frames.clone().map(|frame| format!("frame-{frame:06}.png")).collect();
         assert_eq!(names_in(&directory), expected);

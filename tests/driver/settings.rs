@@ -31,6 +31,46 @@ fn a_bad_value_gets_a_message_with_the_good_ones_and_the_default_is_used() {
 }
 
 #[test]
+fn values_are_trimmed_and_take_any_letter_case() {
+    let process = child(|_| {
+        scene::alone(&[]);
+        let gpu = Gpu::unvalidated();
+        let driver = gpu.properties_of::<vk::PhysicalDeviceDriverProperties>();
+        let subgroup_size = gpu.properties_of::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size;
+        let (info, minor) = (driver.driver_info_as_c_str().unwrap(), driver.conformance_version.minor);
+        format!("{info:?}, {:?}, size {subgroup_size}, minor {minor}", gpu.properties.device_type).into()
+    });
+    let scratch = temporary_directory();
+    let in_scratch = |name: &str| format!(" {}/{name} \r", scratch.path().display());
+    let settings = [
+        ("VKILN_THREADS", " 3\r"),
+        ("VKILN_TIER", "CraneLift\r\n"),
+        ("VKILN_CPU", "\tSSE4.1 "),
+        ("VKILN_LOG", "Error, INFO,\r"),
+        ("VKILN_CACHE", " OFF\r"),
+        ("VKILN_CACHE_DIR", &in_scratch("Cache")),
+        ("VKILN_CACHE_SIZE", "5 "),
+        ("VKILN_TIMEOUT", "1E3\r"),
+        ("VKILN_CHECK", " \r"),
+        ("VKILN_DETERMINISTIC", "True\r"),
+        ("VKILN_SUBGROUP_SIZE", "8\r"),
+        ("VKILN_CONFORMANCE_VERSION", " 1.4.0.0\r"),
+        ("VKILN_DEVICE_TYPE", "Discrete "),
+        ("VKILN_CAPTURE_FRAMES", "2 - 3\r"),
+        ("VKILN_TRACE", &in_scratch("Trace.json")),
+    ];
+    let outcome = settings.iter().fold(process, |process, (name, value)| process.env(name, value)).run("");
+    assert!(!outcome.stderr.contains("ignoring"), "{}", outcome.stderr);
+    outcome.expect_message(&["routine"]);
+    let seen = String::from_utf8(outcome.output).unwrap();
+    for part in ["sse4.1", "cranelift", "3 workers", "DISCRETE_GPU", "size 8", "minor 4"] {
+        assert!(seen.contains(part), "no {part} in {seen}");
+    }
+    let written: Vec<_> = scratch.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(written, ["Trace.json"]);
+}
+
+#[test]
 fn the_log_shows_the_ir_on_request() {
     let process = child(scene::alone);
     let [info, ir] = ["info", "info,ir"].map(|log| process.env("VKILN_LOG", log).run(""));

@@ -79,7 +79,7 @@ fn operations_are_right_at_the_default_size() {
 fn operations_are_right_at_every_required_size() {
     let gpu = Gpu::new();
     let control = gpu.properties_of::<vk::PhysicalDeviceSubgroupSizeControlProperties>();
-    assert_eq!((control.min_subgroup_size, default_size(&gpu), control.max_subgroup_size), (4, 16, 64));
+    assert_eq!((control.min_subgroup_size, default_size(&gpu), control.max_subgroup_size), (4, 32, 64));
     for size in [4, 8, 16, 32, 64] {
         operations_are_right(&gpu, size, true);
     }

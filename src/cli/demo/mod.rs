@@ -9,6 +9,7 @@ mod scene;
 
 use crate::connection::Connection;
 use crate::manifest;
+use crate::settings::tidied;
 use anyhow::{Context, Result};
 use ash::vk::Extent2D;
 use std::io::Write;
@@ -21,7 +22,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE.png", default_value = "vkiln-demo.png")]
     out: PathBuf,
     /// Its size in pixels
-    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = size)]
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = tidied(size))]
     size: Extent2D,
     /// Call the driver's library directly, even if there is a Vulkan loader
     #[arg(long)]

@@ -1,0 +1,109 @@
+//! The `VKILN_*` environment variables, read once. A bad value gets a message and the default.
+
+#[allow(dead_code, reason = "flags and their help are the command's part of the table")]
+mod table;
+
+pub use table::{CpuLevel, Tier, Topic};
+
+use ash::vk::PhysicalDeviceType;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+use strum::VariantNames;
+use table::{DeviceType, Range, Seconds, Version};
+
+/// That of most GPUs, and so the one that programs are tested with.
+const DEFAULT_SUBGROUP_SIZE: u32 = 32;
+
+impl CpuLevel {
+    /// The highest level that this CPU has and a code generator uses.
+    pub fn of_host() -> CpuLevel {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") {
+                return CpuLevel::Avx2;
+            }
+        }
+        CpuLevel::Sse41
+    }
+
+    pub fn name(self) -> &'static str {
+        CpuLevel::VARIANTS[self as usize]
+    }
+}
+
+/// Which frames or submissions, counted from 1.
+pub type Numbers = std::ops::RangeInclusive<u64>;
+
+pub struct Settings {
+    pub threads: usize,
+    pub tier: Tier,
+    pub cpu: CpuLevel,
+    pub log: Vec<Topic>,
+    pub stats: Option<PathBuf>,
+    pub capture: Option<PathBuf>,
+    pub capture_frames: Option<Numbers>,
+    pub capture_submissions: Option<Numbers>,
+    pub report: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
+    /// The disk cache's directory, unless it is off.
+    pub cache: Option<PathBuf>,
+    pub cache_bytes: u64,
+    pub timeout: Option<Duration>,
+    pub check: bool,
+    pub check_file: Option<PathBuf>,
+    pub deterministic: bool,
+    pub subgroup_size: u32,
+    pub conformance_version: [u8; 4],
+    pub device_type: PhysicalDeviceType,
+}
+
+/// A message for each variable that has a bad value.
+pub fn complaints() -> impl Iterator<Item = String> {
+    table::ALL.iter().filter_map(|setting| setting.checked().err()).map(|fault| format!("ignoring {fault}"))
+}
+
+fn cache_directory() -> Option<PathBuf> {
+    let path = |name| std::env::var_os(name).filter(|text| !text.is_empty()).map(PathBuf::from);
+    let base =
+        || path("XDG_CACHE_HOME").filter(|base| base.is_absolute()).or_else(|| Some(path("HOME")?.join(".cache")));
+    table::CACHE_DIR.path().or_else(|| Some(base()?.join("vkiln/routines")))
+}
+
+fn default_threads() -> usize {
+    // This follows both the affinity mask and the control group's quota.
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    for complaint in complaints() {
+        crate::log::print(format_args!("{complaint}"));
+    }
+    let topics: String = table::LOG.value().unwrap_or_default();
+    Settings {
+        threads: table::THREADS.value().unwrap_or_else(default_threads),
+        tier: table::TIER.value().unwrap_or(Tier::Auto),
+        cpu: table::CPU.value().unwrap_or(CpuLevel::Avx512),
+        log: topics.split(',').filter_map(|topic| topic.parse().ok()).collect(),
+        stats: table::STATS.path(),
+        capture: table::CAPTURE.path(),
+        capture_frames: table::CAPTURE_FRAMES.value().map(|Range(numbers)| numbers),
+        capture_submissions: table::CAPTURE_SUBMISSIONS.value().map(|Range(numbers)| numbers),
+        report: table::REPORT.path(),
+        trace: table::TRACE.path(),
+        cache: if table::CACHE.switch().unwrap_or(true) { cache_directory() } else { None },
+        cache_bytes: table::CACHE_SIZE.value().unwrap_or(table::DEFAULT_CACHE_MEBIBYTES) << 20,
+        timeout: table::TIMEOUT.value().map(|Seconds(limit)| limit),
+        check: table::CHECK.switch().unwrap_or(false),
+        check_file: table::CHECK_FILE.path(),
+        deterministic: table::DETERMINISTIC.switch().unwrap_or(false),
+        subgroup_size: table::SUBGROUP_SIZE.value().unwrap_or(DEFAULT_SUBGROUP_SIZE),
+        conformance_version: table::CONFORMANCE_VERSION.value().map_or([0; 4], |Version(numbers)| numbers),
+        device_type: match table::DEVICE_TYPE.value().unwrap_or(DeviceType::Cpu) {
+            DeviceType::Cpu => PhysicalDeviceType::CPU,
+            DeviceType::Integrated => PhysicalDeviceType::INTEGRATED_GPU,
+            DeviceType::Discrete => PhysicalDeviceType::DISCRETE_GPU,
+        },
+    }
+});
