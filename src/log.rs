@@ -41,6 +41,10 @@ impl Drop for Listener {
 pub fn send(class: Class, message: Arguments) {
     let text = message.to_string();
     print(format_args!("{text}"));
+    // This comes first, because a listener may end the process.
+    if let Class::Fault = class {
+        crate::record::note_error(&text);
+    }
     LISTENERS.read_recursive().iter().for_each(|listener| listener(class, &text));
 }
 

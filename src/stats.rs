@@ -23,7 +23,9 @@ pub static STATS: Stats = Stats {
 
 /// Writes them to the file that `VKILN_STATS` names.
 pub fn write() {
-    let Some(path) = &SETTINGS.stats else { return };
+    if SETTINGS.stats.is_none() {
+        return;
+    }
     let totals = [
         ("routines_compiled", &STATS.routines_compiled),
         ("routines_loaded", &STATS.routines_loaded),
@@ -33,7 +35,5 @@ pub fn write() {
         ("dispatches", &STATS.dispatches),
     ];
     let fields = totals.map(|(name, total)| format!("  \"{name}\": {}", total.load(Relaxed)));
-    if let Err(error) = std::fs::write(path, format!("{{\n{}\n}}\n", fields.join(",\n"))) {
-        crate::log::fault!("cannot write VKILN_STATS to {path:?}: {error}");
-    }
+    crate::record::write_stats(&format!("{{\n{}\n}}\n", fields.join(",\n")));
 }

@@ -6,9 +6,8 @@
 use crate::name::Name;
 use crate::object::command::Command;
 use crate::object::shader::STAGES;
-use crate::record::{self, Kind, Span};
+use crate::record::{self, Kind, Slot, Span, Target};
 use crate::render::Pass;
-use crate::resource::Surface;
 use crate::routine::Program;
 use ash::vk;
 use std::sync::Arc;
@@ -35,7 +34,7 @@ pub struct Observer {
     shaders: Option<Span>,
     pass: Option<Span>,
     submission: Option<(u64, Option<Span>)>,
-    targets: Vec<(Surface, String)>,
+    targets: Vec<Target>,
 }
 
 impl Observer {
@@ -109,20 +108,28 @@ impl Observer {
 
     fn begin_rendering(&mut self, pass: &Pass) {
         self.end_pass();
-        let name = self.pass_name(|| {
-            let attachments = pass.colors.iter().chain([&pass.depth, &pass.stencil]).flatten();
-            let formats: String = attachments.map(|target| format!(", {}", target.surface.format.name())).collect();
-            format!("Render pass {}×{}{formats}", pass.area.extent.width, pass.area.extent.height)
-        });
-        for color in pass.colors.iter().flatten() {
-            if let Some(target) = color.resolve.map(|(target, _)| target).or(color.store.then_some(color.surface)) {
-                match self.targets.iter_mut().find(|known| known.0.span.address() == target.span.address()) {
-                    Some(known) => *known = (target, name.clone()),
-                    None => self.targets.push((target, name.clone())),
-                }
-            }
+        let size = format!("Render pass {}×{}", pass.area.extent.width, pass.area.extent.height);
+        let colors = pass.colors.iter().enumerate().map(|(number, color)| (Slot::Color(number), color));
+        let mut formats = String::new();
+        for (slot, attachment) in colors.chain([(Slot::Depth, &pass.depth), (Slot::Stencil, &pass.stencil)]) {
+            let Some(attachment) = attachment else { continue };
+            formats += &format!(", {}", attachment.surface.format.name());
+            let image = match attachment.resolve {
+                Some((resolved, _)) => resolved,
+                None if attachment.store && !attachment.is_implicit => attachment.surface,
+                None => continue,
+            };
+            self.add_target(Target { image, slot, pass: self.pass_name(|| size.clone()) });
         }
-        (self.activity, self.pass) = (Some(Activity::Rendering), record::span(Kind::Pass, || name));
+        self.activity = Some(Activity::Rendering);
+        self.pass = record::span(Kind::Pass, || self.pass_name(|| size + &formats));
+    }
+
+    fn add_target(&mut self, target: Target) {
+        match self.targets.iter_mut().find(|known| known.image.span.address() == target.image.span.address()) {
+            Some(known) => *known = target,
+            None => self.targets.push(target),
+        }
     }
 
     fn bind<'a>(

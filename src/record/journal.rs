@@ -1,7 +1,10 @@
 //! What has happened so far, in bounded memory.
 
+use super::gallery::Gallery;
+use super::shared::outcome::Ending;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -9,8 +12,6 @@ use std::time::{Duration, Instant};
 const MAX_EVENTS: usize = 500_000;
 /// Names beyond these, which a program with a label for each frame comes to, share one total.
 const MAX_NAMES: usize = 10_000;
-/// Half of them are the first pictures, and half the latest.
-const MAX_THUMBNAILS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -50,15 +51,9 @@ pub struct Total {
     pub compiling: Duration,
 }
 
-pub struct Thumbnail {
-    pub caption: String,
-    /// Of the image, and not of this copy.
-    pub size: [u32; 2],
-    pub png: Vec<u8>,
-}
-
 pub struct Journal {
     pub process: u32,
+    pub command: Vec<OsString>,
     pub start: Instant,
     pub events: Vec<Event>,
     pub dropped_events: u64,
@@ -66,8 +61,8 @@ pub struct Journal {
     pub totals: HashMap<(Kind, String), Total>,
     /// The sum over all threads.
     pub compiling: Duration,
-    pub thumbnails: Vec<Thumbnail>,
-    pub dropped_thumbnails: u64,
+    pub gallery: Gallery,
+    pub ending: Ending,
     /// Whether the files lack something.
     pub is_unwritten: bool,
     /// When the files are next written while the program runs.
@@ -78,14 +73,15 @@ pub static JOURNAL: LazyLock<Mutex<Journal>> = LazyLock::new(|| {
     super::output::write_at_exit();
     Mutex::new(Journal {
         process: std::process::id(),
+        command: std::env::args_os().collect(),
         start: Instant::now(),
         events: Vec::new(),
         dropped_events: 0,
         threads: BTreeMap::new(),
         totals: HashMap::new(),
         compiling: Duration::ZERO,
-        thumbnails: Vec::new(),
-        dropped_thumbnails: 0,
+        gallery: Gallery::default(),
+        ending: Ending::Unknown,
         is_unwritten: false,
         checkpoint: Instant::now() + super::output::CHECKPOINT_PERIOD,
     })
@@ -118,14 +114,6 @@ impl Journal {
         }
     }
 
-    pub fn add_thumbnail(&mut self, thumbnail: Thumbnail) {
-        if self.thumbnails.len() == MAX_THUMBNAILS {
-            self.thumbnails.remove(MAX_THUMBNAILS / 2);
-            self.dropped_thumbnails += 1;
-        }
-        self.thumbnails.push(thumbnail);
-    }
-
     /// The totals of one kind, the longest first.
     pub fn ranking(&self, kind: Kind) -> Vec<(&str, Total)> {
         let rows = self.totals.iter().filter(|(key, _)| key.0 == kind);
@@ -133,10 +121,4 @@ impl Journal {
         rows.sort_by_key(|&(name, total)| (std::cmp::Reverse(total.time), name));
         rows
     }
-}
-
-/// The program's name, without its directory.
-pub fn program_name() -> String {
-    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

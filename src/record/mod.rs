@@ -2,25 +2,30 @@
 //!
 //! There is one journal for the process, whatever its devices. With none of the settings, nothing here runs.
 
+mod capture;
+mod errors;
+mod exposure;
+mod gallery;
 mod journal;
 mod output;
 mod picture;
 mod report;
+#[allow(dead_code, reason = "reading the ledger and finishing a page are the command's part")]
+mod shared;
+mod texels;
 mod trace;
 
+pub use capture::{Slot, Target, expect_frames, frame, submission};
+pub use errors::{note_error, note_failed_call};
 pub use journal::Kind;
+pub use output::write_stats;
 
-use crate::resource::Surface;
-use crate::settings::{Numbers, SETTINGS};
-use journal::{Event, JOURNAL, Thumbnail};
-use picture::Picture;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use crate::settings::{self, SETTINGS};
+use journal::{Event, JOURNAL};
+use shared::ledger::Entry;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-
-/// What is captured if no range is given. A program that runs for hours must not fill the disk.
-const DEFAULT_RANGE: Numbers = 1..=100;
-
-static HAS_SWAPCHAIN: AtomicBool = AtomicBool::new(false);
 
 pub fn is_on() -> bool {
     SETTINGS.capture.is_some() || is_timing()
@@ -55,60 +60,32 @@ impl Drop for Span {
     }
 }
 
-/// The program has made a swapchain, so its frames are what it wants seen.
-pub fn expect_frames() {
-    HAS_SWAPCHAIN.store(true, Relaxed);
-}
-
-/// Records an image that is about to be presented. The span is for presenting it.
-pub fn frame(image: Surface) -> Option<Span> {
-    static FRAMES: AtomicU64 = AtomicU64::new(0);
-    let number = is_on().then(|| FRAMES.fetch_add(1, Relaxed) + 1)?;
-    if SETTINGS.capture_frames.as_ref().unwrap_or(&DEFAULT_RANGE).contains(&number) {
-        keep(image, &format!("frame-{number:06}"), format!("Frame {number}"));
-    }
-    span(Kind::Present, || format!("Frame {number}"))
-}
-
 /// Numbers a submission that starts.
 pub fn next_submission() -> u64 {
     static SUBMISSIONS: AtomicU64 = AtomicU64::new(0);
     SUBMISSIONS.fetch_add(1, Relaxed) + 1
 }
 
-/// Records the colour targets of a finished submission, each with the name of the last pass that drew on it.
-pub fn submission(number: u64, targets: &[(Surface, String)]) {
-    static DRAWN: AtomicU64 = AtomicU64::new(0);
-    let is_chosen = match &SETTINGS.capture_submissions {
-        Some(range) => range.contains(&number),
-        // Uploads come first in most programs, and should not use up the range.
-        None if targets.is_empty() || HAS_SWAPCHAIN.load(Relaxed) => false,
-        None => DEFAULT_RANGE.contains(&(DRAWN.fetch_add(1, Relaxed) + 1)),
-    };
-    for (place, (target, pass)) in targets.iter().enumerate().filter(|_| is_chosen) {
-        keep(*target, &format!("submission-{number:06}-{place}"), format!("Submission {number}: {pass}"));
-    }
-    output::checkpoint();
+pub fn note_instance() {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(|| Entry::Instance.append());
 }
 
-fn keep(image: Surface, file: &str, caption: String) {
-    if SETTINGS.capture.is_none() && SETTINGS.report.is_none() {
-        return;
-    }
-    let _span = span(Kind::Capture, || file.to_owned());
-    let Some(picture) = Picture::of(image) else { return };
-    if let Some(directory) = &SETTINGS.capture {
-        output::write_picture(directory, file, &picture.png());
-    }
-    if SETTINGS.report.is_some() {
-        let png = picture.shrunk(report::PICTURE_SIZE).png();
-        JOURNAL.lock().add_thumbnail(Thumbnail { caption, size: picture.size, png });
-    }
+pub fn note_device() {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(|| {
+        Entry::Device.append();
+        if let Some(path) = &SETTINGS.check_file {
+            // The first finding will say so, if its file cannot be made.
+            _ = shared::files::make_parent(path);
+        }
+        for complaint in settings::complaints() {
+            note_error(&complaint);
+        }
+    });
 }
 
 /// A device has been destroyed.
 pub fn finish() {
-    if is_timing() {
-        output::write_pages(&mut JOURNAL.lock());
-    }
+    output::write_now();
 }

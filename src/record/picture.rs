@@ -1,56 +1,28 @@
-//! An image as 8-bit RGB. Values are shown as they are stored, clamped to the range of 0 to 1.
-//!
-//! Alpha is left out: windows are opaque, and many targets leave it at zero.
+//! An image as 8-bit RGB. Alpha is left out: windows are opaque, and many targets leave it at zero.
 
-use crate::format::{Channel, Kind, Numeric};
-use crate::resource::Surface;
-use half::f16;
+use super::exposure::Exposure;
+use super::texels::Texels;
 
 pub struct Picture {
-    pub size: [u32; 2],
+    size: [u32; 2],
     pixels: Vec<[u8; 3]>,
 }
 
-/// Integers are shown as if they were bytes.
-fn level(numeric: Numeric, Channel { shift, bits }: Channel, texel: u128) -> f32 {
-    let (unused, raw) = (64 - bits, (texel >> shift) as u64);
-    let (unsigned, signed) = (raw << unused >> unused, (raw << unused) as i64 >> unused);
-    let value = match (numeric, bits) {
-        (Numeric::Unorm | Numeric::Srgb, _) => unsigned as f32 / (u64::MAX >> unused) as f32,
-        (Numeric::Snorm, _) => signed as f32 / (i64::MAX >> unused) as f32,
-        (Numeric::Uint | Numeric::Uscaled, _) => unsigned as f32 / 255.0,
-        (Numeric::Sint | Numeric::Sscaled, _) => signed as f32 / 255.0,
-        // These have the exponent of a half, no sign and a shorter mantissa.
-        (Numeric::Ufloat, _) => f16::from_bits((unsigned << (15 - bits)) as u16).to_f32(),
-        (Numeric::Sfloat, 16) => f16::from_bits(unsigned as u16).to_f32(),
-        (Numeric::Sfloat, 32) => f32::from_bits(unsigned as u32),
-        (Numeric::Sfloat, _) => f64::from_bits(unsigned) as f32,
-    };
-    value.clamp(0.0, 1.0)
-}
-
 impl Picture {
-    /// Of the first layer, with its samples averaged. Nothing, if the image has no memory or no plain colours.
-    pub fn of(image: Surface) -> Option<Picture> {
-        let (format, [width, height, _]) = (image.format, image.extent);
-        if image.extent.contains(&0) || format.kind != Kind::Color || format.bytes > 16 {
-            return None;
-        }
-        let (bytes, scale) = (format.bytes as usize, 255.0 / image.samples as f32);
-        // The spare bytes let the last texel be read as a `u128` too.
-        let (mut row, mut sums) = (vec![0; width as usize * bytes + 16], vec![[0.0f32; 3]; width as usize]);
+    /// Samples are averaged. Nothing, if there is no memory for it.
+    pub fn of(texels: &mut Texels, exposure: &Exposure) -> Option<Picture> {
+        let [width, height] = texels.size();
+        let samples = texels.image.samples;
+        let scale = 255.0 / f64::from(samples);
+        let mut sums = vec![[0.0; 3]; width as usize];
         let mut pixels = Vec::new();
         pixels.try_reserve_exact(width as usize * height as usize).ok()?;
         for y in 0..height {
             sums.fill([0.0; 3]);
-            for sample in 0..image.samples {
-                image.part([0, y, 0], [width, 1, 1]).for_each_piece(|[x, ..], piece| {
-                    piece.row([0; 3], sample, piece.extent[0]).read_bytes(&mut row[x as usize * bytes..])
-                });
-                for (x, sum) in sums.iter_mut().enumerate() {
-                    let texel = bytemuck::pod_read_unaligned(&row[x * bytes..][..16]);
-                    for (sum, channel) in sum.iter_mut().zip(format.channels) {
-                        *sum += channel.map_or(0.0, |channel| level(format.numeric, channel, texel));
+            for sample in 0..samples {
+                for (sum, texel) in sums.iter_mut().zip(texels.row(y, sample)) {
+                    for (sum, level) in sum.iter_mut().zip(exposure.color(texel)) {
+                        *sum += level;
                     }
                 }
             }

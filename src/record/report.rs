@@ -1,38 +1,28 @@
 //! The report: one HTML page that needs no other file and runs no script.
 
-use super::journal::{Journal, Kind, Total, program_name};
+use super::errors::ERRORS;
+use super::gallery::{Gallery, Thumbnail, UniformTarget};
+use super::journal::{Journal, Kind, Total};
+use super::shared::html::{self, note, text};
+use super::shared::outcome;
+use crate::settings::SETTINGS;
 use crate::stats::STATS;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// The longest side of a picture on the page.
-pub const PICTURE_SIZE: u32 = 640;
 const MAX_ROWS: usize = 100;
-/// A second defence, behind `text`.
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
-
-/// Everything that comes from the application goes through here.
-fn text(raw: &str) -> String {
-    [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")]
-        .iter()
-        .fold(raw.to_owned(), |text, (character, entity)| text.replace(*character, entity))
-}
 
 fn milliseconds(time: Duration) -> String {
     format!("{:.2}", time.as_secs_f64() * 1000.0)
 }
 
-fn note(words: &str) -> String {
-    format!("<p class=note>{words}</p>\n")
-}
-
 fn table(headings: &[&str], rows: impl ExactSizeIterator<Item = String>) -> String {
-    let rest = rows.len().checked_sub(MAX_ROWS).filter(|&rest| rest > 0);
-    let headings: String = headings.iter().map(|heading| format!("<th>{heading}")).collect();
-    let rows: String = rows.take(MAX_ROWS).map(|cells| format!("<tr>{cells}\n")).collect();
-    let rest = rest.map_or(String::new(), |rest| note(&format!("{rest} more rows are left out.")));
-    format!("<table>\n<thead><tr>{headings}\n<tbody>\n{rows}</table>\n{rest}")
+    let left_out = rows.len().saturating_sub(MAX_ROWS);
+    let mut markup = html::table(headings, rows.take(MAX_ROWS));
+    if left_out > 0 {
+        markup += &note(&format!("{left_out} more rows are left out."));
+    }
+    markup
 }
 
 fn summary(journal: &Journal) -> String {
@@ -48,24 +38,43 @@ fn summary(journal: &Journal) -> String {
         ("Disk and pipeline cache hits", STATS.routines_loaded.load(Relaxed).to_string()),
         ("Memory cache hits", STATS.routine_cache_hits.load(Relaxed).to_string()),
     ];
-    format!("<dl>\n{}</dl>\n", figures.map(|(name, value)| format!("<div><dt>{name}<dd>{value}</div>\n")).concat())
+    note(&format!("vkiln {}, {}", env!("CARGO_PKG_VERSION"), crate::jit::describe())) + &html::figures(&figures)
 }
 
-fn pictures(journal: &Journal) -> String {
-    let figures = journal.thumbnails.iter().map(|picture| {
-        let (caption, [width, height], data) =
-            (text(&picture.caption), picture.size, BASE64_STANDARD.encode(&picture.png));
-        format!(
-            "<figure><img alt=\"{caption}\" src=\"data:image/png;base64,{data}\">\
-             <figcaption>{caption} <span class=note>{width}×{height}</span></figcaption></figure>\n"
-        )
-    });
-    let remark = match (journal.thumbnails.len(), journal.dropped_thumbnails) {
-        (0, _) => note("Nothing was presented or drawn in the chosen range."),
-        (_, 0) => String::new(),
-        (_, dropped) => note(&format!("The first and last of the chosen range. {dropped} between them are left out.")),
+fn figure(Thumbnail { title, details, png }: &Thumbnail) -> String {
+    let image = html::image(title, png);
+    format!(
+        "<figure>{image}<figcaption>{} <span class=note>{}</span></figcaption></figure>\n",
+        text(title),
+        text(details)
+    )
+}
+
+fn uniform_targets(targets: &[(UniformTarget, u64)]) -> String {
+    if targets.is_empty() {
+        return String::new();
+    }
+    let row = |(UniformTarget { pass, details, value }, count): &(UniformTarget, u64)| {
+        format!("<td class=name>{}<td class=name>{}<td>{value}<td>{count}", text(pass), text(details))
     };
-    format!("{remark}<div class=pictures>\n{}</div>\n", figures.collect::<String>())
+    let table = table(&["Pass", "Attachment", "Value", "Times"], targets.iter().map(row));
+    format!(
+        "<details><summary>Targets that hold one value everywhere: {}</summary>\n{table}</details>\n",
+        targets.len()
+    )
+}
+
+fn pictures(gallery: &Gallery) -> String {
+    let remark = if gallery.thumbnails.is_empty() && gallery.uniform_targets.is_empty() {
+        note("Nothing was presented or drawn in the chosen range.")
+    } else if gallery.dropped_thumbnails > 0 {
+        let dropped = gallery.dropped_thumbnails;
+        note(&format!("The first and last of the chosen range. {dropped} between them are left out."))
+    } else {
+        String::new()
+    };
+    let figures: String = gallery.thumbnails.iter().map(figure).collect();
+    format!("{remark}<div class=pictures>\n{figures}</div>\n{}", uniform_targets(&gallery.uniform_targets))
 }
 
 fn times(journal: &Journal, kind: Kind, subject: &str) -> String {
@@ -90,7 +99,7 @@ fn times(journal: &Journal, kind: Kind, subject: &str) -> String {
 
 /// The sanitizer's file has a line of JSON for each finding. A line that another process is still writing is skipped.
 fn findings() -> String {
-    let Some(path) = &crate::settings::SETTINGS.check_file else {
+    let Some(path) = &SETTINGS.check_file else {
         return note("Not collected. Add <code>--check</code> to <code>vkiln run</code>.");
     };
     let file = std::fs::read(path).unwrap_or_default();
@@ -106,20 +115,13 @@ fn findings() -> String {
 pub fn page(journal: &Journal) -> String {
     let sections = [
         ("findings", "Sanitizer findings", findings()),
-        ("pictures", "Pictures", pictures(journal)),
+        ("pictures", "Pictures", pictures(&journal.gallery)),
+        ("totals", "Totals", summary(journal)),
         ("passes", "Time by pass", times(journal, Kind::Pass, "Pass")),
         ("shaders", "Time by shader", times(journal, Kind::Shaders, "Pipeline and shaders")),
         ("compiles", "Compiles", times(journal, Kind::Compile, "Routine")),
     ];
     let sections = sections.map(|(id, title, body)| format!("<section id={id}>\n<h2>{title}</h2>\n{body}</section>\n"));
-    let (program, style, version) = (text(&program_name()), include_str!("report.css"), env!("CARGO_PKG_VERSION"));
-    format!(
-        "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
-         <meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\
-         <meta name=viewport content=\"width=device-width\">\n\
-         <title>{program} on vkiln</title>\n<style>\n{style}</style>\n<h1>{program}</h1>\n{}{}{}</html>\n",
-        note(&format!("vkiln {version}, {}", crate::jit::describe())),
-        summary(journal),
-        sections.concat(),
-    )
+    let opening = outcome::section(&journal.command, journal.ending, &ERRORS.lock());
+    html::page(&outcome::title(&journal.command), include_str!("report.css"), &(opening + &sections.concat()))
 }

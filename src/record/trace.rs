@@ -1,6 +1,7 @@
 //! The timeline, in the Trace Event format that Perfetto and `chrome://tracing` open.
 
-use super::journal::{Event, Journal, Kind, program_name};
+use super::journal::{Event, Journal, Kind};
+use super::shared::outcome::program_name;
 use serde_json::json;
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ fn category(kind: Kind) -> &'static str {
 
 pub fn json(journal: &Journal) -> String {
     let (pid, microseconds) = (journal.process, |time: Duration| time.as_nanos() as f64 / 1000.0);
-    let process = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": program_name()}});
+    let program = program_name(&journal.command);
+    let process = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": program}});
     let threads = journal.threads.iter().map(
         |(thread, name)| json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": thread, "args": {"name": name}}),
     );
