@@ -1,17 +1,21 @@
 //! The pipelines of recent draws, so that going back to one builds, hashes and locks nothing.
+//!
+//! An entry keeps its shaders alive, so few are kept at first. An application that comes back to shaders whose entry
+//! was dropped earns room for more.
 
 use super::pass::Target;
 use super::pipeline::{Pipeline, Programs};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
-use crate::routine::Bindings;
 use crate::routine::pixel::Planes;
+use crate::routine::{Bindings, Program};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-/// An entry is dropped when between one and two times this many others have been used after it.
+/// An entry is dropped when between one and two generations of others have been used after it.
 const GENERATION: usize = 256;
+const MAX_EARNED: usize = 16384;
 /// For one `Context`.
-const MAX_VARIANTS: usize = 8;
+const MAX_VARIANTS: usize = 32;
 
 /// What a pipeline depends on, but for the state and the descriptors.
 #[derive(PartialEq, Eq, Hash)]
@@ -26,7 +30,7 @@ struct Context {
 }
 
 struct Variant {
-    _programs: Programs,
+    programs: Programs,
     state: GraphicsState,
     pipeline: Arc<Pipeline>,
 }
@@ -35,6 +39,10 @@ struct Variant {
 pub struct RecentPipelines {
     newer: FxHashMap<Context, Vec<Variant>>,
     older: FxHashMap<Context, Vec<Variant>>,
+    /// The programs of dropped entries, by their addresses, which the weak references keep unique.
+    dropped: FxHashMap<[usize; 5], Vec<Weak<Program>>>,
+    /// How many entries a generation has beyond `GENERATION`.
+    earned: usize,
 }
 
 impl RecentPipelines {
@@ -55,18 +63,32 @@ impl RecentPipelines {
             captures,
             counts,
         };
-        if self.newer.len() >= GENERATION {
-            self.older = std::mem::take(&mut self.newer);
+        if self.newer.len() >= GENERATION + self.earned {
+            self.drop_older();
         }
-        let variants =
-            self.newer.entry(context).or_insert_with_key(|context| self.older.remove(context).unwrap_or_default());
+        let variants = self.newer.entry(context).or_insert_with_key(|context| {
+            if self.dropped.remove(&context.programs).is_some() {
+                self.earned = MAX_EARNED.min(self.earned + 1);
+            }
+            self.older.remove(context).unwrap_or_default()
+        });
         if let Some(known) = variants.iter().find(|it| it.state.has_same_code(state) && it.pipeline.fits(bindings)) {
             return Some(known.pipeline.clone());
         }
         let pipeline = Arc::new(Pipeline::new(programs, state, bindings, target, captures, counts)?);
         variants.truncate(MAX_VARIANTS - 1);
         variants.reserve_exact(1);
-        variants.insert(0, Variant { _programs: programs.clone(), state: state.clone(), pipeline: pipeline.clone() });
+        variants.insert(0, Variant { programs: programs.clone(), state: state.clone(), pipeline: pipeline.clone() });
         Some(pipeline)
+    }
+
+    fn drop_older(&mut self) {
+        let newer = std::mem::take(&mut self.newer);
+        for (context, variants) in std::mem::replace(&mut self.older, newer) {
+            if let Some(variant) = variants.first() {
+                self.dropped.insert(context.programs, variant.programs.iter().flatten().map(Arc::downgrade).collect());
+            }
+        }
+        self.dropped.retain(|_, programs| programs.iter().all(|program| program.strong_count() != 0));
     }
 }
