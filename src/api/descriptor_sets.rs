@@ -2,11 +2,12 @@
 
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
-use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, SetContents, UpdateTemplate};
+use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, Run, SetContents, UpdateTemplate};
 use crate::object::layout::{BindingInfo, PipelineLayout, SetLayout};
 use crate::object::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
-use crate::resource::descriptor::{BufferDescriptor, MAX_DESCRIPTOR_SIZE};
+use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, MAX_DESCRIPTOR_SIZE, SamplerDescriptor};
 use crate::resource::{BufferView, Span};
+use crate::settings::SETTINGS;
 use vk::DescriptorType as Type;
 
 unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayout> {
@@ -151,40 +152,100 @@ fn padded(value: impl bytemuck::Pod) -> DescriptorBytes {
     bytes
 }
 
-/// `source` is a `VkDescriptorImageInfo`, a `VkDescriptorBufferInfo`, a `VkBufferView` or an inline byte.
-unsafe fn descriptor(kind: Type, source: *const u8, has_immutable_sampler: bool) -> DescriptorBytes {
-    let image = || source.cast::<vk::DescriptorImageInfo>().read_unaligned();
-    let view = || image().image_view.optional().map(|view| view.descriptor).unwrap_or_default();
-    let sampler = || if has_immutable_sampler { None } else { image().sampler.optional().copied() }.unwrap_or_default();
-    match kind {
-        Type::INLINE_UNIFORM_BLOCK => padded(*source),
-        Type::SAMPLER => padded(sampler()),
-        Type::COMBINED_IMAGE_SAMPLER => {
-            bytemuck::cast::<[[u8; MAX_DESCRIPTOR_SIZE / 2]; 2], _>([bytemuck::cast(view()), bytemuck::cast(sampler())])
-        }
-        Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => padded(view()),
-        Type::STORAGE_IMAGE => {
-            padded(image().image_view.optional().map(|view| view.storage_descriptor).unwrap_or_default())
-        }
-        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
-            padded(source.cast::<vk::BufferView>().read_unaligned().optional().map(|view| view.0).unwrap_or_default())
-        }
-        _ => {
-            let info = source.cast::<vk::DescriptorBufferInfo>().read_unaligned();
-            padded(BufferDescriptor::from(buffer_range(info.buffer, info.offset, info.range)))
-        }
+/// The elements of an update, in the application's memory. Each is a `VkDescriptorImageInfo`, a
+/// `VkDescriptorBufferInfo`, a `VkBufferView` or an inline byte.
+#[derive(Clone, Copy)]
+struct Source {
+    start: *const u8,
+    stride: usize,
+}
+
+impl Source {
+    fn skip(self, count: u32) -> Source {
+        Source { start: self.start.wrapping_add(count as usize * self.stride), ..self }
+    }
+
+    unsafe fn image_info(self) -> vk::DescriptorImageInfo {
+        self.start.cast::<vk::DescriptorImageInfo>().read_unaligned()
+    }
+
+    unsafe fn sampler(self) -> SamplerDescriptor {
+        self.image_info().sampler.optional().copied().unwrap_or_default()
+    }
+
+    unsafe fn sampled_image(self) -> ImageDescriptor {
+        self.image_info().image_view.optional().map(|view| view.descriptor).unwrap_or_default()
+    }
+
+    unsafe fn storage_image(self) -> ImageDescriptor {
+        self.image_info().image_view.optional().map(|view| view.storage_descriptor).unwrap_or_default()
+    }
+
+    unsafe fn combined(self) -> [[u8; MAX_DESCRIPTOR_SIZE / 2]; 2] {
+        [bytemuck::cast(self.sampled_image()), bytemuck::cast(self.sampler())]
+    }
+
+    unsafe fn texel_buffer(self) -> ImageDescriptor {
+        self.start.cast::<vk::BufferView>().read_unaligned().optional().map(|view| view.0).unwrap_or_default()
+    }
+
+    unsafe fn buffer(self) -> BufferDescriptor {
+        let info = self.start.cast::<vk::DescriptorBufferInfo>().read_unaligned();
+        buffer_range(info.buffer, info.offset, info.range).into()
     }
 }
 
+/// Fills a run with the descriptors that `make` gives for the elements of `source`.
+#[inline(always)]
+unsafe fn fill_run<T: bytemuck::Pod>(run: Run, kind: Type, source: Source, make: impl Fn(Source) -> T) {
+    match run.as_array_of::<T>() {
+        Some(array) if !SETTINGS.check => {
+            for index in 0..run.count {
+                array.add(index as usize).write_unaligned(make(source.skip(index)));
+            }
+        }
+        _ => fill_run_with_care(run, kind, source, &|source| padded(make(source))),
+    }
+}
+
+/// For mutable descriptors, immutable samplers, the sanitizer, and updates that overrun a variable count.
+#[inline(never)]
+unsafe fn fill_run_with_care(run: Run, kind: Type, source: Source, make: &dyn Fn(Source) -> DescriptorBytes) {
+    for index in 0..run.count {
+        let source = source.skip(index);
+        run.element(index).write_bytes(&super::tracking::written(make(source), kind, source.start));
+    }
+}
+
+#[inline(always)]
 pub unsafe fn write_entry(set: SetContents, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
-    let stride = if entry.descriptor_type == Type::INLINE_UNIFORM_BLOCK { 1 } else { entry.stride };
-    for (element, slot) in set.slots(entry.dst_binding, entry.dst_array_element, entry.descriptor_count).enumerate() {
-        let source = data.cast::<u8>().add(entry.offset + element * stride);
-        let bytes = descriptor(entry.descriptor_type, source, slot.has_immutable_sampler);
-        slot.bytes.write_bytes(&super::tracking::written(bytes, entry.descriptor_type, source));
+    let kind = entry.descriptor_type;
+    let stride = if kind == Type::INLINE_UNIFORM_BLOCK { 1 } else { entry.stride };
+    let mut source = Source { start: data.cast::<u8>().wrapping_add(entry.offset), stride };
+    for run in set.runs(entry.dst_binding, entry.dst_array_element, entry.descriptor_count) {
+        match kind {
+            Type::INLINE_UNIFORM_BLOCK => fill_run(run, kind, source, |source| *source.start),
+            // The handles of samplers are then to be ignored, and may be anything.
+            Type::SAMPLER if run.has_immutable_samplers() => {}
+            Type::COMBINED_IMAGE_SAMPLER if run.has_immutable_samplers() => {
+                fill_run(run, kind, source, |source| source.sampled_image())
+            }
+            Type::SAMPLER => fill_run(run, kind, source, |source| source.sampler()),
+            Type::COMBINED_IMAGE_SAMPLER => fill_run(run, kind, source, |source| source.combined()),
+            Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => {
+                fill_run(run, kind, source, |source| source.sampled_image())
+            }
+            Type::STORAGE_IMAGE => fill_run(run, kind, source, |source| source.storage_image()),
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
+                fill_run(run, kind, source, |source| source.texel_buffer())
+            }
+            _ => fill_run(run, kind, source, |source| source.buffer()),
+        }
+        source = source.skip(run.count);
     }
 }
 
+#[inline(always)]
 pub unsafe fn write(set: SetContents, write: &vk::WriteDescriptorSet) {
     let vk::WriteDescriptorSet { dst_binding, dst_array_element, descriptor_count, descriptor_type, .. } = *write;
     let (data, stride): (*const c_void, _) = match descriptor_type {
@@ -226,10 +287,10 @@ pub unsafe fn update_descriptor_sets(
     slice(writes, write_count).iter().for_each(|update| write(update.dst_set.get().contents(), update));
     for copy in slice(copies, copy_count) {
         let sources =
-            copy.src_set.get().contents().slots(copy.src_binding, copy.src_array_element, copy.descriptor_count);
+            copy.src_set.get().contents().runs(copy.src_binding, copy.src_array_element, copy.descriptor_count);
         let targets =
-            copy.dst_set.get().contents().slots(copy.dst_binding, copy.dst_array_element, copy.descriptor_count);
-        sources.zip(targets).for_each(|(source, target)| target.bytes.copy_from(source.whole));
+            copy.dst_set.get().contents().runs(copy.dst_binding, copy.dst_array_element, copy.descriptor_count);
+        targets.copy_from(sources);
     }
 }
 
@@ -256,6 +317,7 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
     // Every member of the union is a pointer.
     let source = info.data.p_uniform_buffer;
     let span = || Span::at_address((*source).address, (*source).range);
+    let image = Source { start: source.cast(), stride: 0 };
     let bytes = match info.ty {
         _ if source.is_null() => [0; MAX_DESCRIPTOR_SIZE],
         Type::SAMPLER => padded(*(*info.data.p_sampler).get()),
@@ -263,7 +325,10 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
         Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
             padded(known_format((*source).format).map(|format| BufferView::new(span(), format).0).unwrap_or_default())
         }
-        kind => descriptor(kind, source.cast(), false),
+        Type::COMBINED_IMAGE_SAMPLER => padded(image.combined()),
+        Type::STORAGE_IMAGE => padded(image.storage_image()),
+        Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => padded(image.sampled_image()),
+        kind => return fault!("a descriptor buffer cannot hold a {kind:?}"),
     };
     host_span(out, size).write_bytes(&super::tracking::fetched(bytes, info.ty, source));
 }

@@ -5,6 +5,7 @@ use super::layout::{BindingInfo, SetLayout};
 use crate::log::fault;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, MAX_DESCRIPTOR_SIZE};
 use crate::resource::{DeviceMemory, Span};
+use crate::routine::Binding;
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -94,39 +95,116 @@ pub struct SetContents<'a> {
     pub bytes: Span,
 }
 
-/// An array element.
-pub struct Slot {
-    pub whole: Span,
-    /// The part that an update may change.
-    pub bytes: Span,
-    pub has_immutable_sampler: bool,
+/// Consecutive elements of one binding.
+#[derive(Clone, Copy)]
+pub struct Run {
+    /// From the first element to the end of the set.
+    bytes: Span,
+    pub count: u32,
+    stride: u32,
+    /// How much of an element an update may change. The rest is an immutable sampler.
+    writable: u32,
 }
 
-impl SetContents<'_> {
-    /// `count` elements from one on. As the specification has it, they run on into the following bindings.
-    pub fn slots(self, binding: u32, mut skipped: u32, count: u32) -> impl Iterator<Item = Slot> {
-        let first = self.layout.place(binding).unwrap_or(self.layout.bindings.len());
-        let mut slots = self.layout.bindings[first..].iter().flat_map(move |(info, binding)| {
-            let start = skipped.min(binding.count);
-            skipped -= start;
-            let (size, has_immutable_sampler) = (binding.stride, !info.immutable_samplers.is_empty());
-            let writable = match (has_immutable_sampler, info.kind) {
-                (false, _) => size,
-                (true, vk::DescriptorType::SAMPLER) => 0,
-                (true, _) => COMBINED_SAMPLER_OFFSET,
-            };
-            (start..binding.count).map(move |element| Slot {
-                whole: self.bytes.slice((binding.offset + element * size).into(), size.into()),
-                bytes: self.bytes.slice((binding.offset + element * size).into(), writable.into()),
-                has_immutable_sampler,
-            })
-        });
-        (0..count).map_while(move |_| {
-            let slot = slots.next();
-            if slot.is_none() {
-                fault!("ignoring descriptors past the end of the set layout, in an update of binding {binding}");
+impl Run {
+    pub fn has_immutable_samplers(&self) -> bool {
+        self.writable != self.stride
+    }
+
+    /// The part of an element that an update may change.
+    pub fn element(&self, index: u32) -> Span {
+        self.bytes.slice(u64::from(index) * u64::from(self.stride), self.writable.into())
+    }
+
+    /// All elements, if they are nothing but `T`s and inside the set, so that they can be written without more ado.
+    pub fn as_array_of<T>(&self) -> Option<*mut T> {
+        if self.stride as usize != size_of::<T>() || self.has_immutable_samplers() {
+            return None;
+        }
+        Some(self.bytes.checked(0, self.count as usize * size_of::<T>())?.cast())
+    }
+
+    /// Copies the first `count` elements of `source`, and takes them off both runs.
+    fn copy_from(&mut self, source: &mut Run, count: u32) {
+        if self.stride == source.stride && !self.has_immutable_samplers() {
+            self.bytes.slice(0, u64::from(count) * u64::from(self.stride)).copy_from(source.bytes);
+        } else {
+            for index in 0..count {
+                let offset = u64::from(index) * u64::from(source.stride);
+                self.element(index).copy_from(source.bytes.slice(offset, source.stride.into()));
             }
-            slot
-        })
+        }
+        for run in [self, source] {
+            run.bytes = run.bytes.from(u64::from(count) * u64::from(run.stride));
+            run.count -= count;
+        }
+    }
+}
+
+/// The elements that an update names. As the specification has it, they run on into the following bindings.
+pub struct Runs<'a> {
+    bytes: Span,
+    bindings: std::slice::Iter<'a, (BindingInfo, Binding)>,
+    first_binding: u32,
+    skipped: u32,
+    left: u32,
+}
+
+#[cold]
+fn report_excess(binding: u32) {
+    fault!("ignoring descriptors past the end of the set layout, in an update of binding {binding}");
+}
+
+impl Iterator for Runs<'_> {
+    type Item = Run;
+
+    #[inline]
+    fn next(&mut self) -> Option<Run> {
+        while self.left != 0 {
+            let Some((info, binding)) = self.bindings.next() else {
+                report_excess(self.first_binding);
+                return None;
+            };
+            if self.skipped >= binding.count {
+                self.skipped -= binding.count;
+                continue;
+            }
+            let first = std::mem::take(&mut self.skipped);
+            let count = self.left.min(binding.count - first);
+            self.left -= count;
+            let writable = match (info.immutable_samplers.is_empty(), info.kind) {
+                (true, _) => binding.stride,
+                (false, vk::DescriptorType::SAMPLER) => 0,
+                (false, _) => COMBINED_SAMPLER_OFFSET,
+            };
+            let bytes = self.bytes.from((binding.offset + first * binding.stride).into());
+            return Some(Run { bytes, count, stride: binding.stride, writable });
+        }
+        None
+    }
+}
+
+impl Runs<'_> {
+    pub fn copy_from(self, mut sources: Runs) {
+        let Some(mut source) = sources.next() else { return };
+        for mut target in self {
+            while target.count != 0 {
+                if source.count == 0 {
+                    let Some(next) = sources.next() else { return };
+                    source = next;
+                }
+                let count = target.count.min(source.count);
+                target.copy_from(&mut source, count);
+            }
+        }
+    }
+}
+
+impl<'a> SetContents<'a> {
+    #[inline]
+    pub fn runs(self, binding: u32, first_element: u32, count: u32) -> Runs<'a> {
+        let first = self.layout.place(binding).unwrap_or(self.layout.bindings.len());
+        let bindings = self.layout.bindings[first..].iter();
+        Runs { bytes: self.bytes, bindings, first_binding: binding, skipped: first_element, left: count }
     }
 }
