@@ -97,7 +97,7 @@ pub unsafe fn batch(
     let waits = waits.iter().zip(padded(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
     let signals = signals.iter().zip(padded(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
     let waits = waits.filter_map(|(semaphore, value)| semaphore.get().wait(value));
-    waits.chain(work).chain(signals.filter_map(|(semaphore, value)| semaphore.get().signal(value))).collect()
+    waits.chain(work).chain(signals.map(|(semaphore, value)| semaphore.get().signal(value))).collect()
 }
 
 pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
@@ -121,7 +121,7 @@ pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::Subm
         let signals = slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
         steps.extend(waits.iter().filter_map(|wait| wait.semaphore.get().wait(wait.value)));
         steps.extend(buffers.iter().filter_map(|buffer| recording(buffer.command_buffer)).map(Step::Run));
-        steps.extend(signals.iter().filter_map(|signal| signal.semaphore.get().signal(signal.value)));
+        steps.extend(signals.iter().map(|signal| signal.semaphore.get().signal(signal.value)));
     }
     submit(queue, steps, fence)
 }

@@ -95,7 +95,11 @@ pub unsafe fn create_device(
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
     }
-    let queue = Queue::new();
+    if let Err(refusal) = crate::jit::try_executable_memory() {
+        fault!("cannot create a device: {refusal}");
+        return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+    }
+    let queue = Queue::new(instance.cpus.clone());
     let is_unrestricted = extensions.contains(&"VK_EXT_depth_range_unrestricted");
     queue.monitor.engine.has_unrestricted_depth.store(is_unrestricted, std::sync::atomic::Ordering::Relaxed);
     let queue = vk::Queue::allocate(allocator, queue)?;
@@ -105,8 +109,13 @@ pub unsafe fn create_device(
 
 pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {
     if let Some(Device { queue, .. }) = device.optional() {
+        let is_inherited = monitor(device).is_inherited();
         queue.free();
         device.free();
+        // The totals and the files are then the parent's.
+        if is_inherited {
+            return;
+        }
         crate::routine::check::summarize();
         crate::stats::write();
         crate::record::finish();

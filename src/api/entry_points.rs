@@ -447,10 +447,11 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
     Physical surfaces::get_physical_device_surface_present_modes, 4,
         "vkGetPhysicalDeviceSurfacePresentModesKHR:KHR_surface";
     Physical surfaces::get_physical_device_surface_support, 4, "vkGetPhysicalDeviceSurfaceSupportKHR:KHR_surface";
-    Physical surfaces::get_presentation_support, 1,
-        "vkGetPhysicalDeviceWaylandPresentationSupportKHR:KHR_wayland_surface \
-         vkGetPhysicalDeviceXcbPresentationSupportKHR:KHR_xcb_surface \
-         vkGetPhysicalDeviceXlibPresentationSupportKHR:KHR_xlib_surface";
+    Physical surfaces::get_wayland_presentation_support, 1,
+        "vkGetPhysicalDeviceWaylandPresentationSupportKHR:KHR_wayland_surface";
+    Physical surfaces::get_xcb_presentation_support, 4, "vkGetPhysicalDeviceXcbPresentationSupportKHR:KHR_xcb_surface";
+    Physical surfaces::get_xlib_presentation_support, 4,
+        "vkGetPhysicalDeviceXlibPresentationSupportKHR:KHR_xlib_surface";
     Device surfaces::get_swapchain_images, 4, "vkGetSwapchainImagesKHR:KHR_swapchain";
     Device surfaces::queue_present, 2, "vkQueuePresentKHR:KHR_swapchain";
     Device surfaces::release_swapchain_images, 2,

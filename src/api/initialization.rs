@@ -4,12 +4,15 @@ use super::prelude::*;
 use crate::object::extensions::{DEVICE_EXTENSIONS, INSTANCE_EXTENSIONS};
 use crate::object::features::is_offered;
 use crate::object::limits::{API_VERSION, c_array};
+use crate::os::threads::Cpus;
 use std::ffi::c_char;
 
 pub struct Instance {
     pub api_version: u32,
     pub extensions: Vec<&'static str>,
     pub physical_device: vk::PhysicalDevice,
+    /// The process's, from before the application goes on to pin its threads.
+    pub cpus: Cpus,
 }
 
 type Extensions = &'static [(&'static str, u32)];
@@ -75,6 +78,10 @@ pub unsafe fn enumerate_device_layer_properties(
 }
 
 pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocator, out: &mut vk::Instance) -> Result {
+    if let Some(missing) = crate::jit::missing_instruction_set() {
+        fault!("this CPU lacks {missing}, which the driver needs. A virtual machine may be set up to hide it");
+        return Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER);
+    }
     // Bad settings are reported now, not at the first draw.
     std::sync::LazyLock::force(&crate::settings::SETTINGS);
     let extensions =
@@ -82,7 +89,7 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
     let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
     let instance = vk::Instance::allocate(
         allocator,
-        Instance { api_version, extensions, physical_device: vk::PhysicalDevice::null() },
+        Instance { api_version, extensions, physical_device: vk::PhysicalDevice::null(), cpus: Cpus::of_process() },
     )?;
     instance.get_mut().physical_device =
         vk::PhysicalDevice::allocate(allocator, instance).inspect_err(|_| instance.free())?;

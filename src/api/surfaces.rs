@@ -3,7 +3,6 @@
 use super::devices::monitor;
 use super::prelude::*;
 use super::resources::image_info;
-use crate::queue::Fence;
 use crate::wsi::{PRESENT_MODES, Presentation, Surface, Swapchain, WaylandSurface, Window};
 
 /// A swapchain with the handles of its images.
@@ -55,9 +54,39 @@ pub unsafe fn create_wayland_surface(
     create(allocator, out, Surface::Wayland(WaylandSurface::new(info.display, info.surface)))
 }
 
-/// For every window system. Whether a window's pixels suit is asked of its surface.
-pub unsafe fn get_presentation_support(_: vk::PhysicalDevice) -> vk::Bool32 {
+pub unsafe fn get_wayland_presentation_support(_: vk::PhysicalDevice) -> vk::Bool32 {
     vk::TRUE
+}
+
+/// Stands for no window in particular.
+const NO_WINDOW: u32 = 0;
+
+pub unsafe fn get_xcb_presentation_support(
+    _: vk::PhysicalDevice,
+    _family: u32,
+    connection: *mut c_void,
+    visual: vk::xcb_visualid_t,
+) -> vk::Bool32 {
+    supports_visual(connection, visual, Window::of_xcb)
+}
+
+pub unsafe fn get_xlib_presentation_support(
+    _: vk::PhysicalDevice,
+    _family: u32,
+    display: *mut c_void,
+    visual: std::ffi::c_ulong,
+) -> vk::Bool32 {
+    supports_visual(display, visual as u32, Window::of_xlib)
+}
+
+/// Some programs ask without a server or a visual, and mean the window system as such.
+unsafe fn supports_visual(
+    server: *mut c_void,
+    visual: u32,
+    open: unsafe fn(*mut c_void, u32) -> Result<Window>,
+) -> vk::Bool32 {
+    let is_general = server.is_null() || visual == 0;
+    (is_general || open(server, NO_WINDOW).is_ok_and(|window| window.supports_visual(visual))).into()
 }
 
 pub unsafe fn get_physical_device_surface_support(
@@ -161,6 +190,8 @@ pub unsafe fn create_swapchain(
     allocator: Allocator,
     out: &mut vk::SwapchainKHR,
 ) -> Result {
+    // It is retired even if there comes no new one.
+    info.old_swapchain.optional().inspect(|old| old.swapchain.retire());
     let image = vk::ImageCreateInfo::default()
         .image_type(vk::ImageType::TYPE_2D)
         .format(info.image_format)
@@ -215,22 +246,33 @@ pub unsafe fn wait_for_present(device: vk::Device, swapchain: vk::SwapchainKHR, 
     swapchain.get().swapchain.wait_for(monitor(device), id, timeout)
 }
 
+/// Has the queue wait for a presentation's semaphores, or waits here if an image is shown from this thread.
+unsafe fn wait_to_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
+    let semaphores = slice(info.p_wait_semaphores, info.wait_semaphore_count);
+    let swapchains = slice(info.p_swapchains, info.swapchain_count);
+    if !swapchains.iter().any(|owner| owner.get().swapchain.presents_on_host()) {
+        return super::synchronization::queue_wait(queue, semaphores);
+    }
+    // A program that gives no semaphore may count on the order of the queue, as it can on other drivers.
+    if semaphores.is_empty() {
+        return queue.get().wait_while_running();
+    }
+    semaphores.iter().try_for_each(|semaphore| semaphore.get().wait_on_host(&queue.get().monitor))
+}
+
 pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
     let (count, mut outcome) = (info.swapchain_count, Ok(()));
-    super::synchronization::queue_wait(queue, slice(info.p_wait_semaphores, info.wait_semaphore_count))?;
+    wait_to_present(queue, info)?;
     let ids = slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count);
     let modes = slice(find_or_default::<vk::SwapchainPresentModeInfoEXT>(info.p_next).p_present_modes, count);
     let fences = slice(find_or_default::<vk::SwapchainPresentFenceInfoEXT>(info.p_next).p_fences, count);
     for (place, (owner, &index)) in
         slice(info.p_swapchains, count).iter().zip(slice(info.p_image_indices, count)).enumerate()
     {
-        let presentation = Presentation {
-            index,
-            id: ids.get(place).copied().unwrap_or(0),
-            mode: modes.get(place).copied(),
-            fence: fences.get(place).and_then(|fence| fence.optional()).map(Fence::signal),
-        };
-        let result = owner.get().swapchain.present(queue.get(), presentation);
+        let presentation =
+            Presentation { index, id: ids.get(place).copied().unwrap_or(0), mode: modes.get(place).copied() };
+        let fence = fences.get(place).and_then(|fence| fence.optional());
+        let result = owner.get().swapchain.present(queue.get(), presentation, fence);
         if let Some(out) = slice_mut(info.p_results, count).get_mut(place) {
             *out = result.err().unwrap_or(vk::Result::SUCCESS);
         }

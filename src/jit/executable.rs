@@ -1,22 +1,86 @@
-//! Executable memory, and calling into it. No page is ever writable and executable at once.
+//! Executable memory, and calling into it.
+//!
+//! No page is ever writable and executable at once: a mapping is filled, sealed, and never changed again. So routines
+//! share pages only by being copied together into a new mapping, which they can be since they are position-independent.
 
 use super::{Code, Context};
-use std::io;
+use std::sync::Arc;
+use std::{fmt, io};
 
 type Entry = unsafe extern "C" fn(*const u8, *mut u8, *const Context, *const u32, u32) -> u32;
 
-/// A routine that can run. Dropping it frees its code.
+const PAGE_BYTES: usize = 4096;
+/// Of each routine in a mapping: a cache line, which is more than the constants in its text need.
+const ALIGNMENT: usize = 64;
+
+/// Why the system gives no executable memory.
+#[derive(Debug)]
+pub struct Refusal(io::Error);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let cause = match self.0.kind() {
+            io::ErrorKind::PermissionDenied => {
+                "a security policy forbids executable memory, which compiled shaders need. Look for systemd's \
+                 MemoryDenyWriteExecute, SELinux's execmem or a seccomp filter"
+            }
+            _ => "there is no executable memory left. Look at the limits on memory, and at vm.max_map_count",
+        };
+        write!(out, "{cause}: {}", self.0)
+    }
+}
+
+/// Finds out whether routines could run, before there is one.
+pub fn try_executable_memory() -> Result<(), Refusal> {
+    Mapping::new(PAGE_BYTES, |_| {}).map(drop)
+}
+
+/// Sealed pages of machine code.
+struct Mapping {
+    start: *mut u8,
+    length: usize,
+}
+
+// SAFETY: the pages are read-only from `new` until `drop`, and belong to this value alone.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    fn new(length: usize, fill: impl FnOnce(&mut [u8])) -> Result<Mapping, Refusal> {
+        let writable = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: a new anonymous mapping touches no existing memory.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), length, writable, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(Refusal(io::Error::last_os_error()));
+        }
+        let mapping = Mapping { start: start.cast(), length };
+        // SAFETY: the mapping is `length` bytes long, and nothing else refers to it yet.
+        let status = unsafe {
+            fill(std::slice::from_raw_parts_mut(mapping.start, length));
+            libc::mprotect(start, length, libc::PROT_READ | libc::PROT_EXEC)
+        };
+        if status == 0 { Ok(mapping) } else { Err(Refusal(io::Error::last_os_error())) }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping from `new`. A call borrows an `Executable` that holds it, so none is running.
+        unsafe { libc::munmap(self.start.cast(), self.length) };
+    }
+}
+
+/// A routine that can run. Its code is freed with the last routine of its mapping.
 pub struct Executable {
-    text: *mut libc::c_void,
+    /// The address of the text.
+    address: usize,
     length: usize,
     data: Vec<u32>,
     frame_bytes: u32,
+    _mapping: Arc<Mapping>,
 }
-
-// SAFETY: the mapping is read-only from `new` until `drop`, and belongs to this value alone.
-unsafe impl Send for Executable {}
-// SAFETY: as above.
-unsafe impl Sync for Executable {}
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -27,40 +91,56 @@ struct CacheLine([u8; 64]);
 pub struct Frame(Vec<CacheLine>);
 
 impl Executable {
-    pub fn new(code: &Code) -> io::Result<Executable> {
-        let (length, writable) = (code.text.len(), libc::PROT_READ | libc::PROT_WRITE);
-        // SAFETY: a new anonymous mapping touches no existing memory.
-        let text = unsafe {
-            libc::mmap(std::ptr::null_mut(), length, writable, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
-        };
-        if text == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
+    /// A routine with pages of its own.
+    pub fn new(code: &Code) -> Result<Executable, Refusal> {
+        Ok(Executable::together(std::slice::from_ref(code))?.remove(0))
+    }
+
+    /// Routines that follow each other in one mapping.
+    pub fn together(codes: &[Code]) -> Result<Vec<Executable>, Refusal> {
+        let mut offsets = Vec::with_capacity(codes.len());
+        let mut length = 0;
+        for code in codes {
+            offsets.push(length);
+            length += code.text.len().next_multiple_of(ALIGNMENT);
         }
-        let executable = Executable { text, length, data: code.data.clone(), frame_bytes: code.frame_bytes };
-        // SAFETY: the mapping is `length` bytes long, and nothing else refers to it yet.
-        let status = unsafe {
-            std::ptr::copy_nonoverlapping(code.text.as_ptr(), text.cast(), length);
-            libc::mprotect(text, length, libc::PROT_READ | libc::PROT_EXEC)
-        };
-        if status == 0 { Ok(executable) } else { Err(io::Error::last_os_error()) }
+        let mapping = Arc::new(Mapping::new(length, |bytes| {
+            for (code, &offset) in codes.iter().zip(&offsets) {
+                bytes[offset..][..code.text.len()].copy_from_slice(&code.text);
+            }
+        })?);
+        let executables = codes.iter().zip(offsets).map(|(code, offset)| Executable {
+            address: mapping.start.expose_provenance() + offset,
+            length: code.text.len(),
+            data: code.data.clone(),
+            frame_bytes: code.frame_bytes,
+            _mapping: mapping.clone(),
+        });
+        Ok(executables.collect())
     }
 
     pub fn address(&self) -> usize {
-        self.text as usize
+        self.address
     }
 
     pub fn text(&self) -> &[u8] {
-        // SAFETY: the mapping is readable and lives as long as `self`.
-        unsafe { std::slice::from_raw_parts(self.text.cast(), self.length) }
+        // SAFETY: the text lies in the mapping, which is readable and lives as long as `self`.
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), self.length) }
     }
 
     pub fn code(&self) -> Code {
         Code { text: self.text().to_vec(), data: self.data.clone(), frame_bytes: self.frame_bytes }
     }
 
-    /// The memory that the routine occupies.
-    pub fn bytes(&self) -> usize {
-        self.length.next_multiple_of(4096) + 4 * self.data.len()
+    /// The memory that these routines occupy, if they have a mapping to themselves.
+    pub fn bytes_of<'a>(routines: impl IntoIterator<Item = &'a Executable>) -> usize {
+        let mut text = 0;
+        let mut rest = 0;
+        for routine in routines {
+            text += routine.length.next_multiple_of(ALIGNMENT);
+            rest += size_of::<Executable>() + size_of_val(&routine.data[..]);
+        }
+        text.next_multiple_of(PAGE_BYTES) + rest
     }
 
     /// Runs the routine from its start if `resume` is 0, or else from where it suspended and returned that number.
@@ -77,15 +157,8 @@ impl Executable {
         // SAFETY: the text starts with a function of this signature, the frame is large enough, and the caller
         // answers for the rest.
         unsafe {
-            let entry = std::mem::transmute::<*mut libc::c_void, Entry>(self.text);
+            let entry = std::mem::transmute::<*const u8, Entry>(self.text().as_ptr());
             entry(arguments.cast(), frame.0.as_mut_ptr().cast(), context, self.data.as_ptr(), resume)
         }
-    }
-}
-
-impl Drop for Executable {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping from `new`, and a call borrows `self`, so none is running.
-        unsafe { libc::munmap(self.text, self.length) };
     }
 }

@@ -9,7 +9,7 @@ mod executable;
 mod tests;
 mod x86;
 
-pub use executable::{Executable, Frame};
+pub use executable::{Executable, Frame, try_executable_memory};
 
 use crate::ir::Function;
 use crate::settings::{CpuLevel, SETTINGS, Tier};
@@ -39,6 +39,15 @@ pub struct Context {
 pub struct Target {
     pub wide: bool,
     pub level: CpuLevel,
+}
+
+/// The name of an instruction set that all generated code needs and this CPU lacks.
+pub fn missing_instruction_set() -> Option<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    if !std::arch::is_x86_feature_detected!("sse4.1") {
+        return Some("SSE4.1");
+    }
+    None
 }
 
 pub fn target() -> Target {

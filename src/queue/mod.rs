@@ -5,6 +5,7 @@ mod indirect;
 mod monitor;
 mod observer;
 mod primitives;
+mod sleepers;
 
 pub use monitor::{FOREVER, Monitor};
 pub use primitives::{Fence, Semaphore};
@@ -12,6 +13,7 @@ pub use primitives::{Fence, Semaphore};
 use crate::log::fault;
 use crate::object::Result;
 use crate::object::command::Recording;
+use crate::os::threads::{self, Cpus, Process};
 use crate::render;
 use crate::resource::Payload;
 use ash::vk;
@@ -29,6 +31,8 @@ pub enum Step {
     Signal(Arc<Payload>, u64),
     /// Signals a binary semaphore.
     Increment(Arc<Payload>),
+    /// Takes one from a count of signals that have yet to run.
+    CountDown(Arc<AtomicU64>),
     Call(Box<dyn FnOnce() + Send>),
 }
 
@@ -58,9 +62,9 @@ pub fn timestamp() -> u64 {
 }
 
 impl Queue {
-    pub fn new() -> Queue {
+    pub fn new(cpus: Cpus) -> Queue {
         Queue {
-            monitor: Arc::new(Monitor::new()),
+            monitor: Arc::new(Monitor::new(cpus)),
             thread: Mutex::new(None),
             submitted: AtomicU64::new(0),
             completed: Arc::default(),
@@ -87,16 +91,32 @@ impl Queue {
         self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted)
     }
 
+    /// Waits until the queue is idle, or cannot go on without a signal from outside.
+    pub fn wait_while_running(&self) -> Result {
+        let submitted = self.submissions();
+        self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted || self.monitor.is_stalled())
+    }
+
     fn start(&self) -> Result<Thread> {
-        let ((sender, receiver), monitor, completed) = (mpsc::channel(), self.monitor.clone(), self.completed.clone());
-        let thread =
-            std::thread::Builder::new().name("vkiln-queue".into()).stack_size(render::WORKER_STACK).spawn(move || {
-                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
-                    fault!("the device is lost: {}", panic_message(&*panic));
-                }
-                monitor.lose();
-            });
-        Ok((sender, thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?))
+        let (sender, receiver) = mpsc::channel();
+        let monitor = self.monitor.clone();
+        let completed = self.completed.clone();
+        let body = move || {
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
+                fault!("the device is lost: {}", panic_message(&*panic));
+            }
+            monitor.lose();
+        };
+        match threads::spawn("vkiln-queue".into(), render::WORKER_STACK, &self.monitor.engine.cpus, body) {
+            Ok(thread) => {
+                self.monitor.owner.get_or_init(Process::current);
+                Ok((sender, thread))
+            }
+            Err(error) => {
+                fault!("cannot start the queue's thread: {error}");
+                Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY)
+            }
+        }
     }
 }
 
@@ -124,6 +144,10 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                 }
                 Step::Signal(payload, value) => monitor.raise(&payload, value),
                 Step::Increment(payload) => monitor.increment(&payload),
+                Step::CountDown(count) => {
+                    count.fetch_sub(1, Ordering::Release);
+                    monitor.announce();
+                }
                 Step::Call(call) => call(),
             }
         }
@@ -136,6 +160,10 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
 impl Drop for Queue {
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.thread.get_mut().take() {
+            if self.monitor.is_inherited() {
+                // There is no thread to tell or to join, and it may have held the channel's lock.
+                return std::mem::forget((sender, thread));
+            }
             // Work may still wait for something that can no longer come.
             if self.completed.load(Ordering::Acquire) < self.submissions() {
                 self.monitor.lose();

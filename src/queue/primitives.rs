@@ -1,9 +1,11 @@
 //! Fences and semaphores: a permanent payload, and a temporarily imported one that stands in for it.
 
-use super::Step;
+use super::{FOREVER, Monitor, Step};
+use crate::object::Result;
 use crate::resource::Payload;
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 struct Payloads {
     permanent: Option<Arc<Payload>>,
@@ -55,15 +57,17 @@ impl Fence {
 pub struct Semaphore {
     is_timeline: bool,
     payloads: Mutex<Payloads>,
+    /// Without a payload: how many signals have been submitted and have not run. Only the host waits for that.
+    pending_signals: Arc<AtomicU64>,
 }
 
 impl Semaphore {
     pub fn binary(payload: Option<Payload>) -> Semaphore {
-        Semaphore { is_timeline: false, payloads: Payloads::new(payload) }
+        Semaphore { is_timeline: false, payloads: Payloads::new(payload), pending_signals: Arc::default() }
     }
 
     pub fn timeline(payload: Payload) -> Semaphore {
-        Semaphore { is_timeline: true, payloads: Payloads::new(Some(payload)) }
+        Semaphore { is_timeline: true, payloads: Payloads::new(Some(payload)), pending_signals: Arc::default() }
     }
 
     pub fn payload(&self) -> Option<Arc<Payload>> {
@@ -86,8 +90,23 @@ impl Semaphore {
         self.begin_wait(value).map(|(payload, value)| Step::Wait(payload, value))
     }
 
-    pub fn signal(&self, value: u64) -> Option<Step> {
-        self.payload()
-            .map(|payload| if self.is_timeline { Step::Signal(payload, value) } else { Step::Increment(payload) })
+    /// Waits for a binary semaphore on the calling thread, and not for what was submitted after its signal.
+    pub fn wait_on_host(&self, monitor: &Monitor) -> Result {
+        match self.begin_wait(0) {
+            Some(wait) => monitor.wait_for_values(FOREVER, &[wait], true),
+            None => monitor.wait(FOREVER, || self.pending_signals.load(Ordering::Acquire) == 0),
+        }
+    }
+
+    /// The step must be submitted.
+    pub fn signal(&self, value: u64) -> Step {
+        match self.payload() {
+            Some(payload) if self.is_timeline => Step::Signal(payload, value),
+            Some(payload) => Step::Increment(payload),
+            None => {
+                self.pending_signals.fetch_add(1, Ordering::Relaxed);
+                Step::CountDown(self.pending_signals.clone())
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::{front::FrontScratch, placement::Placement, quads::QuadList, tile::Tile};
 use crate::jit::Frame;
 use crate::log::{fault, info};
+use crate::os::threads::{self, Cpus, Process};
 use crate::routine::coverage::Outlines;
 use crate::routine::{Program, Routines, Worker};
 use crate::settings::SETTINGS;
@@ -45,11 +46,15 @@ struct Pool {
     workers: rayon::ThreadPool,
     threads: Vec<JoinHandle<()>>,
     placement: Placement,
+    /// The process that has the threads.
+    owner: Process,
 }
 
 #[derive(Default)]
 pub struct Engine {
     pub(super) routines: Arc<Routines>,
+    /// Where the device's threads run.
+    pub cpus: Cpus,
     pool: OnceLock<Option<Pool>>,
     scratch: Mutex<Vec<Box<Scratch>>>,
     has_named_culprit: AtomicBool,
@@ -90,12 +95,11 @@ impl Numbers {
 
 impl Pool {
     /// The calling thread is a worker too, so this has one fewer.
-    fn new() -> Option<Pool> {
+    fn new(cpus: &Cpus) -> Option<Pool> {
         let mut threads = Vec::new();
         let spawn = |worker: rayon::ThreadBuilder| {
-            let builder =
-                thread::Builder::new().name(format!("vkiln-worker-{}", worker.index())).stack_size(WORKER_STACK);
-            builder.spawn(|| worker.run()).map(|thread| threads.push(thread))
+            let name = format!("vkiln-worker-{}", worker.index());
+            threads::spawn(name, WORKER_STACK, cpus, || worker.run()).map(|thread| threads.push(thread))
         };
         let builder =
             rayon::ThreadPoolBuilder::new().num_threads(SETTINGS.threads - 1).start_handler(|_| prepare_thread());
@@ -104,13 +108,20 @@ impl Pool {
             .build()
             .inspect_err(|error| fault!("cannot start workers, so one thread does it all: {error}"));
         info!("{}", crate::jit::describe());
-        Some(Pool { workers: workers.ok()?, threads, placement: Placement::new() })
+        Some(Pool { workers: workers.ok()?, threads, placement: Placement::new(), owner: Process::current() })
     }
 }
 
 impl Engine {
-    pub fn new() -> Engine {
-        Engine::default()
+    pub fn new(cpus: Cpus) -> Engine {
+        let mut engine = Engine::default();
+        engine.cpus = cpus;
+        engine
+    }
+
+    /// The workers, unless they cannot be started or were left behind by a fork.
+    fn pool(&self) -> Option<&Pool> {
+        self.pool.get_or_init(|| Pool::new(&self.cpus)).as_ref().filter(|pool| pool.owner.is_current())
     }
 
     /// Runs `work` on this thread and on each worker that wakes before the numbers are gone. None is waited for to wake.
@@ -128,7 +139,8 @@ impl Engine {
             panic: Mutex::new(None),
         });
         for _ in 1..threads.min(count) {
-            let (Some(pool), numbers) = (self.pool.get_or_init(Pool::new), numbers.clone()) else { break };
+            let Some(pool) = self.pool() else { break };
+            let numbers = numbers.clone();
             pool.placement.make_room(&pool.threads);
             pool.workers.spawn(move || numbers.join());
         }
@@ -196,9 +208,13 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        if let Some(Some(Pool { workers, threads, .. })) = self.pool.take() {
-            drop(workers);
-            threads.into_iter().for_each(|thread| _ = thread.join());
+        let Some(Some(pool)) = self.pool.take() else { return };
+        if !pool.owner.is_current() {
+            return std::mem::forget(pool);
+        }
+        drop(pool.workers);
+        for thread in pool.threads {
+            _ = thread.join();
         }
     }
 }

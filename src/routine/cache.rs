@@ -1,19 +1,21 @@
 //! The routine cache: bounded in bytes, and compiling each key once however many threads ask.
 
+mod resident;
+
 use super::disk::DiskCache;
-use super::{Key, hash};
+use super::{Key, RoutineStore, hash};
 use crate::jit::{Code, Executable, target};
 use crate::log::{self, info};
+use crate::os::files::without_signals;
 use crate::record;
 use crate::settings::Topic;
 use crate::stats::STATS;
 use parking_lot::Mutex;
+use resident::Resident;
 use rustc_hash::FxHashMap;
 use std::io::Write;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-
-const MAX_BYTES: usize = 64 << 20;
 
 /// A key, and its code once that has been asked for. Holding it keeps the code alive.
 pub struct Routine<K> {
@@ -40,22 +42,11 @@ type Slot = Arc<OnceLock<Arc<Executable>>>;
 
 #[derive(Default)]
 struct Entries {
-    /// Each with the time of its last use.
-    slots: FxHashMap<u128, (Slot, u64)>,
-    clock: u64,
+    resident: Resident,
+    /// The routines that are being compiled or loaded.
+    awaited: FxHashMap<u128, Slot>,
     /// The pipeline cache of the latest shader. Routines without a shader of their own join it.
-    store: std::sync::Weak<super::RoutineStore>,
-    bytes: usize,
-}
-
-impl Entries {
-    /// Drops the less recently used half.
-    fn evict(&mut self) {
-        let mut times: Vec<u64> = self.slots.values().map(|&(_, time)| time).collect();
-        let median = *times.select_nth_unstable(self.slots.len() / 2).1;
-        self.slots.retain(|_, (slot, time)| *time > median || slot.get().is_none());
-        self.bytes = self.slots.values().filter_map(|(slot, _)| slot.get()).map(|executable| executable.bytes()).sum();
-    }
+    store: std::sync::Weak<RoutineStore>,
 }
 
 #[derive(Default)]
@@ -69,45 +60,50 @@ pub struct Routines {
 impl Routines {
     fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
         let hash = hash(&(env!("VKILN_BUILD_ID"), target(), K::KIND, key));
-        let (slot, store) = {
-            let entries = &mut *self.entries.lock();
-            if let Some(shader) = key.shader() {
-                entries.store = shader.program.store.clone();
-            }
-            entries.clock += 1;
-            let (slot, time) = entries.slots.entry(hash).or_default();
-            *time = entries.clock;
-            (slot.clone(), entries.store.upgrade())
-        };
+        let mut entries = self.entries.lock();
+        if let Some(shader) = key.shader() {
+            entries.store = shader.program.store.clone();
+        }
+        let store = entries.store.upgrade();
         let mut is_new = false;
-        let executable = slot.get_or_init(|| {
-            is_new = true;
-            let stored =
-                store.as_ref().and_then(|store| store.get(hash)).or_else(|| self.disk.read(hash).map(Arc::new));
-            STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
-            STATS.routine_cache_hits.fetch_add(stored.is_some().into(), Relaxed);
-            let code = stored.unwrap_or_else(|| {
-                let code = compile(key);
-                self.disk.write(hash, &code);
-                Arc::new(code)
-            });
-            let executable = Executable::new(&code)
-                .unwrap_or_else(|error| panic!("executable memory is denied or exhausted: {error}"));
-            announce(K::KIND, hash, &executable);
-            Arc::new(executable)
-        });
-        if is_new {
-            key.shader().inspect(|shader| shader.program.count_variant());
-            let entries = &mut *self.entries.lock();
-            entries.bytes += executable.bytes();
-            if entries.bytes > MAX_BYTES {
-                entries.evict();
+        let executable = match entries.resident.get(hash) {
+            Some(executable) => {
+                drop(entries);
+                executable
             }
-        } else {
+            None => {
+                let slot = entries.awaited.entry(hash).or_default().clone();
+                drop(entries);
+                let executable = slot.get_or_init(|| {
+                    is_new = true;
+                    self.bring_in(key, hash, store.as_deref())
+                });
+                executable.clone()
+            }
+        };
+        if !is_new {
             STATS.routine_cache_hits.fetch_add(1, Relaxed);
         }
         store.inspect(|store| store.add(hash, || executable.code()));
-        executable.clone()
+        executable
+    }
+
+    /// Loads or compiles a routine, and makes it resident.
+    fn bring_in<K: Key>(&self, key: &K, hash: u128, store: Option<&RoutineStore>) -> Arc<Executable> {
+        let stored = store.and_then(|store| store.get(hash)).or_else(|| self.disk.read(hash).map(Arc::new));
+        STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
+        STATS.routine_cache_hits.fetch_add(stored.is_some().into(), Relaxed);
+        let code = stored.unwrap_or_else(|| {
+            let code = compile(key);
+            self.disk.write(hash, &code);
+            Arc::new(code)
+        });
+        let executable = Arc::new(Executable::new(&code).unwrap_or_else(|refusal| panic!("{refusal}")));
+        announce(K::KIND, hash, &executable);
+        let mut entries = self.entries.lock();
+        entries.awaited.remove(&hash);
+        entries.resident.insert(K::KIND, hash, executable.clone(), announce);
+        executable
     }
 }
 
@@ -141,7 +137,7 @@ fn announce(kind: &str, hash: u128, executable: &Executable) {
             format!("{:x} {:x} vkiln_{}_{:08x}\n", executable.address(), executable.text().len(), kind, hash as u32);
         let map =
             std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
-        if let Err(error) = map.and_then(|mut map| map.write_all(line.as_bytes())) {
+        if let Err(error) = map.and_then(|mut map| without_signals(|| map.write_all(line.as_bytes()))) {
             log::fault!("cannot write the perf map: {error}");
         }
     }

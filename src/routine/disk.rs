@@ -1,25 +1,51 @@
 //! The disk cache: one file for each routine, named by its key. Whatever goes wrong, it is only a miss.
+//!
+//! Readers take no lock, since a file appears whole, by a rename. Writers take turns by a lock on the directory, and
+//! keep a ledger of its size, so that a write costs the same however many files there are.
+
+mod ledger;
+mod listing;
 
 use super::store;
 use crate::jit::Code;
+use crate::os::files::without_signals;
 use crate::settings::SETTINGS;
-use std::fs::{self, DirBuilder, File};
+use ledger::Ledger;
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// How long a writer waits for its turn. The lock's holder may be stopped in a debugger.
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_RETRY_PERIOD: Duration = Duration::from_micros(200);
+/// Where a routine is written before it gets its name. As there is only one, what a killed writer leaves there is
+/// cleared by the next.
+const TEMPORARY_NAME: &str = "00000000000000000000000000000000.tmp";
 
 #[derive(Default)]
 pub struct DiskCache {
-    /// Bytes written since the last pruning.
-    written: AtomicU64,
+    /// Set from a wait for the lock that was in vain, until the lock is free again.
+    is_impatient: AtomicBool,
 }
 
 fn path(directory: &Path, key: u128) -> PathBuf {
     directory.join(format!("{key:032x}.routine"))
+}
+
+/// A writer's turn.
+struct Turn {
+    directory: File,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Closing would not do, since a child that was forked meanwhile has the directory open too.
+        _ = self.directory.unlock();
+    }
 }
 
 impl DiskCache {
@@ -36,47 +62,43 @@ impl DiskCache {
     }
 
     pub fn write(&self, key: u128, code: &Code) {
-        let Some(directory) = &SETTINGS.cache else { return };
-        let record = store::encode(key, code);
-        let write = || -> io::Result<()> {
-            DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
-            let mut file =
-                tempfile::Builder::new().prefix(&format!("{key:032x}.")).suffix(".tmp").tempfile_in(directory)?;
-            file.write_all(&record)?;
-            Ok(file.persist(path(directory, key)).map(drop)?)
-        };
-        if write().is_ok() && self.written.fetch_add(record.len() as u64, Relaxed) > SETTINGS.cache_bytes / 8 {
-            self.prune();
+        if let Some(directory) = &SETTINGS.cache {
+            _ = without_signals(|| self.add(directory, key, &store::encode(key, code)));
         }
     }
 
-    /// Removes the oldest files of ours until the rest fit the limit.
-    fn prune(&self) {
-        let Some(directory) = SETTINGS.cache.as_ref().filter(|_| self.written.swap(0, Relaxed) != 0) else { return };
-        let is_ours = |name: &str| {
-            let keyed = name
-                .split_once('.')
-                .is_some_and(|(key, _)| key.len() == 32 && key.bytes().all(|byte| byte.is_ascii_hexdigit()));
-            keyed && (name.ends_with(".routine") || name.ends_with(".tmp"))
-        };
-        let describe = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok().filter(|_| entry.file_name().to_str().is_some_and(is_ours))?;
-            Some((std::cmp::Reverse(metadata.modified().ok()?), metadata.len(), entry.path()))
-        };
-        let mut files: Vec<_> = fs::read_dir(directory).into_iter().flatten().flatten().filter_map(describe).collect();
-        files.sort_unstable();
-        let mut total = 0;
-        for (_, bytes, path) in files {
-            total += bytes;
-            if total > SETTINGS.cache_bytes {
-                _ = fs::remove_file(path);
+    fn add(&self, directory: &Path, key: u128, record: &[u8]) -> io::Result<()> {
+        let turn = self.wait_for_turn(directory)?;
+        let mut ledger = Ledger::open(directory, &turn.directory)?;
+        let temporary = directory.join(TEMPORARY_NAME);
+        _ = fs::remove_file(&temporary);
+        let written = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&temporary)
+            .and_then(|mut file| file.write_all(record))
+            .and_then(|()| fs::rename(&temporary, path(directory, key)));
+        match written {
+            Ok(()) => ledger.add(record.len() as u64),
+            Err(_) => _ = fs::remove_file(&temporary),
+        }
+        ledger.settle(SETTINGS.cache_bytes)
+    }
+
+    fn wait_for_turn(&self, path: &Path) -> io::Result<Turn> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let directory = File::open(path)?;
+        let start = Instant::now();
+        // On a file system without locks, writers may spoil each other's file, which its checksum then shows.
+        while let Err(TryLockError::WouldBlock) = directory.try_lock() {
+            if self.is_impatient.load(Relaxed) || start.elapsed() > LOCK_PATIENCE {
+                self.is_impatient.store(true, Relaxed);
+                return Err(io::ErrorKind::TimedOut.into());
             }
+            std::thread::sleep(LOCK_RETRY_PERIOD);
         }
-    }
-}
-
-impl Drop for DiskCache {
-    fn drop(&mut self) {
-        self.prune();
+        self.is_impatient.store(false, Relaxed);
+        Ok(Turn { directory })
     }
 }

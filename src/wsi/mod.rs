@@ -1,7 +1,10 @@
-//! Surfaces and swapchains. Presenting is a step on the queue that hands an image to the window system.
+//! Surfaces and swapchains. Presenting hands an image to the window system: as a step on the queue, or on Wayland
+//! from the calling thread.
 
+mod occupancy;
 mod surface;
 mod swapchain;
+mod visual;
 mod wayland;
 mod x11;
 mod xcb;

@@ -1,5 +1,6 @@
 //! What each kind of surface can show.
 
+use super::occupancy::{self, Occupancy, WindowId};
 use super::{WaylandSurface, Window};
 use crate::object::Result;
 use crate::object::limits::MAX_EXTENT;
@@ -17,12 +18,33 @@ pub enum Surface {
     Wayland(WaylandSurface),
 }
 
+impl Drop for Surface {
+    fn drop(&mut self) {
+        occupancy::forget_surface(self.address());
+    }
+}
+
 impl Surface {
+    /// A surface stays in its place for as long as it has a handle.
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    /// Takes the window for a new swapchain.
+    pub(super) fn occupy(&self) -> Result<Occupancy> {
+        let window = match self {
+            Surface::Headless => WindowId::Headless(self.address()),
+            Surface::X11(window) => window.identity(),
+            Surface::Wayland(surface) => surface.identity(),
+        };
+        Occupancy::take(window, self.address())
+    }
+
     /// Nothing, if the swapchain decides.
     fn extent(&self) -> Result<Option<vk::Extent2D>> {
         match self {
             Surface::Headless => Ok(None),
-            Surface::X11(window) => Ok(Some(window.geometry()?.0)),
+            Surface::X11(window) => Ok(Some(window.extent()?)),
             Surface::Wayland(surface) => surface.check().map(|()| None),
         }
     }

@@ -1,8 +1,9 @@
 //! A swapchain's images, and their way from the application to the window and back.
 
+use super::occupancy::Occupancy;
 use super::{Surface, wayland, x11};
 use crate::object::Result;
-use crate::queue::{FOREVER, Monitor, Queue, Step};
+use crate::queue::{FOREVER, Fence, Monitor, Queue, Step};
 use crate::record;
 use crate::resource::{DeviceMemory, Image, ImageInfo};
 use ash::vk;
@@ -19,6 +20,7 @@ enum Output {
 
 pub struct Swapchain {
     output: Output,
+    occupancy: Occupancy,
     pub images: Vec<(Arc<Image>, DeviceMemory)>,
     free: Mutex<VecDeque<u32>>,
     mode: Mutex<vk::PresentModeKHR>,
@@ -35,14 +37,13 @@ pub struct Presentation {
     pub id: u64,
     /// The mode from this presentation on.
     pub mode: Option<vk::PresentModeKHR>,
-    /// The step that signals the present fence.
-    pub fence: Option<Step>,
 }
 
 impl Swapchain {
     pub fn new(surface: &Surface, image: ImageInfo, info: &vk::SwapchainCreateInfoKHR) -> Result<Swapchain> {
-        // An X server reads the images where they are, if it can.
-        let allocate = if matches!(surface, Surface::X11(_)) { DeviceMemory::exportable } else { DeviceMemory::new };
+        let occupancy = surface.occupy()?;
+        let is_opaque = info.composite_alpha == vk::CompositeAlphaFlagsKHR::OPAQUE;
+        let allocate = if matches!(surface, Surface::X11(_)) { x11::allocate } else { DeviceMemory::new };
         let images = (0..info.min_image_count).map(|_| {
             let (image, memory) = (Image::new(image)?, allocate(image.size())?);
             image.bind(None, memory.span);
@@ -51,21 +52,29 @@ impl Swapchain {
         let images: Vec<_> = images.collect::<Result<_>>()?;
         let output = match surface {
             Surface::Headless => Output::Nowhere,
-            Surface::X11(window) => Output::X11(x11::Output::new(*window, images.iter().map(|image| &image.1))?),
+            Surface::X11(window) => {
+                let memories = images.iter().map(|(_, memory)| memory);
+                Output::X11(x11::Output::new(*window, memories, info.image_extent, is_opaque)?)
+            }
             Surface::Wayland(surface) => {
-                let is_opaque = info.composite_alpha == vk::CompositeAlphaFlagsKHR::OPAQUE;
                 Output::Wayland(Box::new(Mutex::new(wayland::Output::new(surface, is_opaque)?)))
             }
         };
         record::expect_frames();
         Ok(Swapchain {
             output,
+            occupancy,
             images,
             free: Mutex::new((0..info.min_image_count).collect()),
             mode: Mutex::new(info.present_mode),
             presented: AtomicU64::new(0),
             status: Mutex::new(Ok(())),
         })
+    }
+
+    /// Leaves the window to another swapchain. Images that have been acquired can still be presented.
+    pub fn retire(&self) {
+        self.occupancy.end();
     }
 
     fn status(&self) -> Result {
@@ -99,19 +108,27 @@ impl Swapchain {
         _ = monitor.wait(FOREVER, || Arc::strong_count(self) == 1);
     }
 
+    /// Whether `present` shows the image itself, so that its caller has to wait for the semaphores first. A Wayland
+    /// commit also applies the application's own requests on the surface, so it belongs inside `vkQueuePresentKHR`.
+    pub fn presents_on_host(&self) -> bool {
+        matches!(self.output, Output::Wayland(_))
+    }
+
     /// The fence is signalled even if the window is out of date or lost.
-    pub fn present(self: &Arc<Self>, queue: &Queue, mut presentation: Presentation) -> Result {
-        let (swapchain, fence) = (self.clone(), presentation.fence.take());
-        let show = Step::Call(Box::new(move || swapchain.show(presentation)));
-        queue.submit([show].into_iter().chain(fence).collect())?;
-        if matches!(self.output, Output::Wayland(_)) {
-            // A commit also applies the application's own requests on the surface, so it belongs inside this call.
-            queue.wait_idle()?;
+    pub fn present(self: &Arc<Self>, queue: &Queue, presentation: Presentation, fence: Option<&Fence>) -> Result {
+        if self.presents_on_host() {
+            self.show(presentation);
+            fence.inspect(|fence| fence.payload().raise(1));
+            queue.monitor.announce();
+        } else {
+            let swapchain = self.clone();
+            let show = Step::Call(Box::new(move || swapchain.show(presentation)));
+            queue.submit([show].into_iter().chain(fence.map(Fence::signal)).collect())?;
         }
         self.status()
     }
 
-    fn show(&self, Presentation { index, id, mode, .. }: Presentation) {
+    fn show(&self, Presentation { index, id, mode }: Presentation) {
         let image = self.images[index as usize].0.surface(0, 0);
         let _span = record::frame(image);
         if let Some(mode) = mode {

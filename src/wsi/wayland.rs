@@ -3,6 +3,7 @@
 //!
 //! A compositor may keep a buffer for as long as it shows it. So images are copied, and never wait for one.
 
+use super::occupancy::WindowId;
 use crate::log::{fault, info};
 use crate::object::Result;
 use crate::resource::{DeviceMemory, Surface};
@@ -41,6 +42,10 @@ impl WaylandSurface {
     /// Both objects must live for as long as this value and its swapchains do.
     pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> WaylandSurface {
         WaylandSurface { display, surface }
+    }
+
+    pub(super) fn identity(&self) -> WindowId {
+        WindowId::Wayland(self.surface.addr())
     }
 
     fn connect(&self) -> Connection {

@@ -2,10 +2,12 @@
 //!
 //! Every request is a checked one. An error of another would reach the application, and Xlib ends the process for it.
 
-use super::xcb::{BRIDGE, Connection, Cookie, SHM, Shm, XCB, Xcb};
+use super::occupancy::WindowId;
+use super::visual::{Conversion, Visual};
+use super::xcb::{BRIDGE, Connection, Cookie, SHM, Setup, Shm, XCB, Xcb};
 use crate::log::{fault, info};
 use crate::object::Result;
-use crate::resource::{DeviceMemory, Surface};
+use crate::resource::{DeviceMemory, Span, Surface};
 use ash::vk;
 use std::ffi::c_void;
 use std::os::fd::IntoRawFd;
@@ -46,24 +48,68 @@ impl Window {
         unsafe { Window::of_xcb((bridge.XGetXCBConnection)(display), id) }
     }
 
-    /// The size and the depth. The server has carried out all earlier requests by then.
-    pub fn geometry(&self) -> Result<(vk::Extent2D, u8)> {
+    /// The server has carried out all earlier requests when this returns.
+    pub fn extent(&self) -> Result<vk::Extent2D> {
         // SAFETY: the connection is open. The reply and the error are null, or ours to free.
         unsafe {
             let (cookie, mut error) = ((self.xcb.xcb_get_geometry)(self.connection, self.id), null_mut());
             let reply = (self.xcb.xcb_get_geometry_reply)(self.connection, cookie, &mut error);
-            let geometry = reply
-                .as_ref()
-                .map(|reply| (vk::Extent2D { width: reply.width.into(), height: reply.height.into() }, reply.depth));
+            let extent =
+                reply.as_ref().map(|reply| vk::Extent2D { width: reply.width.into(), height: reply.height.into() });
             libc::free(reply.cast());
             libc::free(error);
-            geometry.ok_or(vk::Result::ERROR_SURFACE_LOST_KHR)
+            extent.ok_or(vk::Result::ERROR_SURFACE_LOST_KHR)
         }
     }
 
-    /// Whether its pixels take 32 bits, as those of a swapchain do.
+    /// The window's visual, if a swapchain can be shown in it.
+    fn visual(&self) -> Result<Option<Visual>> {
+        // SAFETY: the connection is open. The reply and the error are null, or ours to free.
+        let id = unsafe {
+            let (cookie, mut error) = ((self.xcb.xcb_get_window_attributes)(self.connection, self.id), null_mut());
+            let reply = (self.xcb.xcb_get_window_attributes_reply)(self.connection, cookie, &mut error);
+            let id = reply.as_ref().map(|reply| reply.visual);
+            libc::free(reply.cast());
+            libc::free(error);
+            id.ok_or(vk::Result::ERROR_SURFACE_LOST_KHR)?
+        };
+        Ok(Visual::find(self.setup(), id))
+    }
+
+    /// Empty if the connection has failed.
+    fn setup(&self) -> &[u8] {
+        // SAFETY: the connection is open, and keeps the whole setup unchanged, which is as long as it says.
+        unsafe {
+            let setup = (self.xcb.xcb_get_setup)(self.connection);
+            if setup.is_null() {
+                return &[];
+            }
+            std::slice::from_raw_parts(setup.cast(), size_of::<Setup>() + 4 * usize::from((*setup).length))
+        }
+    }
+
     pub fn is_supported(&self) -> Result<bool> {
-        Ok(matches!(self.geometry()?.1, 24 | 32))
+        Ok(self.visual()?.is_some())
+    }
+
+    /// Whether a window on the same server would be supported if it had this visual.
+    pub fn supports_visual(&self, id: u32) -> bool {
+        Visual::find(self.setup(), id).is_some()
+    }
+
+    /// A server is known by its socket's address, and by its process, as a later server may take the same address.
+    pub(super) fn identity(&self) -> WindowId {
+        let mut address = [0u8; size_of::<libc::sockaddr_storage>()];
+        let mut credentials = [0u8; size_of::<libc::ucred>()];
+        // SAFETY: the connection is open, and each call is told how much room it has.
+        unsafe {
+            let socket = (self.xcb.xcb_get_file_descriptor)(self.connection);
+            let mut room = address.len() as libc::socklen_t;
+            libc::getpeername(socket, address.as_mut_ptr().cast(), &mut room);
+            room = credentials.len() as libc::socklen_t;
+            libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_PEERCRED, credentials.as_mut_ptr().cast(), &mut room);
+        }
+        WindowId::X11 { server: [&address[..], &credentials].concat(), window: self.id }
     }
 
     fn succeeds(&self, request: Cookie) -> bool {
@@ -112,18 +158,73 @@ impl Window {
     }
 }
 
+/// Memory that the server can read in place, if the host's limits on files allow that.
+pub fn allocate(size: u64) -> Result<DeviceMemory> {
+    DeviceMemory::exportable(size).or_else(|_| DeviceMemory::new(size))
+}
+
+/// Pixels as the window's visual has them.
+#[derive(Clone, Copy)]
+struct Picture {
+    bytes: Span,
+    width: u16,
+    height: u16,
+    row_bytes: u64,
+    /// With those that only pad the row, and fall outside the window.
+    row_pixels: u16,
+}
+
+/// Where an image is converted. The image itself must stay as it is, since the application may read it again.
+struct Staging {
+    conversion: Conversion,
+    memory: DeviceMemory,
+    row_bytes: usize,
+}
+
+impl Staging {
+    fn convert(&self, image: Surface) -> Picture {
+        let [width, height, _] = image.extent;
+        let mut source = vec![0; 4 * width as usize];
+        let mut target = vec![0; self.row_bytes];
+        for y in 0..height {
+            image.span.from(image.offset([0, y, 0], 0)).read_bytes(&mut source);
+            self.conversion.convert_row(&source, &mut target);
+            self.memory.span.from(u64::from(y) * self.row_bytes as u64).write_bytes(&target);
+        }
+        let [width, height] = [width as u16, height as u16];
+        Picture { bytes: self.memory.span, width, height, row_bytes: self.row_bytes as u64, row_pixels: width }
+    }
+}
+
 /// What a swapchain keeps in the server.
 pub struct Output {
     window: Window,
     depth: u8,
     context: u32,
-    /// For each image, if the server shares its memory.
+    /// Absent if the visual takes the images as they are.
+    staging: Option<Staging>,
+    /// For the staging memory or else for each image, if the server shares it.
     segments: Vec<Option<(&'static Shm, u32)>>,
 }
 
 impl Output {
-    pub fn new<'a>(window: Window, images: impl Iterator<Item = &'a DeviceMemory>) -> Result<Output> {
-        let (Window { xcb, connection, id }, depth) = (window, window.geometry()?.1);
+    pub fn new<'a>(
+        window: Window,
+        images: impl Iterator<Item = &'a DeviceMemory>,
+        extent: vk::Extent2D,
+        is_opaque: bool,
+    ) -> Result<Output> {
+        let Some(visual) = window.visual()? else {
+            fault!("cannot show an X11 window whose visual is neither TrueColor nor DirectColor");
+            return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+        };
+        let mut staging = None;
+        if let Some(conversion) = visual.conversion(is_opaque) {
+            let row_bytes = visual.row_bytes(extent.width);
+            let memory = allocate(row_bytes as u64 * u64::from(extent.height))?;
+            staging = Some(Staging { conversion, memory, row_bytes });
+        }
+        let Window { xcb, connection, id } = window;
         // SAFETY: the connection is open, and an empty mask reads no values.
         let (context, request) = unsafe {
             let context = (xcb.xcb_generate_id)(connection);
@@ -133,47 +234,73 @@ impl Output {
             return Err(vk::Result::ERROR_SURFACE_LOST_KHR);
         }
         let shm = window.shared_memory();
-        let segments: Vec<_> = images.map(|memory| Some((shm?, window.attach(shm?, memory)?))).collect();
+        let share = |memory: &DeviceMemory| Some((shm?, window.attach(shm?, memory)?));
+        let segments = match &staging {
+            Some(staging) => vec![share(&staging.memory)],
+            None => images.map(share).collect(),
+        };
         info!("presenting to X11 {} MIT-SHM", if segments.iter().all(Option::is_some) { "with" } else { "without" });
-        Ok(Output { window, depth, context, segments })
+        Ok(Output { window, depth: visual.depth, context, staging, segments })
     }
 
     /// The server is done with the image when this returns.
     pub fn show(&self, index: usize, image: Surface) -> Result {
-        match self.segments[index] {
-            Some((shm, segment)) => self.put_segment(shm, segment, image),
-            None => self.put_rows(image),
-        }
         let [width, height, _] = image.extent;
-        let fits = self.window.geometry()?.0 == vk::Extent2D { width, height };
+        let (picture, segment) = match &self.staging {
+            Some(staging) => (staging.convert(image), self.segments[0]),
+            None => {
+                let picture = Picture {
+                    bytes: image.span,
+                    width: width as u16,
+                    height: height as u16,
+                    row_bytes: image.row_pitch,
+                    row_pixels: (image.row_pitch / 4) as u16,
+                };
+                (picture, self.segments[index])
+            }
+        };
+        match segment {
+            Some((shm, segment)) => self.put_segment(shm, segment, picture),
+            None => self.put_rows(picture),
+        }
+        let fits = self.window.extent()? == vk::Extent2D { width, height };
         if fits { Ok(()) } else { Err(vk::Result::ERROR_OUT_OF_DATE_KHR) }
     }
 
-    fn put_segment(&self, shm: &Shm, segment: u32, image: Surface) {
+    fn put_segment(&self, shm: &Shm, segment: u32, Picture { width, height, row_pixels, .. }: Picture) {
         let Output { window: Window { connection, id, .. }, depth, context, .. } = *self;
-        let ([width, height, _], pitch) = (image.extent.map(|size| size as u16), (image.row_pitch / 4) as u16);
         // SAFETY: the connection is open.
         self.window.ignore(unsafe {
             (shm.xcb_shm_put_image_checked)(
-                connection, id, context, pitch, height, 0, 0, width, height, 0, 0, depth, Z_PIXMAP, 0, segment, 0,
+                connection, id, context, row_pixels, height, 0, 0, width, height, 0, 0, depth, Z_PIXMAP, 0, segment, 0,
             )
         });
     }
 
-    fn put_rows(&self, image: Surface) {
+    fn put_rows(&self, Picture { bytes, height, row_bytes, row_pixels, .. }: Picture) {
         let Output { window: Window { xcb, connection, id }, depth, context, .. } = *self;
         // SAFETY: the connection is open.
         let limit = 4 * u64::from(unsafe { (xcb.xcb_get_maximum_request_length)(connection) });
-        let (step, height) = ((limit.saturating_sub(REQUEST_HEADER_BYTES) / image.row_pitch).max(1), image.extent[1]);
+        let step = (limit.saturating_sub(REQUEST_HEADER_BYTES) / row_bytes).max(1);
         for y in (0..height).step_by(step as usize) {
-            // The padding of rows is sent as pixels, which fall outside the window.
-            let (rows, columns) = (step.min((height - y).into()), (image.row_pitch / 4) as u16);
-            let band = image.span.slice(image.offset([0, y, 0], 0), rows * image.row_pitch);
-            let (rows, y, length, bytes) = (rows as u16, y as i16, band.len() as u32, band.pointer());
+            let rows = step.min((height - y).into());
+            let band = bytes.slice(u64::from(y) * row_bytes, rows * row_bytes);
+            let (length, start) = (band.len() as u32, band.pointer());
             // SAFETY: the connection is open, and the request reads only the bytes of `band`.
             self.window.ignore(unsafe {
                 (xcb.xcb_put_image_checked)(
-                    connection, Z_PIXMAP, id, context, columns, rows, 0, y, 0, depth, length, bytes,
+                    connection,
+                    Z_PIXMAP,
+                    id,
+                    context,
+                    row_pixels,
+                    rows as u16,
+                    0,
+                    y as i16,
+                    0,
+                    depth,
+                    length,
+                    start,
                 )
             });
         }

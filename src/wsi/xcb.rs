@@ -26,6 +26,21 @@ pub struct Extension {
     pub present: u8,
 }
 
+/// The start of an `xcb_get_window_attributes_reply_t`.
+#[repr(C)]
+pub struct Attributes {
+    _header: [u32; 2],
+    pub visual: u32,
+}
+
+/// The start of an `xcb_setup_t`.
+#[repr(C)]
+pub struct Setup {
+    _status_and_version: [u16; 3],
+    /// How many words of four bytes follow.
+    pub length: u16,
+}
+
 macro_rules! library {
     ($name:ident, $static:ident, $file:literal { $($function:ident($($argument:ty),*) -> $result:ty;)* }) => {
         pub struct $name {
@@ -46,6 +61,9 @@ macro_rules! library {
 library!(Xcb, XCB, "libxcb.so.1" {
     xcb_get_geometry(Connection, u32) -> Cookie;
     xcb_get_geometry_reply(Connection, Cookie, *mut *mut c_void) -> *mut Geometry;
+    xcb_get_window_attributes(Connection, u32) -> Cookie;
+    xcb_get_window_attributes_reply(Connection, Cookie, *mut *mut c_void) -> *mut Attributes;
+    xcb_get_setup(Connection) -> *const Setup;
     xcb_query_extension(Connection, u16, *const c_char) -> Cookie;
     xcb_query_extension_reply(Connection, Cookie, *mut *mut c_void) -> *mut Extension;
     xcb_generate_id(Connection) -> u32;

@@ -5,6 +5,9 @@ use crate::scene;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+const HOUR: Duration = Duration::from_secs(3600);
 
 fn entries(directory: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = directory.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -105,7 +108,102 @@ fn old_entries_make_way_when_the_cache_is_over_its_size() {
     }
     let process = process.env("VKILN_CACHE_DIR", directory.path()).env("VKILN_CACHE_SIZE", "2");
     process.run("");
-    let size: u64 = entries(directory.path()).iter().map(|path| path.metadata().unwrap().len()).sum();
+    let size = size(directory.path());
     assert!(size <= 2 << 20, "the cache holds {size} bytes");
     assert_eq!(process.run("").compiled(), 0);
+}
+
+fn size(directory: &Path) -> u64 {
+    entries(directory).iter().map(|path| path.metadata().unwrap().len()).sum()
+}
+
+/// A file as another process would have left it.
+fn plant(directory: &Path, name: &str, bytes: u64, age: Duration) -> PathBuf {
+    let path = directory.join(name);
+    let file = fs::File::create(&path).unwrap();
+    file.set_len(bytes).unwrap();
+    file.set_modified(SystemTime::now() - age).unwrap();
+    path
+}
+
+fn plant_routines(directory: &Path, keys: std::ops::Range<u32>, bytes: u64) {
+    for key in keys {
+        plant(directory, &format!("{key:032x}.routine"), bytes, HOUR);
+    }
+}
+
+/// Runs as many routines as the input's second number says, which differ for each first number.
+fn run_routines(input: &[u8]) -> Vec<u8> {
+    let [series, count]: [u32; 2] = bytemuck::pod_read_unaligned(input);
+    let gpu = Gpu::unvalidated();
+    let words = gpu.buffer(&[0u32; 64]);
+    let set = gpu.set(&[words.storage()]);
+    let code = Kernel::new("uint", "return value;").declare("layout(constant_id = 0) const uint value = 0;").spirv(64);
+    for value in (series << 16..).take(count as usize) {
+        let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions { constants: &[value], ..Default::default() });
+        gpu.run(|commands| commands.dispatch(&pipeline.unwrap(), &set, [1; 3]));
+        assert_eq!(words.read(), [value; 64]);
+    }
+    Vec::new()
+}
+
+#[test]
+fn processes_that_each_add_little_keep_the_limit_together() {
+    let process = child(run_routines);
+    let directory = temporary_directory();
+    plant_routines(directory.path(), 0..255, 4 << 10);
+    let process = &process.env("VKILN_CACHE_DIR", directory.path()).env("VKILN_CACHE_SIZE", "1");
+    std::thread::scope(|scope| {
+        for series in 0..6u32 {
+            scope.spawn(move || process.run(bytes(&[series, 10])));
+        }
+    });
+    assert!((3 << 18..=1 << 20).contains(&size(directory.path())), "{} bytes", size(directory.path()));
+    assert_eq!(process.run(bytes(&[0u32, 10])).compiled(), 0, "the new ones stay");
+}
+
+#[test]
+fn many_files_that_others_add_count_towards_the_limit() {
+    let process = child(run_routines);
+    let directory = temporary_directory();
+    let process = process.env("VKILN_CACHE_DIR", directory.path()).env("VKILN_CACHE_SIZE", "2");
+    process.run(bytes(&[0u32, 1]));
+    plant_routines(directory.path(), 0..3000, 1 << 10);
+    process.run(bytes(&[1u32, 1]));
+    assert!((1 << 20..=2 << 20).contains(&size(directory.path())), "{} bytes", size(directory.path()));
+
+    for damage in [&[][..], &[0xff; 32]] {
+        fs::write(directory.path().join("vkiln-ledger"), damage).unwrap();
+        plant_routines(directory.path(), 0..3000, 1 << 10);
+        assert_eq!(process.run(bytes(&[2 + damage.len() as u32, 1])).compiled(), 1);
+        assert!(size(directory.path()) <= 2 << 20);
+    }
+}
+
+#[test]
+fn temporary_files_of_killed_processes_are_cleared_and_no_others() {
+    let process = child(run_routines);
+    let directory = temporary_directory();
+    let key = "5".repeat(32);
+    let killed = [
+        plant(directory.path(), &format!("{key}.a1B2c3.tmp"), 100, HOUR),
+        plant(directory.path(), &format!("{}.tmp", "0".repeat(32)), 100, Duration::ZERO),
+    ];
+    let others = [
+        plant(directory.path(), &format!("{key}.d4E5f6.tmp"), 100, Duration::ZERO),
+        plant(directory.path(), "notes.tmp", 100, HOUR),
+    ];
+    process.env("VKILN_CACHE_DIR", directory.path()).run(bytes(&[0u32, 1]));
+    assert_eq!(killed.map(|path| path.exists()), [false; 2]);
+    assert_eq!(others.map(|path| path.exists()), [true; 2]);
+}
+
+#[test]
+fn a_writer_that_is_stopped_in_its_turn_does_not_stop_the_others() {
+    let process = child(run_routines);
+    let directory = temporary_directory();
+    let turn = fs::File::open(directory.path()).unwrap();
+    turn.lock().unwrap();
+    assert_eq!(process.env("VKILN_CACHE_DIR", directory.path()).run(bytes(&[0u32, 3])).compiled(), 3);
+    assert_eq!(entries(directory.path()).len(), 0);
 }

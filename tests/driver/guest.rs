@@ -1,5 +1,8 @@
 //! The driver as a guest in someone else's process.
 
+mod limits;
+mod threads;
+
 use crate::harness::*;
 use crate::scene;
 use std::fs;
@@ -31,7 +34,7 @@ fn cycle() {
 /// Runs `body` in a fork that then calls `exit`, and gives its wait status.
 fn forked(body: impl FnOnce()) -> i32 {
     let mut status = -1;
-    // SAFETY: the only other thread is the test runner's, which waits for this one and holds no lock.
+    // SAFETY: the test runner's thread waits for this one and holds no lock, and the driver allows a fork.
     unsafe {
         let process = libc::fork();
         if process == 0 {
@@ -72,6 +75,37 @@ fn a_fork_after_teardown_can_use_the_driver() {
     let process = child(|_| {
         cycle();
         bytes(&[forked(cycle)])
+    });
+    assert_eq!(process.run("").output, [0; 4]);
+}
+
+#[test]
+fn a_fork_loses_a_device_that_has_worked_and_can_make_its_own() {
+    let process = child(|_| {
+        let draw = |gpu: &Gpu| gpu.picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN);
+        let mut inherited = Some(Gpu::unvalidated());
+        draw(inherited.as_ref().unwrap());
+        let status = forked(|| {
+            let gpu = inherited.take().unwrap();
+            let fence = gpu.fence();
+            assert_eq!(vulkan!(gpu.queue_submit(gpu.queue, &[], fence)), Err(vk::Result::ERROR_DEVICE_LOST));
+            assert_eq!(gpu.wait(fence), Err(vk::Result::ERROR_DEVICE_LOST));
+            drop(gpu);
+            cycle();
+        });
+        draw(inherited.as_ref().unwrap());
+        bytes(&[status])
+    });
+    let outcome = process.run("");
+    assert_eq!(outcome.output, [0; 4], "{}", outcome.stderr);
+    outcome.expect_message(&["device is lost", "fork"]);
+}
+
+#[test]
+fn a_fork_can_use_a_device_that_has_not_worked_yet() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        bytes(&[forked(|| gpu.picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN))])
     });
     assert_eq!(process.run("").output, [0; 4]);
 }

@@ -56,7 +56,17 @@ pub struct Presenter<'gpu> {
 }
 
 impl<'gpu> Presenter<'gpu> {
-    pub fn new(gpu: &'gpu Gpu, surface: vk::SurfaceKHR, [width, height]: [u32; 2], old: Option<&Self>) -> Self {
+    pub fn new(gpu: &'gpu Gpu, surface: vk::SurfaceKHR, size: [u32; 2], old: Option<&Self>) -> Self {
+        Self::try_new(gpu, surface, size, old, vk::CompositeAlphaFlagsKHR::OPAQUE).unwrap()
+    }
+
+    pub fn try_new(
+        gpu: &'gpu Gpu,
+        surface: vk::SurfaceKHR,
+        [width, height]: [u32; 2],
+        old: Option<&Self>,
+        alpha: vk::CompositeAlphaFlagsKHR,
+    ) -> VkResult<Self> {
         let format = vk::Format::B8G8R8A8_UNORM;
         let mut modes = vk::SwapchainPresentModesCreateInfoEXT::default()
             .present_modes(&[vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX]);
@@ -66,18 +76,18 @@ impl<'gpu> Presenter<'gpu> {
             .image_format(format)
             .image_extent(vk::Extent2D { width, height })
             .image_array_layers(1)
-            .image_usage(vk::ImageUsageFlags::TRANSFER_DST)
+            .image_usage(vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::TRANSFER_SRC)
             .pre_transform(vk::SurfaceTransformFlagsKHR::IDENTITY)
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
+            .composite_alpha(alpha)
             .present_mode(vk::PresentModeKHR::FIFO)
             .old_swapchain(old.map_or(vk::SwapchainKHR::null(), |old| old.handle))
             .push_next(&mut modes);
         let api = khr::swapchain::Device::new(&gpu.instance, gpu);
-        let (handle, owner) = (vulkan!(api.create_swapchain(&info, None)).unwrap(), api.clone());
+        let (handle, owner) = (vulkan!(api.create_swapchain(&info, None))?, api.clone());
         gpu.defer(move |_| vulkan!(owner.destroy_swapchain(handle, None)));
         let image = |handle| Image { handle, view: vk::ImageView::null(), info: image_2d(format, width, height) };
         let images = vulkan!(api.get_swapchain_images(handle)).unwrap().into_iter().map(image).collect();
-        Self { gpu, api, handle, images }
+        Ok(Self { gpu, api, handle, images })
     }
 
     pub fn acquire(&self, timeout: u64) -> VkResult<u32> {
@@ -113,6 +123,13 @@ impl<'gpu> Presenter<'gpu> {
         result.map(drop)
     }
 
+    /// Presents once `semaphores` are signalled, and waits for nothing itself.
+    pub fn present_after(&self, index: u32, semaphores: &[vk::Semaphore]) -> VkResult<()> {
+        let (swapchains, indices) = ([self.handle], [index]);
+        let info = vk::PresentInfoKHR::default().swapchains(&swapchains).image_indices(&indices);
+        vulkan!(self.api.queue_present(self.gpu.queue, &info.wait_semaphores(semaphores))).map(drop)
+    }
+
     pub fn wait(&self, id: u64, timeout: u64) -> VkResult<()> {
         let api = khr::present_wait::Device::new(&self.gpu.instance, self.gpu);
         vulkan!(api.wait_for_present(self.handle, id, timeout))
@@ -123,6 +140,41 @@ impl<'gpu> Presenter<'gpu> {
         self.present(self.paint(frame)?, frame.into(), vk::PresentModeKHR::FIFO)?;
         self.wait(frame.into(), PATIENCE)
     }
+}
+
+/// A second swapchain is refused until the first has been retired or destroyed. The surfaces are of one window, and the
+/// device is unvalidated.
+pub fn expect_one_swapchain_at_a_time(gpu: &Gpu, surfaces: [vk::SurfaceKHR; 2], size: [u32; 2]) {
+    let refusal = |surface| Presenter::try_new(gpu, surface, size, None, vk::CompositeAlphaFlagsKHR::OPAQUE).err();
+    let in_use = Some(vk::Result::ERROR_NATIVE_WINDOW_IN_USE_KHR);
+    gpu.scope(|| {
+        let first = Presenter::new(gpu, surfaces[0], size, None);
+        assert_eq!(surfaces.map(refusal), [in_use; 2]);
+        first.show(1).unwrap();
+        gpu.scope(|| {
+            Presenter::new(gpu, surfaces[0], size, Some(&first));
+            assert_eq!(surfaces.map(refusal), [in_use; 2]);
+        });
+        assert_eq!(refusal(surfaces[1]), None, "the first is retired, and the second destroyed");
+    });
+    Presenter::new(gpu, surfaces[1], size, None).show(2).unwrap();
+}
+
+pub fn unvalidated_presenting_gpu() -> Gpu {
+    Gpu::with(Options { presenting: true, unvalidated: true, ..Default::default() })
+}
+
+/// Lowers `RLIMIT_FSIZE` for a while. It holds for the whole process, which should therefore be a child.
+pub fn with_file_size_limit<T>(bytes: u64, body: impl FnOnce() -> T) -> T {
+    let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call writes only `usual`.
+    assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut usual) }, 0);
+    // SAFETY: the call only reads the limit.
+    let set = |limit| assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+    set(libc::rlimit { rlim_cur: bytes, ..usual });
+    let result = body();
+    set(usual);
+    result
 }
 
 /// A display server's process, which ends when this is dropped.

@@ -103,3 +103,10 @@ fn a_present_mode_is_compatible_with_itself_first_and_has_no_scaling() {
         assert_eq!(room, [mode]);
     }
 }
+
+#[test]
+fn a_headless_surface_takes_one_swapchain_at_a_time() {
+    let gpu = unvalidated_presenting_gpu();
+    Presenter::new(&gpu, headless_surface(&gpu), [8, 8], None);
+    expect_one_swapchain_at_a_time(&gpu, [headless_surface(&gpu); 2], [8, 8]);
+}

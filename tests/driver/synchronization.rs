@@ -4,7 +4,7 @@ use crate::harness::*;
 
 const ALL_COMMANDS: vk::PipelineStageFlags = vk::PipelineStageFlags::ALL_COMMANDS;
 
-fn semaphore(gpu: &Gpu, kind: vk::SemaphoreType) -> vk::Semaphore {
+pub fn semaphore(gpu: &Gpu, kind: vk::SemaphoreType) -> vk::Semaphore {
     let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(kind);
     let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
     gpu.own(vulkan!(gpu.create_semaphore(&info, None)), ash::Device::destroy_semaphore)

@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use crate::presenter::*;
+use crate::synchronization::semaphore;
 use ash::khr;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
@@ -152,4 +153,63 @@ fn a_surface_that_is_never_shown_does_not_stop_its_program() {
     let gpu = presenting_gpu();
     let presenter = Presenter::new(&gpu, desktop.vulkan_surface(&gpu), [16, 16], None);
     (1..=6).for_each(|frame| assert_eq!(presenter.show(frame), Ok(())));
+}
+
+#[test]
+fn a_wayland_window_takes_one_swapchain_at_a_time() {
+    let desktop = Desktop::start(false);
+    let gpu = unvalidated_presenting_gpu();
+    expect_one_swapchain_at_a_time(&gpu, [0; 2].map(|_| desktop.vulkan_surface(&gpu)), [16, 16]);
+}
+
+#[test]
+fn a_presentation_waits_for_its_own_semaphore_and_not_for_later_work() {
+    let size = [64, 32];
+    let desktop = Desktop::start(true);
+    let gpu = presenting_gpu();
+    let presenter = Presenter::new(&gpu, desktop.vulkan_surface(&gpu), size, None);
+    let [rendered, gate] = [vk::SemaphoreType::BINARY, vk::SemaphoreType::TIMELINE].map(|kind| semaphore(&gpu, kind));
+    let device = &gpu.device;
+    let open_gate = |value| {
+        vulkan!(device.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(gate).value(value))).unwrap()
+    };
+    for (frame, semaphores) in [(1, &[rendered][..]), (2, &[])] {
+        // The image starts as another frame, which shows if the presentation overtakes the slow work and the copy.
+        let index = presenter.paint(0).unwrap();
+        let image = &presenter.images[index as usize];
+        let texels = gpu.buffer(&grid(size[0], size[1], |x, y| {
+            let [red, green, blue] = pattern(frame, x, y);
+            [blue, green, red, 0]
+        }));
+        let ballast = gpu.buffer(&vec![0u32; 1 << 20]);
+        let work = [gpu.record(|commands| {
+            for value in 0..100 {
+                vulkan!(gpu.cmd_fill_buffer(commands.handle, ballast.handle, 0, vk::WHOLE_SIZE, value));
+                commands.barrier();
+            }
+            commands.transition(image, vk::ImageLayout::PRESENT_SRC_KHR, GENERAL);
+            let region = image.region(image.level(0));
+            vulkan!(gpu.cmd_copy_buffer_to_image(commands.handle, texels.handle, image.handle, GENERAL, &[region]));
+            commands.transition(image, GENERAL, vk::ImageLayout::PRESENT_SRC_KHR);
+        })];
+        let (gates, values) = ([gate], [frame.into()]);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&values);
+        let later = vk::SubmitInfo::default().wait_semaphores(&gates);
+        let later = later.wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]).push_next(&mut values);
+        let first = vk::SubmitInfo::default().command_buffers(&work).signal_semaphores(semaphores);
+        vulkan!(gpu.queue_submit(gpu.queue, &[first, later], vk::Fence::null())).unwrap();
+
+        let (has_returned, returned) = std::sync::mpsc::channel();
+        std::thread::scope(|scope| {
+            let gatekeeper = scope.spawn(move || {
+                let outcome = returned.recv_timeout(Duration::from_secs(20));
+                open_gate(frame.into());
+                outcome
+            });
+            presenter.present_after(index, semaphores).unwrap();
+            _ = has_returned.send(());
+            assert_eq!(gatekeeper.join().unwrap(), Ok(()), "the presentation waited for later work");
+        });
+        desktop.expect_frame(frame, size);
+    }
 }

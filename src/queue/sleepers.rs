@@ -1,0 +1,83 @@
+//! The threads that wait on a device, each with its condition.
+//!
+//! Whoever changes something tests the conditions, and wakes only the threads whose wait is over. A test takes
+//! nanoseconds and a wake-up microseconds, so threads that wait for something else cost next to nothing.
+//!
+//! A wait is *external* if another process can end it, which nobody announces. The oldest such sleeper is the *lookout*:
+//! it wakes regularly and tests for all.
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use std::thread::{self, Thread};
+
+type Condition<'a> = &'a (dyn Fn() -> bool + Sync);
+
+struct Entry {
+    thread: Thread,
+    /// Valid for as long as the entry is listed.
+    is_done: Condition<'static>,
+    is_external: bool,
+}
+
+/// Oldest first. A thread has at most one entry.
+#[derive(Default)]
+pub struct Sleepers(Mutex<Vec<Entry>>);
+
+/// The calling thread's place among the sleepers.
+pub struct Sleeper<'a> {
+    sleepers: &'a Sleepers,
+    thread: Thread,
+    is_external: bool,
+}
+
+fn lookout(entries: &[Entry]) -> Option<&Thread> {
+    entries.iter().find(|entry| entry.is_external).map(|entry| &entry.thread)
+}
+
+impl Sleepers {
+    /// While `body` runs, the calling thread is unparked by each announcement that finds `is_done`.
+    pub fn with<T>(&self, is_done: Condition, is_external: bool, body: impl FnOnce(&Sleeper) -> T) -> T {
+        // SAFETY: the condition is only called under the lock, and `sleeper` takes the entry out under that lock before
+        // this function returns or unwinds.
+        let is_done = unsafe { std::mem::transmute::<Condition, Condition<'static>>(is_done) };
+        let sleeper = Sleeper { sleepers: self, thread: thread::current(), is_external };
+        self.0.lock().push(Entry { thread: sleeper.thread.clone(), is_done, is_external });
+        body(&sleeper)
+    }
+
+    pub fn wake_those_done(&self) {
+        self.wake(|entry| (entry.is_done)());
+    }
+
+    pub fn wake_all(&self) {
+        self.wake(|_| true);
+    }
+
+    fn wake(&self, is_chosen: impl Fn(&Entry) -> bool) {
+        // A thread that wakes takes the lock, so that is released first.
+        let chosen: SmallVec<[Thread; 4]> =
+            self.0.lock().iter().filter(|entry| is_chosen(entry)).map(|entry| entry.thread.clone()).collect();
+        for thread in chosen {
+            thread.unpark();
+        }
+    }
+}
+
+impl Sleeper<'_> {
+    pub fn is_lookout(&self) -> bool {
+        self.is_external && lookout(&self.sleepers.0.lock()).is_some_and(|lookout| lookout.id() == self.thread.id())
+    }
+}
+
+impl Drop for Sleeper<'_> {
+    fn drop(&mut self) {
+        let mut entries = self.sleepers.0.lock();
+        entries.retain(|entry| entry.thread.id() != self.thread.id());
+        // The lookout may be a new one, which has to learn of it.
+        if self.is_external
+            && let Some(lookout) = lookout(&entries)
+        {
+            lookout.unpark();
+        }
+    }
+}

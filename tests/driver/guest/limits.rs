@@ -1,0 +1,107 @@
+//! Limits and policies that the host sets for the process.
+
+use crate::harness::*;
+use crate::presenter::with_file_size_limit;
+use std::fs;
+
+#[test]
+fn a_file_size_limit_fails_writes_and_does_not_end_the_process() {
+    let process = child(|_| {
+        let code = Kernel::new("uint", "return i;").spirv(64);
+        std::sync::LazyLock::force(&LOADER);
+        with_file_size_limit(8, || {
+            let gpu = Gpu::unvalidated();
+            let words = gpu.buffer(&[0u32; 64]);
+            let set = gpu.set(&[words.storage()]);
+            let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions::default()).unwrap();
+            gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+            assert!(words.read().into_iter().eq(0..64));
+        });
+        vec![]
+    });
+    let cache = temporary_directory();
+    process.env("VKILN_CACHE_DIR", cache.path()).env("VKILN_STATS", "").run("");
+    for entry in cache.path().read_dir().unwrap() {
+        assert_eq!(entry.unwrap().path().extension(), None, "a part of a routine is left");
+    }
+}
+
+/// Refuses to make pages executable from now on, as systemd's `MemoryDenyWriteExecute` does.
+fn forbid_executable_memory() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, seccomp_data};
+    let step = |code: u32, k: u32, skipped_if_false: u8| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: skipped_if_false,
+        k,
+    };
+    let protection = std::mem::offset_of!(seccomp_data, args) + 2 * size_of::<u64>();
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, std::mem::offset_of!(seccomp_data, nr) as u32, 0),
+        step(BPF_JMP | BPF_JEQ, libc::SYS_mprotect as u32, 3),
+        step(BPF_LD | BPF_W | BPF_ABS, protection as u32, 0),
+        step(BPF_JMP | BPF_JSET, libc::PROT_EXEC as u32, 1),
+        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::EPERM as u32, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: the program is valid while the kernel copies it, and only makes a call fail.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &program), 0);
+    }
+}
+
+#[test]
+fn a_policy_against_executable_memory_is_named_when_the_device_is_refused() {
+    let process = child(|_| {
+        forbid_executable_memory();
+        let instance = create_instance(&[], &[]);
+        let physical = vulkan!(instance.enumerate_physical_devices()).unwrap()[0];
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let refusal = vulkan!(instance.create_device(physical, &info, None)).err();
+        assert_eq!(refusal, Some(vk::Result::ERROR_INITIALIZATION_FAILED));
+        vec![]
+    });
+    process.run("").expect_message(&["policy forbids executable memory"]);
+}
+
+/// The size of the executable mappings that have no file.
+fn generated_bytes() -> usize {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let size = |line: &str| {
+        let [range, "r-xp", _offset, _device, _inode] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return 0;
+        };
+        let (start, end) = range.split_once('-').unwrap();
+        usize::from_str_radix(end, 16).unwrap() - usize::from_str_radix(start, 16).unwrap()
+    };
+    maps.lines().map(size).sum()
+}
+
+#[test]
+fn small_routines_share_pages_which_end_with_their_device() {
+    const PIPELINES: u32 = 1000;
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        let words = gpu.buffer(&[0u32; 64]);
+        let set = gpu.set(&[words.storage()]);
+        let kernel = Kernel::new("uint", "return x + amount;");
+        let code = kernel.declare("layout(constant_id = 0) const uint amount = 0;").spirv(64);
+        let adding = |amount| {
+            gpu.try_compute(set.layout, &code, ComputeOptions { constants: &[amount], ..Default::default() }).unwrap()
+        };
+        let pipelines: Vec<_> = (1..=PIPELINES).map(adding).collect();
+        // The second round runs the routines where they have been moved to.
+        for _ in 0..2 {
+            gpu.run(|commands| pipelines.iter().for_each(|pipeline| commands.dispatch(pipeline, &set, [1; 3])));
+        }
+        assert_eq!(words.read(), [PIPELINES * (PIPELINES + 1); 64]);
+        assert!(generated_bytes() < PIPELINES as usize * 4096 * 3 / 4, "{} bytes of code", generated_bytes());
+        drop(gpu);
+        assert_eq!(generated_bytes(), 0);
+        vec![]
+    });
+    assert_eq!(process.env("VKILN_CACHE", "off").run("").compiled(), u64::from(PIPELINES));
+}

@@ -1,0 +1,147 @@
+//! What the driver's threads take over from the application's, and how the application's wait.
+
+use crate::harness::*;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// Enough workgroups to start the workers.
+fn dispatch(gpu: &Gpu) {
+    Kernel::new("uint", "return i;").expect(gpu, &[0u32; 64 * 256], |_, i| i as u32);
+}
+
+fn field(thread: &Path, name: &str) -> String {
+    let status = fs::read_to_string(thread.join("status")).unwrap();
+    status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap().trim().into()
+}
+
+/// Their directories in `/proc`.
+fn driver_threads() -> Vec<PathBuf> {
+    let threads = fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
+    threads.filter(|thread| field(thread, "Name").starts_with("vkiln-")).collect()
+}
+
+fn cpus(thread: &Path) -> BTreeSet<u32> {
+    let range = |text: &str| {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        first.parse().unwrap()..=last.parse().unwrap()
+    };
+    field(thread, "Cpus_allowed_list").split(',').flat_map(range).collect()
+}
+
+fn pin_this_thread() {
+    // SAFETY: all zeros is an empty set, and the call is given its size.
+    unsafe {
+        let mut one = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&one), &one), 0);
+    }
+}
+
+#[test]
+fn a_pinned_thread_gets_workers_on_all_of_the_process_s_cpus() {
+    let process = child(|is_pinned| {
+        let all = cpus(Path::new("/proc/self"));
+        let use_the_driver = || {
+            if is_pinned == [1] {
+                pin_this_thread();
+            }
+            let gpu = Gpu::unvalidated();
+            dispatch(&gpu);
+            assert_eq!(driver_threads().iter().flat_map(|thread| cpus(thread)).collect::<BTreeSet<_>>(), all);
+        };
+        std::thread::scope(|scope| _ = scope.spawn(use_the_driver));
+        vec![]
+    });
+    let workers = |is_pinned: u8| {
+        let messages = process.env("VKILN_LOG", "info").run([is_pinned]).stderr;
+        messages.lines().find(|line| line.contains(" worker")).map(String::from)
+    };
+    assert_eq!(workers(1), workers(0));
+}
+
+#[test]
+fn the_driver_s_threads_block_every_signal_but_those_of_faults() {
+    let process = child(|_| {
+        let blocked = |thread: &Path| u64::from_str_radix(&field(thread, "SigBlk"), 16).unwrap();
+        let own = blocked(Path::new("/proc/thread-self"));
+        let gpu = Gpu::unvalidated();
+        dispatch(&gpu);
+        assert_eq!(blocked(Path::new("/proc/thread-self")), own);
+        // A thread names itself once it runs.
+        while driver_threads().len() < 3 {
+            std::thread::yield_now();
+        }
+        let faults = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS];
+        let blockable = (1..32).chain(libc::SIGRTMIN()..=libc::SIGRTMAX());
+        for signal in blockable.filter(|&signal| signal != libc::SIGKILL && signal != libc::SIGSTOP) {
+            for thread in driver_threads() {
+                assert_eq!(blocked(&thread) >> (signal - 1) & 1 == 0, faults.contains(&signal), "signal {signal}");
+            }
+        }
+        vec![]
+    });
+    process.env("VKILN_THREADS", "3").run("");
+}
+
+#[test]
+fn a_thread_sleeps_through_submissions_that_it_does_not_wait_for() {
+    let gpu = Gpu::unvalidated();
+    let last = gpu.fence();
+    let device = &gpu.device;
+    let sleeps = || field(Path::new("/proc/thread-self"), "voluntary_ctxt_switches").parse::<u32>().unwrap();
+    std::thread::scope(|scope| {
+        let waiter = scope.spawn(|| {
+            let before = sleeps();
+            vulkan!(device.wait_for_fences(&[last], true, PATIENCE)).unwrap();
+            sleeps() - before
+        });
+        for _ in 0..200 {
+            gpu.run(|_| {});
+            std::thread::sleep(std::time::Duration::from_micros(100));
+        }
+        vulkan!(gpu.queue_submit(gpu.queue, &[], last)).unwrap();
+        let sleeps = waiter.join().unwrap();
+        assert!(sleeps < 20, "the waiter went to sleep {sleeps} times");
+    });
+}
+
+#[test]
+fn every_thread_that_waits_for_another_device_s_signal_gets_it() {
+    let (waiting, signalling) = (Gpu::new(), Gpu::new());
+    let opaque = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+    let [imported, exported] = [&waiting, &signalling].map(|gpu| {
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(opaque);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind).push_next(&mut export);
+        gpu.own(vulkan!(gpu.create_semaphore(&info, None)), ash::Device::destroy_semaphore)
+    });
+    let api = |gpu: &Gpu| ash::khr::external_semaphore_fd::Device::new(&gpu.instance, gpu);
+    let get = vk::SemaphoreGetFdInfoKHR::default().semaphore(exported).handle_type(opaque);
+    let fd = vulkan!(api(&signalling).get_semaphore_fd(&get)).unwrap();
+    let import = vk::ImportSemaphoreFdInfoKHR::default().semaphore(imported).handle_type(opaque).fd(fd);
+    vulkan!(api(&waiting).import_semaphore_fd(&import)).unwrap();
+
+    let device = &waiting.device;
+    let wait = |value| {
+        vulkan!(
+            device
+                .wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&[imported]).values(&[value]), u64::MAX)
+        )
+    };
+    std::thread::scope(|scope| {
+        // The first to wait, which looks out for the others, is neither the first nor the last to be done.
+        let mut waiters = [2, 1, 3].map(|value| {
+            let waiter = scope.spawn(move || wait(value));
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            (value, waiter)
+        });
+        waiters.sort_by_key(|&(value, _)| value);
+        for (value, waiter) in waiters {
+            assert!(!waiter.is_finished());
+            let signal = vk::SemaphoreSignalInfo::default().semaphore(exported).value(value);
+            vulkan!(signalling.signal_semaphore(&signal)).unwrap();
+            assert_eq!(waiter.join().unwrap(), Ok(()));
+        }
+    });
+}
