@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench vulkan -- [--only WORKLOAD] [MANIFEST...]`, where the manifest `vkiln` is this build's, and the default.
 
+mod compressed;
 mod desktop;
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of the harness")]
 #[path = "../../tests/harness/mod.rs"]

@@ -1,12 +1,12 @@
 //! What is timed. Each workload checks its result, and panics if it is wrong.
 
-use crate::desktop;
 use crate::harness::*;
+use crate::{compressed, desktop};
 use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
 
-pub const WORKLOADS: [(&str, Workload); 12] = [
+pub const WORKLOADS: [(&str, Workload); 17] = [
     ("fill", fill),
     ("geometry", geometry),
     ("lines", lines),
@@ -17,6 +17,11 @@ pub const WORKLOADS: [(&str, Workload); 12] = [
     ("tessellation", desktop::tessellation),
     ("geometry-shader", desktop::geometry_shader),
     ("compressed", desktop::compressed),
+    ("bc1", compressed::bc1),
+    ("bc5", compressed::bc5),
+    ("bc7", compressed::bc7),
+    ("etc2", compressed::etc2),
+    ("astc", compressed::astc),
     ("matrices", desktop::matrices),
     ("doubles", desktop::doubles),
 ];

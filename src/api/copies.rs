@@ -253,14 +253,7 @@ pub unsafe fn copy_image_to_image(device: vk::Device, info: &vk::CopyImageToImag
     )
 }
 
-pub unsafe fn transition_image_layout(
-    device: vk::Device,
-    count: u32,
-    infos: *const vk::HostImageLayoutTransitionInfoEXT,
-) -> Result {
-    let infos = slice(infos, count).iter();
-    run_on_host(
-        device,
-        infos.flat_map(|info| region::barrier(info.image.get(), info.subresource_range, info.old_layout)),
-    )
+/// All layouts are the same.
+pub unsafe fn transition_image_layout(_: vk::Device, _: u32, _: *const vk::HostImageLayoutTransitionInfoEXT) -> Result {
+    Ok(())
 }

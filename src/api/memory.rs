@@ -1,7 +1,8 @@
-//! Memory allocation. All memory is always mapped and coherent. Of its two types, the first is the faster and the
-//! second can back sparse resources too.
+//! Memory allocation. All memory is always mapped and coherent. Of its two types, the first can have huge pages, and
+//! the second is made for sparse resources. Memory of the first is converted if it is bound to one all the same.
 
 use super::prelude::*;
+use crate::os::mapping::{self, MAX_MAPPINGS};
 use crate::resource::{DeviceMemory, HEAP_SIZE, heap_usage};
 use std::os::fd::{BorrowedFd, IntoRawFd, OwnedFd};
 
@@ -33,8 +34,14 @@ pub unsafe fn get_physical_device_memory_properties2(
 
 /// Gives `import` a copy of a descriptor, because the application keeps its own unless the import succeeds.
 pub unsafe fn import_fd<T>(fd: i32, import: impl FnOnce(OwnedFd) -> Result<T>) -> Result<T> {
-    let copy = (fd >= 0).then(|| BorrowedFd::borrow_raw(fd).try_clone_to_owned().ok()).flatten();
-    import(copy.ok_or(INVALID_HANDLE)?).inspect(|_| _ = libc::close(fd))
+    if fd < 0 {
+        return Err(INVALID_HANDLE);
+    }
+    let copy = BorrowedFd::borrow_raw(fd).try_clone_to_owned().map_err(|error| {
+        fault!("cannot import the file descriptor {fd}: {}", mapping::cause(&error));
+        INVALID_HANDLE
+    })?;
+    import(copy).inspect(|_| _ = libc::close(fd))
 }
 
 pub unsafe fn allocate_memory(
@@ -44,15 +51,15 @@ pub unsafe fn allocate_memory(
     out: &mut vk::DeviceMemory,
 ) -> Result {
     let size = info.allocation_size;
+    let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
     if let Some(import) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|import| !import.handle_type.is_empty())
     {
-        return import_fd(import.fd, |fd| create(allocator, out, DeviceMemory::import(size, fd)?));
+        return import_fd(import.fd, |fd| create(allocator, out, DeviceMemory::import(size, fd, is_exported)?));
     }
-    let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
     let memory =
         match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
             Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
-            None if is_exported => DeviceMemory::exportable(size)?,
+            None if is_exported => DeviceMemory::opaque(size)?,
             None if info.memory_type_index == SPARSE_MEMORY_TYPE => DeviceMemory::remappable(size)?,
             None => DeviceMemory::new(size)?,
         };
@@ -67,6 +74,14 @@ pub unsafe fn map_memory(
     _: vk::MemoryMapFlags,
     out: &mut *mut u8,
 ) -> Result {
+    if !memory.get().expose() {
+        fault!(
+            "cannot map memory that was bound to a sparse resource when the process was close to its {} mappings \
+             (vm.max_map_count)",
+            *MAX_MAPPINGS
+        );
+        return Err(vk::Result::ERROR_MEMORY_MAP_FAILED);
+    }
     *out = memory.get().span.from(offset).pointer();
     Ok(())
 }

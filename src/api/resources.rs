@@ -157,11 +157,11 @@ pub unsafe fn get_device_image_subresource_layout(
 }
 
 fn requirements(size: u64, is_sparse: bool) -> vk::MemoryRequirements {
-    if is_sparse {
-        let size = size.next_multiple_of(SPARSE_BLOCK);
-        return vk::MemoryRequirements { size, alignment: SPARSE_BLOCK, memory_type_bits: 1 << SPARSE_MEMORY_TYPE };
-    }
-    vk::MemoryRequirements { size, alignment: MEMORY_ALIGNMENT, memory_type_bits: MEMORY_TYPE_BITS }
+    let (alignment, memory_type_bits) =
+        if is_sparse { (SPARSE_BLOCK, 1 << SPARSE_MEMORY_TYPE) } else { (MEMORY_ALIGNMENT, MEMORY_TYPE_BITS) };
+    // Programs rely on a size that is a multiple of the alignment, as it is on GPUs.
+    let size = size.checked_next_multiple_of(alignment).unwrap_or(size);
+    vk::MemoryRequirements { size, alignment, memory_type_bits }
 }
 
 unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2) {
@@ -175,8 +175,15 @@ fn buffer_requirements(buffer: &Buffer) -> vk::MemoryRequirements {
     requirements(buffer.size, buffer.sparse.is_some())
 }
 
-fn image_requirements(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> vk::MemoryRequirements {
-    let size = if image.is_disjoint() { image.plane_size(plane_of(image, aspect)) } else { image.size() };
+fn image_requirements(
+    image: &ImageInfo,
+    aspect: vk::ImageAspectFlags,
+    plane_size: impl Fn(usize) -> u64,
+) -> vk::MemoryRequirements {
+    let size = match image.is_disjoint() {
+        true => plane_size(plane_of(image, aspect)),
+        false => (0..image.format.plane_count()).map(plane_size).sum(),
+    };
     requirements(size, image.is_sparse())
 }
 
@@ -201,7 +208,7 @@ pub unsafe fn get_device_buffer_memory_requirements(
 }
 
 pub unsafe fn get_image_memory_requirements(_: vk::Device, image: vk::Image, out: &mut vk::MemoryRequirements) {
-    *out = image_requirements(&image.get().info, Default::default());
+    *out = image_requirements(&image.get().info, Default::default(), |plane| image.get().plane_size(plane));
 }
 
 pub unsafe fn get_image_memory_requirements2(
@@ -210,7 +217,8 @@ pub unsafe fn get_image_memory_requirements2(
     out: &mut vk::MemoryRequirements2,
 ) {
     let aspect = find_or_default::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next).plane_aspect;
-    write_requirements(image_requirements(&info.image.get().info, aspect), out);
+    let image = info.image.get();
+    write_requirements(image_requirements(&image.info, aspect, |plane| image.plane_size(plane)), out);
 }
 
 pub unsafe fn get_device_image_memory_requirements(
@@ -218,12 +226,20 @@ pub unsafe fn get_device_image_memory_requirements(
     info: &vk::DeviceImageMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
 ) {
-    let found = image_info(&*info.p_create_info).map(|image| image_requirements(&image, info.plane_aspect));
+    let found = image_info(&*info.p_create_info)
+        .map(|image| image_requirements(&image, info.plane_aspect, |plane| image.plane_size(plane)));
     write_requirements(found.unwrap_or_default(), out);
 }
 
+/// What a resource that is not sparse is bound to.
+unsafe fn memory_from(memory: vk::DeviceMemory, offset: u64) -> Span {
+    // Vulkan promises nothing of bytes that such a resource shares with a sparse one, so those need not be in place.
+    memory.get().expose();
+    memory.get().span.from(offset)
+}
+
 pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
-    buffer.get().bind(memory.get().span.from(offset));
+    buffer.get().bind(memory_from(memory, offset));
     Ok(())
 }
 
@@ -251,7 +267,7 @@ pub unsafe fn bind_image_memory2(_: vk::Device, count: u32, infos: *const vk::Bi
         let (image, shared) = (info.image.get(), find_or_default::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next));
         let memory = match shared.swapchain.optional() {
             Some(owner) => owner.swapchain.images[shared.image_index as usize].1.span,
-            None => info.memory.get().span.from(info.memory_offset),
+            None => memory_from(info.memory, info.memory_offset),
         };
         let plane = find::<vk::BindImagePlaneMemoryInfo>(info.p_next).filter(|_| image.info.is_disjoint());
         image.bind(plane.map(|plane| plane_of(&image.info, plane.plane_aspect)), memory);

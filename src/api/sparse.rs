@@ -6,6 +6,7 @@ use super::resources::image_info;
 use crate::format::Format;
 use crate::object::image_support::image_properties;
 use crate::object::region::Place;
+use crate::os::mapping;
 use crate::queue::Step;
 use crate::resource::{Image, ImageInfo, Span, SparseRange, Tiling};
 
@@ -79,18 +80,25 @@ pub unsafe fn get_device_image_sparse_memory_requirements(
     _ = enumerate_into(count, out, found, |out, found| out.memory_requirements = found);
 }
 
-fn bind_step(range: &Option<Arc<SparseRange>>, offset: u64, size: u64, memory: Option<Span>) -> Step {
+/// `memory` is null to unbind.
+unsafe fn bind_step(
+    range: &Option<Arc<SparseRange>>,
+    (offset, size): (u64, u64),
+    (memory, memory_offset): (vk::DeviceMemory, u64),
+) -> Step {
     let range = range.clone().expect("memory is bound to blocks of a resource that is not sparse");
+    let backer = memory
+        .optional()
+        .map(|memory| memory.backer().cloned().expect("memory of less than a block is bound to a sparse resource"));
     Step::Call(Box::new(move || {
-        range.bind(offset, size, memory).unwrap_or_else(|error| panic!("cannot bind sparse memory: {error}"))
+        if let Err(error) = range.bind(offset, size, backer.as_ref().map(|backer| (backer, memory_offset))) {
+            panic!("cannot bind sparse memory: {}", mapping::cause(&error));
+        }
     }))
 }
 
 unsafe fn opaque_steps(range: &Option<Arc<SparseRange>>, binds: &[vk::SparseMemoryBind]) -> impl Iterator<Item = Step> {
-    binds.iter().map(move |bind| {
-        let memory = bind.memory.optional().map(|memory| memory.span.from(bind.memory_offset));
-        bind_step(range, bind.resource_offset, bind.size, memory)
-    })
+    binds.iter().map(move |bind| bind_step(range, (bind.resource_offset, bind.size), (bind.memory, bind.memory_offset)))
 }
 
 unsafe fn image_steps(image: &Image, bind: &vk::SparseImageMemoryBind) -> impl Iterator<Item = Step> {
@@ -99,8 +107,7 @@ unsafe fn image_steps(image: &Image, bind: &vk::SparseImageMemoryBind) -> impl I
     let rows = Place(image, layers, bind.offset).surface(0, bind.extent).tile_rows();
     (0..).zip(rows).map(move |(number, row): (u64, Span)| {
         let (offset, size) = (row.address().wrapping_sub(image.surface(0, 0).span.address()), row.len() as u64);
-        let memory = bind.memory.optional().map(|memory| memory.span.from(bind.memory_offset + number * size));
-        bind_step(&image.sparse, offset, size, memory)
+        bind_step(&image.sparse, (offset, size), (bind.memory, bind.memory_offset + number * size))
     })
 }
 

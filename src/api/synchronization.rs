@@ -2,7 +2,6 @@
 
 use super::devices::monitor;
 use super::prelude::*;
-use crate::object::region;
 use crate::queue::{Fence, Semaphore, timestamp};
 use crate::resource::Payload;
 use std::sync::atomic::Ordering::Acquire;
@@ -166,15 +165,7 @@ pub unsafe fn cmd_wait_events2(
     slice(dependencies, count).iter().for_each(|dependency| cmd_pipeline_barrier2(buffer, dependency));
 }
 
-/// Each image comes with its old layout.
-unsafe fn barrier(
-    buffer: vk::CommandBuffer,
-    images: impl Iterator<Item = (vk::Image, vk::ImageSubresourceRange, vk::ImageLayout)>,
-) {
-    buffer.get_mut().push(Command::Barrier);
-    buffer.get_mut().transfer(images.flat_map(|(image, range, layout)| region::barrier(image.get(), range, layout)));
-}
-
+/// Every barrier orders everything, and all image layouts are the same.
 pub unsafe fn cmd_pipeline_barrier(
     buffer: vk::CommandBuffer,
     _: vk::PipelineStageFlags,
@@ -184,18 +175,14 @@ pub unsafe fn cmd_pipeline_barrier(
     _memory: *const c_void,
     _: u32,
     _buffers: *const c_void,
-    count: u32,
-    images: *const vk::ImageMemoryBarrier,
+    _: u32,
+    _images: *const vk::ImageMemoryBarrier,
 ) {
-    barrier(
-        buffer,
-        slice(images, count).iter().map(|barrier| (barrier.image, barrier.subresource_range, barrier.old_layout)),
-    );
+    buffer.get_mut().push(Command::Barrier);
 }
 
-pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, info: &vk::DependencyInfo) {
-    let images = slice(info.p_image_memory_barriers, info.image_memory_barrier_count);
-    barrier(buffer, images.iter().map(|barrier| (barrier.image, barrier.subresource_range, barrier.old_layout)));
+pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, _: &vk::DependencyInfo) {
+    buffer.get_mut().push(Command::Barrier);
 }
 
 pub unsafe fn queue_wait_idle(queue: vk::Queue) -> Result {

@@ -1,6 +1,8 @@
 //! Decodes a two-dimensional ASTC block in the LDR profile. What is illegal or HDR gives the error colour.
 
 const ERROR_COLOR: [u16; 4] = [u16::MAX, 0, u16::MAX, u16::MAX];
+/// A block has at most 64 weights. The last texels also read the row and the column after them, with no share.
+const WEIGHTS_WITH_MARGIN: usize = 128;
 
 /// An integer sequence's range: each value is some low bits, and above them a digit in base 1, 3 or 5.
 #[derive(Clone, Copy)]
@@ -162,7 +164,8 @@ fn endpoints(mode: u32, values: &[u32]) -> Option<[[i32; 4]; 2]> {
     Some(pair.map(|color| color.map(|component| component.clamp(0, 255))))
 }
 
-fn partition(seed: u32, count: u32, [x, y]: [u32; 2]) -> usize {
+/// Tells which of `count` partitions each texel is in.
+fn partitions(seed: u32, count: u32) -> impl Fn([u32; 2]) -> usize {
     let seed = seed + 1024 * (count - 1);
     let mut hash = (seed ^ seed >> 15).wrapping_mul(0xeede_0891);
     hash ^= hash >> 5;
@@ -173,8 +176,11 @@ fn partition(seed: u32, count: u32, [x, y]: [u32; 2]) -> usize {
     hash ^= hash >> 17;
     let shifts = [if seed & 2 != 0 { 4 } else { 5 }, if count == 3 { 6 } else { 5 }];
     let slope = |number: u32| (hash >> (4 * number) & 15).pow(2) >> shifts[(!seed ^ number) as usize & 1];
-    let score = |part: u32| (slope(2 * part) * x + slope(2 * part + 1) * y + (hash >> (14 - 4 * part))) & 63;
-    (0..count).rev().max_by_key(|&part| score(part)).unwrap_or(0) as usize
+    let planes = [0, 1, 2, 3].map(|part| [slope(2 * part), slope(2 * part + 1), hash >> (14 - 4 * part)]);
+    move |[x, y]| {
+        let score = |[along_x, along_y, start]: [u32; 3]| (along_x * x + along_y * y + start) & 63;
+        (0..count as usize).rev().max_by_key(|&part| score(planes[part])).unwrap_or(0)
+    }
 }
 
 fn constant_color(block: u128) -> Option<[u16; 4]> {
@@ -207,7 +213,7 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u1
         (&modes[..parts as usize], if parts == 1 { 17 } else { 29 }, field(block, end, 2) as usize);
     let value_count = Some(modes.iter().map(|mode| 2 * (mode / 4 + 1)).sum()).filter(|&count| count <= 18)?;
     let color_range = (4..=20).rev().map(Range::numbered).find(|range| start + range.length(value_count) <= end)?;
-    let (mut values, mut weights) = ([0; 18], [0; 64]);
+    let (mut values, mut weights) = ([0; 18], [0; WEIGHTS_WITH_MARGIN]);
     color_range.read(block >> start, 8, &mut values[..value_count as usize]);
     weight_range.read(block.reverse_bits(), 6, &mut weights[..count as usize]);
     let (mut rest, mut ends) = (&values[..], [None; 4]);
@@ -215,32 +221,32 @@ fn try_decode(block: u128, footprint: [u32; 2], is_srgb: bool, texels: &mut [[u1
         *ends = endpoints(mode, rest.split_off(..2 * (mode as usize / 4 + 1))?);
     }
 
-    for (number, texel) in (0..).zip(texels) {
-        let place = [number % footprint[0], number / footprint[0]];
-        let [s, t] = [0, 1].map(|axis| {
-            ((1024 + footprint[axis] / 2) / (footprint[axis] - 1) * place[axis] * (grid[axis] - 1) + 32) >> 6
-        });
-        let (first, both) = ((t >> 4) * grid[0] + (s >> 4), ((s & 15) * (t & 15) + 8) >> 4);
-        let taps = [
-            (0, 16 + both - (s & 15) - (t & 15)),
-            (1, (s & 15) - both),
-            (grid[0], (t & 15) - both),
-            (grid[0] + 1, both),
-        ];
-        let stored = |at: u32| weights.get(at as usize).map_or(0, |&weight| weight + u32::from(weight > 32));
-        let weight = |plane: u32| {
-            (taps.iter().map(|&(step, share)| stored((first + step) * planes + plane) * share).sum::<u32>() + 8) >> 4
-        };
-        let (by_plane, spread) =
-            ([weight(0), weight(planes - 1)], if footprint[0] * footprint[1] < 31 { 2 } else { 1 });
-        let widen = |end: i32| (end << 8 | if is_srgb { 0x80 } else { end }) as u32;
-        let mix = |[low, high]: [[i32; 4]; 2]| {
-            let share = |at: usize| by_plane[usize::from(at == second_plane)];
-            std::array::from_fn(|at| {
-                ((widen(low[at]) * (64 - share(at)) + widen(high[at]) * share(at) + 32) >> 6) as u16
-            })
-        };
-        *texel = ends[partition(field(block, 13, 10), parts, place.map(|at| at * spread))].map_or(ERROR_COLOR, mix);
+    weights[..count as usize].iter_mut().for_each(|weight| *weight += u32::from(*weight > 32));
+    let widen = |end: i32| (end << 8 | if is_srgb { 0x80 } else { end }) as u32;
+    let ends = ends.map(|pair| pair.map(|pair| pair.map(|color| color.map(widen))));
+    let partition = partitions(field(block, 13, 10), parts);
+    let spread = if footprint[0] * footprint[1] < 31 { 2 } else { 1 };
+    let steps = [0, 1].map(|axis| (1024 + footprint[axis] / 2) / (footprint[axis] - 1) * (grid[axis] - 1));
+    for (y, row) in (0..).zip(texels.chunks_mut(footprint[0] as usize)) {
+        for (x, texel) in (0..).zip(row) {
+            // In sixteenths of the weight grid.
+            let (s, t) = ((steps[0] * x + 32) >> 6, (steps[1] * y + 32) >> 6);
+            let (first, both) = ((t >> 4) * grid[0] + (s >> 4), ((s & 15) * (t & 15) + 8) >> 4);
+            let weight = |plane: u32| {
+                let stored = |step: u32| weights[((first + step) * planes + plane) as usize % WEIGHTS_WITH_MARGIN];
+                let upper = stored(0) * (16 + both - (s & 15) - (t & 15)) + stored(1) * ((s & 15) - both);
+                (upper + stored(grid[0]) * ((t & 15) - both) + stored(grid[0] + 1) * both + 8) >> 4
+            };
+            let mut shares = [weight(0); 4];
+            if planes == 2 {
+                shares[second_plane] = weight(1);
+            }
+            let mix = |[low, high]: &[[u32; 4]; 2]| {
+                std::array::from_fn(|at| ((low[at] * (64 - shares[at]) + high[at] * shares[at] + 32) >> 6) as u16)
+            };
+            let part = if parts == 1 { 0 } else { partition([x * spread, y * spread]) };
+            *texel = ends[part].as_ref().map_or(ERROR_COLOR, mix);
+        }
     }
     Some(())
 }

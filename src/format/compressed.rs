@@ -3,8 +3,8 @@
 use super::{Channel, Format, Kind, Numeric};
 use ash::vk;
 
-/// The bytes of the largest decoded block.
-pub const MAX_DECODED_BLOCK: usize = 12 * 12 * 8;
+/// Of the largest block.
+const MAX_TEXELS: usize = 12 * 12;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Codec {
@@ -77,9 +77,14 @@ fn eac(block: [u8; 8], texel: usize, signed: bool) -> u16 {
     }
 }
 
+/// As `f32::round`, which is a call on the oldest CPUs. Adding the float just below a half never carries too far.
+fn round(x: f32) -> i32 {
+    (x + 0.5f32.next_down().copysign(x)) as i32
+}
+
 impl Format {
-    /// Decodes one block into rows of texels that follow each other without a gap.
-    pub fn decode_block(&self, block: &[u8], texels: &mut [u8; MAX_DECODED_BLOCK]) {
+    /// Decodes one block into its rows of texels, which fill `texels` exactly.
+    pub fn decode_block(&self, block: &[u8], texels: &mut [u8]) {
         let Kind::Compressed { codec, .. } = self.kind else { return };
         let signed = matches!(self.numeric, Numeric::Snorm | Numeric::Sfloat);
         match codec {
@@ -98,7 +103,7 @@ impl Format {
                         bcdec_rs::bc4_float(&block, &mut floats, 4, signed);
                     }
                     for (texel, float) in floats.into_iter().enumerate() {
-                        let scaled = (float * if signed { 32767.0 } else { 65535.0 }).round() as i32 as u16;
+                        let scaled = round(float * if signed { 32767.0 } else { 65535.0 }) as u16;
                         let value = if codec == Codec::Eac { eac(block, texel, signed) } else { scaled };
                         texels.as_chunks_mut().0[texel * channels.len() + channel] = value.to_le_bytes();
                     }
@@ -124,12 +129,15 @@ impl Format {
             }
             Codec::Astc => {
                 let block = block.try_into().expect("an ASTC block has 16 bytes");
-                let (is_srgb, mut colors) = (self.numeric == Numeric::Srgb, [[0; 4]; MAX_DECODED_BLOCK / 8]);
+                let (is_srgb, mut colors) = (self.numeric == Numeric::Srgb, [[0; 4]; MAX_TEXELS]);
                 super::astc::decode(block, self.block, is_srgb, &mut colors);
-                // An sRGB component is the high byte.
-                let bytes =
-                    colors.as_flattened().iter().flat_map(|word| word.to_le_bytes().into_iter().skip(is_srgb.into()));
-                texels.iter_mut().zip(bytes).for_each(|(target, byte)| *target = byte);
+                let components = colors.as_flattened();
+                if is_srgb {
+                    // An sRGB component is the high byte.
+                    texels.iter_mut().zip(components).for_each(|(byte, word)| *byte = (word >> 8) as u8);
+                } else {
+                    texels.copy_from_slice(&bytemuck::cast_slice(components)[..texels.len()]);
+                }
             }
         }
     }

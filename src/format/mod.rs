@@ -6,7 +6,7 @@ mod compressed;
 mod features;
 mod table;
 
-pub use compressed::{Codec, MAX_DECODED_BLOCK};
+pub use compressed::Codec;
 
 use ash::vk;
 use std::sync::OnceLock;
@@ -40,7 +40,7 @@ pub enum Kind {
         depth: Option<vk::Format>,
         stencil: bool,
     },
-    /// Sampled from a second plane that holds the decoded texels.
+    /// Blocks, whose texels have the format `decoded` once they are decoded.
     Compressed {
         codec: Codec,
         decoded: vk::Format,
@@ -207,13 +207,17 @@ impl Format {
         self.bytes.div_ceil(4) as usize
     }
 
+    pub fn is_compressed(&self) -> bool {
+        matches!(self.kind, Kind::Compressed { .. })
+    }
+
     pub fn has_stencil(&self) -> bool {
         matches!(self.kind, Kind::DepthStencil { stencil: true, .. })
     }
 
     pub fn plane_count(&self) -> usize {
         match self.kind {
-            Kind::DepthStencil { depth: Some(_), stencil: true } | Kind::Compressed { .. } => 2,
+            Kind::DepthStencil { depth: Some(_), stencil: true } => 2,
             Kind::Planar { planes, .. } => planes,
             _ => 1,
         }
@@ -224,7 +228,6 @@ impl Format {
         match (self.kind, plane) {
             (Kind::DepthStencil { depth: Some(depth), .. }, 0) => (Format::of(depth), [0; 2]),
             (Kind::DepthStencil { .. }, _) => (Format::of(vk::Format::S8_UINT), [0; 2]),
-            (Kind::Compressed { decoded, .. }, 1) => (Format::of(decoded), [0; 2]),
             (Kind::Planar { luma, .. }, 0) => (Format::of(luma), [0; 2]),
             (Kind::Planar { chroma, shifts, .. }, _) => (Format::of(chroma), shifts),
             _ => (self, [0; 2]),
@@ -244,6 +247,7 @@ impl Format {
     pub fn sampled_plane(&'static self, plane: usize) -> FormatRef {
         match self.kind {
             Kind::Interleaved { pixel, block, .. } => Format::of(if plane == 0 { pixel } else { block }),
+            Kind::Compressed { decoded, .. } => Format::of(decoded),
             _ => self.plane(plane).0,
         }
     }

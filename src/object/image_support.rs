@@ -2,7 +2,7 @@
 
 use super::limits::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, SAMPLE_COUNTS};
 use crate::format::{Format, Kind};
-use crate::resource::MAX_ALLOCATION;
+use crate::resource::max_resource_size;
 use ash::vk::{self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 
 const ATTACHMENT: Feature =
@@ -56,7 +56,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         max_mip_levels: if format.chroma().is_some() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
-        max_resource_size: MAX_ALLOCATION,
+        max_resource_size: max_resource_size(),
     })
 }
 

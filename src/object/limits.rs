@@ -12,7 +12,7 @@ pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_DYNAMIC_BUFFERS: u32 = 32;
 pub const MAX_INLINE_BYTES: u32 = 4096;
 pub const MAX_EXTENT: u32 = 16384;
-pub const MAX_EXTENT_3D: u32 = 2048;
+pub const MAX_EXTENT_3D: u32 = 4096;
 pub const MAX_LAYERS: u32 = 2048;
 pub const OFFSET_ALIGNMENT: u64 = 16;
 /// Of the memory of a buffer or image: a cache line.
@@ -50,14 +50,14 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_image_dimension3_d: MAX_EXTENT_3D,
         max_image_dimension_cube: MAX_EXTENT,
         max_image_array_layers: MAX_LAYERS,
-        max_texel_buffer_elements: 1 << 26,
+        max_texel_buffer_elements: 1 << 27,
         max_uniform_buffer_range: 1 << 30,
-        max_storage_buffer_range: 1 << 30,
+        max_storage_buffer_range: u32::MAX,
         max_push_constants_size: PUSH_CONSTANT_BYTES as u32,
         max_memory_allocation_count: 1 << 20,
         max_sampler_allocation_count: 1 << 20,
         buffer_image_granularity: 1,
-        sparse_address_space_size: 1 << 40,
+        sparse_address_space_size: crate::resource::SPARSE_ADDRESS_SPACE,
         max_bound_descriptor_sets: MAX_SETS as u32,
         max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,
         max_per_stage_descriptor_uniform_buffers: MAX_DESCRIPTORS,

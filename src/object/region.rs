@@ -1,6 +1,5 @@
 //! Lowers the regions of transfer commands to operations on surfaces.
 
-use crate::format::Kind;
 use crate::resource::{Image, Span, Surface};
 use crate::routine::pack_texel;
 use crate::transfer::Transfer;
@@ -13,10 +12,6 @@ pub struct Place<'a>(pub &'a Image, pub vk::ImageSubresourceLayers, pub vk::Offs
 /// Texels in a buffer or in host memory: the bytes, the row length and the image height.
 #[derive(Clone, Copy)]
 pub struct Rows(pub Span, pub u32, pub u32);
-
-fn is_compressed(image: &Image) -> bool {
-    matches!(image.info.format.kind, Kind::Compressed { .. })
-}
 
 impl Place<'_> {
     fn planes(self) -> impl Iterator<Item = usize> {
@@ -37,13 +32,6 @@ impl Place<'_> {
             [size.width.div_ceil(width), size.height.div_ceil(height), count],
         )
     }
-
-    /// What must follow a write to `blocks`, which start here.
-    fn decode(self, blocks: Surface) -> Option<Transfer> {
-        let ([width, height, depth], block) = (blocks.extent, blocks.format.block);
-        let size = vk::Extent3D { width: width * block[0], height: height * block[1], depth };
-        is_compressed(self.0).then(|| Transfer::Decode { blocks, texels: self.surface(1, size) })
-    }
 }
 
 const REST: vk::Extent3D = vk::Extent3D { width: u32::MAX, height: u32::MAX, depth: u32::MAX };
@@ -63,9 +51,9 @@ impl Rows {
 }
 
 pub fn upload(rows: Rows, place: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
-    place.planes().flat_map(move |plane| {
+    place.planes().map(move |plane| {
         let target = place.surface(plane, size);
-        [Transfer::Copy { source: rows.like(target, size), target }].into_iter().chain(place.decode(target))
+        Transfer::Copy { source: rows.like(target, size), target }
     })
 }
 
@@ -77,10 +65,10 @@ pub fn download(place: Place, rows: Rows, size: vk::Extent3D) -> impl Iterator<I
 }
 
 pub fn copy(from: Place, to: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
-    from.planes().zip(to.planes()).flat_map(move |(source_plane, target_plane)| {
+    from.planes().zip(to.planes()).map(move |(source_plane, target_plane)| {
         let source = from.surface(source_plane, size);
         let target = to.surface(target_plane, REST).part([0; 3], source.extent);
-        [Transfer::Copy { source, target }].into_iter().chain(to.decode(target))
+        Transfer::Copy { source, target }
     })
 }
 
@@ -109,8 +97,7 @@ pub fn blit<'a>(
     linear: bool,
 ) -> impl Iterator<Item = Transfer> + use<'a> {
     let side = |image: &Image, layers, offsets: [vk::Offset3D; 2], plane: usize| {
-        let surface =
-            Place(image, layers, vk::Offset3D::default()).surface(if is_compressed(image) { 1 } else { plane }, REST);
+        let surface = Place(image, layers, vk::Offset3D::default()).surface(plane, REST);
         let mut corners = offsets.map(|offset| [offset.x, offset.y, offset.z]);
         if image.info.kind != vk::ImageType::TYPE_3D {
             (corners[0][2], corners[1][2]) = (0, surface.extent[2] as i32);
@@ -118,6 +105,7 @@ pub fn blit<'a>(
         (surface, corners)
     };
     let vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, .. } = *region;
+    let [width, height, _] = source.info.level_extent(src_subresource.mip_level);
     source.info.format.planes_of(src_subresource.aspect_mask).map(move |plane| {
         let (source, target) =
             (side(source, src_subresource, src_offsets, plane), side(target, dst_subresource, dst_offsets, plane));
@@ -125,7 +113,7 @@ pub fn blit<'a>(
             (Some(source), Some(target)) if (source.format, source.extent) == (target.format, target.extent) => {
                 Transfer::Copy { source, target }
             }
-            _ => Transfer::Blit { source, target, linear },
+            _ => Transfer::Blit { source, source_size: [width, height], target, linear },
         }
     })
 }
@@ -161,19 +149,4 @@ pub fn clear(image: &Image, range: vk::ImageSubresourceRange, value: [u32; 4]) -
 /// Moves the stencil of a `VkClearValue` to the first word.
 pub fn stencil_of(value: [u32; 4]) -> [u32; 4] {
     [value[1] & 0xff, 0, 0, 0]
-}
-
-const ZERO_INITIALIZED: vk::ImageLayout = vk::ImageLayout::from_raw(1000620000);
-
-/// Only a barrier tells of compressed blocks that start as zeros, or that shaders write through uncompressed views.
-pub fn barrier(
-    image: &Image,
-    range: vk::ImageSubresourceRange,
-    old_layout: vk::ImageLayout,
-) -> impl Iterator<Item = Transfer> {
-    let is_stale =
-        old_layout == ZERO_INITIALIZED || image.info.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
-    levels(image, range)
-        .take_while(move |_| is_stale && is_compressed(image))
-        .filter_map(|place| place.decode(place.surface(0, REST)))
 }

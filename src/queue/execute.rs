@@ -7,12 +7,14 @@ use super::{FOREVER, Monitor, indirect};
 use crate::object::Result;
 use crate::object::command::{Command, Recording};
 use crate::render::Renderer;
+use crate::resource::huge_pages;
 use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::transfer;
 use ash::vk;
 use queries::Queries;
 use std::iter::once;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 pub struct Executor<'a> {
     monitor: &'a Monitor,
@@ -36,9 +38,11 @@ impl Executor<'_> {
     }
 
     pub fn run_primary(&mut self, recording: &Recording) -> Result {
+        let started = Instant::now();
         self.run(recording)?;
         self.renderer.flush();
         self.queries.collect(&mut self.renderer, self.monitor);
+        huge_pages::review(started.elapsed());
         self.monitor.check()
     }
 

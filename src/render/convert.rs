@@ -2,8 +2,8 @@
 
 use super::pass::{Attachment, Pass, Target};
 use super::{Engine, flush::Pending};
-use crate::resource::Surface;
-use crate::resource::descriptor::{ImageDescriptor, Level, Levels, SamplerDescriptor};
+use crate::resource::descriptor::{self, ImageDescriptor, Levels, SamplerDescriptor};
+use crate::resource::{ImageParams, Surface, ViewKind};
 use crate::routine::blit::{BlitArguments, BlitKey};
 use crate::routine::{Routine, address_of};
 use ash::vk;
@@ -11,29 +11,37 @@ use ash::vk;
 /// About how many texels one worker takes at a time.
 const TEXELS_PER_JOB: u32 = 1 << 15;
 
+/// A surface, and two opposite corners of a box in it.
+type Boxed = (Surface, [[i32; 3]; 2]);
+
 impl Engine {
-    /// Corners come in any order, and mirror the picture if they descend.
-    pub fn blit(&self, source: Surface, from: [[i32; 3]; 2], target: Surface, to: [[i32; 3]; 2], linear: bool) {
+    /// Corners come in any order, and mirror the picture if they descend. `source_size` is in texels.
+    pub fn blit(&self, (source, from): Boxed, source_size: [u32; 2], (target, to): Boxed, linear: bool) {
         let along = |corners: [[i32; 3]; 2], axis: usize| f64::from(corners[1][axis]) - f64::from(corners[0][axis]);
         let start: [u32; 3] = std::array::from_fn(|axis| to[0][axis].min(to[1][axis]).max(0) as u32);
         let part = target.part(start, std::array::from_fn(|axis| to[0][axis].abs_diff(to[1][axis])));
         if part.extent.contains(&0) || source.extent.contains(&0) || !target.format.bytes.is_power_of_two() {
             return;
         }
+        part.expect_use();
         let map = |axis: usize, at: f64| {
             ((f64::from(start[axis]) + at - f64::from(to[0][axis])) * along(from, axis) / along(to, axis)
                 + f64::from(from[0][axis])) as f32
         };
         let scales_depth = linear && along(from, 2).abs() != along(to, 2).abs();
         let routine = Routine::new(BlitKey {
-            source: source.format,
-            tiling: source.tiling,
+            source: ImageParams {
+                tiling: source.tiling,
+                is_large: descriptor::is_large(source.bytes()),
+                ..ImageParams::plain(ViewKind::Image, source.format)
+            },
             target: target.format,
             linear,
             scales_depth,
         });
         let mut levels = Levels { planes: [source.span.address(); 4], ..Levels::default() };
-        levels.levels[0] = Level::of(&source, 0);
+        let size = [0, 1].map(|axis| source_size[axis].min(source.extent[axis] * source.format.block[axis]));
+        levels.set(0, &source, size, 0);
         let image = ImageDescriptor { address: address_of(&levels), count: 1, ..Default::default() };
         let step = (along(from, 0) / along(to, 0)) as f32;
         part.for_each_piece(|[left, top, front], piece| {

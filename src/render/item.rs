@@ -5,9 +5,9 @@ use super::pass::Rect;
 use super::pipeline::Pipeline;
 use super::state::{DepthBias, GraphicsState, MAX_VERTEX_BUFFERS};
 use crate::resource::Span;
-use crate::resource::descriptor::BufferDescriptor;
 use crate::routine::Bindings;
 use crate::routine::pixel::PixelConstants;
+use crate::routine::stages::VertexBuffer;
 use crate::routine::stages::{SUBPIXELS, Transform};
 use std::ops::Range;
 use std::sync::Arc;
@@ -74,7 +74,7 @@ pub struct DrawCall {
     pub pipeline: Arc<Pipeline>,
     pub bindings: Arc<Bindings>,
     pub constants: Arc<Constants>,
-    pub vertex_buffers: Arc<[BufferDescriptor; MAX_VERTEX_BUFFERS]>,
+    pub vertex_buffers: Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>,
     /// It changes too often to be shared with the others in `constants`.
     pub first_scissor: Rect,
     pub indices: (Span, u32),

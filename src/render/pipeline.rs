@@ -213,7 +213,12 @@ impl Pipeline {
         Some(Pipeline {
             coverage: Routine::new(CoverageKey { samples: key.samples, positions }),
             topology,
-            vertex: Routine::new(VertexKey { shader: vertex, attributes, output: vertex_output }),
+            vertex: Routine::new(VertexKey {
+                shader: vertex,
+                attributes,
+                has_large_buffers: state.has_large_vertex_buffers,
+                output: vertex_output,
+            }),
             tessellation,
             geometry,
             flat_words,

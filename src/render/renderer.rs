@@ -11,8 +11,9 @@ use super::pipeline::{Pipeline, Programs};
 use super::recent::RecentPipelines;
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
 use super::{Counters, Draw, Engine, Statistic};
-use crate::resource::descriptor::BufferDescriptor;
+use crate::resource::descriptor;
 use crate::routine::compute::{ComputeKey, Walk};
+use crate::routine::stages::VertexBuffer;
 use crate::routine::{Bindings, BoundSet, Program, Routine, Specialized};
 use crate::stats::STATS;
 use ash::vk;
@@ -37,7 +38,7 @@ struct Bound {
     is_stale: [bool; 2],
     pipeline: Option<Arc<Pipeline>>,
     constants: Option<Arc<Constants>>,
-    vertex_buffers: Option<Arc<[BufferDescriptor; MAX_VERTEX_BUFFERS]>>,
+    vertex_buffers: Option<Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>>,
     compute: Option<Routine<ComputeKey>>,
 }
 
@@ -71,6 +72,9 @@ impl Renderer {
     }
 
     pub fn change(&mut self, change: &StateChange) {
+        if matches!(change, StateChange::VertexBuffer(_, span) if descriptor::is_large(span.len() as u64)) {
+            self.change(&StateChange::LargeVertexBuffers(true));
+        }
         let bound = &mut self.bound;
         bound.state.apply(change);
         match change.scope() {
@@ -216,9 +220,10 @@ impl Renderer {
         let Some(pipeline) = self.pipeline() else { return };
         let (bound, views) = (&mut self.bound, self.target.view_mask.max(1));
         let state = &bound.state;
-        let describe = |binding: usize| BufferDescriptor {
+        let describe = |binding: usize| VertexBuffer {
+            address: state.vertex_buffers[binding].address(),
+            size: state.vertex_buffers[binding].len() as u64,
             stride: state.vertex_strides[binding],
-            ..state.vertex_buffers[binding].into()
         };
         let call = DrawCall {
             pipeline,

@@ -95,6 +95,8 @@ macro_rules! state {
 state! {
     whole {
         Code VertexInput attributes: Vec<VertexAttribute> = Vec::new(),
+        /// Whether the command buffer has bound more than 2 GiB of a vertex buffer.
+        Code LargeVertexBuffers has_large_vertex_buffers: bool = false,
         /// The indices, and the bytes of each.
         Draw IndexBuffer index_buffer: (Span, u32) = (Span::default(), 4),
         Code Topology topology: vk::PrimitiveTopology = vk::PrimitiveTopology::TRIANGLE_LIST,

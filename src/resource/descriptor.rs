@@ -15,7 +15,7 @@ pub struct BufferDescriptor {
 
 impl From<Span> for BufferDescriptor {
     fn from(span: Span) -> BufferDescriptor {
-        BufferDescriptor { address: span.address(), size: span.len() as u32, stride: 0 }
+        BufferDescriptor { address: span.address(), size: span.len().try_into().unwrap_or(u32::MAX), stride: 0 }
     }
 }
 
@@ -63,13 +63,14 @@ pub struct Level {
     pub first_slice: u32,
 }
 
-impl Level {
-    pub fn of(surface: &super::Surface, offset: u32) -> Level {
-        let [width, height, depth] = surface.extent;
-        let [row_pitch, slice_pitch, sample_pitch] =
-            [surface.row_pitch, surface.slice_pitch, surface.sample_pitch].map(|pitch| pitch as u32);
-        Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, first_slice: surface.origin[2] }
-    }
+/// The high words of a `Level`'s fields. Only routines for large views read them.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct LevelHigh {
+    pub offset: u32,
+    pub slice_pitch: u32,
+    pub sample_pitch: u32,
+    unused: u32,
 }
 
 pub const MAX_LEVELS: usize = 16;
@@ -80,6 +81,24 @@ pub const MAX_LEVELS: usize = 16;
 pub struct Levels {
     pub planes: [u64; 4],
     pub levels: [Level; MAX_LEVELS],
+    pub high: [LevelHigh; MAX_LEVELS],
+}
+
+impl Levels {
+    /// Describes a surface of `size` texels that starts `offset` bytes into its plane.
+    pub fn set(&mut self, number: usize, surface: &super::Surface, [width, height]: [u32; 2], offset: u64) {
+        let wide = [offset, surface.slice_pitch, surface.sample_pitch];
+        let [offset, slice_pitch, sample_pitch] = wide.map(|bytes| bytes as u32);
+        let (row_pitch, depth, first_slice) = (surface.row_pitch as u32, surface.extent[2], surface.origin[2]);
+        self.levels[number] = Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, first_slice };
+        let [offset, slice_pitch, sample_pitch] = wide.map(|bytes| (bytes >> 32) as u32);
+        self.high[number] = LevelHigh { offset, slice_pitch, sample_pitch, unused: 0 };
+    }
+}
+
+/// Whether a routine needs more than signed 32-bit offsets for so many bytes.
+pub fn is_large(bytes: u64) -> bool {
+    bytes > 1 << 31
 }
 
 /// Where the sampler is in a combined descriptor.

@@ -2,10 +2,12 @@
 //!
 //! Planes follow each other, and in a plane its mip levels do.
 
+use super::descriptor::MAX_LEVELS;
 use super::{Span, SparseRange, Surface, Tiling};
 use crate::format::{FormatRef, Kind};
 use crate::name::Name;
 use ash::vk;
+use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy)]
@@ -41,10 +43,14 @@ impl ImageInfo {
     /// A level's shape, without memory.
     pub fn shape(&self, plane: usize, level: u32) -> Surface {
         let ((format, shifts), texels) = (self.format.plane(plane), self.level_extent(level));
-        let [width, height] = [0, 1].map(|axis| texels[axis].div_ceil(format.block[axis] << shifts[axis]));
+        let in_elements = |axis: usize| match format.block[axis] << shifts[axis] {
+            1 => texels[axis],
+            size => texels[axis].div_ceil(size),
+        };
+        let (width, height) = (in_elements(0), in_elements(1));
         let mut row_pitch = (u64::from(width) * u64::from(format.bytes)).next_multiple_of(4);
         // Rows a multiple of 1 KiB apart would compete for a few sets of the cache.
-        if !self.linear && row_pitch % 1024 == 0 && height > 8 {
+        if !self.linear && !format.is_compressed() && row_pitch % 1024 == 0 && height > 8 {
             row_pitch += 64;
         }
         let extent = [width, height, texels[2] * self.layers];
@@ -52,9 +58,21 @@ impl ImageInfo {
             .unwrap_or_else(|| Surface::in_rows(format, extent, self.samples, row_pitch, height.into()))
     }
 
+    /// Where each level of a plane starts, and where the last ends.
+    fn level_offsets(&self, plane: usize) -> impl Iterator<Item = u64> {
+        const CACHE_LINE: u64 = 64;
+        // A compressed image takes its blocks and no more.
+        let alignment = if self.format.is_compressed() { 1 } else { CACHE_LINE };
+        let ends = (0..self.levels).scan(0u64, move |end, level| {
+            *end = end.saturating_add((self.shape(plane, level).bytes() + alignment - 1) & !(alignment - 1));
+            Some(*end)
+        });
+        std::iter::once(0).chain(ends)
+    }
+
     /// Where a level starts in its plane.
     pub fn level_offset(&self, plane: usize, level: u32) -> u64 {
-        (0..level).map(|level| self.shape(plane, level).bytes().next_multiple_of(64)).sum()
+        self.level_offsets(plane).take(level as usize + 1).last().unwrap_or(0)
     }
 
     pub fn plane_size(&self, plane: usize) -> u64 {
@@ -74,25 +92,41 @@ impl ImageInfo {
 pub struct Image {
     pub name: Name,
     pub info: ImageInfo,
+    /// For each plane in turn, `ImageInfo::level_offsets`.
+    level_offsets: SmallVec<[u64; MAX_LEVELS]>,
     planes: [OnceLock<Span>; 3],
     pub sparse: Option<Arc<SparseRange>>,
 }
 
 impl Image {
     pub fn new(info: ImageInfo) -> Result<Image, vk::Result> {
-        if info.size() > super::MAX_ALLOCATION {
-            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        let mut level_offsets = SmallVec::new();
+        for plane in 0..info.format.plane_count() {
+            level_offsets.extend(info.level_offsets(plane));
         }
-        let sparse = info.is_sparse().then(|| SparseRange::new(info.size()).map(Arc::new)).transpose()?;
-        let image = Image { name: Name::default(), info, planes: Default::default(), sparse };
+        let mut image = Image { name: Name::default(), info, level_offsets, planes: Default::default(), sparse: None };
+        image.sparse = super::memory::reserve_resource("an image", image.size(), info.is_sparse())?;
         image.sparse.as_ref().inspect(|range| image.bind(None, range.span));
         Ok(image)
+    }
+
+    /// The level after the last stands for the plane's end.
+    fn level_offset(&self, plane: usize, level: u32) -> u64 {
+        self.level_offsets[plane * (self.info.levels as usize + 1) + level.min(self.info.levels) as usize]
+    }
+
+    pub fn plane_size(&self, plane: usize) -> u64 {
+        self.level_offset(plane, self.info.levels)
+    }
+
+    pub fn size(&self) -> u64 {
+        (0..self.info.format.plane_count()).map(|plane| self.plane_size(plane)).fold(0, u64::saturating_add)
     }
 
     /// Binds one plane, or all of them.
     pub fn bind(&self, only: Option<usize>, memory: Span) {
         for plane in (0..self.info.format.plane_count()).filter(|&plane| only.is_none_or(|only| only == plane)) {
-            _ = self.planes[plane].set(memory.slice(self.info.plane_offset(plane), self.info.plane_size(plane)));
+            _ = self.planes[plane].set(memory.slice(self.info.plane_offset(plane), self.plane_size(plane)));
         }
     }
 
@@ -100,7 +134,8 @@ impl Image {
     pub fn surface(&self, plane: usize, level: u32) -> Surface {
         let shape = self.info.shape(plane, level);
         let memory = self.planes[plane].get().copied().unwrap_or_default();
-        let span = memory.slice(self.info.level_offset(plane, level), shape.bytes());
+        let offset = if plane < self.info.format.plane_count() { self.level_offset(plane, level) } else { 0 };
+        let span = memory.slice(offset, shape.bytes());
         Surface { span, extent: if span.len() as u64 == shape.bytes() { shape.extent } else { [0; 3] }, ..shape }
     }
 }

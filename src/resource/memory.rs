@@ -1,136 +1,222 @@
 //! Allocations of device memory, and buffers.
 
-use super::{Span, SparseRange};
+use super::arena::{Backing, Piece};
+use super::sparse::Backer;
+use super::{SPARSE_BLOCK, Span, SparseRange};
+use crate::log::fault;
 use crate::name::Name;
+use crate::os::mapping::{self, Mapping};
 use ash::vk;
 use std::alloc::Layout;
 use std::fs::File;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::io::{self, Seek};
+use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-/// Routines address memory with signed 32-bit offsets.
+/// Of a descriptor set or a descriptor buffer, which routines address with signed 32-bit offsets.
 pub const MAX_ALLOCATION: u64 = 1 << 31;
 const ALIGNMENT: usize = 256;
-/// From this size on, pages come straight from the system, which zeroes them when they are first touched.
-const MAPPED_FROM: usize = 64 << 10;
+/// From this size on, pages come from the system, which zeroes them when they are first touched.
+const MAPPED_FROM: u64 = SPARSE_BLOCK;
+/// While fewer allocations than this hold a file descriptor, each exportable one gets a file of its own.
+const MAX_OWN_FILES: usize = 64;
+const EXHAUSTED: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
-/// Three quarters of the machine's memory or the control group's limit, whichever is less.
-pub static HEAP_SIZE: LazyLock<u64> = LazyLock::new(|| {
-    // SAFETY: `sysconf` only reads.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 };
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or("");
-    let root = std::path::Path::new("/sys/fs/cgroup");
-    let files = std::path::Path::new(own).ancestors().map(|group| root.join(group).join("memory.max"));
-    let limits = files.chain([root.join("memory/memory.limit_in_bytes")]);
-    limits.filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok()).fold(physical, u64::min) / 4 * 3
-});
-
+pub static HEAP_SIZE: LazyLock<u64> = LazyLock::new(|| mapping::usable_memory() / 4 * 3);
 static HEAP_USAGE: AtomicU64 = AtomicU64::new(0);
+static HAS_LARGE_BUFFERS: AtomicBool = AtomicBool::new(false);
+static OWN_FILES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn heap_usage() -> u64 {
-    HEAP_USAGE.load(Ordering::Relaxed)
+    HEAP_USAGE.load(Relaxed)
+}
+
+/// Of an allocation, a buffer or an image: the heap, but no less than the 2 GiB that Vulkan requires for images.
+pub fn max_resource_size() -> u64 {
+    HEAP_SIZE.max(1 << 31)
+}
+
+/// Whether this process has ever had a buffer that signed 32-bit offsets do not cover.
+pub fn has_large_buffers() -> bool {
+    HAS_LARGE_BUFFERS.load(Relaxed)
+}
+
+/// The addresses of a new resource if it is sparse. Such a one may be larger than the heap.
+pub(super) fn reserve_resource(noun: &str, size: u64, is_sparse: bool) -> Result<Option<Arc<SparseRange>>, vk::Result> {
+    let limit = if is_sparse { super::SPARSE_ADDRESS_SPACE.max(max_resource_size()) } else { max_resource_size() };
+    if size > limit {
+        fault!("cannot create {noun} of {size} bytes: the most is {limit}");
+        return Err(EXHAUSTED);
+    }
+    let range = is_sparse.then(|| SparseRange::new(size).map(Arc::new)).transpose();
+    range.map_err(|error| refusal(&format!("create {noun} of {size} sparse bytes"), &error))
+}
+
+/// Reports what the system would not do.
+fn refusal(action: &str, error: &io::Error) -> vk::Result {
+    fault!("cannot {action}: {}", mapping::cause(error));
+    if mapping::is_out_of_descriptors(error) { vk::Result::ERROR_TOO_MANY_OBJECTS } else { EXHAUSTED }
+}
+
+/// Where the bytes of an allocation of at least a page come from.
+pub(super) enum Storage {
+    Piece(Piece),
+    File(Mapping),
+    Application(Span),
+}
+
+impl Storage {
+    pub(super) fn span(&self) -> Span {
+        match self {
+            Storage::Piece(piece) => piece.span(),
+            // SAFETY: the mapping lives until this value drops, and the application stops using it before then.
+            Storage::File(mapping) => unsafe { Span::of_pages(mapping.pages()) },
+            Storage::Application(span) => *span,
+        }
+    }
 }
 
 enum Owner {
     Heap(Layout),
-    Mapping(Option<File>),
-    Application,
+    Pages(Arc<Backer>),
 }
 
 pub struct DeviceMemory {
     pub span: Span,
     owner: Owner,
+    /// What is exported, if the allocation has a file of its own.
+    file: Option<File>,
 }
-
-const EXHAUSTED: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
 
 impl DeviceMemory {
     /// Memory that starts as zeros.
     pub fn new(size: u64) -> Result<DeviceMemory, vk::Result> {
-        if size as usize >= MAPPED_FROM {
-            return DeviceMemory::map(size, libc::MAP_PRIVATE, None);
-        }
-        let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT).map_err(|_| EXHAUSTED)?;
-        // SAFETY: the size is not zero.
-        DeviceMemory::own(size, Owner::Heap(layout), |_| unsafe { std::alloc::alloc_zeroed(layout) })
+        DeviceMemory::with_backing(size, Backing::Private)
     }
 
-    /// Memory that sparse resources can map a second time. The system gives it no huge pages.
+    /// Memory that sparse resources can map a second time as it is.
     pub fn remappable(size: u64) -> Result<DeviceMemory, vk::Result> {
-        DeviceMemory::map(size, libc::MAP_SHARED, None)
+        DeviceMemory::with_backing(size, Backing::Shared)
     }
 
-    /// Memory that can be shared by file descriptor.
+    /// Memory that is the whole of a file, as a window system needs it.
     pub fn exportable(size: u64) -> Result<DeviceMemory, vk::Result> {
-        // SAFETY: the name is a C string.
-        let fd = unsafe { libc::memfd_create(c"vkiln".as_ptr(), libc::MFD_CLOEXEC) };
-        // SAFETY: a descriptor that is not negative is new, and ours.
-        let file = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) }).ok_or(vk::Result::ERROR_TOO_MANY_OBJECTS)?;
-        file.set_len(size).map_err(|_| EXHAUSTED)?;
-        DeviceMemory::map(size, libc::MAP_SHARED, Some(file))
-    }
-
-    pub fn import(size: u64, fd: OwnedFd) -> Result<DeviceMemory, vk::Result> {
-        let file = File::from(fd);
-        if !file.metadata().is_ok_and(|metadata| metadata.len() >= size) {
-            return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
-        }
-        DeviceMemory::map(size, libc::MAP_SHARED, Some(file))
-    }
-
-    pub fn borrowed(span: Span) -> DeviceMemory {
-        DeviceMemory { span, owner: Owner::Application }
-    }
-
-    pub fn export(&self) -> Result<OwnedFd, vk::Result> {
-        let Owner::Mapping(Some(file)) = &self.owner else { return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE) };
-        file.try_clone().map(OwnedFd::from).map_err(|_| vk::Result::ERROR_TOO_MANY_OBJECTS)
-    }
-
-    fn map(size: u64, sharing: i32, file: Option<File>) -> Result<DeviceMemory, vk::Result> {
-        let (flags, fd) = file.as_ref().map_or((sharing | libc::MAP_ANONYMOUS, -1), |file| (sharing, file.as_raw_fd()));
-        // SAFETY: a new mapping touches no existing memory, and the advice is about that mapping.
-        DeviceMemory::own(size, Owner::Mapping(file), |size| unsafe {
-            let start = libc::mmap(std::ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, fd, 0);
-            if start == libc::MAP_FAILED {
-                return std::ptr::null_mut();
-            }
-            // Tiles and textures are walked across rows, which costs a TLB miss each with small pages.
-            #[cfg(target_os = "linux")]
-            libc::madvise(start, size, libc::MADV_HUGEPAGE);
-            start.cast()
+        DeviceMemory::counted(size, || {
+            let file = mapping::memory_file(size)?;
+            let mapping = Mapping::of_file(&file, 0, size as usize)?;
+            Ok(DeviceMemory::of(Storage::File(mapping), size, Some(file)))
         })
     }
 
-    fn own(size: u64, owner: Owner, allocate: impl FnOnce(usize) -> *mut u8) -> Result<DeviceMemory, vk::Result> {
-        let reserve = |used: u64| used.checked_add(size).filter(|&total| size <= MAX_ALLOCATION && total <= *HEAP_SIZE);
-        HEAP_USAGE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).map_err(|_| EXHAUSTED)?;
-        let start = allocate(size as usize);
-        if start.is_null() {
-            HEAP_USAGE.fetch_sub(size, Ordering::Relaxed);
+    /// Memory that can be exported to `import`. However many there are, they hold few file descriptors.
+    pub fn opaque(size: u64) -> Result<DeviceMemory, vk::Result> {
+        if OWN_FILES.load(Relaxed) < MAX_OWN_FILES {
+            return DeviceMemory::exportable(size);
+        }
+        DeviceMemory::with_backing(size, Backing::File)
+    }
+
+    /// The memory starts at the descriptor's position. Only memory that will be exported again keeps the descriptor.
+    pub fn import(size: u64, fd: OwnedFd, is_exportable: bool) -> Result<DeviceMemory, vk::Result> {
+        let mut file = File::from(fd);
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        let room = length.checked_sub(size).ok_or(INVALID_HANDLE)?;
+        // Whoever sought the end of a whole file, to learn its size, still means all of it.
+        let offset = file.stream_position().ok().filter(|&position| position <= room).unwrap_or(0);
+        DeviceMemory::counted(size, || {
+            let mapping = Mapping::of_file(&file, offset, size as usize)?;
+            Ok(DeviceMemory::of(Storage::File(mapping), size, is_exportable.then_some(file)))
+        })
+    }
+
+    pub fn borrowed(span: Span) -> DeviceMemory {
+        DeviceMemory::of(Storage::Application(span), span.len() as u64, None)
+    }
+
+    pub fn export(&self) -> Result<OwnedFd, vk::Result> {
+        let exported = match (&self.file, self.backer().map(|backer| &backer.storage)) {
+            (Some(file), _) => file.try_clone(),
+            (None, Some(Storage::Piece(piece))) => piece.export(),
+            _ => return Err(INVALID_HANDLE),
+        };
+        exported.map(OwnedFd::from).map_err(|error| {
+            fault!("cannot export memory: {}", mapping::cause(&error));
+            vk::Result::ERROR_TOO_MANY_OBJECTS
+        })
+    }
+
+    /// What sparse resources bind. An allocation of less than a block has none.
+    pub fn backer(&self) -> Option<&Arc<Backer>> {
+        match &self.owner {
+            Owner::Pages(backer) => Some(backer),
+            Owner::Heap(_) => None,
+        }
+    }
+
+    /// Says that the host or a resource that is not sparse will use the bytes, and tells whether all are in place.
+    pub fn expose(&self) -> bool {
+        self.backer().is_none_or(|backer| backer.expose())
+    }
+
+    fn of(storage: Storage, size: u64, file: Option<File>) -> DeviceMemory {
+        OWN_FILES.fetch_add(file.is_some().into(), Relaxed);
+        DeviceMemory { span: storage.span().slice(0, size), owner: Owner::Pages(Arc::new(Backer::new(storage))), file }
+    }
+
+    fn with_backing(size: u64, backing: Backing) -> Result<DeviceMemory, vk::Result> {
+        DeviceMemory::counted(size, || {
+            if size >= MAPPED_FROM || backing == Backing::File {
+                return Ok(DeviceMemory::of(Storage::Piece(Piece::new(backing, size as usize)?), size, None));
+            }
+            let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT).expect("the size is small");
+            // SAFETY: the size is not zero.
+            let start = unsafe { std::alloc::alloc_zeroed(layout) };
+            if start.is_null() {
+                return Err(io::Error::last_os_error());
+            }
+            // SAFETY: the allocation lives until this value drops, and the application stops using it before then.
+            let span = unsafe { Span::new(start, size as usize) };
+            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None })
+        })
+    }
+
+    /// Allocates if the heap has room.
+    fn counted(size: u64, allocate: impl FnOnce() -> io::Result<DeviceMemory>) -> Result<DeviceMemory, vk::Result> {
+        let heap = *HEAP_SIZE;
+        let reserve = |used: u64| used.checked_add(size).filter(|&total| total <= heap);
+        if let Err(used) = HEAP_USAGE.fetch_update(Relaxed, Relaxed, reserve) {
+            fault!(
+                "cannot allocate {size} bytes: {used} of the heap's {heap} are in use, and the heap is three quarters \
+                 of the machine's memory or of the control group's memory.max"
+            );
             return Err(EXHAUSTED);
         }
-        // SAFETY: the allocation lives until this value drops, and the application stops using it before then.
-        Ok(DeviceMemory { span: unsafe { Span::new(start, size as usize) }, owner })
+        allocate().map_err(|error| {
+            HEAP_USAGE.fetch_sub(size, Relaxed);
+            refusal(&format!("allocate {size} bytes"), &error)
+        })
     }
 }
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
         // The application's own memory outlives this, and may have been imported again.
-        if crate::settings::SETTINGS.check && !matches!(self.owner, Owner::Application) {
+        if self.backer().is_some_and(|backer| matches!(backer.storage, Storage::Application(_))) {
+            return;
+        }
+        if crate::settings::SETTINGS.check {
             super::live::LIVE.write().free_memory(self.span);
         }
-        match self.owner {
+        if let Owner::Heap(layout) = self.owner {
             // SAFETY: this is the allocation made with that layout.
-            Owner::Heap(layout) => unsafe { std::alloc::dealloc(self.span.pointer(), layout) },
-            // SAFETY: this is the whole mapping.
-            Owner::Mapping(_) => _ = unsafe { libc::munmap(self.span.pointer().cast(), self.span.len()) },
-            Owner::Application => return,
+            unsafe { std::alloc::dealloc(self.span.pointer(), layout) };
         }
-        HEAP_USAGE.fetch_sub(self.span.len() as u64, Ordering::Relaxed);
+        if self.file.is_some() {
+            OWN_FILES.fetch_sub(1, Relaxed);
+        }
+        HEAP_USAGE.fetch_sub(self.span.len() as u64, Relaxed);
     }
 }
 
@@ -143,10 +229,10 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(size: u64, is_sparse: bool) -> Result<Buffer, vk::Result> {
-        if size > MAX_ALLOCATION {
-            return Err(EXHAUSTED);
+        let sparse = reserve_resource("a buffer", size, is_sparse)?;
+        if super::descriptor::is_large(size) {
+            HAS_LARGE_BUFFERS.store(true, Relaxed);
         }
-        let sparse = is_sparse.then(|| SparseRange::new(size).map(Arc::new)).transpose()?;
         let buffer = Buffer { size, name: Name::default(), memory: OnceLock::new(), sparse };
         buffer.sparse.as_ref().inspect(|range| buffer.bind(range.span));
         Ok(buffer)

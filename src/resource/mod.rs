@@ -1,6 +1,9 @@
 //! Device memory, and what lies in it: buffers, images, and the bytes of descriptors.
 
+mod arena;
+mod block_cache;
 pub mod descriptor;
+pub mod huge_pages;
 mod image;
 pub mod live;
 mod memory;
@@ -11,11 +14,12 @@ mod sparse;
 mod surface;
 mod view;
 
+pub use block_cache::BlockCache;
 pub use image::{Image, ImageInfo};
-pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, heap_usage};
+pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, has_large_buffers, heap_usage, max_resource_size};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
 pub use span::Span;
-pub use sparse::{SPARSE_BLOCK, SparseRange, residency};
+pub use sparse::{SPARSE_ADDRESS_SPACE, SPARSE_BLOCK, SparseRange, residency};
 pub use surface::{Surface, Tiling};
 pub use view::{BufferView, ImageView, ViewInfo};

@@ -73,6 +73,8 @@ pub struct ImageParams {
     pub has_min_lod: bool,
     pub ycbcr: Option<Ycbcr>,
     pub tiling: Tiling,
+    /// Whether texels lie 2 GiB or more from the start of their plane.
+    pub is_large: bool,
 }
 
 impl ImageParams {
@@ -86,6 +88,7 @@ impl ImageParams {
             has_min_lod: false,
             ycbcr: None,
             tiling: Tiling::Rows,
+            is_large: false,
         }
     }
 
@@ -120,6 +123,7 @@ impl ImageParams {
             y,
             linear,
             (self.tiling as u32, 2),
+            (self.is_large.into(), 1),
         ])
     }
 
@@ -133,7 +137,8 @@ impl ImageParams {
         let (model, narrow) = (fields.take(3) as u32, fields.flag());
         let ycbcr = Ycbcr { model, narrow, cosited: [fields.flag(), fields.flag()], linear: fields.flag() };
         let (ycbcr, tiling) = (converts.then_some(ycbcr), fields.one_of(2, Tiling::VARIANTS)?);
-        let params = ImageParams { kind, format, swizzle: [r?, g?, b?, a?], mips, samples, has_min_lod, ycbcr, tiling };
+        let (swizzle, is_large) = ([r?, g?, b?, a?], fields.flag());
+        let params = ImageParams { kind, format, swizzle, mips, samples, has_min_lod, ycbcr, tiling, is_large };
         (tagged && fields.0 == 0).then_some(params)
     }
 }

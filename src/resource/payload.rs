@@ -27,14 +27,14 @@ impl Payload {
     }
 
     pub fn exportable(value: u64) -> Result<Payload, vk::Result> {
-        let memory = DeviceMemory::exportable(size_of::<Counters>() as u64);
+        let memory = DeviceMemory::opaque(size_of::<Counters>() as u64);
         let payload = Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?));
         payload.raise(value);
         Ok(payload)
     }
 
     pub fn import(opaque: OwnedFd) -> Result<Payload, vk::Result> {
-        let memory = DeviceMemory::import(size_of::<Counters>() as u64, opaque);
+        let memory = DeviceMemory::import(size_of::<Counters>() as u64, opaque, true);
         Ok(Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE))?)))
     }
 

@@ -41,6 +41,13 @@ impl Span {
         unsafe { Span::new(std::ptr::with_exposed_provenance_mut(address as usize), length as usize) }
     }
 
+    /// # Safety
+    /// As for `new`.
+    pub unsafe fn of_pages(pages: crate::os::mapping::Pages) -> Span {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { Span::at_address(pages.address as u64, pages.length as u64) }
+    }
+
     pub fn len(self) -> usize {
         self.length
     }
@@ -86,6 +93,21 @@ impl Span {
         unsafe { std::ptr::copy(source.start, self.start, self.length.min(source.length)) }
     }
 
+    /// Copies into memory that is zeros, without touching the pages that stay so. Tells whether it wrote any.
+    pub fn copy_onto_zeros(self, source: Span) -> bool {
+        const PAGE: usize = 4096;
+        let mut has_written = false;
+        for offset in (0..self.length.min(source.length) as u64).step_by(PAGE) {
+            let mut page = [0; PAGE];
+            source.from(offset).read_bytes(&mut page);
+            if page != [0; PAGE] {
+                self.from(offset).write_bytes(&page);
+                has_written = true;
+            }
+        }
+        has_written
+    }
+
     pub fn write_bytes(self, bytes: &[u8]) {
         self.copy_from(Span { start: bytes.as_ptr().cast_mut(), length: bytes.len() });
     }
@@ -99,6 +121,14 @@ impl Span {
         if pattern.iter().all(|&byte| byte == pattern[0]) {
             // SAFETY: these are the span's own bytes.
             return unsafe { self.start.write_bytes(pattern[0], self.length) };
+        }
+        if 16usize.is_multiple_of(pattern.len()) {
+            let wide: [u8; 16] = std::array::from_fn(|at| pattern[at & (pattern.len() - 1)]);
+            for number in 0..self.length / 16 {
+                // SAFETY: these are the span's own bytes.
+                unsafe { self.start.cast::<[u8; 16]>().add(number).write(wide) };
+            }
+            return self.from(self.length as u64 / 16 * 16).write_bytes(&wide);
         }
         self.write_bytes(pattern);
         // Doubling stops at a size that stays in the first-level cache.

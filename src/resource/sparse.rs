@@ -1,84 +1,238 @@
 //! The addresses of a sparse resource. Binding maps an allocation's pages there a second time, so that nothing which
-//! uses the resource needs to know.
+//! uses the resource needs to know. Blocks without memory have pages of their own, which cost nothing until written.
+//!
+//! The kernel needs a mapping for each run of blocks that lie side by side in their allocation too, and allows only so
+//! many. Near that limit a block is *lent* instead: its bytes move into the resource's own pages, and move back when it
+//! is unbound. That cannot be seen as long as the resource is the only way to the block.
 
 use super::Span;
-use ash::vk;
-use parking_lot::RwLock;
+use super::memory::Storage;
+use crate::os::mapping::{MAX_MAPPINGS, Mapping, Pages};
+use parking_lot::{Mutex, RwLock};
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Weak};
 
 pub const SPARSE_BLOCK: u64 = 64 << 10;
+pub const SPARSE_ADDRESS_SPACE: u64 = 1 << 40;
 
-/// The address of each range, in order, and which of its blocks have memory. Only shaders that ask for residency read
-/// it, and they may know a texel buffer by its address alone.
-static RANGES: RwLock<Vec<(u64, Vec<bool>)>> = RwLock::new(Vec::new());
-
-pub struct SparseRange {
-    pub span: Span,
-}
+/// Which blocks of each range have memory, by the range's address. Only shaders that ask for residency read it, and
+/// they may know a texel buffer by its address alone.
+static RANGES: RwLock<BTreeMap<u64, Vec<bool>>> = RwLock::new(BTreeMap::new());
+static BINDINGS: Mutex<Bindings> = Mutex::new(Bindings { blocks: BTreeMap::new(), seams: 0 });
 
 /// Tells of any address whether it has memory bound. All addresses outside sparse resources do.
 pub fn residency() -> impl Fn(u64) -> bool {
     let ranges = RANGES.read();
     move |address| {
-        let nearest = ranges[..ranges.partition_point(|range| range.0 <= address)].last();
+        let nearest = ranges.range(..=address).next_back();
         nearest.and_then(|(start, bound)| bound.get(((address - start) / SPARSE_BLOCK) as usize)) != Some(&false)
     }
 }
 
-/// Blocks without memory have pages of their own, which cost nothing until they are written.
-unsafe fn map_unbound(start: *mut u8, length: usize, flags: i32) -> *mut libc::c_void {
-    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    // SAFETY: the caller owns whatever the mapping replaces.
-    unsafe { libc::mmap(start.cast(), length, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) }
+/// An allocation, as sparse resources see it.
+pub struct Backer {
+    pub(super) storage: Storage,
+    uses: Mutex<Uses>,
+}
+
+#[derive(Default)]
+struct Uses {
+    /// Whether there is a way to the bytes besides sparse resources.
+    is_exposed: bool,
+    lent_blocks: usize,
+    /// By address. Those that are missing have never been bound.
+    blocks: BTreeMap<u64, BlockUse>,
+}
+
+#[derive(Default)]
+struct BlockUse {
+    bindings: usize,
+    /// The address of the resource's block that has the bytes.
+    lent_to: Option<u64>,
+    /// Whether the allocation's own pages may be other than zeros. Reading them to find out would give them memory.
+    may_have_data: bool,
+}
+
+impl Backer {
+    pub(super) fn new(storage: Storage) -> Backer {
+        let is_exposed = !matches!(&storage, Storage::Piece(piece) if !piece.is_exportable());
+        Backer { storage, uses: Mutex::new(Uses { is_exposed, ..Uses::default() }) }
+    }
+
+    /// Ends all further lending, and tells whether no block is lent now.
+    pub(super) fn expose(&self) -> bool {
+        let mut uses = self.uses.lock();
+        uses.is_exposed = true;
+        uses.lent_blocks == 0
+    }
+}
+
+impl BlockUse {
+    /// If the block at `own` is lent, copies its bytes back, and gives where they were.
+    fn take_back(&mut self, own: u64) -> Option<u64> {
+        let borrower = self.lent_to.take()?;
+        if self.may_have_data {
+            block_at(own).copy_from(block_at(borrower));
+        } else {
+            self.may_have_data = block_at(own).copy_onto_zeros(block_at(borrower));
+        }
+        Some(borrower)
+    }
+}
+
+/// A block of a live range or allocation.
+fn block_at(address: u64) -> Span {
+    // SAFETY: a range stays mapped while it has bindings, and callers hold the allocation.
+    unsafe { Span::at_address(address, SPARSE_BLOCK) }
+}
+
+fn blocks_of(span: Span) -> impl Iterator<Item = u64> {
+    (span.address()..span.address() + span.len() as u64).step_by(SPARSE_BLOCK as usize)
+}
+
+fn pages_of(span: Span) -> Pages {
+    Pages { address: span.address() as usize, length: span.len() }
+}
+
+struct Binding {
+    backer: Weak<Backer>,
+    /// The block's address in its allocation.
+    source: u64,
+    is_lent: bool,
+}
+
+struct Bindings {
+    /// By the block's address in its resource.
+    blocks: BTreeMap<u64, Binding>,
+    /// How many neighbouring blocks cannot share a mapping, which is about how many mappings they all take.
+    seams: usize,
+}
+
+impl Bindings {
+    fn seams_around(&self, target: u64) -> usize {
+        let mapped = |at: u64| self.blocks.get(&at).filter(|binding| !binding.is_lent).map(|binding| binding.source);
+        let [before, own, after] = [target - SPARSE_BLOCK, target, target + SPARSE_BLOCK].map(mapped);
+        let is_seam = |left: Option<u64>, right| left.map(|source| source + SPARSE_BLOCK) != right;
+        usize::from(is_seam(before, own)) + usize::from(is_seam(own, after))
+    }
+
+    fn replace(&mut self, target: u64, binding: Option<Binding>) -> Option<Binding> {
+        self.seams -= self.seams_around(target);
+        let old = match binding {
+            Some(binding) => self.blocks.insert(target, binding),
+            None => self.blocks.remove(&target),
+        };
+        self.seams += self.seams_around(target);
+        old
+    }
+
+    /// Forgets the bindings of these blocks, and returns what was lent to them. Their pages stay as they are.
+    fn release(&mut self, target: Span) {
+        let inside = target.address()..target.address() + target.len() as u64;
+        while let Some((&address, _)) = self.blocks.range(inside.clone()).next() {
+            let Some(Binding { backer, source, .. }) = self.replace(address, None) else { continue };
+            let Some(backer) = backer.upgrade() else { continue };
+            let uses = &mut *backer.uses.lock();
+            let block = uses.blocks.entry(source).or_default();
+            block.bindings -= 1;
+            uses.lent_blocks -= usize::from(block.take_back(source).is_some());
+        }
+    }
+
+    /// # Safety
+    /// `target` must be blocks of a range that have no binding, and `source` as many bytes of the allocation.
+    unsafe fn bind(&mut self, target: Span, backer: &Arc<Backer>, source: Span) -> io::Result<()> {
+        let uses = &mut *backer.uses.lock();
+        let is_unbound = |at: u64| uses.blocks.get(&at).is_none_or(|block| block.bindings == 0);
+        let is_lent = self.seams > *MAX_MAPPINGS / 4 * 3 && !uses.is_exposed && blocks_of(source).all(is_unbound);
+        if is_lent {
+            // SAFETY: the pages are the range's.
+            unsafe { pages_of(target).replace_with_zeros()? };
+        } else {
+            if let Storage::Piece(piece) = &backer.storage {
+                piece.make_shared()?;
+            }
+            // SAFETY: the pages are the range's, and an allocation lies in one mapping.
+            unsafe { pages_of(target).replace_with_alias(source.address() as usize)? };
+        }
+        for (target, source) in blocks_of(target).zip(blocks_of(source)) {
+            let binding = |is_lent| Some(Binding { backer: Arc::downgrade(backer), source, is_lent });
+            let block = uses.blocks.entry(source).or_default();
+            // A block with two bindings has to be mapped at both.
+            if let Some(borrower) = block.take_back(source) {
+                uses.lent_blocks -= 1;
+                self.replace(borrower, binding(false));
+                // SAFETY: the borrower is a block of a live range.
+                unsafe { pages_of(block_at(borrower)).replace_with_alias(source as usize)? };
+            }
+            if is_lent && block.may_have_data {
+                block_at(target).copy_onto_zeros(block_at(source));
+            }
+            block.bindings += 1;
+            block.may_have_data |= !is_lent;
+            block.lent_to = is_lent.then_some(target);
+            uses.lent_blocks += usize::from(is_lent);
+            self.replace(target, binding(is_lent));
+        }
+        Ok(())
+    }
+}
+
+pub struct SparseRange {
+    pub span: Span,
+    _mapping: Mapping,
 }
 
 impl SparseRange {
-    pub fn new(size: u64) -> Result<SparseRange, vk::Result> {
+    pub(super) fn new(size: u64) -> io::Result<SparseRange> {
         let blocks = size.div_ceil(SPARSE_BLOCK) as usize;
-        let length = blocks * SPARSE_BLOCK as usize;
-        // SAFETY: a mapping that is not fixed replaces nothing.
-        let start = unsafe { map_unbound(std::ptr::null_mut(), length, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
-        }
+        let mapping = Mapping::reserved(blocks * SPARSE_BLOCK as usize)?;
         // SAFETY: the mapping lives until this value drops, and the application stops using it before then.
-        let span = unsafe { Span::new(start.cast(), length) };
-        let mut ranges = RANGES.write();
-        let place = ranges.partition_point(|range| range.0 < span.address());
-        ranges.insert(place, (span.address(), vec![false; blocks]));
-        Ok(SparseRange { span })
+        let span = unsafe { Span::of_pages(mapping.pages()) };
+        RANGES.write().insert(span.address(), vec![false; blocks]);
+        Ok(SparseRange { span, _mapping: mapping })
     }
 
-    /// Binds or unbinds whole blocks. `memory` must be part of a shared mapping.
-    pub fn bind(&self, offset: u64, size: u64, memory: Option<Span>) -> std::io::Result<()> {
-        let target = self.span.slice(offset, size.min(memory.map_or(u64::MAX, |memory| memory.len() as u64)));
-        let start = match memory {
-            _ if target.len() == 0 => return Ok(()),
-            // SAFETY: it replaces only pages of this range. With an old size of zero the source stays as it is.
-            Some(memory) => unsafe {
-                let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-                libc::mremap(memory.pointer().cast(), 0, target.len(), flags, target.pointer())
-            },
-            // SAFETY: it replaces only pages of this range.
-            None => unsafe { map_unbound(target.pointer(), target.len(), libc::MAP_FIXED) },
-        };
-        if start == libc::MAP_FAILED {
-            return Err(std::io::Error::last_os_error());
+    /// Binds whole blocks to an allocation from an offset on, or unbinds them. Nothing else may use either meanwhile.
+    pub fn bind(&self, offset: u64, size: u64, memory: Option<(&Arc<Backer>, u64)>) -> io::Result<()> {
+        let source = memory.map(|(backer, offset)| (backer, backer.storage.span().from(offset)));
+        let size = size.min(source.map_or(self.span.len(), |(_, span)| span.len()) as u64);
+        let target = self.span.slice(offset, size.next_multiple_of(SPARSE_BLOCK));
+        if target.len() == 0 {
+            return Ok(());
         }
-        let mut ranges = RANGES.write();
-        let own = ranges.partition_point(|range| range.0 < self.span.address());
-        let blocks = (offset / SPARSE_BLOCK) as usize..(offset + target.len() as u64).div_ceil(SPARSE_BLOCK) as usize;
-        ranges[own].1[blocks].fill(memory.is_some());
+        if !(offset | memory.map_or(0, |(_, offset)| offset)).is_multiple_of(SPARSE_BLOCK) {
+            return Err(io::Error::other(format!("an offset is no multiple of {SPARSE_BLOCK}")));
+        }
+        let mut bindings = BINDINGS.lock();
+        bindings.release(target);
+        // SAFETY: the pages are this range's and were just released, and the source is part of the allocation.
+        unsafe {
+            match source {
+                Some((backer, span)) => {
+                    let length = target.len().min(span.len()) as u64;
+                    bindings.bind(target.slice(0, length), backer, span.slice(0, length))?
+                }
+                None => pages_of(target).replace_with_zeros()?,
+            }
+        }
+        if let Some(bound) = RANGES.write().get_mut(&self.span.address()) {
+            bound[(offset / SPARSE_BLOCK) as usize..][..blocks_of(target).count()].fill(memory.is_some());
+        }
         Ok(())
     }
 }
 
 impl Drop for SparseRange {
     fn drop(&mut self) {
+        let mut bindings = BINDINGS.lock();
+        bindings.release(self.span);
         let mut ranges = RANGES.write();
-        ranges.retain(|range| range.0 != self.span.address());
-        // Nothing may stay allocated when the library is unloaded.
-        ranges.shrink_to_fit();
-        // SAFETY: this is the whole range.
-        unsafe { libc::munmap(self.span.pointer().cast(), self.span.len()) };
+        ranges.remove(&self.span.address());
+        if ranges.is_empty() {
+            // Nothing may stay allocated when the library is unloaded.
+            (*ranges, bindings.blocks) = (BTreeMap::new(), BTreeMap::new());
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! They lie in plain rows: by slices, in a slice by samples, and in a sample by rows. A level with sparse residency is
 //! cut into tiles of one sparse block each, which follow each other by rows and have plain rows inside.
 
-use super::{SPARSE_BLOCK, Span};
+use super::{SPARSE_BLOCK, Span, huge_pages};
 use crate::format::FormatRef;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, strum::VariantArray)]
@@ -64,7 +64,7 @@ impl Surface {
     }
 
     fn shifts(&self) -> Option<[u32; 3]> {
-        self.tiling.shifts(self.format.bytes, self.samples)
+        if self.tiling == Tiling::Rows { None } else { self.tiling.shifts(self.format.bytes, self.samples) }
     }
 
     /// Of a texel in plain rows, or of the tile that holds it.
@@ -85,12 +85,40 @@ impl Surface {
         self.span.slice(self.offset(start, sample), u64::from(blocks) * u64::from(self.format.bytes))
     }
 
+    pub fn row_bytes(&self) -> u64 {
+        u64::from(self.extent[0]) * u64::from(self.format.bytes)
+    }
+
+    /// All the texels of a surface in plain rows, if nothing lies between them.
+    pub fn without_gaps(&self) -> Option<Span> {
+        let [_, height, slices] = self.extent;
+        let mut length = self.row_bytes();
+        for (count, pitch) in [(height, self.row_pitch), (self.samples, self.sample_pitch), (slices, self.slice_pitch)]
+        {
+            if count > 1 && pitch != length {
+                return None;
+            }
+            length *= u64::from(count);
+        }
+        Some(self.span.slice(0, length))
+    }
+
+    /// Says that all the texels are about to be written. That earns huge pages if they fill most of their memory.
+    pub fn expect_use(&self) {
+        let [_, height, slices] = self.extent.map(u64::from);
+        let used = self.row_bytes() * height * u64::from(self.samples) * slices;
+        if self.tiling == Tiling::Rows && used >= self.bytes() / 4 * 3 {
+            huge_pages::expect_use(self.span.slice(0, self.bytes()));
+        }
+    }
+
     /// The part of a box that lies inside.
     pub fn part(self, start: [u32; 3], extent: [u32; 3]) -> Surface {
         let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis].saturating_sub(start[axis])));
         let start = std::array::from_fn(|axis| start[axis].min(self.extent[axis]));
-        let shifts = self.shifts().unwrap_or_default();
-        let origin = std::array::from_fn(|axis| (self.origin[axis] + start[axis]) % (1 << shifts[axis]));
+        let in_tile =
+            |shifts: [u32; 3]| std::array::from_fn(|axis| (self.origin[axis] + start[axis]) % (1 << shifts[axis]));
+        let origin = self.shifts().map_or([0; 3], in_tile);
         Surface { span: self.span.from(self.offset(start, 0)), extent, origin, ..self }
     }
 
@@ -125,6 +153,7 @@ impl Surface {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.slice_pitch * u64::from(self.extent[2].div_ceil(1 << self.shifts().unwrap_or_default()[2]))
+        let slices = self.shifts().map_or(self.extent[2], |shifts| self.extent[2].div_ceil(1 << shifts[2]));
+        self.slice_pitch * u64::from(slices)
     }
 }

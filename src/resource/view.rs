@@ -1,10 +1,11 @@
 //! Views of images and buffers.
 
-use super::descriptor::{ImageDescriptor, Level, Levels, MAX_LEVELS};
+use super::descriptor::{self, ImageDescriptor, Levels, MAX_LEVELS};
 use super::{Image, ImageParams, Source, Span, Surface, ViewKind, Ycbcr};
 use crate::format::{FormatRef, Kind};
 use ash::vk;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub struct ViewInfo {
     pub kind: vk::ImageViewType,
@@ -22,19 +23,21 @@ pub struct ImageView {
     pub info: ViewInfo,
     pub descriptor: ImageDescriptor,
     pub storage_descriptor: ImageDescriptor,
+    was_rendered_to: AtomicBool,
     /// The descriptors point here.
     _levels: (Box<Levels>, Option<Box<Levels>>),
 }
 
 impl ImageView {
     pub fn new(image: Arc<Image>, info: ViewInfo) -> ImageView {
-        let (descriptor, levels) = describe(&image, &info, (0, u32::MAX));
-        let (sliced, sliced_levels) = info.slices.map(|slices| describe(&image, &info, slices)).unzip();
+        let (descriptor, levels) = describe(&image, &info, None);
+        let (sliced, sliced_levels) = info.slices.map(|slices| describe(&image, &info, Some(slices))).unzip();
         ImageView {
             image,
             info,
             descriptor,
             storage_descriptor: sliced.unwrap_or(descriptor),
+            was_rendered_to: false.into(),
             _levels: (levels, sliced_levels),
         }
     }
@@ -42,6 +45,13 @@ impl ImageView {
     /// What rendering to an aspect of this view writes.
     pub fn attachment(&self, aspect: vk::ImageAspectFlags) -> Option<Surface> {
         let format = self.image.info.format;
+        if !self.was_rendered_to.load(Ordering::Relaxed) {
+            self.was_rendered_to.store(true, Ordering::Relaxed);
+            // Passes mostly cover a layer, but often leave all but the first untouched.
+            for plane in 0..format.plane_count() {
+                surface(&self.image, &self.info, plane, 0).slices(0, 1).expect_use();
+            }
+        }
         if matches!(format.kind, Kind::DepthStencil { .. }) {
             let plane = format.planes_of(aspect).next().filter(|_| aspect != vk::ImageAspectFlags::COLOR)?;
             return Some(surface(&self.image, &self.info, plane, 0));
@@ -52,17 +62,17 @@ impl ImageView {
     }
 }
 
-fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u32)) -> (ImageDescriptor, Box<Levels>) {
+fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (ImageDescriptor, Box<Levels>) {
     let range = info.range;
-    let first_plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);
-    let (plane, format) = match (info.format.kind, image.info.format.kind) {
-        (Kind::Compressed { .. }, _) => (1, info.format.plane(1).0),
-        (_, Kind::DepthStencil { .. }) => (first_plane, image.info.format.plane(first_plane).0),
-        _ => (first_plane, info.format),
+    let plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);
+    let format = match image.info.format.kind {
+        Kind::DepthStencil { .. } => image.info.format.plane(plane).0,
+        _ => info.format,
     };
     let mut count =
         range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
     let mut levels = Box::<Levels>::default();
+    let mut is_large = false;
     let planar = matches!(format.kind, Kind::Planar { .. });
     for number in 0..format.chroma().map_or(count as usize, |(planes, _)| planes) {
         let (plane, level, entry) = match format.kind {
@@ -70,21 +80,31 @@ fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u3
             Kind::Interleaved { .. } => (plane, 0, number),
             _ => (plane, number as u32, 0),
         };
-        let mut surface = surface(image, info, plane, level).slices(first_slice, slice_count);
-        if number == 0 && matches!(format.kind, Kind::Interleaved { .. }) {
-            surface.extent[0] *= format.block[0];
-        }
+        let surface = surface(image, info, plane, level);
+        let surface = slices.map_or(surface, |(first, count)| surface.slices(first, count));
+        let [columns, rows, _] = surface.extent;
+        let size = match format.kind {
+            Kind::Interleaved { .. } if number == 0 => [columns * format.block[0], rows],
+            // The blocks at the edges may reach past the level.
+            Kind::Compressed { .. } => {
+                let [width, height, _] = image.info.level_extent(range.base_mip_level + level);
+                [width.min(columns * format.block[0]), height.min(rows * format.block[1])]
+            }
+            _ => [columns, rows],
+        };
         if number == entry {
             levels.planes[entry] = surface.span.address();
         }
         if surface.extent.contains(&0) || !planar && surface.format.bytes != format.bytes {
             count = 0;
         }
-        levels.levels[number] = Level::of(&surface, surface.span.address().wrapping_sub(levels.planes[entry]) as u32);
+        let offset = surface.span.address().wrapping_sub(levels.planes[entry]);
+        levels.set(number, &surface, size, offset);
+        is_large |= descriptor::is_large(offset.saturating_add(surface.bytes()));
     }
     let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
-    // The decoded plane has an alpha that the format may lack, and a border must not replace that one.
-    let lacks_alpha = matches!(info.format.kind, Kind::Compressed { .. }) && info.format.channels[3].is_none();
+    // Decoded texels have an alpha that the format may lack, and a border must not replace that one.
+    let lacks_alpha = info.format.is_compressed() && info.format.channels[3].is_none();
     let params = ImageParams {
         swizzle: info.swizzle.map(|source| if lacks_alpha && source == Source::A { Source::One } else { source }),
         mips: count > 1,
@@ -92,6 +112,7 @@ fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u3
         has_min_lod: min_lod > 0.0,
         ycbcr: info.ycbcr,
         tiling: image.info.tiling(),
+        is_large,
         ..ImageParams::plain(ViewKind::Image, format)
     };
     let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
@@ -102,7 +123,8 @@ fn describe(image: &Image, info: &ViewInfo, (first_slice, slice_count): (u32, u3
 
 fn surface(image: &Image, view: &ViewInfo, plane: usize, level: u32) -> Surface {
     let whole = image.surface(plane, view.range.base_mip_level + level);
-    if view.kind == vk::ImageViewType::TYPE_3D {
+    let has_all_layers = view.range.base_array_layer == 0 && view.range.layer_count >= whole.extent[2];
+    if view.kind == vk::ImageViewType::TYPE_3D || has_all_layers {
         whole
     } else {
         whole.slices(view.range.base_array_layer, view.range.layer_count)
@@ -113,8 +135,9 @@ pub struct BufferView(pub ImageDescriptor);
 
 impl BufferView {
     pub fn new(span: Span, format: FormatRef) -> BufferView {
-        let count = (span.len() as u32).checked_div(format.bytes).unwrap_or(0);
-        let params = ImageParams::plain(ViewKind::Buffer, format).pack();
+        let count = (span.len() as u64).checked_div(format.bytes.into()).unwrap_or(0).min(i32::MAX as u64) as u32;
+        let is_large = descriptor::is_large(span.len() as u64);
+        let params = ImageParams { is_large, ..ImageParams::plain(ViewKind::Buffer, format) }.pack();
         BufferView(ImageDescriptor { address: span.address(), count, params, ..Default::default() })
     }
 }

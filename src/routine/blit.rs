@@ -5,15 +5,13 @@ use super::{Key, LANES, arguments, texel};
 use crate::format::FormatRef;
 use crate::ir::{self, Float, Int, Param, Ptr, Stability, Value};
 use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
-use crate::resource::{ImageParams, SamplerParams, Tiling, ViewKind};
+use crate::resource::{ImageParams, SamplerParams};
 use crate::spirv::{Dimension, ImageAccess, ImageInstruction, ImageOperation};
 use std::mem::offset_of;
 
 #[derive(Hash)]
 pub struct BlitKey {
-    pub source: FormatRef,
-    /// Of the source.
-    pub tiling: Tiling,
+    pub source: ImageParams,
     pub target: FormatRef,
     pub linear: bool,
     /// Whether it filters between slices too.
@@ -45,12 +43,7 @@ impl Key for BlitKey {
             unnormalized: true,
             ..Default::default()
         };
-        let texture = Texture::new(
-            addresses.into(),
-            ImageParams { tiling: self.tiling, ..ImageParams::plain(ViewKind::Image, self.source) }.pack(),
-            sampling.pack(),
-            Stability::Constant,
-        );
+        let texture = Texture::new(addresses.into(), self.source.pack(), sampling.pack(), Stability::Constant);
         let [left, y, z] = [0, 4, 8].map(|at| arguments().field::<Float>(offset_of!(BlitArguments, start) + at));
         let (width, step): (Int, Float) =
             (arguments().field(offset_of!(BlitArguments, width)), arguments().field(offset_of!(BlitArguments, step)));

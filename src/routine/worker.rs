@@ -5,6 +5,7 @@ use super::image::shared::{SharedArguments, SharedKey};
 use super::{Bindings, Key, Program, Routine, Routines, address_of, atomics};
 use crate::ir::helper::{Helper, MAX_ROWS, Rows};
 use crate::jit::{Context, Frame};
+use crate::resource::BlockCache;
 use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::spirv::event::Event;
 use rustc_hash::FxHashMap;
@@ -36,6 +37,7 @@ pub struct Worker {
     /// The image instructions that it has sent down the indirect path.
     indirect_accesses: Cell<u64>,
     checker: RefCell<Checker>,
+    blocks: RefCell<BlockCache>,
     /// A panic in a helper cannot unwind through machine code, so it waits here.
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
@@ -53,6 +55,7 @@ impl Worker {
             running: Cell::default(),
             indirect_accesses: Cell::default(),
             checker: RefCell::default(),
+            blocks: RefCell::default(),
             panic: Cell::new(None),
         }
     }
@@ -149,6 +152,8 @@ unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64,
                 rows.set(0, lane, if is_resident(address) { 0 } else { !0 });
             }
         }
+        // SAFETY: the routine has brought every coordinate inside its level.
+        Helper::Texels { format, taps } => unsafe { worker.blocks.borrow_mut().fetch(format, taps, rows.words, lanes) },
         Helper::Clock => {
             let now = EPOCH.elapsed().as_nanos() as u64;
             (0..lanes).for_each(|lane| rows.set64(0, lane, now));

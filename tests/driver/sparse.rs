@@ -113,3 +113,102 @@ fn a_sample_is_resident_only_if_all_the_texels_that_it_weighs_are() {
         .bind(image.sampled(gpu.sampler(linear())))
         .expect(&gpu, &columns, |x, _| if (128.5..=255.5).contains(&x) { 1.0 } else { -1.0 });
 }
+
+pub const BLOCK: u64 = 64 << 10;
+
+/// Memory of the type that sparse resources ask for.
+pub fn sparse_memory(gpu: &Gpu, blocks: u64) -> vk::DeviceMemory {
+    let info = vk::MemoryAllocateInfo::default().allocation_size(blocks * BLOCK).memory_type_index(1);
+    gpu.own(vulkan!(gpu.allocate_memory(&info, None)), ash::Device::free_memory)
+}
+
+pub fn bind(gpu: &Gpu, info: vk::BindSparseInfo) -> ash::prelude::VkResult<()> {
+    let fence = gpu.fence();
+    vulkan!(gpu.queue_bind_sparse(gpu.queue, &[info], fence))?;
+    gpu.wait(fence)
+}
+
+/// A sparse buffer, which is used by the first word of each block.
+struct Blocks<'gpu> {
+    gpu: &'gpu Gpu,
+    buffer: vk::Buffer,
+}
+
+impl Blocks<'_> {
+    fn new(gpu: &Gpu, count: u64) -> Blocks<'_> {
+        use vk::BufferCreateFlags as Flags;
+        let info = vk::BufferCreateInfo::default()
+            .flags(Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED)
+            .usage(vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST)
+            .size(count * BLOCK);
+        Blocks { gpu, buffer: gpu.own(vulkan!(gpu.create_buffer(&info, None)), ash::Device::destroy_buffer) }
+    }
+
+    /// Each pair is a block of the buffer and one of the memory.
+    fn bind(
+        &self,
+        memory: vk::DeviceMemory,
+        pairs: impl IntoIterator<Item = (u64, u64)>,
+    ) -> ash::prelude::VkResult<()> {
+        let one = vk::SparseMemoryBind::default().size(BLOCK).memory(memory);
+        let binds: Vec<_> =
+            pairs.into_iter().map(|(to, from)| one.resource_offset(to * BLOCK).memory_offset(from * BLOCK)).collect();
+        let buffers = [vk::SparseBufferMemoryBindInfo::default().buffer(self.buffer).binds(&binds)];
+        bind(self.gpu, vk::BindSparseInfo::default().buffer_binds(&buffers))
+    }
+
+    fn write(&self, block: u64, word: u32) {
+        self.gpu
+            .run(|commands| vulkan!(self.gpu.cmd_fill_buffer(commands.handle, self.buffer, block * BLOCK, 4, word)));
+    }
+
+    fn read(&self, block: u64) -> u32 {
+        let (word, region) =
+            (self.gpu.buffer(&[0]), vk::BufferCopy { src_offset: block * BLOCK, dst_offset: 0, size: 4 });
+        self.gpu
+            .run(|commands| vulkan!(self.gpu.cmd_copy_buffer(commands.handle, self.buffer, word.handle, &[region])));
+        word.read()[0]
+    }
+}
+
+#[test]
+fn memory_of_the_type_that_was_not_asked_for_is_bound_with_its_contents_and_stays_mapped() {
+    // Zink does this, though Vulkan forbids it.
+    let gpu = Gpu::unvalidated();
+    let _neighbour = gpu.memory(BLOCK);
+    for size in [2 * BLOCK, 2 * BLOCK, 64 * BLOCK] {
+        gpu.scope(|| {
+            let (memory, blocks) = (gpu.memory(size), Blocks::new(&gpu, 4));
+            let word = vulkan!(gpu.map_memory(memory, BLOCK, 4, Default::default())).unwrap().cast::<u32>();
+            // SAFETY: the word is mapped, and the device is idle.
+            assert_eq!(unsafe { word.replace(5) }, 0);
+            blocks.bind(memory, [(0, 1), (3, 1)]).unwrap();
+            assert_eq!(blocks.read(0), 5);
+            blocks.write(3, 6);
+            // SAFETY: as above.
+            assert_eq!((blocks.read(0), unsafe { word.read() }), (6, 6));
+        });
+    }
+}
+
+#[test]
+fn more_scattered_blocks_are_bound_than_the_kernel_has_mappings_for() {
+    child(|_| {
+        // Each block and each gap would take one of the usual 65,530.
+        const COUNT: u64 = 34_000;
+        let gpu = Gpu::unvalidated();
+        let (memory, blocks) = (sparse_memory(&gpu, COUNT), Blocks::new(&gpu, 2 * COUNT));
+        blocks.bind(memory, (0..COUNT).map(|number| (2 * number, number))).unwrap();
+        let [moved, aliased] = [COUNT - 1, COUNT - 2];
+        for (word, number) in [(1, 0), (2, moved), (3, aliased)] {
+            blocks.write(2 * number, word);
+        }
+        blocks.bind(vk::DeviceMemory::null(), [(2 * moved, 0)]).unwrap();
+        blocks.bind(memory, [(1, moved), (3, aliased)]).unwrap();
+        assert_eq!([0, 1, 3].map(|block| blocks.read(block)), [1, 2, 3]);
+        blocks.write(3, 4);
+        assert_eq!(blocks.read(2 * aliased), 4);
+        vec![]
+    })
+    .run("");
+}

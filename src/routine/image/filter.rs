@@ -28,17 +28,14 @@ pub struct Point {
 /// The stored words of each texel, with x changing fastest, and whether it is inside the border.
 type Footprint = Vec<(Vec<Int>, Bool)>;
 
-fn flatten(words: impl IntoIterator<Item = Vec<Int>>) -> Vec<Value> {
-    words.into_iter().flatten().map(|word| word.0).collect()
-}
-
 impl Level {
     /// `axes` are linearly filtered; the others take their first texel.
     fn footprint(&self, [x, y, z]: [Axis; 3], axes: usize) -> Footprint {
         let (bytes, ends) = (self.format.bytes, |axis: usize| 0..1 + usize::from(axis < axes));
         let rows: Vec<(usize, usize)> = ends(2).flat_map(|k| ends(1).map(move |j| (j, k))).collect();
-        let offset = |i: usize, (j, k): (usize, usize)| self.offset_of([x.texels[i], y.texels[j], z.texels[k]]);
-        let singly = || flatten(rows.iter().flat_map(|&row| ends(0).map(move |i| self.load(offset(i, row)))));
+        let position = |i: usize, (j, k): (usize, usize)| [x.texels[i], y.texels[j], z.texels[k]];
+        let positions: Vec<_> = rows.iter().flat_map(|&row| ends(0).map(move |i| position(i, row))).collect();
+        let singly = || self.load(&positions);
         let in_pairs = || {
             let split = |words: Vec<Value>| {
                 if bytes < 4 {
@@ -47,10 +44,12 @@ impl Level {
                     words
                 }
             };
-            rows.iter().flat_map(|&row| split(self.texels.load(offset(0, row), 2 * bytes))).collect()
+            rows.iter()
+                .flat_map(|&row| split(self.texels.load(self.offset_of(position(0, row)).low, 2 * bytes)))
+                .collect()
         };
         // Away from the edges, both texels of a row come with one load.
-        let can_pair = axes > 0 && matches!(bytes, 1 | 2 | 4 | 8) && self.shifts.is_none();
+        let can_pair = axes > 0 && matches!(bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
         let words = ir::choose((x.texels[0] + 1).eq(x.texels[1]).all() & can_pair, in_pairs, singly);
         let inside = rows.iter().flat_map(|&(j, k)| ends(0).map(move |i| x.inside[i] & y.inside[j] & z.inside[k]));
         words
@@ -77,13 +76,12 @@ impl Level {
         let on_face = || {
             let axis = |first: Int| Axis { texels: [first, first + 1], ..Axis::at(first) };
             let axes = [axis(column), axis(row), Axis::at((point.layer + face.number()).umin(self.size[2] - 1))];
-            flatten(self.footprint(axes, 2).into_iter().map(|(words, _)| words))
+            self.footprint(axes, 2).into_iter().flat_map(|(words, _)| words).map(|word| word.0).collect()
         };
         let across_edges = || {
-            flatten([(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
+            self.load(&[(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
                 let [x, y, face] = face.neighbour([column + right, row + down], self.size[0]);
-                let position = [x, y.umin(self.size[1] - 1), (point.layer + face).umin(self.size[2] - 1)];
-                self.load(self.offset_of(position))
+                [x, y.umin(self.size[1] - 1), (point.layer + face).umin(self.size[2] - 1)]
             }))
         };
         let words = ir::choose((column.below(last) & row.below(self.size[1] - 1)).all(), on_face, across_edges);
@@ -177,8 +175,8 @@ impl Texture {
         let may_be_centred =
             !self.params.mips && point.axes == 2 && point.face.is_none() && point.linear.constant() == Some(!0);
         let axes @ [x, y, _] = self.axes(access, point, level);
-        if point.axes == 2 && point.face.is_none() {
-            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])));
+        if point.axes == 2 && point.face.is_none() && !self.params.is_large {
+            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])).low);
         }
         let centred = || {
             level

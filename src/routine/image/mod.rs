@@ -1,8 +1,10 @@
 //! Image instructions, with every decision that the descriptors' parameters make already made.
 
 mod address;
+mod blocks;
 mod cube;
 mod filter;
+mod level;
 mod residency;
 mod sample;
 pub mod shared;
@@ -11,10 +13,11 @@ mod ycbcr;
 use super::texel::{self, Texel};
 use crate::format::{FormatRef, Kind};
 use crate::ir::memory::Memory;
-use crate::ir::{Bool, Int, Ptr, Stability, Value, Word};
-use crate::resource::descriptor::{self, ImageDescriptor, Levels};
-use crate::resource::{ImageParams, SPARSE_BLOCK, SamplerParams, Source, ViewKind};
+use crate::ir::{Bool, Int, Ptr, Stability, Value};
+use crate::resource::descriptor::ImageDescriptor;
+use crate::resource::{ImageParams, SamplerParams, Source, ViewKind};
 use crate::spirv::{Dimension, ImageAccess, ImageOperation};
+use level::Level;
 use std::mem::offset_of;
 
 /// An image and a sampler whose parameters are known.
@@ -28,23 +31,6 @@ pub struct Texture {
     stability: Stability,
     /// While residency is tested: the format that the texels really have.
     stands_for: Option<FormatRef>,
-}
-
-/// One mip level or plane. It may differ by lane.
-#[derive(Clone, Copy)]
-struct Level {
-    format: FormatRef,
-    texels: Memory,
-    offset: Int,
-    size: [Int; 3],
-    row_pitch: Int,
-    slice_pitch: Int,
-    sample_pitch: Int,
-    first_slice: Int,
-    texel_bytes: u32,
-    /// The logarithms of a tile's extent, if there are tiles.
-    shifts: Option<[u32; 3]>,
-    tests_residency: bool,
 }
 
 /// What every instruction gives on a null descriptor.
@@ -73,53 +59,6 @@ impl Texture {
 
     fn is_planar(&self) -> bool {
         self.params.format.chroma().is_some()
-    }
-
-    /// `number` must be valid in every lane. `by_quad` says that it is the same in each group of four.
-    fn level(&self, number: Int, by_quad: bool) -> Level {
-        let (address, zero) = (self.image.pointer(offset_of!(ImageDescriptor, address)), Int::from(0));
-        let plane = number.constant().filter(|_| self.is_planar()).unwrap_or(0) as usize;
-        let format = self.params.format.sampled_plane(plane);
-        let (texel_bytes, tests_residency) = (self.stands_for.unwrap_or(format).bytes, self.stands_for.is_some());
-        let shifts = self.params.tiling.shifts(texel_bytes, self.params.samples);
-        if self.params.kind == ViewKind::Buffer {
-            let (texels, size) = (address.memory(Stability::ReadOnly), [self.count(), 1.into(), 1.into()]);
-            return Level {
-                format,
-                texels,
-                offset: zero,
-                size,
-                row_pitch: zero,
-                slice_pitch: zero,
-                sample_pitch: zero,
-                first_slice: zero,
-                texel_bytes,
-                shifts,
-                tests_residency,
-            };
-        }
-        let (table, entry) = (address.memory(self.stability), number * size_of::<descriptor::Level>() as u32);
-        let field = |offset: usize| {
-            let (row, word) = ((offset_of!(Levels, levels) + offset / 16 * 16) as u32, offset % 16 / 4);
-            match by_quad && !number.is_uniform() {
-                true => table.load_quads::<Int>(entry, 0, row).quad_swizzle([word as u8; 4]),
-                false => Int(Memory { base: address + row, ..table }.load(entry, 16)[word]),
-            }
-        };
-        use descriptor::Level as Entry;
-        Level {
-            format,
-            texels: table.pointer(offset_of!(Levels, planes) + 8 * plane).memory(Stability::ReadOnly),
-            offset: if number == zero || self.is_planar() { zero } else { field(offset_of!(Entry, offset)) },
-            size: [offset_of!(Entry, width), offset_of!(Entry, height), offset_of!(Entry, depth)].map(field),
-            row_pitch: field(offset_of!(Entry, row_pitch)),
-            slice_pitch: field(offset_of!(Entry, slice_pitch)),
-            sample_pitch: field(offset_of!(Entry, sample_pitch)),
-            first_slice: field(offset_of!(Entry, first_slice)),
-            texel_bytes,
-            shifts,
-            tests_residency,
-        }
     }
 
     /// The level that an instruction names, and whether it exists.
@@ -170,7 +109,7 @@ impl Texture {
     fn access_texel(&self, access: &ImageAccess) -> Vec<Value> {
         let (instruction, zero, samples) = (access.instruction, Int::from(0), self.params.samples);
         let (number, sample) = if samples > 1 { (zero, Int(access.lod)) } else { (Int(access.lod), zero) };
-        let (level, mut inside) =
+        let (mut level, mut inside) =
             self.named_level(if instruction.operation == ImageOperation::Address { zero } else { number });
         if self.params.has_min_lod && instruction.operation == ImageOperation::Fetch {
             inside = inside & number.to_float().ge(self.view_min_lod().floor());
@@ -186,7 +125,7 @@ impl Texture {
         let within =
             position.into_iter().zip(level.size).filter(|&(at, _)| !is_first(at)).map(|(at, size)| at.below(size));
         let inside = within.fold(inside & sample.below(samples), |all, within| all & within);
-        let (offset, format) = (level.offset_of(position) + sample * level.sample_pitch, level.format);
+        let format = level.format;
         let stability =
             if instruction.operation == ImageOperation::Fetch { Stability::ReadOnly } else { Stability::Mutable };
         // An empty texel buffer has not even the first texel, which refused lanes read.
@@ -195,52 +134,32 @@ impl Texture {
         } else {
             level.texels.base
         };
-        let memory = base.memory(stability).probing();
+        level.texels = base.memory(stability).probing();
+        let offset = level.offset_of(position) + level.sample_pitch * sample;
+        let is_writable = level.blocks.is_none();
         match instruction.operation {
-            ImageOperation::Write if format.bytes.is_power_of_two() => {
+            ImageOperation::Write if is_writable && format.bytes.is_power_of_two() => {
                 let words: Vec<Value> =
                     texel::pack(format, std::array::from_fn(|at| access.extra[at])).iter().map(|word| word.0).collect();
-                memory.store(offset, format.bytes, &words, access.mask & inside);
+                offset.reach(level.texels, access.mask & inside, 0, |memory, offset, mask| {
+                    memory.store(offset, format.bytes, &words, mask);
+                    Vec::new()
+                });
                 null()
             }
-            ImageOperation::Address if format.bytes >= 4 => {
-                let [low, high] = base.words();
-                vec![low.0, high.0, Int::from(1u32 << 31).0, inside.select(offset, u32::MAX.into()).0]
+            ImageOperation::Address if is_writable && format.bytes >= 4 => {
+                let (start, offset) = offset.keep(inside).split(base);
+                vec![start.low.0, start.high.0, Int::from(1u32 << 31).0, inside.select(offset, u32::MAX.into()).0]
             }
             ImageOperation::Write | ImageOperation::Address => null(),
             _ => {
-                let words: Vec<Int> = Level { texels: memory, ..level }
-                    .load(inside.keep(offset))
-                    .into_iter()
-                    .map(|word| inside.keep(word))
-                    .collect();
+                let words = match level.blocks {
+                    Some(_) => level.load(&[position.map(|at| inside.keep(at))]),
+                    None => level.load_at(offset.keep(inside)),
+                };
+                let words: Vec<Int> = words.into_iter().map(|word| inside.keep(Int(word))).collect();
                 self.swizzle(texel::unpack(format, &words)).into()
             }
-        }
-    }
-}
-
-impl Level {
-    fn offset_of(&self, [x, y, slice]: [Int; 3]) -> Int {
-        let Some(shifts) = self.shifts else {
-            return self.offset + slice * self.slice_pitch + y * self.row_pitch + x * self.texel_bytes;
-        };
-        let at = [x, y, slice + self.first_slice];
-        let [column, row, slice] = std::array::from_fn(|axis| at[axis] >> shifts[axis]);
-        let inside =
-            (0..3).rev().fold(Int::from(0), |number, axis| (number << shifts[axis]) + at[axis] % (1 << shifts[axis]));
-        self.offset
-            + slice * self.slice_pitch
-            + row * self.row_pitch
-            + column * SPARSE_BLOCK as u32
-            + inside * self.texel_bytes
-    }
-
-    fn load(&self, offset: Int) -> Vec<Int> {
-        if self.tests_residency {
-            Level::absence(self.texels.base, offset)
-        } else {
-            texel::load(self.texels, offset, self.format)
         }
     }
 }

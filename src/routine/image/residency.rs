@@ -10,9 +10,9 @@ use ash::vk;
 
 impl Level {
     /// The texel of that image.
-    pub(super) fn absence(base: Ptr, offset: Int) -> Vec<Int> {
+    pub(super) fn absence(base: Ptr, offset: Int) -> Int {
         let [low, high] = base.words();
-        vec![Int(ir::call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0]) & 0xff]
+        Int(ir::call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0]) & 0xff
     }
 }
 

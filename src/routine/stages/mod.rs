@@ -8,12 +8,11 @@ mod vertex;
 
 pub use geometry::{GeometryKey, GeometryVertex};
 pub use tessellation::{ControlKey, EvaluationKey, PatchLayout};
-pub use vertex::{VertexAttribute, VertexKey};
+pub use vertex::{VertexAttribute, VertexBuffer, VertexKey};
 
 use super::{LANES, arguments};
 use crate::ir::memory::Memory;
 use crate::ir::{Bool, Float, Int, Value, Word};
-use crate::resource::descriptor::BufferDescriptor;
 use crate::spirv::{BuiltIn, Io, Key};
 use std::mem::offset_of;
 
@@ -103,7 +102,7 @@ impl Transform {
 #[repr(C)]
 pub struct StageArguments {
     pub bindings: u64,
-    /// One `BufferDescriptor` for each vertex buffer.
+    /// One `VertexBuffer` for each vertex buffer.
     pub vertex_buffers: u64,
     /// Rows of words, one word for each invocation or primitive, whose meaning each routine gives.
     pub rows: [u64; 3],
@@ -120,7 +119,7 @@ pub struct StageArguments {
     pub transform: Transform,
 }
 
-const _: () = assert!(size_of::<BufferDescriptor>() == 16 && size_of::<Placement>() == 32);
+const _: () = assert!(size_of::<Placement>() == 32);
 
 /// How the last of these stages places its vertices.
 #[derive(Clone, Copy, Hash)]

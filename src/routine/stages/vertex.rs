@@ -2,8 +2,9 @@
 
 use super::{Output, StageArguments, draw_built_in, for_each_chunk, row};
 use crate::format::FormatRef;
-use crate::ir::{Int, Ptr, Stability, Value};
-use crate::resource::descriptor::BufferDescriptor;
+use crate::ir::wide::Long;
+use crate::ir::{Bool, Int, Ptr, Stability, Value};
+use crate::routine::texel::Offset;
 use crate::routine::{Key, Specialized, arguments, texel};
 use crate::spirv::{self, At, BuiltIn, Io, Stage};
 use std::mem::offset_of;
@@ -18,15 +19,26 @@ pub struct VertexAttribute {
     pub divisor: Option<u32>,
 }
 
+/// A binding, as the routine reads it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct VertexBuffer {
+    pub address: u64,
+    pub size: u64,
+    pub stride: u32,
+}
+
 #[derive(Hash)]
 pub struct VertexKey {
     pub shader: Specialized,
     pub attributes: Vec<VertexAttribute>,
+    /// Whether signed 32-bit offsets may not cover a binding.
+    pub has_large_buffers: bool,
     pub output: Output,
 }
 
 struct Vertices<'a> {
-    attributes: &'a [VertexAttribute],
+    key: &'a VertexKey,
     vertex: Int,
     instance: Int,
 }
@@ -42,8 +54,7 @@ impl Key for VertexKey {
     fn emit(&self) {
         for_each_chunk(|numbers, mask| {
             let [vertex, instance] = [0, 1].map(|number| row(number).word(numbers * 4));
-            let outcome =
-                self.shader.emit(&mut Vertices { attributes: &self.attributes, vertex, instance }, mask, false.into());
+            let outcome = self.shader.emit(&mut Vertices { key: self, vertex, instance }, mask, false.into());
             self.output.store(&outcome.outputs, numbers, true.into());
         });
     }
@@ -60,17 +71,26 @@ impl Vertices<'_> {
             Some(divisor) => base_instance + (self.instance - base_instance) / divisor,
         };
         let buffers = arguments().pointer(offset_of!(StageArguments, vertex_buffers));
-        let buffer = (buffers + attribute.binding * size_of::<BufferDescriptor>() as u32).constants();
-        let [size, stride] = [offset_of!(BufferDescriptor, size), offset_of!(BufferDescriptor, stride)]
-            .map(|at| buffer.field::<Int>(at));
+        let buffer = (buffers + attribute.binding * size_of::<VertexBuffer>() as u32).constants();
+        let [low, high] = [0, 4].map(|word| buffer.field::<Int>(offset_of!(VertexBuffer, size) + word));
+        let stride: Int = buffer.field(offset_of!(VertexBuffer, stride));
+        let offset = Offset::new(stride, self.key.has_large_buffers) * index;
         let end = attribute.offset.saturating_add(attribute.format.bytes);
-        let has_any = !size.below(end);
-        let count = has_any.keep(stride.eq(0).select(u32::MAX.into(), (size - end) / stride + 1));
-        let start =
-            has_any.select(buffer.pointer(offset_of!(BufferDescriptor, address)) + attribute.offset, Ptr::zeros());
-        let inside = index.below(count);
-        let words = texel::load(start.memory(Stability::Constant), inside.keep(index * stride), attribute.format);
-        texel::unpack(attribute.format, &words.into_iter().map(|word| inside.keep(word)).collect::<Vec<_>>())
+        // Whether the first vertex has the attribute, and whether each lane's has.
+        let (has_any, inside): (Bool, Bool) = match offset.long() {
+            Some(offset) => {
+                let fits = |offset: Long| !Long { low, high }.less(offset + u64::from(end).into(), false);
+                (fits(0.into()), fits(offset))
+            }
+            None => {
+                let has_any = !low.below(end);
+                (has_any, index.below(has_any.keep(stride.eq(0).select(u32::MAX.into(), (low - end) / stride + 1))))
+            }
+        };
+        let start = has_any.select(buffer.pointer(offset_of!(VertexBuffer, address)) + attribute.offset, Ptr::zeros());
+        let load = |memory, offset| texel::load(memory, offset, attribute.format).iter().map(|word| word.0).collect();
+        let words = offset.keep(inside).load(start.memory(Stability::Constant), attribute.format.words(), load);
+        texel::unpack(attribute.format, &words.into_iter().map(|word| inside.keep(Int(word))).collect::<Vec<_>>())
     }
 }
 
@@ -78,7 +98,7 @@ impl Stage for Vertices<'_> {
     fn input(&mut self, io: Io, _: Int, _: At) -> Value {
         match io.key {
             spirv::Key::Location(place) => {
-                let attribute = self.attributes.iter().find(|attribute| attribute.location == place / 4);
+                let attribute = self.key.attributes.iter().find(|attribute| attribute.location == place / 4);
                 attribute.map_or(Int::from(0).0, |attribute| self.fetch(attribute)[place as usize % 4])
             }
             spirv::Key::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex.0,

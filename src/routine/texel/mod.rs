@@ -1,8 +1,14 @@
 //! Texels between their stored words and four components, derived from the format table.
 
+mod constant;
+mod offset;
+
+pub use constant::pack_texel;
+pub use offset::Offset;
+
 use crate::format::{Channel, FormatRef, Kind, Numeric};
 use crate::ir::memory::Memory;
-use crate::ir::{self, Float, Int, Value, Word, math};
+use crate::ir::{Float, Int, Value, math};
 
 /// Floats, or integers for an integer format.
 pub type Texel = [Value; 4];
@@ -13,8 +19,7 @@ pub fn load(memory: Memory, offset: Int, format: FormatRef) -> Vec<Int> {
     let mut words: Vec<Int> = memory.load(offset, first).into_iter().map(Int).collect();
     // Three components are read as two and one, never beyond the texel.
     if format.bytes > first {
-        let rest =
-            Int(ir::memory::Memory { base: memory.base + first, ..memory }.load(offset, format.bytes - first)[0]);
+        let rest = Int(Memory { base: memory.base + first, ..memory }.load(offset, format.bytes - first)[0]);
         if first == 2 { words[0] = words[0] | (rest << 16) } else { words.push(rest) }
     }
     words
@@ -151,18 +156,4 @@ pub fn pack(format: FormatRef, texel: Texel) -> Vec<Int> {
     let scales = scales(format);
     let scale = |x: Float, by: f32| if by == 1.0 { x } else { x * by };
     pack_scaled(format, std::array::from_fn(|at| scale(clamp(format, Float(texel[at])), scales[at]).0))
-}
-
-/// The stored bytes of a clear value, found by constant folding.
-pub fn pack_texel(format: FormatRef, value: [u32; 4]) -> [u8; 16] {
-    // A stencil value wraps, where a colour saturates.
-    let value = value.map(|word| if format.has_stencil() { word & 0xff } else { word });
-    let mut bytes = [0; 16];
-    ir::build(8, || {
-        for (word, target) in pack(format, value.map(|word| Int::from(word).0)).into_iter().zip(bytes.as_chunks_mut().0)
-        {
-            *target = word.constant().expect("constants fold").to_le_bytes();
-        }
-    });
-    bytes
 }
