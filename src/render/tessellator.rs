@@ -120,7 +120,8 @@ impl Mesh {
             ring = next;
         }
         if ring[0].len() == 2 {
-            self.add(&ring.map(|side| side[0].1));
+            // It starts where v is largest, as on GPUs. Programs that read flat varyings of an undivided patch rely on that.
+            self.add(&[1, 2, 0].map(|side| ring[side][0].1));
         }
     }
 

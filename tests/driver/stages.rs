@@ -202,3 +202,19 @@ fn patches_with_more_vertices_than_are_kept_at_once_are_all_drawn_in_order() {
     target.draw(&gpu, state, &[vertex(0.0, 0.0, 0.0, RED); PATCHES as usize]);
     gpu.read(&target.colors[0]).expect(|x, _| [x as u8, 0, 0, x as u8 + 1]);
 }
+
+#[test]
+fn an_undivided_triangle_starts_at_its_second_corner_in_either_winding() {
+    let gpu = Gpu::new();
+    let control = control(3, "gl_TessLevelOuter = float[](1, 1, 1, 1); gl_TessLevelInner[0] = 1;");
+    for winding in ["cw", "ccw"] {
+        let evaluation = format!(
+            "layout(triangles, {winding}) in;
+            layout(location = 0) flat out vec4 color;
+            void main() {{ gl_Position = vec4(4 * gl_TessCoord.xy - 1, 0, 1); color = vec4(gl_TessCoord, 1); }}"
+        );
+        let fragment = &PASS_COLOR.replace(") in", ") flat in");
+        let state = Graphics { tessellation: Some((3, &control, &evaluation)), fragment, ..Default::default() };
+        gpu.picture(state, &everywhere(RED)[..3]).expect(|_, _| GREEN);
+    }
+}
