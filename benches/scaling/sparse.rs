@@ -19,7 +19,7 @@ fn memory_offset(block: u32, count: u32) -> u64 {
 }
 
 fn allocate(gpu: &Gpu, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
-    assert_eq!(needs.alignment, BLOCK_BYTES);
+    assert!(BLOCK_BYTES.is_multiple_of(needs.alignment));
     let info = vk::MemoryAllocateInfo::default()
         .allocation_size(needs.size)
         .memory_type_index(needs.memory_type_bits.trailing_zeros());

@@ -29,8 +29,14 @@ pub unsafe fn get_query_pool_results(
     stride: u64,
     flags: vk::QueryResultFlags,
 ) -> Result {
-    let (pool, waits) = (pool.get(), flags.contains(vk::QueryResultFlags::WAIT));
-    monitor(device).wait(FOREVER, || !waits || (first..first + count).all(|query| pool.is_available(query)))?;
+    let pool = pool.get();
+    monitor(device).check()?;
+    if flags.contains(vk::QueryResultFlags::WAIT) {
+        // A wait's condition is tested at every change, so it looks at one query. The last is likely to end last.
+        for query in (first..first + count).rev().filter(|&query| !pool.is_available(query)) {
+            monitor(device).wait(FOREVER, || pool.is_available(query))?;
+        }
+    }
     if pool.copy(first..first + count, host_span(data, size), stride, flags) {
         Ok(())
     } else {
