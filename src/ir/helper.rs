@@ -74,6 +74,10 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.words[row * self.lanes..][..self.lanes]
+    }
+
     pub fn get(&self, row: usize, lane: usize) -> u32 {
         self.words[row * self.lanes + lane]
     }
@@ -92,6 +96,19 @@ impl Rows<'_> {
     }
 }
 
+fn divide_longs(rows: &mut Rows) {
+    let mut all = rows.words.chunks_exact_mut(rows.lanes);
+    let mut pairs = || all.next().into_iter().flatten().zip(all.next().expect("a call has rows for its arguments"));
+    let join = |(low, high): &(&mut u32, &mut u32)| u64::from(**low) | u64::from(**high) << 32;
+    let split = |(low, high): (&mut u32, &mut u32), bits: u64| (*low, *high) = (bits as u32, (bits >> 32) as u32);
+    for (first, second) in pairs().zip(pairs()) {
+        let dividend = join(&first);
+        let divisor = join(&second).max(1);
+        split(first, dividend / divisor);
+        split(second, dividend % divisor);
+    }
+}
+
 impl Helper {
     pub fn has_effect(self) -> bool {
         matches!(
@@ -106,20 +123,23 @@ impl Helper {
         )
     }
 
-    /// Runs a helper that has no effect.
+    /// Whether its results follow from its arguments alone.
+    pub fn is_arithmetic(self) -> bool {
+        !self.has_effect() && !matches!(self, Helper::Query { .. })
+    }
+
+    /// Runs an arithmetic helper.
     pub fn evaluate(self, rows: &mut Rows) {
+        if self == Helper::Divide64 {
+            return divide_longs(rows);
+        }
         for lane in 0..rows.lanes {
             let word = |row| rows.get(row, lane);
             match self {
                 Helper::Double(operation) => operation.evaluate(rows, lane),
-                Helper::Divide64 => {
-                    let (dividend, divisor) = (rows.get64(0, lane), rows.get64(2, lane).max(1));
-                    rows.set64(0, lane, dividend / divisor);
-                    rows.set64(2, lane, dividend % divisor);
-                }
                 Helper::Divide => rows.set(0, lane, Binary::Div.evaluate(word(0), word(1))),
                 Helper::Fma => rows.set(0, lane, fused_multiply_add(word(0), word(1), word(2))),
-                _ => unreachable!("{self:?} has an effect"),
+                _ => unreachable!("{self:?} is not arithmetic"),
             }
         }
     }

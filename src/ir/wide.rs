@@ -1,6 +1,6 @@
 //! 64-bit integers as pairs of words.
 
-use super::{Bool, Helper, Int, Value, Word, call};
+use super::{Bool, Helper, Int, Value, Word, call, choose};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Neg, Sub};
 
 #[derive(Clone, Copy)]
@@ -72,15 +72,48 @@ impl Long {
         Long::select((count & 32).eq(0), near, Long { low: high, high: fill })
     }
 
+    /// Its value, if both words are constants.
+    fn constant(self) -> Option<u64> {
+        Some(u64::from(self.low.constant()?) | u64::from(self.high.constant()?) << 32)
+    }
+
+    /// The whole product of two unsigned words.
+    fn product(a: Int, b: Int) -> Long {
+        Long { low: a * b, high: a.mul_high(b) }
+    }
+
+    /// The upper half of the unsigned product.
+    fn mul_high(self, other: Long) -> Long {
+        // Each sum is at most (2^32 - 1)^2 + 2 (2^32 - 1), which fits.
+        let first = Long::product(self.high, other.low) + Long::unsigned(self.low.mul_high(other.low));
+        let second = Long::product(self.low, other.high) + Long::unsigned(first.low);
+        Long::product(self.high, other.high) + Long::unsigned(first.high) + Long::unsigned(second.high)
+    }
+
     /// The unsigned quotient and remainder. Zero divides like one.
     pub fn divide(self, divisor: Long) -> (Long, Long) {
-        if let (Some(low), Some(0)) = (divisor.low.constant(), divisor.high.constant())
-            && low.is_power_of_two()
-        {
-            return (self.shift_right(low.trailing_zeros().into(), false), Long::unsigned(self.low & (low - 1)));
+        if let Some(constant) = divisor.constant() {
+            return self.divide_by_constant(constant.max(1));
         }
-        let words = call(Helper::Divide64, &[self.words(), divisor.words()].concat(), 4);
+        let narrow = || [Long::unsigned(self.low / divisor.low), Long::unsigned(self.low % divisor.low)];
+        let words = choose(
+            (self.high | divisor.high).eq(0).all(),
+            || narrow().into_iter().flat_map(Long::words).collect(),
+            || call(Helper::Divide64, &[self.words(), divisor.words()].concat(), 4),
+        );
         (Long { low: Int(words[0]), high: Int(words[1]) }, Long { low: Int(words[2]), high: Int(words[3]) })
+    }
+
+    fn divide_by_constant(self, divisor: u64) -> (Long, Long) {
+        if divisor.is_power_of_two() {
+            return (self.shift_right(divisor.trailing_zeros().into(), false), self & (divisor - 1).into());
+        }
+        // The reciprocal is rounded down by less than 2^-64, so the estimate is the quotient or one less.
+        let estimate = self.mul_high((u64::MAX / divisor).into());
+        let divisor = Long::from(divisor);
+        let rest = self - estimate * divisor;
+        let is_exact = rest.less(divisor, false);
+        (Long::select(is_exact, estimate, estimate + 1.into()), Long::select(is_exact, rest, rest - divisor))
     }
 }
 

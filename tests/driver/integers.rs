@@ -122,3 +122,22 @@ fn conversions_from_floats_saturate() {
     let model = |[x, ..]: [u32; 4], _| [f32::from_bits(x) as u32, f32::from_bits(x) as i32 as u32, 0, 0];
     Kernel::new("uvec4", body).expect(&Gpu::new(), &inputs, model);
 }
+
+#[test]
+fn long_division_is_right_for_constants_and_for_small_and_large_operands() {
+    let gpu = Gpu::new();
+    let mut random = Random(64);
+    let mut long = || u64::from(random.word()) << 32 | u64::from(random.word());
+    let edges = [0, 1, 6, 7, u64::MAX - 1, u64::MAX, 1 << 63, 1 << 32];
+    let numbers: Vec<u64> = edges.into_iter().chain((8..256).map(|at| long() >> (at / 64 * 13))).collect();
+    for divisor in [3, 7, 1_000_000_007, (1 << 32) + 1, 1 << 40, u64::MAX] {
+        let body = format!("return x / {divisor}ul * 5 + x % {divisor}ul;");
+        let model = |x: u64, _| (x / divisor).wrapping_mul(5).wrapping_add(x % divisor);
+        Kernel::new("uint64_t", &body).expect(&gpu, &numbers, model);
+    }
+    let body = "uint64_t divisor = (x >> 17) + i + 1; return x / divisor * 5 + x % divisor;";
+    Kernel::new("uint64_t", body).expect(&gpu, &numbers, |x, i| {
+        let divisor = (x >> 17) + i as u64 + 1;
+        x / divisor * 5 + x % divisor
+    });
+}
