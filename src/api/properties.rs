@@ -8,8 +8,8 @@ use crate::object::limits::{
     self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, OFFSET_ALIGNMENT, c_array,
 };
 use crate::render::MAX_FEEDBACK_BUFFERS;
-use crate::resource::MAX_ALLOCATION;
 use crate::resource::descriptor::size_of_type;
+use crate::resource::{MAX_ALLOCATION, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::settings::SETTINGS;
 use ash::vk::*;
@@ -52,7 +52,7 @@ pub unsafe fn get_physical_device_multisample_properties(
         if MOVABLE_SAMPLES.intersects(samples) { ONE_PIXEL } else { Extent2D::default() };
 }
 
-/// Other shapes would work, but a row of 16 is what fills the lanes.
+/// Other shapes would work. But programs size their tiles by the subgroup, and take no matrix to be wider than that.
 pub unsafe fn get_physical_device_cooperative_matrix_properties(
     _: PhysicalDevice,
     count: &mut u32,
@@ -66,8 +66,9 @@ pub unsafe fn get_physical_device_cooperative_matrix_properties(
         (Type::SINT8, Type::SINT32),
         (Type::UINT8, Type::UINT32),
     ];
+    let side = SETTINGS.subgroup_size.min(16);
     enumerate_into(count, out, types, |out, (factors, sums)| {
-        (out.m_size, out.n_size, out.k_size) = (16, 16, 16);
+        (out.m_size, out.n_size, out.k_size) = (side, side, side);
         (out.a_type, out.b_type, out.c_type, out.result_type) = (factors, factors, sums, sums);
         (out.saturating_accumulation, out.scope) = (FALSE, ScopeKHR::SUBGROUP);
     })
@@ -112,7 +113,7 @@ unsafe fn version_1_1(chain: *mut c_void) {
         PhysicalDeviceVulkan11Properties | PhysicalDeviceProtectedMemoryProperties { protected_no_fault: FALSE, }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceMaintenance3Properties {
             max_per_set_descriptors: MAX_DESCRIPTORS,
-            max_memory_allocation_size: MAX_ALLOCATION,
+            max_memory_allocation_size: max_resource_size(),
         }
     }
 }
@@ -132,10 +133,10 @@ unsafe fn version_1_2(chain: *mut c_void) {
             shader_signed_zero_inf_nan_preserve_float16 | shader_signed_zero_inf_nan_preserve_float32
                 | shader_signed_zero_inf_nan_preserve_float64: TRUE,
             shader_rounding_mode_rte_float16 | shader_rounding_mode_rte_float32 | shader_rounding_mode_rte_float64: TRUE,
-            shader_rounding_mode_rtz_float16 | shader_rounding_mode_rtz_float32 | shader_rounding_mode_rtz_float64: FALSE,
+            shader_rounding_mode_rtz_float16 | shader_rounding_mode_rtz_float32 | shader_rounding_mode_rtz_float64: TRUE,
             shader_denorm_preserve_float16 | shader_denorm_preserve_float32 | shader_denorm_preserve_float64: FALSE,
             shader_denorm_flush_to_zero_float16 | shader_denorm_flush_to_zero_float32
-                | shader_denorm_flush_to_zero_float64: FALSE,
+                | shader_denorm_flush_to_zero_float64: TRUE,
         }
         PhysicalDeviceVulkan12Properties | PhysicalDeviceDescriptorIndexingProperties {
             max_update_after_bind_descriptors_in_all_pools: u32::MAX,
@@ -198,7 +199,7 @@ unsafe fn version_1_3(chain: *mut c_void) {
             storage_texel_buffer_offset_alignment_bytes | uniform_texel_buffer_offset_alignment_bytes: OFFSET_ALIGNMENT,
             storage_texel_buffer_offset_single_texel_alignment | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         }
-        PhysicalDeviceVulkan13Properties | PhysicalDeviceMaintenance4Properties { max_buffer_size: MAX_ALLOCATION, }
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceMaintenance4Properties { max_buffer_size: max_resource_size(), }
     }
 }
 
@@ -248,9 +249,9 @@ unsafe fn version_1_4(chain: *mut c_void) {
             dynamic_rendering_local_read_depth_stencil_attachments | dynamic_rendering_local_read_multisampled_attachments: TRUE,
         }
         PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance5PropertiesKHR {
-            early_fragment_multisample_coverage_after_sample_counting | early_fragment_sample_mask_test_before_sample_counting
-                | non_strict_single_pixel_wide_lines_use_parallelogram
-                | non_strict_wide_lines_use_parallelogram: FALSE,
+            early_fragment_multisample_coverage_after_sample_counting
+                | early_fragment_sample_mask_test_before_sample_counting: TRUE,
+            non_strict_single_pixel_wide_lines_use_parallelogram | non_strict_wide_lines_use_parallelogram: FALSE,
             depth_stencil_swizzle_one_support | polygon_mode_point_size: TRUE,
         }
         PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance6PropertiesKHR {

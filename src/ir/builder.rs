@@ -5,7 +5,7 @@
 
 use super::control::Flow;
 use super::simplify::Facts;
-use super::{Args, Class, Function, Helper, Inst, Op, Param, Ptr, Value, ZERO_BYTES};
+use super::{Args, Class, Function, Helper, Inst, Op, Value, ZERO_BYTES};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -59,22 +59,21 @@ pub fn reserve_local(bytes: u32) -> u32 {
     })
 }
 
-/// The address of a copy of `words` that travels with the routine.
-pub fn constant_data(words: &[u32]) -> Ptr {
-    let offset = with(|builder| {
+/// Adds a copy of `words` to the data that travels with the routine, and returns its offset there.
+pub fn add_data(words: &[u32]) -> u32 {
+    with(|builder| {
         let data = &mut builder.function.data;
         *builder.data_offsets.entry(words.to_vec()).or_insert_with(|| {
             data.extend(words);
             4 * (data.len() - words.len()) as u32
         })
-    });
-    Ptr::param(Param::Data) + offset
+    })
 }
 
 pub fn call(helper: Helper, args: &[Value], results: usize) -> Vec<Value> {
     with(|builder| {
         let constants: Option<Vec<u32>> = args.iter().map(|&arg| builder.function.constant(arg)).collect();
-        if let Some(mut words) = constants.filter(|_| !helper.has_effect()) {
+        if let Some(mut words) = constants.filter(|_| helper.is_arithmetic()) {
             words.resize(words.len().max(results), 0);
             helper.evaluate(&mut super::helper::Rows { words: &mut words, lanes: 1 });
             return words[..results].iter().map(|&word| builder.constant(word)).collect();

@@ -9,6 +9,7 @@ pub enum Double {
     Add,
     Sub,
     Mul,
+    MulTowardZero,
     Div,
     Sqrt,
     Floor,
@@ -27,6 +28,27 @@ pub enum Double {
     UnsignedToFloat,
 }
 
+/// A finite magnitude as a whole number times a power of two.
+fn decompose(x: f64) -> (u128, i32) {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const LEAST_EXPONENT: i32 = -1074;
+    let bits = x.abs().to_bits();
+    // A subnormal number has the exponent of the least normal one, and no leading one.
+    let steps = (bits >> FRACTION_BITS).saturating_sub(1);
+    ((bits - (steps << FRACTION_BITS)).into(), LEAST_EXPONENT + steps as i32)
+}
+
+fn mul_toward_zero(a: f64, b: f64) -> f64 {
+    let nearest = a * b;
+    if !a.is_finite() || !b.is_finite() || nearest == 0.0 {
+        return nearest;
+    }
+    let [(a, a_exponent), (b, b_exponent), (rounded, exponent)] = [a, b, nearest].map(decompose);
+    let dropped_bits = exponent - a_exponent - b_exponent;
+    let was_rounded_up = dropped_bits > 0 && (a * b).unbounded_shr(dropped_bits as u32) < rounded;
+    f64::from_bits(nearest.to_bits() - u64::from(nearest.is_infinite() || was_rounded_up))
+}
+
 impl Double {
     pub(super) fn evaluate(self, rows: &mut Rows, lane: usize) {
         let bits = rows.get64(0, lane);
@@ -37,6 +59,7 @@ impl Double {
             Double::Add => double(a + b()),
             Double::Sub => double(a - b()),
             Double::Mul => double(a * b()),
+            Double::MulTowardZero => double(mul_toward_zero(a, b())),
             Double::Div => double(a / b()),
             Double::Sqrt => double(a.sqrt()),
             Double::Floor => double(a.floor()),

@@ -39,7 +39,8 @@ impl LoopNest {
 
     /// How long a use here keeps `value` alive: to the end of the outermost loop that does not define it.
     pub fn reach(&self, position: Value, value: Value) -> Value {
-        self.open.iter().find(|&&(start, _)| value < start).map_or(position, |&(_, end)| end)
+        let outermost = self.open.partition_point(|&(start, _)| start <= value);
+        self.open.get(outermost).map_or(position, |&(_, end)| end)
     }
 }
 

@@ -6,6 +6,7 @@
 
 use super::operation::CANONICAL_NAN;
 use super::{Args, Binary, Class, Function, Inst, Op, Unary, Value};
+use rustc_hash::FxHashMap;
 
 const MADE: u8 = 1;
 const MOVED: u8 = 2;
@@ -36,11 +37,19 @@ pub fn run(function: &mut Function) {
         _ => 0,
     };
     let mut origins: Vec<u8> = function.values().map(origin).collect();
-    let mut settled = false;
-    while !std::mem::replace(&mut settled, true) {
-        for value in function.values() {
-            let all = sources(value).iter().fold(origins[value.index()], |all, source| all | origins[source.index()]);
-            settled &= std::mem::replace(&mut origins[value.index()], all) == all;
+    let mut receivers = FxHashMap::<Value, Args>::default();
+    for value in function.values() {
+        for &source in sources(value) {
+            receivers.entry(source).or_default().push(value);
+        }
+    }
+    let mut changed: Vec<Value> = function.values().filter(|value| origins[value.index()] != 0).collect();
+    while let Some(source) = changed.pop() {
+        for &receiver in receivers.get(&source).into_iter().flatten() {
+            if origins[source.index()] & !origins[receiver.index()] != 0 {
+                origins[receiver.index()] |= origins[source.index()];
+                changed.push(receiver);
+            }
         }
     }
 

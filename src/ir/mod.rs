@@ -29,7 +29,7 @@ mod value;
 mod verify;
 pub mod wide;
 
-pub use builder::{build, call, constant_data, emitted, lanes, reserve_local};
+pub use builder::{add_data, build, call, emitted, lanes, reserve_local};
 pub use control::{
     Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when,
 };
@@ -184,7 +184,8 @@ impl Op {
     fn is_repeatable(self) -> bool {
         match self {
             Op::Load(access) => access.stability != Stability::Mutable,
-            Op::Call(_) | Op::Phi | Op::Nop => false,
+            Op::Call(helper) => matches!(helper, Helper::Query { .. }),
+            Op::Phi | Op::Nop => false,
             op => !op.has_effect(),
         }
     }

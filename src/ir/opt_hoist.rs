@@ -2,10 +2,18 @@
 
 use super::{Function, Op, Stability, Value};
 
-/// A loop being passed through. The whole function is the outermost.
+/// Where an instruction goes, in the order of the function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+struct Place {
+    position: u32,
+    /// False for what lands just before the instruction at that position.
+    stays: bool,
+}
+
+/// A loop being passed through.
 struct Open {
+    before: Place,
     end: Value,
-    body: Vec<Value>,
 }
 
 fn is_movable(function: &Function, value: Value) -> bool {
@@ -19,28 +27,26 @@ fn is_movable(function: &Function, value: Value) -> bool {
 
 pub fn run(function: &mut Function) {
     let ends = super::liveness::loop_ends(function);
-    let mut open = vec![Open { end: Value(u32::MAX), body: Vec::new() }];
-    // How many loops enclose each value's new place, or did when it was defined.
-    let mut depths = vec![0; function.insts.len()];
+    let mut open: Vec<Open> = Vec::new();
+    let mut places: Vec<Place> = Vec::with_capacity(function.insts.len());
     for value in function.values() {
-        let inst = &function[value];
         // A loop's entry jump belongs to the loop, so that what is hoisted lands before it.
         if let Some(Op::Loop(label)) = function.insts.get(value.index() + 1).map(|next| next.op)
             && let Some(end) = ends[label as usize]
         {
-            open.push(Open { end, body: Vec::new() });
+            open.push(Open { before: Place { position: value.0, stays: false }, end });
         }
-        let mut depth = open.len() - 1;
+        let mut place = Place { position: value.0, stays: true };
         if is_movable(function, value) {
-            depth = inst.args.iter().map(|arg| depths[arg.index()]).max().unwrap_or(0).min(depth);
+            let ready = function[value].args.iter().map(|arg| places[arg.index()]).max().unwrap_or_default();
+            if let Some(outermost) = open.get(open.partition_point(|enclosing| enclosing.before < ready)) {
+                place = outermost.before;
+            }
         }
-        depths[value.index()] = depth;
-        open[depth].body.push(value);
-        while let Some(closed) = open.pop_if(|innermost| innermost.end <= value) {
-            let depth = open.len() - 1;
-            closed.body.iter().for_each(|value| depths[value.index()] = depth);
-            open[depth].body.extend(closed.body);
-        }
+        places.push(place);
+        while open.pop_if(|innermost| innermost.end <= value).is_some() {}
     }
-    function.reorder(&open[0].body);
+    let mut order: Vec<Value> = function.values().collect();
+    order.sort_by_key(|value| places[value.index()]);
+    function.reorder(&order);
 }

@@ -3,10 +3,23 @@
 use super::engine::{Engine, Scratch};
 use crate::routine::compute::{ComputeArguments, ComputeKey, Walk};
 use crate::routine::{Bindings, LANES, Routine, address_of};
+use smallvec::SmallVec;
+use std::cell::Cell;
 
 /// Workgroups are handed out in runs: about this many runs, unless that makes them longer than `MAX_RUN` invocations.
 const RUNS: u64 = 64;
 const MAX_RUN: u64 = 8192;
+/// After this many rounds in which chunks gave way, the thread does too: what they wait for may need its CPU.
+const ROUNDS_BEFORE_YIELD: u32 = 16;
+
+/// How far a chunk has come.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// With the token that the routine goes on from.
+    Ready(u32),
+    AtBarrier(u32),
+    Ended,
+}
 
 impl Engine {
     pub(super) fn dispatch(
@@ -18,6 +31,10 @@ impl Engine {
     ) {
         let (shader, [width, height, depth]) = (routine.key.0.shader(), counts.map(u64::from));
         let total = width.saturating_mul(height).saturating_mul(depth);
+        // A dispatch shows beforehand whether it is worth a routine for its own mix of descriptors.
+        let earned = routine.key.0.foresee(total.saturating_mul(shader.chunks().into()));
+        let earned = earned.map(|specialized| Routine::new(ComputeKey(specialized, routine.key.1)));
+        let routine = earned.as_ref().unwrap_or(routine);
         let run = (total / RUNS).min(MAX_RUN / u64::from(shader.workgroup_size.iter().product::<u32>())).max(1);
         // A walk by rows wants runs that fill the lanes, and reach across a few cache lines where there is work enough.
         let groups_for =
@@ -48,6 +65,7 @@ impl Engine {
                     group,
                     run: length as u32,
                     chunk: 0,
+                    gave_way: 0,
                 };
                 scratch.run_groups(routine, arguments);
                 next += length;
@@ -70,15 +88,34 @@ impl Scratch {
         if self.frames.len() < chunks {
             self.frames.resize_with(chunks, Default::default);
         }
-        // The chunks take turns from barrier to barrier. One that has finished has no token.
-        let mut turns: smallvec::SmallVec<[_; 16]> =
-            (0..chunks as u32).map(|chunk| (ComputeArguments { chunk, ..arguments }, Some(0))).collect();
-        while turns.iter().any(|(_, token)| token.is_some()) {
-            for ((arguments, token), frame) in turns.iter_mut().zip(&mut self.frames) {
-                // SAFETY: as above, and each chunk keeps its frame and its arguments' place until it finishes.
-                *token = token
-                    .map(|token| unsafe { self.worker.resume(routine, arguments, frame, token) })
-                    .filter(|&token| token != 0);
+        let gave_way = Cell::new(0u32);
+        arguments.gave_way = address_of(gave_way.as_ptr());
+        let mut turns: SmallVec<[_; 16]> =
+            (0..chunks as u32).map(|chunk| (ComputeArguments { chunk, ..arguments }, Progress::Ready(0))).collect();
+        let mut rounds_of_waiting = 0u32;
+        while turns.iter().any(|&(_, progress)| progress != Progress::Ended) {
+            let mut is_waiting = false;
+            for ((arguments, progress), frame) in turns.iter_mut().zip(&mut self.frames) {
+                let Progress::Ready(token) = *progress else { continue };
+                // SAFETY: as above, and each chunk keeps its frame and its arguments' place until it ends.
+                *progress = match unsafe { self.worker.resume(routine, arguments, frame, token) } {
+                    0 => Progress::Ended,
+                    token if gave_way.take() != 0 => Progress::Ready(token),
+                    token => Progress::AtBarrier(token),
+                };
+                is_waiting |= matches!(progress, Progress::Ready(_));
+            }
+            if is_waiting {
+                rounds_of_waiting = rounds_of_waiting.wrapping_add(1);
+                if rounds_of_waiting.is_multiple_of(ROUNDS_BEFORE_YIELD) {
+                    std::thread::yield_now();
+                }
+                continue;
+            }
+            for (_, progress) in &mut turns {
+                if let Progress::AtBarrier(token) = *progress {
+                    *progress = Progress::Ready(token);
+                }
             }
         }
     }

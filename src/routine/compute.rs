@@ -2,6 +2,9 @@
 //!
 //! Where invocations cannot tell, lanes go along x across workgroups instead. Then narrow workgroups fill the lanes
 //! too, and what they read and write lies in rows.
+//!
+//! Invocations that may wait for each other never share a chunk unless they share a subgroup, and a loop that may be
+//! waiting gives way to the other chunks now and then.
 
 use super::{Key, LANES, Specialized, arguments};
 use crate::ir::{self, Int, Value};
@@ -28,6 +31,8 @@ pub struct ComputeArguments {
     pub run: u32,
     /// A shader with barriers runs this chunk.
     pub chunk: u32,
+    /// The address of a word that the routine sets when it suspends to give way, and not at a barrier.
+    pub gave_way: u64,
 }
 
 struct Chunk<'a> {
@@ -42,7 +47,8 @@ impl Walk {
     pub fn choose(shader: &spirv::SpirvShader, groups_along_x: u32) -> Walk {
         let (size, lanes) = (shader.workgroup_size.map(u64::from), LANES as u64);
         let (invocations, row) = (size.iter().product::<u64>(), size[0] * u64::from(groups_along_x));
-        let is_alone = !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0;
+        let is_alone =
+            !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0 && !shader.may_wait();
         // The workgroup's id would stop being uniform, which only pays if lanes are empty otherwise.
         let knows_group = shader.inputs.iter().any(|io| io.key == spirv::Key::BuiltIn(BuiltIn::WorkgroupId, 0));
         let fills_lanes =
@@ -58,12 +64,12 @@ impl ComputeKey {
     }
 
     pub fn chunks(&self) -> u32 {
-        self.invocations().div_ceil(self.lanes() as u32)
+        self.0.shader().chunks()
     }
 
-    /// Whether the chunks of a workgroup take turns.
+    /// Whether the routine is called for one chunk at a time, and may return before that has ended.
     pub fn suspends(&self) -> bool {
-        self.0.shader().has_barriers && self.chunks() > 1
+        self.0.shader().has_barriers && self.chunks() > 1 || self.0.shader().may_wait()
     }
 
     fn emit_rows(&self, first_group: Int, run: Int) {
@@ -80,13 +86,10 @@ impl ComputeKey {
     }
 
     fn emit_chunk(&self, group_x: Int, chunk: Int) {
-        let lanes = self.lanes() as u32;
-        let first = if self.chunks() == 1 { 0.into() } else { chunk.assume_max(self.chunks() - 1) * lanes };
-        self.0.emit(
-            &mut Chunk { key: self, group_x, first, place: None },
-            (first + Int::lane()).below(self.invocations()),
-            false.into(),
-        );
+        let size = self.0.shader().chunk_size();
+        let first = if self.chunks() == 1 { 0.into() } else { chunk.assume_max(self.chunks() - 1) * size };
+        let mask = (first + Int::lane()).below(self.invocations()) & Int::lane().below(size);
+        self.0.emit(&mut Chunk { key: self, group_x, first, place: None }, mask, false.into());
     }
 }
 
@@ -99,7 +102,7 @@ impl Key for ComputeKey {
     }
 
     fn lanes(&self) -> usize {
-        LANES.max(self.0.shader().subgroup_size as usize)
+        self.0.shader().lanes() as usize
     }
 
     fn emit(&self) {
@@ -125,7 +128,9 @@ impl Chunk<'_> {
     /// `index / divisor % modulus`, in a form that shows where it is uniform or steps by lane.
     fn digit(&self, divisor: u32, modulus: u32) -> Int {
         let lanes = self.key.lanes() as u32;
-        if divisor.is_multiple_of(lanes) {
+        if self.key.0.shader().chunk_size() < lanes {
+            (self.first + Int::lane()) / divisor % modulus
+        } else if divisor.is_multiple_of(lanes) {
             self.first / divisor % modulus
         } else if divisor == 1 && modulus.is_multiple_of(lanes) {
             (self.first / lanes % (modulus / lanes)) * lanes + Int::lane()
@@ -136,6 +141,16 @@ impl Chunk<'_> {
 }
 
 impl Stage for Chunk<'_> {
+    fn can_give_way(&self) -> bool {
+        true
+    }
+
+    fn give_way(&mut self) {
+        let flag = arguments().pointer(offset_of!(ComputeArguments, gave_way)).mutable();
+        flag.store(0.into(), 4, &[Int::from(1).0], true.into());
+        ir::suspend();
+    }
+
     fn input(&mut self, io: Io, _: Int, _: At) -> Value {
         let spirv::Key::BuiltIn(built_in, axis @ 0..3) = io.key else { return Int::from(0).0 };
         let (size, axis, subgroup_size) =

@@ -1,16 +1,18 @@
 //! A program specialised on the parameters of its bound descriptors, and the code that reads those descriptors.
 
 use super::image::{self, Texture};
-use super::{Binding, Bindings, BoundSet, PUSH_CONSTANT_BYTES, Program, Worker, arguments};
+use super::mixes::Trial;
+use super::{Binding, Bindings, BoundSet, PUSH_CONSTANT_BYTES, Program, Worker, arguments, hash};
 use crate::ir::memory::Bounded;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value, Word};
 use crate::resource::descriptor::{self, BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use crate::resource::{ImageParams, SamplerParams, Span};
 use crate::settings::SETTINGS;
-use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, ResourceKind, Resources, Stage};
+use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, Reach, ResourceKind, Resources, Stage};
 use ash::vk::DescriptorType;
 use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -22,15 +24,28 @@ const MAX_KINDS: usize = 3;
 /// The distinct packed parameters of an array's valid descriptors. Without them, access takes the indirect path.
 type Kinds = Option<SmallVec<[u64; MAX_KINDS]>>;
 
-#[derive(Clone, Hash)]
+/// The most bytes of a buffer that ordinary code reaches.
+const MAX_SMALL_BUFFER: u32 = 1 << 31;
+
+#[derive(Clone)]
 pub struct Specialized {
     pub program: Arc<Program>,
-    /// For each resource: of its images, and of its samplers.
+    /// The mix that is bound. For each resource: of its images, and of its samplers.
     kinds: Vec<[Kinds; 2]>,
+    /// While there is one, the code is the same for every mix.
+    trial: Option<Arc<Trial>>,
+    reach: Reach,
     /// Whether the routine polls for being called off.
     polls: bool,
     /// Whether it has the sanitizer's checks.
     checks: bool,
+}
+
+impl Hash for Specialized {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Specialized { program, kinds, trial, reach, polls, checks } = self;
+        (program, trial.is_none().then_some(kinds), reach, polls, checks).hash(hasher);
+    }
 }
 
 /// Where a binding's elements have their sampler.
@@ -47,7 +62,7 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
     let Some(binding) = program.bindings[resource].filter(|_| kind != ResourceKind::Buffer) else {
         return [none(), none()];
     };
-    if binding.is_open || binding.count > MAX_SEARCHED || program.has_too_many_variants() {
+    if binding.is_open || binding.count > MAX_SEARCHED {
         return [None, None];
     }
     let (bytes, stride) = (bindings.sets[set as usize].descriptors, binding.stride);
@@ -73,19 +88,66 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
     ]
 }
 
+fn may_be_large(program: &Program, bindings: &Bindings, resource: usize) -> bool {
+    let spirv::Resource { set, kind, .. } = program.shader.resources[resource];
+    let Some(binding) = program.bindings[resource] else { return false };
+    if kind != ResourceKind::Buffer || binding.kind == DescriptorType::INLINE_UNIFORM_BLOCK {
+        return false;
+    }
+    let bytes = bindings.sets[set as usize].descriptors;
+    let descriptor = |element| bytes.read::<BufferDescriptor>((binding.offset + element * binding.stride) as usize);
+    binding.is_open
+        || binding.count > MAX_SEARCHED
+        || (0..binding.count).any(|element| descriptor(element).size > MAX_SMALL_BUFFER)
+}
+
+fn find_reach(program: &Program, bindings: &Bindings) -> Reach {
+    if !crate::resource::has_large_buffers() {
+        return Reach::default();
+    }
+    Reach {
+        by_descriptor: (0..program.bindings.len()).any(|resource| may_be_large(program, bindings, resource)),
+        by_address: program.shader.uses_device_addresses,
+    }
+}
+
 impl Specialized {
     pub fn new(program: &Arc<Program>, bindings: &Bindings) -> Specialized {
-        let kinds = (0..program.bindings.len()).map(|resource| find_kinds(program, bindings, resource)).collect();
-        Specialized { program: program.clone(), kinds, polls: SETTINGS.timeout.is_some(), checks: SETTINGS.check }
+        let kinds: Vec<_> =
+            (0..program.bindings.len()).map(|resource| find_kinds(program, bindings, resource)).collect();
+        let has_inlined_images = kinds.iter().flatten().flatten().any(|kinds| !kinds.is_empty());
+        let trial = has_inlined_images.then(|| program.mixes.trial(hash(&kinds), program.shader.cost)).flatten();
+        Specialized {
+            program: program.clone(),
+            kinds,
+            trial,
+            reach: find_reach(program, bindings),
+            polls: SETTINGS.timeout.is_some(),
+            checks: SETTINGS.check,
+        }
     }
 
-    /// Whether the same code serves these bindings.
+    /// Whether `new` would give the same for these bindings.
     pub fn fits(&self, bindings: &Bindings) -> bool {
-        self.kinds.iter().enumerate().all(|(resource, kinds)| *kinds == find_kinds(&self.program, bindings, resource))
+        let is_bound =
+            |(resource, kinds): (usize, &[Kinds; 2])| *kinds == find_kinds(&self.program, bindings, resource);
+        self.kinds.iter().enumerate().all(is_bound)
+            && self.reach == find_reach(&self.program, bindings)
+            && self.trial.as_ref().is_none_or(|trial| !trial.is_over())
     }
 
     /// Notes image instructions that took the indirect path.
-    pub(super) fn charge(&self, _accesses: u64) {}
+    pub(super) fn charge(&self, accesses: u64) {
+        if let Some(trial) = &self.trial {
+            trial.charge(accesses);
+        }
+    }
+
+    /// Notes that this many chunks are about to run. Gives the form with inlined images, if the mix has now earned it.
+    pub fn foresee(&self, chunks: u64) -> Option<Specialized> {
+        self.charge(chunks);
+        self.trial.as_ref().filter(|trial| trial.is_over()).map(|_| Specialized { trial: None, ..self.clone() })
+    }
 
     pub fn shader(&self) -> &spirv::SpirvShader {
         &self.program.shader
@@ -134,7 +196,7 @@ impl Specialized {
         let kinds = self.kinds[image.resource][0]
             .as_ref()
             .zip(samplers)
-            .filter(|(images, samplers)| images.len() * samplers.len() <= MAX_KINDS);
+            .filter(|(images, samplers)| self.trial.is_none() && images.len() * samplers.len() <= MAX_KINDS);
         let Some((images, samplers)) = kinds else { return image::shared::call(access, addresses.0, addresses.1) };
         let pairs: Vec<(u64, u32)> =
             images.iter().flat_map(|&image| samplers.iter().map(move |&sampler| (image, sampler as u32))).collect();
@@ -182,6 +244,8 @@ impl Resources for Specialized {
             let words = set.load(offset, size);
             std::array::from_fn(|word| Int(words[word]))
         };
+        // A descriptor that was written after the routine was chosen must not lead it astray.
+        let size = if self.reach.by_descriptor { size } else { size.umin(MAX_SMALL_BUFFER) };
         if !descriptor::is_dynamic(binding.kind) {
             return [low, high, size];
         }
@@ -189,6 +253,10 @@ impl Resources for Specialized {
         let address = Long { low, high }
             + Long::unsigned(Int(offsets.load((descriptor.index + binding.first_dynamic) * 4, 4)[0]));
         [address.low, address.high, size]
+    }
+
+    fn reach(&self) -> Reach {
+        self.reach
     }
 
     fn push_constants(&self) -> (Ptr, u32) {

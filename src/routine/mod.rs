@@ -11,6 +11,7 @@ pub mod coverage;
 mod descriptors;
 mod disk;
 mod image;
+mod mixes;
 pub mod pixel;
 mod program;
 pub mod resolve;

@@ -1,15 +1,14 @@
 //! A shader together with where its descriptors are, and what the application has bound for it.
 
 use super::RoutineStore;
+use super::mixes::Mixes;
 use crate::name::Name;
 use crate::resource::Span;
 use crate::spirv::SpirvShader;
 use ash::vk;
 use std::hash::Hash;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-const MAX_VARIANTS: u32 = 64;
 pub const MAX_SETS: usize = 8;
 pub const PUSH_CONSTANT_BYTES: usize = 256;
 
@@ -59,8 +58,7 @@ pub struct Program {
     pub pipeline_name: Name,
     /// The pipeline cache that routines made from this program join while it lives.
     pub(super) store: Weak<RoutineStore>,
-    /// How many routines have been made from it.
-    variants: AtomicU32,
+    pub(super) mixes: Mixes,
 }
 
 impl Program {
@@ -80,7 +78,7 @@ impl Program {
             shader,
             bindings,
             store,
-            variants: AtomicU32::new(0),
+            mixes: Mixes::default(),
         }
     }
 
@@ -89,15 +87,6 @@ impl Program {
         let (shader, module) = (&self.shader, &self.shader.module);
         let name = module.name.get().unwrap_or_else(|| format!("{} #{:08x}", shader.name, module.hash >> 96));
         format!("{:?} {name}", shader.model)
-    }
-
-    pub(super) fn count_variant(&self) {
-        self.variants.fetch_add(1, Ordering::Relaxed);
-    }
-
-    /// Whether specialising on descriptors has stopped paying for itself.
-    pub(super) fn has_too_many_variants(&self) -> bool {
-        self.variants.load(Ordering::Relaxed) >= MAX_VARIANTS
     }
 }
 

@@ -26,6 +26,14 @@ pub trait Stage {
 
     fn store_output(&mut self, _io: Io, _vertex: Int, _word: Value, _mask: Bool) {}
 
+    /// For the compute stage: whether `give_way` may be used.
+    fn can_give_way(&self) -> bool {
+        false
+    }
+
+    /// Lets other invocations run, for which these may be waiting.
+    fn give_way(&mut self) {}
+
     /// For the geometry stage.
     fn emit_vertex(&mut self, _stream: u32, _outputs: &[(Io, Value)], _mask: Bool) {}
 
@@ -55,10 +63,21 @@ pub struct Descriptor {
     pub index: Int,
 }
 
+/// Whether a shader may meet buffers that 31 bits of offset do not cover. Their code is slower.
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
+pub struct Reach {
+    pub by_descriptor: bool,
+    pub by_address: bool,
+}
+
 /// What lies outside the invocation.
 pub trait Resources {
     /// The two words of the buffer's address, and its size.
     fn buffer(&self, descriptor: Descriptor) -> [Int; 3];
+
+    fn reach(&self) -> Reach {
+        Reach::default()
+    }
 
     /// The address and size of the push constants.
     fn push_constants(&self) -> (Ptr, u32);

@@ -44,8 +44,8 @@ numbered! {
         BadTexel,
         /// `[resource, usage, index]` gives whether the descriptor is good.
         TestDescriptor,
-        /// The same, and reports it if it is not.
-        UseDescriptor,
+        /// `[resource, usage, index]`: the descriptor is used, and is not good.
+        BadDescriptor,
         /// `[access, address low, address high, bytes]` gives the address and size of the buffer, and the offset in it.
         DeviceAddress,
         /// `[variable, access, offset, bytes, the variable's offset, whether unwritten memory may be read]`.

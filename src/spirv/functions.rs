@@ -111,19 +111,23 @@ impl Functions {
         self.blocks.len()
     }
 
-    /// The numbers of all instructions in the functions that `entry` reaches.
-    pub fn reached(&self, module: &Module, entry: u32) -> Vec<usize> {
-        let (mut seen, mut pending, mut numbers) = (FxHashSet::default(), vec![entry], Vec::new());
+    /// The functions that `entry` reaches, and the numbers of all their instructions.
+    pub fn reached(&self, module: &Module, entry: u32) -> (Vec<u32>, Vec<usize>) {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![entry];
+        let mut ids = Vec::new();
+        let mut numbers = Vec::new();
         while let Some(id) = pending.pop() {
             if let Some(function) = self.functions.get(&id).filter(|_| seen.insert(id)) {
                 let calls = module.instructions[function.instructions.clone()]
                     .iter()
                     .filter(|call| call.op == Op::FunctionCall);
                 pending.extend(calls.map(|call| module.operands(call)[0]));
+                ids.push(id);
                 numbers.extend(function.instructions.clone());
             }
         }
-        numbers
+        (ids, numbers)
     }
 }
 

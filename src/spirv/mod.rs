@@ -8,10 +8,12 @@ mod environment;
 pub mod event;
 mod functions;
 mod interface;
+mod lifetimes;
 mod module;
 mod probe;
 mod shader;
 mod source;
+mod tables;
 mod types;
 
 pub use emit::{Invocation, Outcome, emit};

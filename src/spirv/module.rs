@@ -156,6 +156,11 @@ impl Module {
         self.member_decoration(id, None, decoration)
     }
 
+    /// Whether anything at all has this decoration.
+    pub(super) fn uses_decoration(&self, decoration: Decoration) -> bool {
+        self.decorations.values().flatten().any(|entry| entry.decoration == decoration as u32)
+    }
+
     pub(super) fn all(&self, op: Op) -> impl Iterator<Item = &Instruction> {
         self.instructions.iter().filter(move |instruction| instruction.op == op)
     }

@@ -7,6 +7,7 @@ use super::emit::{Emitter, Invocation};
 use super::{At, Descriptor, ImageAccess, Io, Refusal, Resources, Result, SpirvShader, Stage};
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[derive(Default, Clone)]
@@ -15,6 +16,10 @@ pub struct Hints {
     pub in_memory: FxHashSet<u32>,
     /// Loops that are not worth unrolling, by call path and header.
     pub rolled: FxHashSet<u64>,
+    /// Those of them that may be waiting for another invocation: they branch on what it may be changing.
+    pub waiting: FxHashSet<u64>,
+    /// The resources whose handles escape.
+    pub escaped: BTreeSet<usize>,
 }
 
 fn unknown() -> Value {

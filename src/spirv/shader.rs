@@ -2,16 +2,21 @@
 
 use super::functions::{Functions, is_atomic, pointer_operands};
 use super::interface::Interface;
+use super::lifetimes::Lifetimes;
 use super::module::{Instruction, Module, string};
 use super::probe::{self, Hints};
 use super::types::{Kind, Types};
 use super::{BuiltIn, ExecutionMode, ExecutionModel, Io, Key, OrRefuse, Refusal, Result, refuse};
-use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
+use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// The most words of one value or variable.
 pub(super) const MAX_VALUE_WORDS: u32 = 1 << 18;
+/// The most words of all constants together. One in a composite counts again for that.
+const MAX_CONSTANT_WORDS: usize = 1 << 26;
+/// How many invocations run at once, unless subgroups ask for more.
+const USUAL_LANES: u32 = 16;
 const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
 const MAX_WORKGROUP_BYTES: u32 = 1 << 20;
 /// The operations that the probe does not see.
@@ -63,7 +68,11 @@ pub struct SpirvShader {
     pub has_side_effects: bool,
     pub discards: bool,
     pub has_barriers: bool,
+    /// Whether it can tell which invocations share its subgroup.
     pub uses_subgroups: bool,
+    pub uses_device_addresses: bool,
+    /// Whether its plain loads may be meant to see what other invocations write meanwhile.
+    pub(super) has_coherent_accesses: bool,
     pub reads_attachments: bool,
     /// Whether it has an input that makes it run for each sample.
     pub per_sample: bool,
@@ -73,8 +82,12 @@ pub struct SpirvShader {
     pub(super) entry: u32,
     pub(super) types: Types,
     pub(super) constants: FxHashMap<u32, Vec<u32>>,
+    constant_words: usize,
     pub(super) globals: FxHashMap<u32, Global>,
     pub(super) functions: Functions,
+    pub(super) lifetimes: Lifetimes,
+    /// The variables that only ever hold a constant, each with that constant.
+    pub(super) tables: FxHashMap<u32, u32>,
     pub(super) hints: Hints,
 }
 
@@ -109,6 +122,10 @@ impl SpirvShader {
             discards: false,
             has_barriers: false,
             uses_subgroups: false,
+            uses_device_addresses: false,
+            has_coherent_accesses: [Decoration::Coherent, Decoration::Volatile]
+                .into_iter()
+                .any(|decoration| module.uses_decoration(decoration)),
             reads_attachments: false,
             per_sample: false,
             cost: 0,
@@ -116,15 +133,18 @@ impl SpirvShader {
             entry: entry[1],
             types: Types::default(),
             constants: FxHashMap::default(),
+            constant_words: 0,
             globals: FxHashMap::default(),
             functions: Functions::new(&module)?,
+            lifetimes: Lifetimes::default(),
+            tables: FxHashMap::default(),
             hints: Hints::default(),
         };
-        let reached: Vec<_> =
-            shader.functions.reached(&module, entry[1]).into_iter().map(|at| &module.instructions[at]).collect();
+        let (functions, numbers) = shader.functions.reached(&module, entry[1]);
+        let reached: Vec<_> = numbers.into_iter().map(|at| &module.instructions[at]).collect();
         let used: FxHashSet<u32> =
             reached.iter().flat_map(|user| pointer_operands(user.op, module.operands(user))).copied().collect();
-        let listed = string(&entry[2..]).1;
+        let listed: FxHashSet<u32> = string(&entry[2..]).1.iter().copied().collect();
         for instruction in module.instructions.iter().take_while(|instruction| instruction.op != Op::Function) {
             let (used, listed) = (used.contains(&instruction.id), || listed.contains(&instruction.id));
             let declare = || match instruction.op {
@@ -138,11 +158,60 @@ impl SpirvShader {
         shader.uses_subgroups |= [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR]
             .into_iter()
             .any(|mode| shader.has_mode(mode));
-        reached.iter().for_each(|instruction| shader.note(instruction));
+        for instruction in &reached {
+            shader.note(instruction);
+            if instruction.op == Op::Variable && used.contains(&instruction.id) {
+                shader.refuse_empty_arrays(instruction.id).map_err(|refusal| refusal.at(instruction))?;
+            }
+        }
+        shader.lifetimes = probe::guard(|| Lifetimes::new(&shader, &functions))?;
+        shader.tables = super::tables::find(&shader, &reached);
         let operations;
         (shader.hints, shader.inputs, operations) = probe::run(&shader)?;
         shader.cost += operations;
         Ok(shader)
+    }
+
+    /// Whether it has a loop that may be waiting for another invocation.
+    pub fn may_wait(&self) -> bool {
+        !self.hints.waiting.is_empty()
+    }
+
+    /// The lanes of its compute routine. A subgroup has to run together only if the shader can tell.
+    pub fn lanes(&self) -> u32 {
+        if self.uses_subgroups { USUAL_LANES.max(self.subgroup_size) } else { USUAL_LANES }
+    }
+
+    /// How many invocations of a workgroup run together. Subgroups that may wait for each other do not.
+    pub fn chunk_size(&self) -> u32 {
+        if self.may_wait() { self.lanes().min(self.subgroup_size) } else { self.lanes() }
+    }
+
+    pub fn chunks(&self) -> u32 {
+        self.workgroup_size.iter().product::<u32>().div_ceil(self.chunk_size())
+    }
+
+    /// The blocks that a block branches to.
+    pub(super) fn successors(&self, label: u32) -> Result<Vec<u32>> {
+        let last = &self.module.instructions[self.functions.block(label)?.terminator];
+        let operands = self.module.operands(last);
+        Ok(match last.op {
+            Op::Branch => operands.to_vec(),
+            Op::BranchConditional => operands[1..3].to_vec(),
+            Op::Switch => {
+                let literal_words = self.types.get(self.type_of(operands[0])?)?.scalar.words();
+                operands[1..].iter().step_by(literal_words + 1).copied().collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn refuse_empty_arrays(&self, variable: u32) -> Result<()> {
+        if self.types.get(self.variable(variable)?.1)?.has_empty_array {
+            let name = self.name_of(variable).map_or_else(|| format!("%{variable}"), |name| format!("{name:?}"));
+            refuse!("{name} has an array of length 0, which is not valid: check the specialization constants");
+        }
+        Ok(())
     }
 
     /// The operands of an execution mode, if the entry point has it.
@@ -187,13 +256,25 @@ impl SpirvShader {
         }
     }
 
+    /// The words of a new constant of this type.
+    fn constant_words_of(&self, ty: u32) -> Result<usize> {
+        let words = self.types.get(ty)?.words as usize;
+        if self.constant_words + words > MAX_CONSTANT_WORDS {
+            refuse!("the constants have more than {MAX_CONSTANT_WORDS} words");
+        }
+        Ok(words)
+    }
+
     fn declare(&mut self, instruction: &Instruction, specialization: &[(u32, Vec<u8>)]) -> Result<()> {
         let module = self.module.clone();
         let operands = module.operands(instruction);
         let spec_id = || module.decoration(instruction.id, Decoration::SpecId);
         let given = || spec_id().and_then(|id| specialization.iter().find(|entry| entry.0 == id)).map(|entry| &entry.1);
         let mut words = match instruction.op {
-            Op::Capability => return super::capabilities::check(operands[0]),
+            Op::Capability => {
+                self.uses_device_addresses |= operands[0] == Capability::PhysicalStorageBufferAddresses as u32;
+                return super::capabilities::check(operands[0]);
+            }
             Op::ExecutionMode | Op::ExecutionModeId if operands[0] == self.entry => {
                 let Some(mode) = ExecutionMode::from_u32(operands[1]) else {
                     refuse!("unknown execution mode {}", operands[1])
@@ -212,7 +293,7 @@ impl SpirvShader {
                     .collect(),
                 None => operands.to_vec(),
             },
-            Op::ConstantNull | Op::Undef => vec![0; self.words_of(instruction.ty)?],
+            Op::ConstantNull | Op::Undef => vec![0; self.constant_words_of(instruction.ty)?],
             Op::ConstantComposite | Op::SpecConstantComposite if !self.types.is_cooperative(instruction.ty) => {
                 self.concatenate(instruction.ty, operands.iter().copied())?
             }
@@ -231,7 +312,8 @@ impl SpirvShader {
             _ => return Ok(()),
         };
         let bits = self.types.get(instruction.ty)?.scalar.bits;
-        words.resize(self.words_of(instruction.ty)?, 0);
+        words.resize(self.constant_words_of(instruction.ty)?, 0);
+        self.constant_words += words.len();
         if let 8 | 16 = bits {
             words.iter_mut().for_each(|word| *word &= (1 << bits) - 1);
         }
@@ -240,7 +322,7 @@ impl SpirvShader {
     }
 
     fn concatenate(&self, ty: u32, parts: impl Iterator<Item = u32>) -> Result<Vec<u32>> {
-        let (mut words, limit) = (Vec::new(), self.words_of(ty)?);
+        let (mut words, limit) = (Vec::new(), self.constant_words_of(ty)?);
         for part in parts.take(limit) {
             words.extend(self.constants.get(&part).or_not(part, "a constant")?);
             if words.len() > limit {
@@ -253,6 +335,9 @@ impl SpirvShader {
     fn declare_variable(&mut self, instruction: &Instruction, used: bool, listed: bool) -> Result<()> {
         let (module, id) = (&self.module, instruction.id);
         let (class, pointee, initializer) = self.variable(id)?;
+        if used && matches!(class, StorageClass::Private | StorageClass::Workgroup) {
+            self.refuse_empty_arrays(id)?;
+        }
         let interface = |output| Interface::new(module, &self.types, self.model, id, pointee, output);
         let global = match class {
             StorageClass::Output if listed || used => {
@@ -287,7 +372,11 @@ impl SpirvShader {
             _ if !used => return Ok(()),
             StorageClass::Private => Global::Private { initializer },
             StorageClass::PushConstant => Global::PushConstants,
-            StorageClass::Workgroup => Global::Workgroup { offset: 0 },
+            StorageClass::Workgroup => {
+                // Code that shares volatile memory without barriers counts on subgroups running in step.
+                self.uses_subgroups |= module.decoration(id, Decoration::Volatile).is_some();
+                Global::Workgroup { offset: 0 }
+            }
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let mut element = pointee;
                 while let Kind::Array { element: inner, .. } = self.types.get(element)?.kind {
@@ -371,6 +460,13 @@ impl SpirvShader {
         let is_sampling = (Op::ImageSampleImplicitLod as u32..=Op::ImageDrefGather as u32).contains(&(op as u32));
         self.cost += if is_sampling || op == Op::LoopMerge { SAMPLE_OR_LOOP_COST } else { 0 };
         self.has_barriers |= op == Op::ControlBarrier;
+        let operands = self.module.operands(instruction);
+        if matches!(op, Op::ControlBarrier | Op::MemoryBarrier) {
+            self.uses_subgroups |= self.scalar_constant(operands[0]).is_ok_and(|scope| scope == Scope::Subgroup as u32);
+        }
+        let coherent = MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE | MemoryAccess::NON_PRIVATE_POINTER;
+        self.has_coherent_accesses |= op == Op::MemoryBarrier
+            || op == Op::Load && operands.get(1).is_some_and(|access| access & coherent.bits() != 0);
         self.uses_subgroups |= super::emit::is_subgroup_operation(op) || super::emit::is_cooperative(op);
     }
 }

@@ -8,7 +8,10 @@ use super::{Dimension, OrRefuse, Result, refuse};
 use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 
-const MAX_NESTING: u32 = 64;
+/// SPIR-V allows 255 levels of structures. This leaves room for an array at each.
+const MAX_NESTING: u32 = 512;
+/// Of an image or a sampler.
+pub const HANDLE_WORDS: u32 = 4;
 /// The pointee of an untyped pointer. No type has this id.
 pub const UNTYPED: u32 = 0;
 
@@ -95,6 +98,8 @@ pub struct Type {
     /// The size of the largest scalar in it.
     pub alignment: u32,
     nesting: u32,
+    /// Whether there is an array of no elements in it, which only specialization can make of a valid module.
+    pub has_empty_array: bool,
 }
 
 /// A step from a composite to one of its parts.
@@ -184,11 +189,18 @@ impl Types {
         constant: impl Fn(u32) -> Result<u32>,
     ) -> Result<()> {
         let operands = module.operands(instruction);
-        let opaque =
-            |kind, words| Type { kind, scalar: Scalar::default(), words, bytes: 4 * words, alignment: 4, nesting: 0 };
+        let opaque = |kind, words| Type {
+            kind,
+            scalar: Scalar::default(),
+            words,
+            bytes: 4 * words,
+            alignment: 4,
+            nesting: 0,
+            has_empty_array: false,
+        };
         let scalar = |scalar: Scalar| {
             let bytes = scalar.bits / 8;
-            Type { kind: Kind::Scalar, scalar, words: scalar.words() as u32, bytes, alignment: bytes, nesting: 0 }
+            Type { scalar, bytes, alignment: bytes, ..opaque(Kind::Scalar, scalar.words() as u32) }
         };
         let repeated = |kind, element: &Type, count: u32, stride: u32| Type {
             scalar: if matches!(kind, Kind::Array { .. }) { Scalar::default() } else { element.scalar },
@@ -197,6 +209,7 @@ impl Types {
             bytes: stride.saturating_mul(count),
             alignment: element.alignment,
             nesting: element.nesting + 1,
+            has_empty_array: element.has_empty_array || count == 0 && instruction.op == Op::TypeArray,
         };
         let mut id = instruction.id;
         let ty = match (instruction.op, operands) {
@@ -225,9 +238,12 @@ impl Types {
             }
             (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
                 let (part, rows, columns) = (self.get(element)?, constant(rows)?, constant(columns)?);
-                if constant(scope)? != Scope::Subgroup as u32 || !matches!((rows, columns), (8 | 16 | 32, 8 | 16 | 32))
-                {
-                    refuse!("a cooperative matrix must have subgroup scope, and 8, 16 or 32 rows and columns");
+                let is_side = |length: u32| matches!(length, 4 | 8 | 16 | 32);
+                if constant(scope)? != Scope::Subgroup as u32 || !is_side(rows) || !is_side(columns) {
+                    refuse!("a cooperative matrix must have subgroup scope, and 4, 8, 16 or 32 rows and columns");
+                }
+                if rows * columns < subgroup_size {
+                    refuse!("a cooperative matrix of {rows} by {columns} does not fill a subgroup of {subgroup_size}");
                 }
                 if !matches!(part.kind, Kind::Scalar) || part.words != 1 {
                     refuse!("%{element} cannot be a component of this type");
@@ -262,12 +278,12 @@ impl Types {
                         subpass,
                         storage: sampled == 2,
                     }),
-                    2,
+                    HANDLE_WORDS,
                 )
             }
-            (Op::TypeSampler, _) => opaque(Kind::Sampler, 2),
+            (Op::TypeSampler, _) => opaque(Kind::Sampler, HANDLE_WORDS),
             (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
-                Kind::Image(image) => opaque(Kind::SampledImage(image), 2),
+                Kind::Image(image) => opaque(Kind::SampledImage(image), HANDLE_WORDS),
                 _ => refuse!("%{image} is not an image type"),
             },
             _ => refuse!("this type is not supported"),
@@ -304,6 +320,7 @@ impl Types {
             bytes: round_up(bytes, alignment),
             alignment,
             nesting,
+            has_empty_array: member_types.iter().any(|ty| self.0[ty].has_empty_array),
         })
     }
 }

@@ -169,3 +169,38 @@ fn size_queries_follow_the_bound_texture() {
         assert_eq!(probe.run(&images.map(|image| probe.set(&image, sampler))), expected);
     }
 }
+
+#[test]
+fn a_mix_of_descriptors_earns_its_routine_and_has_the_same_bits_before_and_after() {
+    const MIXES: usize = 25;
+    let process = child(|input| {
+        let gpu = Gpu::new();
+        let results = gpu.buffer(&vec![0u32; 1 << 18]);
+        let formats = [RGBA8, vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_SRGB, vk::Format::R8G8B8A8_SNORM];
+        let formats = formats.into_iter().chain([vk::Format::R16G16_UNORM]);
+        let sampler = gpu.sampler(linear());
+        let textures: Vec<_> = formats.map(|format| red_and_blue(&gpu, format).sampled(sampler)).collect();
+        let set = |mix: usize| gpu.set(&[results.storage(), textures[mix / 5].clone(), textures[mix % 5].clone()]);
+        let shader = "
+            layout(local_size_x = 16) in;
+            layout(binding = 0) buffer Results { float results[]; };
+            layout(binding = 1) uniform sampler2D a;
+            layout(binding = 2) uniform sampler2D b;
+            void main() {
+                vec2 at = vec2(gl_LocalInvocationID.x / 16.0);
+                results[gl_GlobalInvocationID.x] = dot(textureLod(a, at, 0), textureLod(b, at, 0).gbar);
+            }";
+        let pipeline = gpu.compute(set(0).layout, shader);
+        let groups = if input == b"busy" { 1 << 14 } else { 1 };
+        let run = |mix| {
+            gpu.run(|commands| commands.dispatch(&pipeline, &set(mix), [groups, 1, 1]));
+            bytes(&results.read()[..16])
+        };
+        (0..MIXES).flat_map(run).collect()
+    });
+    let [idle, busy] = ["idle", "busy"].map(|input| process.run(input));
+    assert_eq!(idle.output, busy.output);
+    assert_eq!(busy.compiled(), MIXES as u64);
+    // Three mixes of their own, one routine for the rest, and one image routine for each format.
+    assert_eq!(idle.compiled(), 3 + 1 + 5);
+}

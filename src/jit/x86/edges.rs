@@ -5,6 +5,7 @@ use super::encode::{Mark, RAX, Rm};
 use super::plan::Bank;
 use super::registers::{Held, Piece, Registers, SCRATCH, allocatable, find};
 use crate::ir::{Op, Value};
+use rustc_hash::FxHashMap;
 
 const BANKS: [Bank; 2] = [Bank::General, Bank::Vector];
 /// How many registers of each bank a loop may keep filled from turn to turn. The rest are for its body.
@@ -103,20 +104,38 @@ impl Generator<'_> {
 
     /// Makes all the moves as if at once.
     fn move_all(&mut self, mut moves: Vec<Move>) {
-        while !moves.is_empty() {
-            let is_read =
-                |step: &Move| moves.iter().any(|other| other.bank == step.bank && other.source == step.target);
-            if let Some(ready) = moves.iter().position(|step| !is_read(step)) {
-                self.copy(moves.remove(ready));
+        // A place has one writer, which is ready when no move that is left reads the place.
+        let writers: FxHashMap<(Bank, Rm), usize> =
+            moves.iter().enumerate().map(|(number, step)| ((step.bank, step.target), number)).collect();
+        let overwriter: Vec<Option<usize>> =
+            moves.iter().map(|step| writers.get(&(step.bank, step.source)).copied()).collect();
+        let mut readers = vec![0; moves.len()];
+        for &number in overwriter.iter().flatten() {
+            readers[number] += 1;
+        }
+        let mut is_done = vec![false; moves.len()];
+        for first in 0..moves.len() {
+            let mut next = Some(first);
+            while let Some(number) = next.filter(|&number| !is_done[number] && readers[number] == 0) {
+                self.copy(moves[number]);
+                is_done[number] = true;
+                next = overwriter[number];
+                next.inspect(|&freed| readers[freed] -= 1);
+            }
+        }
+        // Only cycles are left. Setting one move's source aside opens its cycle, and that move comes last.
+        for last in 0..moves.len() {
+            if is_done[last] {
                 continue;
             }
-            // Only cycles are left. Setting one value aside opens one of them.
-            let (Move { bank, source, .. }, aside) = (moves[0], self.staging);
-            self.copy(Move { bank, target: aside, source });
-            moves
-                .iter_mut()
-                .filter(|step| step.bank == bank && step.source == source)
-                .for_each(|step| step.source = aside);
+            self.copy(Move { target: self.staging, ..moves[last] });
+            moves[last].source = self.staging;
+            let mut next = overwriter[last];
+            while let Some(number) = next.filter(|&number| !is_done[number]) {
+                self.copy(moves[number]);
+                is_done[number] = true;
+                next = overwriter[number];
+            }
         }
     }
 

@@ -10,7 +10,7 @@ pub const RSI: u8 = 6;
 pub const RDI: u8 = 7;
 
 /// The register or memory operand of an instruction.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Rm {
     Reg(u8),
     /// `index` is a register and the logarithm of its scale.

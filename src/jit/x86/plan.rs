@@ -5,7 +5,7 @@
 use crate::ir::liveness::LoopNest;
 use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Bank {
     General,
     Vector,
@@ -37,19 +37,37 @@ impl<'a> Plan<'a> {
             uses: Vec::new(),
             ahead: vec![(0, 0); keys],
         };
-        // Wants flow backwards. Only a loop's phis can be learnt of too late, and need another round.
+        plan.find_wants();
+        plan.list_uses();
+        plan
+    }
+
+    /// Wants flow backwards, so one walk finds them, but for those that go round a loop: these are followed at once.
+    fn find_wants(&mut self) {
+        let function = self.function;
+        let inputs = function.phi_inputs();
         let mut wants = Vec::new();
-        let mut again = true;
-        while std::mem::take(&mut again) {
-            for position in function.values().rev() {
-                plan.operands(position, &mut |value, bank| wants.push(key(value, bank)));
-                for key in wants.drain(..) {
-                    again |= !std::mem::replace(&mut plan.wanted[key], true) && function.insts[key / 2].op == Op::Phi;
+        let mut pending = Vec::new();
+        for walked in function.values().rev() {
+            pending.push(walked);
+            while let Some(position) = pending.pop() {
+                let mut want = |value, bank| wants.push((value, bank));
+                match function[position].op {
+                    Op::Phi if self.is_wanted(position) => {
+                        inputs[&position].iter().for_each(|&input| want(input, self.home(position)))
+                    }
+                    Op::Jump(_) => {}
+                    Op::JumpIf(..) => self.condition_operands(function[position].args[0], &mut want),
+                    _ => self.operands(position, &mut want),
+                }
+                for (value, bank) in wants.drain(..) {
+                    let is_new = !std::mem::replace(&mut self.wanted[key(value, bank)], true);
+                    if is_new && value >= walked {
+                        pending.push(value);
+                    }
                 }
             }
         }
-        plan.list_uses();
-        plan
     }
 
     fn list_uses(&mut self) {
@@ -141,6 +159,14 @@ impl<'a> Plan<'a> {
         if inst.op == Op::Unary(Unary::FNeg) { (inst.args[0], true) } else { (operand, false) }
     }
 
+    /// Visits what the code reads that sets the flags for a uniform condition.
+    fn condition_operands(&self, condition: Value, visit: &mut impl FnMut(Value, Bank)) {
+        match self.comparison(condition) {
+            Some((_, a, b)) => [a, b].into_iter().for_each(|value| visit(value, Bank::General)),
+            None => visit(condition, Bank::General),
+        }
+    }
+
     /// Visits what the code for an instruction reads.
     fn operands(&self, position: Value, visit: &mut impl FnMut(Value, Bank)) {
         if !self.is_emitted(position) {
@@ -150,10 +176,7 @@ impl<'a> Plan<'a> {
         let home = self.home(position);
         let mut rest = &inst.args[..];
         if matches!(inst.op, Op::JumpIf(..)) || inst.op == Op::Select && home == Bank::General {
-            match self.comparison(rest[0]) {
-                Some((_, a, b)) => [a, b].into_iter().for_each(|value| visit(value, Bank::General)),
-                None => visit(rest[0], Bank::General),
-            }
+            self.condition_operands(rest[0], visit);
             rest = &rest[1..];
         }
         let (general, vector) = match inst.op {

@@ -6,6 +6,8 @@ use crate::spirv::event::{Access, BAD_DESCRIPTOR, USAGE_BITS, Usage};
 
 /// An address is said to be past the end of a buffer up to this far.
 const NEAR: u64 = 1 << 16;
+/// A routine's offsets have 31 bits, so it is given a large buffer from a multiple of this on.
+const WINDOW: u64 = 1 << 30;
 
 fn long(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
@@ -75,8 +77,10 @@ pub fn device_address(raised: &mut Raised) {
                 });
             }
         }
-        let answer = [last.start as u32, (last.start >> 32) as u32, (last.end - last.start) as u32];
-        let offset = address.wrapping_sub(last.start) as u32;
+        let window = if last.contains(&address) { (address - last.start) / WINDOW * WINDOW } else { 0 };
+        let start = last.start + window;
+        let answer = [start as u32, (start >> 32) as u32, (last.end - start).min(2 * WINDOW) as u32];
+        let offset = address.wrapping_sub(start) as u32;
         answer.into_iter().chain([offset]).enumerate().for_each(|(row, word)| raised.rows.set(row, lane, word));
     }
 }

@@ -73,7 +73,7 @@ fn diagnose(raised: &Raised, live: &Live, resource: usize, usage: Usage, index: 
 }
 
 /// Answers for every lane whether its descriptor is good.
-pub fn test(raised: &mut Raised, reports: bool) {
+pub fn test(raised: &mut Raised) {
     let live = LIVE.read_recursive();
     let mut last = None;
     for lane in 0..raised.rows.lanes {
@@ -82,10 +82,14 @@ pub fn test(raised: &mut Raised, reports: bool) {
         last.take_if(|&mut (tested, _)| tested != index);
         let (_, is_good) =
             *last.get_or_insert_with(|| (index, diagnose(raised, &live, resource, usage, index).is_ok()));
-        if !is_good && reports && raised.is_real(lane) {
-            report(raised, lane, resource, usage, index);
-        }
         raised.rows.set(0, lane, is_good.into());
+    }
+}
+
+pub fn bad_descriptor(raised: &Raised) {
+    for lane in raised.real_lanes() {
+        let [resource, usage, index] = raised.operands(lane);
+        report(raised, lane, resource as usize, Usage::decode(usage), index);
     }
 }
 

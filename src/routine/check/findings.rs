@@ -1,6 +1,7 @@
 //! The sanitizer's findings. The first of a kind at an instruction is reported at once, and its repeats are counted.
 
 use crate::log::{self, Class, fault};
+use crate::os::files::without_signals;
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
@@ -88,7 +89,7 @@ pub fn report(site: Site, describe: impl FnOnce() -> String) {
     let (kind, message) = (site.2, describe());
     let finding = findings.entry(site).or_insert(Finding { kind, message: message.clone(), count: 1, saved: None });
     // The file comes first, because a messenger may end the process.
-    let saved = SETTINGS.check_file.as_ref().map(|path| (path, finding.append(path)));
+    let saved = SETTINGS.check_file.as_ref().map(|path| (path, without_signals(|| finding.append(path))));
     drop(findings);
     log::send(Class::Finding(kind.name()), format_args!("{}: {message}", kind.name()));
     if let Some((path, Err(error))) = saved {
@@ -100,7 +101,9 @@ pub fn report(site: Site, describe: impl FnOnce() -> String) {
 pub fn save_counts() {
     if let Some(path) = &SETTINGS.check_file {
         // Whoever reads the file may have emptied or removed it.
-        FINDINGS.lock().values_mut().for_each(|finding| _ = finding.update(path));
+        for finding in FINDINGS.lock().values_mut() {
+            _ = without_signals(|| finding.update(path));
+        }
     }
 }
 

@@ -36,8 +36,8 @@ impl Checker {
             Event::BadOffset => bounds::bad_offset(&raised),
             Event::BadTexel => bounds::bad_texel(&raised),
             Event::DeviceAddress => bounds::device_address(&mut raised),
-            Event::TestDescriptor => descriptors::test(&mut raised, false),
-            Event::UseDescriptor => descriptors::test(&mut raised, true),
+            Event::TestDescriptor => descriptors::test(&mut raised),
+            Event::BadDescriptor => descriptors::bad_descriptor(&raised),
             Event::Arguments => self.printer.collect(&raised),
             Event::Print => self.printer.print(&raised),
             // Chunks that a time limit has stopped leave the others at their barriers.

@@ -35,6 +35,12 @@ struct Chunk {
 pub struct Workgroup {
     cells: Vec<Cell>,
     chunks: Vec<Chunk>,
+    /// How many invocations a chunk has.
+    chunk_size: usize,
+    /// The chunk that first reached the latest barrier.
+    leader: usize,
+    /// The first chunk that has ended.
+    ended: Option<usize>,
     subgroup_phases: Vec<u32>,
     first_phase: u64,
     size: [u32; 3],
@@ -72,7 +78,10 @@ impl Workgroup {
         self.first_phase = self.chunks.iter().map(|chunk| chunk.phase).max().unwrap_or(0) + 1;
         let invocations = self.size.iter().product::<u32>() as usize;
         self.chunks.clear();
-        self.chunks.resize(invocations.div_ceil(raised.rows.lanes), Chunk { phase: self.first_phase, barrier: (0, 0) });
+        self.chunks.resize(shader.chunks() as usize, Chunk { phase: self.first_phase, barrier: (0, 0) });
+        self.chunk_size = shader.chunk_size() as usize;
+        self.leader = 0;
+        self.ended = None;
         self.subgroup_phases.clear();
         self.subgroup_phases.resize(invocations, 0);
         self.cells.resize(shader.workgroup_bytes.div_ceil(self.cell_bytes) as usize, Cell::default());
@@ -80,7 +89,7 @@ impl Workgroup {
 
     pub fn access(&mut self, raised: &Raised) {
         let (first, subgroup_size) = (self.first(raised), raised.program.shader.subgroup_size);
-        let (phase, position) = (self.chunks[first / raised.rows.lanes].phase, raised.position());
+        let (phase, position) = (self.chunks[first / self.chunk_size].phase, raised.position());
         for lane in raised.real_lanes() {
             let [variable, access, offset, bytes, start, may_be_unwritten] = raised.operands(lane);
             let (access, invocation) = (Access::decode(access), (first + lane) as u32);
@@ -134,24 +143,32 @@ impl Workgroup {
         }
     }
 
-    /// Chunks take turns in order, so each is compared with the first, which has already reached its barrier.
+    /// Each chunk is compared with the one that reached a barrier before it.
     pub fn barrier(&mut self, raised: &Raised) {
-        let (first, lanes, [call_path]) = (self.first(raised), raised.rows.lanes, raised.operands(0));
         let Some(waiting) = raised.real_lanes().next() else { return };
-        let own = Chunk { phase: self.chunks[first / lanes].phase + 1, barrier: (raised.position(), call_path) };
-        self.chunks[first / lanes] = own;
-        let absent =
-            (first..self.subgroup_phases.len().min(first + lanes)).find(|index| !raised.is_real(index - first));
-        let agrees = self.chunks[0].phase == own.phase && self.chunks[0].barrier == own.barrier;
-        if let Some(absent) = absent.or((!agrees).then_some(0)) {
+        let first = self.first(raised);
+        let number = first / self.chunk_size;
+        let [call_path] = raised.operands(0);
+        let own = Chunk { phase: self.chunks[number].phase + 1, barrier: (raised.position(), call_path) };
+        if own.phase > self.chunks[self.leader].phase {
+            self.leader = number;
+        }
+        self.chunks[number] = own;
+        let mut members = first..self.subgroup_phases.len().min(first + self.chunk_size);
+        let absent_member = members.find(|index| !raised.is_real(index - first));
+        let absent_chunk = self.ended.or((self.chunks[self.leader].barrier != own.barrier).then_some(self.leader));
+        if let Some(absent) = absent_member.or(absent_chunk.map(|chunk| chunk * self.chunk_size)) {
             self.report_absence(raised, own.barrier.0, absent, first + waiting);
         }
     }
 
     pub fn end(&mut self, raised: &Raised) {
         let first = self.first(raised);
-        if self.chunks[first / raised.rows.lanes].phase < self.chunks[0].phase {
-            self.report_absence(raised, self.chunks[0].barrier.0, first, 0);
+        let leader = self.chunks[self.leader];
+        if self.chunks[first / self.chunk_size].phase < leader.phase {
+            self.report_absence(raised, leader.barrier.0, first, self.leader * self.chunk_size);
+        } else {
+            self.ended.get_or_insert(first / self.chunk_size);
         }
     }
 

@@ -5,6 +5,7 @@ use super::{Call, Emitter, Object, Words};
 use crate::ir::helper::Atomic;
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Helper, Int};
+use crate::spirv::functions::is_atomic;
 use crate::spirv::{ExecutionModel, Result, refuse};
 use rspirv::spirv::{Op, Scope, StorageClass};
 
@@ -68,17 +69,30 @@ impl Emitter<'_> {
         Ok(old.into_iter().collect())
     }
 
+    /// Whether the instruction reads what another invocation may be changing, and is meant to see that.
+    pub fn polls(&self, call: Call) -> bool {
+        use StorageClass::*;
+        let is_shared = |pointer| {
+            let class = self.shader.type_of(pointer).and_then(|ty| self.shader.types.pointer(ty));
+            matches!(class, Ok((StorageBuffer | Uniform | PhysicalStorageBuffer | Workgroup, _)))
+        };
+        match call.op {
+            Op::Load => self.shader.has_coherent_accesses && is_shared(call.args[0]),
+            Op::ImageRead => self.shader.has_coherent_accesses,
+            op => is_atomic(op),
+        }
+    }
+
     pub fn barrier(&mut self, call: Call) -> Result<()> {
         let scope = |number: usize| self.shader.scalar_constant(call.args[number]).map(Scope::from_u32);
         // One worker runs a whole workgroup, so only wider scopes need the CPU's fence.
         if !matches!(scope(call.args.len() - 2)?, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)) {
             ir::call(Helper::Fence, &[], 0);
         }
-        let several_calls = self.shader.workgroup_size.iter().product::<u32>() as usize > ir::lanes();
         if call.op == Op::ControlBarrier
             && scope(0)? == Some(Scope::Workgroup)
             && self.shader.model == ExecutionModel::GLCompute
-            && several_calls
+            && self.shader.chunks() > 1
         {
             ir::suspend();
         }

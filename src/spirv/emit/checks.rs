@@ -4,8 +4,8 @@
 
 use super::pointer::Place;
 use super::{Call, Emitter, Object};
-use crate::ir::{self, Bool, Float, Helper, Int, Value, Word};
-use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, USAGE_BITS, Usage};
+use crate::ir::{self, Bool, Float, Helper, Int, Value};
+use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, OPERAND_ROW, USAGE_BITS, Usage};
 use crate::spirv::functions::{Chain, is_atomic};
 use crate::spirv::shader::Global;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
@@ -150,7 +150,8 @@ impl Emitter<'_> {
             ty = part.ty;
             let Some(count) = part.count.filter(|_| !is_descriptor) else { continue };
             // The buffer's size bounds a runtime array, unless the offset wraps around.
-            let (index, limit) = (self.index(id)?, if count == 0 { (1 << 31) / part.bytes.max(1) } else { count });
+            let most_bytes = if self.resources.reach().by_descriptor { u32::MAX } else { 1 << 31 };
+            let (index, limit) = (self.index(id)?, if count == 0 { most_bytes / part.bytes.max(1) } else { count });
             self.report(Event::BadIndex, !index.below(limit), &[self.origin(*chain.base).into(), index, count.into()]);
         }
         Ok(())
@@ -232,14 +233,15 @@ impl Emitter<'_> {
         }
         let usage = if class == StorageClass::Uniform { Usage::UniformBuffer } else { Usage::StorageBuffer };
         let mark = BAD_DESCRIPTOR | (descriptor.resource as u32) << USAGE_BITS | usage as u32;
-        let is_good = self.test_descriptor(Event::TestDescriptor, descriptor, usage);
+        let is_good = self.is_good(descriptor, usage);
         [is_good.select(low, descriptor.index), is_good.select(high, mark.into()), is_good.keep(size)]
     }
 
-    fn test_descriptor(&self, event: Event, Descriptor { resource, index }: Descriptor, usage: Usage) -> Bool {
-        let answer = Int(self.event(event, self.mask(), &[number(resource), number(usage as usize), index], 1)[0]);
-        // Idle lanes are answered too, so a uniform index keeps the access uniform.
-        if index.is_uniform() { answer.extract(Int::from(0)) } else { answer }.ne(0)
+    /// The question has nothing of the invocation in it, so it leaves every loop that does not change the index.
+    fn is_good(&self, Descriptor { resource, index }: Descriptor, usage: Usage) -> Bool {
+        let mut rows = vec![super::zero(); OPERAND_ROW];
+        rows.extend([number(resource), number(usage as usize), index].map(|word| word.0));
+        Int(ir::call(Helper::Query { event: Event::TestDescriptor as u32 }, &rows, 1)[0]).ne(0)
     }
 
     /// The descriptors that an image instruction may use: a bad one is replaced by a null one.
@@ -261,7 +263,9 @@ impl Emitter<'_> {
             (_, true) => Usage::StorageImage,
         };
         let checked = |descriptor: Descriptor, usage| {
-            let is_good = self.test_descriptor(Event::UseDescriptor, descriptor, usage);
+            let is_good = self.is_good(descriptor, usage);
+            let operands = [number(descriptor.resource), number(usage as usize), descriptor.index];
+            self.report(Event::BadDescriptor, !is_good, &operands);
             Descriptor { index: is_good.select(descriptor.index, u32::MAX.into()), ..descriptor }
         };
         let image = checked(image, usage);

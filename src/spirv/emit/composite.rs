@@ -2,6 +2,7 @@
 
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::{Bool, Int};
+use crate::spirv::shader::MAX_VALUE_WORDS;
 use crate::spirv::types::MatrixLayout;
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::Op;
@@ -23,8 +24,15 @@ impl Emitter<'_> {
 
     pub fn composite(&mut self, call: Call) -> Result<Object> {
         let (args, count, width) = (call.args, self.shader.words_of(call.ty)?, self.ty(call.ty)?.scalar.words());
-        let concatenation = |ids: &[u32]| {
-            ids.iter().try_fold(Words::new(), |all, &id| Ok(all.into_iter().chain(self.words(id)?).collect::<Words>()))
+        let concatenation = |ids: &[u32]| -> Result<Words> {
+            let mut all = Words::new();
+            for &id in ids {
+                all.extend(self.words(id)?);
+                if all.len() > MAX_VALUE_WORDS as usize {
+                    refuse!("the parts do not fit the type");
+                }
+            }
+            Ok(all)
         };
         if call.op == Op::CompositeConstruct && !self.shader.types.is_cooperative(call.ty) {
             return Ok(concatenation(args)?.into_iter().collect());

@@ -1,160 +1,24 @@
-//! Structured control flow, with real jumps where all running lanes agree and masks where they may not.
-//!
-//! Each construct is a frame with a target block. Lanes that head for a target while others still have work to do
-//! are parked at its frame, and join in again when the frame ends. The mask is never empty, except in an arm that
-//! touches no memory.
+//! Blocks, calls, phis and selections, with real jumps where all running lanes agree and masks where they may not.
 
-use super::pointer::Place;
+use super::frames::{NO_BLOCK, Role};
 use super::{Call, Emitter, Object, Words};
-use crate::ir::{self, Bool, Checkpoint, Int, Label, Value, Var, Word};
+use crate::ir::{self, Bool, Label, Value, Var, Word};
 use crate::spirv::functions::{Block, Merge};
+use crate::spirv::lifetimes::{End, Holder};
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-const MAX_DEPTH: usize = 256;
+/// SPIR-V allows 1,023 levels in each function. This bounds them and the calls together.
+const MAX_DEPTH: usize = 1 << 14;
 const STACK_FOR_ONE_LEVEL: usize = 128 << 10;
 const MORE_STACK: usize = 2 << 20;
 /// An arm of at most this many instructions runs even when no lane wants it: that is cheaper than a branch.
 const CHEAP_ARM: usize = 24;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    /// Where discarded lanes go.
-    Exit,
-    Function(u32),
-    /// One side of a branch on which lanes differ. The other side's lanes wait meanwhile.
-    Arm,
-    /// The target of a branch that is decided at run time.
-    Choice,
-    /// The target of a branch that is decided by constants, or a part of a loop.
-    Certain,
-    Loop {
-        unrolled: bool,
-        decided: bool,
-    },
-}
-
-pub struct Frame {
-    pub role: Role,
-    pub target: u32,
-    pub label: Label,
-    start: Checkpoint,
-    pub entry_mask: Bool,
-    pub has_parked: bool,
-    has_arrivals: bool,
-    /// Whether lanes that entered have been parked at a frame further out.
-    leaks: bool,
-}
-
-impl Frame {
-    pub fn holds_lanes(&self) -> bool {
-        self.has_parked || self.role == Role::Arm
-    }
-}
-
 impl<'a> Emitter<'a> {
-    pub fn open(&mut self, role: Role, target: u32) {
-        if self.parked.len() == self.frames.len() {
-            self.parked.push(Var::zero());
-        }
-        let (label, start, entry_mask) = (Label::ahead(), Checkpoint::now(), self.mask());
-        self.frames.push(Frame {
-            role,
-            target,
-            label,
-            start,
-            entry_mask,
-            has_parked: false,
-            has_arrivals: false,
-            leaks: false,
-        });
-    }
-
-    /// Ends the innermost frame. Its lanes run again.
-    fn rejoin(&mut self) -> Frame {
-        let frame = self.frames.pop().expect("frames are opened and ended in pairs");
-        let parked = self.parked[self.frames.len()];
-        frame.label.bind();
-        if frame.has_parked {
-            self.mask.set(self.mask() | parked.get::<Bool>());
-            parked.set(Bool::from(false));
-            for (active, full) in
-                frame.start.written().iter().filter_map(|var| self.twins.get(var)).map(|slot| slot.halves())
-            {
-                active.set(full.get::<Value>());
-            }
-        }
-        if !frame.leaks {
-            self.mask.set(frame.entry_mask);
-        }
-        frame
-    }
-
-    /// Ends the innermost frame, and tells whether its target is reached.
-    pub fn close(&mut self) -> bool {
-        let frame = self.rejoin();
-        self.go_on(frame.has_arrivals, frame.leaks)
-    }
-
-    fn go_on(&mut self, has_arrivals: bool, may_be_empty: bool) -> bool {
-        if !has_arrivals {
-            self.mask.set(Bool::from(false));
-        }
-        if !has_arrivals || may_be_empty {
-            self.skip_if_empty();
-        }
-        ir::reachable()
-    }
-
-    /// Jumps to the next lanes that wait, if none is running.
-    fn skip_if_empty(&mut self) {
-        let next = self.frames.iter().rposition(Frame::holds_lanes).unwrap_or(0);
-        self.frames[next].label.jump_if_none(self.mask());
-    }
-
-    fn park(&mut self, frame: usize, lanes: Bool) {
-        self.parked[frame].set(self.parked[frame].get::<Bool>() | lanes);
-        (self.frames[frame].has_parked, self.frames[frame].has_arrivals) = (true, true);
-        self.frames[frame + 1..].iter_mut().for_each(|inner| inner.leaks = true);
-    }
-
-    /// Sends the running lanes for which `condition` holds to a frame's target.
-    fn leave(&mut self, frame: usize, condition: Bool) {
-        let inner = &self.frames[frame + 1..];
-        let conditional =
-            condition.constant().is_none() || inner.iter().any(|frame| matches!(frame.role, Role::Arm | Role::Choice));
-        self.left_early |= conditional && !matches!(self.frames[frame].role, Role::Arm | Role::Choice);
-        if condition.constant() == Some(0) {
-            return;
-        }
-        if condition.is_uniform() && !inner.iter().any(Frame::holds_lanes) {
-            self.frames[frame].has_arrivals = true;
-            return self.frames[frame].label.jump_if_any(condition);
-        }
-        let mask = self.mask();
-        self.park(frame, mask & condition);
-        self.mask.set(mask & !condition);
-        self.skip_if_empty();
-    }
-
-    /// Whether every invocation runs this point, so that the descriptors it uses are valid.
-    pub fn is_unconditional(&self) -> bool {
-        let is_conditional =
-            |frame: &Frame| matches!(frame.role, Role::Arm | Role::Choice | Role::Loop { unrolled: false, .. });
-        !self.left_early && !self.frames.iter().any(is_conditional)
-    }
-
-    pub fn function_frame(&self) -> usize {
-        self.frames.iter().rposition(|frame| matches!(frame.role, Role::Function(_))).unwrap_or(0)
-    }
-
-    fn frame_for(&self, block: u32) -> Option<usize> {
-        (self.function_frame() + 1..self.frames.len()).rev().find(|&frame| self.frames[frame].target == block)
-    }
-
     pub fn run_entry(&mut self) -> Result<()> {
-        self.open(Role::Exit, 0);
+        self.open(Role::Exit, NO_BLOCK);
         self.inline(self.shader.entry, &[])?;
         self.rejoin();
         Ok(())
@@ -165,26 +29,22 @@ impl<'a> Emitter<'a> {
         self.call_path = outer.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(call.id.into());
         self.inline(function, &call.args[1..])?;
         self.call_path = outer;
-        let words = self.shader.words_of(call.ty)?;
-        let slots = self.slots.get(&function).map_or(&[][..], |slots| slots);
-        Ok((0..words).map(|word| slots.get(word).map_or_else(super::zero, |slot| slot.take())).collect())
+        Ok(self.take_returned(function, self.shader.words_of(call.ty)?).collect())
     }
 
     fn inline(&mut self, id: u32, arguments: &[u32]) -> Result<()> {
         let function = self.shader.functions.function(id)?;
-        if self.frames.iter().any(|frame| frame.role == Role::Function(id))
-            || arguments.len() != function.parameters.len()
-        {
+        if !self.calling.insert(id) || arguments.len() != function.parameters.len() {
             refuse!("the call of %{id} is recursive, or has the wrong number of arguments");
         }
         for (&parameter, &argument) in function.parameters.iter().zip(arguments) {
             self.objects.insert(parameter, self.object(argument)?);
         }
-        self.open(Role::Function(id), 0);
+        self.open(Role::Function(id), NO_BLOCK);
         self.run(function.entry, false)?;
+        self.retire(End::Function(id));
         self.close();
-        let entry = self.shader.functions.block(function.entry)?;
-        self.forget_locals(&self.shader.module.instructions[entry.body.clone()]);
+        self.calling.remove(&id);
         Ok(())
     }
 
@@ -245,7 +105,7 @@ impl<'a> Emitter<'a> {
             _ => self.function_frame(),
         };
         if let (Op::ReturnValue, Role::Function(function)) = (op, self.frames[frame].role) {
-            self.write_result(function, &self.words(args[0])?)?;
+            self.write_result(Holder::Returned(function), &self.words(args[0])?);
         }
         self.leave(frame, true.into());
         Ok(None)
@@ -261,7 +121,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Gives the phis of `to` their values, in the running lanes for which `condition` holds.
-    fn pass_to(&mut self, from: u32, to: u32, condition: Bool) -> Result<()> {
+    pub fn pass_to(&mut self, from: u32, to: u32, condition: Bool) -> Result<()> {
         let mut values: Vec<(u32, Words)> = Vec::new();
         for (phi, pairs) in self.phis(to)? {
             let Some(pair) = pairs.chunks_exact(2).find(|pair| pair[1] == from) else {
@@ -269,27 +129,31 @@ impl<'a> Emitter<'a> {
             };
             values.push((phi, self.words(pair[0])?));
         }
-        // A phi has two sets of slots, because lanes that stay behind may still read its old value.
         let mask = self.mask();
         self.mask.set(mask & condition);
-        values.iter().try_for_each(|(phi, words)| self.write_result(!phi, words))?;
+        for (phi, words) in values {
+            self.write_result(Holder::Incoming(phi), &words);
+        }
         self.mask.set(mask);
         Ok(())
     }
 
     pub fn enter_phi(&mut self, call: Call) -> Result<()> {
-        let incoming =
-            self.slots.get(&!call.id).filter(|slots| self.ty(call.ty).is_ok_and(|ty| ty.words as usize == slots.len()));
-        let Some(slots) = incoming else { refuse!("it has no value of its type here") };
-        self.define(call.id, Object { words: slots.iter().map(|slot| slot.get()).collect(), place: Place::None })
+        let slots = self.slots_of(Holder::Incoming(call.id));
+        if slots.len() != self.ty(call.ty)?.words as usize {
+            refuse!("it has no value of its type here");
+        }
+        self.define(call.id, slots.iter().map(|slot| slot.get()).collect())
     }
 
     /// Notes that constants decide whether the innermost loop goes on, if one of `targets` leaves it.
     fn note_decision(&mut self, condition: u32, targets: &[u32]) -> Result<()> {
         let (shader, literal) = (self.shader, self.shader.constants.contains_key(&condition));
-        let Some(frame) = self.frames.iter_mut().rfind(|frame| matches!(frame.role, Role::Loop { .. })) else {
+        if self.loop_depth == 0 {
             return Ok(());
-        };
+        }
+        let innermost = self.frames.iter_mut().rfind(|frame| matches!(frame.role, Role::Loop { .. }));
+        let frame = innermost.expect("each level of loops has a frame");
         for &target in targets {
             let last = &shader.module.instructions[shader.functions.block(target)?.terminator];
             let leaves =
@@ -340,6 +204,7 @@ impl<'a> Emitter<'a> {
             otherwise.bind();
             self.run_edge(label, args[2])?;
         }
+        self.retire(End::Construct(label));
         Ok(self.close())
     }
 
@@ -359,7 +224,7 @@ impl<'a> Emitter<'a> {
                 .start
                 .changes()
                 .into_iter()
-                .filter(|(var, _)| self.twins.get(var).is_some_and(|slot| slot.halves().0 == *var));
+                .filter(|(var, _)| self.twins.get(var).is_some_and(|slot| slot.active == *var));
             let values = written.map(|(var, old)| (var, var.replace(old))).collect();
             if frame.has_arrivals {
                 (results[side], remaining) = (Some(values), remaining | self.mask());
@@ -378,6 +243,7 @@ impl<'a> Emitter<'a> {
                 [only, other] => var.set(only.or(other).expect("one side wrote it")),
             }
         }
+        self.retire(End::Construct(label));
         self.mask.set(if leaks { remaining } else { mask });
         Ok(self.go_on(results.iter().any(Option::is_some), leaks))
     }
@@ -405,70 +271,5 @@ impl<'a> Emitter<'a> {
         let is_short = block.body.len() <= CHEAP_ARM && !matches!(block.merge, Merge::Loop { .. });
         Ok(self.frame_for(arm).is_some()
             || is_short && ends && module.instructions[block.body.clone()].iter().all(is_harmless))
-    }
-
-    fn switch(&mut self, label: u32, args: &[u32], merge: u32) -> Result<bool> {
-        let (selector, bits) = (self.words(args[0])?, self.scalar_of(args[0])?.bits.clamp(1, 32));
-        let mut conditions = FxHashMap::<u32, Bool>::default();
-        let (mut targets, mut any) = (vec![args[1]], Bool::from(false));
-        for case in args[2..].chunks_exact(selector.len() + 1) {
-            let equal =
-                selector.iter().zip(case).map(|(&word, &literal)| Int(word).eq(literal & u32::MAX >> (32 - bits)));
-            let (matches, target) = (equal.fold(Bool::from(true), |all, equal| all & equal), case[selector.len()]);
-            any = any | matches;
-            targets.extend((!conditions.contains_key(&target) && target != args[1]).then_some(target));
-            conditions.entry(target).and_modify(|condition| *condition = *condition | matches).or_insert(matches);
-        }
-        conditions.entry(args[1]).and_modify(|condition| *condition = *condition | !any).or_insert(!any);
-
-        let role = if selector.iter().all(|word| word.constant().is_some()) { Role::Certain } else { Role::Choice };
-        self.open(role, merge);
-        let cases = self.order_cases(&targets)?;
-        cases.iter().rev().for_each(|&case| self.open(role, case));
-        for (number, &target) in targets.iter().enumerate() {
-            // The last test is known to hold for whoever is left.
-            let condition = if number + 1 == targets.len() { true.into() } else { conditions[&target] };
-            let Some(frame) = self.frame_for(target).filter(|_| ir::reachable()) else { continue };
-            self.pass_to(label, target, condition)?;
-            self.leave(frame, condition);
-        }
-        for case in cases {
-            if self.close() {
-                self.run(case, false)?;
-            }
-        }
-        Ok(self.close())
-    }
-
-    /// The targets that start cases, each before any that it falls through to.
-    fn order_cases(&self, targets: &[u32]) -> Result<Vec<u32>> {
-        let cases: Vec<u32> = targets.iter().copied().filter(|&target| self.frame_for(target).is_none()).collect();
-        let mut falls = FxHashMap::default();
-        for &case in &cases {
-            let (mut seen, mut pending) = (FxHashSet::default(), vec![case]);
-            while let Some(label) = pending.pop() {
-                if label != case && cases.contains(&label) {
-                    falls.insert(case, label);
-                } else if self.frame_for(label).is_none() && seen.insert(label) {
-                    pending.extend(self.successors(label)?);
-                }
-            }
-        }
-        let distance_to_end =
-            |case: &u32| std::iter::successors(Some(case), |case| falls.get(case)).take(cases.len()).count();
-        let mut ordered = cases.clone();
-        ordered.sort_by_cached_key(|case| std::cmp::Reverse(distance_to_end(case)));
-        Ok(ordered)
-    }
-
-    fn successors(&self, label: u32) -> Result<Vec<u32>> {
-        let last = &self.shader.module.instructions[self.shader.functions.block(label)?.terminator];
-        let operands = self.shader.module.operands(last);
-        Ok(match last.op {
-            Op::Branch => operands.to_vec(),
-            Op::BranchConditional => operands[1..3].to_vec(),
-            Op::Switch => operands[1..].iter().step_by(self.scalar_of(operands[0])?.words() + 1).copied().collect(),
-            _ => Vec::new(),
-        })
     }
 }

@@ -1,6 +1,8 @@
 //! Conversions between numeric types.
 
+use super::float_controls::{half_toward_zero, integer_toward_zero, narrow_toward_zero};
 use super::integer::Integer;
+use super::real::{Float64, Real};
 use super::{Call, Emitter, Object};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
@@ -11,11 +13,6 @@ use rspirv::spirv::{Decoration, FPRoundingMode, Op};
 /// Saturates, and takes NaN to zero, as GPUs do.
 fn to_signed(x: Float) -> Int {
     (!x.is_nan()).keep(x.to_int() ^ Int(x.ge(2_147_483_648.0).0))
-}
-
-fn half_toward_zero(x: Float) -> Int {
-    let nearest = x.to_half();
-    nearest + Int(nearest.low_half().abs().gt(x.abs()).0)
 }
 
 /// Rounds to 16 bits and back, and flushes what is subnormal there to zero.
@@ -29,7 +26,8 @@ impl Emitter<'_> {
         let signed = matches!(call.op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
         let doubles = || -> Result<Vec<Long>> {
             if from.bits == 64 {
-                self.longs(source, false)
+                let words = self.flushed(self.words(source)?, 64);
+                Ok(words.chunks(2).map(|pair| Long { low: Int(pair[0]), high: Int(pair[1]) }).collect())
             } else {
                 Ok(self.reals::<Float>(source)?.into_iter().map(double::from_float).collect())
             }
@@ -55,6 +53,14 @@ impl Emitter<'_> {
                 let convert = |x: Float| Long::unsigned(if signed { to_signed(x) } else { x.to_unsigned() });
                 self.integers(call.ty, self.reals(source)?.into_iter().map(convert))
             }
+            Op::ConvertSToF | Op::ConvertUToF if self.rounds_toward_zero(to.bits) => {
+                let doubles = self.longs(source, signed)?.into_iter().map(|value| integer_toward_zero(value, signed));
+                if to.bits == 64 {
+                    self.integers(call.ty, doubles)
+                } else {
+                    self.pack(call.ty, doubles.map(narrow_toward_zero))
+                }
+            }
             Op::ConvertSToF | Op::ConvertUToF if to.bits == 64 => {
                 let convert = |value: Long| match (from.bits, signed) {
                     (64, true) => Double::FromSigned.apply(&[value]),
@@ -72,21 +78,28 @@ impl Emitter<'_> {
                 };
                 self.pack(call.ty, self.longs(source, signed)?.into_iter().map(convert))
             }
-            Op::FConvert if to.bits == 64 => self.integers(call.ty, doubles()?),
+            Op::FConvert if to.bits == 64 => {
+                self.pack(call.ty, doubles()?.into_iter().map(|x| Float64::read(&x.words(), 64)))
+            }
             Op::FConvert => {
+                let toward_zero = match self.shader.module.decoration(call.id, Decoration::FPRoundingMode) {
+                    Some(mode) => mode == FPRoundingMode::RTZ as u32,
+                    None => self.rounds_toward_zero(to.bits),
+                };
                 let floats: Vec<Float> = match from.bits {
+                    64 if toward_zero => doubles()?.into_iter().map(narrow_toward_zero).collect(),
                     64 => {
                         let narrow = if to.bits == 16 { Double::ToOddFloat } else { Double::ToFloat };
                         doubles()?.into_iter().map(|x| narrow.apply(&[x]).low.as_float()).collect()
                     }
                     _ => self.reals(source)?,
                 };
-                match self.shader.module.decoration(call.id, Decoration::FPRoundingMode) {
-                    Some(mode) if mode == FPRoundingMode::RTZ as u32 && to.bits == 16 => {
-                        Ok(floats.into_iter().map(half_toward_zero).collect())
-                    }
-                    _ => self.pack(call.ty, floats),
-                }
+                let narrow = |x: Float| match to.bits {
+                    16 if toward_zero => half_toward_zero(x).0,
+                    16 => x.to_half().0,
+                    _ => x.0,
+                };
+                Ok(self.flushed(floats.into_iter().map(narrow).collect(), to.bits).into_iter().collect())
             }
             _ => refuse!("the instruction is not supported"),
         }

@@ -1,10 +1,15 @@
 //! Floating-point arithmetic, comparisons, matrices and derivatives.
 
-use super::real::{Contraction, Float64, Real};
-use super::{Call, Emitter, Object};
+use super::float_controls::{flush, half_toward_zero};
+use super::real::{Float64, Real, Rounding};
+use super::{Call, Emitter, Object, Words};
 use crate::ir::{Bool, Float, Word};
+use crate::spirv::module::Instruction;
 use crate::spirv::{ExecutionMode, Result, refuse};
-use rspirv::spirv::{Decoration, FPFastMathMode, Op};
+use rspirv::spirv::{Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op};
+
+/// How many casts and copies the shape of an expression is seen through.
+const MAX_CASTS: usize = 8;
 
 /// Combines components. A scalar goes with every component.
 pub fn zip<R: Copy, T>(a: &[R], b: &[R], combine: impl Fn(R, R) -> T) -> Vec<T> {
@@ -34,13 +39,30 @@ fn compare<R: Real>(op: Op, a: R, b: R) -> Option<Bool> {
 impl Emitter<'_> {
     pub fn reals<R: Real>(&self, id: u32) -> Result<Vec<R>> {
         let scalar = self.scalar_of(id)?;
-        Ok(self.words(id)?.chunks(scalar.words()).map(|words| R::read(words, scalar.bits)).collect())
+        let words = self.flushed(self.words(id)?, scalar.bits);
+        Ok(words.chunks(scalar.words()).map(|words| R::read(words, scalar.bits)).collect())
+    }
+
+    /// Floats of this width, without subnormal numbers if the shader asks for that.
+    pub fn flushed(&self, mut words: Words, bits: u32) -> Words {
+        if self.flushes(bits) {
+            for float in words.chunks_mut(bits.div_ceil(32) as usize) {
+                flush(float, bits);
+            }
+        }
+        words
     }
 
     /// A value of type `ty`, from components that are rounded to its width.
     pub fn pack<R: Real>(&self, ty: u32, components: impl IntoIterator<Item = R>) -> Result<Object> {
         let bits = self.ty(ty)?.scalar.bits;
-        Ok(components.into_iter().flat_map(|component| component.write(bits)).collect())
+        let components = components.into_iter();
+        let words = if bits == 16 && self.rounds_toward_zero(bits) {
+            components.flat_map(|component| component.write(32)).map(|word| half_toward_zero(Float(word)).0).collect()
+        } else {
+            components.flat_map(|component| component.write(bits)).collect()
+        };
+        Ok(self.flushed(words, bits).into_iter().collect())
     }
 
     /// What the shader says that an instruction may assume, if it says anything.
@@ -57,9 +79,13 @@ impl Emitter<'_> {
         decoration(Decoration::FPFastMathMode).or_else(default).map(FPFastMathMode::from_bits_retain)
     }
 
-    pub fn contraction(&self, id: u32, bits: u32) -> Contraction {
+    pub fn rounding(&self, id: u32, bits: u32) -> Rounding {
+        if self.rounds_toward_zero(bits) {
+            return Rounding::TowardZero;
+        }
         let allowed = self.fast_math(id, bits).is_none_or(|mode| mode.contains(FPFastMathMode::ALLOW_CONTRACT));
-        Contraction(allowed && self.shader.module.decoration(id, Decoration::NoContraction).is_none())
+        let is_precise = self.shader.module.decoration(id, Decoration::NoContraction).is_some();
+        if allowed && !is_precise { Rounding::Fused } else { Rounding::Nearest }
     }
 
     pub fn keeps_signed_zeros(&self, id: u32, bits: u32) -> bool {
@@ -71,13 +97,48 @@ impl Emitter<'_> {
     /// the same expression gives the same bits in every shader.
     fn factors<R: Real>(&self, id: u32, bits: u32) -> Result<Option<Vec<(R, R)>>> {
         let module = &self.shader.module;
-        let is_product =
-            |product: &&crate::spirv::module::Instruction| matches!(product.op, Op::FMul | Op::VectorTimesScalar);
+        let is_product = |product: &&Instruction| matches!(product.op, Op::FMul | Op::VectorTimesScalar);
         let product =
             module.definition(id).filter(is_product).filter(|_| !self.shader.functions.crossing.contains(&id));
-        let Some(product) = product.filter(|_| self.contraction(id, bits).0) else { return Ok(None) };
+        let Some(product) = product.filter(|_| self.rounding(id, bits) == Rounding::Fused) else { return Ok(None) };
         let operands = module.operands(product);
         Ok(Some(zip(&self.reals(operands[0])?, &self.reals(operands[1])?, |a, b| (a, b))))
+    }
+
+    /// The instruction that made a value, seen through casts and copies, if it lies in the block that uses the value.
+    fn maker(&self, mut id: u32) -> Option<&Instruction> {
+        for _ in 0..MAX_CASTS {
+            let maker = self.shader.module.definition(id).filter(|_| !self.shader.functions.crossing.contains(&id))?;
+            if !matches!(maker.op, Op::Bitcast | Op::CopyObject) {
+                return Some(maker);
+            }
+            id = self.shader.module.operands(maker)[0];
+        }
+        None
+    }
+
+    /// The operand of `Exp` or `Exp2`. Compilers write a power as `exp2(log2(x) * y)`, and GPUs' compilers make a power
+    /// of it again. So unless NaNs must be kept, a `y` of zero gives one there for any `x`, as `Pow` does.
+    pub fn exponents(&self, call: Call) -> Result<Vec<Float>> {
+        let (id, bits) = (call.args[0], self.scalar_of(call.args[0])?.bits);
+        let exponents = self.reals::<Float>(id)?;
+        let Some(product) = self.maker(id).filter(|maker| matches!(maker.op, Op::FMul | Op::VectorTimesScalar)) else {
+            return Ok(exponents);
+        };
+        let is_logarithm = |factor: u32| {
+            let function = self.maker(factor).filter(|maker| maker.op == Op::ExtInst);
+            let number = function.and_then(|function| Glsl::from_u32(self.shader.module.operands(function)[1]));
+            matches!(number, Some(Glsl::Log | Glsl::Log2))
+        };
+        let other = match *self.shader.module.operands(product) {
+            _ if self.keeps_signed_zeros(product.id, bits) || product.ty != self.shader.type_of(id)? => None,
+            _ if self.shader.module.decoration(product.id, Decoration::NoContraction).is_some() => None,
+            [a, b] if is_logarithm(a) => Some(b),
+            [a, b] if is_logarithm(b) => Some(a),
+            _ => None,
+        };
+        let Some(other) = other else { return Ok(exponents) };
+        Ok(zip(&exponents, &self.reals(other)?, |exponent, factor| (!factor.eq(0.0)).keep(exponent)))
     }
 
     pub fn float(&mut self, call: Call) -> Result<Object> {
@@ -90,34 +151,36 @@ impl Emitter<'_> {
         if let Some(booleans) = zip(&a, &b, |a, b| compare(op, a, b)).into_iter().collect() {
             return Ok(booleans);
         }
-        let contraction = self.contraction(call.id, bits);
+        let rounding = self.rounding(call.id, bits);
         let signed = |x: R| if op == Op::FSub { -x } else { x };
         let components = match op {
             Op::FAdd | Op::FSub
-                if contraction.0
+                if rounding == Rounding::Fused
                     && let Some(factors) = self.factors::<R>(args[1], bits)? =>
             {
                 factors.into_iter().zip(a).map(|((x, y), a)| signed(x).fma(y, a)).collect()
             }
             Op::FAdd | Op::FSub
-                if contraction.0
+                if rounding == Rounding::Fused
                     && let Some(factors) = self.factors::<R>(args[0], bits)? =>
             {
                 factors.into_iter().zip(b).map(|((x, y), b)| x.fma(y, signed(b))).collect()
             }
             Op::FNegate => a.into_iter().map(R::neg).collect(),
-            Op::FAdd => zip(&a, &b, R::add),
-            Op::FSub => zip(&a, &b, R::sub),
-            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => zip(&a, &b, R::mul),
+            Op::FAdd => zip(&a, &b, |a, b| rounding.add(a, b)),
+            Op::FSub => zip(&a, &b, |a, b| rounding.subtract(a, b)),
+            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => zip(&a, &b, |a, b| rounding.multiply(a, b)),
             Op::FDiv => zip(&a, &b, R::div),
             Op::FRem => zip(&a, &b, |a, b| a - b * (a / b).trunc()),
             Op::FMod => zip(&a, &b, |a, b| a - b * (a / b).floor()),
-            Op::OuterProduct => b.iter().flat_map(|&column| a.iter().map(move |&row| row * column)).collect(),
+            Op::OuterProduct => {
+                b.iter().flat_map(|&column| a.iter().map(move |&row| rounding.multiply(row, column))).collect()
+            }
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
                 let inner = self.shader.types.count(self.shader.type_of(args[0])?)? as usize;
                 let rows = a.len() / inner;
                 let element = |column: &[R], row: usize| {
-                    contraction.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))
+                    rounding.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))
                 };
                 b.chunks(inner).flat_map(|column| (0..rows).map(move |row| element(column, row))).collect()
             }

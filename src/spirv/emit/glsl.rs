@@ -2,7 +2,7 @@
 
 use super::float::zip;
 use super::integer::{Integer, truncate};
-use super::real::{Contraction, Float64, Real};
+use super::real::{Float64, Real, Rounding};
 use super::{Call, Emitter, Object, Words};
 use crate::ir::wide::Long;
 use crate::ir::{Float, Int, math};
@@ -46,12 +46,7 @@ fn whole_power(x: Float, exponent: u32) -> Float {
     if exponent % 2 == 1 { root * root * x } else { root * root }
 }
 
-fn componentwise<R: Real>(
-    function: Glsl,
-    contraction: Contraction,
-    signed_zeros: bool,
-    [x, y, z]: [R; 3],
-) -> Option<R> {
+fn componentwise<R: Real>(function: Glsl, rounding: Rounding, signed_zeros: bool, [x, y, z]: [R; 3]) -> Option<R> {
     let [zero, one] = [0.0, 1.0].map(R::from);
     // Of two zeros, a sum is the greater, and the negated sum of their negations the lesser.
     let both_zero = |a: R, b: R| a.equal(zero) & b.equal(zero);
@@ -77,12 +72,13 @@ fn componentwise<R: Real>(
         NMin => lesser(x, y, R::min_number),
         NMax => greater(x, y, R::max_number),
         NClamp => lesser(greater(x, y, R::max_number), z, R::min_number),
-        FMix => contraction.multiply_add(y, z, x * (one - z)),
+        FMix => rounding.multiply_add(y, z, x * (one - z)),
         Step => R::choose(y.less(x), zero, one),
         SmoothStep => {
             let t = ((z - x) / (y - x)).max(zero).min(one);
             t * t * t.fma((-2.0).into(), 3.0.into())
         }
+        Fma if rounding == Rounding::TowardZero => rounding.multiply_add(x, y, z),
         Fma => x.fma(y, z),
         _ => return None,
     })
@@ -98,8 +94,8 @@ fn minor<R: Real>(matrix: &[R], columns: &[usize], rows: &[usize]) -> R {
     (1..rows.len()).fold(term(0), |sum, at| if at % 2 == 0 { sum + term(at) } else { sum - term(at) })
 }
 
-fn geometric<R: Real>(function: Glsl, contraction: Contraction, [a, b, c]: [&[R]; 3]) -> Option<Vec<R>> {
-    let dot = |a: &[R], b: &[R]| contraction.dot(zip(a, b, |a, b| (a, b)));
+fn geometric<R: Real>(function: Glsl, rounding: Rounding, [a, b, c]: [&[R]; 3]) -> Option<Vec<R>> {
+    let dot = |a: &[R], b: &[R]| rounding.dot(zip(a, b, |a, b| (a, b)));
     let length = |a: &[R]| if a.len() == 1 { a[0].abs() } else { dot(a, a).sqrt() };
     let ([zero, one], size) = ([0.0, 1.0].map(R::from), a.len().isqrt());
     let all_but = |skipped: usize| (0..size).filter(|&at| at != skipped).collect::<Vec<_>>();
@@ -109,7 +105,7 @@ fn geometric<R: Real>(function: Glsl, contraction: Contraction, [a, b, c]: [&[R]
         Cross => (1..4).map(|at| a[at % 3] * b[(at + 1) % 3] - b[at % 3] * a[(at + 1) % 3]).collect(),
         Normalize => zip(a, &[one / dot(a, a).sqrt()], R::mul),
         FaceForward => a.iter().map(|&n| R::choose(dot(c, b).less(zero), n, -n)).collect(),
-        Reflect => zip(a, b, |i, n| contraction.multiply_add(dot(b, a) * (-2.0).into(), n, i)),
+        Reflect => zip(a, b, |i, n| rounding.multiply_add(dot(b, a) * (-2.0).into(), n, i)),
         Refract => {
             let (cosine, eta) = (dot(b, a), c[0]);
             let k = one - eta * eta * (one - cosine * cosine);
@@ -180,7 +176,7 @@ impl Emitter<'_> {
             _ if scalar.bits == 64 => self.formula::<Float64>(function, call),
             _ => {
                 let (x, y) = (
-                    self.reals::<Float>(call.args[0])?,
+                    if let Exp | Exp2 = function { self.exponents(call)? } else { self.reals(call.args[0])? },
                     self.reals(call.args[call.args.len().min(2) - 1]).unwrap_or_default(),
                 );
                 let exponents = call
@@ -222,11 +218,11 @@ impl Emitter<'_> {
             Some(&id) => self.reals::<R>(id),
             None => Ok(x.clone()),
         };
-        let (y, z, contraction) = (operand(1)?, operand(2)?, self.contraction(call.id, bits));
+        let (y, z, rounding) = (operand(1)?, operand(2)?, self.rounding(call.id, bits));
         let signed_zeros = self.keeps_signed_zeros(call.id, bits);
         let each = (0..x.len())
-            .map(|at| componentwise(function, contraction, signed_zeros, [x[at], y[at % y.len()], z[at % z.len()]]));
-        match each.collect::<Option<Vec<R>>>().or_else(|| geometric(function, contraction, [&x, &y, &z])) {
+            .map(|at| componentwise(function, rounding, signed_zeros, [x[at], y[at % y.len()], z[at % z.len()]]));
+        match each.collect::<Option<Vec<R>>>().or_else(|| geometric(function, rounding, [&x, &y, &z])) {
             Some(components) => self.pack(call.ty, components),
             None => refuse!("{function:?} is not supported for this type"),
         }

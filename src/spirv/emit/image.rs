@@ -1,6 +1,5 @@
 //! Image instructions, brought to one form for the routine that has the descriptors.
 
-use super::pointer::Place;
 use super::real::Real;
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::{Float, Int, Value};
@@ -54,18 +53,10 @@ impl Emitter<'_> {
             ty = self.shader.types.pointer(ty)?.1;
             handle = self.load(&handle, ty)?;
         }
-        let (Place::Handle { image: Some(resource), sampler }, image) = (handle.place, self.image_type(ty)?) else {
-            refuse!("%{} is not an image", args[0])
-        };
+        let image = self.image_type(ty)?;
         let operation = match op {
             Image => return Ok(handle),
-            SampledImage => {
-                let Object { place: Place::Handle { sampler, .. }, words } = self.object(args[1])? else {
-                    refuse!("%{} is not a sampler", args[1])
-                };
-                handle.words[1] = words[1];
-                return Ok(Object { place: Place::Handle { image: Some(resource), sampler }, ..handle });
-            }
+            SampledImage => return self.combine_handles(args[0], args[1]),
             ImageFetch => ImageOperation::Fetch,
             ImageGather | ImageDrefGather => ImageOperation::Gather,
             ImageRead => ImageOperation::Read,
@@ -78,16 +69,35 @@ impl Emitter<'_> {
             ImageQueryFormat | ImageQueryOrder => refuse!("the instruction is not supported"),
             _ => ImageOperation::Sample,
         };
-        let mask = if op == ImageWrite { self.writers() } else { self.mask() };
-        let mut access = ImageAccess::new(ImageInstruction::new(operation, image.dimension, image.arrayed), mask);
-        let four_offsets = self.image_operands(call, image, &mut access)?;
-
         let filters = matches!(operation, ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod);
-        let sampler = sampler.filter(|_| filters).map(|resource| Descriptor { resource, index: Int(handle.words[1]) });
-        if filters && (sampler.is_none() || image.dimension == crate::spirv::Dimension::Buffer) {
+        if filters && image.dimension == crate::spirv::Dimension::Buffer {
             refuse!("%{} cannot be sampled", args[0]);
         }
-        let descriptor = Descriptor { resource, index: Int(handle.words[0]) };
+        let count = 4 + usize::from(has_code);
+        let words = self.with_descriptors(&handle, filters, count, |emitter, descriptor, sampler| {
+            emitter.access_image(call, image, operation, (descriptor, sampler), has_code)
+        })?;
+        let texel = std::array::from_fn(|word| words[word]);
+        match op {
+            ImageWrite => Ok(Words::new().into_iter().collect()),
+            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
+            _ => Ok(words[4..].iter().copied().chain(self.texel_result(call, texel)?.words).collect()),
+        }
+    }
+
+    /// The four words of the texel, and with `has_code` its residency code.
+    fn access_image(
+        &mut self,
+        call: Call,
+        image: ImageType,
+        operation: ImageOperation,
+        (descriptor, sampler): (Descriptor, Option<Descriptor>),
+        has_code: bool,
+    ) -> Result<Words> {
+        let mask = if call.op == Op::ImageWrite { self.writers() } else { self.mask() };
+        let mut access = ImageAccess::new(ImageInstruction::new(operation, image.dimension, image.arrayed), mask);
+        let four_offsets = self.image_operands(call, image, &mut access)?;
+        let resource = descriptor.resource;
         let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);
         let run = |access: &ImageAccess| {
             self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
@@ -113,11 +123,7 @@ impl Emitter<'_> {
         } else {
             texel
         };
-        match op {
-            ImageWrite => Ok(Words::new().into_iter().collect()),
-            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
-            _ => Ok(code.into_iter().chain(self.texel_result(call, texel)?.words).collect()),
-        }
+        Ok(texel.into_iter().chain(code).collect())
     }
 
     fn texel_result(&self, call: Call, texel: [Value; 4]) -> Result<Object> {

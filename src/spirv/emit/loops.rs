@@ -1,9 +1,13 @@
 //! Loops: unrolled while constants decide their turns and they stay small, and real otherwise.
+//!
+//! A real loop guesses what it carries, and is emitted again while the guess proves too narrow. Each wrong guess is
+//! widened further than the one before, so the rounds are few whatever the shader.
 
 use super::Emitter;
-use super::control::{Frame, Role};
-use crate::ir::{self, Carried, Checkpoint, Loop};
+use super::frames::Role;
+use crate::ir::{self, Carried, Checkpoint, Int, Loop, Value, Word};
 use crate::spirv::Result;
+use crate::spirv::lifetimes::End;
 
 const MAX_TURNS: usize = 64;
 /// In SPIR-V instructions, which unlike IR count the same for every routine.
@@ -12,6 +16,15 @@ const MAX_UNROLLED_STEPS: usize = 6000;
 const MAX_DIVERGENT_STEPS: usize = 300;
 /// No loop is unrolled in a shader that has grown this much.
 const MAX_EMITTED: usize = 100_000;
+/// Each level that tries things out emits all those inside it again. So loops that lie deeper than this are never
+/// unrolled, and leave a wrong guess for the loop at this depth to mend.
+const MAX_TRYING_DEPTH: usize = 12;
+/// After this many wrong guesses a loop carries all that it writes, changed or not.
+const MISSES_TO_CARRY_ALL: usize = 2;
+/// After this many it also takes all but its counters to differ by lane.
+const MISSES_TO_WIDEN_ALL: usize = 5;
+/// How many turns a loop that may be waiting takes before other invocations get theirs. A power of two.
+const PATIENCE: u32 = 64;
 
 /// What a loop was last found to do. Were it found anew each time, every level of nesting would double the work.
 #[derive(Default)]
@@ -19,11 +32,50 @@ pub struct Guess {
     carried: Carried,
     /// Whether some lanes leave before others.
     parks: bool,
+    /// How often in a row `carried` has been too narrow.
+    misses: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Blocks {
+    header: u32,
+    continuation: u32,
+    /// The header and the calls that lead to it.
+    key: u64,
+}
+
+/// A point that a loop can be emitted again from.
+#[derive(Clone, Copy)]
+struct Restart {
+    checkpoint: Checkpoint,
+    steps: usize,
+    stored: usize,
+    polled: usize,
+    unmended_guesses: usize,
 }
 
 impl Emitter<'_> {
+    fn restart(&self) -> Restart {
+        Restart {
+            checkpoint: Checkpoint::now(),
+            steps: self.steps,
+            stored: self.stored.len(),
+            polled: self.polled.len(),
+            unmended_guesses: self.unmended_guesses,
+        }
+    }
+
+    fn rewind(&mut self, restart: Restart) {
+        restart.checkpoint.rewind();
+        self.rewound_steps += self.steps - restart.steps;
+        self.steps = restart.steps;
+        self.stored.truncate(restart.stored);
+        self.polled.truncate(restart.polled);
+        self.unmended_guesses = restart.unmended_guesses;
+    }
+
     /// Emits one turn, and tells whether any lane goes on to the next.
-    fn turn(&mut self, header: u32, continuation: u32) -> Result<bool> {
+    fn turn(&mut self, Blocks { header, continuation, .. }: Blocks) -> Result<bool> {
         self.open(Role::Certain, header);
         if continuation == header {
             self.run(header, true)?;
@@ -34,59 +86,124 @@ impl Emitter<'_> {
                 self.run(continuation, false)?;
             }
         }
+        self.retire(End::Turn(header));
         Ok(self.close())
     }
 
     /// Tells whether the merge block is reached.
     pub fn run_loop(&mut self, header: u32, merge: u32, continuation: u32) -> Result<bool> {
         let key = self.call_path.wrapping_mul(0xff51_afd7_ed55_8ccd) ^ u64::from(header);
-        let Guess { mut carried, parks } = self.guesses.remove(&key).unwrap_or_default();
+        let blocks = Blocks { header, continuation, key };
+        self.loop_depth += 1;
         self.open(Role::Loop { unrolled: true, decided: false }, merge);
-        let (own, start) = (self.frames.len() - 1, Checkpoint::now());
-        if !self.hints.rolled.contains(&key) {
-            if self.unroll(header, continuation)? {
-                return Ok(self.close());
-            }
-            self.hints.rolled.insert(key);
-            carried.learn(start);
-            start.rewind();
+        let mut guess = self.guesses.remove(&key).unwrap_or_default();
+        let mut foreseen = Vec::new();
+        if !self.unroll(blocks, &mut guess)? {
+            foreseen = self.real_loop(blocks, &mut guess)?;
+            self.guesses.insert(key, guess);
         }
-        self.frames[own].role = Role::Loop { unrolled: false, decided: false };
-        self.frames[own].has_parked |= parks;
-        loop {
-            // Lanes parked late in one turn are waiting early in the next, where jumps must not pass them by.
-            let holding = |frames: &[Frame]| frames.iter().filter(|frame| frame.holds_lanes()).count();
-            let (held, body) = (holding(&self.frames), Loop::begin(&mut carried));
-            if self.turn(header, continuation)?
-                && let Some(cancelled) = self.resources.is_cancelled()
-            {
-                self.frames[0].label.jump_if_any(cancelled);
+        self.loop_depth -= 1;
+        self.retire(End::Construct(header));
+        let frame = self.rejoin();
+        if !foreseen.is_empty() {
+            // This code will be thrown away. It only has to show the enclosing loops, in this round, what changes.
+            for (var, value) in foreseen {
+                if self.twins.contains_key(&var) && var.get::<Value>().is_uniform() {
+                    var.set(value);
+                }
             }
-            if body.confirm(&mut carried) && holding(&self.frames) == held {
-                body.end(&carried);
-                break;
-            }
-            start.rewind();
+            self.retire(End::Construct(header));
         }
-        self.guesses.insert(key, Guess { carried, parks: self.frames[own].has_parked });
-        Ok(self.close())
+        Ok(self.go_on(frame.has_arrivals, frame.leaks))
     }
 
-    /// Emits turn after turn, and tells whether that brought the loop to its end.
-    fn unroll(&mut self, header: u32, continuation: u32) -> Result<bool> {
-        let (own, first_step) = (self.frames.len() - 1, self.steps);
+    /// Emits turn after turn, and tells whether that brought the loop to its end. If not, it is undone.
+    fn unroll(&mut self, blocks: Blocks, guess: &mut Guess) -> Result<bool> {
+        if self.hints.rolled.contains(&blocks.key) || self.loop_depth >= MAX_TRYING_DEPTH {
+            return Ok(false);
+        }
+        let own = self.frames.len() - 1;
+        let start = self.restart();
         for _ in 0..=MAX_TURNS {
             self.frames[own].role = Role::Loop { unrolled: true, decided: false };
-            if !self.turn(header, continuation)? {
+            if !self.turn(blocks)? {
                 return Ok(true);
             }
             let frame = &self.frames[own];
             let budget = if frame.has_parked { MAX_DIVERGENT_STEPS } else { MAX_UNROLLED_STEPS };
             let decided = matches!(frame.role, Role::Loop { decided: true, .. });
-            if !decided || self.steps - first_step > budget || self.is_probe && ir::emitted() > MAX_EMITTED {
+            if !decided || self.steps - start.steps > budget || self.is_probe && ir::emitted() > MAX_EMITTED {
                 break;
             }
         }
+        self.hints.rolled.insert(blocks.key);
+        guess.carried.include(start.checkpoint.changes().into_iter().map(|(var, _)| var));
+        self.rewind(start);
         Ok(false)
+    }
+
+    /// Where a wrong guess is left for an enclosing loop to mend, returns what the variables hold after a turn.
+    fn real_loop(&mut self, blocks: Blocks, guess: &mut Guess) -> Result<Vec<(ir::Var, Value)>> {
+        let own = self.frames.len() - 1;
+        self.frames[own].role = Role::Loop { unrolled: false, decided: false };
+        self.frames[own].has_parked |= guess.parks;
+        let start = self.restart();
+        loop {
+            let holding = self.holding_frames();
+            let body = Loop::begin(&mut guess.carried);
+            if self.turn(blocks)? {
+                self.end_turn(blocks, &body, start);
+            }
+            let carries_all = self.confirm(&body, guess, start);
+            // Lanes parked late in one turn are waiting early in the next, where jumps must not pass them by.
+            let holds = carries_all && self.holding_frames() == holding;
+            guess.parks = self.frames[own].has_parked;
+            if self.loop_depth > MAX_TRYING_DEPTH {
+                self.unmended_guesses += usize::from(!holds);
+                let foreseen = if holds { Vec::new() } else { guess.carried.values() };
+                body.end(&guess.carried);
+                return Ok(foreseen);
+            }
+            if holds && self.unmended_guesses == start.unmended_guesses {
+                body.end(&guess.carried);
+                return Ok(Vec::new());
+            }
+            self.rewind(start);
+        }
+    }
+
+    fn holding_frames(&self) -> usize {
+        self.frames.iter().filter(|frame| frame.holds_lanes()).count()
+    }
+
+    /// Whether the guess covers what the body did. If not, it is widened.
+    fn confirm(&self, body: &Loop, guess: &mut Guess, start: Restart) -> bool {
+        if body.confirm(&mut guess.carried) {
+            guess.misses = 0;
+            return true;
+        }
+        guess.misses += 1;
+        if guess.misses >= MISSES_TO_CARRY_ALL {
+            guess.carried.include(self.stored[start.stored..].iter().flat_map(|slot| slot.halves()));
+        }
+        if guess.misses >= MISSES_TO_WIDEN_ALL {
+            body.widen_all_but_counters(&mut guess.carried);
+        }
+        false
+    }
+
+    /// What lanes do before they go round again.
+    fn end_turn(&mut self, blocks: Blocks, body: &Loop, start: Restart) {
+        if self.is_probe && body.branches_on(&self.polled[start.polled..]) {
+            self.hints.waiting.insert(blocks.key);
+        }
+        if self.hints.waiting.contains(&blocks.key) && self.stage.can_give_way() {
+            let turns = self.waited_turns.get::<Int>() + 1;
+            self.waited_turns.set(turns);
+            ir::when((turns & (PATIENCE - 1)).eq(0), || self.stage.give_way());
+        }
+        if let Some(cancelled) = self.resources.is_cancelled() {
+            self.frames[0].label.jump_if_any(cancelled);
+        }
     }
 }

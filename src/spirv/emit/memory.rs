@@ -1,14 +1,17 @@
 //! Loads and stores through pointers to buffers, push constants and shared memory.
 
 use super::pointer::Place;
-use super::{Call, Emitter, Object, Words};
+use super::{Call, Emitter, Object};
 use crate::ir::memory::{Bounded, Memory};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Var, Word};
 use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, MatrixLayout};
-use crate::spirv::{At, ResourceKind, Result, refuse};
+use crate::spirv::{At, Descriptor, Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
+
+/// An access has a base and signed 32-bit offsets. Lanes that may lie further apart take turns by windows of this size.
+const WINDOW: u32 = 1 << 30;
 
 /// Scalars of one width that follow each other without a gap.
 pub struct Run {
@@ -113,6 +116,14 @@ impl Emitter<'_> {
         let stability = self.stability(class);
         let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
         let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
+        if class == StorageClass::StorageBuffer && self.resources.reach().by_descriptor {
+            return Ok(ir::in_turns(&[low, high, size, offset & !(WINDOW - 1)], mask, results, |key, mask| {
+                let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
+                let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);
+                let memory = memory(start.low, start.high, guarded);
+                access(Target { memory, size: Some(size), offset: offset & (WINDOW - 1), mask })
+            }));
+        }
         if class != StorageClass::PhysicalStorageBuffer {
             let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
             return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
@@ -128,8 +139,8 @@ impl Emitter<'_> {
             return Ok(access(Target { memory: memory(low, high, guarded), size: None, offset, mask }));
         }
         let address = Long { low, high } + Long::signed(offset);
-        Ok(ir::in_turns(&[address.high, address.low & 0xc000_0000u32], mask, results, |key, mask| {
-            let offset = address.low & 0x3fff_ffff;
+        Ok(ir::in_turns(&[address.high, address.low & !(WINDOW - 1)], mask, results, |key, mask| {
+            let offset = address.low & (WINDOW - 1);
             let offset = mask.select(offset, offset.extract(mask.first_lane()));
             access(Target { memory: memory(key[1], key[0], guarded), size: None, offset, mask })
         }))
@@ -140,14 +151,9 @@ impl Emitter<'_> {
         let matrix = match pointer.place {
             Place::Memory { matrix, .. } => matrix,
             Place::Descriptors(resource) => {
-                let kind = self.shader.resources[resource].kind;
-                let [image, sampler] =
-                    [ResourceKind::Sampler, ResourceKind::Image].map(|other| (kind != other).then_some(resource));
-                return Ok(Object {
-                    words: Words::from_elem(pointer.words[0], 2),
-                    place: Place::Handle { image, sampler },
-                });
+                return self.load_handles(Descriptor { resource, index: Int(pointer.words[0]) }, ty);
             }
+            Place::None => return Ok(pointer.clone()),
             _ => return Ok(Object { words: self.load_variable(pointer, count, At::Declared)?, place: Place::None }),
         };
         let mut runs = Vec::new();
@@ -202,10 +208,17 @@ impl Emitter<'_> {
     }
 
     pub fn store_instruction(&mut self, call: Call) -> Result<()> {
+        if self.store_at_once(call) {
+            return Ok(());
+        }
         let ty = self.accessed_type(call)?;
         let words = match call.op {
             Op::Store => self.words(call.args[1])?,
-            _ => self.load(&self.pointer(call.args[1])?, ty)?.words,
+            _ => {
+                let loaded = self.load(&self.pointer(call.args[1])?, ty)?;
+                self.note_escape(loaded.place);
+                loaded.words
+            }
         };
         self.store(&self.pointer(call.args[0])?, ty, &words)
     }

@@ -2,6 +2,7 @@
 //!
 //! Calls are inlined. This file holds the state and sends each instruction to the file of its family.
 
+mod arrays;
 mod atomic;
 mod checks;
 mod composite;
@@ -9,7 +10,10 @@ mod control;
 mod convert;
 mod cooperative;
 mod float;
+mod float_controls;
+mod frames;
 mod glsl;
+mod handles;
 mod image;
 mod integer;
 mod loops;
@@ -17,27 +21,35 @@ mod memory;
 mod pointer;
 mod printf;
 mod real;
+mod slots;
 mod subgroup;
+mod switch;
 mod variables;
 
 pub use cooperative::is_cooperative;
 pub use subgroup::is_subgroup_operation;
 
 use super::functions::{Chain, is_atomic};
+use super::lifetimes::Holder;
 use super::module::Instruction;
 use super::probe::{self, Hints};
 use super::types::{Scalar, Type};
 use super::{Io, OrRefuse, Refusal, Resources, Result, SpirvShader, Stage, refuse};
 use crate::ir::{self, Bool, Int, Value, Var, Word};
-use control::Frame;
+use frames::Frame;
 use pointer::Place;
 use rspirv::spirv::{Op, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use slots::Slot;
 use smallvec::SmallVec;
-use variables::{Slot, Storage};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use variables::Storage;
 
 /// The most instructions that a shader may run through once its calls are inlined.
 const MAX_STEPS: usize = 2_000_000;
+/// The most that may be undone, as loops are tried out.
+const MAX_REWOUND_STEPS: usize = 16 * MAX_STEPS;
 const MAX_EMITTED: usize = 8_000_000;
 
 type Words = SmallVec<[Value; 4]>;
@@ -84,16 +96,32 @@ pub(super) struct Emitter<'a> {
     invocation: Invocation,
     is_probe: bool,
     hints: Hints,
+    /// `Hints::escaped`, which grows as values are read.
+    escaped: RefCell<BTreeSet<usize>>,
     objects: FxHashMap<u32, Object>,
-    /// The slots of the results that cross blocks, of phis, and of functions' return values.
-    slots: FxHashMap<u32, Vec<Slot>>,
+    slots: FxHashMap<Holder, Vec<Slot>>,
     /// The slot that each of its two variables belongs to.
     twins: FxHashMap<Var, Slot>,
     storage: FxHashMap<u32, Storage>,
+    /// The constants that have been indexed at run time.
+    tables: FxHashMap<u32, arrays::Table>,
     frames: Vec<Frame>,
+    /// The innermost frame with each target.
+    frames_by_target: FxHashMap<u32, usize>,
+    /// The functions that are being inlined.
+    calling: FxHashSet<u32>,
     /// A variable for the lanes that wait at each depth of `frames`.
     parked: Vec<Var>,
     guesses: FxHashMap<u64, loops::Guess>,
+    loop_depth: usize,
+    /// How many wrong guesses inner loops have left for an outer one to mend.
+    unmended_guesses: usize,
+    /// The slots that have been written inside loops.
+    stored: Vec<Slot>,
+    /// The values read inside loops that another invocation may be changing.
+    polled: Vec<Value>,
+    /// Counts the turns of the loops that may be waiting for another invocation.
+    waited_turns: Var,
     /// Tells apart the places where one function is inlined.
     call_path: u64,
     mask: Var,
@@ -102,6 +130,7 @@ pub(super) struct Emitter<'a> {
     left_early: bool,
     depth: usize,
     steps: usize,
+    rewound_steps: usize,
     local_bytes: usize,
     current: Option<&'a Instruction>,
     /// Present under the sanitizer.
@@ -145,19 +174,29 @@ impl<'a> Emitter<'a> {
             invocation,
             is_probe,
             hints: shader.hints.clone(),
+            escaped: shader.hints.escaped.clone().into(),
             objects: FxHashMap::default(),
             slots: FxHashMap::default(),
             twins: FxHashMap::default(),
             storage: FxHashMap::default(),
+            tables: FxHashMap::default(),
             frames: Vec::new(),
+            frames_by_target: FxHashMap::default(),
+            calling: FxHashSet::default(),
             parked: Vec::new(),
             guesses: FxHashMap::default(),
+            loop_depth: 0,
+            unmended_guesses: 0,
+            stored: Vec::new(),
+            polled: Vec::new(),
+            waited_turns: Var::zero(),
             call_path: 0,
             mask: Var::new(invocation.mask),
             discarded: Var::zero(),
             left_early: false,
             depth: 0,
             steps: 0,
+            rewound_steps: 0,
             local_bytes: 0,
             current: None,
             checks: None,
@@ -172,7 +211,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn take_hints(&mut self) -> Hints {
-        std::mem::take(&mut self.hints)
+        Hints { escaped: self.escaped.take(), ..std::mem::take(&mut self.hints) }
     }
 
     pub fn entry_point(&mut self) -> Result<Outcome> {
@@ -208,7 +247,7 @@ impl<'a> Emitter<'a> {
 
     fn object(&self, id: u32) -> Result<Object> {
         if let Some(object) = self.objects.get(&id) {
-            return Ok(match self.slots.get(&id) {
+            return Ok(match self.slots.get(&Holder::Result(id)) {
                 Some(slots) => Object {
                     words: slots[..object.words.len()].iter().map(|slot| slot.get()).collect(),
                     place: object.place,
@@ -229,7 +268,9 @@ impl<'a> Emitter<'a> {
 
     /// A value as it would be stored.
     fn words(&self, id: u32) -> Result<Words> {
-        Ok(self.object(id)?.into_words())
+        let object = self.object(id)?;
+        self.note_escape(object.place);
+        Ok(object.into_words())
     }
 
     fn word<W: Word>(&self, id: u32) -> Result<W> {
@@ -238,7 +279,7 @@ impl<'a> Emitter<'a> {
 
     fn define(&mut self, id: u32, object: Object) -> Result<()> {
         if self.shader.functions.crossing.contains(&id) {
-            self.write_result(id, &object.words)?;
+            self.write_result(Holder::Result(id), &object.words);
         }
         self.objects.insert(id, object);
         Ok(())
@@ -248,7 +289,8 @@ impl<'a> Emitter<'a> {
         let instruction = &self.shader.module.instructions[number];
         self.current = Some(instruction);
         self.steps += 1;
-        if self.is_probe && (self.steps > MAX_STEPS || ir::emitted() > MAX_EMITTED) {
+        let is_too_long = self.steps > MAX_STEPS || self.rewound_steps > MAX_REWOUND_STEPS;
+        if self.is_probe && (is_too_long || ir::emitted() > MAX_EMITTED) {
             refuse!(
                 "the shader has more than {MAX_STEPS} instructions or {MAX_EMITTED} operations once its calls are inlined"
             );
@@ -300,6 +342,9 @@ impl<'a> Emitter<'a> {
         }
         if object.place == Place::None && object.words.len() != self.ty(call.ty)?.words as usize {
             refuse!("the operands do not give a value of the result type");
+        }
+        if self.is_probe && self.loop_depth > 0 && self.polls(call) {
+            self.polled.extend(&object.words);
         }
         self.define(call.id, object)
     }

@@ -1,5 +1,6 @@
 //! Pointers and access chains.
 
+use super::handles::handle_words;
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::wide::Long;
 use crate::ir::{Int, Value, Word};
@@ -11,6 +12,8 @@ use rspirv::spirv::{Decoration, Op, StorageClass};
 
 /// Added to an offset in shared memory while it is kept as a value, so that a null pointer is not one to the start.
 const WORKGROUP_BIAS: u32 = 1 << 31;
+/// Steps shorter than this always go to a pointer's offset.
+const NEAR: u64 = 1 << 24;
 
 /// The offsets that a pointer into a variable can have: `first`, and on by `step` for up to `span` more words.
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -39,7 +42,7 @@ pub enum Place {
     Memory { class: StorageClass, matrix: MatrixLayout },
     /// The index into the array of descriptors.
     Descriptors(usize),
-    /// The indices of the image and of the sampler.
+    /// The words of a handle, whose resources are known.
     Handle { image: Option<usize>, sampler: Option<usize> },
 }
 
@@ -74,6 +77,7 @@ impl Object {
                 let [resource, index] = [4, 5].map(|at| self.words.get(at).copied().unwrap_or_else(zero));
                 Words::from_slice(&[resource, index, zero(), self.words[3]])
             }
+            Place::Descriptors(resource) => handle_words(Descriptor { resource, index: Int(self.words[0]) }),
             _ => self.words,
         }
     }
@@ -137,13 +141,15 @@ impl Emitter<'_> {
             (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => {
                 Ok(Object::memory(class, [low, high, zero(), zero()].map(Int)))
             }
-            (Place::None, StorageClass::StorageBuffer, &[resource, index, _, offset]) => {
+            (Place::None, StorageClass::StorageBuffer | StorageClass::Uniform, &[resource, index, _, offset]) => {
                 Ok(self.buffer_pointer([resource, index], offset))
             }
             (Place::None, StorageClass::Workgroup, &[_, _, _, offset]) => {
                 let [low, high] = self.resources.workgroup_memory().words();
                 Ok(Object::memory(class, [low, high, self.shader.workgroup_bytes.into(), Int(offset) - WORKGROUP_BIAS]))
             }
+            // A pointer to a descriptor has the words of a handle to it.
+            (Place::None, StorageClass::UniformConstant, [_, _, _, _]) => Ok(object),
             (Place::None | Place::Handle { .. }, ..) => refuse!("%{id} is not a pointer that can be followed"),
             _ => Ok(object),
         }
@@ -185,6 +191,25 @@ impl Emitter<'_> {
         Ok(stated.unwrap_or(if pointee == UNTYPED { 1 } else { self.ty(pointee)?.bytes }))
     }
 
+    /// Moves a pointer to memory on by the index `id` times `stride`.
+    ///
+    /// That goes to its 32-bit offset, which keeps the base uniform. A device address takes it whole where it may not
+    /// fit: when there are buffers past 2 GiB, or when the index itself needs more than 32 bits.
+    fn advance(&self, pointer: &mut Object, id: u32, signed: bool, stride: u32) -> Result<()> {
+        if let Place::Memory { class: StorageClass::PhysicalStorageBuffer, .. } = pointer.place {
+            let index = self.longs(id, signed || self.scalar_of(id)?.bits < 32)?[0];
+            let fits_a_word = index.high.constant() == Some(0) || index.high == index.low.sar(31);
+            let is_near = u64::from(index.low.known_max()) * u64::from(stride) < NEAR;
+            if !fits_a_word || self.resources.reach().by_address && !is_near {
+                let base = Long { low: Int(pointer.words[0]), high: Int(pointer.words[1]) };
+                pointer.words[..2].copy_from_slice(&(base + index * u64::from(stride).into()).words());
+                return Ok(());
+            }
+        }
+        pointer.words[3] = (Int(pointer.words[3]) + self.index(id)? * stride).0;
+        Ok(())
+    }
+
     pub fn access_chain(&mut self, chain: Chain, result_type: u32) -> Result<Object> {
         let (mut pointer, pointer_type) = (self.pointer(*chain.base)?, self.shader.type_of(*chain.base)?);
         let (class, pointee) = self.shader.types.pointer(pointer_type)?;
@@ -194,8 +219,7 @@ impl Emitter<'_> {
             pointer = self.descriptor_pointer(class, ty, Descriptor { resource, index: Int(pointer.words[0]) })?;
         }
         if let (Place::Memory { .. }, Some(element)) = (pointer.place, chain.element) {
-            pointer.words[3] =
-                (Int(pointer.words[3]) + self.index(element)? * self.element_stride(pointer_type, ty)?).0;
+            self.advance(&mut pointer, element, true, self.element_stride(pointer_type, ty)?)?;
         }
         for &id in chain.indices {
             let (index, literal) = (self.index(id)?, self.shader.scalar_constant(id).ok());
@@ -205,8 +229,11 @@ impl Emitter<'_> {
             ty = part.ty;
             match &mut pointer.place {
                 Place::Memory { matrix, .. } => {
-                    let step = if part.count.is_some() { index * part.bytes } else { part.bytes.into() };
-                    (pointer.words[3], *matrix) = ((Int(pointer.words[3]) + step).0, part.matrix);
+                    *matrix = part.matrix;
+                    match part.count {
+                        Some(_) => self.advance(&mut pointer, id, self.scalar_of(id)?.signed, part.bytes)?,
+                        None => pointer.words[3] = (Int(pointer.words[3]) + part.bytes).0,
+                    }
                 }
                 &mut Place::Descriptors(resource) => {
                     let index = Int(pointer.words[0]) + index * self.descriptor_count(ty)?;
@@ -255,9 +282,9 @@ impl Emitter<'_> {
         let address = |words: &Words| Long { low: Int(words[0]), high: Int(words[1]) } + Long::signed(Int(words[3]));
         let (a, b) = (address(&pointer.words), address(&self.pointer(call.args[1])?.words));
         if call.op == Op::PtrDiff {
-            let (bytes, stride) = ((a - b).low, self.element_stride(ty, self.pointee(call.args[0])?)?);
-            let elements = bytes.lt(0).select(-(-bytes / stride), bytes / stride);
-            return self.integers(call.ty, [Long::signed(elements)]);
+            let (bytes, stride) = (a - b, self.element_stride(ty, self.pointee(call.args[0])?)?);
+            let (elements, _) = bytes.abs().divide(u64::from(stride).into());
+            return self.integers(call.ty, [Long::select(bytes.is_negative(), -elements, elements)]);
         }
         Ok([a.eq(b) ^ (call.op == Op::PtrNotEqual)].iter().map(|equal| equal.value()).collect())
     }

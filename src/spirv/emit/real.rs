@@ -1,6 +1,7 @@
 //! Floats of any width behind one interface, so that each formula is written once. 16-bit floats are computed as
 //! 32-bit ones, and rounded after each instruction.
 
+use super::float_controls::{add_toward_zero, narrow_toward_zero};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
 use crate::ir::{Bool, Float, Int, Value, Word, math};
@@ -28,6 +29,9 @@ pub trait Real:
     fn unordered(self, other: Self) -> Bool;
     fn ldexp(self, exponent: Int) -> Self;
     fn frexp(self) -> (Self, Int);
+    /// The next number toward zero where `condition` holds, which it must not for a zero or a NaN.
+    fn step_toward_zero(self, condition: Bool) -> Self;
+    fn mul_toward_zero(self, other: Self) -> Self;
 
     fn at_most(self, other: Self) -> Bool {
         self.less(other) | self.equal(other)
@@ -79,6 +83,15 @@ impl Real for Float {
 
     fn choose(condition: Bool, a: Float, b: Float) -> Float {
         condition.select(a, b)
+    }
+
+    fn step_toward_zero(self, condition: Bool) -> Float {
+        condition.select((self.as_int() - 1).as_float(), self)
+    }
+
+    /// The product of two floats is exact as a double.
+    fn mul_toward_zero(self, other: Float) -> Float {
+        narrow_toward_zero(Double::Mul.apply(&[double::from_float(self), double::from_float(other)]))
     }
 
     forward! {
@@ -143,6 +156,14 @@ impl Real for Float64 {
         Float64(Long::select(condition, a.0, b.0))
     }
 
+    fn step_toward_zero(self, condition: Bool) -> Float64 {
+        Float64(Long::select(condition, self.0 - 1.into(), self.0))
+    }
+
+    fn mul_toward_zero(self, other: Float64) -> Float64 {
+        Float64(Double::MulTowardZero.apply(&[self.0, other.0]))
+    }
+
     /// Vulkan allows the product to be rounded too.
     fn fma(self, factor: Float64, addend: Float64) -> Float64 {
         self * factor + addend
@@ -197,18 +218,35 @@ impl Real for Float64 {
     }
 }
 
-/// Whether products may fuse with the sums that they feed.
-#[derive(Clone, Copy)]
-pub struct Contraction(pub bool);
+/// How an instruction's sums and products are rounded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounding {
+    /// Products may fuse with the sums that they feed.
+    Fused,
+    Nearest,
+    TowardZero,
+}
 
-impl Contraction {
+impl Rounding {
+    pub fn add<R: Real>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { add_toward_zero(a, b) } else { a + b }
+    }
+
+    pub fn subtract<R: Real>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { add_toward_zero(a, -b) } else { a - b }
+    }
+
+    pub fn multiply<R: Real>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { a.mul_toward_zero(b) } else { a * b }
+    }
+
     pub fn multiply_add<R: Real>(self, a: R, b: R, c: R) -> R {
-        if self.0 { a.fma(b, c) } else { a * b + c }
+        if self == Rounding::Fused { a.fma(b, c) } else { self.add(self.multiply(a, b), c) }
     }
 
     pub fn dot<R: Real>(self, pairs: impl IntoIterator<Item = (R, R)>) -> R {
         let mut pairs = pairs.into_iter();
-        let first = pairs.next().map_or(0.0.into(), |(a, b)| a * b);
+        let first = pairs.next().map_or(0.0.into(), |(a, b)| self.multiply(a, b));
         pairs.fold(first, |sum, (a, b)| self.multiply_add(a, b, sum))
     }
 }

@@ -1,13 +1,13 @@
 //! Variables of the invocation's own, inputs and outputs.
 //!
-//! A variable is a slot for each word, unless it is large and indexed at run time: then it lies in the routine's
-//! locals, with each word's lanes side by side.
+//! A variable is a slot for each word, unless it is a constant table, or is large and indexed at run time.
 
+use super::arrays::{LocalArray, Table};
 use super::pointer::{Place, Range};
 use super::{Call, Emitter, Object, Words, zero};
-use crate::ir::{self, Bool, Float, Int, Param, Ptr, Value, Var, Word, memory::Memory};
+use crate::ir::{Bool, Float, Int, Param, Ptr, Value, Word};
 use crate::spirv::interface::Interface;
-use crate::spirv::module::Instruction;
+use crate::spirv::lifetimes::Holder;
 use crate::spirv::shader::Global;
 use crate::spirv::{At, BuiltIn, ExecutionModel, Io, Key, OrRefuse, Result, refuse};
 use rspirv::spirv::Op;
@@ -17,48 +17,18 @@ const MAX_SLOTS: usize = 1024;
 const MAX_SELECTS: usize = 6;
 const MAX_LOCAL_BYTES: usize = 1 << 21;
 
-/// A word that lanes write under masks.
 #[derive(Clone, Copy)]
-pub struct Slot {
-    /// Right for the running lanes, so it stays uniform or constant in divergent code.
-    active: Var,
-    /// Right for all lanes. It becomes `active` when parked lanes return.
-    full: Var,
-}
-
-impl Slot {
-    pub fn halves(self) -> (Var, Var) {
-        (self.active, self.full)
-    }
-
-    pub fn get(self) -> Value {
-        self.active.get()
-    }
-
-    /// Leaves zero behind, so that an enclosing loop has nothing to carry.
-    pub fn take(self) -> Value {
-        self.full.set(zero());
-        self.active.replace(zero())
-    }
-
-    /// `scope` has the lanes that can ever read the slot.
-    fn set(self, word: Value, mask: Bool, scope: Bool) {
-        self.active.set(word);
-        self.full.set(if mask == scope { word } else { mask.select(word, self.full.get()) });
-    }
-}
-
 pub enum Storage {
-    Slots { slots: Vec<Slot>, scope: Bool },
-    Local { offset: u32 },
-}
-
-fn locals(offset: u32) -> Memory {
-    (Ptr::param(Param::Locals) + offset).mutable()
-}
-
-fn lane_offsets(word: Int) -> Int {
-    word * (4 * ir::lanes() as u32) + Int::lane() * 4
+    /// `scope` has the lanes that can ever read the variable.
+    Slots {
+        scope: Bool,
+    },
+    Array {
+        array: LocalArray,
+        scope: Bool,
+    },
+    /// It only ever holds this constant.
+    Table(u32),
 }
 
 /// A word as it crosses to or from another stage.
@@ -93,22 +63,6 @@ fn pick(range: Range, offset: Int, mut read: impl FnMut(usize) -> Result<Words>)
 }
 
 impl<'a> Emitter<'a> {
-    fn new_slots(&mut self, count: usize) -> Vec<Slot> {
-        let slots: Vec<Slot> = (0..count).map(|_| Slot { active: Var::zero(), full: Var::zero() }).collect();
-        self.twins.extend(slots.iter().flat_map(|&slot| [(slot.active, slot), (slot.full, slot)]));
-        slots
-    }
-
-    /// Writes the slots that stand for a result.
-    pub fn write_result(&mut self, id: u32, words: &[Value]) -> Result<()> {
-        // Slots are never replaced, or a loop would find new ones to carry each time that it is emitted again.
-        let more = self.new_slots(words.len().saturating_sub(self.slots.get(&id).map_or(0, Vec::len)));
-        self.slots.entry(id).or_default().extend(more);
-        let (mask, scope) = (self.mask(), self.frames[self.function_frame()].entry_mask);
-        self.slots[&id].iter().zip(words).for_each(|(slot, &word)| slot.set(word, mask, scope));
-        Ok(())
-    }
-
     fn shares_outputs(&self) -> bool {
         self.shader.model == ExecutionModel::TessellationControl
     }
@@ -142,40 +96,58 @@ impl<'a> Emitter<'a> {
         self.declare(call.id, call.args.get(1).copied())
     }
 
+    fn is_zero_constant(&self, id: u32) -> bool {
+        self.shader.constants.get(&id).is_some_and(|words| words.iter().all(|&word| word == 0))
+    }
+
+    /// Slots are zero already: they start so, and are retired when their function returns.
     fn declare(&mut self, id: u32, initializer: Option<u32>) -> Result<Object> {
+        let pointer = Object::variable(id);
+        if let Some(&constant) = self.shader.tables.get(&id) {
+            self.storage.insert(id, Storage::Table(constant));
+            return Ok(pointer);
+        }
         let count = self.shader.words_of(self.pointee(id)?)?;
-        let storage = match self.storage.remove(&id) {
-            Some(Storage::Slots { slots, .. }) => Storage::Slots { slots, scope: self.mask() },
-            Some(local) => local,
-            None if count <= MAX_SLOTS && !self.shader.hints.in_memory.contains(&id) => {
-                Storage::Slots { slots: self.new_slots(count), scope: self.mask() }
+        let scope = self.mask();
+        let storage = match self.storage.get(&id) {
+            Some(&Storage::Array { array, .. }) => Storage::Array { array, scope },
+            _ if count <= MAX_SLOTS && !self.shader.hints.in_memory.contains(&id) => {
+                self.reserve_slots(Holder::Variable(id), count);
+                Storage::Slots { scope }
             }
-            None => {
+            _ => {
                 self.local_bytes += 4 * count;
                 if self.is_probe && self.local_bytes > MAX_LOCAL_BYTES {
                     refuse!("an invocation's variables take more than {MAX_LOCAL_BYTES} bytes");
                 }
-                Storage::Local { offset: ir::reserve_local((4 * count * ir::lanes()) as u32) }
+                Storage::Array { array: LocalArray::new(count as u32), scope }
             }
         };
-        if let (&Storage::Local { offset }, None, 1..) = (&storage, initializer, count) {
-            ir::for_range(0.into(), (count as u32).into(), &[], |word| {
-                locals(offset).store(lane_offsets(word), 4, &[zero()], true.into())
-            });
+        if let Storage::Array { array, .. } = storage {
+            array.clear();
         }
         self.storage.insert(id, storage);
-        let pointer = Object::variable(id);
-        if let Some(constant) = initializer {
+        if let Some(constant) = initializer.filter(|&constant| !self.is_zero_constant(constant)) {
             self.store(&pointer, 0, &self.words(constant)?)?;
         }
         Ok(pointer)
     }
 
-    pub fn forget_locals(&mut self, entry_block: &[Instruction]) {
-        for variable in entry_block.iter().filter(|instruction| instruction.op == Op::Variable) {
-            if let Some(Storage::Slots { slots, .. }) = self.storage.get(&variable.id) {
-                slots.iter().for_each(|slot| _ = slot.take());
+    /// Carries out a store of a whole variable, and says so, if that takes less than a store for each word.
+    pub fn store_at_once(&self, call: Call) -> bool {
+        match self.storage.get(&call.args[0]).filter(|_| call.op == Op::Store) {
+            Some(Storage::Table(_)) => true,
+            Some(&Storage::Array { array, scope }) if self.is_zero_constant(call.args[1]) => {
+                let is_defining = self.current.is_some_and(|store| self.shader.lifetimes.is_defining(store));
+                // A short arm may run under an empty mask, which is harmless where no lane can read the old value.
+                if is_defining || self.mask() == scope {
+                    array.clear()
+                } else {
+                    array.clear_lanes(self.mask())
+                }
+                true
             }
+            _ => false,
         }
     }
 
@@ -224,28 +196,34 @@ impl<'a> Emitter<'a> {
             };
             return pick(range, offset, |first| Ok((first..first + count).map(&mut word).collect()));
         }
-        let slots = match self.storage.get(&variable).or_not(variable, "a variable in scope")? {
-            &Storage::Local { offset: start } => {
-                return Ok((0..count as u32)
-                    .map(|word| locals(start).probing().word(lane_offsets(offset + word)))
-                    .collect());
-            }
-            Storage::Slots { slots, .. } => slots,
-        };
+        match *self.storage.get(&variable).or_not(variable, "a variable in scope")? {
+            Storage::Array { array, .. } => return Ok(array.load(offset, count as u32)),
+            Storage::Table(constant) => return self.load_table(constant, offset, count),
+            Storage::Slots { .. } => {}
+        }
+        let slots = &self.slots[&Holder::Variable(variable)];
         if range.places(offset).len() > MAX_SELECTS {
-            if let Some(table) = slots.iter().map(|slot| slot.get().constant()).collect::<Option<Vec<u32>>>() {
-                let table = ir::constant_data(&table).constants();
-                // The bound must hold for the value itself, because the load may move above the code that made it.
-                let offset = offset.umin(slots.len().saturating_sub(count) as u32);
-                return Ok((0..count as u32).map(|word| table.word((offset + word) * 4)).collect());
+            if let Some(words) = slots.iter().map(|slot| slot.get().constant()).collect::<Option<Vec<u32>>>() {
+                return Ok(Table::new(&words).load(offset, count as u32));
             }
             self.hints.in_memory.insert(variable);
         }
         let read = |first: usize| slots.get(first..first + count).or_not(variable, "large enough");
+        let unknown = |_| Ptr::param(Param::Locals).mutable().row(0);
         match self.is_probe && self.hints.in_memory.contains(&variable) {
-            true => read(0).map(|slots| slots.iter().map(|_| locals(0).row(0)).collect()),
+            true => read(0).map(|slots| slots.iter().map(unknown).collect()),
             false => pick(range, offset, |first| Ok(read(first)?.iter().map(|slot| slot.get()).collect())),
         }
+    }
+
+    fn load_table(&mut self, constant: u32, offset: Int, count: usize) -> Result<Words> {
+        let words = &self.shader.constants[&constant];
+        let first = offset.constant().unwrap_or(0) as usize;
+        let known = words.get(first..first + count).or_not(constant, "large enough")?;
+        if offset.constant().is_some() {
+            return Ok(known.iter().map(|&bits| Int::from(bits).0).collect());
+        }
+        Ok(self.tables.entry(constant).or_insert_with(|| Table::new(words)).load(offset, count as u32))
     }
 
     pub fn store_variable(&mut self, pointer: &Object, words: &[Value]) -> Result<()> {
@@ -272,27 +250,19 @@ impl<'a> Emitter<'a> {
             }
             return Ok(());
         }
-        match self.storage.get(&variable).or_not(variable, "a variable that can be written")? {
-            &Storage::Local { offset: start } => {
-                for (number, &word) in words.iter().enumerate() {
-                    let (memory, offsets) = (locals(start).probing(), lane_offsets(offset + number as u32));
-                    let word = Float(word).observe().0;
-                    match offset.is_uniform() {
-                        true => memory.store(offsets, 4, &[mask.select(word, memory.word(offsets))], true.into()),
-                        false => memory.store(offsets, 4, &[word], mask),
-                    }
-                }
-            }
+        match *self.storage.get(&variable).or_not(variable, "a variable that can be written")? {
+            Storage::Table(_) => refuse!("%{variable} is not a variable that can be written"),
+            Storage::Array { array, .. } => array.store(offset, words, mask),
             Storage::Slots { .. } if self.is_probe && range.places(offset).len() > MAX_SELECTS => {
                 self.hints.in_memory.insert(variable);
             }
-            Storage::Slots { slots, scope } => {
+            Storage::Slots { scope } => {
                 for first in range.places(offset) {
                     let here = offset.eq(first as u32);
-                    slots[first..]
-                        .iter()
-                        .zip(words)
-                        .for_each(|(slot, &word)| slot.set(here.select(word, slot.get()), mask, *scope));
+                    for (place, &word) in (first..).zip(words) {
+                        let slot = self.slots[&Holder::Variable(variable)][place];
+                        self.write_slot(slot, here.select(word, slot.get()), scope);
+                    }
                 }
             }
         }
