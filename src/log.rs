@@ -50,7 +50,8 @@ pub fn send(class: Class, message: Arguments) {
 
 pub fn print(message: Arguments) {
     // One write keeps threads' lines apart. With nowhere to write, there is nobody to tell.
-    _ = std::io::stderr().write_all(format!("vkiln: {message}\n").as_bytes());
+    let line = format!("vkiln: {message}\n");
+    _ = crate::os::files::without_signals(|| std::io::stderr().write_all(line.as_bytes()));
 }
 
 pub fn wants(topic: Topic) -> bool {

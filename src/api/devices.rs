@@ -99,6 +99,7 @@ pub unsafe fn create_device(
         fault!("cannot create a device: {refusal}");
         return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
     }
+    crate::record::note_device();
     let queue = Queue::new(instance.cpus.clone());
     let is_unrestricted = extensions.contains(&"VK_EXT_depth_range_unrestricted");
     queue.monitor.engine.has_unrestricted_depth.store(is_unrestricted, std::sync::atomic::Ordering::Relaxed);

@@ -84,6 +84,7 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
     }
     // Bad settings are reported now, not at the first draw.
     std::sync::LazyLock::force(&crate::settings::SETTINGS);
+    crate::record::note_instance();
     let extensions =
         enabled_extensions(INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);

@@ -24,7 +24,7 @@ impl Returned for Result {
     const AFTER_PANIC: vk::Result = vk::Result::ERROR_UNKNOWN;
 
     fn into_abi(self) -> vk::Result {
-        self.err().unwrap_or(vk::Result::SUCCESS)
+        self.inspect_err(|&error| crate::record::note_failed_call(error)).err().unwrap_or(vk::Result::SUCCESS)
     }
 }
 

@@ -17,7 +17,7 @@ pub fn note_error(message: &str) {
     if SETTINGS.report.is_none() {
         return;
     }
-    Entry::Error(message.into()).append();
+    output::tell_command(Entry::Error(message.into()));
     let mut errors = ERRORS.lock();
     let is_urgent = errors.add(message) && errors.count() <= URGENT_ERRORS;
     drop(errors);

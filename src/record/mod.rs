@@ -68,13 +68,17 @@ pub fn next_submission() -> u64 {
 
 pub fn note_instance() {
     static FIRST: Once = Once::new();
-    FIRST.call_once(|| Entry::Instance.append());
+    FIRST.call_once(|| output::tell_command(Entry::Instance));
 }
 
 pub fn note_device() {
     static FIRST: Once = Once::new();
     FIRST.call_once(|| {
-        Entry::Device.append();
+        output::tell_command(Entry::Device);
+        if is_timing() {
+            // Even a process that submits nothing and destroys nothing leaves its pages.
+            JOURNAL.lock().is_unwritten = true;
+        }
         if let Some(path) = &SETTINGS.check_file {
             // The first finding will say so, if its file cannot be made.
             _ = shared::files::make_parent(path);

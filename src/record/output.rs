@@ -6,6 +6,7 @@ use super::shared::ledger::Entry;
 use super::shared::outcome::Ending;
 use super::{report, trace};
 use crate::log::print;
+use crate::os::files::without_signals;
 use crate::settings::SETTINGS;
 use std::ffi::{c_int, c_void};
 use std::path::Path;
@@ -21,11 +22,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Says whether it worked. Messengers are not told of a failure, since it may come while the process exits.
 fn write(setting: &str, complaint: &Once, path: &Path, bytes: &[u8]) -> bool {
-    let result = files::replace(path, bytes);
+    let result = without_signals(|| files::replace(path, bytes));
     if let Err(error) = &result {
         complaint.call_once(|| print(format_args!("cannot write {setting} to {path:?}: {error}")));
     }
     result.is_ok()
+}
+
+pub fn tell_command(entry: Entry) {
+    without_signals(|| entry.append());
 }
 
 pub fn write_picture(directory: &Path, name: &str, png: &[u8]) {
@@ -47,7 +52,7 @@ fn write_report(journal: &Journal) {
     if write("VKILN_REPORT", &COMPLAINT, &path, report::page(journal).as_bytes())
         && let Ok(path) = std::path::absolute(path)
     {
-        ANNOUNCEMENT.call_once(|| Entry::Report(path).append());
+        ANNOUNCEMENT.call_once(|| tell_command(Entry::Report(path)));
     }
 }
 
@@ -63,8 +68,10 @@ fn write_pages(journal: &mut Journal) {
 }
 
 pub fn write_now() {
-    if super::is_timing() {
-        write_pages(&mut JOURNAL.lock());
+    if super::is_timing()
+        && let Some(mut journal) = JOURNAL.try_lock_for(LOCK_PATIENCE)
+    {
+        write_pages(&mut journal);
     }
 }
 

@@ -71,18 +71,13 @@ fn cache_directory() -> Option<PathBuf> {
     table::CACHE_DIR.path().or_else(|| Some(base()?.join("vkiln/routines")))
 }
 
-fn default_threads() -> usize {
-    // This follows both the affinity mask and the control group's quota.
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     for complaint in complaints() {
         crate::log::print(format_args!("{complaint}"));
     }
     let topics: String = table::LOG.value().unwrap_or_default();
     Settings {
-        threads: table::THREADS.value().unwrap_or_else(default_threads),
+        threads: table::THREADS.value().unwrap_or_else(crate::os::threads::parallelism),
         tier: table::TIER.value().unwrap_or(Tier::Auto),
         cpu: table::CPU.value().unwrap_or(CpuLevel::Avx512),
         log: topics.split(',').filter_map(|topic| topic.parse().ok()).collect(),

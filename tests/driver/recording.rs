@@ -145,6 +145,67 @@ fn the_report_has_pictures_times_and_findings_with_names_as_text() {
     assert!(embedded_pictures(&page) == [Pixels { width: SIZE, texels }]);
 }
 
+/// Draws an 8 by 8 square of one value and a 4 by 4 square of another.
+fn draw_two_values(gpu: &Gpu, format: vk::Format, values: [f32; 2]) {
+    let target = Target::of(gpu.image(image_2d(format, SIZE, SIZE)));
+    let [outer, inner] = values.map(|value| format!("uintBitsToFloat({}u)", value.to_bits()));
+    let kind = if format == vk::Format::R32_UINT { "uvec4" } else { "vec4" };
+    let source = format!(
+        "layout(location = 0) out {kind} result;
+         void main() {{ result = {kind}(max(gl_FragCoord.x, gl_FragCoord.y) < 4 ? {inner} : {outer}); }}"
+    );
+    target.draw(gpu, Graphics { fragment: &source, ..Default::default() }, &rectangle([0, 0, 8, 8], 0.5, RED));
+}
+
+#[test]
+fn the_report_makes_every_kind_of_target_visible_and_folds_the_uniform_ones() {
+    let process = child(|_| {
+        let gpu = Gpu::new();
+        draw_two_values(&gpu, vk::Format::R32_SFLOAT, [0.001, 0.002]);
+        draw_two_values(&gpu, vk::Format::R32G32B32A32_SFLOAT, [100.0, 200.0]);
+        draw_two_values(&gpu, vk::Format::R32_UINT, [1.0, 2.0]);
+        draw_two_values(&gpu, vk::Format::R32_SFLOAT, [1.0, f32::INFINITY]);
+        draw_two_values(&gpu, vk::Format::R32_UINT, [0.0, 0.0]);
+        let target = gpu.target().with_depth_stencil(&gpu, vk::Format::D32_SFLOAT);
+        let squares = [rectangle([0, 0, 8, 8], 0.251, CLEAR), rectangle([0, 0, 4, 4], 0.25, CLEAR)].concat();
+        target.draw(&gpu, Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() }, &squares);
+        Vec::new()
+    });
+    let scratch = temporary_directory();
+    process.env("VKILN_REPORT", scratch.path().join("report.html")).run("");
+    let page = fs::read_to_string(scratch.path().join("report.html")).unwrap();
+
+    let pictures = embedded_pictures(&page);
+    let background_outer_inner: Vec<_> = pictures.iter().map(|it| [it.at(9, 9), it.at(6, 6), it.at(1, 1)]).collect();
+    let greys = |levels: [u8; 3]| levels.map(|level| [level; 3]);
+    let (ramp, infinite) = (greys([0, 128, 255]), [[0; 3], [255; 3], [255, 0, 255]]);
+    assert_eq!(background_outer_inner, [ramp, ramp, ramp, infinite, greys([255, 204, 0])]);
+    for caption in ["Colour 0, R32_UINT, 32×32; black is 0 and white is 2<", "Depth, D32_SFLOAT, 32×32; black is 0.25 "]
+    {
+        assert!(page.contains(caption), "no {caption}");
+    }
+    let folded: Vec<_> = rows(&page, "pictures").into_iter().map(|row| row[1..3].join(": ")).collect();
+    assert_eq!(folded, ["Colour 0, R32_UINT, 32×32: 0", "Colour 0, R8G8B8A8_UNORM, 32×32: 0, 0, 0, 0"]);
+}
+
+#[test]
+fn the_report_opens_with_the_status_and_the_errors_without_the_command() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        let info = vk::MemoryAllocateInfo::default().allocation_size(1 << 60);
+        for _ in 0..2 {
+            assert_eq!(vulkan!(gpu.allocate_memory(&info, None)), Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+        }
+        Vec::new()
+    });
+    let scratch = temporary_directory();
+    process.env("VKILN_REPORT", scratch.path().join("report.html")).run("");
+    let page = fs::read_to_string(scratch.path().join("report.html")).unwrap();
+    assert!(page.contains("--exact --nocapture</pre>") && page.contains("Exit status 0"), "{page}");
+    let errors = rows(&page, "outcome");
+    assert!(errors.iter().any(|row| row == &["a call returned VK_ERROR_OUT_OF_DEVICE_MEMORY", "2"]), "{errors:?}");
+}
+
 #[test]
 fn the_report_keeps_the_first_and_the_last_of_many_frames() {
     let process = child(present_frames);

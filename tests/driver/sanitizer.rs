@@ -278,8 +278,8 @@ fn a_write_that_races_with_an_earlier_read() {
 
 #[test]
 fn a_subgroup_barrier_orders_only_its_own_subgroup() {
-    let twins = ["if (l >= 16) data[i] = tile[l - 16];", "data[i] = tile[l ^ 1];"];
-    expect_in_code("shared-memory-race", &["(16, 0, 0) reads"], "tile[l] = i; subgroupBarrier();", twins);
+    let twins = ["if (l >= 32) data[i] = tile[l - 32];", "data[i] = tile[l ^ 1];"];
+    expect_in_code("shared-memory-race", &["(32, 0, 0) reads"], "tile[l] = i; subgroupBarrier();", twins);
 }
 
 #[test]
