@@ -7,6 +7,7 @@ use super::Statistic;
 use super::assembly::Segment;
 use super::back::Tiles;
 use super::bins::Bins;
+use super::clears;
 use super::counters::Tally;
 use super::engine::{Engine, Scratch};
 use super::feedback::Feedback;
@@ -108,6 +109,17 @@ impl Pending {
         if self.is_empty() && (depth == Depth::Draws || depth == Depth::Memory && target.uncleared.is_empty()) {
             return;
         }
+        if clears::suffice(target, &self.items, depth) {
+            clears::run(engine, target, &self.items, depth);
+        } else {
+            self.run_rounds(engine, target, depth);
+        }
+        self.items.clear();
+        self.jobs.clear();
+        self.tally.settle();
+    }
+
+    fn run_rounds(&mut self, engine: &Engine, target: &mut Target, depth: Depth) {
         self.jobs.close();
         self.compile_front(engine);
         let has_side_effects =
@@ -132,9 +144,6 @@ impl Pending {
         if depth != Depth::Draws {
             target.uncleared = Vec::new();
         }
-        self.items.clear();
-        self.jobs.clear();
-        self.tally.settle();
     }
 
     /// Finds the vertex routines of several pipelines side by side. Jobs would meet them one after another.

@@ -7,6 +7,7 @@
 mod assembly;
 mod back;
 mod bins;
+mod clears;
 mod clip;
 mod convert;
 mod counters;

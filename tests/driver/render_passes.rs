@@ -185,6 +185,15 @@ fn a_pass_without_attachments_shades_layers_past_its_count() {
     assert_eq!(counts.read(), [35; 3]);
 }
 
+fn clear_box(commands: &Commands, [left, top, right, bottom]: [u32; 4], color: Rgba) {
+    let value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(color) } };
+    let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(value);
+    let offset = vk::Offset2D { x: left as i32, y: top as i32 };
+    let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: right - left, height: bottom - top } };
+    let rects = [vk::ClearRect::default().rect(rect).layer_count(1)];
+    vulkan!(commands.gpu.cmd_clear_attachments(commands.handle, &[clear], &rects));
+}
+
 #[test]
 fn clears_and_draws_of_any_box_change_only_their_own_pixels() {
     const SIDE: u32 = 150;
@@ -201,15 +210,7 @@ fn clears_and_draws_of_any_box_change_only_their_own_pixels() {
             commands.scissor([left, top, right, bottom]);
             commands.draw(&pipeline, &everywhere(color));
         } else {
-            let value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(color) } };
-            let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(value);
-            let offset = vk::Offset2D { x: left as i32, y: top as i32 };
-            let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: right - left, height: bottom - top } };
-            vulkan!(gpu.cmd_clear_attachments(
-                commands.handle,
-                &[clear],
-                &[vk::ClearRect::default().rect(rect).layer_count(1)]
-            ));
+            clear_box(commands, [left, top, right, bottom], color);
         }
         for row in top..bottom {
             expected[(row * SIDE + left) as usize..(row * SIDE + right) as usize].fill(color);
@@ -256,4 +257,21 @@ fn the_empty_draws_of_a_multi_draw_keep_their_draw_indices() {
         ));
     });
     gpu.read(&target.colors[0]).expect(|x, _| [[1, 0, 7, 255], [3, 6, 7, 255], CLEAR, [1, 18, 5, 255]][x as usize / 8]);
+}
+
+#[test]
+fn a_pass_that_only_clears_writes_its_views_in_order() {
+    const SIDE: u32 = 520;
+    let gpu = Gpu::new();
+    let layers = gpu.texture(image_2d(RGBA8, SIDE, SIDE).array_layers(3), &vec![BLUE; (3 * SIDE * SIDE) as usize]);
+    let boxes = [([1, 3, 519, 518], RED), ([5, 500, 12, 520], GREEN)];
+    Target { view_mask: 0b101, ..Target::of(layers) }.render(&gpu, |commands| {
+        for (edges, color) in boxes {
+            clear_box(commands, edges, color);
+        }
+    });
+    gpu.read(&layers).expect(|x, row| {
+        let last = boxes.iter().rfind(|(edges, _)| inside(*edges, x, row % SIDE));
+        if row / SIDE == 1 { BLUE } else { last.map_or(CLEAR, |&(_, color)| color) }
+    });
 }

@@ -1,0 +1,81 @@
+//! A flush without draws needs no tiles: its clears are written straight to the attachments' memory, in long rows.
+
+use super::engine::Engine;
+use super::flush::Depth;
+use super::item::Item;
+use super::pass::{Rect, Slot, Target};
+use crate::resource::{Span, Surface};
+use std::ops::Range;
+
+/// What one worker fills at a time.
+const BAND_BYTES: u64 = 1 << 20;
+/// A row up to this long is one copy from a row of texels that is made beforehand.
+const SHORT_ROW_BYTES: usize = 64;
+
+/// Whether `run` does all that a flush of these items must.
+pub fn suffice(target: &Target, items: &[Item], depth: Depth) -> bool {
+    let resolves = |slot: &Slot| slot.is_implicit || depth == Depth::End && slot.resolve.is_some();
+    items.iter().all(|item| matches!(item, Item::Clear(_)))
+        && target.mask(resolves) == 0
+        && !target.uncleared.contains(&false)
+}
+
+pub fn run(engine: &Engine, target: &mut Target, items: &[Item], depth: Depth) {
+    let kept = target.mask(|slot| slot.store || depth != Depth::End);
+    if !std::mem::take(&mut target.uncleared).is_empty() {
+        for slot in target.slots_of(kept) {
+            if let Some(words) = slot.clear {
+                fill_layers(engine, target, slot, words, target.area, 0..target.layers);
+            }
+        }
+    }
+    for item in items {
+        let Item::Clear(clear) = item else { continue };
+        for slot in target.slots_of(kept & 1 << clear.slot) {
+            fill_layers(engine, target, slot, clear.words, clear.area, clear.layers.clone());
+        }
+    }
+}
+
+fn fill_layers(engine: &Engine, target: &Target, slot: &Slot, words: [u32; 4], area: Rect, layers: Range<u32>) {
+    let [left, top] = area.min.map(i32::cast_unsigned);
+    let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
+    let texel = &bytemuck::bytes_of(&words)[..slot.surface.format.bytes as usize];
+    let fill_rows = |layer: u32, first: u32, count: u32| {
+        if target.renders_to(layer) {
+            let part = slot.surface.part([left, top + first, layer], [width, count, 1]);
+            part.for_each_piece(|_, piece| fill(&piece, texel));
+        }
+    };
+    let row_bytes = u64::from(width * slot.surface.samples) * texel.len() as u64;
+    if row_bytes * u64::from(height) * (layers.len() as u64) <= BAND_BYTES {
+        for layer in layers {
+            fill_rows(layer, 0, height);
+        }
+        return;
+    }
+    let band_rows = BAND_BYTES.div_ceil(row_bytes) as u32;
+    let bands = height.div_ceil(band_rows);
+    engine.parallel(layers.len() * bands as usize, |number| {
+        let first = number as u32 % bands * band_rows;
+        fill_rows(layers.start + number as u32 / bands, first, band_rows.min(height - first));
+    });
+}
+
+/// `piece` is in plain rows, and has at most one layer. The size of `texel` is a power of two.
+fn fill(piece: &Surface, texel: &[u8]) {
+    if piece.extent.contains(&0) {
+        return;
+    }
+    if let Some(span) = piece.without_gaps() {
+        return span.fill(texel);
+    }
+    let [width, height, _] = piece.extent;
+    let short_row: [u8; SHORT_ROW_BYTES] = std::array::from_fn(|at| texel[at & (texel.len() - 1)]);
+    let fill_row = |row: Span| if row.len() <= SHORT_ROW_BYTES { row.write_bytes(&short_row) } else { row.fill(texel) };
+    for sample in 0..piece.samples {
+        for y in 0..height {
+            fill_row(piece.row([0, y, 0], sample, width));
+        }
+    }
+}
