@@ -61,6 +61,8 @@ impl Child {
             }
         }
         let result = command
+            // Another test may start the loader, which sets this, after the loop above.
+            .env_remove("VKILN_CACHE")
             .args(&words[1..])
             .args([&self.test, "--exact", "--nocapture"])
             .env(EXCHANGE, exchange.path())
