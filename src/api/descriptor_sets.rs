@@ -36,7 +36,7 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayo
             immutable_samplers,
         }
     });
-    SetLayout::new(bindings.collect())
+    SetLayout::new(bindings)
 }
 
 pub unsafe fn create_descriptor_set_layout(
@@ -318,6 +318,14 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
     let source = info.data.p_uniform_buffer;
     let span = || Span::at_address((*source).address, (*source).range);
     let image = Source { start: source.cast(), stride: 0 };
+    // A program may fetch these anew for each draw.
+    if matches!(info.ty, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER)
+        && size == size_of::<BufferDescriptor>()
+        && !source.is_null()
+        && !SETTINGS.check
+    {
+        return out.cast::<BufferDescriptor>().write_unaligned(span().into());
+    }
     let bytes = match info.ty {
         _ if source.is_null() => [0; MAX_DESCRIPTOR_SIZE],
         Type::SAMPLER => padded(*(*info.data.p_sampler).get()),

@@ -6,6 +6,9 @@ use crate::queue::{Fence, Semaphore, timestamp};
 use crate::resource::Payload;
 use std::sync::atomic::Ordering::Acquire;
 
+/// Payloads, each with the value that is waited for.
+type Waits = smallvec::SmallVec<[(Arc<Payload>, u64); 4]>;
+
 fn payload(value: u64, is_exportable: bool) -> Result<Payload> {
     if is_exportable { Payload::exportable(value) } else { Ok(Payload::new(value)) }
 }
@@ -28,7 +31,7 @@ pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) 
 
 pub unsafe fn get_fence_status(device: vk::Device, fence: vk::Fence) -> Result {
     monitor(device).check()?;
-    if fence.get().payload().value() > 0 { Ok(()) } else { Err(vk::Result::NOT_READY) }
+    if fence.get().is_signalled() { Ok(()) } else { Err(vk::Result::NOT_READY) }
 }
 
 pub unsafe fn wait_for_fences(
@@ -38,7 +41,11 @@ pub unsafe fn wait_for_fences(
     all: vk::Bool32,
     timeout: u64,
 ) -> Result {
-    let waits: Vec<_> = slice(fences, count).iter().map(|fence| (fence.get().payload(), 1)).collect();
+    let fences = slice(fences, count);
+    if fences.iter().rev().all(|fence| fence.get().is_signalled()) {
+        return monitor(device).check();
+    }
+    let waits: Waits = fences.iter().map(|fence| (fence.get().payload(), 1)).collect();
     monitor(device).wait_for_values(timeout, &waits, all != 0)
 }
 
@@ -58,23 +65,23 @@ pub unsafe fn create_semaphore(
     create(allocator, out, semaphore)
 }
 
-unsafe fn timeline(semaphore: vk::Semaphore) -> Arc<Payload> {
-    semaphore.get().payload().expect("a binary semaphore is used as a timeline")
-}
-
 pub unsafe fn get_semaphore_counter_value(device: vk::Device, semaphore: vk::Semaphore, out: &mut u64) -> Result {
-    *out = timeline(semaphore).value();
+    *out = semaphore.get().with_timeline(|payload| payload.value());
     monitor(device).check()
 }
 
 pub unsafe fn wait_semaphores(device: vk::Device, info: &vk::SemaphoreWaitInfo, timeout: u64) -> Result {
     let waits = slice(info.p_semaphores, info.semaphore_count).iter().zip(slice(info.p_values, info.semaphore_count));
-    let waits: Vec<_> = waits.map(|(&semaphore, &value)| (timeline(semaphore), value)).collect();
+    if waits.clone().all(|(semaphore, &value)| semaphore.get().with_timeline(|payload| payload.value() >= value)) {
+        return monitor(device).check();
+    }
+    let waits: Waits = waits.map(|(semaphore, &value)| (semaphore.get().with_timeline(Arc::clone), value)).collect();
     monitor(device).wait_for_values(timeout, &waits, !info.flags.contains(vk::SemaphoreWaitFlags::ANY))
 }
 
 pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInfo) -> Result {
-    monitor(device).raise(&timeline(info.semaphore), info.value);
+    info.semaphore.get().with_timeline(|payload| payload.raise(info.value));
+    monitor(device).announce();
     Ok(())
 }
 

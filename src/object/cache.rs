@@ -4,7 +4,7 @@
 use super::BUILD_UUID;
 use crate::routine::RoutineStore;
 use parking_lot::Mutex;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 struct Snapshot {
     submits: u64,
@@ -17,13 +17,12 @@ pub struct PipelineCache {
 }
 
 /// A `VkPipelineCacheHeaderVersionOne`: its size, its version, the vendor, the device and the UUID.
-fn header() -> Vec<u8> {
-    [[32, 1, 0, 0].map(u32::to_le_bytes).as_flattened(), &BUILD_UUID].concat()
-}
+static HEADER: LazyLock<Vec<u8>> =
+    LazyLock::new(|| [[32, 1, 0, 0].map(u32::to_le_bytes).as_flattened(), &BUILD_UUID].concat());
 
 impl PipelineCache {
     pub fn new(data: &[u8]) -> PipelineCache {
-        let store = RoutineStore::load(data.strip_prefix(&header()[..]).unwrap_or_default());
+        let store = RoutineStore::load(data.strip_prefix(&HEADER[..]).unwrap_or_default());
         PipelineCache { store: Arc::new(store), snapshot: Mutex::new(None) }
     }
 
@@ -44,7 +43,7 @@ impl PipelineCache {
         snapshot.take_if(|snapshot| snapshot.submits != submits);
         let snapshot = snapshot.get_or_insert_with(|| Snapshot { submits, records: self.store.records() });
         let mut data = Vec::new();
-        for part in std::iter::once(&header()).chain(&snapshot.records) {
+        for part in std::iter::once(&*HEADER).chain(&snapshot.records) {
             if data.len() + part.len() > room {
                 return (data, false);
             }

@@ -86,6 +86,14 @@ pub enum Command {
     EndLabel,
 }
 
+impl Command {
+    /// If so, the command has no destructor to run.
+    fn owns_nothing(&self) -> bool {
+        use Command::*;
+        matches!(self, Draw(_) | Dispatch { .. } | BindSet(..) | PushConstants(..) | Barrier)
+    }
+}
+
 #[derive(Default)]
 pub struct Recording {
     pub commands: Vec<Command>,
@@ -104,6 +112,10 @@ pub struct CommandBuffer {
     pub finished: Option<Arc<Recording>>,
     /// What is left of the last chunk.
     free: Span,
+    /// Chunks of the last recording, with its first at the end.
+    spare_chunks: Vec<DeviceMemory>,
+    /// An empty recording, whose allocation the next to be finished takes.
+    spare_handle: Option<Arc<Recording>>,
     error: Option<vk::Result>,
     /// The descriptors last pushed for each bind point, which the next push starts from.
     pushed: [Span; 2],
@@ -112,31 +124,68 @@ pub struct CommandBuffer {
 }
 
 impl CommandBuffer {
-    /// Keeps the list's capacity.
+    /// Keeps the memory of the last recording for the next.
     pub fn reset(&mut self) {
-        let recording = self.finished.take().and_then(Arc::into_inner);
-        let mut commands = recording.unwrap_or_else(|| std::mem::take(&mut self.open)).commands;
-        commands.clear();
-        *self = CommandBuffer { open: Recording { commands, chunks: Vec::new() }, ..Default::default() };
+        if let Some(mut finished) = self.finished.take()
+            && let Some(recording) = Arc::get_mut(&mut finished)
+        {
+            std::mem::swap(&mut self.open, recording);
+            self.spare_handle = Some(finished);
+        }
+        for command in self.open.commands.drain(..) {
+            // This spares the commonest commands a call that would find nothing to free.
+            if command.owns_nothing() {
+                std::mem::forget(command);
+            }
+        }
+        // Beginning resets too, which must not lose what a reset just before has kept.
+        if !self.open.chunks.is_empty() {
+            self.spare_chunks.clear();
+            self.spare_chunks.extend(self.open.chunks.drain(..).rev());
+        }
+        self.free = Span::default();
+        self.error = None;
+        self.pushed = Default::default();
+        self.descriptor_buffers = Default::default();
+        self.render_pass = None;
     }
 
     pub fn end(&mut self) -> Result {
         self.error.map_or(Ok(()), Err)?;
-        self.finished = Some(Arc::new(std::mem::take(&mut self.open)));
+        let mut finished = self.spare_handle.take().unwrap_or_default();
+        std::mem::swap(&mut self.open, Arc::get_mut(&mut finished).expect("a spare handle is not shared"));
+        self.finished = Some(finished);
         Ok(())
     }
 
+    /// Inlined, so that the command is built in its place.
+    #[inline(always)]
     pub fn push(&mut self, command: Command) {
-        match self.open.commands.try_reserve(1) {
-            Ok(()) => self.open.commands.push(command),
-            Err(_) => self.error = Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY),
+        let commands = &mut self.open.commands;
+        if commands.len() == commands.capacity() {
+            self.grow();
+        }
+        let commands = &mut self.open.commands;
+        if commands.len() != commands.capacity() {
+            commands.push(command);
         }
     }
 
-    pub fn extend(&mut self, commands: impl IntoIterator<Item = Command>) {
-        commands.into_iter().for_each(|command| self.push(command));
+    #[cold]
+    fn grow(&mut self) {
+        if self.open.commands.try_reserve(1).is_err() {
+            self.error = Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        }
     }
 
+    #[inline(always)]
+    pub fn extend(&mut self, commands: impl IntoIterator<Item = Command>) {
+        for command in commands {
+            self.push(command);
+        }
+    }
+
+    #[inline(always)]
     pub fn change(&mut self, changes: impl IntoIterator<Item = StateChange>) {
         self.extend(changes.into_iter().map(Command::Change));
     }
@@ -145,10 +194,11 @@ impl CommandBuffer {
         self.extend(transfers.into_iter().map(|transfer| Command::Transfer(Box::new(transfer))));
     }
 
-    /// Zeros that live as long as the recording. If there is no memory, the span is empty and `end` fails.
+    /// Bytes that live as long as the recording. If there is no memory, the span is empty and `end` fails.
     fn allocate(&mut self, size: u64) -> Span {
         if size > self.free.len() as u64 {
-            match DeviceMemory::new(size.max(CHUNK_BYTES)) {
+            let spare = self.spare_chunks.pop().filter(|chunk| chunk.span.len() as u64 >= size);
+            match spare.map_or_else(|| DeviceMemory::new(size.max(CHUNK_BYTES)), Ok) {
                 Ok(chunk) => {
                     self.free = chunk.span;
                     self.open.chunks.push(chunk);
@@ -193,7 +243,9 @@ impl CommandBuffer {
     /// Binds a copy of the descriptors pushed so far, for the caller to update.
     pub fn push_set<'a>(&mut self, point: BindPoint, number: u32, layout: &'a SetLayout) -> SetContents<'a> {
         let bytes = self.allocate(layout.size);
-        bytes.copy_from(std::mem::replace(&mut self.pushed[point as usize], bytes));
+        let earlier = std::mem::replace(&mut self.pushed[point as usize], bytes);
+        bytes.copy_from(earlier);
+        bytes.from(earlier.len() as u64).fill(&[0]);
         layout.write_immutable_samplers(bytes);
         self.bind_descriptors(point, number, bytes);
         SetContents { layout, bytes }
@@ -201,6 +253,7 @@ impl CommandBuffer {
 
     pub fn bind_embedded_samplers(&mut self, point: BindPoint, number: u32, layout: &SetLayout) {
         let bytes = self.allocate(layout.size);
+        bytes.fill(&[0]);
         layout.write_immutable_samplers(bytes);
         self.bind_descriptors(point, number, bytes);
     }

@@ -26,23 +26,25 @@ pub struct SetLayout {
 }
 
 impl SetLayout {
-    pub fn new(mut infos: Vec<BindingInfo>) -> Result<SetLayout> {
+    pub fn new(infos: impl Iterator<Item = BindingInfo>) -> Result<SetLayout> {
         use vk::DescriptorBindingFlags as Flags;
-        infos.sort_by_key(|info| info.number);
-        let mut layout = SetLayout { bindings: Vec::with_capacity(infos.len()), size: 0, dynamic_count: 0 };
-        for info in infos {
-            let BindingInfo { kind, count, .. } = info;
+        let kind = vk::DescriptorType::default();
+        let unplaced = Binding { kind, offset: 0, stride: 0, count: 0, first_dynamic: 0, is_open: false };
+        let bindings = infos.map(|info| (info, unplaced)).collect();
+        let mut layout = SetLayout { bindings, size: 0, dynamic_count: 0 };
+        layout.bindings.sort_by_key(|(info, _)| info.number);
+        for (info, binding) in &mut layout.bindings {
+            let BindingInfo { kind, count, .. } = *info;
             let is_open = info.flags.intersects(Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::UPDATE_UNUSED_WHILE_PENDING);
             // Applications that fill descriptor buffers work this out for themselves.
             let largest = info.mutable_kinds.iter().map(|&kind| descriptor::size_of_type(kind)).max();
             let (offset, stride) = (layout.size as u32, largest.unwrap_or(descriptor::size_of_type(kind)));
-            let binding = Binding { kind, offset, stride, count, first_dynamic: layout.dynamic_count, is_open };
-            layout.size += bytes_of(binding, count);
+            *binding = Binding { kind, offset, stride, count, first_dynamic: layout.dynamic_count, is_open };
+            layout.size += bytes_of(*binding, count);
             if layout.size >= MAX_ALLOCATION {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
             }
             layout.dynamic_count += if descriptor::is_dynamic(kind) { count } else { 0 };
-            layout.bindings.push((info, binding));
         }
         Ok(layout)
     }

@@ -55,7 +55,10 @@ impl Monitor {
 
     pub fn set(&self, flag: &AtomicBool, value: bool) {
         flag.store(value, Ordering::Release);
-        self.announce();
+        // Nobody waits for a flag to be cleared.
+        if value {
+            self.announce();
+        }
     }
 
     pub fn raise(&self, payload: &Payload, value: u64) {

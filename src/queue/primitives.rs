@@ -4,8 +4,8 @@ use super::{FOREVER, Monitor, Step};
 use crate::object::Result;
 use crate::resource::Payload;
 use parking_lot::Mutex;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 struct Payloads {
     permanent: Option<Arc<Payload>>,
@@ -17,8 +17,8 @@ impl Payloads {
         Mutex::new(Payloads { permanent: permanent.map(Arc::new), temporary: None })
     }
 
-    fn current(&self) -> Option<Arc<Payload>> {
-        self.temporary.as_ref().or(self.permanent.as_ref()).cloned()
+    fn current(&self) -> Option<&Arc<Payload>> {
+        self.temporary.as_ref().or(self.permanent.as_ref())
     }
 
     fn import(&mut self, payload: Payload, is_temporary: bool) {
@@ -35,7 +35,15 @@ impl Fence {
     }
 
     pub fn payload(&self) -> Arc<Payload> {
-        self.0.lock().current().expect("a fence is made with a payload")
+        self.with_payload(Arc::clone)
+    }
+
+    fn with_payload<T>(&self, body: impl FnOnce(&Arc<Payload>) -> T) -> T {
+        body(self.0.lock().current().expect("a fence is made with a payload"))
+    }
+
+    pub fn is_signalled(&self) -> bool {
+        self.with_payload(|payload| payload.value() > 0)
     }
 
     pub fn import(&self, payload: Payload, is_temporary: bool) {
@@ -43,8 +51,9 @@ impl Fence {
     }
 
     pub fn reset(&self) {
-        self.0.lock().temporary = None;
-        self.payload().reset();
+        let mut payloads = self.0.lock();
+        payloads.temporary = None;
+        payloads.current().inspect(|payload| payload.reset());
     }
 
     pub fn signal(&self) -> Step {
@@ -58,20 +67,25 @@ pub struct Semaphore {
     is_timeline: bool,
     payloads: Mutex<Payloads>,
     /// Without a payload: how many signals have been submitted and have not run. Only the host waits for that.
-    pending_signals: Arc<AtomicU64>,
+    pending_signals: OnceLock<Arc<AtomicU64>>,
 }
 
 impl Semaphore {
     pub fn binary(payload: Option<Payload>) -> Semaphore {
-        Semaphore { is_timeline: false, payloads: Payloads::new(payload), pending_signals: Arc::default() }
+        Semaphore { is_timeline: false, payloads: Payloads::new(payload), pending_signals: OnceLock::new() }
     }
 
     pub fn timeline(payload: Payload) -> Semaphore {
-        Semaphore { is_timeline: true, payloads: Payloads::new(Some(payload)), pending_signals: Arc::default() }
+        Semaphore { is_timeline: true, payloads: Payloads::new(Some(payload)), pending_signals: OnceLock::new() }
     }
 
     pub fn payload(&self) -> Option<Arc<Payload>> {
-        self.payloads.lock().current()
+        self.payloads.lock().current().cloned()
+    }
+
+    /// Looks at the payload of a timeline, which cannot be replaced meanwhile.
+    pub fn with_timeline<T>(&self, body: impl FnOnce(&Arc<Payload>) -> T) -> T {
+        body(self.payloads.lock().current().expect("a binary semaphore is used as a timeline"))
     }
 
     pub fn import(&self, payload: Payload, is_temporary: bool) {
@@ -90,11 +104,15 @@ impl Semaphore {
         self.begin_wait(value).map(|(payload, value)| Step::Wait(payload, value))
     }
 
+    fn pending_signals(&self) -> &Arc<AtomicU64> {
+        self.pending_signals.get_or_init(Arc::default)
+    }
+
     /// Waits for a binary semaphore on the calling thread, and not for what was submitted after its signal.
     pub fn wait_on_host(&self, monitor: &Monitor) -> Result {
         match self.begin_wait(0) {
             Some(wait) => monitor.wait_for_values(FOREVER, &[wait], true),
-            None => monitor.wait(FOREVER, || self.pending_signals.load(Ordering::Acquire) == 0),
+            None => monitor.wait(FOREVER, || self.pending_signals().load(Ordering::Acquire) == 0),
         }
     }
 
@@ -104,8 +122,8 @@ impl Semaphore {
             Some(payload) if self.is_timeline => Step::Signal(payload, value),
             Some(payload) => Step::Increment(payload),
             None => {
-                self.pending_signals.fetch_add(1, Ordering::Relaxed);
-                Step::CountDown(self.pending_signals.clone())
+                self.pending_signals().fetch_add(1, Ordering::Relaxed);
+                Step::CountDown(self.pending_signals().clone())
             }
         }
     }

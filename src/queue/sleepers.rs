@@ -8,6 +8,7 @@
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
 use std::thread::{self, Thread};
 
 type Condition<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -19,9 +20,13 @@ struct Entry {
     is_external: bool,
 }
 
-/// Oldest first. A thread has at most one entry.
 #[derive(Default)]
-pub struct Sleepers(Mutex<Vec<Entry>>);
+pub struct Sleepers {
+    /// Oldest first. A thread has at most one.
+    entries: Mutex<Vec<Entry>>,
+    /// How many there are, which can be read without the lock.
+    count: AtomicUsize,
+}
 
 /// The calling thread's place among the sleepers.
 pub struct Sleeper<'a> {
@@ -41,7 +46,10 @@ impl Sleepers {
         // this function returns or unwinds.
         let is_done = unsafe { std::mem::transmute::<Condition, Condition<'static>>(is_done) };
         let sleeper = Sleeper { sleepers: self, thread: thread::current(), is_external };
-        self.0.lock().push(Entry { thread: sleeper.thread.clone(), is_done, is_external });
+        self.entries.lock().push(Entry { thread: sleeper.thread.clone(), is_done, is_external });
+        self.count.fetch_add(1, Ordering::Release);
+        // With the fence in `wake`: either the announcer sees this sleeper, or `body` sees the announcer's change.
+        fence(Ordering::SeqCst);
         body(&sleeper)
     }
 
@@ -54,9 +62,13 @@ impl Sleepers {
     }
 
     fn wake(&self, is_chosen: impl Fn(&Entry) -> bool) {
+        fence(Ordering::SeqCst);
+        if self.count.load(Ordering::Acquire) == 0 {
+            return;
+        }
         // A thread that wakes takes the lock, so that is released first.
         let chosen: SmallVec<[Thread; 4]> =
-            self.0.lock().iter().filter(|entry| is_chosen(entry)).map(|entry| entry.thread.clone()).collect();
+            self.entries.lock().iter().filter(|entry| is_chosen(entry)).map(|entry| entry.thread.clone()).collect();
         for thread in chosen {
             thread.unpark();
         }
@@ -65,13 +77,15 @@ impl Sleepers {
 
 impl Sleeper<'_> {
     pub fn is_lookout(&self) -> bool {
-        self.is_external && lookout(&self.sleepers.0.lock()).is_some_and(|lookout| lookout.id() == self.thread.id())
+        self.is_external
+            && lookout(&self.sleepers.entries.lock()).is_some_and(|lookout| lookout.id() == self.thread.id())
     }
 }
 
 impl Drop for Sleeper<'_> {
     fn drop(&mut self) {
-        let mut entries = self.sleepers.0.lock();
+        self.sleepers.count.fetch_sub(1, Ordering::Relaxed);
+        let mut entries = self.sleepers.entries.lock();
         entries.retain(|entry| entry.thread.id() != self.thread.id());
         // The lookout may be a new one, which has to learn of it.
         if self.is_external
