@@ -74,7 +74,7 @@ pub unsafe fn map_memory(
     _: vk::MemoryMapFlags,
     out: &mut *mut u8,
 ) -> Result {
-    if !memory.get().expose() {
+    if !memory.get().map() {
         fault!(
             "cannot map memory that was bound to a sparse resource when the process was close to its {} mappings \
              (vm.max_map_count)",

@@ -36,7 +36,16 @@ impl Mapping {
 
     /// Its pages are small, whatever the system's habit, until huge ones are asked for.
     pub fn private(length: usize) -> io::Result<Mapping> {
-        Mapping::new(length, PRIVATE, -1, 0).inspect(|mapping| mapping.0.advise(libc::MADV_NOHUGEPAGE))
+        // Where huge pages come only on request, the advice would be one more call for each allocation.
+        static ARE_HUGE_UNASKED: LazyLock<bool> = LazyLock::new(|| {
+            let modes = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").ok();
+            modes.is_none_or(|modes| modes.contains("[always]"))
+        });
+        let mapping = Mapping::new(length, PRIVATE, -1, 0)?;
+        if *ARE_HUGE_UNASKED {
+            mapping.0.advise(libc::MADV_NOHUGEPAGE);
+        }
+        Ok(mapping)
     }
 
     /// Addresses of which few may ever be written, so the system sets no memory aside for them.
@@ -80,6 +89,11 @@ impl Pages {
     /// Where nothing has been touched yet, the first touch takes a huge page.
     pub fn prefer_huge(self) {
         self.advise(libc::MADV_HUGEPAGE);
+    }
+
+    /// Gives the pages their memory with one call, which is faster than a fault for each.
+    pub fn populate(self) {
+        self.advise(libc::MADV_POPULATE_WRITE);
     }
 
     /// Moves what is there into huge pages. Other threads may go on using it.

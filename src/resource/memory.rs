@@ -2,7 +2,7 @@
 
 use super::arena::{Backing, Piece};
 use super::sparse::Backer;
-use super::{SPARSE_BLOCK, Span, SparseRange};
+use super::{SPARSE_BLOCK, Span, SparseRange, huge_pages};
 use crate::log::fault;
 use crate::name::Name;
 use crate::os::mapping::{self, Mapping};
@@ -88,6 +88,7 @@ pub struct DeviceMemory {
     owner: Owner,
     /// What is exported, if the allocation has a file of its own.
     file: Option<File>,
+    was_mapped: AtomicBool,
 }
 
 impl DeviceMemory {
@@ -160,9 +161,22 @@ impl DeviceMemory {
         self.backer().is_none_or(|backer| backer.expose())
     }
 
+    /// Readies the memory for the host, and tells whether all its bytes are in place.
+    pub fn map(&self) -> bool {
+        if !self.was_mapped.swap(true, Relaxed) {
+            huge_pages::host_maps(self.span);
+        }
+        self.expose()
+    }
+
     fn of(storage: Storage, size: u64, file: Option<File>) -> DeviceMemory {
         OWN_FILES.fetch_add(file.is_some().into(), Relaxed);
-        DeviceMemory { span: storage.span().slice(0, size), owner: Owner::Pages(Arc::new(Backer::new(storage))), file }
+        DeviceMemory {
+            span: storage.span().slice(0, size),
+            owner: Owner::Pages(Arc::new(Backer::new(storage))),
+            file,
+            was_mapped: false.into(),
+        }
     }
 
     fn with_backing(size: u64, backing: Backing) -> Result<DeviceMemory, vk::Result> {
@@ -178,7 +192,7 @@ impl DeviceMemory {
             }
             // SAFETY: the allocation lives until this value drops, and the application stops using it before then.
             let span = unsafe { Span::new(start, size as usize) };
-            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None })
+            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None, was_mapped: false.into() })
         })
     }
 
@@ -209,6 +223,7 @@ impl Drop for DeviceMemory {
         if crate::settings::SETTINGS.check {
             super::live::LIVE.write().free_memory(self.span);
         }
+        huge_pages::will_free(self.span);
         if let Owner::Heap(layout) = self.owner {
             // SAFETY: this is the allocation made with that layout.
             unsafe { std::alloc::dealloc(self.span.pointer(), layout) };

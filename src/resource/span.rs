@@ -1,5 +1,6 @@
 //! A range of memory that the application owns or shares with the driver.
 
+use crate::os::mapping::Pages;
 use bytemuck::Pod;
 
 /// Bytes of device or host memory, with every access checked against their length.
@@ -43,9 +44,14 @@ impl Span {
 
     /// # Safety
     /// As for `new`.
-    pub unsafe fn of_pages(pages: crate::os::mapping::Pages) -> Span {
+    pub unsafe fn of_pages(pages: Pages) -> Span {
         // SAFETY: the caller vouches for the bytes.
         unsafe { Span::at_address(pages.address as u64, pages.length as u64) }
+    }
+
+    /// For a span of whole pages, or for advice about pages.
+    pub fn pages(self) -> Pages {
+        Pages { address: self.address() as usize, length: self.length }
     }
 
     pub fn len(self) -> usize {

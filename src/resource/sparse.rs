@@ -7,7 +7,7 @@
 
 use super::Span;
 use super::memory::Storage;
-use crate::os::mapping::{MAX_MAPPINGS, Mapping, Pages};
+use crate::os::mapping::{MAX_MAPPINGS, Mapping};
 use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::io;
@@ -91,10 +91,6 @@ fn blocks_of(span: Span) -> impl Iterator<Item = u64> {
     (span.address()..span.address() + span.len() as u64).step_by(SPARSE_BLOCK as usize)
 }
 
-fn pages_of(span: Span) -> Pages {
-    Pages { address: span.address() as usize, length: span.len() }
-}
-
 struct Binding {
     backer: Weak<Backer>,
     /// The block's address in its allocation.
@@ -148,13 +144,13 @@ impl Bindings {
         let is_lent = self.seams > *MAX_MAPPINGS / 4 * 3 && !uses.is_exposed && blocks_of(source).all(is_unbound);
         if is_lent {
             // SAFETY: the pages are the range's.
-            unsafe { pages_of(target).replace_with_zeros()? };
+            unsafe { target.pages().replace_with_zeros()? };
         } else {
             if let Storage::Piece(piece) = &backer.storage {
                 piece.make_shared()?;
             }
             // SAFETY: the pages are the range's, and an allocation lies in one mapping.
-            unsafe { pages_of(target).replace_with_alias(source.address() as usize)? };
+            unsafe { target.pages().replace_with_alias(source.address() as usize)? };
         }
         for (target, source) in blocks_of(target).zip(blocks_of(source)) {
             let binding = |is_lent| Some(Binding { backer: Arc::downgrade(backer), source, is_lent });
@@ -164,7 +160,7 @@ impl Bindings {
                 uses.lent_blocks -= 1;
                 self.replace(borrower, binding(false));
                 // SAFETY: the borrower is a block of a live range.
-                unsafe { pages_of(block_at(borrower)).replace_with_alias(source as usize)? };
+                unsafe { block_at(borrower).pages().replace_with_alias(source as usize)? };
             }
             if is_lent && block.may_have_data {
                 block_at(target).copy_onto_zeros(block_at(source));
@@ -214,7 +210,7 @@ impl SparseRange {
                     let length = target.len().min(span.len()) as u64;
                     bindings.bind(target.slice(0, length), backer, span.slice(0, length))?
                 }
-                None => pages_of(target).replace_with_zeros()?,
+                None => target.pages().replace_with_zeros()?,
             }
         }
         if let Some(bound) = RANGES.write().get_mut(&self.span.address()) {
