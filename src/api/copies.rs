@@ -7,7 +7,7 @@ use super::resources::{buffer_from, buffer_range};
 use crate::object::region::{self, Place, Rows};
 use crate::resource::{Image, Span};
 use crate::transfer;
-use crate::transfer::Transfer;
+use crate::transfer::{ImageTransfer, Transfer};
 
 pub unsafe fn cmd_clear_color_image(
     buffer: vk::CommandBuffer,
@@ -215,8 +215,8 @@ pub unsafe fn cmd_blit_image2(buffer: vk::CommandBuffer, info: &vk::BlitImageInf
     }
 }
 
-unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = Transfer>) -> Result {
-    transfers.for_each(|operation| transfer::run(&monitor(device).engine, &operation));
+unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = ImageTransfer>) -> Result {
+    transfers.for_each(|operation| transfer::run_on_images(&monitor(device).engine, &operation));
     Ok(())
 }
 

@@ -61,7 +61,7 @@ pub unsafe fn allocate_memory(
             Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
             None if is_exported => DeviceMemory::opaque(size)?,
             None if info.memory_type_index == SPARSE_MEMORY_TYPE => DeviceMemory::remappable(size)?,
-            None => DeviceMemory::new(size)?,
+            None => DeviceMemory::private(size)?,
         };
     create(allocator, out, memory)
 }

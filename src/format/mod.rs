@@ -224,6 +224,7 @@ impl Format {
     }
 
     /// A plane's format, and the shifts that give its size.
+    #[inline]
     pub fn plane(&'static self, plane: usize) -> (FormatRef, [u32; 2]) {
         match (self.kind, plane) {
             (Kind::DepthStencil { depth: Some(depth), .. }, 0) => (Format::of(depth), [0; 2]),

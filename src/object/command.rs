@@ -51,7 +51,7 @@ pub enum Command {
         count: [u32; 3],
     },
     DispatchIndirect(Span),
-    Transfer(Box<Transfer>),
+    Transfer(Transfer),
     /// The arguments of one copy: to this image, or else to memory.
     CopyIndirect(Span, Option<Arc<Image>>),
     Barrier,
@@ -190,8 +190,8 @@ impl CommandBuffer {
         self.extend(changes.into_iter().map(Command::Change));
     }
 
-    pub fn transfer(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
-        self.extend(transfers.into_iter().map(|transfer| Command::Transfer(Box::new(transfer))));
+    pub fn transfer(&mut self, transfers: impl IntoIterator<Item: Into<Transfer>>) {
+        self.extend(transfers.into_iter().map(|transfer| Command::Transfer(transfer.into())));
     }
 
     /// Bytes that live as long as the recording. If there is no memory, the span is empty and `end` fails.

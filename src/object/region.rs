@@ -1,8 +1,8 @@
 //! Lowers the regions of transfer commands to operations on surfaces.
 
-use crate::resource::{Image, Span, Surface};
+use crate::resource::{Image, Span, Surface, Tiling};
 use crate::routine::pack_texel;
-use crate::transfer::Transfer;
+use crate::transfer::ImageTransfer;
 use ash::vk;
 
 /// A corner of a region of an image.
@@ -32,6 +32,16 @@ impl Place<'_> {
             [size.width.div_ceil(width), size.height.div_ceil(height), count],
         )
     }
+
+    /// If a part that starts here has whole rows: the same with the padding after them, which spares a step for each.
+    fn with_padding(self, part: Surface) -> Option<Surface> {
+        let (info, bytes) = (&self.0.info, u64::from(part.format.bytes));
+        let is_padded = part.tiling == Tiling::Rows && !info.linear && part.row_pitch != part.row_bytes();
+        let is_whole = || info.format.block == [1, 1] && part.extent[0] == info.level_extent(self.1.mip_level)[0];
+        let [_, height, slices] = part.extent;
+        (is_padded && is_whole() && part.row_pitch.is_multiple_of(bytes))
+            .then(|| Surface { extent: [(part.row_pitch / bytes) as u32, height, slices], ..part })
+    }
 }
 
 const REST: vk::Extent3D = vk::Extent3D { width: u32::MAX, height: u32::MAX, depth: u32::MAX };
@@ -50,25 +60,28 @@ impl Rows {
     }
 }
 
-pub fn upload(rows: Rows, place: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+pub fn upload(rows: Rows, place: Place, size: vk::Extent3D) -> impl Iterator<Item = ImageTransfer> {
     place.planes().map(move |plane| {
         let target = place.surface(plane, size);
-        Transfer::Copy { source: rows.like(target, size), target }
+        ImageTransfer::Copy { source: rows.like(target, size), target }
     })
 }
 
-pub fn download(place: Place, rows: Rows, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+pub fn download(place: Place, rows: Rows, size: vk::Extent3D) -> impl Iterator<Item = ImageTransfer> {
     place.planes().map(move |plane| {
         let source = place.surface(plane, size);
-        Transfer::Copy { source, target: rows.like(source, size) }
+        ImageTransfer::Copy { source, target: rows.like(source, size) }
     })
 }
 
-pub fn copy(from: Place, to: Place, size: vk::Extent3D) -> impl Iterator<Item = Transfer> {
+pub fn copy(from: Place, to: Place, size: vk::Extent3D) -> impl Iterator<Item = ImageTransfer> {
     from.planes().zip(to.planes()).map(move |(source_plane, target_plane)| {
         let source = from.surface(source_plane, size);
         let target = to.surface(target_plane, REST).part([0; 3], source.extent);
-        Transfer::Copy { source, target }
+        match (from.with_padding(source), to.with_padding(target)) {
+            (Some(source), Some(target)) if source.extent == target.extent => ImageTransfer::Copy { source, target },
+            _ => ImageTransfer::Copy { source, target },
+        }
     })
 }
 
@@ -78,11 +91,11 @@ pub fn resolve(
     to: Place,
     size: vk::Extent3D,
     modes: Option<[vk::ResolveModeFlags; 2]>,
-) -> impl Iterator<Item = Transfer> {
+) -> impl Iterator<Item = ImageTransfer> {
     from.planes().zip(to.planes()).map(move |(source_plane, target_plane)| {
         let (source, target) = (from.surface(source_plane, size), to.surface(target_plane, size));
 
-        Transfer::Resolve {
+        ImageTransfer::Resolve {
             source,
             target,
             mode: modes.map_or(source.format.usual_resolve(), |modes| modes[usize::from(source.format.has_stencil())]),
@@ -95,7 +108,7 @@ pub fn blit<'a>(
     target: &'a Image,
     region: &vk::ImageBlit2,
     linear: bool,
-) -> impl Iterator<Item = Transfer> + use<'a> {
+) -> impl Iterator<Item = ImageTransfer> + use<'a> {
     let side = |image: &Image, layers, offsets: [vk::Offset3D; 2], plane: usize| {
         let surface = Place(image, layers, vk::Offset3D::default()).surface(plane, REST);
         let mut corners = offsets.map(|offset| [offset.x, offset.y, offset.z]);
@@ -111,9 +124,9 @@ pub fn blit<'a>(
             (side(source, src_subresource, src_offsets, plane), side(target, dst_subresource, dst_offsets, plane));
         match (forward_box(source), forward_box(target)) {
             (Some(source), Some(target)) if (source.format, source.extent) == (target.format, target.extent) => {
-                Transfer::Copy { source, target }
+                ImageTransfer::Copy { source, target }
             }
-            _ => Transfer::Blit { source, source_size: [width, height], target, linear },
+            _ => ImageTransfer::Blit { source, source_size: [width, height], target, linear },
         }
     })
 }
@@ -136,12 +149,13 @@ fn levels(image: &Image, range: vk::ImageSubresourceRange) -> impl Iterator<Item
 }
 
 /// `value` has the words of a `VkClearValue`.
-pub fn clear(image: &Image, range: vk::ImageSubresourceRange, value: [u32; 4]) -> impl Iterator<Item = Transfer> {
+pub fn clear(image: &Image, range: vk::ImageSubresourceRange, value: [u32; 4]) -> impl Iterator<Item = ImageTransfer> {
     levels(image, range).flat_map(move |place| {
         place.planes().map(move |plane| {
             let target = place.surface(plane, REST);
+            let target = place.with_padding(target).unwrap_or(target);
             let value = if target.format.has_stencil() { stencil_of(value) } else { value };
-            Transfer::Fill { target, texel: pack_texel(target.format, value) }
+            ImageTransfer::Fill { target, texel: pack_texel(target.format, value) }
         })
     })
 }

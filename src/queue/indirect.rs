@@ -29,5 +29,6 @@ pub fn copy(arguments: Span, image: Option<&Image>) -> Vec<Transfer> {
     let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count };
     let rows = Rows(memory(0, isize::MAX as u64), row_length, image_height);
     region::upload(rows, Place(image, layers, vk::Offset3D { x, y, z }), vk::Extent3D { width, height, depth })
+        .map(Transfer::from)
         .collect()
 }

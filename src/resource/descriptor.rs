@@ -86,13 +86,25 @@ pub struct Levels {
 
 impl Levels {
     /// Describes a surface of `size` texels that starts `offset` bytes into its plane.
+    #[inline]
     pub fn set(&mut self, number: usize, surface: &super::Surface, [width, height]: [u32; 2], offset: u64) {
-        let wide = [offset, surface.slice_pitch, surface.sample_pitch];
-        let [offset, slice_pitch, sample_pitch] = wide.map(|bytes| bytes as u32);
-        let (row_pitch, depth, first_slice) = (surface.row_pitch as u32, surface.extent[2], surface.origin[2]);
-        self.levels[number] = Level { offset, row_pitch, width, height, depth, slice_pitch, sample_pitch, first_slice };
-        let [offset, slice_pitch, sample_pitch] = wide.map(|bytes| (bytes >> 32) as u32);
-        self.high[number] = LevelHigh { offset, slice_pitch, sample_pitch, unused: 0 };
+        self.levels[number] = Level {
+            offset: offset as u32,
+            row_pitch: surface.row_pitch as u32,
+            width,
+            height,
+            depth: surface.extent[2],
+            slice_pitch: surface.slice_pitch as u32,
+            sample_pitch: surface.sample_pitch as u32,
+            first_slice: surface.origin[2],
+        };
+        let high = |bytes: u64| (bytes >> 32) as u32;
+        self.high[number] = LevelHigh {
+            offset: high(offset),
+            slice_pitch: high(surface.slice_pitch),
+            sample_pitch: high(surface.sample_pitch),
+            unused: 0,
+        };
     }
 }
 

@@ -24,7 +24,8 @@ pub struct ImageInfo {
 
 impl ImageInfo {
     pub fn level_extent(&self, level: u32) -> [u32; 3] {
-        self.extent.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
+        let reduce = |size: u32| size.checked_shr(level).unwrap_or(0).max(1);
+        [reduce(self.extent[0]), reduce(self.extent[1]), reduce(self.extent[2])]
     }
 
     pub fn is_sparse(&self) -> bool {
@@ -41,21 +42,24 @@ impl ImageInfo {
     }
 
     /// A level's shape, without memory.
+    #[inline(always)]
     pub fn shape(&self, plane: usize, level: u32) -> Surface {
-        let ((format, shifts), texels) = (self.format.plane(plane), self.level_extent(level));
-        let in_elements = |axis: usize| match format.block[axis] << shifts[axis] {
-            1 => texels[axis],
-            size => texels[axis].div_ceil(size),
-        };
-        let (width, height) = (in_elements(0), in_elements(1));
+        let (format, shifts) = self.format.plane(plane);
+        let texels = self.level_extent(level);
+        let in_elements = |texels: u32, size: u32| if size == 1 { texels } else { texels.div_ceil(size) };
+        let width = in_elements(texels[0], format.block[0] << shifts[0]);
+        let height = in_elements(texels[1], format.block[1] << shifts[1]);
         let mut row_pitch = (u64::from(width) * u64::from(format.bytes)).next_multiple_of(4);
         // Rows a multiple of 1 KiB apart would compete for a few sets of the cache.
         if !self.linear && !format.is_compressed() && row_pitch % 1024 == 0 && height > 8 {
             row_pitch += 64;
         }
         let extent = [width, height, texels[2] * self.layers];
-        Surface::in_tiles(format, extent, self.samples, self.tiling())
-            .unwrap_or_else(|| Surface::in_rows(format, extent, self.samples, row_pitch, height.into()))
+        let rows = Surface::in_rows(format, extent, self.samples, row_pitch, height.into());
+        match self.tiling() {
+            Tiling::Rows => rows,
+            tiling => Surface::in_tiles(format, extent, self.samples, tiling).unwrap_or(rows),
+        }
     }
 
     /// Where each level of a plane starts, and where the last ends.
@@ -131,6 +135,7 @@ impl Image {
     }
 
     /// It has no texels unless enough memory is bound.
+    #[inline]
     pub fn surface(&self, plane: usize, level: u32) -> Surface {
         let shape = self.info.shape(plane, level);
         let memory = self.planes[plane].get().copied().unwrap_or_default();

@@ -92,8 +92,13 @@ pub struct DeviceMemory {
 }
 
 impl DeviceMemory {
-    /// Memory that starts as zeros.
+    /// Zeros for the driver's own use. Small ones come and go often, which the allocator does without the system.
     pub fn new(size: u64) -> Result<DeviceMemory, vk::Result> {
+        if size < 2 * MAPPED_FROM { DeviceMemory::on_heap(size) } else { DeviceMemory::private(size) }
+    }
+
+    /// Memory that can have huge pages.
+    pub fn private(size: u64) -> Result<DeviceMemory, vk::Result> {
         DeviceMemory::with_backing(size, Backing::Private)
     }
 
@@ -180,10 +185,16 @@ impl DeviceMemory {
     }
 
     fn with_backing(size: u64, backing: Backing) -> Result<DeviceMemory, vk::Result> {
+        if size < MAPPED_FROM && backing != Backing::File {
+            return DeviceMemory::on_heap(size);
+        }
         DeviceMemory::counted(size, || {
-            if size >= MAPPED_FROM || backing == Backing::File {
-                return Ok(DeviceMemory::of(Storage::Piece(Piece::new(backing, size as usize)?), size, None));
-            }
+            Ok(DeviceMemory::of(Storage::Piece(Piece::new(backing, size as usize)?), size, None))
+        })
+    }
+
+    fn on_heap(size: u64) -> Result<DeviceMemory, vk::Result> {
+        DeviceMemory::counted(size, || {
             let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT).expect("the size is small");
             // SAFETY: the size is not zero.
             let start = unsafe { std::alloc::alloc_zeroed(layout) };

@@ -49,6 +49,7 @@ pub struct Surface {
 }
 
 impl Surface {
+    #[inline]
     pub fn in_rows(format: FormatRef, extent: [u32; 3], samples: u32, row_pitch: u64, rows: u64) -> Surface {
         let (sample_pitch, span, tiling) = (row_pitch * rows, Span::default(), Tiling::Rows);
         let slice_pitch = sample_pitch * u64::from(samples);
@@ -68,6 +69,7 @@ impl Surface {
     }
 
     /// Of a texel in plain rows, or of the tile that holds it.
+    #[inline]
     pub fn offset(&self, at: [u32; 3], sample: u32) -> u64 {
         let ([x, y, slice], step) = match self.shifts() {
             Some(shifts) => (std::array::from_fn(|axis| (self.origin[axis] + at[axis]) >> shifts[axis]), SPARSE_BLOCK),
@@ -113,6 +115,7 @@ impl Surface {
     }
 
     /// The part of a box that lies inside.
+    #[inline]
     pub fn part(self, start: [u32; 3], extent: [u32; 3]) -> Surface {
         let extent = std::array::from_fn(|axis| extent[axis].min(self.extent[axis].saturating_sub(start[axis])));
         let start = std::array::from_fn(|axis| start[axis].min(self.extent[axis]));
@@ -152,6 +155,7 @@ impl Surface {
         })
     }
 
+    #[inline]
     pub fn bytes(&self) -> u64 {
         let slices = self.shifts().map_or(self.extent[2], |shifts| self.extent[2].div_ceil(1 << shifts[2]));
         self.slice_pitch * u64::from(slices)

@@ -121,6 +121,7 @@ fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (Imag
     (ImageDescriptor { address, count, params, min_lod, ..Default::default() }, levels)
 }
 
+#[inline]
 fn surface(image: &Image, view: &ViewInfo, plane: usize, level: u32) -> Surface {
     let whole = image.surface(plane, view.range.base_mip_level + level);
     let has_all_layers = view.range.base_array_layer == 0 && view.range.layer_count >= whole.extent[2];

@@ -1,22 +1,21 @@
 //! Copies and fills, for the queue and for the host alike.
 
 use crate::render::Engine;
-use crate::resource::{Span, Surface, huge_pages};
+use crate::resource::{Span, Surface, Tiling, huge_pages};
 use ash::vk;
 use std::ops::Range;
 
 /// Less work than this is not worth waking another thread for.
 const JOB_BYTES: u64 = 512 << 10;
 
+/// Those on buffers are many and small, so they are recorded without an allocation.
 pub enum Transfer {
-    CopyBytes {
-        source: Span,
-        target: Span,
-    },
-    FillBytes {
-        target: Span,
-        word: u32,
-    },
+    CopyBytes { source: Span, target: Span },
+    FillBytes { target: Span, word: u32 },
+    Texels(Box<ImageTransfer>),
+}
+
+pub enum ImageTransfer {
     Copy {
         source: Surface,
         target: Surface,
@@ -39,20 +38,37 @@ pub enum Transfer {
     },
 }
 
+impl From<ImageTransfer> for Transfer {
+    fn from(transfer: ImageTransfer) -> Transfer {
+        Transfer::Texels(Box::new(transfer))
+    }
+}
+
 pub fn run(engine: &Engine, transfer: &Transfer) {
     match *transfer {
         Transfer::CopyBytes { source, target } => copy_bytes(engine, source, target),
         Transfer::FillBytes { target, word } => fill_bytes(engine, target, &word.to_ne_bytes()),
-        Transfer::Copy { source, target } => source.for_each_piece(|start, source| {
+        Transfer::Texels(ref transfer) => run_on_images(engine, transfer),
+    }
+}
+
+pub fn run_on_images(engine: &Engine, transfer: &ImageTransfer) {
+    match *transfer {
+        ImageTransfer::Copy { ref source, ref target }
+            if (source.tiling, target.tiling, source.extent) == (Tiling::Rows, Tiling::Rows, target.extent) =>
+        {
+            copy(engine, source, target)
+        }
+        ImageTransfer::Copy { source, target } => source.for_each_piece(|start, source| {
             target
                 .part(start, source.extent)
-                .for_each_piece(|start, target| copy(engine, source.part(start, target.extent), target))
+                .for_each_piece(|start, target| copy(engine, &source.part(start, target.extent), &target))
         }),
-        Transfer::Fill { target, texel } => {
-            target.for_each_piece(|_, target| fill(engine, target, &texel[..target.format.bytes as usize]))
+        ImageTransfer::Fill { target, texel } => {
+            target.for_each_piece(|_, target| fill(engine, &target, &texel[..target.format.bytes as usize]))
         }
-        Transfer::Blit { source, source_size, target, linear } => engine.blit(source, source_size, target, linear),
-        Transfer::Resolve { source, target, mode } => {
+        ImageTransfer::Blit { source, source_size, target, linear } => engine.blit(source, source_size, target, linear),
+        ImageTransfer::Resolve { source, target, mode } => {
             target.expect_use();
             engine.resolve(source, target, mode)
         }
@@ -73,10 +89,10 @@ fn fill_bytes(engine: &Engine, target: Span, pattern: &[u8]) {
     });
 }
 
-/// Both are in plain rows.
-fn copy(engine: &Engine, source: Surface, target: Surface) {
+/// Both are in plain rows, and have one extent.
+fn copy(engine: &Engine, source: &Surface, target: &Surface) {
     if let (Some(source_bytes), Some(target_bytes)) = (source.without_gaps(), target.without_gaps())
-        && (source.extent, source.row_bytes()) == (target.extent, target.row_bytes())
+        && source.row_bytes() == target.row_bytes()
     {
         return copy_bytes(engine, source_bytes, target_bytes);
     }
@@ -91,7 +107,7 @@ fn copy(engine: &Engine, source: Surface, target: Surface) {
     });
 }
 
-fn fill(engine: &Engine, target: Surface, texel: &[u8]) {
+fn fill(engine: &Engine, target: &Surface, texel: &[u8]) {
     if let Some(bytes) = target.without_gaps() {
         return fill_bytes(engine, bytes, texel);
     }
@@ -115,7 +131,7 @@ fn split(engine: &Engine, count: u64, step: u64, job: impl Fn(Range<u64>) + Sync
 }
 
 /// Calls `job` for runs of rows that are `row_pitch` apart, with the start and sample of the first, and their number.
-fn for_rows(engine: &Engine, surface: Surface, job: impl Fn([u32; 3], u32, u64) + Sync) {
+fn for_rows(engine: &Engine, surface: &Surface, job: impl Fn([u32; 3], u32, u64) + Sync) {
     let ([_, height, slices], samples) = (surface.extent.map(u64::from), u64::from(surface.samples));
     split(engine, height * samples * slices, JOB_BYTES.div_ceil(surface.row_bytes().max(1)), |mut rows| {
         while !rows.is_empty() {

@@ -55,6 +55,15 @@ fn write_region<T: bytemuck::Pod>(gpu: &Gpu, image: &Image, region: vk::BufferIm
 }
 
 #[test]
+fn the_limits_on_size_are_the_heap_s() {
+    let gpu = Gpu::new();
+    let heap = vulkan!(gpu.instance.get_physical_device_memory_properties(gpu.physical)).memory_heaps[0].size;
+    assert!(gpu.properties_of::<vk::PhysicalDeviceVulkan11Properties>().max_memory_allocation_size >= heap);
+    assert!(gpu.properties_of::<vk::PhysicalDeviceVulkan13Properties>().max_buffer_size >= heap);
+    assert_eq!(gpu.properties.limits.max_storage_buffer_range, u32::MAX);
+}
+
+#[test]
 fn a_buffer_needs_a_multiple_of_its_alignment() {
     let gpu = Gpu::new();
     for size in [1, 90 * 70, 65_537] {

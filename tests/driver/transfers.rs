@@ -162,3 +162,28 @@ fn indirect_copies_read_their_regions_when_they_run() {
     assert_eq!(target.read(), [4, 0, 1, 2]);
     assert_eq!(gpu.read::<u32>(&image).texels, [9, 9, 9, 1, 9, 3]);
 }
+
+#[test]
+fn copies_and_clears_of_padded_rows_change_only_their_own_texels() {
+    // Rows of 1 KiB are stored with a gap after each.
+    let (gpu, info) = (Gpu::new(), image_2d(vk::Format::R32_UINT, 256, 16).array_layers(2));
+    let source = gpu.texture(info, &(1..=256 * 32).collect::<Vec<u32>>());
+    let target = gpu.texture(info, &[0u32; 256 * 32]);
+    let first_layer = target.level(0).layer_count(1);
+    let rows = |x, y, width| {
+        let corner = vk::Offset3D { x, y, z: 0 };
+        let region = vk::ImageCopy::default().src_subresource(first_layer).dst_subresource(first_layer);
+        region.src_offset(corner).dst_offset(corner).extent(vk::Extent3D { width, height: 3, depth: 1 })
+    };
+    gpu.run(|commands| {
+        let (regions, seven) = ([rows(0, 13, 256), rows(16, 2, 240)], vk::ClearColorValue { uint32: [7; 4] });
+        let second_layer = target.whole().base_array_layer(1).layer_count(1);
+        vulkan!(gpu.cmd_clear_color_image(commands.handle, target.handle, GENERAL, &seven, &[second_layer]));
+        vulkan!(gpu.cmd_copy_image(commands.handle, source.handle, GENERAL, target.handle, GENERAL, &regions));
+    });
+    gpu.read(&target).expect(|x, y| match (x, y) {
+        (_, 16..) => 7,
+        (_, 13..16) | (16.., 2..5) => 256 * y + x + 1,
+        _ => 0,
+    });
+}
