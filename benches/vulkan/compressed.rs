@@ -1,7 +1,7 @@
 //! Sampling block-compressed textures whose blocks all differ.
 
 use crate::harness::*;
-use crate::workloads::{SIDE, time_draw};
+use crate::workloads::{SIDE, UNSUPPORTED, time_draw};
 use std::time::Duration;
 
 pub fn bc1(gpu: &Gpu) -> Duration {
@@ -29,7 +29,9 @@ pub fn astc(gpu: &Gpu) -> Duration {
 /// Four rotated trilinear samples for each pixel of a megapixel, from random blocks that `shape` makes legal.
 fn sample(gpu: &Gpu, format: vk::Format, [block_side, block_words]: [u32; 2], shape: fn(&mut [u32])) -> Duration {
     let properties = vulkan!(gpu.instance.get_physical_device_format_properties(gpu.physical, format));
-    assert!(!properties.optimal_tiling_features.is_empty(), "the driver lacks {format:?}");
+    if properties.optimal_tiling_features.is_empty() {
+        return UNSUPPORTED;
+    }
     let (mut random, levels) = (Random(4), SIDE.ilog2() + 1);
     let texture = gpu.image(image_2d(format, SIDE, SIDE).mip_levels(levels));
     for level in 0..levels {

@@ -12,7 +12,7 @@ mod workloads;
 use harness::{Gpu, MANIFEST};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use workloads::WORKLOADS;
+use workloads::{UNSUPPORTED, WORKLOADS};
 
 /// Runs one workload in a process of its own, and gives its milliseconds unless it failed.
 fn measure(workload: &str, manifest: &PathBuf) -> Option<f64> {
@@ -33,19 +33,31 @@ fn compare(workloads: &[&str], drivers: &[String]) -> bool {
         "ms (× the first)",
         manifests.iter().map(|path| path.file_stem().unwrap_or_default().display().to_string()).collect(),
     );
-    let mut log_ratios = vec![0.0; manifests.len()];
+    let (mut log_ratios, mut compared, mut all_right) = (vec![0.0; manifests.len()], 0, true);
+    let unsupported = UNSUPPORTED.as_secs_f64();
     for workload in workloads {
         let times: Vec<_> = manifests.iter().map(|manifest| measure(workload, manifest).unwrap_or(f64::NAN)).collect();
-        let cell =
-            |time: &f64| if time.is_nan() { "FAILED".into() } else { format!("{time:.2} ({:.2})", time / times[0]) };
+        let cell = |&time: &f64| match time {
+            _ if time.is_nan() => "FAILED".into(),
+            _ if time == unsupported => "unsupported".into(),
+            _ if times[0] == unsupported => format!("{time:.2}"),
+            _ => format!("{time:.2} ({:.2})", time / times[0]),
+        };
         row(workload, times.iter().map(cell).collect());
-        log_ratios.iter_mut().zip(&times).for_each(|(sum, time)| *sum += (time / times[0]).ln());
+        all_right &= !times.iter().any(|time| time.is_nan());
+        // The mean is of the workloads that every driver has.
+        if !times.contains(&unsupported) {
+            log_ratios.iter_mut().zip(&times).for_each(|(sum, time)| *sum += (time / times[0]).ln());
+            compared += 1;
+        }
     }
-    row(
-        "geometric mean",
-        log_ratios.iter().map(|sum| format!("({:.2})", (sum / workloads.len() as f64).exp())).collect(),
-    );
-    log_ratios.iter().all(|sum| !sum.is_nan())
+    if compared > 0 {
+        row(
+            "geometric mean",
+            log_ratios.iter().map(|sum| format!("({:.2})", (sum / f64::from(compared)).exp())).collect(),
+        );
+    }
+    all_right
 }
 
 fn main() -> ExitCode {

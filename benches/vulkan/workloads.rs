@@ -26,6 +26,8 @@ pub const WORKLOADS: [(&str, Workload); 17] = [
     ("doubles", desktop::doubles),
 ];
 
+/// What a workload gives if the driver lacks the format that it needs.
+pub const UNSUPPORTED: Duration = Duration::ZERO;
 pub const SIDE: u32 = 1024;
 
 fn median(mut times: Vec<Duration>) -> Duration {
