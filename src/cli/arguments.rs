@@ -1,7 +1,7 @@
 //! The subcommands and their help. Each one's options sit beside its code.
 
 use crate::settings::tidied;
-use crate::{cache, demo, doctor, info, install, run, shell};
+use crate::{cache, compare, demo, doctor, info, install, run, shell};
 use clap::builder::EnumValueParser;
 use clap_complete::Shell;
 
@@ -11,7 +11,8 @@ use clap_complete::Shell;
 #[command(after_help = "Examples:
   vkiln demo --out kiln.png            Render a picture
   vkiln run -- vulkaninfo --summary    Run a program on vkiln alone
-  eval \"$(vkiln env)\"                  The same for the rest of this shell
+  vkiln run --opengl -- glmark2        The same for an OpenGL program
+  eval \"$(vkiln env)\"                  Select vkiln for the rest of this shell
   vkiln doctor                         Find out why a program does not see vkiln
 
 Exit status: 0 on success, 1 on failure, 2 for a wrong command line. `run` passes on the program's.")]
@@ -24,15 +25,23 @@ pub struct Arguments {
 pub enum Command {
     /// Run a program with vkiln as its only Vulkan driver
     #[command(after_help = "Examples:
-  vkiln run -- cargo test
+  vkiln run --require-use -- cargo test
+  xvfb-run vkiln run --opengl -- glmark2
   vkiln run --timeout 60 --stats stats.json -- ./my-app --headless
   vkiln run --capture frames --capture-frames 10-12 -- vkcube --c 12
   vkiln run --report run.html --trace run.json -- ./my-app
-  vkiln run --subgroup-size 32 -- ./compute-tests
+  vkiln run --subgroup-size 64 -- ./compute-tests
 
-Exit status: the program's, or 127 if it is not found and 126 if it cannot be run. With --check, 1 if the
-program succeeds but the sanitizer finds something.")]
+Exit status: the program's, or 127 if it is not found and 126 if it cannot be run. If the program
+succeeds, it is 1 when --check finds something, or --require-use finds that no process made a device on vkiln.")]
     Run(run::Options),
+    /// Compare two pictures, or two folders of them, and write a page of their differences
+    #[command(after_help = "Examples:
+  vkiln compare golden actual
+  vkiln compare --tolerance 2 --allow-pixels 0.1% --out review.html old.png new.png
+
+Exit status: 1 if a pair differs by more than is allowed, or cannot be compared.")]
+    Compare(compare::Options),
     /// Render a lit, textured scene to a PNG file
     #[command(after_help = "Example:\n  vkiln demo --size 1920x1080 --out kiln.png")]
     Demo(demo::Options),

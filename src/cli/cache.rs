@@ -12,7 +12,9 @@ use std::time::{Duration, SystemTime};
 
 const MIB: u64 = 1 << 20;
 /// A temporary file of this age has no writer any more.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
+/// The driver's note of the cache's size, which it makes again when it is missing.
+const LEDGER: &str = "vkiln-ledger";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -104,6 +106,7 @@ impl Cache {
         for entry in self.routines.drain(..).chain(self.temporaries.drain(..)) {
             files::remove(&entry.path)?;
         }
+        files::remove(&self.directory.join(LEDGER))?;
         Ok(count)
     }
 

@@ -6,6 +6,7 @@ use ash::vk;
 use std::path::Path;
 
 const LOADER: &str = "libvulkan.so.1";
+pub const LOADER_PACKAGES: &str = "libvulkan1 (Debian, Ubuntu), vulkan-loader (Fedora) or vulkan-icd-loader (Arch)";
 const LOADER_INTERFACE_VERSION: u32 = 5;
 
 pub struct Connection {
@@ -21,6 +22,9 @@ pub struct Description {
     pub driver_name: String,
     pub driver_info: String,
     pub subgroup_size: u32,
+    pub vendor_id: u32,
+    pub device_id: u32,
+    pub driver_id: u32,
 }
 
 pub fn load_loader() -> Result<ash::Entry, ash::LoadingError> {
@@ -112,6 +116,9 @@ impl Connection {
             driver_name: text(driver.driver_name_as_c_str()?)?,
             driver_info: text(driver.driver_info_as_c_str()?)?,
             subgroup_size: subgroup.subgroup_size,
+            vendor_id: core.vendor_id,
+            device_id: core.device_id,
+            driver_id: driver.driver_id.as_raw() as u32,
         })
     }
 }

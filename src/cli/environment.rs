@@ -2,12 +2,20 @@
 
 use crate::places::variable;
 use crate::settings::Settings;
-use anyhow::Result;
+use crate::{opengl, spelling, table};
+use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::Path;
 
 /// Variables with which the loader would add other drivers or hide this one.
-const LOADER_OVERRIDES: [&str; 3] = ["VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"];
+const LOADER_OVERRIDES: [&str; 6] = [
+    "VK_ADD_DRIVER_FILES",
+    "VK_LOADER_DRIVERS_SELECT",
+    "VK_LOADER_DRIVERS_DISABLE",
+    "VK_LOADER_VENDOR_ID_FILTER",
+    "VK_LOADER_DEVICE_ID_FILTER",
+    "VK_LOADER_DRIVER_ID_FILTER",
+];
 
 /// What well-known clients want before they use a CPU device: the variable, its value and the reason.
 const CLIENT_SETTINGS: [(&str, &str, &str); 3] = [
@@ -19,6 +27,9 @@ const CLIENT_SETTINGS: [(&str, &str, &str); 3] = [
 #[derive(clap::Args)]
 #[group(id = "environment")]
 pub struct Options {
+    /// Send OpenGL programs to vkiln too, through Mesa's Zink
+    #[arg(long)]
+    pub opengl: bool,
     /// Leave out what wgpu, llama.cpp, Zink and mpv need before they accept a CPU device
     #[arg(long)]
     pub no_client_settings: bool,
@@ -26,6 +37,7 @@ pub struct Options {
     settings: Settings,
 }
 
+#[derive(Clone)]
 pub struct Change {
     pub name: &'static str,
     /// `None` unsets the variable.
@@ -39,10 +51,21 @@ impl Options {
         for (name, value) in self.settings.variables()? {
             changes.push(Change { name, value: Some(value), reason: "from the command line" });
         }
+        if self.opengl {
+            let flag = changes.iter().find(|change| change.name == table::DEVICE_TYPE.variable);
+            let device_type = flag.map_or(table::DEVICE_TYPE.checked().ok().flatten(), |flag| flag.value.clone());
+            let is_cpu = device_type.is_none_or(|kind| kind == "cpu");
+            ensure!(is_cpu, "--opengl needs --device-type cpu: without a GPU, Zink takes no other kind of device");
+            changes.extend(opengl::changes()?);
+        }
         for (name, value, reason) in CLIENT_SETTINGS {
-            if !self.no_client_settings && std::env::var_os(name).is_none() {
+            let is_set = std::env::var_os(name).is_some() || changes.iter().any(|change| change.name == name);
+            if !self.no_client_settings && !is_set {
                 changes.push(Change { name, value: Some(value.into()), reason });
             }
+        }
+        for stray in spelling::strays().iter().filter(|stray| stray.is_slip) {
+            eprintln!("vkiln: {}", stray.message());
         }
         Ok(changes)
     }

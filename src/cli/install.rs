@@ -1,7 +1,8 @@
 //! `vkiln install` and `uninstall`: a copy of the library, and a manifest where the loader looks.
 
 use crate::cache::Cache;
-use crate::{files, library, manifest, places, shell};
+use crate::record::outcome::quote;
+use crate::{files, library, manifest, places};
 use anyhow::{Context, Result};
 use std::fs;
 use std::io::Write;
@@ -62,7 +63,7 @@ pub fn install(options: &Options, out: &mut impl Write) -> Result<()> {
 
     writeln!(out, "Installed {}\nInstalled {}", layout.library.display(), layout.manifest.display())?;
     if !places::loader_directories().iter().any(|directory| Some(directory.as_path()) == layout.manifest.parent()) {
-        let data = shell::quote(&layout.data.to_string_lossy());
+        let data = quote(&layout.data.to_string_lossy());
         writeln!(out, "The loader does not look there yet. To make it:")?;
         writeln!(out, "  export XDG_DATA_DIRS={data}:\"${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}\"")?;
     }

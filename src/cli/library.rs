@@ -36,5 +36,6 @@ fn near_executable() -> Option<PathBuf> {
     }
     // A shared prefix may hold another version's library, which the embedded copy exposes.
     let belongs = |path: &PathBuf| embedded::library().map_or(path.is_file(), |bytes| files::holds(path, bytes));
-    [directory.join(FILE_NAME), directory.parent()?.join("lib").join(FILE_NAME)].into_iter().find(belongs)
+    let libraries = directory.parent()?.join("lib");
+    [directory, &libraries, &libraries.join("vkiln")].map(|place| place.join(FILE_NAME)).into_iter().find(belongs)
 }

@@ -2,21 +2,27 @@
 
 mod arguments;
 mod cache;
-mod check;
+mod compare;
 mod connection;
 mod demo;
 mod doctor;
 mod embedded;
 mod environment;
 mod files;
+mod gpu;
 mod info;
 mod install;
 mod library;
 mod manifest;
+mod opengl;
 mod places;
+#[path = "../record/shared/mod.rs"]
+#[allow(dead_code, reason = "most of a report is the library's to write")]
+mod record;
 mod run;
 mod settings;
 mod shell;
+mod spelling;
 #[allow(dead_code, reason = "most values are only checked here, and read by the library")]
 #[path = "../settings/table.rs"]
 mod table;
@@ -32,6 +38,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
     match command {
         Command::Run(options) => return run::run(&options),
         Command::Doctor(options) => return doctor::run(&options, out),
+        Command::Compare(options) => return compare::run(&options, out),
         Command::Demo(options) => demo::run(&options, out)?,
         Command::Manifest => out.write_all(&[manifest::for_this_build()?.as_os_str().as_bytes(), b"\n"].concat())?,
         Command::Env(options) => shell::print_environment(&options, out)?,

@@ -38,7 +38,8 @@ pub fn for_this_build() -> Result<PathBuf> {
 }
 
 fn shipped_with(library: &Path) -> Option<PathBuf> {
-    let path = library.parent()?.parent()?.join("share/vkiln").join(FILE_NAME);
+    let libraries = library.ancestors().find(|directory| directory.ends_with("lib"))?;
+    let path = libraries.with_file_name("share/vkiln").join(FILE_NAME);
     let named = library_of(&path).ok()?.canonicalize().ok()?;
     (named == library.canonicalize().ok()? && places::fits_in_path_list(&path)).then_some(path)
 }

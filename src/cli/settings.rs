@@ -45,7 +45,7 @@ fn flag(setting: &Setting) -> Arg {
     let flag = Arg::new(setting.variable).long(setting.flag).value_parser(setting.form);
     let flag = flag.help(format!("{} [{}]", setting.help, setting.variable)).help_heading("Driver settings");
     match setting.form {
-        Form::Flag => flag.num_args(0).default_missing_value("1"),
+        Form::Flag => flag.action(ArgAction::Set).num_args(0).default_missing_value("1"),
         Form::Switch => flag.value_name("SWITCH"),
         Form::Word(_) => flag.value_name("VALUE"),
         Form::Words(_) => flag.value_name("KINDS").action(ArgAction::Append),

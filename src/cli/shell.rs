@@ -1,6 +1,7 @@
 //! `vkiln env`: the environment, quoted for whatever will read it.
 
 use crate::environment::{self, Change};
+use crate::record::outcome::quote;
 use crate::settings::tidied;
 use anyhow::{Context, Result};
 use clap::builder::EnumValueParser;
@@ -44,11 +45,6 @@ pub fn print_environment(options: &Options, out: &mut impl Write) -> Result<()> 
 fn as_text(Change { name, value, .. }: &Change) -> Result<(&str, Option<&str>)> {
     let text = value.as_ref().map(|value| value.to_str().with_context(|| format!("{name}={value:?} is not UTF-8")));
     Ok((name, text.transpose()?))
-}
-
-/// One word for a POSIX shell.
-pub fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 fn assignment(syntax: Syntax, name: &str, value: Option<&str>) -> String {

@@ -1,9 +1,9 @@
 //! The passes of the demo's one frame.
 
-use super::gpu::Gpu;
 use super::pipelines::{Pipelines, Target};
 use super::resources::{Image, Resources};
 use super::scene::Scene;
+use crate::gpu::Gpu;
 use anyhow::Result;
 use ash::vk;
 use std::ops::Range;

@@ -1,13 +1,13 @@
 //! `vkiln demo`: glazed pots in front of a burning kiln, in core Vulkan 1.1 with no optional feature.
 
 mod frame;
-mod gpu;
 mod mesh;
 mod pipelines;
 mod resources;
 mod scene;
 
 use crate::connection::Connection;
+use crate::gpu::Gpu;
 use crate::manifest;
 use crate::settings::tidied;
 use anyhow::{Context, Result};
@@ -56,7 +56,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     };
     let device = connection.describe()?.name;
     let scene = scene::Scene::new(options.size.width as f32 / options.size.height as f32);
-    let pixels = frame::render(&gpu::Gpu::new(&connection)?, &scene, options.size).context("cannot render the demo")?;
+    let pixels = frame::render(&Gpu::new(&connection)?, &scene, options.size).context("cannot render the demo")?;
     let seconds = start.elapsed().as_secs_f64();
     write_png(&options.out, options.size, &pixels)
         .with_context(|| format!("cannot write {}", options.out.display()))?;

@@ -1,9 +1,9 @@
 //! The demo's render passes and pipelines, which all share one descriptor set (see `shaders/common.glsl`).
 
-use super::gpu::Gpu;
 use super::mesh::Vertex;
 use super::resources::{COLOR_FORMAT, Image, Resources, SAMPLES, SHADOW_FORMAT};
 use super::scene::LIGHTS;
+use crate::gpu::Gpu;
 use anyhow::Result;
 use ash::{Device, vk};
 

@@ -1,7 +1,7 @@
 //! The demo's buffers, images and samplers. Images stay in the general layout.
 
-use super::gpu::Gpu;
 use super::scene::{LIGHTS, Scene, TEXTURED_MATERIALS};
+use crate::gpu::{Buffer, Gpu};
 use anyhow::Result;
 use ash::{Device, vk};
 
@@ -12,36 +12,6 @@ const TEXTURE_SIZE: u32 = 512;
 const SHADOW_SIZE: u32 = 1024;
 /// The glow has the same width, as a share of the picture, at every size.
 const BLOOM_HEIGHT: u32 = 180;
-
-pub struct Buffer {
-    pub handle: vk::Buffer,
-    mapping: *mut u8,
-    length: usize,
-}
-
-impl Buffer {
-    fn new(gpu: &Gpu, usage: vk::BufferUsageFlags, contents: &[u8]) -> Result<Self> {
-        let (device, length) = (&gpu.device, contents.len());
-        let info = vk::BufferCreateInfo::default().size(length as u64).usage(usage);
-        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        // SAFETY: the new buffer gets memory that meets its requirements, so the mapping holds `length` bytes.
-        unsafe {
-            let handle = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer)?;
-            let memory = gpu.allocate(device.get_buffer_memory_requirements(handle), visible)?;
-            device.bind_buffer_memory(handle, memory, 0)?;
-            let mapping: *mut u8 = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
-            mapping.copy_from_nonoverlapping(contents.as_ptr(), length);
-            Ok(Self { handle, mapping, length })
-        }
-    }
-
-    /// # Safety
-    /// The buffer's device is alive and idle.
-    pub unsafe fn read(&self) -> Vec<u8> {
-        // SAFETY: the memory stays mapped while the device lives, and `new` initialized it.
-        unsafe { std::slice::from_raw_parts(self.mapping, self.length) }.to_vec()
-    }
-}
 
 pub struct Image {
     pub handle: vk::Image,

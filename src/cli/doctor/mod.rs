@@ -1,6 +1,8 @@
 //! `vkiln doctor`: follows the way from a program to the driver, and names what blocks it.
 
 mod discovery;
+mod probe;
+mod surroundings;
 
 use crate::connection::{self, Connection, version_text};
 use crate::library;
@@ -15,6 +17,9 @@ pub struct Options {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Only compile and run a routine
+    #[arg(long = probe::FLAG, hide = true)]
+    probe: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,19 +104,30 @@ fn examine() -> Vec<Finding> {
         match &loader {
             Ok(loader) => check_loader(connection::loader_version(loader), driver_version),
             Err(error) => {
-                let cure = "install libvulkan1 (Debian, Ubuntu), vulkan-loader (Fedora) or vulkan-icd-loader (Arch)";
+                let cure = format!("install {}", connection::LOADER_PACKAGES);
                 Finding::problem("no-loader", format!("there is no usable Vulkan loader: {error}"), cure)
             }
         },
     ];
     findings.extend(discovery::examine());
-    if let (Ok(device), Ok(loader), true) = (device, loader, healthy(&findings)) {
-        findings.push(check_enumeration(loader, &device.name));
+    if let Ok(device) = device {
+        findings.extend(surroundings::check_id_filters(&device));
+        if let (Ok(loader), true) = (loader, healthy(&findings)) {
+            findings.push(check_enumeration(loader, &device.name));
+        }
+        findings.push(probe::check());
     }
+    findings.extend(surroundings::check_settings());
+    findings.push(surroundings::check_cache());
+    findings.extend(surroundings::check_x11());
+    findings.extend(surroundings::check_wayland());
     findings
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
+    if options.probe {
+        return probe::run().map(|()| ExitCode::SUCCESS);
+    }
     let findings = examine();
     if options.json {
         let to_json = |it: &Finding| json!({"status": it.label(), "id": it.id, "message": it.message, "cure": it.cure});

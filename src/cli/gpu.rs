@@ -3,14 +3,14 @@
 use crate::connection::Connection;
 use anyhow::{Context, Result};
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::{Device, vk};
 use std::cell::RefCell;
 
-type Destructor = Box<dyn FnOnce(&ash::Device)>;
-type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
+type Destructor = Box<dyn FnOnce(&Device)>;
+type Destroy<T> = unsafe fn(&Device, T, Option<&vk::AllocationCallbacks>);
 
 pub struct Gpu<'a> {
-    pub device: ash::Device,
+    pub device: Device,
     instance: &'a ash::Instance,
     physical: vk::PhysicalDevice,
     family: u32,
@@ -53,7 +53,7 @@ impl<'a> Gpu<'a> {
         let index = (0..memory.memory_type_count).find(suits).context("the device has no suitable memory type")?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
         // SAFETY: the type exists, and the memory is new.
-        unsafe { self.own(self.device.allocate_memory(&info, None), ash::Device::free_memory) }
+        unsafe { self.own(self.device.allocate_memory(&info, None), Device::free_memory) }
     }
 
     /// Vulkan promises one of two precise depth formats.
@@ -71,7 +71,7 @@ impl<'a> Gpu<'a> {
         // SAFETY: the buffer goes from initial through recording to pending, and is waited for.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.family);
-            let pool = self.own(device.create_command_pool(&info, None), ash::Device::destroy_command_pool)?;
+            let pool = self.own(device.create_command_pool(&info, None), Device::destroy_command_pool)?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let buffers = device.allocate_command_buffers(&info)?;
             device.begin_command_buffer(buffers[0], &vk::CommandBufferBeginInfo::default())?;
@@ -89,5 +89,36 @@ impl Drop for Gpu<'_> {
         self.destructors.take().into_iter().rev().for_each(|destroy| destroy(&self.device));
         // SAFETY: `submit` leaves no work in flight, and every child object is gone.
         unsafe { self.device.destroy_device(None) };
+    }
+}
+
+/// A buffer that the host can read.
+pub struct Buffer {
+    pub handle: vk::Buffer,
+    mapping: *mut u8,
+    length: usize,
+}
+
+impl Buffer {
+    pub fn new(gpu: &Gpu, usage: vk::BufferUsageFlags, contents: &[u8]) -> Result<Self> {
+        let (device, length) = (&gpu.device, contents.len());
+        let info = vk::BufferCreateInfo::default().size(length as u64).usage(usage);
+        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        // SAFETY: the new buffer gets memory that meets its requirements, so the mapping holds `length` bytes.
+        unsafe {
+            let handle = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer)?;
+            let memory = gpu.allocate(device.get_buffer_memory_requirements(handle), visible)?;
+            device.bind_buffer_memory(handle, memory, 0)?;
+            let mapping: *mut u8 = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
+            mapping.copy_from_nonoverlapping(contents.as_ptr(), length);
+            Ok(Self { handle, mapping, length })
+        }
+    }
+
+    /// # Safety
+    /// The buffer's device is alive and idle.
+    pub unsafe fn read(&self) -> Vec<u8> {
+        // SAFETY: the memory stays mapped while the device lives, and `new` initialized it.
+        unsafe { std::slice::from_raw_parts(self.mapping, self.length) }.to_vec()
     }
 }

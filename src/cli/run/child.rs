@@ -1,0 +1,77 @@
+//! Waits for a program so that, to whoever sends signals or reads the status, the command is the program.
+
+use crate::record::outcome::Ending;
+use std::ffi::{c_int, c_void};
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+const FORWARDED: [c_int; 7] =
+    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+
+static CHILD: AtomicI32 = AtomicI32::new(0);
+/// A signal that came before the child's id was known.
+static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+extern "C" fn forward(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the kernel passes a valid `info` to a handler that has `SA_SIGINFO`.
+    let is_from_kernel = unsafe { (*info).si_code } == libc::SI_KERNEL;
+    // A terminal's keys signal the whole process group, so the program has this one already.
+    let is_from_keyboard = is_from_kernel && matches!(signal, libc::SIGINT | libc::SIGQUIT);
+    match CHILD.load(Relaxed) {
+        0 => EARLY_SIGNAL.store(signal, Relaxed),
+        child if !is_from_keyboard => send(child, signal),
+        _ => {}
+    }
+}
+
+fn send(process: libc::pid_t, signal: c_int) {
+    // SAFETY: sending a signal touches no memory.
+    unsafe { libc::kill(process, signal) };
+}
+
+/// A signal that is ignored, as under `nohup`, stays so, and the program inherits that.
+fn forward_signals() {
+    for signal in FORWARDED {
+        // SAFETY: all zeros are a valid `sigaction`, and the handler only uses atomics and sends a signal.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            if action.sa_sigaction != libc::SIG_IGN {
+                action.sa_sigaction = forward as extern "C" fn(_, _, _) as libc::sighandler_t;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+                libc::sigaction(signal, &action, std::ptr::null_mut());
+            }
+        }
+    }
+}
+
+pub fn run_to_end(command: &mut Command) -> io::Result<Ending> {
+    forward_signals();
+    // SAFETY: the closure makes one system call. It passes on SIGKILL, which no handler can.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        })
+    };
+    let mut child = command.spawn()?;
+    CHILD.store(child.id() as libc::pid_t, Relaxed);
+    if let signal @ 1.. = EARLY_SIGNAL.load(Relaxed) {
+        send(child.id() as libc::pid_t, signal);
+    }
+    let status = child.wait();
+    CHILD.store(0, Relaxed);
+    status.map(|status| status.signal().map_or(Ending::Status(status.code().unwrap_or(1)), Ending::Signal))
+}
+
+/// Ends this process as the program ended, but leaves no core file over the program's.
+pub fn die_of(signal: c_int) {
+    // SAFETY: these calls only change how this process ends.
+    unsafe {
+        libc::prctl(libc::PR_SET_DUMPABLE, 0);
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}

@@ -1,0 +1,161 @@
+//! `vkiln run`: becomes the program, or waits for it if something was asked for that the program could miss.
+
+mod child;
+mod findings;
+mod usage;
+
+use crate::connection::Connection;
+use crate::environment::{self, Change};
+use crate::record::ledger;
+use crate::record::outcome::Ending;
+use crate::{library, table};
+use anyhow::{Context, Result};
+use findings::Findings;
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use usage::Usage;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Say what is set, and why
+    #[arg(short, long)]
+    verbose: bool,
+    /// Fail unless a process of the program makes a device on vkiln
+    #[arg(long)]
+    require_use: bool,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    environment: environment::Options,
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let changes = options.environment.changes()?;
+    // SAFETY: the command has started no thread.
+    unsafe { environment::apply(&changes) };
+    if options.verbose {
+        changes.iter().for_each(explain);
+    }
+
+    let mut command = program(options)?;
+    let requests = requests(options);
+    if requests.is_empty() {
+        let error = command.exec();
+        return Ok(ExitCode::from(cannot_run(&command, &error).1));
+    }
+    let findings = Findings::collect_from(&mut command)?;
+    let verdict = watch(&mut command, options, &requests, findings.as_ref())?;
+    let is_checked = findings.is_some();
+    // A signal would not let the temporary file be removed.
+    drop(findings);
+    Ok(ExitCode::from(match verdict.ending {
+        // The program's own failure comes first.
+        Ending::Status(0) | Ending::Unknown => u8::from(verdict.has_failed),
+        Ending::Status(status) => status as u8,
+        Ending::Signal(signal) => {
+            if !is_checked {
+                child::die_of(signal);
+            }
+            128 + signal as u8
+        }
+    }))
+}
+
+fn explain(Change { name, value, reason }: &Change) {
+    match value {
+        Some(value) => eprintln!("vkiln: {name}={} ({reason})", value.display()),
+        None => eprintln!("vkiln: unset {name} ({reason})"),
+    }
+}
+
+fn program(options: &Options) -> Result<Command> {
+    let (program, arguments) = options.command.split_first().expect("the program is a required argument");
+    let mut command = Command::new(program);
+    if !options.environment.no_client_settings && Path::new(program).ends_with("mpv") {
+        // This comes first, so that the user's own choice of device wins.
+        let argument = format!("--vulkan-device={}", Connection::direct(&library::locate()?)?.describe()?.name);
+        if options.verbose {
+            eprintln!("vkiln: added {argument} (mpv skips CPU devices)");
+        }
+        command.arg(argument);
+    }
+    command.args(arguments);
+    Ok(command)
+}
+
+/// The flags, given as such or as variables, that come to nothing unless the program uses the driver.
+fn requests(options: &Options) -> Vec<String> {
+    let outputs = [table::REPORT, table::TRACE, table::CAPTURE, table::STATS];
+    let switches = [
+        ("require-use", options.require_use),
+        ("opengl", options.environment.opengl),
+        (table::CHECK.flag, table::CHECK.switch() == Some(true)),
+    ];
+    let all = switches.into_iter().chain(outputs.map(|setting| (setting.flag, setting.path().is_some())));
+    all.filter(|&(_, is_given)| is_given).map(|(flag, _)| format!("--{flag}")).collect()
+}
+
+/// Says so, and returns the message and a shell's status for it.
+fn cannot_run(command: &Command, error: &std::io::Error) -> (String, u8) {
+    let message = format!("cannot run {}: {error}", command.get_program().display());
+    eprintln!("vkiln: {message}");
+    (message, if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+}
+
+struct Verdict {
+    ending: Ending,
+    /// Whatever the program's own status.
+    has_failed: bool,
+}
+
+fn watch(
+    command: &mut Command,
+    options: &Options,
+    requests: &[String],
+    findings: Option<&Findings>,
+) -> Result<Verdict> {
+    let ledger = tempfile::Builder::new().prefix("vkiln-run-").tempfile();
+    let ledger = ledger.context("cannot make a temporary file: set TMPDIR to a directory that can be written")?;
+    let result = child::run_to_end(command.env(ledger::VARIABLE, ledger.path()));
+    let mut usage = Usage::read(ledger.path()).or_else(|error| {
+        // Some programs empty the temporary directory. That hides nothing but the answer to --require-use.
+        if options.require_use { Err(error) } else { Ok(Usage::unknown(&error)) }
+    })?;
+
+    let ending = match result {
+        Ok(ending) => {
+            if !usage.made_device {
+                let miss = format!("no process made a device on vkiln, despite {}", requests.join(" "));
+                let causes = usage.likely_causes(options.environment.opengl);
+                eprintln!("vkiln: {miss}");
+                for cause in &causes {
+                    eprintln!("vkiln:   {cause}");
+                }
+                usage.errors.add(&format!("{miss}\n{}", causes.join("\n")));
+            }
+            ending
+        }
+        Err(error) => {
+            let (message, status) = cannot_run(command, &error);
+            usage.errors.add(&message);
+            Ending::Status(status.into())
+        }
+    };
+    let count = findings.map_or(Ok(0), Findings::count)?;
+    if count > 0 {
+        let message = format!("the sanitizer made {count} finding{}", if count == 1 { "" } else { "s" });
+        eprintln!("vkiln: {message}");
+        usage.errors.add(&message);
+    }
+    if let Some(report) = table::REPORT.path()
+        && let Err(error) = usage.finish_reports(&report, &options.command, ending)
+    {
+        eprintln!("vkiln: {error:#}");
+    }
+    Ok(Verdict { ending, has_failed: count > 0 || options.require_use && !usage.made_device })
+}

@@ -1,0 +1,12 @@
+//! The `vkiln` command, used from an empty home directory whose name needs quoting.
+
+mod action;
+mod browser;
+mod compare;
+mod doctor;
+mod installing;
+mod opengl;
+mod run;
+mod silence;
+mod tools;
+mod user;
