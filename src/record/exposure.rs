@@ -1,6 +1,7 @@
 //! Chooses how a target's numbers become colours, so that what was drawn can be seen.
 
 use super::texels::{Texel, Texels};
+use crate::format::Numeric;
 
 const ALPHA: usize = 3;
 /// Values from 0 to 1 that differ by this much can be told apart as they are.
@@ -13,6 +14,8 @@ const CLIPPED_SHARE: usize = 100;
 const BACKGROUND_DISTANCE: f64 = 8.0;
 /// The range reaches past the others by this share of their spread, so that they stand out from a background.
 const BACKGROUND_MARGIN: f64 = 0.25;
+/// Floats of which half lie in this lowest share of their range are mostly dark, as linear light is.
+const DARK_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Exposure {
@@ -20,6 +23,8 @@ pub struct Exposure {
     channels: [usize; 3],
     black: f64,
     white: f64,
+    /// Whether the square root of a level is shown, which is about what a display needs of linear light.
+    brightens: bool,
     /// Whether infinities and NaNs are shown in magenta.
     marks_non_finite: bool,
 }
@@ -34,7 +39,7 @@ impl Exposure {
     /// Values as they are stored, from 0 to 1. Integers count as bytes.
     pub fn as_stored(texels: &Texels) -> Exposure {
         let white = if texels.is_integer() { 255.0 } else { 1.0 };
-        Exposure { channels: [0, 1, 2], black: 0.0, white, marks_non_finite: false }
+        Exposure { channels: [0, 1, 2], black: 0.0, white, brightens: false, marks_non_finite: false }
     }
 
     /// Red, green and blue from 0 to 1.
@@ -43,7 +48,8 @@ impl Exposure {
         if self.marks_non_finite && !values.iter().all(|value| value.is_finite()) {
             return [1.0, 0.0, 1.0];
         }
-        values.map(|value| ((value - self.black) / (self.white - self.black)).clamp(0.0, 1.0))
+        let levels = values.map(|value| ((value - self.black) / (self.white - self.black)).clamp(0.0, 1.0));
+        if self.brightens { levels.map(f64::sqrt) } else { levels }
     }
 
     /// What a reader must know to read the picture.
@@ -54,6 +60,9 @@ impl Exposure {
         }
         if (self.black, self.white) != (0.0, 1.0) {
             remarks.push(format!("black is {} and white is {}", written(self.black), written(self.white)));
+        }
+        if self.brightens {
+            remarks.push("dark values are brightened".into());
         }
         if self.marks_non_finite {
             remarks.push("magenta is NaN or infinite".into());
@@ -129,7 +138,10 @@ pub fn survey(texels: &mut Texels) -> Survey {
     values.dedup();
     let (black, white) = visible_range(&values);
     let marks_non_finite = channels.iter().any(|&channel| extremes[channel].has_non_finite);
-    Survey::Varied(Exposure { channels, black, white, marks_non_finite })
+    let format = texels.image.format;
+    let is_light = present.len() >= 3 && matches!(format.numeric, Numeric::Sfloat | Numeric::Ufloat);
+    let is_dark = values.get(values.len() / 2).is_some_and(|median| median - black < DARK_SHARE * (white - black));
+    Survey::Varied(Exposure { channels, black, white, brightens: is_light && is_dark, marks_non_finite })
 }
 
 /// The values for black and white. Each of `sorted` counts once, so a large background weighs no more than a detail.

@@ -48,7 +48,7 @@ fn the_pages_show_their_pictures_and_keep_names_as_text() {
     let first_screen = seen["report"]["first_screen"].as_str().unwrap();
     expect_parts(first_screen, &["sh -c", "<img src=x", "Exit status 3", "ignoring VKILN_TIER"]);
     let captions = seen["report"]["pictures"].to_string();
-    expect_parts(&captions, &["Depth, D16_UNORM", "Colour 0, R16G16B16A16_SFLOAT, 64×36"]);
+    expect_parts(&captions, &["Depth, D16_UNORM", "Colour 0, R16G16B16A16_SFLOAT, 64×36", "brightened"]);
 
     let comparison = &seen["comparison"];
     expect_parts(comparison["first_screen"].as_str().unwrap(), &["Failed: 1 unreadable, 2 without a partner"]);
