@@ -18,6 +18,8 @@ const DENSE: usize = HUGE_PAGE / 4 * 3;
 const PROBE: usize = 64 << 10;
 /// Smaller allocations take too few faults to be worth a guess.
 const SMALLEST_GUESSED: usize = 4 * PROBE;
+/// In a long streak of filled allocations, one in so many keeps small pages at its probe, to show if the streak is real.
+const PROBE_INTERVAL: usize = 8;
 /// Looking at frames takes at most one part in so many of the time that commands run.
 const LOOKING_SHARE: u32 = 200;
 /// The same for moving them into huge pages, which happens only once to each.
@@ -53,14 +55,21 @@ struct State {
     /// By their start.
     mappings: BTreeMap<usize, Watched>,
     last_mapped: LastMapped,
+    /// How many allocations in a row the host has seemed to fill.
+    streak: usize,
     /// Where the next review starts.
     next: usize,
     /// The time that commands have run, less what reviews have cost.
     credit: Duration,
 }
 
-static STATE: Mutex<State> =
-    Mutex::new(State { mappings: BTreeMap::new(), last_mapped: LastMapped::Freed(0), next: 0, credit: Duration::ZERO });
+static STATE: Mutex<State> = Mutex::new(State {
+    mappings: BTreeMap::new(),
+    last_mapped: LastMapped::Freed(0),
+    streak: 0,
+    next: 0,
+    credit: Duration::ZERO,
+});
 
 impl Watched {
     /// The frames that start at `from` or later.
@@ -115,7 +124,7 @@ pub fn expect_use(span: Span) {
     }
 }
 
-/// The bytes that tell whether an allocation was filled. No guess gives them memory.
+/// The bytes that tell whether an allocation was filled, unless a guess gave them memory.
 fn probe(allocation: Pages) -> Pages {
     Pages { address: allocation.address + (allocation.length / PROBE - 1) * PROBE, length: PROBE }
 }
@@ -125,7 +134,7 @@ fn filled_size(allocation: Pages) -> usize {
     if probe(allocation).touched_bytes() > PROBE / 2 { allocation.length } else { 0 }
 }
 
-/// Says that the host maps an allocation for the first time. A wrong guess wastes at most twice what was really filled before it.
+/// Says that the host maps an allocation for the first time. Wrong guesses waste about as much as was filled before.
 pub fn host_maps(allocation: Span) {
     if allocation.len() < SMALLEST_GUESSED {
         return;
@@ -139,7 +148,10 @@ pub fn host_maps(allocation: Span) {
         LastMapped::Freed(filled) => filled,
     };
     state.last_mapped = LastMapped::Alive(pages);
-    let guessed = Pages { length: (probe(pages).address - pages.address).min(2 * filled), ..pages };
+    state.streak = if filled == 0 { 0 } else { state.streak + 1 };
+    let spares_probe = state.streak.is_power_of_two() || state.streak.is_multiple_of(PROBE_INTERVAL);
+    let length = if spares_probe { probe(pages).address - pages.address } else { pages.length };
+    let guessed = Pages { length: length.min(2 * filled), ..pages };
     state.advise(guessed, HUGE_PAGE);
     // What is left over after the whole frames.
     let rest = guessed.length % HUGE_PAGE;
