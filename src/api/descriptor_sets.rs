@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
-use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, Run, SetContents, UpdateTemplate};
+use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, SetContents, UpdateTemplate};
 use crate::object::layout::{BindingInfo, PipelineLayout, SetLayout};
 use crate::object::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, MAX_DESCRIPTOR_SIZE, SamplerDescriptor};
@@ -161,6 +161,10 @@ struct Source {
 }
 
 impl Source {
+    fn array<T>(start: *const T) -> Source {
+        Source { start: start.cast(), stride: size_of::<T>() }
+    }
+
     fn skip(self, count: u32) -> Source {
         Source { start: self.start.wrapping_add(count as usize * self.stride), ..self }
     }
@@ -195,86 +199,116 @@ impl Source {
     }
 }
 
-/// Fills a run with the descriptors that `make` gives for the elements of `source`.
-#[inline(always)]
-unsafe fn fill_run<T: bytemuck::Pod>(run: Run, kind: Type, source: Source, make: impl Fn(Source) -> T) {
-    match run.as_array_of::<T>() {
-        Some(array) if !SETTINGS.check => {
-            for index in 0..run.count {
-                array.add(index as usize).write_unaligned(make(source.skip(index)));
-            }
-        }
-        _ => fill_run_with_care(run, kind, source, &|source| padded(make(source))),
-    }
+/// The elements that an update changes.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    set: SetContents<'a>,
+    binding: u32,
+    first_element: u32,
+    count: u32,
 }
 
-/// For mutable descriptors, immutable samplers, the sanitizer, and updates that overrun a variable count.
-#[inline(never)]
-unsafe fn fill_run_with_care(run: Run, kind: Type, source: Source, make: &dyn Fn(Source) -> DescriptorBytes) {
-    for index in 0..run.count {
-        let source = source.skip(index);
-        run.element(index).write_bytes(&super::tracking::written(make(source), kind, source.start));
+impl Target<'_> {
+    /// Writes the descriptors that `make` gives for the elements of `source`.
+    #[inline(always)]
+    unsafe fn fill<T: bytemuck::Pod>(self, kind: Type, source: Source, make: impl Fn(Source) -> T) {
+        let Target { set, binding, first_element, count } = self;
+        match set.plain_elements(binding, first_element, count) {
+            Some((bytes, stride)) if stride == size_of::<T>() && !source.start.is_null() && !SETTINGS.check => {
+                for index in 0..count {
+                    bytes.pointer().cast::<T>().add(index as usize).write_unaligned(make(source.skip(index)));
+                }
+            }
+            // A copy is made here, so that the usual way keeps the fields in registers.
+            _ => Target { set, binding, first_element, count }.fill_any(kind, source, &|source| padded(make(source))),
+        }
+    }
+
+    /// For several bindings, mutable descriptors, immutable samplers and the sanitizer.
+    #[cold]
+    unsafe fn fill_any(self, kind: Type, mut source: Source, make: &dyn Fn(Source) -> DescriptorBytes) {
+        if source.start.is_null() {
+            return fault!("ignoring a write to binding {} that has no descriptors", self.binding);
+        }
+        for run in self.set.runs(self.binding, self.first_element, self.count) {
+            for index in 0..run.count {
+                // Beside immutable samplers, the handles of samplers are to be ignored and may be anything.
+                let bytes = match kind {
+                    Type::SAMPLER if run.has_immutable_samplers() => [0; MAX_DESCRIPTOR_SIZE],
+                    Type::COMBINED_IMAGE_SAMPLER if run.has_immutable_samplers() => padded(source.sampled_image()),
+                    _ => make(source),
+                };
+                run.element(index).write_bytes(&super::tracking::written(bytes, kind, source.start));
+                source = source.skip(1);
+            }
+        }
+    }
+
+    /// Each closure finds the elements of the types that take such. Only one is called.
+    #[inline(always)]
+    unsafe fn write(
+        self,
+        kind: Type,
+        images: impl FnOnce() -> Source,
+        buffers: impl FnOnce() -> Source,
+        views: impl FnOnce() -> Source,
+        bytes: impl FnOnce() -> *const u8,
+    ) {
+        match kind {
+            Type::SAMPLER => self.fill(kind, images(), |source| source.sampler()),
+            Type::COMBINED_IMAGE_SAMPLER => self.fill(kind, images(), |source| source.combined()),
+            Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => self.fill(kind, images(), |source| source.sampled_image()),
+            Type::STORAGE_IMAGE => self.fill(kind, images(), |source| source.storage_image()),
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
+                self.fill(kind, views(), |source| source.texel_buffer())
+            }
+            Type::INLINE_UNIFORM_BLOCK => self.fill(kind, Source::array(bytes()), |source| *source.start),
+            _ => self.fill(kind, buffers(), |source| source.buffer()),
+        }
     }
 }
 
 #[inline(always)]
 pub unsafe fn write_entry(set: SetContents, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
-    let kind = entry.descriptor_type;
-    let stride = if kind == Type::INLINE_UNIFORM_BLOCK { 1 } else { entry.stride };
-    let mut source = Source { start: data.cast::<u8>().wrapping_add(entry.offset), stride };
-    for run in set.runs(entry.dst_binding, entry.dst_array_element, entry.descriptor_count) {
-        match kind {
-            Type::INLINE_UNIFORM_BLOCK => fill_run(run, kind, source, |source| *source.start),
-            // The handles of samplers are then to be ignored, and may be anything.
-            Type::SAMPLER if run.has_immutable_samplers() => {}
-            Type::COMBINED_IMAGE_SAMPLER if run.has_immutable_samplers() => {
-                fill_run(run, kind, source, |source| source.sampled_image())
-            }
-            Type::SAMPLER => fill_run(run, kind, source, |source| source.sampler()),
-            Type::COMBINED_IMAGE_SAMPLER => fill_run(run, kind, source, |source| source.combined()),
-            Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => {
-                fill_run(run, kind, source, |source| source.sampled_image())
-            }
-            Type::STORAGE_IMAGE => fill_run(run, kind, source, |source| source.storage_image()),
-            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
-                fill_run(run, kind, source, |source| source.texel_buffer())
-            }
-            _ => fill_run(run, kind, source, |source| source.buffer()),
-        }
-        source = source.skip(run.count);
-    }
+    let source = Source { start: data.cast::<u8>().wrapping_add(entry.offset), stride: entry.stride };
+    let target = Target {
+        set,
+        binding: entry.dst_binding,
+        first_element: entry.dst_array_element,
+        count: entry.descriptor_count,
+    };
+    target.write(entry.descriptor_type, || source, || source, || source, || source.start);
 }
 
 #[inline(always)]
 pub unsafe fn write(set: SetContents, write: &vk::WriteDescriptorSet) {
-    let vk::WriteDescriptorSet { dst_binding, dst_array_element, descriptor_count, descriptor_type, .. } = *write;
-    let (data, stride): (*const c_void, _) = match descriptor_type {
-        Type::INLINE_UNIFORM_BLOCK => {
-            (find_or_default::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next).p_data, 1)
-        }
-        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
-            (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>())
-        }
-        Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => {
-            (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>())
-        }
-        _ => (write.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
-    };
-    if data.is_null() {
-        return fault!("ignoring a write to binding {dst_binding} that has no descriptors");
-    }
-    write_entry(
+    let target = Target {
         set,
-        &vk::DescriptorUpdateTemplateEntry {
-            dst_binding,
-            dst_array_element,
-            descriptor_count,
-            descriptor_type,
-            offset: 0,
-            stride,
-        },
-        data,
+        binding: write.dst_binding,
+        first_element: write.dst_array_element,
+        count: write.descriptor_count,
+    };
+    target.write(
+        write.descriptor_type,
+        || Source::array(write.p_image_info),
+        || Source::array(write.p_buffer_info),
+        || Source::array(write.p_texel_buffer_view),
+        || find_or_default::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next).p_data.cast(),
     );
+}
+
+unsafe fn copy(copy: &vk::CopyDescriptorSet) {
+    let source = copy.src_set.get().contents();
+    let target = copy.dst_set.get().contents();
+    let count = copy.descriptor_count;
+    if let Some((from, source_stride)) = source.plain_elements(copy.src_binding, copy.src_array_element, count)
+        && let Some((to, target_stride)) = target.plain_elements(copy.dst_binding, copy.dst_array_element, count)
+        && source_stride == target_stride
+    {
+        return to.copy_from(from);
+    }
+    let sources = source.runs(copy.src_binding, copy.src_array_element, count);
+    target.runs(copy.dst_binding, copy.dst_array_element, count).copy_from(sources);
 }
 
 pub unsafe fn update_descriptor_sets(
@@ -284,13 +318,11 @@ pub unsafe fn update_descriptor_sets(
     copy_count: u32,
     copies: *const vk::CopyDescriptorSet,
 ) {
-    slice(writes, write_count).iter().for_each(|update| write(update.dst_set.get().contents(), update));
-    for copy in slice(copies, copy_count) {
-        let sources =
-            copy.src_set.get().contents().runs(copy.src_binding, copy.src_array_element, copy.descriptor_count);
-        let targets =
-            copy.dst_set.get().contents().runs(copy.dst_binding, copy.dst_array_element, copy.descriptor_count);
-        targets.copy_from(sources);
+    for update in slice(writes, write_count) {
+        write(update.dst_set.get().contents(), update);
+    }
+    for update in slice(copies, copy_count) {
+        copy(update);
     }
 }
 
@@ -317,7 +349,7 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
     // Every member of the union is a pointer.
     let source = info.data.p_uniform_buffer;
     let span = || Span::at_address((*source).address, (*source).range);
-    let image = Source { start: source.cast(), stride: 0 };
+    let image = Source::array(info.data.p_sampled_image);
     // A program may fetch these anew for each draw.
     if matches!(info.ty, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER)
         && size == size_of::<BufferDescriptor>()

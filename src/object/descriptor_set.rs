@@ -116,14 +116,6 @@ impl Run {
         self.bytes.slice(u64::from(index) * u64::from(self.stride), self.writable.into())
     }
 
-    /// All elements, if they are nothing but `T`s and inside the set, so that they can be written without more ado.
-    pub fn as_array_of<T>(&self) -> Option<*mut T> {
-        if self.stride as usize != size_of::<T>() || self.has_immutable_samplers() {
-            return None;
-        }
-        Some(self.bytes.checked(0, self.count as usize * size_of::<T>())?.cast())
-    }
-
     /// Copies the first `count` elements of `source`, and takes them off both runs.
     fn copy_from(&mut self, source: &mut Run, count: u32) {
         if self.stride == source.stride && !self.has_immutable_samplers() {
@@ -158,7 +150,6 @@ fn report_excess(binding: u32) {
 impl Iterator for Runs<'_> {
     type Item = Run;
 
-    #[inline]
     fn next(&mut self) -> Option<Run> {
         while self.left != 0 {
             let Some((info, binding)) = self.bindings.next() else {
@@ -201,7 +192,20 @@ impl Runs<'_> {
 }
 
 impl<'a> SetContents<'a> {
-    #[inline]
+    /// The bytes and the stride of elements that can be written without more ado, as nearly all can: they lie in one
+    /// binding and inside the set, and have no immutable samplers.
+    #[inline(always)]
+    pub fn plain_elements(self, binding: u32, first_element: u32, count: u32) -> Option<(Span, usize)> {
+        let (info, binding) = self.layout.bindings.get(self.layout.place(binding)?)?;
+        let [first, count, stride] = [first_element as usize, count as usize, binding.stride as usize];
+        let offset = binding.offset as usize + first * stride;
+        if first + count > binding.count as usize || !info.immutable_samplers.is_empty() {
+            return None;
+        }
+        self.bytes.checked(offset, count * stride)?;
+        Some((self.bytes.slice(offset as u64, (count * stride) as u64), stride))
+    }
+
     pub fn runs(self, binding: u32, first_element: u32, count: u32) -> Runs<'a> {
         let first = self.layout.place(binding).unwrap_or(self.layout.bindings.len());
         let bindings = self.layout.bindings[first..].iter();

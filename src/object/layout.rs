@@ -50,11 +50,17 @@ impl SetLayout {
     }
 
     /// The place of a binding in `bindings`.
+    #[inline(always)]
     pub fn place(&self, number: u32) -> Option<usize> {
         // Most layouts number their bindings from zero, without gaps.
         if self.bindings.get(number as usize).is_some_and(|(info, _)| info.number == number) {
             return Some(number as usize);
         }
+        self.search(number)
+    }
+
+    #[inline(never)]
+    fn search(&self, number: u32) -> Option<usize> {
         self.bindings.binary_search_by_key(&number, |(info, _)| info.number).ok()
     }
 
