@@ -1,5 +1,7 @@
 //! Command buffers: lists of plain commands, with handles already turned into what they stand for.
 
+pub mod lookahead;
+
 use super::Result;
 use super::descriptor_set::SetContents;
 use super::layout::SetLayout;
@@ -12,6 +14,7 @@ use crate::routine::{BoundSet, MAX_SETS, Program};
 use crate::transfer::Transfer;
 use ash::vk;
 use rustc_hash::FxHashSet;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -101,6 +104,25 @@ pub struct Recording {
     chunks: Vec<DeviceMemory>,
 }
 
+impl Recording {
+    fn clear_commands(&mut self) {
+        for index in 0..self.commands.len() {
+            lookahead::prepare_to_drop(&self.commands[index..]);
+            if !self.commands[index].owns_nothing() {
+                self.commands[index] = Command::Barrier;
+            }
+        }
+        // Nothing is left to free, and forgetting spares each command a call that would find that out.
+        self.commands.drain(..).for_each(std::mem::forget);
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        self.clear_commands();
+    }
+}
+
 const CHUNK_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
@@ -132,12 +154,7 @@ impl CommandBuffer {
             std::mem::swap(&mut self.open, recording);
             self.spare_handle = Some(finished);
         }
-        for command in self.open.commands.drain(..) {
-            // This spares the commonest commands a call that would find nothing to free.
-            if command.owns_nothing() {
-                std::mem::forget(command);
-            }
-        }
+        self.open.clear_commands();
         // Beginning resets too, which must not lose what a reset just before has kept.
         if !self.open.chunks.is_empty() {
             self.spare_chunks.clear();
@@ -158,16 +175,17 @@ impl CommandBuffer {
         Ok(())
     }
 
-    /// Inlined, so that the command is built in its place.
+    /// The command is built straight in its place if this is inlined and never drops it. A copy through the stack would
+    /// stall the CPU for longer than all the rest takes. So a command that finds no memory is leaked.
     #[inline(always)]
     pub fn push(&mut self, command: Command) {
-        let commands = &mut self.open.commands;
-        if commands.len() == commands.capacity() {
+        let command = ManuallyDrop::new(command);
+        if self.open.commands.len() == self.open.commands.capacity() {
             self.grow();
         }
         let commands = &mut self.open.commands;
         if commands.len() != commands.capacity() {
-            commands.push(command);
+            commands.push(ManuallyDrop::into_inner(command));
         }
     }
 

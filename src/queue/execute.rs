@@ -5,7 +5,7 @@ mod queries;
 use super::observer::Observer;
 use super::{FOREVER, Monitor, indirect};
 use crate::object::Result;
-use crate::object::command::{Command, Recording};
+use crate::object::command::{Command, Recording, lookahead};
 use crate::render::Renderer;
 use crate::resource::huge_pages;
 use crate::routine::PUSH_CONSTANT_BYTES;
@@ -48,7 +48,8 @@ impl Executor<'_> {
 
     fn run(&mut self, recording: &Recording) -> Result {
         self.renderer.reset();
-        for command in &recording.commands {
+        for (index, command) in recording.commands.iter().enumerate() {
+            lookahead::prepare_to_run(&recording.commands[index..]);
             if self.monitor.is_lost() {
                 return Err(vk::Result::ERROR_DEVICE_LOST);
             }

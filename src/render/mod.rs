@@ -25,7 +25,7 @@ mod pipeline;
 mod placement;
 mod plane;
 mod postponed;
-mod prefetch;
+pub mod prefetch;
 mod quads;
 mod raster;
 mod recent;
