@@ -171,6 +171,7 @@ impl Tiles<'_> {
         let traffic = self.traffic(number, runs);
         let tile = &mut scratch.tile;
         tile.begin(target.plane_count, target.tile_place(number), traffic.area);
+        tile.is_in_last_layer = tile.layer == target.last_layer();
         for slot in target.slots_of(traffic.started) {
             match (slot.clear, &slot.resolve) {
                 (None, Some((single, _))) => tile.spread(slot.planes, slot.surface.samples, single),

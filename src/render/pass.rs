@@ -244,6 +244,10 @@ impl Target {
         set_bits(mask).filter_map(|number| self.slots[number].as_ref())
     }
 
+    pub fn last_layer(&self) -> u32 {
+        self.layers.saturating_sub(1)
+    }
+
     pub fn is_uncleared(&self, tile: u32) -> bool {
         self.uncleared.get(tile as usize) == Some(&true)
     }

@@ -12,6 +12,7 @@ use crate::jit::Frame;
 use crate::routine::coverage::{CoverageArguments, Outlines};
 use crate::routine::pixel::{PixelArguments, QuadGroup, TILE_SIZE, Triangle};
 use crate::routine::{LANES, Worker, address_of};
+use std::ops::RangeInclusive;
 
 const GROUPS: usize = 64;
 const QUADS: usize = (TILE_SIZE * TILE_SIZE / 4) as usize;
@@ -58,8 +59,8 @@ pub struct Shading<'a> {
     pipeline: &'a Pipeline,
     /// With the present triangle's offsets and facts.
     arguments: PixelArguments,
-    /// The tile's layer, if the draw's triangles choose theirs.
-    layer: Option<u16>,
+    /// The layers that the tile takes, if the draw's triangles choose theirs.
+    layers: Option<RangeInclusive<u16>>,
     /// A subgroup must not span primitives.
     is_one_at_a_time: bool,
     /// Whether the triangle's blocks lie over quads that are still waiting.
@@ -88,8 +89,10 @@ impl<'a> Shading<'a> {
         let pipeline = &*call.pipeline;
         let is_one_at_a_time =
             pipeline.pixel_key().shader.as_ref().is_some_and(|shader| shader.shader().uses_subgroups);
-        let layer = pipeline.layer_word.map(|_| tile.layer as u16);
-        Shading { worker, frame, list, pipeline, arguments, layer, is_one_at_a_time, blocks_overlap: false }
+        let first_layer = tile.layer as u16;
+        let last_layer = if tile.is_in_last_layer { u16::MAX } else { first_layer };
+        let layers = pipeline.layer_word.map(|_| first_layer..=last_layer);
+        Shading { worker, frame, list, pipeline, arguments, layers, is_one_at_a_time, blocks_overlap: false }
     }
 
     pub fn find_outlines(&mut self, outlines: &mut Outlines) {
@@ -102,7 +105,7 @@ impl<'a> Shading<'a> {
 
     #[inline]
     pub fn is_other_layer(&self, triangle: &Triangle) -> bool {
-        self.layer.is_some_and(|layer| layer != triangle.layer)
+        self.layers.as_ref().is_some_and(|layers| !layers.contains(&triangle.layer))
     }
 
     #[inline]

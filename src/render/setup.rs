@@ -165,8 +165,12 @@ impl<'a> Setup<'a> {
     fn route(&mut self, provoking: u32) {
         let [layer, viewport, id] = [self.pipeline.layer_word, self.pipeline.viewport_word, self.pipeline.id_word]
             .map(|word| Some(self.bins.word(provoking, word?)));
-        (self.layer, self.template.layer, self.template.id) =
-            (layer.unwrap_or(self.layer), layer.unwrap_or(0) as u16, id.unwrap_or(self.template.id));
+        if let Some(layer) = layer {
+            // Vulkan leaves a layer past the last undefined. OpenGL on Vulkan relies on its being drawn to the last.
+            self.layer = layer.min(self.target.last_layer());
+            self.template.layer = u16::try_from(layer).unwrap_or(u16::MAX);
+        }
+        self.template.id = id.unwrap_or(self.template.id);
         self.choose_viewport(viewport.unwrap_or(0) as usize);
     }
 

@@ -26,6 +26,8 @@ pub struct Tile {
     blocks: Vec<Block>,
     pub origin: [u32; 2],
     pub layer: u32,
+    /// The last layer also takes the triangles of those past it.
+    pub is_in_last_layer: bool,
     /// The part that is loaded and stored.
     pub area: Rect,
 }
