@@ -74,10 +74,6 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    pub fn row(&self, row: usize) -> &[u32] {
-        &self.words[row * self.lanes..][..self.lanes]
-    }
-
     pub fn get(&self, row: usize, lane: usize) -> u32 {
         self.words[row * self.lanes + lane]
     }

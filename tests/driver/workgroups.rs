@@ -232,3 +232,22 @@ fn invocations_that_add_different_amounts_to_one_counter_get_ranges_that_tile_it
     numbers.sort();
     assert!(numbers.into_iter().eq(0..counter.read()[0]));
 }
+
+#[test]
+fn scattered_float_additions_each_see_the_sum_before_them() {
+    let gpu = Gpu::new();
+    let sums = gpu.buffer(&[0f32; 64]);
+    // Runs of up to four neighbours share a sum, and every fifth invocation stays out.
+    let place = |i: usize| i * 7 / 3 / (i / 1024 + 1) % 61;
+    let body = "return i % 5 == 0 ? -1.0 : atomicAdd(sums[i * 7 / 3 / (i / 1024 + 1) % 61], x);";
+    let kernel = Kernel::new("float", body).declare("layout(binding = 1) buffer Sums { float sums[]; };");
+    let seen = kernel.clone().bind(sums.storage()).run(&gpu, &[1f32; 8192]);
+    for (number, sum) in sums.read().into_iter().enumerate() {
+        let mut before: Vec<f32> = (0..8192).filter(|&i| i % 5 != 0 && place(i) == number).map(|i| seen[i]).collect();
+        before.sort_by(f32::total_cmp);
+        assert_eq!(before, (0..sum as u32).map(|count| count as f32).collect::<Vec<_>>());
+    }
+    sums.write(&[f32::INFINITY; 64]);
+    kernel.bind(sums.storage()).run(&gpu, &[f32::NEG_INFINITY; 2]);
+    assert_eq!(sums.read()[place(1)].to_bits(), 0x7fc0_0000);
+}

@@ -94,6 +94,7 @@ instructions! {
     MASKMOVD 1 2 0x8c, FMADD132 1 2 0x98, FMADD213 1 2 0xa8, FMADD231 1 2 0xb8, PBLENDD 1 3 0x02, ROUNDPS 1 3 0x08,
     MULPD 1 1 0x59, SQRTPD 1 1 0x51, CMPPD 1 1 0xc2, CVTPS2PD 0 1 0x5a, CVTPD2PS 1 1 0x5a,
     ROUNDPD 1 3 0x09, INSERT128 1 3 0x18, EXTRACT128 1 3 0x19, CVTPS2PH 1 3 0x1d, BLENDVPS 1 3 0x4a,
+    ADDSS 2 1 0x58, UCOMISS 0 1 0x2e,
     ANDN 0 2 0xf2, BLS 0 2 0xf3, SHLX 1 2 0xf7, SARX 2 2 0xf7, SHRX 3 2 0xf7,
 }
 pub const PERMQ: Vex = Vex { prefix: 1, map: 3, opcode: 0, w: true, l: true };
@@ -104,6 +105,7 @@ pub mod condition {
     pub const EQUAL: u8 = 4;
     pub const NOT_EQUAL: u8 = 5;
     pub const ABOVE: u8 = 7;
+    pub const UNORDERED: u8 = 10;
     pub const LESS: u8 = 12;
     pub const GREATER: u8 = 15;
 }
@@ -113,6 +115,7 @@ pub mod condition {
 pub enum Alu {
     Add = 0,
     Or = 1,
+    AddWithCarry = 2,
     And = 4,
     Sub = 5,
     Xor = 6,

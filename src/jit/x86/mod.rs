@@ -11,6 +11,7 @@ mod memory;
 mod plan;
 mod registers;
 mod scalar;
+mod serial;
 mod vector;
 
 use super::LOCALS_OFFSET;
@@ -135,6 +136,7 @@ impl Generator<'_> {
             }
             Op::Suspend => self.suspend(),
             Op::Call(Helper::Double(operation)) if self.double(operation, args) => {}
+            Op::Call(helper) if self.inline_helper(helper, args) => {}
             Op::Call(helper) => self.call(helper, args),
             Op::Load(access) if matches!(access.form, Form::Scalar | Form::Pointer) => {
                 self.load_scalar(access, args[0])
@@ -206,32 +208,45 @@ impl Generator<'_> {
         self.asm.place(resume);
     }
 
-    fn call(&mut self, helper: Helper, args: &[Value]) {
-        let (function, staging) = (self.function, self.staging);
-        let row = |number: usize| staging.plus((4 * function.lanes * number) as i32);
+    /// One of the rows that a helper's arguments and results pass through.
+    fn row(&self, number: usize) -> Rm {
+        self.staging.plus((4 * self.function.lanes * number) as i32)
+    }
+
+    fn stage_arguments(&mut self, args: &[Value]) {
         for (number, &arg) in args.iter().enumerate() {
-            self.stage(arg, row(number));
+            self.stage(arg, self.row(number));
         }
         for part in 0..self.parts {
             self.release(args, Bank::Vector, part);
         }
+        self.unlock();
+    }
+
+    fn call(&mut self, helper: Helper, args: &[Value]) {
+        self.stage_arguments(args);
         self.evict_all_but(&CALLEE_SAVED);
         self.asm.bytes(&VZEROUPPER);
         self.asm.load(true, RDI, param_slot(Param::Context));
-        self.asm.lea(true, RSI, staging);
+        self.asm.lea(true, RSI, self.staging);
         self.asm.bytes(&[0x48, 0xb8 | RDX]);
         self.asm.bytes(&helper.encode().to_le_bytes());
-        self.asm.load_immediate(RCX, function.lanes as u32);
+        self.asm.load_immediate(RCX, self.function.lanes as u32);
         self.asm.plain(false, &[0xff], 2, Rm::at(RDI, 0));
+        self.load_results();
+    }
+
+    fn load_results(&mut self) {
+        let function = self.function;
         for (number, result) in function.results(self.position) {
             if function[result].class == Class::Uniform {
                 self.unlock();
-                self.load_word(result, 4, row(number));
+                self.load_word(result, 4, self.row(number));
             } else if self.plan.is_wanted(result) {
                 for part in 0..self.parts {
                     self.unlock();
                     let register = self.define(result, Bank::Vector, part);
-                    self.asm.load_vector(register, row(number).plus(32 * part as i32));
+                    self.asm.load_vector(register, self.row(number).plus(32 * part as i32));
                 }
             }
         }
