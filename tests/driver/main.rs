@@ -17,6 +17,7 @@ mod depth_stencil;
 mod descriptor_pools;
 mod determinism;
 mod disk_cache;
+mod far_offsets;
 mod features;
 mod float_controls;
 mod floats;
