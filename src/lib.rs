@@ -8,6 +8,7 @@ mod ir;
 mod jit;
 mod log;
 mod name;
+mod numbered;
 mod object;
 mod os;
 mod queue;

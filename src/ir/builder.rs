@@ -6,17 +6,50 @@
 use super::control::Flow;
 use super::simplify::Facts;
 use super::{Args, Class, Function, Helper, Inst, Op, Value, ZERO_BYTES};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
+use std::hash::BuildHasher;
+
+/// Instructions that an equal one can be merged with. It keeps only their hashes, so as to stay in the CPU's cache.
+#[derive(Default)]
+struct Known {
+    /// An instruction whose hash is taken has the next one that is free.
+    by_hash: FxHashMap<u32, Value>,
+    /// The same entries, oldest first.
+    entries: Vec<(u32, Value)>,
+}
+
+impl Known {
+    /// Finds an equal instruction, or else notes this one as the function's next.
+    fn find_or_note(&mut self, function: &Function, inst: &Inst) -> Option<Value> {
+        let next = Value(function.insts.len() as u32);
+        let mut hash = FxBuildHasher.hash_one(inst) as u32;
+        loop {
+            match *self.by_hash.entry(hash).or_insert(next) {
+                value if value == next => break,
+                value if function[value] == *inst => return Some(value),
+                _ => hash = hash.wrapping_add(1),
+            }
+        }
+        self.entries.push((hash, next));
+        None
+    }
+
+    fn forget_from(&mut self, first: Value) {
+        while let Some((hash, _)) = self.entries.pop_if(|(_, value)| *value >= first) {
+            self.by_hash.remove(&hash);
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub function: Function,
     pub facts: Vec<Facts>,
     pub flow: Flow,
-    known: FxHashMap<Inst, Value>,
-    /// The entries of `known` that hold only where their instruction dominates, oldest first.
-    scoped: Vec<Value>,
+    /// Constants hold everywhere, and other instructions only where they dominate.
+    constants: Known,
+    dominating: Known,
     pattern_numbers: FxHashMap<Vec<u32>, u32>,
     data_offsets: FxHashMap<Vec<u32>, u32>,
 }
@@ -114,12 +147,9 @@ impl Builder {
         let inst = Inst { op, class, args: Args::from_slice(args) };
         let value = Value(self.function.insts.len() as u32);
         if op.is_repeatable() {
-            let known = *self.known.entry(inst.clone()).or_insert(value);
-            if known != value {
-                return known;
-            }
-            if !op.is_constant() {
-                self.scoped.push(value);
+            let known = if op.is_constant() { &mut self.constants } else { &mut self.dominating };
+            if let Some(equal) = known.find_or_note(&self.function, &inst) {
+                return equal;
             }
         }
         self.facts.push(self.facts_of(&inst));
@@ -138,17 +168,14 @@ impl Builder {
 
     /// Stops reusing the values from `first` on, which do not dominate what comes next.
     pub fn forget_from(&mut self, first: Value) {
-        while let Some(value) = self.scoped.pop_if(|value| *value >= first) {
-            self.known.remove(&self.function[value]);
-        }
+        self.dominating.forget_from(first);
     }
 
     /// Removes the instructions from `first` on.
     pub fn truncate(&mut self, first: Value) {
         self.forget_from(first);
-        for inst in self.function.insts.drain(first.index()..).filter(|inst| inst.op.is_constant()) {
-            self.known.remove(&inst);
-        }
+        self.constants.forget_from(first);
+        self.function.insts.truncate(first.index());
         self.facts.truncate(first.index());
     }
 }

@@ -6,7 +6,7 @@
 
 use super::operation::CANONICAL_NAN;
 use super::{Args, Binary, Class, Function, Inst, Op, Unary, Value};
-use rustc_hash::FxHashMap;
+use crate::numbered::NumberMap;
 
 const MADE: u8 = 1;
 const MOVED: u8 = 2;
@@ -37,7 +37,7 @@ pub fn run(function: &mut Function) {
         _ => 0,
     };
     let mut origins: Vec<u8> = function.values().map(origin).collect();
-    let mut receivers = FxHashMap::<Value, Args>::default();
+    let mut receivers = NumberMap::<Value, Args>::default();
     for value in function.values() {
         for &source in sources(value) {
             receivers.entry(source).or_default().push(value);

@@ -37,6 +37,7 @@ pub use helper::Helper;
 pub use operation::{Binary, CANONICAL_NAN, Unary, fused_multiply_add};
 pub use value::{Bool, Float, Int, Ptr, Word};
 
+use crate::numbered::NumberMap;
 use smallvec::SmallVec;
 
 /// Bytes of zeros that a routine's data starts with. Refused loads read them.
@@ -294,9 +295,9 @@ impl Function {
     }
 
     /// For each phi, the values that flow into it.
-    pub fn phi_inputs(&self) -> rustc_hash::FxHashMap<Value, Args> {
+    pub fn phi_inputs(&self) -> NumberMap<Value, Args> {
         let positions = self.label_positions();
-        let mut inputs = rustc_hash::FxHashMap::<Value, Args>::default();
+        let mut inputs = NumberMap::<Value, Args>::default();
         for (label, passed) in self.insts.iter().filter_map(Inst::edge) {
             for (phi, &value) in self.phis(positions[label as usize]).zip(passed) {
                 inputs.entry(phi).or_default().push(value);

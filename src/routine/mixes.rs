@@ -1,6 +1,6 @@
 //! Which of the mixes of descriptors that a program meets get a routine of their own.
 //!
-//! A *mix* is the parameters of all the images and samplers that are bound. A program's first few mixes get routines at
+//! A *mix* is the parameters of all the images and samplers that are bound. A program's first two mixes get routines at
 //! once. A later one is on *trial*: it runs the one routine that takes the indirect path for every image, until that
 //! has cost about as much as compiling would. Both routines give the same bits.
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-const FREE_MIXES: usize = 3;
+const FREE_MIXES: usize = 2;
 /// Past this many, the mixes that are still on trial start again.
 const MAX_ON_TRIAL: usize = 4096;
 /// Compiling one operation takes about as long as this many indirect accesses lose.

@@ -2,8 +2,8 @@
 
 use super::module::Module;
 use super::{OrRefuse, Refusal, Result};
+use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,12 +28,12 @@ pub struct Function {
 
 #[derive(Default)]
 pub struct Functions {
-    functions: FxHashMap<u32, Function>,
-    blocks: FxHashMap<u32, Block>,
+    functions: NumberMap<u32, Function>,
+    blocks: NumberMap<u32, Block>,
     /// The results that are used outside their block, except those of entry blocks, which are there throughout.
-    pub crossing: FxHashSet<u32>,
+    pub crossing: NumberSet<u32>,
     /// The results of atomic operations that nothing uses.
-    pub ignored: FxHashSet<u32>,
+    pub ignored: NumberSet<u32>,
 }
 
 fn is_terminator(op: Op) -> bool {
@@ -44,7 +44,7 @@ fn is_terminator(op: Op) -> bool {
 impl Functions {
     pub fn new(module: &Module) -> Result<Functions> {
         let mut all = Functions::default();
-        let mut homes = FxHashMap::default();
+        let mut homes = NumberMap::default();
         let mut function: Option<(u32, Function)> = None;
         let mut block: Option<(u32, Block)> = None;
         for (number, instruction) in module.instructions.iter().enumerate() {
@@ -113,7 +113,7 @@ impl Functions {
 
     /// The functions that `entry` reaches, and the numbers of all their instructions.
     pub fn reached(&self, module: &Module, entry: u32) -> (Vec<u32>, Vec<usize>) {
-        let mut seen = FxHashSet::default();
+        let mut seen = NumberSet::default();
         let mut pending = vec![entry];
         let mut ids = Vec::new();
         let mut numbers = Vec::new();

@@ -9,8 +9,8 @@
 use super::functions::{Chain, Functions, Merge};
 use super::module::{Instruction, Module};
 use super::{Result, SpirvShader};
+use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A point after which some values are not needed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,9 +35,9 @@ pub enum Holder {
 
 #[derive(Default)]
 pub struct Lifetimes {
-    ending: FxHashMap<End, Vec<Holder>>,
+    ending: NumberMap<End, Vec<Holder>>,
     /// The positions of the stores that write a whole variable, and dominate all its other uses.
-    defining_stores: FxHashSet<u32>,
+    defining_stores: NumberSet<u32>,
 }
 
 /// A block in the tree.
@@ -66,7 +66,7 @@ struct Uses {
 /// The blocks of a function that its entry leads to, by their numbers.
 fn walk(shader: &SpirvShader, entry: u32) -> Result<Vec<Node>> {
     let mut nodes: Vec<Node> = Vec::new();
-    let mut found = FxHashSet::from_iter([entry]);
+    let mut found = NumberSet::from_iter([entry]);
     let mut pending = vec![(entry, 0, None)];
     while let Some((label, parent, outer)) = pending.pop() {
         let number = nodes.len();
@@ -114,10 +114,10 @@ fn walk(shader: &SpirvShader, entry: u32) -> Result<Vec<Node>> {
 struct Survey<'a> {
     module: &'a Module,
     functions: &'a Functions,
-    numbers: FxHashMap<u32, usize>,
+    numbers: NumberMap<u32, usize>,
     /// The local variable that each pointer leads into.
-    variables: FxHashMap<u32, u32>,
-    uses: FxHashMap<Holder, Uses>,
+    variables: NumberMap<u32, u32>,
+    uses: NumberMap<Holder, Uses>,
 }
 
 impl Survey<'_> {
@@ -194,8 +194,8 @@ impl Lifetimes {
             module: &shader.module,
             functions: &shader.functions,
             numbers: nodes.iter().enumerate().map(|(number, node)| (node.label, number)).collect(),
-            variables: FxHashMap::default(),
-            uses: FxHashMap::default(),
+            variables: NumberMap::default(),
+            uses: NumberMap::default(),
         };
         for (number, node) in nodes.iter().enumerate() {
             let Ok(block) = shader.functions.block(node.label) else { continue };

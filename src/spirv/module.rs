@@ -1,9 +1,9 @@
 //! A module's words, split into instructions and checked against the grammar.
 
 use super::{Refusal, Result, refuse};
+use crate::numbered::NumberMap;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
-use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 /// The specification's universal limit.
@@ -29,7 +29,7 @@ struct Grammar {
     least_words: usize,
 }
 
-static GRAMMAR: LazyLock<FxHashMap<u32, Grammar>> = LazyLock::new(|| {
+static GRAMMAR: LazyLock<NumberMap<u32, Grammar>> = LazyLock::new(|| {
     let entries = INSTRUCTION_TABLE.iter().map(|entry| {
         let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
         let required = entry.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
@@ -53,8 +53,8 @@ pub struct Module {
     /// Of the shader module or shader object.
     pub name: crate::name::Name,
     pub(super) instructions: Vec<Instruction>,
-    definitions: FxHashMap<u32, u32>,
-    decorations: FxHashMap<u32, Vec<Decorated>>,
+    definitions: NumberMap<u32, u32>,
+    decorations: NumberMap<u32, Vec<Decorated>>,
 }
 
 /// A literal string, and the words that follow it.
@@ -79,8 +79,8 @@ impl Module {
             hash: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(words)),
             name: Default::default(),
             instructions: Vec::new(),
-            definitions: FxHashMap::default(),
-            decorations: FxHashMap::default(),
+            definitions: NumberMap::default(),
+            decorations: NumberMap::default(),
         };
         let mut position = HEADER_WORDS;
         while let Some(&first) = words.get(position) {

@@ -16,7 +16,9 @@ pub struct Hints {
     pub in_memory: FxHashSet<u32>,
     /// Loops that are not worth unrolling, by call path and header.
     pub rolled: FxHashSet<u64>,
-    /// Those of them that may be waiting for another invocation: they branch on what it may be changing.
+    /// Loops that have others inside them to a great depth.
+    pub tall: FxHashSet<u64>,
+    /// Loops that may be waiting for another invocation: they branch on what it may be changing.
     pub waiting: FxHashSet<u64>,
     /// The resources whose handles escape.
     pub escaped: BTreeSet<usize>,

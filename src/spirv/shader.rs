@@ -7,8 +7,8 @@ use super::module::{Instruction, Module, string};
 use super::probe::{self, Hints};
 use super::types::{Kind, Types};
 use super::{BuiltIn, ExecutionMode, ExecutionModel, Io, Key, OrRefuse, Refusal, Result, refuse};
+use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// The most words of one value or variable.
@@ -81,13 +81,13 @@ pub struct SpirvShader {
     modes: Vec<(ExecutionMode, Vec<u32>)>,
     pub(super) entry: u32,
     pub(super) types: Types,
-    pub(super) constants: FxHashMap<u32, Vec<u32>>,
+    pub(super) constants: NumberMap<u32, Vec<u32>>,
     constant_words: usize,
-    pub(super) globals: FxHashMap<u32, Global>,
+    pub(super) globals: NumberMap<u32, Global>,
     pub(super) functions: Functions,
     pub(super) lifetimes: Lifetimes,
     /// The variables that only ever hold a constant, each with that constant.
-    pub(super) tables: FxHashMap<u32, u32>,
+    pub(super) tables: NumberMap<u32, u32>,
     pub(super) hints: Hints,
 }
 
@@ -132,19 +132,19 @@ impl SpirvShader {
             modes: Vec::new(),
             entry: entry[1],
             types: Types::default(),
-            constants: FxHashMap::default(),
+            constants: NumberMap::default(),
             constant_words: 0,
-            globals: FxHashMap::default(),
+            globals: NumberMap::default(),
             functions: Functions::new(&module)?,
             lifetimes: Lifetimes::default(),
-            tables: FxHashMap::default(),
+            tables: NumberMap::default(),
             hints: Hints::default(),
         };
         let (functions, numbers) = shader.functions.reached(&module, entry[1]);
         let reached: Vec<_> = numbers.into_iter().map(|at| &module.instructions[at]).collect();
-        let used: FxHashSet<u32> =
+        let used: NumberSet<u32> =
             reached.iter().flat_map(|user| pointer_operands(user.op, module.operands(user))).copied().collect();
-        let listed: FxHashSet<u32> = string(&entry[2..]).1.iter().copied().collect();
+        let listed: NumberSet<u32> = string(&entry[2..]).1.iter().copied().collect();
         for instruction in module.instructions.iter().take_while(|instruction| instruction.op != Op::Function) {
             let (used, listed) = (used.contains(&instruction.id), || listed.contains(&instruction.id));
             let declare = || match instruction.op {

@@ -6,8 +6,8 @@
 use super::SpirvShader;
 use super::functions::{Chain, pointer_operands};
 use super::module::Instruction;
+use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::{GlslStd450Op, Op, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Smaller variables are as cheap in registers.
 const LEAST_WORDS: u32 = 17;
@@ -18,15 +18,15 @@ const MAX_COPIES: usize = 8;
 #[derive(Default)]
 struct Writes<'a> {
     /// The stores straight to each variable.
-    stores: FxHashMap<u32, Vec<&'a Instruction>>,
+    stores: NumberMap<u32, Vec<&'a Instruction>>,
     /// The pointers through which anything else may be written.
-    written: FxHashSet<u32>,
+    written: NumberSet<u32>,
 }
 
 fn find_writes<'a>(shader: &SpirvShader, reached: &[&'a Instruction]) -> Writes<'a> {
     let module = &shader.module;
     let mut writes = Writes::default();
-    let mut bases = FxHashMap::<u32, Vec<u32>>::default();
+    let mut bases = NumberMap::<u32, Vec<u32>>::default();
     let mut pending = Vec::new();
     let is_variable = |id| module.definition(id).is_some_and(|definition| definition.op == Op::Variable);
     let has_out_operand =
@@ -93,13 +93,13 @@ fn only_constant(shader: &SpirvShader, writes: &Writes, mut variable: u32) -> Op
 }
 
 /// For each variable that is a table, the constant that it holds.
-pub fn find(shader: &SpirvShader, reached: &[&Instruction]) -> FxHashMap<u32, u32> {
+pub fn find(shader: &SpirvShader, reached: &[&Instruction]) -> NumberMap<u32, u32> {
     let words = |variable| Some(shader.types.get(shader.variable(variable).ok()?.1).ok()?.words);
     let locals = reached.iter().filter(|instruction| instruction.op == Op::Variable).map(|variable| variable.id);
     let variables = locals.chain(shader.globals.keys().copied());
     let large: Vec<u32> = variables.filter(|&variable| words(variable) >= Some(LEAST_WORDS)).collect();
     if large.is_empty() {
-        return FxHashMap::default();
+        return NumberMap::default();
     }
     let writes = find_writes(shader, reached);
     let table = |variable| {

@@ -5,8 +5,8 @@
 
 use super::module::{Instruction, Module};
 use super::{Dimension, OrRefuse, Result, refuse};
+use crate::numbered::NumberMap;
 use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
-use rustc_hash::FxHashMap;
 
 /// SPIR-V allows 255 levels of structures. This leaves room for an array at each.
 const MAX_NESTING: u32 = 512;
@@ -113,7 +113,7 @@ pub struct Part {
 }
 
 #[derive(Default)]
-pub struct Types(FxHashMap<u32, Type>);
+pub struct Types(NumberMap<u32, Type>);
 
 impl Types {
     pub fn get(&self, id: u32) -> Result<&Type> {

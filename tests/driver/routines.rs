@@ -201,6 +201,6 @@ fn a_mix_of_descriptors_earns_its_routine_and_has_the_same_bits_before_and_after
     let [idle, busy] = ["idle", "busy"].map(|input| process.run(input));
     assert_eq!(idle.output, busy.output);
     assert_eq!(busy.compiled(), MIXES as u64);
-    // Three mixes of their own, one routine for the rest, and one image routine for each format.
-    assert_eq!(idle.compiled(), 3 + 1 + 5);
+    // Two mixes of their own, one routine for the rest, and one image routine for each format.
+    assert_eq!(idle.compiled(), 2 + 1 + 5);
 }

@@ -7,7 +7,7 @@
 use super::variable::{Checkpoint, Var};
 use crate::ir::builder::{Builder, with};
 use crate::ir::{Binary, Class, Op, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::numbered::{NumberMap, NumberSet};
 use std::collections::BTreeMap;
 
 /// How a variable that a loop changes differs between lanes.
@@ -47,16 +47,16 @@ impl Builder {
     }
 
     /// For each value that is used from `first` on, the instructions and phis that it goes into.
-    fn users(&self, first: Value) -> FxHashMap<Value, Vec<Value>> {
+    fn users(&self, first: Value) -> NumberMap<Value, Vec<Value>> {
         let function = &self.function;
         let stretch = || (first.0..function.insts.len() as u32).map(Value);
-        let mut labels = FxHashMap::default();
+        let mut labels = NumberMap::default();
         for position in stretch() {
             if let Op::Label(label) | Op::Loop(label) = function[position].op {
                 labels.insert(label, position);
             }
         }
-        let mut users = FxHashMap::<Value, Vec<Value>>::default();
+        let mut users = NumberMap::<Value, Vec<Value>>::default();
         for position in stretch() {
             let inst = &function[position];
             let mut own = &inst.args[..];
@@ -156,8 +156,8 @@ impl Loop {
     }
 
     /// All that is computed from `sources`, in this turn and in later ones, by operations that `passes` accepts.
-    fn dependents(&self, builder: &Builder, mut sources: Vec<Value>, passes: impl Fn(Op) -> bool) -> FxHashSet<Value> {
-        let mut found = FxHashSet::default();
+    fn dependents(&self, builder: &Builder, mut sources: Vec<Value>, passes: impl Fn(Op) -> bool) -> NumberSet<Value> {
+        let mut found = NumberSet::default();
         if sources.is_empty() {
             return found;
         }

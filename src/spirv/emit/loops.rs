@@ -16,8 +16,8 @@ const MAX_UNROLLED_STEPS: usize = 6000;
 const MAX_DIVERGENT_STEPS: usize = 300;
 /// No loop is unrolled in a shader that has grown this much.
 const MAX_EMITTED: usize = 100_000;
-/// Each level that tries things out emits all those inside it again. So loops that lie deeper than this are never
-/// unrolled, and leave a wrong guess for the loop at this depth to mend.
+/// Each level that tries things out emits all those inside it again. So a loop at this depth, and those around
+/// it, are never unrolled, and leave their wrong guesses for the outermost to mend all at once.
 const MAX_TRYING_DEPTH: usize = 12;
 /// After this many wrong guesses a loop carries all that it writes, changed or not.
 const MISSES_TO_CARRY_ALL: usize = 2;
@@ -119,14 +119,33 @@ impl Emitter<'_> {
 
     /// Emits turn after turn, and tells whether that brought the loop to its end. If not, it is undone.
     fn unroll(&mut self, blocks: Blocks, guess: &mut Guess) -> Result<bool> {
-        if self.hints.rolled.contains(&blocks.key) || self.loop_depth >= MAX_TRYING_DEPTH {
+        if self.loop_depth >= MAX_TRYING_DEPTH {
+            self.hints.tall.insert(blocks.key);
+        }
+        if self.hints.tall.contains(&blocks.key) {
+            self.deep_loops += 1;
             return Ok(false);
         }
+        if self.hints.rolled.contains(&blocks.key) {
+            return Ok(false);
+        }
+        let deep_loops = self.deep_loops;
         let own = self.frames.len() - 1;
         let start = self.restart();
         for _ in 0..=MAX_TURNS {
             self.frames[own].role = Role::Loop { unrolled: true, decided: false };
-            if !self.turn(blocks)? {
+            let goes_on = self.turn(blocks)?;
+            if self.deep_loops != deep_loops {
+                self.hints.tall.insert(blocks.key);
+                if self.loop_depth == 1 {
+                    break;
+                }
+                // The outermost loop will start again.
+                self.unmended_guesses += 1;
+                self.leave(own, goes_on.into());
+                return Ok(true);
+            }
+            if !goes_on {
                 return Ok(true);
             }
             let frame = &self.frames[own];
@@ -158,7 +177,7 @@ impl Emitter<'_> {
             // Lanes parked late in one turn are waiting early in the next, where jumps must not pass them by.
             let holds = carries_all && self.holding_frames() == holding;
             guess.parks = self.frames[own].has_parked;
-            if self.loop_depth > MAX_TRYING_DEPTH {
+            if self.loop_depth > 1 && self.hints.tall.contains(&blocks.key) {
                 self.unmended_guesses += usize::from(!holds);
                 let foreseen = if holds { Vec::new() } else { guess.carried.values() };
                 body.end(&guess.carried);

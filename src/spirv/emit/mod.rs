@@ -36,10 +36,11 @@ use super::probe::{self, Hints};
 use super::types::{Scalar, Type};
 use super::{Io, OrRefuse, Refusal, Resources, Result, SpirvShader, Stage, refuse};
 use crate::ir::{self, Bool, Int, Value, Var, Word};
+use crate::numbered::{NumberMap, NumberSet};
 use frames::Frame;
 use pointer::Place;
 use rspirv::spirv::{Op, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use slots::Slot;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -98,22 +99,24 @@ pub(super) struct Emitter<'a> {
     hints: Hints,
     /// `Hints::escaped`, which grows as values are read.
     escaped: RefCell<BTreeSet<usize>>,
-    objects: FxHashMap<u32, Object>,
-    slots: FxHashMap<Holder, Vec<Slot>>,
+    objects: NumberMap<u32, Object>,
+    slots: NumberMap<Holder, Vec<Slot>>,
     /// The slot that each of its two variables belongs to.
-    twins: FxHashMap<Var, Slot>,
-    storage: FxHashMap<u32, Storage>,
+    twins: NumberMap<Var, Slot>,
+    storage: NumberMap<u32, Storage>,
     /// The constants that have been indexed at run time.
-    tables: FxHashMap<u32, arrays::Table>,
+    tables: NumberMap<u32, arrays::Table>,
     frames: Vec<Frame>,
     /// The innermost frame with each target.
-    frames_by_target: FxHashMap<u32, usize>,
+    frames_by_target: NumberMap<u32, usize>,
     /// The functions that are being inlined.
-    calling: FxHashSet<u32>,
+    calling: NumberSet<u32>,
     /// A variable for the lanes that wait at each depth of `frames`.
     parked: Vec<Var>,
     guesses: FxHashMap<u64, loops::Guess>,
     loop_depth: usize,
+    /// How many loops have been met that lie too deep to be tried out.
+    deep_loops: usize,
     /// How many wrong guesses inner loops have left for an outer one to mend.
     unmended_guesses: usize,
     /// The slots that have been written inside loops.
@@ -175,17 +178,18 @@ impl<'a> Emitter<'a> {
             is_probe,
             hints: shader.hints.clone(),
             escaped: shader.hints.escaped.clone().into(),
-            objects: FxHashMap::default(),
-            slots: FxHashMap::default(),
-            twins: FxHashMap::default(),
-            storage: FxHashMap::default(),
-            tables: FxHashMap::default(),
+            objects: NumberMap::default(),
+            slots: NumberMap::default(),
+            twins: NumberMap::default(),
+            storage: NumberMap::default(),
+            tables: NumberMap::default(),
             frames: Vec::new(),
-            frames_by_target: FxHashMap::default(),
-            calling: FxHashSet::default(),
+            frames_by_target: NumberMap::default(),
+            calling: NumberSet::default(),
             parked: Vec::new(),
             guesses: FxHashMap::default(),
             loop_depth: 0,
+            deep_loops: 0,
             unmended_guesses: 0,
             stored: Vec::new(),
             polled: Vec::new(),
