@@ -95,9 +95,11 @@ fn the_way_that_a_picture_is_saved_changes_nothing() {
     assert!(compare(&user, &["old", "same"], 0).iter().all(|pair| pair["status"] == "identical"));
     let pairs = compare(&user, &["old", "new"], 1);
     assert_eq!(pairs.len(), 25);
+    let rms = (10.0 * 7.0 * 7.0 / 256.0f64).sqrt();
+    assert!((pairs[0]["rms_difference"].as_f64().unwrap() - rms).abs() < 1e-3, "{}", pairs[0]);
     for pair in &pairs {
-        let figures = json!([pair["different_pixels"], pair["largest_difference"], pair["ssim"]]);
-        assert_eq!(figures, json!([10, 7.0, pairs[0]["ssim"]]), "{pair}");
+        let figures = json!([pair["different_pixels"], pair["largest_difference"], pair["rms_difference"]]);
+        assert_eq!(figures, json!([10, 7.0, pairs[0]["rms_difference"]]), "{pair}");
     }
 }
 

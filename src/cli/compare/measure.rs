@@ -43,8 +43,8 @@ pub struct Measure {
     pub pixels_over_tolerance: u64,
     /// Of any channel, in levels of 255.
     pub largest_difference: f64,
-    /// The structural similarity (SSIM) of the channel that has the least. It is 1 for equal pictures.
-    pub similarity: f64,
+    /// The root mean square of the differences, in levels of 255, in the channel where it is largest.
+    pub rms_difference: f64,
 }
 
 impl Measure {
@@ -53,12 +53,12 @@ impl Measure {
     }
 
     pub fn words(&self) -> String {
-        let Measure { pixels, different_pixels, pixels_over_tolerance, similarity, .. } = *self;
+        let Measure { pixels, different_pixels, pixels_over_tolerance, rms_difference, .. } = *self;
         let largest = (self.largest_difference * 1000.0).round() / 1000.0;
         let share = self.percent(different_pixels);
         format!(
             "{different_pixels} of {pixels} pixels differ ({share:.2}%) by up to {largest}, \
-             {pixels_over_tolerance} over the tolerance; SSIM {similarity:.4}"
+             {pixels_over_tolerance} over the tolerance; RMS {rms_difference:.2}"
         )
     }
 }
@@ -94,16 +94,17 @@ impl Pictures {
         differences
     }
 
-    fn similarity_of(&self, channel: usize) -> f64 {
+    /// SSIM would not do: it rates a rounding of one level in a dark, flat area as worse than a missing line.
+    fn rms_difference(&self, channel: usize) -> f64 {
         let [old, new] = [&self.old, &self.new].map(|picture| {
             let levels = picture.pixels().map(|pixel| (f64::from(pixel[channel]) / LEVEL + 0.5) as u8).collect();
             GrayImage::from_raw(picture.width(), picture.height(), levels).expect("there is a level for each pixel")
         });
         if old == new {
-            return 1.0;
+            return 0.0;
         }
-        let similarity = image_compare::gray_similarity_structure(&Algorithm::MSSIMSimple, &old, &new);
-        similarity.expect("the sizes are the same").score
+        let similarity = image_compare::gray_similarity_structure(&Algorithm::RootMeanSquared, &old, &new);
+        255.0 * (1.0 - similarity.expect("the sizes are the same").score)
     }
 
     pub fn measure(&self, tolerance: f64) -> Measure {
@@ -115,7 +116,11 @@ impl Pictures {
             different_pixels: count_over(0.0),
             pixels_over_tolerance: count_over(tolerance),
             largest_difference: f64::from(largest) / LEVEL,
-            similarity: if largest == 0 { 1.0 } else { (0..4).map(|it| self.similarity_of(it)).fold(1.0, f64::min) },
+            rms_difference: if largest == 0 {
+                0.0
+            } else {
+                (0..4).map(|it| self.rms_difference(it)).fold(0.0, f64::max)
+            },
         }
     }
 }

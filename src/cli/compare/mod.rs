@@ -116,8 +116,8 @@ impl Comparison {
         Comparison { pair, status, message, measure }
     }
 
-    fn similarity(&self) -> f64 {
-        self.measure.as_ref().map_or(0.0, |measure| measure.similarity)
+    fn rms_difference(&self) -> f64 {
+        self.measure.as_ref().map_or(0.0, |measure| measure.rms_difference)
     }
 
     fn to_json(&self) -> Value {
@@ -132,7 +132,7 @@ impl Comparison {
             "different_pixels": measure.map(|it| it.different_pixels),
             "pixels_over_tolerance": measure.map(|it| it.pixels_over_tolerance),
             "largest_difference": measure.map(|it| it.largest_difference),
-            "ssim": measure.map(|it| it.similarity),
+            "rms_difference": measure.map(|it| it.rms_difference),
         })
     }
 }
@@ -153,7 +153,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
     ensure!(!pairs::is_picture(&options.out), "--out takes the name of an HTML page, and {target} is a picture's");
     let pairs = pairs::find(&options.old, &options.new)?;
     let mut comparisons: Vec<_> = pairs.into_iter().map(|pair| Comparison::of(pair, options)).collect();
-    comparisons.sort_by(|a, b| a.status.cmp(&b.status).then(a.similarity().total_cmp(&b.similarity())));
+    comparisons.sort_by(|a, b| a.status.cmp(&b.status).then(b.rms_difference().total_cmp(&a.rms_difference())));
     let has_passed = comparisons.iter().all(|comparison| comparison.status.passes());
     let page = page::page(&comparisons, options, has_passed);
     files::replace(&options.out, page.as_bytes()).with_context(|| format!("cannot write {target}"))?;
