@@ -281,8 +281,8 @@ fn a_layer_past_the_attachments_is_drawn_to_their_last() {
     let state = Graphics {
         vertex: "#extension GL_ARB_shader_viewport_layer_array : require
             layout(location = 0) in vec4 position;
-            void main() { gl_Position = position; gl_Layer = 5 + gl_InstanceIndex; }",
-        fragment: "layout(location = 0) out vec4 result; void main() { result = vec4(gl_Layer / 255.0); }",
+            void main() { gl_Position = position; gl_Layer = 70005 + gl_InstanceIndex; }",
+        fragment: "layout(location = 0) out vec4 result; void main() { result = vec4((gl_Layer - 70000) / 255.0); }",
         ..Default::default()
     };
     Gpu::new().picture(state, &everywhere(RED)).expect(|_, _| [5; 4]);

@@ -183,7 +183,6 @@ impl Stage for Inputs<'_> {
             }
             (BuiltIn::FrontFacing, _) => (!self.is_back()).0,
             (BuiltIn::PrimitiveId, _) => self.source.triangle(offset_of!(Triangle, id)).0,
-            (BuiltIn::Layer, _) => self.layer().0,
             (BuiltIn::ViewportIndex, _) => self.viewport().0,
             (BuiltIn::ViewIndex, _) => arguments().field(offset_of!(PixelArguments, view)),
             _ => self.varying(io, at),
