@@ -146,3 +146,46 @@ pub fn doubles(gpu: &Gpu) -> Duration {
     assert!(roots.read().into_iter().zip(cubes).all(|(root, cube)| (root - cube.cbrt()).abs() < 1e-12));
     time
 }
+
+/// Each invocation adds to four neighbouring cells of a grid, as the particles of a simulation do.
+pub fn scatter(gpu: &Gpu) -> Duration {
+    const PARTICLES: u32 = 1 << 20;
+    let cells = gpu.buffer(&vec![0f32; 1 << 16]);
+    let set = gpu.set(&[cells.storage()]);
+    let shader = "
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Cells { float cells[]; };
+        void main() {
+            uint first = gl_GlobalInvocationID.x * 2654435761u >> 16;
+            for (uint step = 0; step < 4; step++) atomicAdd(cells[(first + step) % 65536], 1.0);
+        }";
+    let pipeline = gpu.compute(set.layout, shader);
+    let time = time(gpu, |commands| {
+        vulkan!(gpu.cmd_fill_buffer(commands.handle, cells.handle, 0, vk::WHOLE_SIZE, 0));
+        commands.barrier();
+        commands.dispatch(&pipeline, &set, [PARTICLES / 64, 1, 1]);
+    });
+    assert_eq!(cells.read().into_iter().map(|sum| sum as u32).sum::<u32>(), 4 * PARTICLES);
+    time
+}
+
+pub fn long_division(gpu: &Gpu) -> Duration {
+    const COUNT: u64 = 1 << 19;
+    const FACTOR: u64 = 6_364_136_223_846_793_005;
+    let results = gpu.buffer(&vec![0u64; COUNT as usize]);
+    let set = gpu.set(&[results.storage()]);
+    let shader = format!(
+        "layout(local_size_x = 64) in;
+        layout(binding = 0) writeonly buffer Results {{ uint64_t results[]; }};
+        void main() {{
+            uint64_t i = gl_GlobalInvocationID.x, x = i;
+            for (uint step = 1; step <= 8; step++) x = x * {FACTOR}ul + x / (i * 77777 + step);
+            results[gl_GlobalInvocationID.x] = x;
+        }}"
+    );
+    let pipeline = gpu.compute(set.layout, &shader);
+    let time = time(gpu, |commands| commands.dispatch(&pipeline, &set, [COUNT as u32 / 64, 1, 1]));
+    let model = |i: u64| (1..=8).fold(i, |x, step| x.wrapping_mul(FACTOR).wrapping_add(x / (i * 77777 + step)));
+    assert!(results.read().into_iter().eq((0..COUNT).map(model)));
+    time
+}

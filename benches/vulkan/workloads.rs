@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
 
-pub const WORKLOADS: [(&str, Workload); 17] = [
+pub const WORKLOADS: [(&str, Workload); 19] = [
     ("fill", fill),
     ("geometry", geometry),
     ("lines", lines),
@@ -24,6 +24,8 @@ pub const WORKLOADS: [(&str, Workload); 17] = [
     ("astc", compressed::astc),
     ("matrices", desktop::matrices),
     ("doubles", desktop::doubles),
+    ("scatter", desktop::scatter),
+    ("long-division", desktop::long_division),
 ];
 
 /// What a workload gives if the driver lacks the format that it needs.

@@ -10,7 +10,7 @@ use crate::object::layout::{PipelineLayout, SetLayout};
 use crate::object::render_pass::{Framebuffer, RenderPass};
 use crate::object::{Result, cache, pipeline, query, sampler, shader};
 use crate::resource::{self, descriptor::SamplerDescriptor};
-use crate::{queue, spirv, wsi};
+use crate::{queue, wsi};
 use ash::vk;
 use parking_lot::Mutex;
 use std::alloc::Layout;
@@ -139,7 +139,7 @@ handles! {
     DescriptorPool: DescriptorPool,
     DescriptorSet: DescriptorSet,
     DescriptorUpdateTemplate: UpdateTemplate,
-    ShaderModule: Arc<spirv::Module>,
+    ShaderModule: shader::ShaderModule,
     ShaderEXT: shader::ShaderObject,
     Pipeline: Arc<pipeline::Pipeline>,
     PipelineCache: cache::PipelineCache,

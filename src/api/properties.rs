@@ -9,7 +9,7 @@ use crate::object::limits::{
 };
 use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::resource::descriptor::size_of_type;
-use crate::resource::{MAX_ALLOCATION, max_resource_size};
+use crate::resource::{MAX_DESCRIPTOR_BYTES, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::settings::SETTINGS;
 use ash::vk::*;
@@ -355,7 +355,7 @@ unsafe fn extensions(chain: *mut c_void) {
                 | robust_storage_buffer_descriptor_size: size(DescriptorType::STORAGE_BUFFER),
             max_sampler_descriptor_buffer_range | max_resource_descriptor_buffer_range
                 | sampler_descriptor_buffer_address_space_size | resource_descriptor_buffer_address_space_size
-                | descriptor_buffer_address_space_size: MAX_ALLOCATION,
+                | descriptor_buffer_address_space_size: MAX_DESCRIPTOR_BYTES,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::descriptor_sets::pipeline_layout;
 use super::prelude::*;
-use crate::object::shader::{STAGES, ShaderObject, StageSource, parse_module};
+use crate::object::shader::{STAGES, ShaderModule, ShaderObject, StageSource, parse_module};
 use crate::render::StateChange;
 use crate::settings::SETTINGS;
 use std::sync::Weak;
@@ -13,7 +13,7 @@ pub unsafe fn create_shader_module(
     allocator: Allocator,
     out: &mut vk::ShaderModule,
 ) -> Result {
-    create(allocator, out, parse_module(bytes(info.p_code.cast(), info.code_size))?)
+    create(allocator, out, ShaderModule::new(bytes(info.p_code.cast(), info.code_size))?)
 }
 
 unsafe fn specialization(info: *const vk::SpecializationInfo) -> Vec<(u32, Vec<u8>)> {
@@ -37,7 +37,7 @@ pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<S
         module: info
             .module
             .optional()
-            .map_or_else(|| parse_module(bytes(inline.p_code.cast(), inline.code_size)), |module| Ok(module.clone()))?,
+            .map_or_else(|| parse_module(bytes(inline.p_code.cast(), inline.code_size)), ShaderModule::parsed)?,
         name: text(info.p_name).to_owned(),
         specialization: specialization(info.p_specialization_info),
         subgroup_size: subgroup_size(info.p_next),

@@ -3,7 +3,7 @@
 use super::Result;
 use super::limits::OFFSET_ALIGNMENT;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
-use crate::resource::{MAX_ALLOCATION, Span};
+use crate::resource::{MAX_DESCRIPTOR_BYTES, Span};
 use crate::routine::Binding;
 use ash::vk;
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl SetLayout {
             let (offset, stride) = (layout.size as u32, largest.unwrap_or(descriptor::size_of_type(kind)));
             *binding = Binding { kind, offset, stride, count, first_dynamic: layout.dynamic_count, is_open };
             layout.size += bytes_of(*binding, count);
-            if layout.size >= MAX_ALLOCATION {
+            if layout.size >= MAX_DESCRIPTOR_BYTES {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
             }
             layout.dynamic_count += if descriptor::is_dynamic(kind) { count } else { 0 };

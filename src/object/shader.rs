@@ -6,11 +6,12 @@
 use super::layout::PipelineLayout;
 use super::{BUILD_UUID, Result};
 use crate::log::fault;
+use crate::name::Name;
 use crate::routine::{Program, RoutineStore};
 use crate::spirv::{ExecutionModel, Module, Refusal, SpirvShader};
 use ash::vk::{self, ShaderStageFlags as Stage};
 use rspirv::spirv::{BuiltIn, Decoration, Op};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use xxhash_rust::xxh3::xxh3_128;
 
 const HEADER_WORDS: usize = 5;
@@ -29,9 +30,36 @@ fn refused(refusal: Refusal) -> vk::Result {
     vk::Result::ERROR_UNKNOWN
 }
 
+fn words_of(code: &[u8]) -> Vec<u32> {
+    code.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect()
+}
+
 pub fn parse_module(code: &[u8]) -> Result<Arc<Module>> {
-    let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect();
-    Module::parse(&words).map(Arc::new).map_err(refused)
+    Module::parse(&words_of(code)).map(Arc::new).map_err(refused)
+}
+
+/// A `VkShaderModule`. Programs create many that they never use, so it is parsed when a pipeline first needs it.
+pub struct ShaderModule {
+    words: Vec<u32>,
+    pub name: Name,
+    parsed: OnceLock<Arc<Module>>,
+}
+
+impl ShaderModule {
+    pub fn new(code: &[u8]) -> Result<ShaderModule> {
+        let words = words_of(code);
+        Module::check_header(&words).map_err(refused)?;
+        Ok(ShaderModule { words, name: Name::default(), parsed: OnceLock::new() })
+    }
+
+    pub fn parsed(&self) -> Result<Arc<Module>> {
+        if let Some(module) = self.parsed.get() {
+            return Ok(module.clone());
+        }
+        let mut module = Module::parse(&self.words).map_err(refused)?;
+        module.name = self.name.clone();
+        Ok(self.parsed.get_or_init(|| Arc::new(module)).clone())
+    }
 }
 
 /// All that a program is made from, but for its layout.

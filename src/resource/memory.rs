@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 /// Of a descriptor set or a descriptor buffer, which routines address with signed 32-bit offsets.
-pub const MAX_ALLOCATION: u64 = 1 << 31;
+pub const MAX_DESCRIPTOR_BYTES: u64 = 1 << 31;
 const ALIGNMENT: usize = 256;
 /// From this size on, pages come from the system, which zeroes them when they are first touched.
 const MAPPED_FROM: u64 = SPARSE_BLOCK;

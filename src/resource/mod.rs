@@ -16,7 +16,9 @@ mod view;
 
 pub use block_cache::BlockCache;
 pub use image::{Image, ImageInfo};
-pub use memory::{Buffer, DeviceMemory, HEAP_SIZE, MAX_ALLOCATION, has_large_buffers, heap_usage, max_resource_size};
+pub use memory::{
+    Buffer, DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, has_large_buffers, heap_usage, max_resource_size,
+};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
 pub use span::Span;

@@ -64,7 +64,8 @@ pub(super) fn string(words: &[u32]) -> (String, &[u32]) {
 }
 
 impl Module {
-    pub fn parse(words: &[u32]) -> Result<Module> {
+    /// Returns the bound of the ids.
+    pub fn check_header(words: &[u32]) -> Result<u32> {
         let &[MAGIC_NUMBER, version, _, bound, _, ..] = words else {
             refuse!("the code does not start with a SPIR-V header")
         };
@@ -74,6 +75,11 @@ impl Module {
         if bound > MAX_BOUND || words.len() > MAX_WORDS {
             refuse!("the header's id bound is above {MAX_BOUND}, or the module has more than {MAX_WORDS} words");
         }
+        Ok(bound)
+    }
+
+    pub fn parse(words: &[u32]) -> Result<Module> {
+        let bound = Module::check_header(words)?;
         let mut module = Module {
             words: words.to_vec(),
             hash: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(words)),
