@@ -116,7 +116,8 @@ impl Emitter<'_> {
         let stability = self.stability(class);
         let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
         let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
-        if class == StorageClass::StorageBuffer && self.resources.reach().by_descriptor {
+        if matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform) && self.resources.reach().by_descriptor
+        {
             return Ok(ir::in_turns(&[low, high, size, offset & !(WINDOW - 1)], mask, results, |key, mask| {
                 let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
                 let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);

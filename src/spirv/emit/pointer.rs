@@ -24,7 +24,7 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn places(self, offset: Int) -> impl ExactSizeIterator<Item = usize> {
+    pub fn places(self, offset: Int) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator {
         let (first, span) = offset.constant().map_or((self.first, self.span), |offset| (offset, 0));
         (first as usize..first as usize + span as usize + 1).step_by(self.step.max(1) as usize)
     }

@@ -197,7 +197,10 @@ impl<'a> Emitter<'a> {
             return pick(range, offset, |first| Ok((first..first + count).map(&mut word).collect()));
         }
         match *self.storage.get(&variable).or_not(variable, "a variable in scope")? {
-            Storage::Array { array, .. } => return Ok(array.load(offset, count as u32)),
+            Storage::Array { array, .. } => {
+                self.check_fit(variable, range, offset, count)?;
+                return Ok(array.load(offset, count as u32));
+            }
             Storage::Table(constant) => return self.load_table(constant, offset, count),
             Storage::Slots { .. } => {}
         }
@@ -216,6 +219,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Refuses an access of `count` words that could end outside the variable.
+    fn check_fit(&self, variable: u32, range: Range, offset: Int, count: usize) -> Result<()> {
+        if range.places(offset).next_back().unwrap_or(0) + count > self.shader.words_of(self.pointee(variable)?)? {
+            refuse!("the value does not fit the variable");
+        }
+        Ok(())
+    }
+
     fn load_table(&mut self, constant: u32, offset: Int, count: usize) -> Result<Words> {
         let words = &self.shader.constants[&constant];
         let first = offset.constant().unwrap_or(0) as usize;
@@ -231,10 +242,7 @@ impl<'a> Emitter<'a> {
             refuse!("the pointer is not to a variable")
         };
         let (offset, vertex, mask) = (Int(pointer.words[0]), Int(pointer.words[1]), self.mask());
-        let pointee = self.pointee(variable)?;
-        if range.places(offset).last().unwrap_or(0) + words.len() > self.shader.words_of(pointee)? {
-            refuse!("the value does not fit the variable");
-        }
+        self.check_fit(variable, range, offset, words.len())?;
         if let Some((interface, true)) = self.staged(variable) {
             for (first, (number, &word)) in
                 range.places(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word)))
