@@ -1,4 +1,4 @@
-//! Rounding toward zero, and flushing subnormal numbers.
+//! Rounding toward zero, flushing subnormal numbers, and powers that Vulkan leaves undefined.
 
 use crate::harness::*;
 use half::f16;
@@ -77,6 +77,14 @@ fn subnormal_operands_and_results_are_flushed_at_the_width_that_asks() {
     assert_eq!(halved.declare(&flush(64)).run(&gpu, &[f64::MIN_POSITIVE, 3.0]), [0.0, 1.5]);
     let narrowed = Kernel::new("float", "return float(float16_t(x));");
     assert_eq!(narrowed.declare(&flush(16)).run(&gpu, &[3e-5f32, 0.5]), [0.0, 0.5]);
+    let unpacked = Kernel::new("uint", "return floatBitsToUint(unpackHalf2x16(x).y);");
+    assert_eq!(unpacked.declare(&flush(32)).run(&gpu, &[0x03f0_0000u32, 0x3c00_0000]), [0, 1f32.to_bits()]);
+}
+
+#[test]
+fn a_constant_whole_power_keeps_the_sign_of_its_base() {
+    let kernel = Kernel::new("vec3", "return pow(x, vec3(1, 2, 3));");
+    assert_eq!(kernel.run(&Gpu::new(), &[[-0.5f32; 3]]), [[-0.5, 0.25, -0.125]]);
 }
 
 #[test]

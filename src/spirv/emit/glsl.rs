@@ -1,6 +1,7 @@
 //! The extended instruction set GLSL.std.450.
 
 use super::float::zip;
+use super::float_controls::flush;
 use super::integer::{Integer, truncate};
 use super::real::{Float64, Real, Rounding};
 use super::{Call, Emitter, Object, Words};
@@ -37,7 +38,7 @@ fn transcendental(function: Glsl, x: Float, y: Float) -> Option<Float> {
     })
 }
 
-/// A small whole power, by multiplication.
+/// A small whole power, by multiplication. That keeps the sign of a negative base, as GPUs' compilers do.
 fn whole_power(x: Float, exponent: u32) -> Float {
     if exponent == 1 {
         return x;
@@ -185,9 +186,7 @@ impl Emitter<'_> {
                     .and_then(|id| self.shader.constants.get(id))
                     .filter(|_| function == Pow && scalar.bits == 32);
                 let one = |at: usize| match exponents.map(|words| f32::from_bits(words[at])) {
-                    Some(exponent @ 1.0..=64.0) if exponent.fract() == 0.0 => {
-                        Some(whole_power(x[at].abs(), exponent as u32))
-                    }
+                    Some(exponent @ 1.0..=64.0) if exponent.fract() == 0.0 => Some(whole_power(x[at], exponent as u32)),
                     _ => transcendental(function, x[at], *y.get(at)?),
                 };
                 match (0..x.len()).map(one).collect::<Option<Vec<Float>>>() {
@@ -279,6 +278,13 @@ impl Emitter<'_> {
             }
             UnpackUnorm4x8 | UnpackUnorm2x16 => {
                 firsts.map(|first| packed.field(first, bits).to_float() / unsigned).collect()
+            }
+            UnpackHalf2x16 if self.flushes(32) => {
+                let mut halves = [0, 16].map(|first| packed.field(first, 16).0);
+                for half in halves.chunks_mut(1) {
+                    flush(half, 16);
+                }
+                halves.into_iter().map(|half| Int(half).low_half()).collect()
             }
             UnpackHalf2x16 => [packed.low_half(), packed.high_half()].into_iter().collect(),
             _ => words.into_iter().collect(),
