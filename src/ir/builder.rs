@@ -4,43 +4,11 @@
 //! earlier equal one as it is added, so the code that emits it knows at once what is constant and what is uniform.
 
 use super::control::Flow;
+use super::known::Known;
 use super::simplify::Facts;
 use super::{Args, Class, Function, Helper, Inst, Op, Value, ZERO_BYTES};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::hash::BuildHasher;
-
-/// Instructions that an equal one can be merged with. It keeps only their hashes, so as to stay in the CPU's cache.
-#[derive(Default)]
-struct Known {
-    /// An instruction whose hash is taken has the next one that is free.
-    by_hash: FxHashMap<u32, Value>,
-    /// The same entries, oldest first.
-    entries: Vec<(u32, Value)>,
-}
-
-impl Known {
-    /// Finds an equal instruction, or else notes this one as the function's next.
-    fn find_or_note(&mut self, function: &Function, inst: &Inst) -> Option<Value> {
-        let next = Value(function.insts.len() as u32);
-        let mut hash = FxBuildHasher.hash_one(inst) as u32;
-        loop {
-            match *self.by_hash.entry(hash).or_insert(next) {
-                value if value == next => break,
-                value if function[value] == *inst => return Some(value),
-                _ => hash = hash.wrapping_add(1),
-            }
-        }
-        self.entries.push((hash, next));
-        None
-    }
-
-    fn forget_from(&mut self, first: Value) {
-        while let Some((hash, _)) = self.entries.pop_if(|(_, value)| *value >= first) {
-            self.by_hash.remove(&hash);
-        }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Builder {

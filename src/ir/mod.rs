@@ -16,6 +16,7 @@ pub mod double;
 pub mod helper;
 #[cfg(test)]
 pub mod interpreter;
+mod known;
 pub mod liveness;
 mod lower_observe;
 pub mod math;

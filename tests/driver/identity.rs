@@ -9,7 +9,9 @@ fn the_device_is_vkiln_a_vulkan_1_4_cpu() {
     assert!(gpu.properties.device_name_as_c_str().unwrap().to_bytes().starts_with(b"vkiln"));
     assert_eq!(gpu.properties.device_type, vk::PhysicalDeviceType::CPU);
     assert!(gpu.properties.api_version >= vk::make_api_version(0, 1, 4, 0));
-    assert_eq!(gpu.properties_of::<vk::PhysicalDeviceMaintenance3Properties>().max_memory_allocation_size, 2 << 30);
+    let heap = vulkan!(gpu.instance.get_physical_device_memory_properties(gpu.physical)).memory_heaps[0].size;
+    let largest = gpu.properties_of::<vk::PhysicalDeviceMaintenance3Properties>().max_memory_allocation_size;
+    assert_eq!(largest, heap.max(2 << 30));
 }
 
 #[test]

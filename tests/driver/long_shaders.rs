@@ -10,7 +10,8 @@ fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
 /// all, which takes real jumps instead of masks.
 #[track_caller]
 fn expect_divergent_and_uniform(declarations: &str, body: &str, inputs: &[u32], model: impl Fn(u32) -> u32) {
-    let gpu = Gpu::new();
+    // The validation layer needs minutes for the deepest of these.
+    let gpu = Gpu::unvalidated();
     Kernel::new("uint", body).declare(declarations).expect(&gpu, inputs, |x, _| model(x));
     let uniform_body = format!("x = data[gl_WorkGroupID.x]; {body}");
     Kernel::new("uint", &uniform_body).declare(declarations).workgroup(1).expect(&gpu, inputs, |x, _| model(x));

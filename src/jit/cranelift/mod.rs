@@ -1,7 +1,8 @@
 //! The portable code generator: lane IR to Cranelift, with a varying value as one 128-bit vector for each four lanes.
 //!
 //! A value that lives across a `Suspend` is kept in the frame, so the entry block can jump straight to where the
-//! routine goes on.
+//! routine goes on. So is one that lives across many labels: it would be spilled anyway, and Cranelift's register
+//! allocator takes time for each block that each value lives through.
 #![forbid(unsafe_code)]
 
 mod arithmetic;
@@ -20,6 +21,9 @@ use cranelift_codegen::{Context, control::ControlPlane, isa::OwnedTargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use smallvec::SmallVec;
 
+/// A value that lives across more labels than this is kept in the frame.
+const MAX_LABELS_CROSSED: usize = 32;
+
 /// The Cranelift values that make up one of ours.
 type Parts = SmallVec<[Value; 4]>;
 
@@ -31,7 +35,7 @@ struct Generator<'a> {
     /// The routine's five parameters.
     params: Vec<Value>,
     values: Vec<Parts>,
-    /// Where in the frame each value that outlives a `Suspend` is.
+    /// Where each value is that is kept in the frame.
     homes: Vec<Option<i32>>,
     blocks: Vec<Block>,
     resumptions: Vec<Block>,
@@ -109,17 +113,24 @@ pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
 }
 
 fn assign_homes(function: &Function, mut end: i32) -> (Vec<Option<i32>>, i32) {
-    let suspensions: Vec<_> = function.values().filter(|&value| function[value].op == Op::Suspend).collect();
-    let last_uses = liveness::last_uses(function);
-    let mut home = |value: ir::Value| {
-        let next = suspensions.get(suspensions.partition_point(|&suspension| suspension <= value))?;
-        (*next < last_uses[value.index()] && !function[value].op.is_constant()).then(|| {
-            let start = end;
-            end += if function[value].class == Class::Varying { 4 * function.lanes as i32 } else { 16 };
-            start
-        })
+    let positions = |is_wanted: fn(Op) -> bool| -> Vec<ir::Value> {
+        function.values().filter(|&value| is_wanted(function[value].op)).collect()
     };
-    (function.values().map(&mut home).collect(), end)
+    let suspensions = positions(|op| op == Op::Suspend);
+    let labels = positions(|op| matches!(op, Op::Label(_) | Op::Loop(_)));
+    let last_uses = liveness::last_uses(function);
+    let mut homes = vec![None; function.insts.len()];
+    for value in function.values().filter(|&value| !function[value].op.is_constant()) {
+        let crosses_more_than = |count: usize, places: &[ir::Value]| {
+            let next = places.partition_point(|&place| place <= value);
+            places.get(next + count).is_some_and(|&place| place < last_uses[value.index()])
+        };
+        if crosses_more_than(0, &suspensions) || crosses_more_than(MAX_LABELS_CROSSED, &labels) {
+            homes[value.index()] = Some(end);
+            end += if function[value].class == Class::Varying { 4 * function.lanes as i32 } else { 16 };
+        }
+    }
+    (homes, end)
 }
 
 fn flags() -> MemFlagsData {
