@@ -78,7 +78,7 @@ fn subnormal_operands_and_results_are_flushed_at_the_width_that_asks() {
     let narrowed = Kernel::new("float", "return float(float16_t(x));");
     assert_eq!(narrowed.declare(&flush(16)).run(&gpu, &[3e-5f32, 0.5]), [0.0, 0.5]);
     let unpacked = Kernel::new("uint", "return floatBitsToUint(unpackHalf2x16(x).y);");
-    assert_eq!(unpacked.declare(&flush(32)).run(&gpu, &[0x03f0_0000u32, 0x3c00_0000]), [0, 1f32.to_bits()]);
+    assert_eq!(unpacked.declare(&flush(16)).run(&gpu, &[0x03f0_0000u32, 0x3c00_0000]), [0, 1f32.to_bits()]);
 }
 
 #[test]

@@ -230,8 +230,31 @@ impl Generator<'_> {
         }
     }
 
+    /// Emits a shuffle that needs no permutation, and says so: all eight lanes read one lane, or a whole part in order.
+    fn copy_lanes(&mut self, value: Value, sources: &[u32], part: usize) -> bool {
+        let first = sources[0] as usize;
+        if sources.iter().all(|&source| source == sources[0]) {
+            let word = self.in_memory(value, first / 8).plus(4 * (first % 8) as i32);
+            let result = self.vector_result(&[], part);
+            self.asm.vex(BROADCAST_D, result, 0, word);
+            return true;
+        }
+        let is_whole_part = first.is_multiple_of(8) && sources.iter().copied().eq(sources[0]..sources[0] + 8);
+        if is_whole_part {
+            let source = self.operand(value, Vector, first / 8);
+            let result = self.vector_result(&[], part);
+            self.asm.load_vector(result, source);
+        }
+        is_whole_part
+    }
+
     fn shuffle(&mut self, value: Value, sources: Value, part: usize) {
         let pattern = self.function.pattern(sources).map(|pattern| &pattern[8 * part..][..8]);
+        if let Some(pattern) = pattern
+            && self.copy_lanes(value, pattern, part)
+        {
+            return;
+        }
         let (indices, result) = (self.register(sources, Vector, part), self.vector_result(&[], part));
         let chosen = if pattern.is_none() { self.temporary(Vector) } else { SCRATCH };
         let mut first = true;

@@ -1,7 +1,7 @@
 //! Cooperative matrices. The elements go by rows across the lanes of a subgroup, and then on to the next component.
 //!
 //! With 16 lanes and 16 columns a component is a row, so a product is one broadcast and one multiply-add for each
-//! element of its left factor.
+//! element of its left factor. With 32 it is two rows, which take a broadcast each.
 
 use super::memory::Run;
 use super::pointer::Place;
@@ -14,8 +14,10 @@ use crate::spirv::types::{Kind, UNTYPED};
 use crate::spirv::{ExecutionModel, Result, refuse};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op};
 
-/// This many components of a product are summed side by side: enough to hide the latency, and few enough for registers.
-const SIDE_BY_SIDE: usize = 4;
+/// This many words of a product are summed side by side: enough to hide the latency, and few enough for registers.
+const SIDE_BY_SIDE: usize = 64;
+/// A product counts as this many instructions, so that a loop of them is not unrolled past the instruction cache.
+const STEPS_OF_A_PRODUCT: usize = 300;
 
 pub fn is_cooperative(op: Op) -> bool {
     (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32).contains(&(op as u32))
@@ -54,9 +56,10 @@ impl Shape {
 
 /// Adds the product of two matrices to `sums`, in the order of the inner index.
 fn accumulate<W: Word>(shapes: [Shape; 3], [a, b]: [&[W]; 2], sums: &mut [W], multiply_add: impl Fn(W, W, W) -> W) {
-    for (group, sums) in sums.chunks_mut(SIDE_BY_SIDE).enumerate() {
+    let components = SIDE_BY_SIDE / ir::lanes();
+    for (group, sums) in sums.chunks_mut(components).enumerate() {
         for inner in 0..shapes[0].columns {
-            for (component, sum) in (group * SIDE_BY_SIDE..).zip(&mut *sums) {
+            for (component, sum) in (group * components..).zip(&mut *sums) {
                 let left = shapes[0].fetch(a, |lane| [shapes[2].place(component, lane)[0], inner]);
                 let right = shapes[1].fetch(b, |lane| [inner, shapes[2].place(component, lane)[1]]);
                 *sum = multiply_add(left, right, *sum);
@@ -133,6 +136,7 @@ impl Emitter<'_> {
     }
 
     fn matrix_multiply_add(&mut self, call: Call) -> Result<Object> {
+        self.steps += STEPS_OF_A_PRODUCT;
         let args = call.args;
         let shape = |id: u32| self.shape(self.shader.type_of(id)?);
         let shapes @ [a, b, c] = [shape(args[0])?, shape(args[1])?, shape(args[2])?];

@@ -279,7 +279,7 @@ impl Emitter<'_> {
             UnpackUnorm4x8 | UnpackUnorm2x16 => {
                 firsts.map(|first| packed.field(first, bits).to_float() / unsigned).collect()
             }
-            UnpackHalf2x16 if self.flushes(32) => {
+            UnpackHalf2x16 if self.flushes(16) => {
                 let mut halves = [0, 16].map(|first| packed.field(first, 16).0);
                 for half in halves.chunks_mut(1) {
                     flush(half, 16);
