@@ -20,6 +20,9 @@ struct Address {
     steps: Option<Value>,
 }
 
+/// An access has a base and signed 32-bit offsets. Lanes that may lie further apart take turns by windows of this size.
+pub const WINDOW: u32 = 1 << 30;
+
 /// Constant offsets beyond this are not folded, so that sums of them stay far from overflow.
 const MAX_DISPLACEMENT: u32 = 1 << 24;
 

@@ -1,13 +1,12 @@
 //! Accesses outside arrays, buffers and images, and through device addresses.
 
 use super::{Kind, Raised, descriptors, verb};
+use crate::ir::memory::WINDOW;
 use crate::resource::live::{LIVE, Live};
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, USAGE_BITS, Usage};
 
 /// An address is said to be past the end of a buffer up to this far.
 const NEAR: u64 = 1 << 16;
-/// A routine's offsets have 31 bits, so it is given a large buffer from a multiple of this on.
-const WINDOW: u64 = 1 << 30;
 
 fn long(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
@@ -77,9 +76,11 @@ pub fn device_address(raised: &mut Raised) {
                 });
             }
         }
-        let window = if last.contains(&address) { (address - last.start) / WINDOW * WINDOW } else { 0 };
+        // A routine's offsets have 31 bits, so it is given a large buffer from the start of a window on.
+        let step = u64::from(WINDOW);
+        let window = if last.contains(&address) { (address - last.start) / step * step } else { 0 };
         let start = last.start + window;
-        let answer = [start as u32, (start >> 32) as u32, (last.end - start).min(2 * WINDOW) as u32];
+        let answer = [start as u32, (start >> 32) as u32, (last.end - start).min(2 * step) as u32];
         let offset = address.wrapping_sub(start) as u32;
         answer.into_iter().chain([offset]).enumerate().for_each(|(row, word)| raised.rows.set(row, lane, word));
     }

@@ -3,12 +3,10 @@
 //! A routine for small memory computes with one word, exactly as if this module were not there. One for large memory
 //! computes with two, and serves its lanes in turns, by the *window* of 1 GiB that they fall in.
 
-use crate::ir::memory::Memory;
+use crate::ir::memory::{Memory, WINDOW};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Ptr, Value};
 use std::ops::{Add, Mul};
-
-const WINDOW: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
 pub struct Offset {

@@ -89,7 +89,7 @@ impl Emitter<'_> {
     }
 
     pub fn keeps_signed_zeros(&self, id: u32, bits: u32) -> bool {
-        let by_mode = || self.shader.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|width| width == [bits]);
+        let by_mode = || self.has_float_mode(ExecutionMode::SignedZeroInfNanPreserve, bits);
         self.fast_math(id, bits).map_or_else(by_mode, |mode| !mode.contains(FPFastMathMode::NSZ))
     }
 

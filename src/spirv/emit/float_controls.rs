@@ -58,7 +58,7 @@ pub fn integer_toward_zero(value: Long, signed: bool) -> Long {
 }
 
 impl Emitter<'_> {
-    fn has_float_mode(&self, mode: ExecutionMode, bits: u32) -> bool {
+    pub fn has_float_mode(&self, mode: ExecutionMode, bits: u32) -> bool {
         self.shader.modes(mode).any(|width| width == [bits])
     }
 

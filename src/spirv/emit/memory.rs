@@ -2,16 +2,13 @@
 
 use super::pointer::Place;
 use super::{Call, Emitter, Object};
-use crate::ir::memory::{Bounded, Memory};
+use crate::ir::memory::{Bounded, Memory, WINDOW};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Var, Word};
 use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, MatrixLayout};
 use crate::spirv::{At, Descriptor, Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
-
-/// An access has a base and signed 32-bit offsets. Lanes that may lie further apart take turns by windows of this size.
-const WINDOW: u32 = 1 << 30;
 
 /// Scalars of one width that follow each other without a gap.
 pub struct Run {
