@@ -6,9 +6,9 @@
 use super::devices::monitor;
 use super::memory::import_fd;
 use super::prelude::*;
+use crate::os::handles;
 use crate::queue::FOREVER;
 use crate::resource::Payload;
-use std::os::fd::IntoRawFd;
 use vk::{ExternalFenceHandleTypeFlags as FenceHandle, ExternalSemaphoreHandleTypeFlags as SemaphoreHandle};
 
 const SIGNALLED_FILE: i32 = -1;
@@ -74,7 +74,7 @@ pub unsafe fn get_semaphore_fd(device: vk::Device, info: &vk::SemaphoreGetFdInfo
         monitor(device).wait_for_values(FOREVER, &[semaphore.begin_wait(0).ok_or(not_exportable)?], true)?;
         SIGNALLED_FILE
     } else {
-        semaphore.payload().ok_or(not_exportable)?.export()?.into_raw_fd()
+        handles::give_away(semaphore.payload().ok_or(not_exportable)?.export()?)
     };
     Ok(())
 }
@@ -86,7 +86,7 @@ pub unsafe fn get_fence_fd(device: vk::Device, info: &vk::FenceGetFdInfoKHR, out
         fence.reset();
         SIGNALLED_FILE
     } else {
-        fence.payload().export()?.into_raw_fd()
+        handles::give_away(fence.payload().export()?)
     };
     Ok(())
 }

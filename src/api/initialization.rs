@@ -78,7 +78,7 @@ pub unsafe fn enumerate_device_layer_properties(
 }
 
 pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocator, out: &mut vk::Instance) -> Result {
-    if let Some(missing) = crate::jit::missing_instruction_set() {
+    if let Some(missing) = crate::os::cpu::missing_baseline() {
         fault!("this CPU lacks {missing}, which the driver needs. A virtual machine may be set up to hide it");
         return Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER);
     }

@@ -2,9 +2,9 @@
 //! the second is made for sparse resources. Memory of the first is converted if it is bound to one all the same.
 
 use super::prelude::*;
-use crate::os::mapping::{self, MAX_MAPPINGS};
+use crate::os::handles::{self, OsHandle};
+use crate::os::limits::{self, MAX_MAPPINGS};
 use crate::resource::{DeviceMemory, HEAP_SIZE, heap_usage};
-use std::os::fd::{BorrowedFd, IntoRawFd, OwnedFd};
 
 pub const MEMORY_TYPE_BITS: u32 = 0b11;
 pub const SPARSE_MEMORY_TYPE: u32 = 1;
@@ -33,15 +33,15 @@ pub unsafe fn get_physical_device_memory_properties2(
 }
 
 /// Gives `import` a copy of a descriptor, because the application keeps its own unless the import succeeds.
-pub unsafe fn import_fd<T>(fd: i32, import: impl FnOnce(OwnedFd) -> Result<T>) -> Result<T> {
+pub unsafe fn import_fd<T>(fd: i32, import: impl FnOnce(OsHandle) -> Result<T>) -> Result<T> {
     if fd < 0 {
         return Err(INVALID_HANDLE);
     }
-    let copy = BorrowedFd::borrow_raw(fd).try_clone_to_owned().map_err(|error| {
-        fault!("cannot import the file descriptor {fd}: {}", mapping::cause(&error));
+    let copy = handles::duplicate(fd).map_err(|error| {
+        fault!("cannot import the file descriptor {fd}: {}", limits::cause(&error));
         INVALID_HANDLE
     })?;
-    import(copy).inspect(|_| _ = libc::close(fd))
+    import(copy).inspect(|_| handles::close(fd))
 }
 
 pub unsafe fn allocate_memory(
@@ -95,7 +95,7 @@ pub unsafe fn get_device_memory_commitment(_: vk::Device, memory: vk::DeviceMemo
 }
 
 pub unsafe fn get_memory_fd(_: vk::Device, info: &vk::MemoryGetFdInfoKHR, out: &mut i32) -> Result {
-    *out = info.memory.get().export()?.into_raw_fd();
+    *out = handles::give_away(info.memory.get().export()?);
     Ok(())
 }
 

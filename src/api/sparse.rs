@@ -6,7 +6,7 @@ use super::resources::image_info;
 use crate::format::Format;
 use crate::object::image_support::image_properties;
 use crate::object::region::Place;
-use crate::os::mapping;
+use crate::os::limits;
 use crate::queue::Step;
 use crate::resource::{Image, ImageInfo, Span, SparseRange, Tiling};
 
@@ -92,7 +92,7 @@ unsafe fn bind_step(
         .map(|memory| memory.backer().cloned().expect("memory of less than a block is bound to a sparse resource"));
     Step::Call(Box::new(move || {
         if let Err(error) = range.bind(offset, size, backer.as_ref().map(|backer| (backer, memory_offset))) {
-            panic!("cannot bind sparse memory: {}", mapping::cause(&error));
+            panic!("cannot bind sparse memory: {}", limits::cause(&error));
         }
     }))
 }

@@ -2,7 +2,7 @@
 
 use super::devices::monitor;
 use super::prelude::*;
-use crate::queue::{Fence, Semaphore, timestamp};
+use crate::queue::{Fence, Semaphore};
 use crate::resource::Payload;
 use std::sync::atomic::Ordering::Acquire;
 
@@ -216,7 +216,7 @@ pub unsafe fn get_calibrated_timestamps(
     out: *mut u64,
     deviation: &mut u64,
 ) -> Result {
-    slice_mut(out, count).fill(timestamp());
+    slice_mut(out, count).fill(crate::os::clock::timestamp());
     *deviation = 1;
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! `vkiln cache`: the driver's flat directory of compiled routines. No other file there is ever touched.
 
+use crate::files;
+use crate::os::folders;
 use crate::settings::tidied;
 use crate::table::{self, Form};
-use crate::{files, places};
 use anyhow::{Context, Result};
 use clap::builder::TypedValueParser;
 use serde_json::{Value, json};
@@ -129,7 +130,7 @@ impl Cache {
 
 /// The directory that the driver would use.
 pub fn drivers_directory() -> Result<PathBuf> {
-    let directory = table::CACHE_DIR.path().or_else(|| Some(places::user_cache()?.join("routines")));
+    let directory = table::CACHE_DIR.path().or_else(|| Some(folders::user_cache()?.join("routines")));
     directory.context("there is no cache directory: set HOME, XDG_CACHE_HOME or VKILN_CACHE_DIR")
 }
 

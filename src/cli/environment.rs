@@ -1,6 +1,6 @@
 //! The environment in which a program sees vkiln alone, and accepts it.
 
-use crate::places::variable;
+use crate::os::folders::variable;
 use crate::settings::Settings;
 use crate::{opengl, spelling, table};
 use anyhow::{Result, ensure};

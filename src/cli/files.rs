@@ -1,9 +1,8 @@
 //! Writing and removing files that other processes may be using at the same time.
 
 use anyhow::{Context, Result};
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// Whether the file at `path` consists of exactly `bytes`.
@@ -18,7 +17,7 @@ pub fn publish(path: &Path, bytes: &[u8]) -> Result<()> {
         fs::create_dir_all(directory)?;
         let mut file = tempfile::NamedTempFile::new_in(directory)?;
         file.write_all(bytes)?;
-        file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+        crate::os::files::let_everyone_read(file.as_file())?;
         file.persist(path)?;
         Ok(())
     };

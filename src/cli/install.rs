@@ -1,8 +1,9 @@
 //! `vkiln install` and `uninstall`: a copy of the library, and a manifest where the loader looks.
 
 use crate::cache::Cache;
+use crate::os::folders;
 use crate::record::outcome::quote;
-use crate::{files, library, manifest, places};
+use crate::{files, library, manifest};
 use anyhow::{Context, Result};
 use std::fs;
 use std::io::Write;
@@ -29,7 +30,7 @@ impl Layout {
         let (libraries, data) = match options.prefix.as_ref().map(std::path::absolute).transpose()? {
             Some(prefix) => (prefix.join("lib"), prefix.join("share")),
             None => {
-                let data = places::data_home().context("there is no home directory: set HOME, or use --prefix")?;
+                let data = folders::data_home().context("there is no home directory: set HOME, or use --prefix")?;
                 (data.clone(), data)
             }
         };
@@ -62,7 +63,7 @@ pub fn install(options: &Options, out: &mut impl Write) -> Result<()> {
     files::publish(&layout.manifest, format!("{description:#}\n").as_bytes())?;
 
     writeln!(out, "Installed {}\nInstalled {}", layout.library.display(), layout.manifest.display())?;
-    if !places::loader_directories().iter().any(|directory| Some(directory.as_path()) == layout.manifest.parent()) {
+    if !folders::loader_directories().iter().any(|directory| Some(directory.as_path()) == layout.manifest.parent()) {
         let data = quote(&layout.data.to_string_lossy());
         writeln!(out, "The loader does not look there yet. To make it:")?;
         writeln!(out, "  export XDG_DATA_DIRS={data}:\"${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}\"")?;
@@ -98,7 +99,7 @@ pub fn uninstall(options: &Options, out: &mut impl Write) -> Result<()> {
 
 /// Removes unpacked drivers and cached routines, and returns their directory if nothing else was in it.
 fn remove_user_cache() -> Result<Option<PathBuf>> {
-    let Some(cache) = places::user_cache() else { return Ok(None) };
+    let Some(cache) = folders::user_cache() else { return Ok(None) };
     let (drivers, routines) = (cache.join("drivers"), cache.join("routines"));
     if drivers.exists() {
         fs::remove_dir_all(&drivers).with_context(|| format!("cannot remove {}", drivers.display()))?;
@@ -107,7 +108,7 @@ fn remove_user_cache() -> Result<Option<PathBuf>> {
     let _ = fs::remove_dir(routines);
     let removed = fs::remove_dir(&cache).is_ok();
     // The user's cache directory itself goes only if vkiln was all that it held.
-    if removed && places::variable("XDG_CACHE_HOME").is_none() {
+    if removed && folders::variable("XDG_CACHE_HOME").is_none() {
         let _ = cache.parent().map(fs::remove_dir);
     }
     Ok(removed.then_some(cache))

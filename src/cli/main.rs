@@ -15,6 +15,9 @@ mod install;
 mod library;
 mod manifest;
 mod opengl;
+#[path = "../os/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "most of it serves the library")]
+mod os;
 mod places;
 #[path = "../record/shared/mod.rs"]
 #[allow(dead_code, reason = "most of a report is the library's to write")]
@@ -31,7 +34,6 @@ use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use std::io::{ErrorKind, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
 fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
@@ -40,7 +42,9 @@ fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
         Command::Doctor(options) => return doctor::run(&options, out),
         Command::Compare(options) => return compare::run(&options, out),
         Command::Demo(options) => demo::run(&options, out)?,
-        Command::Manifest => out.write_all(&[manifest::for_this_build()?.as_os_str().as_bytes(), b"\n"].concat())?,
+        Command::Manifest => {
+            out.write_all(&[manifest::for_this_build()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?
+        }
         Command::Env(options) => shell::print_environment(&options, out)?,
         Command::Install(options) => install::install(&options, out)?,
         Command::Uninstall(options) => install::uninstall(&options, out)?,
@@ -59,7 +63,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
 fn main() -> ExitCode {
     execute(Arguments::parse().command, &mut std::io::stdout()).unwrap_or_else(|error| {
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            return ExitCode::from(128 + libc::SIGPIPE as u8);
+            return ExitCode::from(os::program::BROKEN_PIPE_STATUS);
         }
         eprintln!("vkiln: {error:#}");
         ExitCode::FAILURE

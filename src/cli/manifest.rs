@@ -41,5 +41,5 @@ fn shipped_with(library: &Path) -> Option<PathBuf> {
     let libraries = library.ancestors().find(|directory| directory.ends_with("lib"))?;
     let path = libraries.with_file_name("share/vkiln").join(FILE_NAME);
     let named = library_of(&path).ok()?.canonicalize().ok()?;
-    (named == library.canonicalize().ok()? && places::fits_in_path_list(&path)).then_some(path)
+    (named == library.canonicalize().ok()? && crate::os::folders::fits_in_path_list(&path)).then_some(path)
 }

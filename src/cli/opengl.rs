@@ -2,10 +2,8 @@
 
 use crate::connection;
 use crate::environment::Change;
-use crate::places::variable;
+use crate::os::folders::variable;
 use anyhow::{Result, bail, ensure};
-use std::ffi::{CStr, OsStr, c_void};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const ZINK: &str = "zink_dri.so";
@@ -47,17 +45,8 @@ const INTERFACES: [Interface; 2] = [
 impl Interface {
     /// Where the dynamic linker finds the library.
     fn locate(&self) -> Option<PathBuf> {
-        // SAFETY: the library is Mesa's, whose initializers have no preconditions. It is never unloaded, so the name
-        // that `dladdr` gives stays valid, and all zeros are a valid `Dl_info`.
-        unsafe {
-            let library = std::mem::ManuallyDrop::new(libloading::Library::new(self.library).ok()?);
-            let function: *const c_void = *library.get(self.export.as_bytes()).ok()?;
-            let mut info: libc::Dl_info = std::mem::zeroed();
-            if libc::dladdr(function, &mut info) == 0 {
-                return None;
-            }
-            Some(OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
-        }
+        // SAFETY: the library is Mesa's, whose initializers have no preconditions.
+        unsafe { crate::os::program::locate_library(self.library, self.export) }
     }
 
     fn lack(&self) -> String {

@@ -4,6 +4,7 @@
 //! share pages only by being copied together into a new mapping, which they can be since they are position-independent.
 
 use super::{Code, Context};
+use crate::os::executable::SealedPages;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -32,44 +33,7 @@ impl fmt::Display for Refusal {
 
 /// Finds out whether routines could run, before there is one.
 pub fn try_executable_memory() -> Result<(), Refusal> {
-    Mapping::new(PAGE_BYTES, |_| {}).map(drop)
-}
-
-/// Sealed pages of machine code.
-struct Mapping {
-    start: *mut u8,
-    length: usize,
-}
-
-// SAFETY: the pages are read-only from `new` until `drop`, and belong to this value alone.
-unsafe impl Send for Mapping {}
-// SAFETY: as above.
-unsafe impl Sync for Mapping {}
-
-impl Mapping {
-    fn new(length: usize, fill: impl FnOnce(&mut [u8])) -> Result<Mapping, Refusal> {
-        let writable = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        // SAFETY: a new anonymous mapping touches no existing memory.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), length, writable, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(Refusal(io::Error::last_os_error()));
-        }
-        let mapping = Mapping { start: start.cast(), length };
-        // SAFETY: the mapping is `length` bytes long, and nothing else refers to it yet.
-        let status = unsafe {
-            fill(std::slice::from_raw_parts_mut(mapping.start, length));
-            libc::mprotect(start, length, libc::PROT_READ | libc::PROT_EXEC)
-        };
-        if status == 0 { Ok(mapping) } else { Err(Refusal(io::Error::last_os_error())) }
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping from `new`. A call borrows an `Executable` that holds it, so none is running.
-        unsafe { libc::munmap(self.start.cast(), self.length) };
-    }
+    SealedPages::new(PAGE_BYTES, |_| {}).map(drop).map_err(Refusal)
 }
 
 /// A routine that can run. Its code is freed with the last routine of its mapping.
@@ -79,7 +43,7 @@ pub struct Executable {
     length: usize,
     data: Vec<u32>,
     frame_bytes: u32,
-    _mapping: Arc<Mapping>,
+    _mapping: Arc<SealedPages>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,13 +68,14 @@ impl Executable {
             offsets.push(length);
             length += code.text.len().next_multiple_of(ALIGNMENT);
         }
-        let mapping = Arc::new(Mapping::new(length, |bytes| {
+        let mapping = SealedPages::new(length, |bytes| {
             for (code, &offset) in codes.iter().zip(&offsets) {
                 bytes[offset..][..code.text.len()].copy_from_slice(&code.text);
             }
-        })?);
+        });
+        let mapping = Arc::new(mapping.map_err(Refusal)?);
         let executables = codes.iter().zip(offsets).map(|(code, offset)| Executable {
-            address: mapping.start.expose_provenance() + offset,
+            address: mapping.address() + offset,
             length: code.text.len(),
             data: code.data.clone(),
             frame_bytes: code.frame_bytes,

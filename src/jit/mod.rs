@@ -41,15 +41,6 @@ pub struct Target {
     pub level: CpuLevel,
 }
 
-/// The name of an instruction set that all generated code needs and this CPU lacks.
-pub fn missing_instruction_set() -> Option<&'static str> {
-    #[cfg(target_arch = "x86_64")]
-    if !std::arch::is_x86_feature_detected!("sse4.1") {
-        return Some("SSE4.1");
-    }
-    None
-}
-
 pub fn target() -> Target {
     Target::choose(SETTINGS.tier, SETTINGS.cpu)
 }

@@ -13,7 +13,9 @@ pub use primitives::{Fence, Semaphore};
 use crate::log::fault;
 use crate::object::Result;
 use crate::object::command::Recording;
-use crate::os::threads::{self, Cpus, Process};
+use crate::os::cpu;
+use crate::os::process::Process;
+use crate::os::threads::{self, Cpus};
 use crate::render;
 use crate::resource::Payload;
 use ash::vk;
@@ -51,14 +53,6 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
         .map(String::as_str)
         .or(panic.downcast_ref::<&str>().copied())
         .unwrap_or("unknown error")
-}
-
-/// Nanoseconds on `CLOCK_MONOTONIC`, which is the device's clock too.
-pub fn timestamp() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it writes only `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 impl Queue {
@@ -122,7 +116,7 @@ impl Queue {
 
 /// Returns when the queue is dropped or the device is lost.
 fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: &AtomicU64) -> Result {
-    render::prepare_thread();
+    cpu::reset_float_mode();
     monitor.server.get_or_init(|| std::thread::current().id());
     let mut executor = Executor::new(monitor);
     for steps in submissions {

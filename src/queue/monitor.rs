@@ -3,7 +3,8 @@
 use super::sleepers::Sleepers;
 use crate::log::fault;
 use crate::object::Result;
-use crate::os::threads::{Cpus, Process};
+use crate::os::process::Process;
+use crate::os::threads::Cpus;
 use crate::render::Engine;
 use crate::resource::Payload;
 use crate::settings::SETTINGS;

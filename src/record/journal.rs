@@ -1,7 +1,7 @@
 //! What has happened so far, in bounded memory.
 
 use super::gallery::Gallery;
-use super::shared::outcome::Ending;
+use crate::os::process::Ending;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -36,8 +36,7 @@ pub struct Event {
 
 impl Event {
     pub fn on_this_thread(kind: Kind, name: String, start: Instant, duration: Duration, commands: u64) -> Event {
-        // SAFETY: the call has no arguments and cannot fail. Its wrapper is newer than glibc 2.28.
-        let thread = unsafe { libc::syscall(libc::SYS_gettid) };
+        let thread = crate::os::threads::current_id();
         Event { kind, name, thread, start, duration, commands }
     }
 }

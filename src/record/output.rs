@@ -3,12 +3,11 @@
 use super::journal::{JOURNAL, Journal};
 use super::shared::files::{self, for_this_process};
 use super::shared::ledger::Entry;
-use super::shared::outcome::Ending;
 use super::{report, trace};
 use crate::log::print;
 use crate::os::files::without_signals;
+use crate::os::process::{self, Ending};
 use crate::settings::SETTINGS;
-use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::sync::Once;
 use std::time::{Duration, Instant};
@@ -86,24 +85,13 @@ pub fn checkpoint() {
 
 /// Many programs exit without destroying their device, and only then is the exit status known.
 pub fn write_at_exit() {
-    unsafe extern "C" {
-        /// As `atexit`, but the handler is told the status.
-        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-    }
-
-    extern "C" fn handler(status: c_int, _: *mut c_void) {
+    process::at_exit(|status| {
         let Some(mut journal) = JOURNAL.try_lock_for(LOCK_PATIENCE) else { return };
         // After a fork, the files are the parent's.
         if journal.process != std::process::id() {
             return;
         }
-        // A parent sees only the lowest byte.
-        journal.ending = Ending::Status((status as u8).into());
-        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            if journal.is_unwritten { write_pages(&mut journal) } else { write_report(&journal) }
-        }));
-    }
-
-    // SAFETY: the library is never unmapped, so the handler stays callable, and it ignores its argument.
-    unsafe { on_exit(handler, std::ptr::null_mut()) };
+        journal.ending = Ending::Status(status.into());
+        if journal.is_unwritten { write_pages(&mut journal) } else { write_report(&journal) }
+    });
 }

@@ -5,7 +5,7 @@ use super::feedback::Capture;
 use super::item::Clear;
 use super::pass::Target;
 use super::plane::{may_cover, pair};
-use super::prefetch::prefetch_to_write;
+use crate::os::cpu::prefetch_to_write;
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 

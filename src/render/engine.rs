@@ -1,9 +1,10 @@
 //! A device's workers, and the memory that each works in.
 
-use super::{front::FrontScratch, placement::Placement, quads::QuadList, tile::Tile};
+use super::{front::FrontScratch, quads::QuadList, tile::Tile};
 use crate::jit::Frame;
 use crate::log::{fault, info};
-use crate::os::threads::{self, Cpus, Process};
+use crate::os::process::Process;
+use crate::os::threads::{self, Cpus, Placement};
 use crate::routine::coverage::Outlines;
 use crate::routine::{Program, Routines, Worker};
 use crate::settings::SETTINGS;
@@ -18,15 +19,6 @@ use std::thread::{self, JoinHandle, Thread};
 pub const WORKER_STACK: usize = 64 << 20;
 /// How often a thread yields to the workers' last items before it sleeps.
 const PATIENCE: usize = 2000;
-
-/// Gives the thread the floating-point mode that all results are defined in. Threads inherit their creator's.
-pub fn prepare_thread() {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: this is the default mode, which Rust assumes anyway.
-    unsafe {
-        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80u32, options(nostack, readonly));
-    }
-}
 
 pub(super) struct Scratch {
     pub worker: Worker,
@@ -101,8 +93,9 @@ impl Pool {
             let name = format!("vkiln-worker-{}", worker.index());
             threads::spawn(name, WORKER_STACK, cpus, || worker.run()).map(|thread| threads.push(thread))
         };
-        let builder =
-            rayon::ThreadPoolBuilder::new().num_threads(SETTINGS.threads - 1).start_handler(|_| prepare_thread());
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(SETTINGS.threads - 1)
+            .start_handler(|_| crate::os::cpu::reset_float_mode());
         let workers = builder
             .spawn_handler(spawn)
             .build()

@@ -4,7 +4,8 @@
 //! A free piece is zeros and has no memory. A chunk is unmapped as soon as none of it is in use.
 
 use super::{SPARSE_BLOCK, Span, huge_pages};
-use crate::os::mapping::{self, HUGE_PAGE, Mapping, Pages};
+use crate::os::mapping::{HUGE_PAGE, Mapping, Pages};
+use crate::os::shared_memory;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::File;
@@ -75,7 +76,7 @@ impl Arena {
     }
 
     fn add_chunk(&mut self, backing: Backing, length: usize) -> io::Result<usize> {
-        let file = (backing == Backing::File).then(|| mapping::memory_file(length as u64)).transpose()?;
+        let file = (backing == Backing::File).then(|| shared_memory::memory_file(length as u64)).transpose()?;
         let mapping = match &file {
             Some(file) => Mapping::of_file(file, 0, length)?,
             None if backing == Backing::Shared => Mapping::shared(length)?,
@@ -147,7 +148,7 @@ impl Arena {
     fn free_unless_claimed(&mut self, pages: Pages) {
         let chunk = self.chunk_of(pages.address);
         let offset = (pages.address - chunk.mapping.pages().address) as u64;
-        if chunk.file.as_ref().is_some_and(|file| mapping::is_claimed(file, offset, pages.length as u64)) {
+        if chunk.file.as_ref().is_some_and(|file| shared_memory::is_claimed(file, offset, pages.length as u64)) {
             return self.claimed.push_back(pages);
         }
         // SAFETY: the pages are part of a file, and nobody has them any more.
@@ -232,7 +233,7 @@ impl Piece {
         let chunk = arena.chunk_of(self.pages.address);
         let offset = (self.pages.address - chunk.mapping.pages().address) as u64;
         let file = chunk.file.as_ref().ok_or(io::ErrorKind::Unsupported)?;
-        let mut exported = mapping::reopen_with_claim(file, offset, self.pages.length as u64)?;
+        let mut exported = shared_memory::reopen_with_claim(file, offset, self.pages.length as u64)?;
         exported.seek(SeekFrom::Start(offset))?;
         Ok(exported)
     }

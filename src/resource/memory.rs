@@ -5,12 +5,13 @@ use super::sparse::Backer;
 use super::{SPARSE_BLOCK, Span, SparseRange, huge_pages};
 use crate::log::fault;
 use crate::name::Name;
-use crate::os::mapping::{self, Mapping};
+use crate::os::handles::OsHandle;
+use crate::os::mapping::Mapping;
+use crate::os::{limits, shared_memory};
 use ash::vk;
 use std::alloc::Layout;
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -24,7 +25,7 @@ const MAX_OWN_FILES: usize = 64;
 const EXHAUSTED: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
-pub static HEAP_SIZE: LazyLock<u64> = LazyLock::new(|| mapping::usable_memory() / 4 * 3);
+pub static HEAP_SIZE: LazyLock<u64> = LazyLock::new(|| limits::usable_memory() / 4 * 3);
 static HEAP_USAGE: AtomicU64 = AtomicU64::new(0);
 static HAS_LARGE_BUFFERS: AtomicBool = AtomicBool::new(false);
 static OWN_FILES: AtomicUsize = AtomicUsize::new(0);
@@ -56,8 +57,8 @@ pub(super) fn reserve_resource(noun: &str, size: u64, is_sparse: bool) -> Result
 
 /// Reports what the system would not do.
 fn refusal(action: &str, error: &io::Error) -> vk::Result {
-    fault!("cannot {action}: {}", mapping::cause(error));
-    if mapping::is_out_of_descriptors(error) { vk::Result::ERROR_TOO_MANY_OBJECTS } else { EXHAUSTED }
+    fault!("cannot {action}: {}", limits::cause(error));
+    if limits::is_out_of_descriptors(error) { vk::Result::ERROR_TOO_MANY_OBJECTS } else { EXHAUSTED }
 }
 
 /// Where the bytes of an allocation of at least a page come from.
@@ -110,7 +111,7 @@ impl DeviceMemory {
     /// Memory that is the whole of a file, as a window system needs it.
     pub fn exportable(size: u64) -> Result<DeviceMemory, vk::Result> {
         DeviceMemory::counted(size, || {
-            let file = mapping::memory_file(size)?;
+            let file = shared_memory::memory_file(size)?;
             let mapping = Mapping::of_file(&file, 0, size as usize)?;
             Ok(DeviceMemory::of(Storage::File(mapping), size, Some(file)))
         })
@@ -125,7 +126,7 @@ impl DeviceMemory {
     }
 
     /// The memory starts at the descriptor's position. Only memory that will be exported again keeps the descriptor.
-    pub fn import(size: u64, fd: OwnedFd, is_exportable: bool) -> Result<DeviceMemory, vk::Result> {
+    pub fn import(size: u64, fd: OsHandle, is_exportable: bool) -> Result<DeviceMemory, vk::Result> {
         let mut file = File::from(fd);
         let length = file.metadata().map_or(0, |metadata| metadata.len());
         let room = length.checked_sub(size).ok_or(INVALID_HANDLE)?;
@@ -141,14 +142,14 @@ impl DeviceMemory {
         DeviceMemory::of(Storage::Application(span), span.len() as u64, None)
     }
 
-    pub fn export(&self) -> Result<OwnedFd, vk::Result> {
+    pub fn export(&self) -> Result<OsHandle, vk::Result> {
         let exported = match (&self.file, self.backer().map(|backer| &backer.storage)) {
             (Some(file), _) => file.try_clone(),
             (None, Some(Storage::Piece(piece))) => piece.export(),
             _ => return Err(INVALID_HANDLE),
         };
-        exported.map(OwnedFd::from).map_err(|error| {
-            fault!("cannot export memory: {}", mapping::cause(&error));
+        exported.map(OsHandle::from).map_err(|error| {
+            fault!("cannot export memory: {}", limits::cause(&error));
             vk::Result::ERROR_TOO_MANY_OBJECTS
         })
     }

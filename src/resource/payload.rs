@@ -1,9 +1,10 @@
 //! The state of a fence or a semaphore, which may be shared with another device or process.
 
 use super::DeviceMemory;
+use crate::os::handles::{self, OsHandle};
 use ash::vk;
-use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 /// A timeline's value, 1 for a signalled fence, or the number of times that a binary semaphore has been signalled.
 const VALUE: usize = 0;
@@ -18,7 +19,7 @@ enum Storage {
     /// An opaque descriptor names this memory.
     Shared(DeviceMemory),
     /// Its value is 1 once the kernel has signalled it.
-    SyncFile(OwnedFd),
+    SyncFile(OsHandle),
 }
 
 impl Payload {
@@ -33,16 +34,16 @@ impl Payload {
         Ok(payload)
     }
 
-    pub fn import(opaque: OwnedFd) -> Result<Payload, vk::Result> {
+    pub fn import(opaque: OsHandle) -> Result<Payload, vk::Result> {
         let memory = DeviceMemory::import(size_of::<Counters>() as u64, opaque, true);
         Ok(Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE))?)))
     }
 
-    pub fn from_sync_file(file: OwnedFd) -> Payload {
+    pub fn from_sync_file(file: OsHandle) -> Payload {
         Payload(Storage::SyncFile(file))
     }
 
-    pub fn export(&self) -> Result<OwnedFd, vk::Result> {
+    pub fn export(&self) -> Result<OsHandle, vk::Result> {
         let Storage::Shared(memory) = &self.0 else { return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE) };
         memory.export()
     }
@@ -65,9 +66,7 @@ impl Payload {
         let Storage::SyncFile(file) = &self.0 else {
             return self.counter(VALUE).map_or(0, |value| value.load(Ordering::Acquire));
         };
-        let mut request = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-        // SAFETY: it is given one valid request.
-        (unsafe { libc::poll(&mut request, 1, 0) } > 0).into()
+        handles::wait_until_readable(file, Duration::ZERO).into()
     }
 
     pub fn raise(&self, to: u64) {

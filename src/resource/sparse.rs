@@ -7,7 +7,8 @@
 
 use super::Span;
 use super::memory::Storage;
-use crate::os::mapping::{MAX_MAPPINGS, Mapping};
+use crate::os::limits::MAX_MAPPINGS;
+use crate::os::mapping::Mapping;
 use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::io;

@@ -8,12 +8,11 @@ mod listing;
 
 use super::store;
 use crate::jit::Code;
-use crate::os::files::without_signals;
+use crate::os::files::{self, without_signals};
 use crate::settings::SETTINGS;
 use ledger::Ledger;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
@@ -72,10 +71,9 @@ impl DiskCache {
         let mut ledger = Ledger::open(directory, &turn.directory)?;
         let temporary = directory.join(TEMPORARY_NAME);
         _ = fs::remove_file(&temporary);
-        let written = File::options()
+        let written = files::private_options()
             .write(true)
             .create_new(true)
-            .mode(0o600)
             .open(&temporary)
             .and_then(|mut file| file.write_all(record))
             .and_then(|()| fs::rename(&temporary, path(directory, key)));
@@ -87,7 +85,7 @@ impl DiskCache {
     }
 
     fn wait_for_turn(&self, path: &Path) -> io::Result<Turn> {
-        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        files::make_private_directory(path)?;
         let directory = File::open(path)?;
         let start = Instant::now();
         // On a file system without locks, writers may spoil each other's file, which its checksum then shows.

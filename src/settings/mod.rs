@@ -5,6 +5,7 @@ mod table;
 
 pub use table::{CpuLevel, Tier, Topic};
 
+use crate::os::{cpu, folders, threads};
 use ash::vk::PhysicalDeviceType;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -18,14 +19,7 @@ const DEFAULT_SUBGROUP_SIZE: u32 = 32;
 impl CpuLevel {
     /// The highest level that this CPU has and a code generator uses.
     pub fn of_host() -> CpuLevel {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") {
-                return CpuLevel::Avx2;
-            }
-        }
-        CpuLevel::Sse41
+        if cpu::has_avx2() { CpuLevel::Avx2 } else { CpuLevel::Sse41 }
     }
 
     pub fn name(self) -> &'static str {
@@ -65,10 +59,7 @@ pub fn complaints() -> impl Iterator<Item = String> {
 }
 
 fn cache_directory() -> Option<PathBuf> {
-    let path = |name| std::env::var_os(name).filter(|text| !text.is_empty()).map(PathBuf::from);
-    let base =
-        || path("XDG_CACHE_HOME").filter(|base| base.is_absolute()).or_else(|| Some(path("HOME")?.join(".cache")));
-    table::CACHE_DIR.path().or_else(|| Some(base()?.join("vkiln/routines")))
+    table::CACHE_DIR.path().or_else(|| Some(folders::user_cache()?.join("routines")))
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
@@ -77,7 +68,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     }
     let topics: String = table::LOG.value().unwrap_or_default();
     Settings {
-        threads: table::THREADS.value().unwrap_or_else(crate::os::threads::parallelism),
+        threads: table::THREADS.value().unwrap_or_else(threads::parallelism),
         tier: table::TIER.value().unwrap_or(Tier::Auto),
         cpu: table::CPU.value().unwrap_or(CpuLevel::Avx512),
         log: topics.split(',').filter_map(|topic| topic.parse().ok()).collect(),

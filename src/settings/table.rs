@@ -3,9 +3,9 @@
 //! The library and the command both compile this file, so a flag and its variable cannot disagree. A value is first
 //! *tidied*: white space around it goes, and unless it is a path it is put in lower case.
 
+use crate::os;
 use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -128,7 +128,7 @@ impl Form {
 
     /// The tidy form of a value, or else what was expected.
     pub fn tidy(self, typed: &OsStr) -> Result<OsString, String> {
-        let trimmed = OsStr::from_bytes(typed.as_bytes().trim_ascii());
+        let trimmed = os::text::from_bytes(typed.as_encoded_bytes().trim_ascii());
         if self.is_path() && !trimmed.is_empty() {
             return Ok(trimmed.into());
         }
@@ -179,7 +179,7 @@ impl Setting {
     /// The variable's tidy value, or nothing if it is unset or blank. The error says what is wrong with it.
     pub fn checked(&self) -> Result<Option<OsString>, String> {
         let typed = std::env::var_os(self.variable).unwrap_or_default();
-        if typed.as_bytes().trim_ascii().is_empty() {
+        if typed.as_encoded_bytes().trim_ascii().is_empty() {
             return Ok(None);
         }
         let complain = |expected| format!("{}={typed:?}: it must be {expected}", self.variable);

@@ -4,10 +4,8 @@
 mod occupancy;
 mod surface;
 mod swapchain;
-mod visual;
 mod wayland;
 mod x11;
-mod xcb;
 
 pub use surface::{PRESENT_MODES, Surface};
 pub use swapchain::{Presentation, Swapchain};

@@ -2,6 +2,7 @@
 
 use crate::log::fault;
 use crate::object::Result;
+use crate::os::sockets::Peer;
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -12,7 +13,7 @@ pub enum WindowId {
     /// The address of the surface, which stands for a window of its own.
     Headless(usize),
     /// Any connection to a server may name its windows.
-    X11 { server: Vec<u8>, window: u32 },
+    X11 { server: Box<Peer>, window: u32 },
     /// The address of the `wl_surface`.
     Wayland(usize),
 }

@@ -1,7 +1,8 @@
 //! What each kind of surface can show.
 
 use super::occupancy::{self, Occupancy, WindowId};
-use super::{WaylandSurface, Window};
+use super::wayland::WaylandSurface;
+use super::x11::Window;
 use crate::object::Result;
 use crate::object::limits::MAX_EXTENT;
 use ash::vk;
@@ -34,7 +35,7 @@ impl Surface {
     pub(super) fn occupy(&self) -> Result<Occupancy> {
         let window = match self {
             Surface::Headless => WindowId::Headless(self.address()),
-            Surface::X11(window) => window.identity(),
+            Surface::X11(window) => window.identity()?,
             Surface::Wayland(surface) => surface.identity(),
         };
         Occupancy::take(window, self.address())
@@ -63,7 +64,8 @@ impl Surface {
 
     pub fn capabilities(&self) -> Result<vk::SurfaceCapabilitiesKHR> {
         use vk::{CompositeAlphaFlagsKHR as Alpha, ImageUsageFlags as Usage};
-        let (extent, square) = (self.extent()?, |size| vk::Extent2D { width: size, height: size });
+        let extent = self.extent()?;
+        let square = |size| vk::Extent2D { width: size, height: size };
         let attachments = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT;
         let translucent = if matches!(self, Surface::Wayland(_)) { Alpha::PRE_MULTIPLIED } else { Alpha::INHERIT };
         Ok(vk::SurfaceCapabilitiesKHR {

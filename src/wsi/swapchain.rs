@@ -54,7 +54,7 @@ impl Swapchain {
             Surface::Headless => Output::Nowhere,
             Surface::X11(window) => {
                 let memories = images.iter().map(|(_, memory)| memory);
-                Output::X11(x11::Output::new(*window, memories, info.image_extent, is_opaque)?)
+                Output::X11(x11::Output::new(window, memories, info.image_extent, is_opaque)?)
             }
             Surface::Wayland(surface) => {
                 Output::Wayland(Box::new(Mutex::new(wayland::Output::new(surface, is_opaque)?)))

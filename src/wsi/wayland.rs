@@ -6,11 +6,11 @@
 use super::occupancy::WindowId;
 use crate::log::{fault, info};
 use crate::object::Result;
+use crate::os::handles;
 use crate::resource::{DeviceMemory, Surface};
 use ash::vk;
 use std::ffi::c_void;
 use std::io::ErrorKind::WouldBlock;
-use std::os::fd::{AsFd, AsRawFd};
 use std::time::{Duration, Instant};
 use wayland_backend::client::{Backend, ObjectId, WaylandError};
 use wayland_client::protocol::wl_buffer::WlBuffer;
@@ -72,7 +72,9 @@ impl Buffer {
         span.copy_from(image.span);
         // SAFETY: the mapping is aligned to a page and this buffer's own, and the compositor has released it.
         let pixels = unsafe { std::slice::from_raw_parts_mut(span.pointer().cast::<u32>(), span.len() / 4) };
-        pixels.iter_mut().for_each(|pixel| *pixel |= mask);
+        for pixel in pixels {
+            *pixel |= mask;
+        }
     }
 }
 
@@ -99,7 +101,8 @@ impl Output {
         // SAFETY: it is a `wl_surface`, which outlives its swapchains.
         let id = unsafe { ObjectId::from_ptr(WlSurface::interface(), target.surface.cast()) };
         let surface = id.and_then(|id| WlSurface::from_id(&connection, id)).map_err(lost)?;
-        let (mut queue, mut state) = (connection.new_event_queue(), State::default());
+        let mut queue = connection.new_event_queue();
+        let mut state = State::default();
         connection.display().get_registry(&queue.handle(), ());
         queue.roundtrip(&mut state).map_err(lost)?;
         if state.shm.is_none() {
@@ -136,9 +139,11 @@ impl Output {
         if let Some(place) = free(&self.state) {
             return Ok(place);
         }
-        let (memory, handle) = (DeviceMemory::exportable(image.bytes())?, self.queue.handle());
-        let (shm, place) = (self.state.shm.as_ref().expect("`new` found it"), self.state.buffers.len());
-        let pool = shm.create_pool(memory.export()?.as_fd(), image.bytes() as i32, &handle, ());
+        let memory = DeviceMemory::exportable(image.bytes())?;
+        let handle = self.queue.handle();
+        let shm = self.state.shm.as_ref().expect("`new` found it");
+        let place = self.state.buffers.len();
+        let pool = shm.create_pool(handles::lend(&memory.export()?), image.bytes() as i32, &handle, ());
         let [width, height, _] = image.extent.map(|size| size as i32);
         let object = pool.create_buffer(0, width, height, image.row_pitch as i32, self.format, &handle, place);
         pool.destroy();
@@ -151,14 +156,13 @@ impl Output {
         let start = Instant::now();
         loop {
             self.queue.dispatch_pending(&mut self.state).map_err(lost)?;
-            let Some(left) = limit.checked_sub(start.elapsed()).filter(|_| !is_done(&self.state)) else {
+            if is_done(&self.state) {
                 return Ok(());
-            };
+            }
+            let Some(left) = limit.checked_sub(start.elapsed()) else { return Ok(()) };
             // There is no reader if another thread has read events for this queue meanwhile.
             let Some(reader) = self.queue.prepare_read() else { continue };
-            let mut socket = libc::pollfd { fd: reader.connection_fd().as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            // SAFETY: it is one `pollfd`.
-            if unsafe { libc::poll(&mut socket, 1, left.min(FRAME_PATIENCE).as_millis() as i32 + 1) } > 0 {
+            if handles::wait_until_readable(reader.connection_fd(), left.min(FRAME_PATIENCE)) {
                 match reader.read() {
                     Err(WaylandError::Io(error)) if error.kind() == WouldBlock => {}
                     result => _ = result.map_err(lost)?,
@@ -170,7 +174,9 @@ impl Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        self.state.buffers.iter().for_each(|buffer| buffer.object.destroy());
+        for buffer in &self.state.buffers {
+            buffer.object.destroy();
+        }
         // A compositor that is gone needs no telling.
         _ = self.queue.flush();
     }

@@ -1,7 +1,7 @@
 //! Repeats the loader's search for manifests, to tell where vkiln drops out of it.
 
 use super::Finding;
-use crate::places::{self, variable};
+use crate::os::folders::{self, variable};
 use crate::{files, library, manifest};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ pub fn examine() -> Vec<Finding> {
     let replacement = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find(|name| variable(name).is_some());
     let searched = match replacement {
         Some(name) => paths_in(name),
-        None => [paths_in("VK_ADD_DRIVER_FILES"), places::loader_directories()].concat(),
+        None => [paths_in("VK_ADD_DRIVER_FILES"), folders::loader_directories()].concat(),
     };
     let mut manifests: Vec<_> = searched.into_iter().flat_map(manifests_at).filter(|path| is_ours(path)).collect();
     manifests.sort();

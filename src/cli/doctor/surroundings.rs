@@ -2,12 +2,11 @@
 
 use super::Finding;
 use crate::connection::Description;
-use crate::places::variable;
+use crate::os::folders::variable;
 use crate::{cache, spelling, table};
-use std::ffi::{c_char, c_int, c_void};
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
+use x11rb::xcb_ffi::{XCBConnection, load_libxcb};
 
 /// A server that has not answered by then would hang a program too.
 const DISPLAY_PATIENCE: Duration = Duration::from_secs(5);
@@ -52,24 +51,8 @@ pub fn check_cache() -> Finding {
 
 /// Connects to `DISPLAY` as a program would, with its authority.
 fn connect_to_x11() -> Result<(), &'static str> {
-    type Connect = unsafe extern "C" fn(*const c_char, *mut c_int) -> *mut c_void;
-    type HasError = unsafe extern "C" fn(*mut c_void) -> c_int;
-    type Disconnect = unsafe extern "C" fn(*mut c_void);
-    let try_connecting = || -> Result<bool, libloading::Error> {
-        // SAFETY: these are the functions' types in xcb.h, and `xcb_connect` returns a connection even if it fails.
-        unsafe {
-            let xcb = libloading::Library::new("libxcb.so.1")?;
-            let connection = xcb.get::<Connect>(b"xcb_connect")?(std::ptr::null(), std::ptr::null_mut());
-            let error = xcb.get::<HasError>(b"xcb_connection_has_error")?(connection);
-            xcb.get::<Disconnect>(b"xcb_disconnect")?(connection);
-            Ok(error == 0)
-        }
-    };
-    match try_connecting() {
-        Ok(true) => Ok(()),
-        Ok(false) => Err("no X server takes a connection there"),
-        Err(_) => Err("libxcb.so.1 does not load"),
-    }
+    load_libxcb().or(Err("libxcb.so.1 does not load"))?;
+    XCBConnection::connect(None).map(drop).or(Err("no X server takes a connection there"))
 }
 
 pub fn check_x11() -> Option<Finding> {
@@ -89,8 +72,8 @@ pub fn check_wayland() -> Option<Finding> {
     let display = variable("WAYLAND_DISPLAY")?;
     // An absolute name replaces the directory.
     let socket = Path::new(&variable("XDG_RUNTIME_DIR").unwrap_or_default()).join(&display);
-    Some(match UnixStream::connect(socket) {
-        Ok(_) => Finding::ok("display", format!("a compositor answers at WAYLAND_DISPLAY={display:?}")),
+    Some(match crate::os::sockets::try_connecting(&socket) {
+        Ok(()) => Finding::ok("display", format!("a compositor answers at WAYLAND_DISPLAY={display:?}")),
         Err(error) => {
             let message = format!("WAYLAND_DISPLAY={display:?} is dead: {error}. Programs that open a window fail");
             Finding::warning("dead-display", message, "start a compositor, or unset WAYLAND_DISPLAY")

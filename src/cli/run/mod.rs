@@ -1,19 +1,18 @@
 //! `vkiln run`: becomes the program, or waits for it if something was asked for that the program could miss.
 
-mod child;
 mod findings;
 mod usage;
 
 use crate::connection::Connection;
 use crate::environment::{self, Change};
+use crate::os::process::Ending;
+use crate::os::program;
 use crate::record::ledger;
-use crate::record::outcome::Ending;
 use crate::{library, table};
 use anyhow::{Context, Result};
 use findings::Findings;
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use usage::Usage;
@@ -42,10 +41,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         changes.iter().for_each(explain);
     }
 
-    let mut command = program(options)?;
+    let mut command = command_for(options)?;
     let requests = requests(options);
     if requests.is_empty() {
-        let error = command.exec();
+        let error = program::replace_with(&mut command);
         return Ok(ExitCode::from(cannot_run(&command, &error).1));
     }
     let findings = Findings::collect_from(&mut command)?;
@@ -59,9 +58,9 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         Ending::Status(status) => status as u8,
         Ending::Signal(signal) => {
             if !is_checked {
-                child::die_of(signal);
+                program::die_of(signal);
             }
-            128 + signal as u8
+            program::status_of_signal(signal)
         }
     }))
 }
@@ -73,7 +72,7 @@ fn explain(Change { name, value, reason }: &Change) {
     }
 }
 
-fn program(options: &Options) -> Result<Command> {
+fn command_for(options: &Options) -> Result<Command> {
     let (program, arguments) = options.command.split_first().expect("the program is a required argument");
     let mut command = Command::new(program);
     if !options.environment.no_client_settings && Path::new(program).ends_with("mpv") {
@@ -121,7 +120,7 @@ fn watch(
 ) -> Result<Verdict> {
     let ledger = tempfile::Builder::new().prefix("vkiln-run-").tempfile();
     let ledger = ledger.context("cannot make a temporary file: set TMPDIR to a directory that can be written")?;
-    let result = child::run_to_end(command.env(ledger::VARIABLE, ledger.path()));
+    let result = program::run_to_end(command.env(ledger::VARIABLE, ledger.path()));
     let mut usage = Usage::read(ledger.path()).or_else(|error| {
         // Some programs empty the temporary directory. That hides nothing but the answer to --require-use.
         if options.require_use { Err(error) } else { Ok(Usage::unknown(&error)) }

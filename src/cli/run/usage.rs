@@ -1,7 +1,8 @@
 //! What a program did with the driver, from the ledger of all its processes.
 
+use crate::os::process::Ending;
 use crate::record::ledger::{self, Entry};
-use crate::record::outcome::{self, Ending, Errors};
+use crate::record::outcome::{self, Errors};
 use crate::record::{files, html};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;

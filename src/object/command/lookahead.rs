@@ -6,7 +6,7 @@
 
 use super::Command;
 use crate::object::pipeline::Pipeline;
-use crate::render::prefetch::{prefetch, prefetch_to_write};
+use crate::os::cpu::{prefetch, prefetch_to_write};
 use std::sync::Arc;
 
 /// How many commands lie between one step and the next.

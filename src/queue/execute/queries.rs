@@ -3,7 +3,8 @@
 //! Each query command puts a mark among the deferred draws, and waits here until the renderer has the reading for it.
 
 use crate::object::query::QueryPool;
-use crate::queue::{Monitor, timestamp};
+use crate::os::clock::timestamp;
+use crate::queue::Monitor;
 use crate::render::{Counters, Renderer};
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,16 +1,15 @@
 //! Naming and writing a recording's files.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use crate::os;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// Replaces `%p` in the last component with the process's id.
 pub fn for_this_process(path: &Path) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().as_bytes();
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     let Some(at) = name.windows(2).position(|pair| pair == b"%p") else { return path.into() };
     let id = std::process::id().to_string();
-    path.with_file_name(OsString::from_vec([&name[..at], id.as_bytes(), &name[at + 2..]].concat()))
+    path.with_file_name(os::text::from_bytes(&[&name[..at], id.as_bytes(), &name[at + 2..]].concat()))
 }
 
 pub fn make_parent(path: &Path) -> io::Result<()> {

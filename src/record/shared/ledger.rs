@@ -2,10 +2,9 @@
 //!
 //! An entry is a byte for its kind, a text, and a zero byte. It is appended in one write, so that processes do not mix.
 
-use std::ffi::OsString;
+use crate::os;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 /// Names the file. `vkiln run` sets it, and users do not.
@@ -25,7 +24,7 @@ impl Entry {
             Entry::Instance => (b'I', b""),
             Entry::Device => (b'D', b""),
             Entry::Error(message) => (b'E', message.as_bytes()),
-            Entry::Report(path) => (b'R', path.as_os_str().as_bytes()),
+            Entry::Report(path) => (b'R', path.as_os_str().as_encoded_bytes()),
         };
         [kind].into_iter().chain(text.iter().copied().filter(|&byte| byte != 0)).chain([0]).collect()
     }
@@ -35,7 +34,7 @@ impl Entry {
             (b'I', _) => Some(Entry::Instance),
             (b'D', _) => Some(Entry::Device),
             (b'E', text) => Some(Entry::Error(String::from_utf8_lossy(text).into())),
-            (b'R', text) => Some(Entry::Report(OsString::from_vec(text.into()).into())),
+            (b'R', text) => Some(Entry::Report(os::text::from_bytes(text).into())),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! The report's opening: the command line, how the program ended, and its errors.
 
 use super::html::{note, table, text};
+use crate::os::process::{Ending, signal_name};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -49,34 +50,14 @@ impl Errors {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    /// The page is written while the process runs.
-    Unknown,
-    Status(i32),
-    Signal(i32),
-}
-
-impl Ending {
-    fn words(self) -> String {
-        match self {
-            Ending::Unknown => "No exit status: the process was still running, or it crashed or was killed".into(),
-            Ending::Status(status) => format!("Exit status {status}"),
-            Ending::Signal(signal) => format!("Ended by signal {signal}{}", signal_name(signal)),
-        }
-    }
-}
-
-fn signal_name(signal: i32) -> &'static str {
-    match signal {
-        libc::SIGABRT => " (SIGABRT)",
-        libc::SIGBUS => " (SIGBUS)",
-        libc::SIGILL => " (SIGILL)",
-        libc::SIGINT => " (SIGINT)",
-        libc::SIGKILL => " (SIGKILL, as from a time limit or a lack of memory)",
-        libc::SIGSEGV => " (SIGSEGV)",
-        libc::SIGTERM => " (SIGTERM)",
-        _ => "",
+fn in_words(ending: Ending) -> String {
+    match ending {
+        Ending::Unknown => "No exit status: the process was still running, or it crashed or was killed".into(),
+        Ending::Status(status) => format!("Exit status {status}"),
+        Ending::Signal(signal) => match signal_name(signal) {
+            Some(name) => format!("Ended by signal {signal} ({name})"),
+            None => format!("Ended by signal {signal}"),
+        },
     }
 }
 
@@ -105,7 +86,9 @@ pub fn title(command: &[OsString]) -> String {
 
 pub fn section(command: &[OsString], ending: Ending, errors: &Errors) -> String {
     let verdict = if ending == Ending::Status(0) && errors.count() == 0 { "good" } else { "bad" };
-    let (command, ending, errors) = (text(&command_line(command)), ending.words(), errors.markup());
+    let command = text(&command_line(command));
+    let ending = in_words(ending);
+    let errors = errors.markup();
     format!("{SECTION_START}<pre>{command}</pre>\n<p class=\"verdict {verdict}\">{ending}</p>\n{errors}{SECTION_END}")
 }
 

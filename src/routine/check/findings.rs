@@ -1,13 +1,12 @@
 //! The sanitizer's findings. The first of a kind at an instruction is reported at once, and its repeats are counted.
 
 use crate::log::{self, Class, fault};
-use crate::os::files::without_signals;
+use crate::os::files::{self, without_signals};
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,9 +70,9 @@ impl Finding {
         let Some((start, count)) = self.saved.take_if(|saved| saved.1 != self.count) else { return Ok(()) };
         let (file, old) = (File::options().read(true).write(true).open(path)?, self.line(count));
         let mut found = vec![0; old.len()];
-        file.read_exact_at(&mut found, start)?;
+        files::read_exact_at(&file, &mut found, start)?;
         if found == old.as_bytes() {
-            file.write_all_at(self.line(self.count).as_bytes(), start)?;
+            files::write_all_at(&file, self.line(self.count).as_bytes(), start)?;
             self.saved = Some((start, self.count));
         }
         Ok(())

@@ -4,9 +4,9 @@
 //! shows when someone else has added or removed files: an older driver, a copy, or a writer that was killed.
 
 use super::listing;
+use crate::os::files::{self, modified_nanoseconds};
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 const NAME: &str = "vkiln-ledger";
@@ -35,25 +35,19 @@ pub struct Ledger<'a> {
     totals: Totals,
 }
 
-fn modified(directory: &File) -> io::Result<i64> {
-    let metadata = directory.metadata()?;
-    Ok(metadata.mtime().wrapping_mul(1_000_000_000).wrapping_add(metadata.mtime_nsec()))
-}
-
 impl<'a> Ledger<'a> {
     pub fn open(path: &'a Path, directory: &'a File) -> io::Result<Ledger<'a>> {
         let own_path = path.join(NAME);
-        let open = || {
-            let mut options = File::options();
-            options.read(true).write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&own_path)
-        };
+        let open = || files::private_options().read(true).write(true).create(true).open(&own_path);
         // Another user's ledger is replaced, if the directory allows that.
         let file = open().or_else(|_| fs::remove_file(&own_path).and_then(|()| open()))?;
         let mut totals = Totals::default();
-        if file.read_exact_at(bytemuck::bytes_of_mut(&mut totals), 0).is_err() || totals.version != FORMAT_VERSION {
+        if files::read_exact_at(&file, bytemuck::bytes_of_mut(&mut totals), 0).is_err()
+            || totals.version != FORMAT_VERSION
+        {
             totals = Totals { version: FORMAT_VERSION, ..Totals::default() };
             totals.bytes = listing::survey(path, directory).bytes;
-        } else if totals.modified != modified(directory)? {
+        } else if totals.modified != modified_nanoseconds(directory)? {
             let survey = listing::survey(path, directory);
             totals.bytes = if survey.is_exact { survey.bytes } else { survey.bytes.max(totals.bytes) };
         }
@@ -72,7 +66,7 @@ impl<'a> Ledger<'a> {
             self.totals.bytes = listing::prune(self.path, limit, limit - slack);
             self.totals.uncounted_bytes = 0;
         }
-        self.totals.modified = modified(self.directory)?;
-        self.file.write_all_at(bytemuck::bytes_of(&self.totals), 0)
+        self.totals.modified = modified_nanoseconds(self.directory)?;
+        files::write_all_at(&self.file, bytemuck::bytes_of(&self.totals), 0)
     }
 }

@@ -1,11 +1,19 @@
-//! Waits for a program so that, to whoever sends signals or reads the status, the command is the program.
+//! Other programs and their libraries, for the command.
+//!
+//! To whoever sends signals or reads the status, the command is the program that it runs.
 
-use crate::record::outcome::Ending;
-use std::ffi::{c_int, c_void};
+use super::process::Ending;
+use super::text;
+use rustix::process::{DumpableBehavior, Signal, set_dumpable_behavior, set_parent_process_death_signal};
+use std::ffi::{CStr, c_int, c_void};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+/// What a shell reports for a program whose output nobody reads any more.
+pub const BROKEN_PIPE_STATUS: u8 = status_of_signal(libc::SIGPIPE);
 
 const FORWARDED: [c_int; 7] =
     [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
@@ -47,12 +55,17 @@ fn forward_signals() {
     }
 }
 
+/// Replaces this process with the program. It returns only if that fails.
+pub fn replace_with(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
 pub fn run_to_end(command: &mut Command) -> io::Result<Ending> {
     forward_signals();
     // SAFETY: the closure makes one system call. It passes on SIGKILL, which no handler can.
     unsafe {
         command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            _ = set_parent_process_death_signal(Some(Signal::KILL));
             Ok(())
         })
     };
@@ -68,10 +81,32 @@ pub fn run_to_end(command: &mut Command) -> io::Result<Ending> {
 
 /// Ends this process as the program ended, but leaves no core file over the program's.
 pub fn die_of(signal: c_int) {
+    _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
     // SAFETY: these calls only change how this process ends.
     unsafe {
-        libc::prctl(libc::PR_SET_DUMPABLE, 0);
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
+    }
+}
+
+/// What a shell reports for a program that this signal has ended.
+pub const fn status_of_signal(signal: c_int) -> u8 {
+    128 + signal as u8
+}
+
+/// Where the dynamic linker finds a library that exports this function.
+///
+/// # Safety
+/// The library's initializers must have no preconditions. It stays loaded.
+pub unsafe fn locate_library(name: &str, export: &str) -> Option<PathBuf> {
+    // SAFETY: the library is never unloaded, so the name that `dladdr` gives stays valid. All zeros are a `Dl_info`.
+    unsafe {
+        let library = std::mem::ManuallyDrop::new(libloading::Library::new(name).ok()?);
+        let function: *const c_void = *library.get(export.as_bytes()).ok()?;
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(function, &mut info) == 0 {
+            return None;
+        }
+        Some(text::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
     }
 }

@@ -1,17 +1,10 @@
 //! How an X server lays out the pixels of a visual, and the conversion of a swapchain's pixels to that.
-//!
-//! The server describes its visuals in the *setup*, which is its first reply. XCB keeps those bytes as they came, in the
-//! client's byte order. The offsets here are those of the core protocol's "Connection Setup".
 
-const SETUP_HEADER_BYTES: usize = 40;
-const FORMAT_BYTES: usize = 8;
-const SCREEN_BYTES: usize = 40;
-const DEPTH_BYTES: usize = 8;
-const VISUAL_BYTES: usize = 24;
-const TRUE_COLOR: u8 = 4;
-const DIRECT_COLOR: u8 = 5;
+use x11rb::protocol::xproto::{ImageOrder, Setup, VisualClass, Visualtype};
+
 /// Where blue, green, red and alpha are in a swapchain's pixel, as a little-endian word.
 const SWAPCHAIN_MASKS: [u32; 4] = [0xff, 0xff00, 0xff_0000, 0xff00_0000];
+const ALPHA: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Visual {
@@ -24,54 +17,29 @@ pub struct Visual {
     masks: [u32; 4],
 }
 
-/// Splits off the next `length` bytes.
-fn take<'a>(bytes: &mut &'a [u8], length: usize) -> Option<&'a [u8]> {
-    bytes.split_off(..length)
-}
-
-fn count_at(record: &[u8], offset: usize) -> usize {
-    bytemuck::pod_read_unaligned::<u16>(&record[offset..][..2]).into()
-}
-
-fn word_at(record: &[u8], offset: usize) -> u32 {
-    bytemuck::pod_read_unaligned(&record[offset..][..4])
-}
-
-/// A visual's depth and record, from the list of screens.
-fn find_record(mut screens: &[u8], id: u32) -> Option<(u8, &[u8])> {
-    loop {
-        let depth_count = take(&mut screens, SCREEN_BYTES)?[39];
-        for _ in 0..depth_count {
-            let depth = take(&mut screens, DEPTH_BYTES)?;
-            let visuals = take(&mut screens, count_at(depth, 2) * VISUAL_BYTES)?;
-            if let Some(visual) = visuals.chunks(VISUAL_BYTES).find(|visual| word_at(visual, 0) == id) {
-                return Some((depth[0], visual));
-            }
-        }
-    }
+/// A visual's depth and description.
+fn find_type(setup: &Setup, id: u32) -> Option<(u8, &Visualtype)> {
+    let mut depths = setup.roots.iter().flat_map(|screen| &screen.allowed_depths);
+    depths.find_map(|depth| Some((depth.depth, depth.visuals.iter().find(|visual| visual.visual_id == id)?)))
 }
 
 impl Visual {
     /// Nothing if the visual is unknown, or its pixels are indices into a palette.
-    pub fn find(mut setup: &[u8], id: u32) -> Option<Visual> {
-        let header = take(&mut setup, SETUP_HEADER_BYTES)?;
-        let _vendor = take(&mut setup, count_at(header, 24).next_multiple_of(4))?;
-        let formats = take(&mut setup, usize::from(header[29]) * FORMAT_BYTES)?;
-        let (depth, visual) = find_record(setup, id)?;
-        let &[_, pixel_bits, row_bits, ..] = formats.chunks(FORMAT_BYTES).find(|format| format[0] == depth)? else {
-            return None;
-        };
-        if !matches!(visual[4], TRUE_COLOR | DIRECT_COLOR) || !matches!(pixel_bits, 8 | 16 | 24 | 32) {
+    pub fn find(setup: &Setup, id: u32) -> Option<Visual> {
+        let (depth, visual) = find_type(setup, id)?;
+        let format = setup.pixmap_formats.iter().find(|format| format.depth == depth)?;
+        let has_colors = matches!(visual.class, VisualClass::TRUE_COLOR | VisualClass::DIRECT_COLOR);
+        if !has_colors || !matches!(format.bits_per_pixel, 8 | 16 | 24 | 32) {
             return None;
         }
-        let [red, green, blue] = [8, 12, 16].map(|offset| word_at(visual, offset));
-        let all = u32::MAX.checked_shr(32u32.checked_sub(depth.into())?)?;
+        let depth_mask = u32::MAX.checked_shr(u32::BITS.checked_sub(depth.into())?)?;
+        let alpha_mask = depth_mask & !(visual.red_mask | visual.green_mask | visual.blue_mask);
         Some(Visual {
             depth,
-            pixel_bytes: usize::from(pixel_bits / 8),
-            row_alignment: usize::from(row_bits / 8).max(1),
-            is_big_endian: header[30] != 0,
-            masks: [blue, green, red, all & !(red | green | blue)],
+            pixel_bytes: usize::from(format.bits_per_pixel / 8),
+            row_alignment: usize::from(format.scanline_pad / 8).max(1),
+            is_big_endian: setup.image_byte_order == ImageOrder::MSB_FIRST,
+            masks: [visual.blue_mask, visual.green_mask, visual.red_mask, alpha_mask],
         })
     }
 
@@ -81,8 +49,9 @@ impl Visual {
 
     /// What makes a swapchain's pixels fit, or nothing if they do as they are.
     pub fn conversion(&self, is_opaque: bool) -> Option<Conversion> {
-        let has_same_colors = self.pixel_bytes == 4 && !self.is_big_endian && self.masks[..3] == SWAPCHAIN_MASKS[..3];
-        let alpha = self.masks[3];
+        let has_same_colors =
+            self.pixel_bytes == 4 && !self.is_big_endian && self.masks[..ALPHA] == SWAPCHAIN_MASKS[..ALPHA];
+        let alpha = self.masks[ALPHA];
         if has_same_colors && (alpha == 0 || !is_opaque) {
             return None;
         } else if has_same_colors {
@@ -90,7 +59,7 @@ impl Visual {
         }
         let mut tables = self.masks.map(|mask| std::array::from_fn(|value| scaled(value as u64, mask)));
         if is_opaque {
-            tables[3].fill(alpha);
+            tables[ALPHA].fill(alpha);
         }
         if self.is_big_endian {
             for bits in tables.as_flattened_mut() {
