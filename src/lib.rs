@@ -1,6 +1,7 @@
 //! vkiln, a Vulkan driver that runs on the CPU.
 
 mod api;
+mod device;
 #[path = "../icd/exports.rs"]
 mod exports;
 mod format;
@@ -8,6 +9,7 @@ mod ir;
 mod jit;
 mod log;
 mod name;
+mod newer;
 mod numbered;
 mod object;
 mod os;

@@ -1,9 +1,9 @@
 //! Clear and copy commands, and copies on the host.
 
 use super::devices::monitor;
-use super::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
+use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
 use crate::object::region::{self, Place, Rows};
 use crate::resource::{Image, Span};
 use crate::transfer;
@@ -124,7 +124,7 @@ pub unsafe fn cmd_resolve_image(
 
 pub unsafe fn cmd_resolve_image2(buffer: vk::CommandBuffer, info: &vk::ResolveImageInfo2) {
     let modes =
-        find::<super::newer::ResolveImageModeInfo>(info.p_next).map(|it| [it.resolve_mode, it.stencil_resolve_mode]);
+        find::<crate::newer::ResolveImageModeInfo>(info.p_next).map(|it| [it.resolve_mode, it.stencil_resolve_mode]);
     let (resolve, regions) =
         (|from, to, size| region::resolve(from, to, size, modes), slice(info.p_regions, info.region_count));
     buffer.get_mut().transfer(between_images!(resolve, info.src_image, info.dst_image, regions).flatten());

@@ -2,9 +2,9 @@
 
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
+use crate::device::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::object::descriptor_set::{DescriptorBytes, DescriptorPool, SetContents, UpdateTemplate};
 use crate::object::layout::{BindingInfo, PipelineLayout, SetLayout};
-use crate::object::limits::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, MAX_DESCRIPTOR_SIZE, SamplerDescriptor};
 use crate::resource::{BufferView, Span};
 use crate::settings::SETTINGS;

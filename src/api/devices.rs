@@ -2,8 +2,8 @@
 
 use super::initialization::enabled_extensions;
 use super::prelude::*;
-use crate::object::extensions::DEVICE_EXTENSIONS;
-use crate::object::features::{is_offered, members};
+use crate::device::extensions::DEVICE_EXTENSIONS;
+use crate::device::features::{is_offered, members};
 use crate::queue::{Monitor, Queue};
 
 pub struct Device {
@@ -64,7 +64,7 @@ pub unsafe fn get_physical_device_queue_family_properties2(
 ) {
     _ = enumerate_into(count, out, [QUEUE_FAMILY], |out, family| {
         out.queue_family_properties = family;
-        fill(out.p_next, |out: &mut super::newer::QueueFamilyOwnershipTransferProperties| {
+        fill(out.p_next, |out: &mut crate::newer::QueueFamilyOwnershipTransferProperties| {
             out.optimal_image_transfer_to_queue_families = 1
         });
         // The queue competes with no other, so every priority is as good as granted.

@@ -1,8 +1,8 @@
 //! Format properties, and the capabilities of external memory.
 
 use super::prelude::*;
+use crate::device::image_support::{external_memory, image_properties};
 use crate::format::Format;
-use crate::object::image_support::{external_memory, image_properties};
 
 const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
 

@@ -1,9 +1,9 @@
 //! Instances, and the extensions and layers that there are.
 
 use super::prelude::*;
-use crate::object::extensions::{DEVICE_EXTENSIONS, INSTANCE_EXTENSIONS};
-use crate::object::features::is_offered;
-use crate::object::limits::{API_VERSION, c_array};
+use crate::device::extensions::{DEVICE_EXTENSIONS, INSTANCE_EXTENSIONS};
+use crate::device::features::is_offered;
+use crate::device::limits::{API_VERSION, c_array};
 use crate::os::threads::Cpus;
 use std::ffi::c_char;
 

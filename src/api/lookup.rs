@@ -2,8 +2,8 @@
 
 use super::entry_points::ENTRY_POINTS;
 use super::prelude::*;
-use crate::object::extensions::DEVICE_EXTENSIONS;
-use crate::object::features::is_offered;
+use crate::device::extensions::DEVICE_EXTENSIONS;
+use crate::device::features::is_offered;
 use rustc_hash::FxHashMap;
 use std::ffi::c_char;
 use std::sync::LazyLock;

@@ -23,7 +23,6 @@ mod labels;
 mod lookup;
 mod memory;
 mod messengers;
-mod newer;
 mod pipeline_state;
 mod pipelines;
 mod pointers;

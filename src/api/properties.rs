@@ -1,15 +1,15 @@
 //! The properties of the physical device. A row names the structures that share its members.
 
-use super::newer::*;
 use super::prelude::*;
-use crate::object::BUILD_UUID;
-use crate::object::features::is_offered;
-use crate::object::limits::{
-    self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, OFFSET_ALIGNMENT, c_array,
+use crate::device::features::is_offered;
+use crate::device::limits::{
+    self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, c_array,
 };
+use crate::newer::*;
+use crate::object::BUILD_UUID;
 use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::resource::descriptor::size_of_type;
-use crate::resource::{MAX_DESCRIPTOR_BYTES, max_resource_size};
+use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::settings::SETTINGS;
 use ash::vk::*;

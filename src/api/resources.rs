@@ -2,8 +2,8 @@
 
 use super::memory::{MEMORY_TYPE_BITS, SPARSE_MEMORY_TYPE};
 use super::prelude::*;
+use crate::device::limits::MEMORY_ALIGNMENT;
 use crate::format::{Format, FormatRef};
-use crate::object::limits::MEMORY_ALIGNMENT;
 use crate::object::sampler::swizzle;
 use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, SPARSE_BLOCK, Span, ViewInfo};
 

@@ -3,8 +3,8 @@
 use super::command_buffers::{batch, submit};
 use super::prelude::*;
 use super::resources::image_info;
+use crate::device::image_support::image_properties;
 use crate::format::Format;
-use crate::object::image_support::image_properties;
 use crate::object::region::Place;
 use crate::os::limits;
 use crate::queue::Step;

@@ -1,9 +1,8 @@
 //! Descriptor set layouts and pipeline layouts. A set's bindings follow each other in the order of their numbers.
 
 use super::Result;
-use super::limits::OFFSET_ALIGNMENT;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
-use crate::resource::{MAX_DESCRIPTOR_BYTES, Span};
+use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, Span};
 use crate::routine::Binding;
 use ash::vk;
 use std::sync::Arc;

@@ -1,15 +1,10 @@
-//! What the application creates, and the device's tables of what it offers.
+//! What the application creates.
 #![forbid(unsafe_code)]
 
 pub mod cache;
 pub mod command;
 pub mod descriptor_set;
-pub mod extensions;
-mod feature_structures;
-pub mod features;
-pub mod image_support;
 pub mod layout;
-pub mod limits;
 pub mod pipeline;
 pub mod query;
 pub mod region;

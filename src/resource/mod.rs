@@ -25,3 +25,6 @@ pub use span::Span;
 pub use sparse::{SPARSE_ADDRESS_SPACE, SPARSE_BLOCK, SparseRange, residency};
 pub use surface::{Surface, Tiling};
 pub use view::{BufferView, ImageView, ViewInfo};
+
+/// Of the offsets at which buffers and descriptors are bound.
+pub const OFFSET_ALIGNMENT: u64 = 16;

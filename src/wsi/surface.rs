@@ -4,7 +4,6 @@ use super::occupancy::{self, Occupancy, WindowId};
 use super::wayland::WaylandSurface;
 use super::x11::Window;
 use crate::object::Result;
-use crate::object::limits::MAX_EXTENT;
 use ash::vk;
 
 /// Only a Wayland compositor paces `FIFO`. Elsewhere the driver knows nothing of vertical blanks.

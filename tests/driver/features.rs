@@ -1,7 +1,7 @@
 //! The lists in `docs/features.md` are what the device reports. `VKILN_TEST_UPDATE=1` rewrites them.
 
 /// Only for the names of the members. Their values come through Vulkan.
-#[path = "../../src/object/feature_structures.rs"]
+#[path = "../../src/device/feature_structures.rs"]
 mod feature_structures;
 
 use crate::harness::*;

@@ -1,7 +1,8 @@
 //! The device's identity and core limits.
 
-use super::BUILD_UUID;
+use crate::object::BUILD_UUID;
 use crate::render::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
+use crate::resource::OFFSET_ALIGNMENT;
 use crate::routine::pixel::MAX_SAMPLES;
 use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
 use crate::settings::SETTINGS;
@@ -14,7 +15,6 @@ pub const MAX_INLINE_BYTES: u32 = 4096;
 pub const MAX_EXTENT: u32 = 16384;
 pub const MAX_EXTENT_3D: u32 = 4096;
 pub const MAX_LAYERS: u32 = 2048;
-pub const OFFSET_ALIGNMENT: u64 = 16;
 /// Of the memory of a buffer or image: a cache line.
 pub const MEMORY_ALIGNMENT: u64 = 64;
 pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
