@@ -1,4 +1,5 @@
-//! Structures that are newer than `ash`.
+//! The structures and the types of commands that are newer than `ash`.
+#![allow(non_camel_case_types)]
 
 use ash::vk;
 
@@ -97,6 +98,8 @@ structures! {
         pub supported_queues: vk::QueueFlags,
     }
 
+    RenderingEndInfo = 1000619003 {}
+
     CopyMemoryIndirectInfo = 1000549002 {
         pub src_copy_flags: u32,
         pub dst_copy_flags: u32,
@@ -124,3 +127,17 @@ pub struct StridedDeviceAddressRange {
 
 /// A `VkDefaultVertexAttributeValueKHR`.
 pub const ZERO_ZERO_ZERO_ZERO: u32 = 0;
+
+/// Declares the `PFN_` types of commands.
+macro_rules! commands {
+    ($($name:ident($($parameter:ty),*) $(-> $returned:ty)?;)*) => {
+        $(pub type $name = unsafe extern "system" fn($($parameter),*) $(-> $returned)?;)*
+    };
+}
+
+commands! {
+    PFN_vkCmdCopyMemoryIndirectKHR(vk::CommandBuffer, *const CopyMemoryIndirectInfo);
+    PFN_vkCmdCopyMemoryToImageIndirectKHR(vk::CommandBuffer, *const CopyMemoryToImageIndirectInfo);
+    PFN_vkCmdEndRendering2KHR(vk::CommandBuffer, *const RenderingEndInfo);
+    PFN_vkCmdSetPrimitiveRestartIndexEXT(vk::CommandBuffer, u32);
+}

@@ -6,7 +6,7 @@ use crate::queue::{Fence, Step};
 
 pub unsafe fn create_command_pool(
     _: vk::Device,
-    _: &vk::CommandPoolCreateInfo,
+    _: *const vk::CommandPoolCreateInfo,
     allocator: Allocator,
     out: &mut vk::CommandPool,
 ) -> Result {
@@ -58,7 +58,7 @@ pub unsafe fn reset_command_buffer(buffer: vk::CommandBuffer, flags: vk::Command
     Ok(())
 }
 
-pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, _: &vk::CommandBufferBeginInfo) -> Result {
+pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, _: *const vk::CommandBufferBeginInfo) -> Result {
     reset_command_buffer(buffer, Default::default())
 }
 

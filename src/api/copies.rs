@@ -1,6 +1,5 @@
 //! Clear and copy commands, and copies on the host.
 
-use super::devices::monitor;
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
 use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
@@ -13,11 +12,13 @@ pub unsafe fn cmd_clear_color_image(
     buffer: vk::CommandBuffer,
     image: vk::Image,
     _: vk::ImageLayout,
-    value: &[u32; 4],
+    value: &vk::ClearColorValue,
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    buffer.get_mut().transfer(slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, *value)));
+    buffer
+        .get_mut()
+        .transfer(slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, value.uint32)));
 }
 
 pub unsafe fn cmd_clear_depth_stencil_image(
@@ -28,7 +29,8 @@ pub unsafe fn cmd_clear_depth_stencil_image(
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    cmd_clear_color_image(buffer, image, layout, &[value.depth.to_bits(), value.stencil, 0, 0], count, ranges);
+    let words = vk::ClearColorValue { uint32: [value.depth.to_bits(), value.stencil, 0, 0] };
+    cmd_clear_color_image(buffer, image, layout, &words, count, ranges);
 }
 
 pub unsafe fn cmd_fill_buffer(buffer: vk::CommandBuffer, target: vk::Buffer, offset: u64, size: u64, word: u32) {
@@ -216,7 +218,7 @@ pub unsafe fn cmd_blit_image2(buffer: vk::CommandBuffer, info: &vk::BlitImageInf
 }
 
 unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = ImageTransfer>) -> Result {
-    transfers.for_each(|operation| transfer::run_on_images(&monitor(device).engine, &operation));
+    transfers.for_each(|operation| transfer::run_on_images(&device.get().engine, &operation));
     Ok(())
 }
 

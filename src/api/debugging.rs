@@ -4,11 +4,6 @@ use super::handle::header;
 use super::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// For commands that have no effect on this device. In C the caller removes the arguments, however many they are.
-pub unsafe fn accept(_dispatchable: *const c_void) -> Result {
-    Ok(())
-}
-
 /// Keeps the names that messages can use.
 pub unsafe fn set_debug_utils_object_name(_: vk::Device, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
     use vk::Handle as _;
@@ -35,7 +30,7 @@ pub unsafe fn get_physical_device_tool_properties(
 
 pub unsafe fn create_private_data_slot(
     _: vk::Device,
-    _: *const c_void,
+    _: *const vk::PrivateDataSlotCreateInfo,
     allocator: Allocator,
     out: &mut vk::PrivateDataSlot,
 ) -> Result {

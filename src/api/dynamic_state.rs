@@ -207,6 +207,6 @@ pub unsafe fn cmd_set_rendering_attachment_locations(
 }
 
 /// `VK_EXT_shader_object` has commands for the state of extensions that the device lacks, and they must be found.
-pub unsafe fn cmd_set_absent_state(_: vk::CommandBuffer) {
+pub fn cmd_set_absent_state() {
     fault!("ignoring dynamic state of an extension that is not supported");
 }

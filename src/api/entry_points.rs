@@ -1,490 +1,488 @@
-//! Every entry point: what it is dispatched on, its function with the number of arguments that it reads, and its names.
+//! Every entry point: its function, its C type, and its names.
+//!
+//! A row reads `function => PFN_vkName "gates", vkAlias "gates";`. The compiler checks the function against the C type,
+//! which also gives the first name. A gate is a core version or an extension without its `VK_`, and a name is found if
+//! any of its gates, which `|` divides, is open.
 
-use super::lookup::{EntryPoint, Level};
-use super::thunk::{inferred, thunk_of};
+use super::thunk::{EntryPoint, entry_points};
 use super::*;
+use crate::object::Result;
 use ash::vk;
 
-macro_rules! entry_points {
-    ($($level:ident $function:path, $arity:tt, $names:literal;)*) => {
-        &[$(EntryPoint { level: Level::$level, address: || thunk_of!($arity, $function), names: $names }),*]
-    };
-}
-
-pub static ENTRY_POINTS: &[EntryPoint] = entry_points! {
-    Device command_buffers::allocate_command_buffers, 3, "vkAllocateCommandBuffers:1.0";
-    Device command_buffers::begin_command_buffer, 2, "vkBeginCommandBuffer:1.0";
-    Device command_buffers::cmd_execute_commands, 3, "vkCmdExecuteCommands:1.0";
-    Device command_buffers::create_command_pool, 4, "vkCreateCommandPool:1.0";
-    Device command_buffers::destroy_command_pool, 3, "vkDestroyCommandPool:1.0";
-    Device command_buffers::end_command_buffer, 1, "vkEndCommandBuffer:1.0";
-    Device command_buffers::free_command_buffers, 4, "vkFreeCommandBuffers:1.0";
-    Device command_buffers::queue_submit, 4, "vkQueueSubmit:1.0";
-    Device command_buffers::queue_submit2, 4, "vkQueueSubmit2:1.3 vkQueueSubmit2KHR:KHR_synchronization2";
-    Device command_buffers::reset_command_buffer, 2, "vkResetCommandBuffer:1.0";
-    Device command_buffers::reset_command_pool, 3, "vkResetCommandPool:1.0";
-    Device copies::cmd_blit_image, 8, "vkCmdBlitImage:1.0";
-    Device copies::cmd_blit_image2, 2, "vkCmdBlitImage2:1.3 vkCmdBlitImage2KHR:KHR_copy_commands2";
-    Device copies::cmd_clear_color_image, 6, "vkCmdClearColorImage:1.0";
-    Device copies::cmd_clear_depth_stencil_image, 6, "vkCmdClearDepthStencilImage:1.0";
-    Device copies::cmd_copy_buffer, 5, "vkCmdCopyBuffer:1.0";
-    Device copies::cmd_copy_buffer2, 2, "vkCmdCopyBuffer2:1.3 vkCmdCopyBuffer2KHR:KHR_copy_commands2";
-    Device copies::cmd_copy_buffer_to_image, 6, "vkCmdCopyBufferToImage:1.0";
-    Device copies::cmd_copy_buffer_to_image2, 2,
-        "vkCmdCopyBufferToImage2:1.3 vkCmdCopyBufferToImage2KHR:KHR_copy_commands2";
-    Device copies::cmd_copy_image, 7, "vkCmdCopyImage:1.0";
-    Device copies::cmd_copy_image2, 2, "vkCmdCopyImage2:1.3 vkCmdCopyImage2KHR:KHR_copy_commands2";
-    Device copies::cmd_copy_image_to_buffer, 6, "vkCmdCopyImageToBuffer:1.0";
-    Device copies::cmd_copy_image_to_buffer2, 2,
-        "vkCmdCopyImageToBuffer2:1.3 vkCmdCopyImageToBuffer2KHR:KHR_copy_commands2";
-    Device copies::cmd_copy_memory_indirect, 2, "vkCmdCopyMemoryIndirectKHR:KHR_copy_memory_indirect";
-    Device copies::cmd_copy_memory_to_image_indirect, 2, "vkCmdCopyMemoryToImageIndirectKHR:KHR_copy_memory_indirect";
-    Device copies::cmd_fill_buffer, 5, "vkCmdFillBuffer:1.0";
-    Device copies::cmd_resolve_image, 7, "vkCmdResolveImage:1.0";
-    Device copies::cmd_resolve_image2, 2, "vkCmdResolveImage2:1.3 vkCmdResolveImage2KHR:KHR_copy_commands2";
-    Device copies::cmd_update_buffer, 5, "vkCmdUpdateBuffer:1.0";
-    Device copies::copy_image_to_image, 2, "vkCopyImageToImage:1.4 vkCopyImageToImageEXT:EXT_host_image_copy";
-    Device copies::copy_image_to_memory, 2, "vkCopyImageToMemory:1.4 vkCopyImageToMemoryEXT:EXT_host_image_copy";
-    Device copies::copy_memory_to_image, 2, "vkCopyMemoryToImage:1.4 vkCopyMemoryToImageEXT:EXT_host_image_copy";
-    Device copies::transition_image_layout, 3,
-        "vkTransitionImageLayout:1.4 vkTransitionImageLayoutEXT:EXT_host_image_copy";
-    Device labels::cmd_begin_debug_utils_label, 2, "vkCmdBeginDebugUtilsLabelEXT:EXT_debug_utils";
-    Device labels::cmd_end_debug_utils_label, 1, "vkCmdEndDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkCmdInsertDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkCmdSetAttachmentFeedbackLoopEnableEXT:EXT_attachment_feedback_loop_dynamic_state";
-    Device debugging::accept, 1, "vkCmdSetDeviceMask:1.1 vkCmdSetDeviceMaskKHR:KHR_device_group";
-    Device debugging::accept, 1,
-        "vkCmdSetRenderingInputAttachmentIndices:1.4 \
-         vkCmdSetRenderingInputAttachmentIndicesKHR:KHR_dynamic_rendering_local_read";
-    Device debugging::accept, 1, "vkFlushMappedMemoryRanges:1.0";
-    Device debugging::accept, 1, "vkInvalidateMappedMemoryRanges:1.0";
-    Device debugging::accept, 1, "vkQueueBeginDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkQueueEndDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkQueueInsertDebugUtilsLabelEXT:EXT_debug_utils";
-    Device debugging::set_debug_utils_object_name, 2, "vkSetDebugUtilsObjectNameEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkSetDebugUtilsObjectTagEXT:EXT_debug_utils";
-    Device debugging::accept, 1, "vkSetDeviceMemoryPriorityEXT:EXT_pageable_device_local_memory";
-    Device debugging::accept, 1, "vkTrimCommandPool:1.1 vkTrimCommandPoolKHR:KHR_maintenance1";
-    Device debugging::accept, 1, "vkUnmapMemory:1.0";
-    Device debugging::accept, 1, "vkUnmapMemory2:1.4 vkUnmapMemory2KHR:KHR_map_memory2";
-    Instance debugging::accept, 1, "vkSubmitDebugUtilsMessageEXT:EXT_debug_utils";
-    Instance messengers::create_debug_utils_messenger, 4, "vkCreateDebugUtilsMessengerEXT:EXT_debug_utils";
-    Device debugging::create_private_data_slot, 4,
-        "vkCreatePrivateDataSlot:1.3 vkCreatePrivateDataSlotEXT:EXT_private_data";
-    Physical debugging::get_physical_device_tool_properties, 3,
-        "vkGetPhysicalDeviceToolProperties:1.3 vkGetPhysicalDeviceToolPropertiesEXT:EXT_tooling_info";
-    Device debugging::get_private_data, 5, "vkGetPrivateData:1.3 vkGetPrivateDataEXT:EXT_private_data";
-    Device debugging::set_private_data, 5, "vkSetPrivateData:1.3 vkSetPrivateDataEXT:EXT_private_data";
-    Device descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers, 4,
-        "vkCmdBindDescriptorBufferEmbeddedSamplersEXT:EXT_descriptor_buffer";
-    Device descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers2, 2,
-        "vkCmdBindDescriptorBufferEmbeddedSamplers2EXT:KHR_maintenance6";
-    Device descriptor_binding::cmd_bind_descriptor_buffers, 3, "vkCmdBindDescriptorBuffersEXT:EXT_descriptor_buffer";
-    Device descriptor_binding::cmd_bind_descriptor_sets, 8, "vkCmdBindDescriptorSets:1.0";
-    Device descriptor_binding::cmd_bind_descriptor_sets2, 2,
-        "vkCmdBindDescriptorSets2:1.4 vkCmdBindDescriptorSets2KHR:KHR_maintenance6";
-    Device descriptor_binding::cmd_push_constants, 6, "vkCmdPushConstants:1.0";
-    Device descriptor_binding::cmd_push_constants2, 2,
-        "vkCmdPushConstants2:1.4 vkCmdPushConstants2KHR:KHR_maintenance6";
-    Device descriptor_binding::cmd_push_descriptor_set, 6,
-        "vkCmdPushDescriptorSet:1.4 vkCmdPushDescriptorSetKHR:KHR_push_descriptor";
-    Device descriptor_binding::cmd_push_descriptor_set2, 2,
-        "vkCmdPushDescriptorSet2:1.4 vkCmdPushDescriptorSet2KHR:KHR_maintenance6";
-    Device descriptor_binding::cmd_push_descriptor_set_with_template, 5,
-        "vkCmdPushDescriptorSetWithTemplate:1.4 \
-         vkCmdPushDescriptorSetWithTemplateKHR:KHR_descriptor_update_template|KHR_push_descriptor";
-    Device descriptor_binding::cmd_push_descriptor_set_with_template2, 2,
-        "vkCmdPushDescriptorSetWithTemplate2:1.4 vkCmdPushDescriptorSetWithTemplate2KHR:KHR_maintenance6";
-    Device descriptor_binding::cmd_set_descriptor_buffer_offsets, 7,
-        "vkCmdSetDescriptorBufferOffsetsEXT:EXT_descriptor_buffer";
-    Device descriptor_binding::cmd_set_descriptor_buffer_offsets2, 2,
-        "vkCmdSetDescriptorBufferOffsets2EXT:KHR_maintenance6";
-    Device descriptor_sets::allocate_descriptor_sets, 3, "vkAllocateDescriptorSets:1.0";
-    Device descriptor_sets::create_descriptor_pool, 4, "vkCreateDescriptorPool:1.0";
-    Device descriptor_sets::create_descriptor_set_layout, 4, "vkCreateDescriptorSetLayout:1.0";
-    Device descriptor_sets::create_descriptor_update_template, 4,
-        "vkCreateDescriptorUpdateTemplate:1.1 vkCreateDescriptorUpdateTemplateKHR:KHR_descriptor_update_template";
-    Device descriptor_sets::create_pipeline_layout, 4, "vkCreatePipelineLayout:1.0";
-    Device descriptor_sets::destroy_descriptor_pool, 3, "vkDestroyDescriptorPool:1.0";
-    Device descriptor_sets::free_descriptor_sets, 4, "vkFreeDescriptorSets:1.0";
-    Device descriptor_sets::get_descriptor, 4, "vkGetDescriptorEXT:EXT_descriptor_buffer";
-    Device descriptor_sets::get_descriptor_set_layout_binding_offset, 4,
-        "vkGetDescriptorSetLayoutBindingOffsetEXT:EXT_descriptor_buffer";
-    Device descriptor_sets::get_descriptor_set_layout_size, 3, "vkGetDescriptorSetLayoutSizeEXT:EXT_descriptor_buffer";
-    Device descriptor_sets::get_descriptor_set_layout_support, 3,
-        "vkGetDescriptorSetLayoutSupport:1.1 vkGetDescriptorSetLayoutSupportKHR:KHR_maintenance3";
-    Device descriptor_sets::reset_descriptor_pool, 3, "vkResetDescriptorPool:1.0";
-    Device descriptor_sets::update_descriptor_set_with_template, 4,
-        "vkUpdateDescriptorSetWithTemplate:1.1 vkUpdateDescriptorSetWithTemplateKHR:KHR_descriptor_update_template";
-    Device descriptor_sets::update_descriptor_sets, 5, "vkUpdateDescriptorSets:1.0";
-    Physical devices::create_device, 4, "vkCreateDevice:1.0";
-    Device devices::destroy_device, 2, "vkDestroyDevice:1.0";
-    Device devices::get_device_queue, 4, "vkGetDeviceQueue:1.0";
-    Device devices::get_device_queue2, 3, "vkGetDeviceQueue2:1.1";
-    Physical devices::get_physical_device_features, 2, "vkGetPhysicalDeviceFeatures:1.0";
-    Physical devices::get_physical_device_features2, 2,
-        "vkGetPhysicalDeviceFeatures2:1.1 vkGetPhysicalDeviceFeatures2KHR:KHR_get_physical_device_properties2";
-    Physical devices::get_physical_device_queue_family_properties, 3, "vkGetPhysicalDeviceQueueFamilyProperties:1.0";
-    Physical devices::get_physical_device_queue_family_properties2, 3,
-        "vkGetPhysicalDeviceQueueFamilyProperties2:1.1 \
-         vkGetPhysicalDeviceQueueFamilyProperties2KHR:KHR_get_physical_device_properties2";
-    Device drawing::cmd_begin_conditional_rendering, 2, "vkCmdBeginConditionalRenderingEXT:EXT_conditional_rendering";
-    Device drawing::cmd_begin_transform_feedback, 5, "vkCmdBeginTransformFeedbackEXT:EXT_transform_feedback";
-    Device drawing::cmd_bind_index_buffer, 4, "vkCmdBindIndexBuffer:1.0";
-    Device drawing::cmd_bind_index_buffer2, 5, "vkCmdBindIndexBuffer2:1.4 vkCmdBindIndexBuffer2KHR:KHR_maintenance5";
-    Device drawing::cmd_bind_transform_feedback_buffers, 6,
-        "vkCmdBindTransformFeedbackBuffersEXT:EXT_transform_feedback";
-    Device drawing::cmd_bind_vertex_buffers, 5, "vkCmdBindVertexBuffers:1.0";
-    Device drawing::cmd_bind_vertex_buffers2, 7,
-        "vkCmdBindVertexBuffers2:1.3 vkCmdBindVertexBuffers2EXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device drawing::cmd_dispatch, 4, "vkCmdDispatch:1.0";
-    Device drawing::cmd_dispatch_base, 7, "vkCmdDispatchBase:1.1 vkCmdDispatchBaseKHR:KHR_device_group";
-    Device drawing::cmd_dispatch_indirect, 3, "vkCmdDispatchIndirect:1.0";
-    Device drawing::cmd_draw, 5, "vkCmdDraw:1.0";
-    Device drawing::cmd_draw_indexed, 6, "vkCmdDrawIndexed:1.0";
-    Device drawing::cmd_draw_indirect::<true>, 5, "vkCmdDrawIndexedIndirect:1.0";
-    Device drawing::cmd_draw_indirect_count::<true>, 7,
-        "vkCmdDrawIndexedIndirectCount:1.2 vkCmdDrawIndexedIndirectCountKHR:KHR_draw_indirect_count";
-    Device drawing::cmd_draw_indirect::<false>, 5, "vkCmdDrawIndirect:1.0";
-    Device drawing::cmd_draw_indirect_byte_count, 7, "vkCmdDrawIndirectByteCountEXT:EXT_transform_feedback";
-    Device drawing::cmd_draw_indirect_count::<false>, 7,
-        "vkCmdDrawIndirectCount:1.2 vkCmdDrawIndirectCountKHR:KHR_draw_indirect_count";
-    Device drawing::cmd_draw_multi, 6, "vkCmdDrawMultiEXT:EXT_multi_draw";
-    Device drawing::cmd_draw_multi_indexed, 7, "vkCmdDrawMultiIndexedEXT:EXT_multi_draw";
-    Device drawing::cmd_end_conditional_rendering, 1, "vkCmdEndConditionalRenderingEXT:EXT_conditional_rendering";
-    Device drawing::cmd_end_transform_feedback, 5, "vkCmdEndTransformFeedbackEXT:EXT_transform_feedback";
-    Device drawing::cmd_set_primitive_restart_index, 2, "vkCmdSetPrimitiveRestartIndexEXT:EXT_primitive_restart_index";
-    Device dynamic_state::cmd_set_color_blend_advanced, 4,
-        "vkCmdSetColorBlendAdvancedEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_bias2, 2, "vkCmdSetDepthBias2EXT:EXT_depth_bias_control";
-    Device dynamic_state::cmd_set_absent_state, 1,
-        "vkCmdSetConservativeRasterizationModeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageModulationModeNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageModulationTableEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageModulationTableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageReductionModeNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageToColorEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetCoverageToColorLocationNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetExtraPrimitiveOverestimationSizeEXT:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetRepresentativeFragmentTestEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetShadingRateImageEnableNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetViewportSwizzleNV:EXT_extended_dynamic_state3|EXT_shader_object \
-         vkCmdSetViewportWScalingEnableNV:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_alpha_to_coverage_enable, 2,
-        "vkCmdSetAlphaToCoverageEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_alpha_to_one_enable, 2,
-        "vkCmdSetAlphaToOneEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_blend_constants, 2, "vkCmdSetBlendConstants:1.0";
-    Device dynamic_state::cmd_set_color_blend_enable, 4,
-        "vkCmdSetColorBlendEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_color_blend_equation, 4,
-        "vkCmdSetColorBlendEquationEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_color_write_enable, 3, "vkCmdSetColorWriteEnableEXT:EXT_color_write_enable";
-    Device dynamic_state::cmd_set_color_write_mask, 4,
-        "vkCmdSetColorWriteMaskEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_cull_mode, 2,
-        "vkCmdSetCullMode:1.3 vkCmdSetCullModeEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_bias, 4, "vkCmdSetDepthBias:1.0";
-    Device dynamic_state::cmd_set_depth_bias_enable, 2,
-        "vkCmdSetDepthBiasEnable:1.3 vkCmdSetDepthBiasEnableEXT:EXT_extended_dynamic_state2|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_bounds, 3, "vkCmdSetDepthBounds:1.0";
-    Device dynamic_state::cmd_set_depth_bounds_test_enable, 2,
-        "vkCmdSetDepthBoundsTestEnable:1.3 \
-         vkCmdSetDepthBoundsTestEnableEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_clamp_enable, 2,
-        "vkCmdSetDepthClampEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_clip_enable, 2,
-        "vkCmdSetDepthClipEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_clip_negative_one_to_one, 2,
-        "vkCmdSetDepthClipNegativeOneToOneEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_compare_op, 2,
-        "vkCmdSetDepthCompareOp:1.3 vkCmdSetDepthCompareOpEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_test_enable, 2,
-        "vkCmdSetDepthTestEnable:1.3 vkCmdSetDepthTestEnableEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_depth_write_enable, 2,
-        "vkCmdSetDepthWriteEnable:1.3 vkCmdSetDepthWriteEnableEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_front_face, 2,
-        "vkCmdSetFrontFace:1.3 vkCmdSetFrontFaceEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_line_rasterization_mode, 2,
-        "vkCmdSetLineRasterizationModeEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_line_stipple, 3,
-        "vkCmdSetLineStipple:1.4 vkCmdSetLineStippleKHR:KHR_line_rasterization \
-         vkCmdSetLineStippleEXT:EXT_line_rasterization";
-    Device dynamic_state::cmd_set_line_stipple_enable, 2,
-        "vkCmdSetLineStippleEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_line_width, 2, "vkCmdSetLineWidth:1.0";
-    Device dynamic_state::cmd_set_logic_op, 2, "vkCmdSetLogicOpEXT:EXT_extended_dynamic_state2|EXT_shader_object";
-    Device dynamic_state::cmd_set_logic_op_enable, 2,
-        "vkCmdSetLogicOpEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_patch_control_points, 2,
-        "vkCmdSetPatchControlPointsEXT:EXT_extended_dynamic_state2|EXT_shader_object";
-    Device dynamic_state::cmd_set_polygon_mode, 2,
-        "vkCmdSetPolygonModeEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_primitive_restart_enable, 2,
-        "vkCmdSetPrimitiveRestartEnable:1.3 \
-         vkCmdSetPrimitiveRestartEnableEXT:EXT_extended_dynamic_state2|EXT_shader_object";
-    Device dynamic_state::cmd_set_primitive_topology, 2,
-        "vkCmdSetPrimitiveTopology:1.3 vkCmdSetPrimitiveTopologyEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_provoking_vertex_mode, 2,
-        "vkCmdSetProvokingVertexModeEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_rasterization_samples, 2,
-        "vkCmdSetRasterizationSamplesEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_rasterization_stream, 2,
-        "vkCmdSetRasterizationStreamEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_rasterizer_discard_enable, 2,
-        "vkCmdSetRasterizerDiscardEnable:1.3 \
-         vkCmdSetRasterizerDiscardEnableEXT:EXT_extended_dynamic_state2|EXT_shader_object";
-    Device dynamic_state::cmd_set_rendering_attachment_locations, 2,
-        "vkCmdSetRenderingAttachmentLocations:1.4 \
-         vkCmdSetRenderingAttachmentLocationsKHR:KHR_dynamic_rendering_local_read";
-    Device dynamic_state::cmd_set_sample_locations, 2, "vkCmdSetSampleLocationsEXT:EXT_sample_locations";
-    Device dynamic_state::cmd_set_sample_locations_enable, 2,
-        "vkCmdSetSampleLocationsEnableEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_sample_mask, 3, "vkCmdSetSampleMaskEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_scissor, 4, "vkCmdSetScissor:1.0";
-    Device dynamic_state::cmd_set_scissor_with_count, 3,
-        "vkCmdSetScissorWithCount:1.3 vkCmdSetScissorWithCountEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_stencil_compare_mask, 3, "vkCmdSetStencilCompareMask:1.0";
-    Device dynamic_state::cmd_set_stencil_op, 6,
-        "vkCmdSetStencilOp:1.3 vkCmdSetStencilOpEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_stencil_reference, 3, "vkCmdSetStencilReference:1.0";
-    Device dynamic_state::cmd_set_stencil_test_enable, 2,
-        "vkCmdSetStencilTestEnable:1.3 vkCmdSetStencilTestEnableEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Device dynamic_state::cmd_set_stencil_write_mask, 3, "vkCmdSetStencilWriteMask:1.0";
-    Device dynamic_state::cmd_set_tessellation_domain_origin, 2,
-        "vkCmdSetTessellationDomainOriginEXT:EXT_extended_dynamic_state3|EXT_shader_object";
-    Device dynamic_state::cmd_set_vertex_input, 5,
-        "vkCmdSetVertexInputEXT:EXT_shader_object|EXT_vertex_input_dynamic_state";
-    Device dynamic_state::cmd_set_viewport, 4, "vkCmdSetViewport:1.0";
-    Device dynamic_state::cmd_set_viewport_with_count, 3,
-        "vkCmdSetViewportWithCount:1.3 vkCmdSetViewportWithCountEXT:EXT_extended_dynamic_state|EXT_shader_object";
-    Physical external_sync::get_physical_device_external_fence_properties, 3,
-        "vkGetPhysicalDeviceExternalFenceProperties:1.1 \
-         vkGetPhysicalDeviceExternalFencePropertiesKHR:KHR_external_fence_capabilities";
-    Physical external_sync::get_physical_device_external_semaphore_properties, 3,
-        "vkGetPhysicalDeviceExternalSemaphoreProperties:1.1 \
-         vkGetPhysicalDeviceExternalSemaphorePropertiesKHR:KHR_external_semaphore_capabilities";
-    Device external_sync::get_fence_fd, 3, "vkGetFenceFdKHR:KHR_external_fence_fd";
-    Device external_sync::get_semaphore_fd, 3, "vkGetSemaphoreFdKHR:KHR_external_semaphore_fd";
-    Device external_sync::import_fence_fd, 2, "vkImportFenceFdKHR:KHR_external_fence_fd";
-    Device external_sync::import_semaphore_fd, 2, "vkImportSemaphoreFdKHR:KHR_external_semaphore_fd";
-    Physical formats::get_physical_device_external_buffer_properties, 3,
-        "vkGetPhysicalDeviceExternalBufferProperties:1.1 \
-         vkGetPhysicalDeviceExternalBufferPropertiesKHR:KHR_external_memory_capabilities";
-    Physical formats::get_physical_device_format_properties, 3, "vkGetPhysicalDeviceFormatProperties:1.0";
-    Physical formats::get_physical_device_format_properties2, 3,
-        "vkGetPhysicalDeviceFormatProperties2:1.1 \
-         vkGetPhysicalDeviceFormatProperties2KHR:KHR_get_physical_device_properties2";
-    Physical formats::get_physical_device_image_format_properties, 7, "vkGetPhysicalDeviceImageFormatProperties:1.0";
-    Physical formats::get_physical_device_image_format_properties2, 3,
-        "vkGetPhysicalDeviceImageFormatProperties2:1.1 \
-         vkGetPhysicalDeviceImageFormatProperties2KHR:KHR_get_physical_device_properties2";
-    Global initialization::create_instance, 3, "vkCreateInstance:1.0";
-    Instance initialization::destroy_instance, 2, "vkDestroyInstance:1.0";
-    Physical initialization::enumerate_device_extension_properties, 4, "vkEnumerateDeviceExtensionProperties:1.0";
-    Physical initialization::enumerate_device_layer_properties, 3, "vkEnumerateDeviceLayerProperties:1.0";
-    Global initialization::enumerate_instance_extension_properties, 3, "vkEnumerateInstanceExtensionProperties:1.0";
-    Global initialization::enumerate_instance_layer_properties, 2, "vkEnumerateInstanceLayerProperties:1.0";
-    Global initialization::enumerate_instance_version, 1, "vkEnumerateInstanceVersion:1.1";
-    Instance initialization::enumerate_physical_device_groups, 3,
-        "vkEnumeratePhysicalDeviceGroups:1.1 vkEnumeratePhysicalDeviceGroupsKHR:KHR_device_group_creation";
-    Instance initialization::enumerate_physical_devices, 3, "vkEnumeratePhysicalDevices:1.0";
-    Device lookup::get_device_proc_addr, 2, "vkGetDeviceProcAddr:1.0";
-    Global lookup::get_instance_proc_addr, 2, "vkGetInstanceProcAddr:1.0";
-    Device memory::allocate_memory, 4, "vkAllocateMemory:1.0";
-    Device memory::get_device_group_peer_memory_features, 5,
-        "vkGetDeviceGroupPeerMemoryFeatures:1.1 vkGetDeviceGroupPeerMemoryFeaturesKHR:KHR_device_group";
-    Device memory::get_device_memory_commitment, 3, "vkGetDeviceMemoryCommitment:1.0";
-    Device memory::get_memory_fd, 3, "vkGetMemoryFdKHR:KHR_external_memory_fd";
-    Device memory::get_memory_fd_properties, 4, "vkGetMemoryFdPropertiesKHR:KHR_external_memory_fd";
-    Device memory::get_memory_host_pointer_properties, 4,
-        "vkGetMemoryHostPointerPropertiesEXT:EXT_external_memory_host";
-    Physical memory::get_physical_device_memory_properties, 2, "vkGetPhysicalDeviceMemoryProperties:1.0";
-    Physical memory::get_physical_device_memory_properties2, 2,
-        "vkGetPhysicalDeviceMemoryProperties2:1.1 \
-         vkGetPhysicalDeviceMemoryProperties2KHR:KHR_get_physical_device_properties2";
-    Device memory::map_memory, 6, "vkMapMemory:1.0";
-    Device memory::map_memory2, 3, "vkMapMemory2:1.4 vkMapMemory2KHR:KHR_map_memory2";
-    Device pipelines::cmd_bind_pipeline, 3, "vkCmdBindPipeline:1.0";
-    Device pipelines::create_compute_pipelines, 6, "vkCreateComputePipelines:1.0";
-    Device pipelines::create_graphics_pipelines, 6, "vkCreateGraphicsPipelines:1.0";
-    Device pipelines::create_pipeline_cache, 4, "vkCreatePipelineCache:1.0";
-    Device pipelines::get_pipeline_cache_data, 4, "vkGetPipelineCacheData:1.0";
-    Device pipelines::merge_pipeline_caches, 4, "vkMergePipelineCaches:1.0";
-    Device prelude::destroy::<vk::Buffer>, 3, "vkDestroyBuffer:1.0";
-    Device prelude::destroy::<vk::BufferView>, 3, "vkDestroyBufferView:1.0";
-    Instance prelude::destroy::<vk::DebugUtilsMessengerEXT>, 3, "vkDestroyDebugUtilsMessengerEXT:EXT_debug_utils";
-    Device prelude::destroy::<vk::DescriptorSetLayout>, 3, "vkDestroyDescriptorSetLayout:1.0";
-    Device prelude::destroy::<vk::DescriptorUpdateTemplate>, 3,
-        "vkDestroyDescriptorUpdateTemplate:1.1 vkDestroyDescriptorUpdateTemplateKHR:KHR_descriptor_update_template";
-    Device prelude::destroy::<vk::DeviceMemory>, 3, "vkFreeMemory:1.0";
-    Device prelude::destroy::<vk::Event>, 3, "vkDestroyEvent:1.0";
-    Device prelude::destroy::<vk::Fence>, 3, "vkDestroyFence:1.0";
-    Device prelude::destroy::<vk::Framebuffer>, 3, "vkDestroyFramebuffer:1.0";
-    Device prelude::destroy::<vk::Image>, 3, "vkDestroyImage:1.0";
-    Device prelude::destroy::<vk::ImageView>, 3, "vkDestroyImageView:1.0";
-    Device prelude::destroy::<vk::Pipeline>, 3, "vkDestroyPipeline:1.0";
-    Device prelude::destroy::<vk::PipelineCache>, 3, "vkDestroyPipelineCache:1.0";
-    Device prelude::destroy::<vk::PipelineLayout>, 3, "vkDestroyPipelineLayout:1.0";
-    Device prelude::destroy::<vk::PrivateDataSlot>, 3,
-        "vkDestroyPrivateDataSlot:1.3 vkDestroyPrivateDataSlotEXT:EXT_private_data";
-    Device prelude::destroy::<vk::QueryPool>, 3, "vkDestroyQueryPool:1.0";
-    Device prelude::destroy::<vk::RenderPass>, 3, "vkDestroyRenderPass:1.0";
-    Device prelude::destroy::<vk::Sampler>, 3, "vkDestroySampler:1.0";
-    Device prelude::destroy::<vk::SamplerYcbcrConversion>, 3,
-        "vkDestroySamplerYcbcrConversion:1.1 vkDestroySamplerYcbcrConversionKHR:KHR_sampler_ycbcr_conversion";
-    Device prelude::destroy::<vk::Semaphore>, 3, "vkDestroySemaphore:1.0";
-    Device prelude::destroy::<vk::ShaderEXT>, 3, "vkDestroyShaderEXT:EXT_shader_object";
-    Device prelude::destroy::<vk::ShaderModule>, 3, "vkDestroyShaderModule:1.0";
-    Instance prelude::destroy::<vk::SurfaceKHR>, 3, "vkDestroySurfaceKHR:KHR_surface";
-    Physical properties::get_physical_device_cooperative_matrix_properties, 3,
-        "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR:KHR_cooperative_matrix";
-    Physical properties::get_physical_device_multisample_properties, 3,
-        "vkGetPhysicalDeviceMultisamplePropertiesEXT:EXT_sample_locations";
-    Physical properties::get_physical_device_properties, 2, "vkGetPhysicalDeviceProperties:1.0";
-    Physical properties::get_physical_device_properties2, 2,
-        "vkGetPhysicalDeviceProperties2:1.1 vkGetPhysicalDeviceProperties2KHR:KHR_get_physical_device_properties2";
-    Device queries::cmd_begin_query, 4, "vkCmdBeginQuery:1.0";
-    Device queries::cmd_begin_query_indexed, 5, "vkCmdBeginQueryIndexedEXT:EXT_transform_feedback";
-    Device queries::cmd_copy_query_pool_results, 8, "vkCmdCopyQueryPoolResults:1.0";
-    Device queries::cmd_end_query, 3, "vkCmdEndQuery:1.0 vkCmdEndQueryIndexedEXT:EXT_transform_feedback";
-    Device queries::cmd_reset_query_pool, 4, "vkCmdResetQueryPool:1.0";
-    Device queries::cmd_write_timestamp, 4, "vkCmdWriteTimestamp:1.0";
-    Device queries::cmd_write_timestamp2, 4, "vkCmdWriteTimestamp2:1.3 vkCmdWriteTimestamp2KHR:KHR_synchronization2";
-    Device queries::create_query_pool, 4, "vkCreateQueryPool:1.0";
-    Device queries::get_query_pool_results, 8, "vkGetQueryPoolResults:1.0";
-    Device queries::reset_query_pool, 4, "vkResetQueryPool:1.2 vkResetQueryPoolEXT:EXT_host_query_reset";
-    Device render_passes::cmd_begin_render_pass, 2,
-        "vkCmdBeginRenderPass:1.0 vkCmdBeginRenderPass2:1.2 vkCmdBeginRenderPass2KHR:KHR_create_renderpass2";
-    Device render_passes::cmd_begin_rendering, 2,
-        "vkCmdBeginRendering:1.3 vkCmdBeginRenderingKHR:KHR_dynamic_rendering";
-    Device render_passes::cmd_clear_attachments, 5, "vkCmdClearAttachments:1.0";
-    Device render_passes::cmd_end_rendering, 1,
-        "vkCmdEndRenderPass:1.0 vkCmdEndRenderPass2:1.2 vkCmdEndRendering:1.3 \
-         vkCmdEndRenderPass2KHR:KHR_create_renderpass2 vkCmdEndRenderingKHR:KHR_dynamic_rendering \
-         vkCmdEndRendering2KHR:KHR_maintenance10";
-    Device render_passes::cmd_next_subpass, 1,
-        "vkCmdNextSubpass:1.0 vkCmdNextSubpass2:1.2 vkCmdNextSubpass2KHR:KHR_create_renderpass2";
-    Device render_passes::create_framebuffer, 4, "vkCreateFramebuffer:1.0";
-    Device render_passes::create_render_pass, 4, "vkCreateRenderPass:1.0";
-    Device render_passes::create_render_pass2, 4,
-        "vkCreateRenderPass2:1.2 vkCreateRenderPass2KHR:KHR_create_renderpass2";
-    Device render_passes::get_render_area_granularity, 3,
-        "vkGetRenderAreaGranularity:1.0 vkGetRenderingAreaGranularity:1.4 \
-         vkGetRenderingAreaGranularityKHR:KHR_maintenance5";
-    Device resources::bind_buffer_memory, 4, "vkBindBufferMemory:1.0";
-    Device resources::bind_buffer_memory2, 3, "vkBindBufferMemory2:1.1 vkBindBufferMemory2KHR:KHR_bind_memory2";
-    Device resources::bind_image_memory, 4, "vkBindImageMemory:1.0";
-    Device resources::bind_image_memory2, 3, "vkBindImageMemory2:1.1 vkBindImageMemory2KHR:KHR_bind_memory2";
-    Device resources::create_buffer, 4, "vkCreateBuffer:1.0";
-    Device resources::create_buffer_view, 4, "vkCreateBufferView:1.0";
-    Device resources::create_image, 4, "vkCreateImage:1.0";
-    Device resources::create_image_view, 4, "vkCreateImageView:1.0";
-    Device resources::get_buffer_device_address, 2,
-        "vkGetBufferDeviceAddress:1.2 vkGetBufferDeviceAddressKHR:KHR_buffer_device_address";
-    Device resources::get_buffer_memory_requirements, 3, "vkGetBufferMemoryRequirements:1.0";
-    Device resources::get_buffer_memory_requirements2, 3,
-        "vkGetBufferMemoryRequirements2:1.1 vkGetBufferMemoryRequirements2KHR:KHR_get_memory_requirements2";
-    Device resources::get_device_buffer_memory_requirements, 3,
-        "vkGetDeviceBufferMemoryRequirements:1.3 vkGetDeviceBufferMemoryRequirementsKHR:KHR_maintenance4";
-    Device resources::get_device_image_memory_requirements, 3,
-        "vkGetDeviceImageMemoryRequirements:1.3 vkGetDeviceImageMemoryRequirementsKHR:KHR_maintenance4";
-    Device resources::get_device_image_subresource_layout, 3,
-        "vkGetDeviceImageSubresourceLayout:1.4 vkGetDeviceImageSubresourceLayoutKHR:KHR_maintenance5";
-    Device resources::get_image_memory_requirements, 3, "vkGetImageMemoryRequirements:1.0";
-    Device resources::get_image_memory_requirements2, 3,
-        "vkGetImageMemoryRequirements2:1.1 vkGetImageMemoryRequirements2KHR:KHR_get_memory_requirements2";
-    Device resources::get_image_subresource_layout, 4, "vkGetImageSubresourceLayout:1.0";
-    Device resources::get_image_subresource_layout2, 4,
-        "vkGetImageSubresourceLayout2:1.4 vkGetImageSubresourceLayout2KHR:KHR_maintenance5 \
-         vkGetImageSubresourceLayout2EXT:EXT_host_image_copy";
-    Device resources::no_capture_address, 2,
-        "vkGetBufferOpaqueCaptureAddress:1.2 vkGetDeviceMemoryOpaqueCaptureAddress:1.2 \
-         vkGetBufferOpaqueCaptureAddressKHR:KHR_buffer_device_address \
-         vkGetDeviceMemoryOpaqueCaptureAddressKHR:KHR_buffer_device_address";
-    Device resources::no_capture_data, 3,
-        "vkGetBufferOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer \
-         vkGetImageOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer \
-         vkGetImageViewOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer \
-         vkGetSamplerOpaqueCaptureDescriptorDataEXT:EXT_descriptor_buffer";
-    Device samplers::create_sampler, 4, "vkCreateSampler:1.0";
-    Device samplers::create_sampler_ycbcr_conversion, 4,
-        "vkCreateSamplerYcbcrConversion:1.1 vkCreateSamplerYcbcrConversionKHR:KHR_sampler_ycbcr_conversion";
-    Device shaders::cmd_bind_shaders, 4, "vkCmdBindShadersEXT:EXT_shader_object";
-    Device shaders::create_shader_module, 4, "vkCreateShaderModule:1.0";
-    Device shaders::create_shaders, 5, "vkCreateShadersEXT:EXT_shader_object";
-    Device shaders::get_shader_binary_data, 4, "vkGetShaderBinaryDataEXT:EXT_shader_object";
-    Device sparse::get_device_image_sparse_memory_requirements, 4,
-        "vkGetDeviceImageSparseMemoryRequirements:1.3 vkGetDeviceImageSparseMemoryRequirementsKHR:KHR_maintenance4";
-    Device sparse::get_image_sparse_memory_requirements, 4, "vkGetImageSparseMemoryRequirements:1.0";
-    Device sparse::get_image_sparse_memory_requirements2, 4,
-        "vkGetImageSparseMemoryRequirements2:1.1 vkGetImageSparseMemoryRequirements2KHR:KHR_get_memory_requirements2";
-    Physical sparse::get_physical_device_sparse_image_format_properties, 8,
-        "vkGetPhysicalDeviceSparseImageFormatProperties:1.0";
-    Physical sparse::get_physical_device_sparse_image_format_properties2, 4,
-        "vkGetPhysicalDeviceSparseImageFormatProperties2:1.1 \
-         vkGetPhysicalDeviceSparseImageFormatProperties2KHR:KHR_get_physical_device_properties2";
-    Device sparse::queue_bind_sparse, 4, "vkQueueBindSparse:1.0";
-    Device surfaces::acquire_next_image, 6, "vkAcquireNextImageKHR:KHR_swapchain";
-    Device surfaces::acquire_next_image2, 3, "vkAcquireNextImage2KHR:KHR_swapchain";
-    Instance surfaces::create_headless_surface, 4, "vkCreateHeadlessSurfaceEXT:EXT_headless_surface";
-    Device surfaces::create_swapchain, 4, "vkCreateSwapchainKHR:KHR_swapchain";
-    Instance surfaces::create_wayland_surface, 4, "vkCreateWaylandSurfaceKHR:KHR_wayland_surface";
-    Instance surfaces::create_xcb_surface, 4, "vkCreateXcbSurfaceKHR:KHR_xcb_surface";
-    Instance surfaces::create_xlib_surface, 4, "vkCreateXlibSurfaceKHR:KHR_xlib_surface";
-    Device surfaces::destroy_swapchain, 3, "vkDestroySwapchainKHR:KHR_swapchain";
-    Device surfaces::get_device_group_present_capabilities, 2, "vkGetDeviceGroupPresentCapabilitiesKHR:KHR_swapchain";
-    Device surfaces::get_device_group_surface_present_modes, 3, "vkGetDeviceGroupSurfacePresentModesKHR:KHR_swapchain";
-    Physical surfaces::get_physical_device_present_rectangles, 4,
-        "vkGetPhysicalDevicePresentRectanglesKHR:KHR_swapchain";
-    Physical surfaces::get_physical_device_surface_capabilities, 3,
-        "vkGetPhysicalDeviceSurfaceCapabilitiesKHR:KHR_surface";
-    Physical surfaces::get_physical_device_surface_capabilities2, 3,
-        "vkGetPhysicalDeviceSurfaceCapabilities2KHR:KHR_get_surface_capabilities2";
-    Physical surfaces::get_physical_device_surface_formats, 4, "vkGetPhysicalDeviceSurfaceFormatsKHR:KHR_surface";
-    Physical surfaces::get_physical_device_surface_formats2, 4,
-        "vkGetPhysicalDeviceSurfaceFormats2KHR:KHR_get_surface_capabilities2";
-    Physical surfaces::get_physical_device_surface_present_modes, 4,
-        "vkGetPhysicalDeviceSurfacePresentModesKHR:KHR_surface";
-    Physical surfaces::get_physical_device_surface_support, 4, "vkGetPhysicalDeviceSurfaceSupportKHR:KHR_surface";
-    Physical surfaces::get_wayland_presentation_support, 1,
-        "vkGetPhysicalDeviceWaylandPresentationSupportKHR:KHR_wayland_surface";
-    Physical surfaces::get_xcb_presentation_support, 4, "vkGetPhysicalDeviceXcbPresentationSupportKHR:KHR_xcb_surface";
-    Physical surfaces::get_xlib_presentation_support, 4,
-        "vkGetPhysicalDeviceXlibPresentationSupportKHR:KHR_xlib_surface";
-    Device surfaces::get_swapchain_images, 4, "vkGetSwapchainImagesKHR:KHR_swapchain";
-    Device surfaces::queue_present, 2, "vkQueuePresentKHR:KHR_swapchain";
-    Device surfaces::release_swapchain_images, 2,
-        "vkReleaseSwapchainImagesKHR:KHR_swapchain_maintenance1 vkReleaseSwapchainImagesEXT:EXT_swapchain_maintenance1";
-    Device surfaces::wait_for_present, 4, "vkWaitForPresentKHR:KHR_present_wait";
-    Device synchronization::cmd_pipeline_barrier, 10, "vkCmdPipelineBarrier:1.0";
-    Device synchronization::cmd_pipeline_barrier2, 2,
-        "vkCmdPipelineBarrier2:1.3 vkCmdPipelineBarrier2KHR:KHR_synchronization2";
-    Device synchronization::cmd_reset_event, 2,
-        "vkCmdResetEvent:1.0 vkCmdResetEvent2:1.3 vkCmdResetEvent2KHR:KHR_synchronization2";
-    Device synchronization::cmd_set_event, 2,
-        "vkCmdSetEvent:1.0 vkCmdSetEvent2:1.3 vkCmdSetEvent2KHR:KHR_synchronization2";
-    Device synchronization::cmd_wait_events, 11, "vkCmdWaitEvents:1.0";
-    Device synchronization::cmd_wait_events2, 4, "vkCmdWaitEvents2:1.3 vkCmdWaitEvents2KHR:KHR_synchronization2";
-    Device synchronization::create_event, 4, "vkCreateEvent:1.0";
-    Device synchronization::create_fence, 4, "vkCreateFence:1.0";
-    Device synchronization::create_semaphore, 4, "vkCreateSemaphore:1.0";
-    Device synchronization::device_wait_idle, 1, "vkDeviceWaitIdle:1.0";
-    Device synchronization::get_calibrated_timestamps, 5,
-        "vkGetCalibratedTimestampsKHR:KHR_calibrated_timestamps \
-         vkGetCalibratedTimestampsEXT:EXT_calibrated_timestamps";
-    Device synchronization::get_event_status, 2, "vkGetEventStatus:1.0";
-    Device synchronization::get_fence_status, 2, "vkGetFenceStatus:1.0";
-    Physical synchronization::get_physical_device_calibrateable_time_domains, 3,
-        "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR:KHR_calibrated_timestamps \
-         vkGetPhysicalDeviceCalibrateableTimeDomainsEXT:EXT_calibrated_timestamps";
-    Device synchronization::get_semaphore_counter_value, 3,
-        "vkGetSemaphoreCounterValue:1.2 vkGetSemaphoreCounterValueKHR:KHR_timeline_semaphore";
-    Device synchronization::queue_wait_idle, 1, "vkQueueWaitIdle:1.0";
-    Device synchronization::reset_event, 2, "vkResetEvent:1.0";
-    Device synchronization::reset_fences, 3, "vkResetFences:1.0";
-    Device synchronization::set_event, 2, "vkSetEvent:1.0";
-    Device synchronization::signal_semaphore, 2, "vkSignalSemaphore:1.2 vkSignalSemaphoreKHR:KHR_timeline_semaphore";
-    Device synchronization::wait_for_fences, 5, "vkWaitForFences:1.0";
-    Device synchronization::wait_semaphores, 3, "vkWaitSemaphores:1.2 vkWaitSemaphoresKHR:KHR_timeline_semaphore";
+pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
+    command_buffers::allocate_command_buffers => PFN_vkAllocateCommandBuffers "1.0";
+    command_buffers::begin_command_buffer => PFN_vkBeginCommandBuffer "1.0";
+    command_buffers::cmd_execute_commands => PFN_vkCmdExecuteCommands "1.0";
+    command_buffers::create_command_pool => PFN_vkCreateCommandPool "1.0";
+    command_buffers::destroy_command_pool => PFN_vkDestroyCommandPool "1.0";
+    command_buffers::end_command_buffer => PFN_vkEndCommandBuffer "1.0";
+    command_buffers::free_command_buffers => PFN_vkFreeCommandBuffers "1.0";
+    command_buffers::queue_submit => PFN_vkQueueSubmit "1.0";
+    command_buffers::queue_submit2 => PFN_vkQueueSubmit2 "1.3", vkQueueSubmit2KHR "KHR_synchronization2";
+    command_buffers::reset_command_buffer => PFN_vkResetCommandBuffer "1.0";
+    command_buffers::reset_command_pool => PFN_vkResetCommandPool "1.0";
+    copies::cmd_blit_image => PFN_vkCmdBlitImage "1.0";
+    copies::cmd_blit_image2 => PFN_vkCmdBlitImage2 "1.3", vkCmdBlitImage2KHR "KHR_copy_commands2";
+    copies::cmd_clear_color_image => PFN_vkCmdClearColorImage "1.0";
+    copies::cmd_clear_depth_stencil_image => PFN_vkCmdClearDepthStencilImage "1.0";
+    copies::cmd_copy_buffer => PFN_vkCmdCopyBuffer "1.0";
+    copies::cmd_copy_buffer2 => PFN_vkCmdCopyBuffer2 "1.3", vkCmdCopyBuffer2KHR "KHR_copy_commands2";
+    copies::cmd_copy_buffer_to_image => PFN_vkCmdCopyBufferToImage "1.0";
+    copies::cmd_copy_buffer_to_image2 => PFN_vkCmdCopyBufferToImage2 "1.3",
+        vkCmdCopyBufferToImage2KHR "KHR_copy_commands2";
+    copies::cmd_copy_image => PFN_vkCmdCopyImage "1.0";
+    copies::cmd_copy_image2 => PFN_vkCmdCopyImage2 "1.3", vkCmdCopyImage2KHR "KHR_copy_commands2";
+    copies::cmd_copy_image_to_buffer => PFN_vkCmdCopyImageToBuffer "1.0";
+    copies::cmd_copy_image_to_buffer2 => PFN_vkCmdCopyImageToBuffer2 "1.3",
+        vkCmdCopyImageToBuffer2KHR "KHR_copy_commands2";
+    copies::cmd_copy_memory_indirect => PFN_vkCmdCopyMemoryIndirectKHR "KHR_copy_memory_indirect";
+    copies::cmd_copy_memory_to_image_indirect => PFN_vkCmdCopyMemoryToImageIndirectKHR "KHR_copy_memory_indirect";
+    copies::cmd_fill_buffer => PFN_vkCmdFillBuffer "1.0";
+    copies::cmd_resolve_image => PFN_vkCmdResolveImage "1.0";
+    copies::cmd_resolve_image2 => PFN_vkCmdResolveImage2 "1.3", vkCmdResolveImage2KHR "KHR_copy_commands2";
+    copies::cmd_update_buffer => PFN_vkCmdUpdateBuffer "1.0";
+    copies::copy_image_to_image => PFN_vkCopyImageToImageEXT "EXT_host_image_copy", vkCopyImageToImage "1.4";
+    copies::copy_image_to_memory => PFN_vkCopyImageToMemoryEXT "EXT_host_image_copy", vkCopyImageToMemory "1.4";
+    copies::copy_memory_to_image => PFN_vkCopyMemoryToImageEXT "EXT_host_image_copy", vkCopyMemoryToImage "1.4";
+    copies::transition_image_layout => PFN_vkTransitionImageLayoutEXT "EXT_host_image_copy",
+        vkTransitionImageLayout "1.4";
+    debugging::create_private_data_slot => PFN_vkCreatePrivateDataSlot "1.3",
+        vkCreatePrivateDataSlotEXT "EXT_private_data";
+    debugging::get_physical_device_tool_properties => PFN_vkGetPhysicalDeviceToolProperties "1.3",
+        vkGetPhysicalDeviceToolPropertiesEXT "EXT_tooling_info";
+    debugging::get_private_data => PFN_vkGetPrivateData "1.3", vkGetPrivateDataEXT "EXT_private_data";
+    debugging::set_debug_utils_object_name => PFN_vkSetDebugUtilsObjectNameEXT "EXT_debug_utils";
+    debugging::set_private_data => PFN_vkSetPrivateData "1.3", vkSetPrivateDataEXT "EXT_private_data";
+    descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers =>
+        PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT "EXT_descriptor_buffer";
+    descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers2 =>
+        PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT "KHR_maintenance6";
+    descriptor_binding::cmd_bind_descriptor_buffers => PFN_vkCmdBindDescriptorBuffersEXT "EXT_descriptor_buffer";
+    descriptor_binding::cmd_bind_descriptor_sets => PFN_vkCmdBindDescriptorSets "1.0";
+    descriptor_binding::cmd_bind_descriptor_sets2 => PFN_vkCmdBindDescriptorSets2KHR "KHR_maintenance6",
+        vkCmdBindDescriptorSets2 "1.4";
+    descriptor_binding::cmd_push_constants => PFN_vkCmdPushConstants "1.0";
+    descriptor_binding::cmd_push_constants2 => PFN_vkCmdPushConstants2KHR "KHR_maintenance6", vkCmdPushConstants2 "1.4";
+    descriptor_binding::cmd_push_descriptor_set => PFN_vkCmdPushDescriptorSetKHR "KHR_push_descriptor",
+        vkCmdPushDescriptorSet "1.4";
+    descriptor_binding::cmd_push_descriptor_set2 => PFN_vkCmdPushDescriptorSet2KHR "KHR_maintenance6",
+        vkCmdPushDescriptorSet2 "1.4";
+    descriptor_binding::cmd_push_descriptor_set_with_template =>
+        PFN_vkCmdPushDescriptorSetWithTemplateKHR "KHR_descriptor_update_template|KHR_push_descriptor",
+        vkCmdPushDescriptorSetWithTemplate "1.4";
+    descriptor_binding::cmd_push_descriptor_set_with_template2 =>
+        PFN_vkCmdPushDescriptorSetWithTemplate2KHR "KHR_maintenance6", vkCmdPushDescriptorSetWithTemplate2 "1.4";
+    descriptor_binding::cmd_set_descriptor_buffer_offsets =>
+        PFN_vkCmdSetDescriptorBufferOffsetsEXT "EXT_descriptor_buffer";
+    descriptor_binding::cmd_set_descriptor_buffer_offsets2 =>
+        PFN_vkCmdSetDescriptorBufferOffsets2EXT "KHR_maintenance6";
+    descriptor_sets::allocate_descriptor_sets => PFN_vkAllocateDescriptorSets "1.0";
+    descriptor_sets::create_descriptor_pool => PFN_vkCreateDescriptorPool "1.0";
+    descriptor_sets::create_descriptor_set_layout => PFN_vkCreateDescriptorSetLayout "1.0";
+    descriptor_sets::create_descriptor_update_template => PFN_vkCreateDescriptorUpdateTemplate "1.1",
+        vkCreateDescriptorUpdateTemplateKHR "KHR_descriptor_update_template";
+    descriptor_sets::create_pipeline_layout => PFN_vkCreatePipelineLayout "1.0";
+    descriptor_sets::destroy_descriptor_pool => PFN_vkDestroyDescriptorPool "1.0";
+    descriptor_sets::free_descriptor_sets => PFN_vkFreeDescriptorSets "1.0";
+    descriptor_sets::get_descriptor => PFN_vkGetDescriptorEXT "EXT_descriptor_buffer";
+    descriptor_sets::get_descriptor_set_layout_binding_offset =>
+        PFN_vkGetDescriptorSetLayoutBindingOffsetEXT "EXT_descriptor_buffer";
+    descriptor_sets::get_descriptor_set_layout_size => PFN_vkGetDescriptorSetLayoutSizeEXT "EXT_descriptor_buffer";
+    descriptor_sets::get_descriptor_set_layout_support => PFN_vkGetDescriptorSetLayoutSupport "1.1",
+        vkGetDescriptorSetLayoutSupportKHR "KHR_maintenance3";
+    descriptor_sets::reset_descriptor_pool => PFN_vkResetDescriptorPool "1.0";
+    descriptor_sets::update_descriptor_set_with_template => PFN_vkUpdateDescriptorSetWithTemplate "1.1",
+        vkUpdateDescriptorSetWithTemplateKHR "KHR_descriptor_update_template";
+    descriptor_sets::update_descriptor_sets => PFN_vkUpdateDescriptorSets "1.0";
+    devices::create_device => PFN_vkCreateDevice "1.0";
+    devices::destroy_device => PFN_vkDestroyDevice "1.0";
+    devices::get_device_queue => PFN_vkGetDeviceQueue "1.0";
+    devices::get_device_queue2 => PFN_vkGetDeviceQueue2 "1.1";
+    devices::get_physical_device_features => PFN_vkGetPhysicalDeviceFeatures "1.0";
+    devices::get_physical_device_features2 => PFN_vkGetPhysicalDeviceFeatures2 "1.1",
+        vkGetPhysicalDeviceFeatures2KHR "KHR_get_physical_device_properties2";
+    devices::get_physical_device_queue_family_properties => PFN_vkGetPhysicalDeviceQueueFamilyProperties "1.0";
+    devices::get_physical_device_queue_family_properties2 => PFN_vkGetPhysicalDeviceQueueFamilyProperties2 "1.1",
+        vkGetPhysicalDeviceQueueFamilyProperties2KHR "KHR_get_physical_device_properties2";
+    drawing::cmd_begin_conditional_rendering => PFN_vkCmdBeginConditionalRenderingEXT "EXT_conditional_rendering";
+    drawing::cmd_begin_transform_feedback => PFN_vkCmdBeginTransformFeedbackEXT "EXT_transform_feedback";
+    drawing::cmd_bind_index_buffer => PFN_vkCmdBindIndexBuffer "1.0";
+    drawing::cmd_bind_index_buffer2 => PFN_vkCmdBindIndexBuffer2KHR "KHR_maintenance5", vkCmdBindIndexBuffer2 "1.4";
+    drawing::cmd_bind_transform_feedback_buffers => PFN_vkCmdBindTransformFeedbackBuffersEXT "EXT_transform_feedback";
+    drawing::cmd_bind_vertex_buffers => PFN_vkCmdBindVertexBuffers "1.0";
+    drawing::cmd_bind_vertex_buffers2 => PFN_vkCmdBindVertexBuffers2 "1.3",
+        vkCmdBindVertexBuffers2EXT "EXT_extended_dynamic_state|EXT_shader_object";
+    drawing::cmd_dispatch => PFN_vkCmdDispatch "1.0";
+    drawing::cmd_dispatch_base => PFN_vkCmdDispatchBase "1.1", vkCmdDispatchBaseKHR "KHR_device_group";
+    drawing::cmd_dispatch_indirect => PFN_vkCmdDispatchIndirect "1.0";
+    drawing::cmd_draw => PFN_vkCmdDraw "1.0";
+    drawing::cmd_draw_indexed => PFN_vkCmdDrawIndexed "1.0";
+    drawing::cmd_draw_indirect::<false> => PFN_vkCmdDrawIndirect "1.0";
+    drawing::cmd_draw_indirect::<true> => PFN_vkCmdDrawIndexedIndirect "1.0";
+    drawing::cmd_draw_indirect_byte_count => PFN_vkCmdDrawIndirectByteCountEXT "EXT_transform_feedback";
+    drawing::cmd_draw_indirect_count::<false> => PFN_vkCmdDrawIndirectCount "1.2",
+        vkCmdDrawIndirectCountKHR "KHR_draw_indirect_count";
+    drawing::cmd_draw_indirect_count::<true> => PFN_vkCmdDrawIndexedIndirectCount "1.2",
+        vkCmdDrawIndexedIndirectCountKHR "KHR_draw_indirect_count";
+    drawing::cmd_draw_multi => PFN_vkCmdDrawMultiEXT "EXT_multi_draw";
+    drawing::cmd_draw_multi_indexed => PFN_vkCmdDrawMultiIndexedEXT "EXT_multi_draw";
+    drawing::cmd_end_conditional_rendering => PFN_vkCmdEndConditionalRenderingEXT "EXT_conditional_rendering";
+    drawing::cmd_end_transform_feedback => PFN_vkCmdEndTransformFeedbackEXT "EXT_transform_feedback";
+    drawing::cmd_set_primitive_restart_index => PFN_vkCmdSetPrimitiveRestartIndexEXT "EXT_primitive_restart_index";
+    dynamic_state::cmd_set_alpha_to_coverage_enable =>
+        PFN_vkCmdSetAlphaToCoverageEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_alpha_to_one_enable =>
+        PFN_vkCmdSetAlphaToOneEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_blend_constants => PFN_vkCmdSetBlendConstants "1.0";
+    dynamic_state::cmd_set_color_blend_advanced =>
+        PFN_vkCmdSetColorBlendAdvancedEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_color_blend_enable =>
+        PFN_vkCmdSetColorBlendEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_color_blend_equation =>
+        PFN_vkCmdSetColorBlendEquationEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_color_write_enable => PFN_vkCmdSetColorWriteEnableEXT "EXT_color_write_enable";
+    dynamic_state::cmd_set_color_write_mask =>
+        PFN_vkCmdSetColorWriteMaskEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_cull_mode => PFN_vkCmdSetCullMode "1.3",
+        vkCmdSetCullModeEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_depth_bias => PFN_vkCmdSetDepthBias "1.0";
+    dynamic_state::cmd_set_depth_bias2 => PFN_vkCmdSetDepthBias2EXT "EXT_depth_bias_control";
+    dynamic_state::cmd_set_depth_bias_enable => PFN_vkCmdSetDepthBiasEnable "1.3",
+        vkCmdSetDepthBiasEnableEXT "EXT_extended_dynamic_state2|EXT_shader_object";
+    dynamic_state::cmd_set_depth_bounds => PFN_vkCmdSetDepthBounds "1.0";
+    dynamic_state::cmd_set_depth_bounds_test_enable => PFN_vkCmdSetDepthBoundsTestEnable "1.3",
+        vkCmdSetDepthBoundsTestEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_depth_clamp_enable =>
+        PFN_vkCmdSetDepthClampEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_depth_clip_enable =>
+        PFN_vkCmdSetDepthClipEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_depth_clip_negative_one_to_one =>
+        PFN_vkCmdSetDepthClipNegativeOneToOneEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_depth_compare_op => PFN_vkCmdSetDepthCompareOp "1.3",
+        vkCmdSetDepthCompareOpEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_depth_test_enable => PFN_vkCmdSetDepthTestEnable "1.3",
+        vkCmdSetDepthTestEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_depth_write_enable => PFN_vkCmdSetDepthWriteEnable "1.3",
+        vkCmdSetDepthWriteEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_front_face => PFN_vkCmdSetFrontFace "1.3",
+        vkCmdSetFrontFaceEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_line_rasterization_mode =>
+        PFN_vkCmdSetLineRasterizationModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_line_stipple => PFN_vkCmdSetLineStippleKHR "KHR_line_rasterization",
+        vkCmdSetLineStipple "1.4", vkCmdSetLineStippleEXT "EXT_line_rasterization";
+    dynamic_state::cmd_set_line_stipple_enable =>
+        PFN_vkCmdSetLineStippleEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_line_width => PFN_vkCmdSetLineWidth "1.0";
+    dynamic_state::cmd_set_logic_op => PFN_vkCmdSetLogicOpEXT "EXT_extended_dynamic_state2|EXT_shader_object";
+    dynamic_state::cmd_set_logic_op_enable =>
+        PFN_vkCmdSetLogicOpEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_patch_control_points =>
+        PFN_vkCmdSetPatchControlPointsEXT "EXT_extended_dynamic_state2|EXT_shader_object";
+    dynamic_state::cmd_set_polygon_mode => PFN_vkCmdSetPolygonModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_primitive_restart_enable => PFN_vkCmdSetPrimitiveRestartEnable "1.3",
+        vkCmdSetPrimitiveRestartEnableEXT "EXT_extended_dynamic_state2|EXT_shader_object";
+    dynamic_state::cmd_set_primitive_topology => PFN_vkCmdSetPrimitiveTopology "1.3",
+        vkCmdSetPrimitiveTopologyEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_provoking_vertex_mode =>
+        PFN_vkCmdSetProvokingVertexModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_rasterization_samples =>
+        PFN_vkCmdSetRasterizationSamplesEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_rasterization_stream =>
+        PFN_vkCmdSetRasterizationStreamEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_rasterizer_discard_enable => PFN_vkCmdSetRasterizerDiscardEnable "1.3",
+        vkCmdSetRasterizerDiscardEnableEXT "EXT_extended_dynamic_state2|EXT_shader_object";
+    dynamic_state::cmd_set_rendering_attachment_locations =>
+        PFN_vkCmdSetRenderingAttachmentLocationsKHR "KHR_dynamic_rendering_local_read",
+        vkCmdSetRenderingAttachmentLocations "1.4";
+    dynamic_state::cmd_set_sample_locations => PFN_vkCmdSetSampleLocationsEXT "EXT_sample_locations";
+    dynamic_state::cmd_set_sample_locations_enable =>
+        PFN_vkCmdSetSampleLocationsEnableEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_sample_mask => PFN_vkCmdSetSampleMaskEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_scissor => PFN_vkCmdSetScissor "1.0";
+    dynamic_state::cmd_set_scissor_with_count => PFN_vkCmdSetScissorWithCount "1.3",
+        vkCmdSetScissorWithCountEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_stencil_compare_mask => PFN_vkCmdSetStencilCompareMask "1.0";
+    dynamic_state::cmd_set_stencil_op => PFN_vkCmdSetStencilOp "1.3",
+        vkCmdSetStencilOpEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_stencil_reference => PFN_vkCmdSetStencilReference "1.0";
+    dynamic_state::cmd_set_stencil_test_enable => PFN_vkCmdSetStencilTestEnable "1.3",
+        vkCmdSetStencilTestEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_stencil_write_mask => PFN_vkCmdSetStencilWriteMask "1.0";
+    dynamic_state::cmd_set_tessellation_domain_origin =>
+        PFN_vkCmdSetTessellationDomainOriginEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_vertex_input =>
+        PFN_vkCmdSetVertexInputEXT "EXT_shader_object|EXT_vertex_input_dynamic_state";
+    dynamic_state::cmd_set_viewport => PFN_vkCmdSetViewport "1.0";
+    dynamic_state::cmd_set_viewport_with_count => PFN_vkCmdSetViewportWithCount "1.3",
+        vkCmdSetViewportWithCountEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    external_sync::get_fence_fd => PFN_vkGetFenceFdKHR "KHR_external_fence_fd";
+    external_sync::get_physical_device_external_fence_properties =>
+        PFN_vkGetPhysicalDeviceExternalFenceProperties "1.1",
+        vkGetPhysicalDeviceExternalFencePropertiesKHR "KHR_external_fence_capabilities";
+    external_sync::get_physical_device_external_semaphore_properties =>
+        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties "1.1",
+        vkGetPhysicalDeviceExternalSemaphorePropertiesKHR "KHR_external_semaphore_capabilities";
+    external_sync::get_semaphore_fd => PFN_vkGetSemaphoreFdKHR "KHR_external_semaphore_fd";
+    external_sync::import_fence_fd => PFN_vkImportFenceFdKHR "KHR_external_fence_fd";
+    external_sync::import_semaphore_fd => PFN_vkImportSemaphoreFdKHR "KHR_external_semaphore_fd";
+    formats::get_physical_device_external_buffer_properties => PFN_vkGetPhysicalDeviceExternalBufferProperties "1.1",
+        vkGetPhysicalDeviceExternalBufferPropertiesKHR "KHR_external_memory_capabilities";
+    formats::get_physical_device_format_properties => PFN_vkGetPhysicalDeviceFormatProperties "1.0";
+    formats::get_physical_device_format_properties2 => PFN_vkGetPhysicalDeviceFormatProperties2 "1.1",
+        vkGetPhysicalDeviceFormatProperties2KHR "KHR_get_physical_device_properties2";
+    formats::get_physical_device_image_format_properties => PFN_vkGetPhysicalDeviceImageFormatProperties "1.0";
+    formats::get_physical_device_image_format_properties2 => PFN_vkGetPhysicalDeviceImageFormatProperties2 "1.1",
+        vkGetPhysicalDeviceImageFormatProperties2KHR "KHR_get_physical_device_properties2";
+    handle::destroy::<vk::Buffer> => PFN_vkDestroyBuffer "1.0";
+    handle::destroy::<vk::BufferView> => PFN_vkDestroyBufferView "1.0";
+    handle::destroy::<vk::DescriptorSetLayout> => PFN_vkDestroyDescriptorSetLayout "1.0";
+    handle::destroy::<vk::DescriptorUpdateTemplate> => PFN_vkDestroyDescriptorUpdateTemplate "1.1",
+        vkDestroyDescriptorUpdateTemplateKHR "KHR_descriptor_update_template";
+    handle::destroy::<vk::DeviceMemory> => PFN_vkFreeMemory "1.0";
+    handle::destroy::<vk::Event> => PFN_vkDestroyEvent "1.0";
+    handle::destroy::<vk::Fence> => PFN_vkDestroyFence "1.0";
+    handle::destroy::<vk::Framebuffer> => PFN_vkDestroyFramebuffer "1.0";
+    handle::destroy::<vk::Image> => PFN_vkDestroyImage "1.0";
+    handle::destroy::<vk::ImageView> => PFN_vkDestroyImageView "1.0";
+    handle::destroy::<vk::Pipeline> => PFN_vkDestroyPipeline "1.0";
+    handle::destroy::<vk::PipelineCache> => PFN_vkDestroyPipelineCache "1.0";
+    handle::destroy::<vk::PipelineLayout> => PFN_vkDestroyPipelineLayout "1.0";
+    handle::destroy::<vk::PrivateDataSlot> => PFN_vkDestroyPrivateDataSlot "1.3",
+        vkDestroyPrivateDataSlotEXT "EXT_private_data";
+    handle::destroy::<vk::QueryPool> => PFN_vkDestroyQueryPool "1.0";
+    handle::destroy::<vk::RenderPass> => PFN_vkDestroyRenderPass "1.0";
+    handle::destroy::<vk::Sampler> => PFN_vkDestroySampler "1.0";
+    handle::destroy::<vk::SamplerYcbcrConversion> => PFN_vkDestroySamplerYcbcrConversion "1.1",
+        vkDestroySamplerYcbcrConversionKHR "KHR_sampler_ycbcr_conversion";
+    handle::destroy::<vk::Semaphore> => PFN_vkDestroySemaphore "1.0";
+    handle::destroy::<vk::ShaderEXT> => PFN_vkDestroyShaderEXT "EXT_shader_object";
+    handle::destroy::<vk::ShaderModule> => PFN_vkDestroyShaderModule "1.0";
+    handle::destroy_in_instance::<vk::DebugUtilsMessengerEXT> => PFN_vkDestroyDebugUtilsMessengerEXT "EXT_debug_utils";
+    handle::destroy_in_instance::<vk::SurfaceKHR> => PFN_vkDestroySurfaceKHR "KHR_surface";
+    initialization::create_instance => PFN_vkCreateInstance "1.0";
+    initialization::destroy_instance => PFN_vkDestroyInstance "1.0";
+    initialization::enumerate_device_extension_properties => PFN_vkEnumerateDeviceExtensionProperties "1.0";
+    initialization::enumerate_device_layer_properties => PFN_vkEnumerateDeviceLayerProperties "1.0";
+    initialization::enumerate_instance_extension_properties => PFN_vkEnumerateInstanceExtensionProperties "1.0";
+    initialization::enumerate_instance_layer_properties => PFN_vkEnumerateInstanceLayerProperties "1.0";
+    initialization::enumerate_instance_version => PFN_vkEnumerateInstanceVersion "1.1";
+    initialization::enumerate_physical_device_groups => PFN_vkEnumeratePhysicalDeviceGroups "1.1",
+        vkEnumeratePhysicalDeviceGroupsKHR "KHR_device_group_creation";
+    initialization::enumerate_physical_devices => PFN_vkEnumeratePhysicalDevices "1.0";
+    labels::cmd_begin_debug_utils_label => PFN_vkCmdBeginDebugUtilsLabelEXT "EXT_debug_utils";
+    labels::cmd_end_debug_utils_label => PFN_vkCmdEndDebugUtilsLabelEXT "EXT_debug_utils";
+    memory::allocate_memory => PFN_vkAllocateMemory "1.0";
+    memory::get_device_group_peer_memory_features => PFN_vkGetDeviceGroupPeerMemoryFeatures "1.1",
+        vkGetDeviceGroupPeerMemoryFeaturesKHR "KHR_device_group";
+    memory::get_device_memory_commitment => PFN_vkGetDeviceMemoryCommitment "1.0";
+    memory::get_memory_fd => PFN_vkGetMemoryFdKHR "KHR_external_memory_fd";
+    memory::get_memory_fd_properties => PFN_vkGetMemoryFdPropertiesKHR "KHR_external_memory_fd";
+    memory::get_memory_host_pointer_properties => PFN_vkGetMemoryHostPointerPropertiesEXT "EXT_external_memory_host";
+    memory::get_physical_device_memory_properties => PFN_vkGetPhysicalDeviceMemoryProperties "1.0";
+    memory::get_physical_device_memory_properties2 => PFN_vkGetPhysicalDeviceMemoryProperties2 "1.1",
+        vkGetPhysicalDeviceMemoryProperties2KHR "KHR_get_physical_device_properties2";
+    memory::map_memory => PFN_vkMapMemory "1.0";
+    memory::map_memory2 => PFN_vkMapMemory2KHR "KHR_map_memory2", vkMapMemory2 "1.4";
+    messengers::create_debug_utils_messenger => PFN_vkCreateDebugUtilsMessengerEXT "EXT_debug_utils";
+    pipelines::cmd_bind_pipeline => PFN_vkCmdBindPipeline "1.0";
+    pipelines::create_compute_pipelines => PFN_vkCreateComputePipelines "1.0";
+    pipelines::create_graphics_pipelines => PFN_vkCreateGraphicsPipelines "1.0";
+    pipelines::create_pipeline_cache => PFN_vkCreatePipelineCache "1.0";
+    pipelines::get_pipeline_cache_data => PFN_vkGetPipelineCacheData "1.0";
+    pipelines::merge_pipeline_caches => PFN_vkMergePipelineCaches "1.0";
+    properties::get_physical_device_cooperative_matrix_properties =>
+        PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR "KHR_cooperative_matrix";
+    properties::get_physical_device_multisample_properties =>
+        PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT "EXT_sample_locations";
+    properties::get_physical_device_properties => PFN_vkGetPhysicalDeviceProperties "1.0";
+    properties::get_physical_device_properties2 => PFN_vkGetPhysicalDeviceProperties2 "1.1",
+        vkGetPhysicalDeviceProperties2KHR "KHR_get_physical_device_properties2";
+    queries::cmd_begin_query => PFN_vkCmdBeginQuery "1.0";
+    queries::cmd_begin_query_indexed => PFN_vkCmdBeginQueryIndexedEXT "EXT_transform_feedback";
+    queries::cmd_copy_query_pool_results => PFN_vkCmdCopyQueryPoolResults "1.0";
+    queries::cmd_end_query => PFN_vkCmdEndQuery "1.0";
+    queries::cmd_end_query_indexed => PFN_vkCmdEndQueryIndexedEXT "EXT_transform_feedback";
+    queries::cmd_reset_query_pool => PFN_vkCmdResetQueryPool "1.0";
+    queries::cmd_write_timestamp => PFN_vkCmdWriteTimestamp "1.0";
+    queries::cmd_write_timestamp2 => PFN_vkCmdWriteTimestamp2 "1.3", vkCmdWriteTimestamp2KHR "KHR_synchronization2";
+    queries::create_query_pool => PFN_vkCreateQueryPool "1.0";
+    queries::get_query_pool_results => PFN_vkGetQueryPoolResults "1.0";
+    queries::reset_query_pool => PFN_vkResetQueryPool "1.2", vkResetQueryPoolEXT "EXT_host_query_reset";
+    render_passes::cmd_begin_render_pass => PFN_vkCmdBeginRenderPass "1.0";
+    render_passes::cmd_begin_render_pass2 => PFN_vkCmdBeginRenderPass2 "1.2",
+        vkCmdBeginRenderPass2KHR "KHR_create_renderpass2";
+    render_passes::cmd_begin_rendering => PFN_vkCmdBeginRendering "1.3", vkCmdBeginRenderingKHR "KHR_dynamic_rendering";
+    render_passes::cmd_clear_attachments => PFN_vkCmdClearAttachments "1.0";
+    render_passes::cmd_end_render_pass2 => PFN_vkCmdEndRenderPass2 "1.2",
+        vkCmdEndRenderPass2KHR "KHR_create_renderpass2";
+    render_passes::cmd_end_rendering => PFN_vkCmdEndRenderPass "1.0";
+    render_passes::cmd_end_rendering => PFN_vkCmdEndRendering "1.3", vkCmdEndRenderingKHR "KHR_dynamic_rendering";
+    render_passes::cmd_end_rendering2 => PFN_vkCmdEndRendering2KHR "KHR_maintenance10";
+    render_passes::cmd_next_subpass => PFN_vkCmdNextSubpass "1.0";
+    render_passes::cmd_next_subpass2 => PFN_vkCmdNextSubpass2 "1.2", vkCmdNextSubpass2KHR "KHR_create_renderpass2";
+    render_passes::create_framebuffer => PFN_vkCreateFramebuffer "1.0";
+    render_passes::create_render_pass => PFN_vkCreateRenderPass "1.0";
+    render_passes::create_render_pass2 => PFN_vkCreateRenderPass2 "1.2",
+        vkCreateRenderPass2KHR "KHR_create_renderpass2";
+    render_passes::get_render_area_granularity => PFN_vkGetRenderAreaGranularity "1.0";
+    render_passes::get_rendering_area_granularity => PFN_vkGetRenderingAreaGranularityKHR "KHR_maintenance5",
+        vkGetRenderingAreaGranularity "1.4";
+    resources::bind_buffer_memory => PFN_vkBindBufferMemory "1.0";
+    resources::bind_buffer_memory2 => PFN_vkBindBufferMemory2 "1.1", vkBindBufferMemory2KHR "KHR_bind_memory2";
+    resources::bind_image_memory => PFN_vkBindImageMemory "1.0";
+    resources::bind_image_memory2 => PFN_vkBindImageMemory2 "1.1", vkBindImageMemory2KHR "KHR_bind_memory2";
+    resources::create_buffer => PFN_vkCreateBuffer "1.0";
+    resources::create_buffer_view => PFN_vkCreateBufferView "1.0";
+    resources::create_image => PFN_vkCreateImage "1.0";
+    resources::create_image_view => PFN_vkCreateImageView "1.0";
+    resources::get_buffer_device_address => PFN_vkGetBufferDeviceAddress "1.2",
+        vkGetBufferDeviceAddressKHR "KHR_buffer_device_address";
+    resources::get_buffer_memory_requirements => PFN_vkGetBufferMemoryRequirements "1.0";
+    resources::get_buffer_memory_requirements2 => PFN_vkGetBufferMemoryRequirements2 "1.1",
+        vkGetBufferMemoryRequirements2KHR "KHR_get_memory_requirements2";
+    resources::get_device_buffer_memory_requirements => PFN_vkGetDeviceBufferMemoryRequirements "1.3",
+        vkGetDeviceBufferMemoryRequirementsKHR "KHR_maintenance4";
+    resources::get_device_image_memory_requirements => PFN_vkGetDeviceImageMemoryRequirements "1.3",
+        vkGetDeviceImageMemoryRequirementsKHR "KHR_maintenance4";
+    resources::get_device_image_subresource_layout => PFN_vkGetDeviceImageSubresourceLayoutKHR "KHR_maintenance5",
+        vkGetDeviceImageSubresourceLayout "1.4";
+    resources::get_image_memory_requirements => PFN_vkGetImageMemoryRequirements "1.0";
+    resources::get_image_memory_requirements2 => PFN_vkGetImageMemoryRequirements2 "1.1",
+        vkGetImageMemoryRequirements2KHR "KHR_get_memory_requirements2";
+    resources::get_image_subresource_layout => PFN_vkGetImageSubresourceLayout "1.0";
+    resources::get_image_subresource_layout2 => PFN_vkGetImageSubresourceLayout2KHR "KHR_maintenance5",
+        vkGetImageSubresourceLayout2 "1.4", vkGetImageSubresourceLayout2EXT "EXT_host_image_copy";
+    samplers::create_sampler => PFN_vkCreateSampler "1.0";
+    samplers::create_sampler_ycbcr_conversion => PFN_vkCreateSamplerYcbcrConversion "1.1",
+        vkCreateSamplerYcbcrConversionKHR "KHR_sampler_ycbcr_conversion";
+    shaders::cmd_bind_shaders => PFN_vkCmdBindShadersEXT "EXT_shader_object";
+    shaders::create_shader_module => PFN_vkCreateShaderModule "1.0";
+    shaders::create_shaders => PFN_vkCreateShadersEXT "EXT_shader_object";
+    shaders::get_shader_binary_data => PFN_vkGetShaderBinaryDataEXT "EXT_shader_object";
+    sparse::get_device_image_sparse_memory_requirements => PFN_vkGetDeviceImageSparseMemoryRequirements "1.3",
+        vkGetDeviceImageSparseMemoryRequirementsKHR "KHR_maintenance4";
+    sparse::get_image_sparse_memory_requirements => PFN_vkGetImageSparseMemoryRequirements "1.0";
+    sparse::get_image_sparse_memory_requirements2 => PFN_vkGetImageSparseMemoryRequirements2 "1.1",
+        vkGetImageSparseMemoryRequirements2KHR "KHR_get_memory_requirements2";
+    sparse::get_physical_device_sparse_image_format_properties =>
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties "1.0";
+    sparse::get_physical_device_sparse_image_format_properties2 =>
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2 "1.1",
+        vkGetPhysicalDeviceSparseImageFormatProperties2KHR "KHR_get_physical_device_properties2";
+    sparse::queue_bind_sparse => PFN_vkQueueBindSparse "1.0";
+    surfaces::acquire_next_image => PFN_vkAcquireNextImageKHR "KHR_swapchain";
+    surfaces::acquire_next_image2 => PFN_vkAcquireNextImage2KHR "KHR_swapchain";
+    surfaces::create_headless_surface => PFN_vkCreateHeadlessSurfaceEXT "EXT_headless_surface";
+    surfaces::create_swapchain => PFN_vkCreateSwapchainKHR "KHR_swapchain";
+    surfaces::create_wayland_surface => PFN_vkCreateWaylandSurfaceKHR "KHR_wayland_surface";
+    surfaces::create_xcb_surface => PFN_vkCreateXcbSurfaceKHR "KHR_xcb_surface";
+    surfaces::create_xlib_surface => PFN_vkCreateXlibSurfaceKHR "KHR_xlib_surface";
+    surfaces::destroy_swapchain => PFN_vkDestroySwapchainKHR "KHR_swapchain";
+    surfaces::get_device_group_present_capabilities => PFN_vkGetDeviceGroupPresentCapabilitiesKHR "KHR_swapchain";
+    surfaces::get_device_group_surface_present_modes => PFN_vkGetDeviceGroupSurfacePresentModesKHR "KHR_swapchain";
+    surfaces::get_physical_device_present_rectangles => PFN_vkGetPhysicalDevicePresentRectanglesKHR "KHR_swapchain";
+    surfaces::get_physical_device_surface_capabilities => PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR "KHR_surface";
+    surfaces::get_physical_device_surface_capabilities2 =>
+        PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR "KHR_get_surface_capabilities2";
+    surfaces::get_physical_device_surface_formats => PFN_vkGetPhysicalDeviceSurfaceFormatsKHR "KHR_surface";
+    surfaces::get_physical_device_surface_formats2 =>
+        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR "KHR_get_surface_capabilities2";
+    surfaces::get_physical_device_surface_present_modes => PFN_vkGetPhysicalDeviceSurfacePresentModesKHR "KHR_surface";
+    surfaces::get_physical_device_surface_support => PFN_vkGetPhysicalDeviceSurfaceSupportKHR "KHR_surface";
+    surfaces::get_swapchain_images => PFN_vkGetSwapchainImagesKHR "KHR_swapchain";
+    surfaces::get_wayland_presentation_support =>
+        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR "KHR_wayland_surface";
+    surfaces::get_xcb_presentation_support => PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR "KHR_xcb_surface";
+    surfaces::get_xlib_presentation_support => PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR "KHR_xlib_surface";
+    surfaces::queue_present => PFN_vkQueuePresentKHR "KHR_swapchain";
+    surfaces::release_swapchain_images => PFN_vkReleaseSwapchainImagesEXT "EXT_swapchain_maintenance1",
+        vkReleaseSwapchainImagesKHR "KHR_swapchain_maintenance1";
+    surfaces::wait_for_present => PFN_vkWaitForPresentKHR "KHR_present_wait";
+    synchronization::cmd_pipeline_barrier => PFN_vkCmdPipelineBarrier "1.0";
+    synchronization::cmd_pipeline_barrier2 => PFN_vkCmdPipelineBarrier2 "1.3",
+        vkCmdPipelineBarrier2KHR "KHR_synchronization2";
+    synchronization::cmd_reset_event => PFN_vkCmdResetEvent "1.0";
+    synchronization::cmd_reset_event2 => PFN_vkCmdResetEvent2 "1.3", vkCmdResetEvent2KHR "KHR_synchronization2";
+    synchronization::cmd_set_event => PFN_vkCmdSetEvent "1.0";
+    synchronization::cmd_set_event2 => PFN_vkCmdSetEvent2 "1.3", vkCmdSetEvent2KHR "KHR_synchronization2";
+    synchronization::cmd_wait_events => PFN_vkCmdWaitEvents "1.0";
+    synchronization::cmd_wait_events2 => PFN_vkCmdWaitEvents2 "1.3", vkCmdWaitEvents2KHR "KHR_synchronization2";
+    synchronization::create_event => PFN_vkCreateEvent "1.0";
+    synchronization::create_fence => PFN_vkCreateFence "1.0";
+    synchronization::create_semaphore => PFN_vkCreateSemaphore "1.0";
+    synchronization::device_wait_idle => PFN_vkDeviceWaitIdle "1.0";
+    synchronization::get_calibrated_timestamps => PFN_vkGetCalibratedTimestampsKHR "KHR_calibrated_timestamps",
+        vkGetCalibratedTimestampsEXT "EXT_calibrated_timestamps";
+    synchronization::get_event_status => PFN_vkGetEventStatus "1.0";
+    synchronization::get_fence_status => PFN_vkGetFenceStatus "1.0";
+    synchronization::get_physical_device_calibrateable_time_domains =>
+        PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR "KHR_calibrated_timestamps",
+        vkGetPhysicalDeviceCalibrateableTimeDomainsEXT "EXT_calibrated_timestamps";
+    synchronization::get_semaphore_counter_value => PFN_vkGetSemaphoreCounterValue "1.2",
+        vkGetSemaphoreCounterValueKHR "KHR_timeline_semaphore";
+    synchronization::queue_wait_idle => PFN_vkQueueWaitIdle "1.0";
+    synchronization::reset_event => PFN_vkResetEvent "1.0";
+    synchronization::reset_fences => PFN_vkResetFences "1.0";
+    synchronization::set_event => PFN_vkSetEvent "1.0";
+    synchronization::signal_semaphore => PFN_vkSignalSemaphore "1.2", vkSignalSemaphoreKHR "KHR_timeline_semaphore";
+    synchronization::wait_for_fences => PFN_vkWaitForFences "1.0";
+    synchronization::wait_semaphores => PFN_vkWaitSemaphores "1.2", vkWaitSemaphoresKHR "KHR_timeline_semaphore";
 };
+
+/// Commands whose answer on this device is the same for any arguments.
+pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_arguments:
+    do_nothing => PFN_vkCmdInsertDebugUtilsLabelEXT "EXT_debug_utils";
+    do_nothing => PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT "EXT_attachment_feedback_loop_dynamic_state";
+    do_nothing => PFN_vkCmdSetDeviceMask "1.1", vkCmdSetDeviceMaskKHR "KHR_device_group";
+    do_nothing => PFN_vkCmdSetRenderingInputAttachmentIndicesKHR "KHR_dynamic_rendering_local_read",
+        vkCmdSetRenderingInputAttachmentIndices "1.4";
+    do_nothing => PFN_vkQueueBeginDebugUtilsLabelEXT "EXT_debug_utils";
+    do_nothing => PFN_vkQueueEndDebugUtilsLabelEXT "EXT_debug_utils";
+    do_nothing => PFN_vkQueueInsertDebugUtilsLabelEXT "EXT_debug_utils";
+    do_nothing => PFN_vkSetDeviceMemoryPriorityEXT "EXT_pageable_device_local_memory";
+    do_nothing => PFN_vkSubmitDebugUtilsMessageEXT "EXT_debug_utils";
+    do_nothing => PFN_vkTrimCommandPool "1.1", vkTrimCommandPoolKHR "KHR_maintenance1";
+    do_nothing => PFN_vkUnmapMemory "1.0";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetConservativeRasterizationModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageModulationModeNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageModulationTableEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageModulationTableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageReductionModeNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageToColorEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetCoverageToColorLocationNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetRepresentativeFragmentTestEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetShadingRateImageEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetViewportSwizzleNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_absent_state =>
+        PFN_vkCmdSetViewportWScalingEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
+    resources::no_capture_address => PFN_vkGetBufferOpaqueCaptureAddress "1.2",
+        vkGetBufferOpaqueCaptureAddressKHR "KHR_buffer_device_address";
+    resources::no_capture_address => PFN_vkGetDeviceMemoryOpaqueCaptureAddress "1.2",
+        vkGetDeviceMemoryOpaqueCaptureAddressKHR "KHR_buffer_device_address";
+    resources::no_capture_data => PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    resources::no_capture_data => PFN_vkGetImageOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    resources::no_capture_data => PFN_vkGetImageViewOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    resources::no_capture_data => PFN_vkGetSamplerOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    succeed => PFN_vkFlushMappedMemoryRanges "1.0";
+    succeed => PFN_vkInvalidateMappedMemoryRanges "1.0";
+    succeed => PFN_vkSetDebugUtilsObjectTagEXT "EXT_debug_utils";
+    succeed => PFN_vkUnmapMemory2KHR "KHR_map_memory2", vkUnmapMemory2 "1.4";
+};
+
+fn do_nothing() {}
+
+fn succeed() -> Result {
+    Ok(())
+}

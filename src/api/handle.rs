@@ -1,9 +1,7 @@
 //! A handle is the address of a header and a value, allocated through the application's callbacks if it gave any.
 //! Whatever the queue or other objects share lives behind an `Arc` in that value.
 
-use super::devices::Device;
-use super::initialization::Instance;
-use super::surfaces::SwapchainImages;
+use crate::device::Device;
 use crate::object::command::{CommandBuffer, CommandPool, Flag};
 use crate::object::descriptor_set::{DescriptorPool, DescriptorSet, UpdateTemplate};
 use crate::object::layout::{PipelineLayout, SetLayout};
@@ -70,14 +68,22 @@ pub trait Handle: vk::Handle + Copy + 'static {
 
     /// Does nothing to a null handle.
     unsafe fn free(self) {
-        let object = object(self);
-        let Some(allocator) = object.as_ref().map(|object| object.header.allocator) else { return };
+        drop(self.take());
+    }
+
+    /// Frees the handle, and gives its value.
+    unsafe fn take(self) -> Option<Self::Value> {
+        if self.is_null() {
+            return None;
+        }
         super::tracking::destroyed(self.as_raw());
-        object.drop_in_place();
-        match allocator.and_then(|callbacks| Some((callbacks.pfn_free?, callbacks.p_user_data))) {
+        let object = object(self);
+        let Object { header, value } = object.read();
+        match header.allocator.and_then(|callbacks| Some((callbacks.pfn_free?, callbacks.p_user_data))) {
             Some((free, user_data)) => free(user_data, object.cast()),
             None => std::alloc::dealloc(object.cast(), Layout::new::<Object<Self::Value>>()),
         }
+        Some(value)
     }
 
     unsafe fn allocator<'a>(self) -> Allocator<'a> {
@@ -106,7 +112,12 @@ pub unsafe fn create<H: Handle>(allocator: Allocator, out: &mut H, value: H::Val
 }
 
 /// The `vkDestroy*` of every object that owns no other handle.
-pub unsafe fn destroy<H: Handle>(_parent: *const (), handle: H, _: Allocator) {
+pub unsafe fn destroy<H: Handle>(_: vk::Device, handle: H, _: Allocator) {
+    handle.free();
+}
+
+/// The same for an object that belongs to an instance.
+pub unsafe fn destroy_in_instance<H: Handle>(_: vk::Instance, handle: H, _: Allocator) {
     handle.free();
 }
 
@@ -117,10 +128,9 @@ macro_rules! handles {
 }
 
 handles! {
-    Instance: Instance,
     PhysicalDevice: vk::Instance,
     Device: Device,
-    Queue: queue::Queue,
+    Queue: Arc<queue::Queue>,
     CommandPool: CommandPool,
     CommandBuffer: CommandBuffer,
     Fence: queue::Fence,
@@ -146,7 +156,5 @@ handles! {
     RenderPass: Arc<RenderPass>,
     Framebuffer: Framebuffer,
     PrivateDataSlot: u64,
-    DebugUtilsMessengerEXT: super::messengers::Messenger,
     SurfaceKHR: wsi::Surface,
-    SwapchainKHR: SwapchainImages,
 }

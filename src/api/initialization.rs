@@ -2,7 +2,6 @@
 
 use super::prelude::*;
 use crate::device::extensions::{DEVICE_EXTENSIONS, INSTANCE_EXTENSIONS};
-use crate::device::features::is_offered;
 use crate::device::limits::{API_VERSION, c_array};
 use crate::os::threads::Cpus;
 use std::ffi::c_char;
@@ -15,6 +14,11 @@ pub struct Instance {
     pub cpus: Cpus,
 }
 
+impl Handle for vk::Instance {
+    type Value = Instance;
+}
+
+/// Names, each with its revision.
 type Extensions = &'static [(&'static str, u32)];
 
 pub unsafe fn enabled_extensions(
@@ -22,8 +26,13 @@ pub unsafe fn enabled_extensions(
     names: *const *const c_char,
     count: u32,
 ) -> Result<Vec<&'static str>> {
-    let known = |&name| table.iter().map(|row| row.0).find(|&known| known == text(name) && is_offered(known));
-    slice(names, count).iter().map(known).collect::<Option<_>>().ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
+    let mut enabled = Vec::new();
+    for &name in slice(names, count) {
+        let (known, _) =
+            table.iter().find(|(known, _)| *known == text(name)).ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)?;
+        enabled.push(*known);
+    }
+    Ok(enabled)
 }
 
 unsafe fn enumerate_extensions(
@@ -35,12 +44,8 @@ unsafe fn enumerate_extensions(
     if !layer.is_null() {
         return Err(vk::Result::ERROR_LAYER_NOT_PRESENT);
     }
-    let offered = table.iter().filter(|row| is_offered(row.0));
-    enumerate(
-        count,
-        out,
-        offered.map(|&(name, spec_version)| vk::ExtensionProperties { extension_name: c_array(name), spec_version }),
-    )
+    let describe = |&(name, spec_version)| vk::ExtensionProperties { extension_name: c_array(name), spec_version };
+    enumerate(count, out, table.iter().map(describe))
 }
 
 pub unsafe fn enumerate_instance_version(version: &mut u32) -> Result {
@@ -99,8 +104,9 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
 }
 
 pub unsafe fn destroy_instance(instance: vk::Instance, _: Allocator) {
-    instance.optional().inspect(|instance| instance.physical_device.free());
-    instance.free();
+    if let Some(instance) = instance.take() {
+        instance.physical_device.free();
+    }
 }
 
 pub unsafe fn enumerate_physical_devices(
@@ -118,6 +124,8 @@ pub unsafe fn enumerate_physical_device_groups(
 ) -> Result {
     enumerate_into(count, out, [instance.get().physical_device], |group, device| {
         group.physical_devices = Default::default();
-        (group.physical_device_count, group.physical_devices[0], group.subset_allocation) = (1, device, vk::FALSE);
+        group.physical_devices[0] = device;
+        group.physical_device_count = 1;
+        group.subset_allocation = vk::FALSE;
     })
 }

@@ -1,24 +1,18 @@
-//! Memory allocation. All memory is always mapped and coherent. Of its two types, the first can have huge pages, and
-//! the second is made for sparse resources. Memory of the first is converted if it is bound to one all the same.
+//! Memory allocation.
 
 use super::prelude::*;
+use crate::device::memory_types::{MEMORY_TYPE_BITS, SPARSE_MEMORY_TYPE, memory_properties};
 use crate::os::handles::{self, OsHandle};
 use crate::os::limits::{self, MAX_MAPPINGS};
 use crate::resource::{DeviceMemory, HEAP_SIZE, heap_usage};
 
-pub const MEMORY_TYPE_BITS: u32 = 0b11;
-pub const SPARSE_MEMORY_TYPE: u32 = 1;
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
 pub unsafe fn get_physical_device_memory_properties(
     _: vk::PhysicalDevice,
     out: &mut vk::PhysicalDeviceMemoryProperties,
 ) {
-    use vk::MemoryPropertyFlags as Flags;
-    let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-    *out = vk::PhysicalDeviceMemoryProperties::default()
-        .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }; 2])
-        .memory_heaps(&[vk::MemoryHeap { size: *HEAP_SIZE, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);
+    *out = memory_properties();
 }
 
 pub unsafe fn get_physical_device_memory_properties2(
@@ -27,8 +21,10 @@ pub unsafe fn get_physical_device_memory_properties2(
 ) {
     get_physical_device_memory_properties(physical, &mut out.memory_properties);
     fill(out.p_next, |out: &mut vk::PhysicalDeviceMemoryBudgetPropertiesEXT| {
-        (out.heap_budget, out.heap_usage) = Default::default();
-        (out.heap_budget[0], out.heap_usage[0]) = (*HEAP_SIZE, heap_usage());
+        out.heap_budget = Default::default();
+        out.heap_budget[0] = *HEAP_SIZE;
+        out.heap_usage = Default::default();
+        out.heap_usage[0] = heap_usage();
     });
 }
 
@@ -72,7 +68,7 @@ pub unsafe fn map_memory(
     offset: u64,
     _size: u64,
     _: vk::MemoryMapFlags,
-    out: &mut *mut u8,
+    out: &mut *mut c_void,
 ) -> Result {
     if !memory.get().map() {
         fault!(
@@ -82,11 +78,11 @@ pub unsafe fn map_memory(
         );
         return Err(vk::Result::ERROR_MEMORY_MAP_FAILED);
     }
-    *out = memory.get().span.from(offset).pointer();
+    *out = memory.get().span.from(offset).pointer().cast();
     Ok(())
 }
 
-pub unsafe fn map_memory2(device: vk::Device, info: &vk::MemoryMapInfoKHR, out: &mut *mut u8) -> Result {
+pub unsafe fn map_memory2(device: vk::Device, info: &vk::MemoryMapInfoKHR, out: &mut *mut c_void) -> Result {
     map_memory(device, info.memory, info.offset, info.size, info.flags, out)
 }
 
@@ -104,7 +100,7 @@ pub unsafe fn get_memory_fd_properties(
     _: vk::Device,
     _: vk::ExternalMemoryHandleTypeFlags,
     _fd: i32,
-    _: *mut c_void,
+    _: *mut vk::MemoryFdPropertiesKHR,
 ) -> Result {
     Err(INVALID_HANDLE)
 }

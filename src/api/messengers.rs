@@ -17,6 +17,10 @@ pub struct Messenger {
     _listener: Listener,
 }
 
+impl Handle for vk::DebugUtilsMessengerEXT {
+    type Value = Messenger;
+}
+
 impl Callback {
     unsafe fn call(self, class: Class, text: &str) {
         let (severity, types, id) = match class {

@@ -43,7 +43,7 @@ pub use pointers::text;
 
 /// What every chapter uses.
 mod prelude {
-    pub use super::handle::{Allocator, Handle, create, destroy};
+    pub use super::handle::{Allocator, Handle, create};
     pub use super::pointers::*;
     pub(crate) use crate::log::fault;
     pub use crate::object::Result;

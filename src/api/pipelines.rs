@@ -36,7 +36,7 @@ pub unsafe fn get_pipeline_cache_data(
     out: *mut c_void,
 ) -> Result {
     let (data, is_whole) =
-        cache.get().data(device.get().queue.get().submissions(), if out.is_null() { usize::MAX } else { *size });
+        cache.get().data(device.get().queue.submissions(), if out.is_null() { usize::MAX } else { *size });
     *size = data.len();
     host_span(out, *size).write_bytes(&data);
     if is_whole { Ok(()) } else { Err(vk::Result::INCOMPLETE) }

@@ -71,6 +71,10 @@ pub unsafe fn cmd_end_query(buffer: vk::CommandBuffer, pool: vk::QueryPool, quer
     buffer.get_mut().push(Command::EndQuery(pool.get().clone(), query));
 }
 
+pub unsafe fn cmd_end_query_indexed(buffer: vk::CommandBuffer, pool: vk::QueryPool, query: u32, _stream: u32) {
+    cmd_end_query(buffer, pool, query);
+}
+
 pub unsafe fn cmd_write_timestamp(
     buffer: vk::CommandBuffer,
     _: vk::PipelineStageFlags,

@@ -1,6 +1,7 @@
 //! Dynamic rendering, render passes and framebuffers.
 
 use super::prelude::*;
+use crate::newer::RenderingEndInfo;
 use crate::object::region::stencil_of;
 use crate::object::render_pass::{Framebuffer, Operations, RenderPass, RenderPassInstance, Subpass};
 use crate::render::{Aspect, Attachment, Pass};
@@ -51,6 +52,14 @@ unsafe fn render_area(area: vk::Rect2D, chain: *const c_void) -> vk::Rect2D {
 pub unsafe fn cmd_end_rendering(buffer: vk::CommandBuffer) {
     buffer.get_mut().render_pass = None;
     buffer.get_mut().push(Command::EndPass);
+}
+
+pub unsafe fn cmd_end_rendering2(buffer: vk::CommandBuffer, _: *const RenderingEndInfo) {
+    cmd_end_rendering(buffer);
+}
+
+pub unsafe fn cmd_end_render_pass2(buffer: vk::CommandBuffer, _: *const vk::SubpassEndInfo) {
+    cmd_end_rendering(buffer);
 }
 
 /// Both versions of the create info have these members. Each subpass is finished before the next, so dependencies
@@ -110,9 +119,18 @@ pub unsafe fn create_render_pass2(
     create(allocator, out, Arc::new(render_pass))
 }
 
-/// For a render pass and for dynamic rendering.
-pub unsafe fn get_render_area_granularity(_: vk::Device, _pass: u64, out: &mut vk::Extent2D) {
-    *out = vk::Extent2D { width: 1, height: 1 };
+const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
+
+pub unsafe fn get_render_area_granularity(_: vk::Device, _: vk::RenderPass, out: &mut vk::Extent2D) {
+    *out = GRANULARITY;
+}
+
+pub unsafe fn get_rendering_area_granularity(
+    _: vk::Device,
+    _: *const vk::RenderingAreaInfoKHR,
+    out: &mut vk::Extent2D,
+) {
+    *out = GRANULARITY;
 }
 
 unsafe fn views(handles: *const vk::ImageView, count: u32) -> Vec<Arc<ImageView>> {
@@ -129,8 +147,16 @@ pub unsafe fn create_framebuffer(
     create(allocator, out, Framebuffer { views: views(info.p_attachments, count), layers: info.layers })
 }
 
-/// Both versions, as for the next: where the contents come from makes no difference.
-pub unsafe fn cmd_begin_render_pass(buffer: vk::CommandBuffer, info: &vk::RenderPassBeginInfo) {
+pub unsafe fn cmd_begin_render_pass(buffer: vk::CommandBuffer, info: &vk::RenderPassBeginInfo, _: vk::SubpassContents) {
+    cmd_begin_render_pass2(buffer, info, std::ptr::null());
+}
+
+/// Where the contents come from makes no difference.
+pub unsafe fn cmd_begin_render_pass2(
+    buffer: vk::CommandBuffer,
+    info: &vk::RenderPassBeginInfo,
+    _: *const vk::SubpassBeginInfo,
+) {
     let (render_pass, mut framebuffer) = (info.render_pass.get().clone(), info.framebuffer.get().clone());
     let imageless = find_or_default::<vk::RenderPassAttachmentBeginInfo>(info.p_next);
     framebuffer.views.extend(views(imageless.p_attachments, imageless.attachment_count));
@@ -149,11 +175,16 @@ pub unsafe fn cmd_begin_render_pass(buffer: vk::CommandBuffer, info: &vk::Render
     });
 }
 
-pub unsafe fn cmd_next_subpass(buffer: vk::CommandBuffer) {
-    let buffer = buffer.get_mut();
-    let instance = buffer.render_pass.take().expect("no render pass has begun");
-    buffer.extend([Command::EndPass, Command::Barrier]);
-    buffer.begin_subpass(RenderPassInstance { subpass: instance.subpass + 1, ..instance });
+pub unsafe fn cmd_next_subpass(buffer: vk::CommandBuffer, _: vk::SubpassContents) {
+    buffer.get_mut().next_subpass();
+}
+
+pub unsafe fn cmd_next_subpass2(
+    buffer: vk::CommandBuffer,
+    _: *const vk::SubpassBeginInfo,
+    _: *const vk::SubpassEndInfo,
+) {
+    buffer.get_mut().next_subpass();
 }
 
 pub unsafe fn cmd_clear_attachments(

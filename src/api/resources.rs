@@ -1,11 +1,10 @@
 //! Buffers, images, their views and their memory.
 
-use super::memory::{MEMORY_TYPE_BITS, SPARSE_MEMORY_TYPE};
 use super::prelude::*;
-use crate::device::limits::MEMORY_ALIGNMENT;
+use crate::device::memory_types::{image_requirements, requirements};
 use crate::format::{Format, FormatRef};
 use crate::object::sampler::swizzle;
-use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, SPARSE_BLOCK, Span, ViewInfo};
+use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, Span, ViewInfo};
 
 pub fn known_format(format: vk::Format) -> Result<FormatRef> {
     Format::get(format).ok_or_else(|| {
@@ -56,11 +55,11 @@ pub unsafe fn get_buffer_device_address(_: vk::Device, info: &vk::BufferDeviceAd
 }
 
 /// Zero says that an address cannot be replayed.
-pub unsafe fn no_capture_address(_: vk::Device, _: *const c_void) -> u64 {
+pub fn no_capture_address() -> u64 {
     0
 }
 
-pub unsafe fn no_capture_data(_: vk::Device, _: *const c_void, _: *mut c_void) -> Result {
+pub fn no_capture_data() -> Result {
     Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
 }
 
@@ -106,24 +105,8 @@ pub unsafe fn create_image_view(
         .map(|()| super::tracking::image_view(*out, info.image))
 }
 
-fn plane_of(image: &ImageInfo, aspect: vk::ImageAspectFlags) -> usize {
-    image.format.planes_of(aspect).next().unwrap_or(0)
-}
-
-fn subresource_layout(image: &ImageInfo, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
-    let plane = plane_of(image, subresource.aspect_mask);
-    let (shape, level) = (image.shape(plane, subresource.mip_level), image.level_offset(plane, subresource.mip_level));
-    vk::SubresourceLayout {
-        offset: image.plane_offset(plane) + level + shape.offset([0, 0, subresource.array_layer], 0),
-        size: shape.bytes() / u64::from(image.layers),
-        row_pitch: shape.row_pitch,
-        array_pitch: shape.slice_pitch,
-        depth_pitch: shape.slice_pitch,
-    }
-}
-
 unsafe fn write_layout(image: &ImageInfo, subresource: &vk::ImageSubresource2KHR, out: &mut vk::SubresourceLayout2KHR) {
-    let layout = subresource_layout(image, &subresource.image_subresource);
+    let layout = image.subresource_layout(&subresource.image_subresource);
     out.subresource_layout = layout;
     fill(out.p_next, |out: &mut vk::SubresourceHostMemcpySizeEXT| out.size = layout.size);
 }
@@ -134,7 +117,7 @@ pub unsafe fn get_image_subresource_layout(
     subresource: &vk::ImageSubresource,
     out: &mut vk::SubresourceLayout,
 ) {
-    *out = subresource_layout(&image.get().info, subresource);
+    *out = image.get().info.subresource_layout(subresource);
 }
 
 pub unsafe fn get_image_subresource_layout2(
@@ -156,14 +139,6 @@ pub unsafe fn get_device_image_subresource_layout(
     }
 }
 
-fn requirements(size: u64, is_sparse: bool) -> vk::MemoryRequirements {
-    let (alignment, memory_type_bits) =
-        if is_sparse { (SPARSE_BLOCK, 1 << SPARSE_MEMORY_TYPE) } else { (MEMORY_ALIGNMENT, MEMORY_TYPE_BITS) };
-    // Programs rely on a size that is a multiple of the alignment, as it is on GPUs.
-    let size = size.checked_next_multiple_of(alignment).unwrap_or(size);
-    vk::MemoryRequirements { size, alignment, memory_type_bits }
-}
-
 unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2) {
     out.memory_requirements = requirements;
     fill(out.p_next, |out: &mut vk::MemoryDedicatedRequirements| {
@@ -173,18 +148,6 @@ unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: &mut vk:
 
 fn buffer_requirements(buffer: &Buffer) -> vk::MemoryRequirements {
     requirements(buffer.size, buffer.sparse.is_some())
-}
-
-fn image_requirements(
-    image: &ImageInfo,
-    aspect: vk::ImageAspectFlags,
-    plane_size: impl Fn(usize) -> u64,
-) -> vk::MemoryRequirements {
-    let size = match image.is_disjoint() {
-        true => plane_size(plane_of(image, aspect)),
-        false => (0..image.format.plane_count()).map(plane_size).sum(),
-    };
-    requirements(size, image.is_sparse())
 }
 
 pub unsafe fn get_buffer_memory_requirements(_: vk::Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) {
@@ -270,7 +233,7 @@ pub unsafe fn bind_image_memory2(_: vk::Device, count: u32, infos: *const vk::Bi
             None => memory_from(info.memory, info.memory_offset),
         };
         let plane = find::<vk::BindImagePlaneMemoryInfo>(info.p_next).filter(|_| image.info.is_disjoint());
-        image.bind(plane.map(|plane| plane_of(&image.info, plane.plane_aspect)), memory);
+        image.bind(plane.map(|plane| image.info.plane_of(plane.plane_aspect)), memory);
         report_bound(info.p_next);
     }
     Ok(())

@@ -11,6 +11,10 @@ pub struct SwapchainImages {
     handles: Vec<vk::Image>,
 }
 
+impl Handle for vk::SwapchainKHR {
+    type Value = SwapchainImages;
+}
+
 impl Drop for SwapchainImages {
     fn drop(&mut self) {
         // SAFETY: these handles are the swapchain's own, and end with it.
@@ -20,7 +24,7 @@ impl Drop for SwapchainImages {
 
 pub unsafe fn create_headless_surface(
     _: vk::Instance,
-    _: *const c_void,
+    _: *const vk::HeadlessSurfaceCreateInfoEXT,
     allocator: Allocator,
     out: &mut vk::SurfaceKHR,
 ) -> Result {
@@ -54,7 +58,11 @@ pub unsafe fn create_wayland_surface(
     create(allocator, out, Surface::Wayland(WaylandSurface::new(info.display, info.surface)))
 }
 
-pub unsafe fn get_wayland_presentation_support(_: vk::PhysicalDevice) -> vk::Bool32 {
+pub unsafe fn get_wayland_presentation_support(
+    _: vk::PhysicalDevice,
+    _family: u32,
+    _: *mut vk::wl_display,
+) -> vk::Bool32 {
     vk::TRUE
 }
 
@@ -73,10 +81,10 @@ pub unsafe fn get_xcb_presentation_support(
 pub unsafe fn get_xlib_presentation_support(
     _: vk::PhysicalDevice,
     _family: u32,
-    display: *mut c_void,
-    visual: std::ffi::c_ulong,
+    display: *mut vk::Display,
+    visual: vk::VisualID,
 ) -> vk::Bool32 {
-    supports_visual(display, visual as u32, Window::of_xlib)
+    supports_visual(display.cast(), visual, Window::of_xlib)
 }
 
 /// Some programs ask without a server or a visual, and mean the window system as such.

@@ -99,7 +99,7 @@ pub unsafe fn queue_wait(queue: vk::Queue, semaphores: &[vk::Semaphore]) -> Resu
 
 pub unsafe fn create_event(
     _: vk::Device,
-    _: &vk::EventCreateInfo,
+    _: *const vk::EventCreateInfo,
     allocator: Allocator,
     out: &mut vk::Event,
 ) -> Result {
@@ -121,12 +121,20 @@ pub unsafe fn reset_event(device: vk::Device, event: vk::Event) -> Result {
     Ok(())
 }
 
-/// Both versions: the stages make no difference.
-pub unsafe fn cmd_set_event(buffer: vk::CommandBuffer, event: vk::Event) {
+pub unsafe fn cmd_set_event(buffer: vk::CommandBuffer, event: vk::Event, _: vk::PipelineStageFlags) {
+    cmd_set_event2(buffer, event, std::ptr::null());
+}
+
+/// The stages make no difference.
+pub unsafe fn cmd_set_event2(buffer: vk::CommandBuffer, event: vk::Event, _: *const vk::DependencyInfo) {
     buffer.get_mut().push(Command::SetEvent(event.get().clone(), true));
 }
 
-pub unsafe fn cmd_reset_event(buffer: vk::CommandBuffer, event: vk::Event) {
+pub unsafe fn cmd_reset_event(buffer: vk::CommandBuffer, event: vk::Event, _: vk::PipelineStageFlags) {
+    cmd_reset_event2(buffer, event, vk::PipelineStageFlags2::ALL_COMMANDS);
+}
+
+pub unsafe fn cmd_reset_event2(buffer: vk::CommandBuffer, event: vk::Event, _: vk::PipelineStageFlags2) {
     buffer.get_mut().push(Command::SetEvent(event.get().clone(), false));
 }
 
@@ -141,9 +149,9 @@ pub unsafe fn cmd_wait_events(
     source: vk::PipelineStageFlags,
     target: vk::PipelineStageFlags,
     memory_count: u32,
-    memory: *const c_void,
+    memory: *const vk::MemoryBarrier,
     buffer_count: u32,
-    buffers: *const c_void,
+    buffers: *const vk::BufferMemoryBarrier,
     image_count: u32,
     images: *const vk::ImageMemoryBarrier,
 ) {
@@ -179,16 +187,16 @@ pub unsafe fn cmd_pipeline_barrier(
     _: vk::PipelineStageFlags,
     _: vk::DependencyFlags,
     _: u32,
-    _memory: *const c_void,
+    _memory: *const vk::MemoryBarrier,
     _: u32,
-    _buffers: *const c_void,
+    _buffers: *const vk::BufferMemoryBarrier,
     _: u32,
     _images: *const vk::ImageMemoryBarrier,
 ) {
     buffer.get_mut().push(Command::Barrier);
 }
 
-pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, _: &vk::DependencyInfo) {
+pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, _: *const vk::DependencyInfo) {
     buffer.get_mut().push(Command::Barrier);
 }
 
@@ -197,7 +205,7 @@ pub unsafe fn queue_wait_idle(queue: vk::Queue) -> Result {
 }
 
 pub unsafe fn device_wait_idle(device: vk::Device) -> Result {
-    queue_wait_idle(device.get().queue)
+    device.get().queue.wait_idle()
 }
 
 pub unsafe fn get_physical_device_calibrateable_time_domains(
@@ -212,7 +220,7 @@ pub unsafe fn get_physical_device_calibrateable_time_domains(
 pub unsafe fn get_calibrated_timestamps(
     _: vk::Device,
     count: u32,
-    _: *const c_void,
+    _: *const vk::CalibratedTimestampInfoKHR,
     out: *mut u64,
     deviation: &mut u64,
 ) -> Result {

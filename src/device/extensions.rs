@@ -1,4 +1,4 @@
-//! The extensions that the driver knows, with their revisions. `features::is_offered` has the last word.
+//! The extensions that the driver offers, with their revisions.
 
 pub const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_device_group_creation", 1),

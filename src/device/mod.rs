@@ -6,3 +6,59 @@ mod feature_structures;
 pub mod features;
 pub mod image_support;
 pub mod limits;
+pub mod memory_types;
+pub mod properties;
+pub mod queue_families;
+
+use crate::log::fault;
+use crate::object::Result;
+use crate::os::threads::Cpus;
+use crate::queue::{Monitor, Queue};
+use crate::render::Engine;
+use ash::vk;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A `VkDevice`.
+pub struct Device {
+    pub api_version: u32,
+    /// Its own and its instance's.
+    pub extensions: Vec<&'static str>,
+    /// The workers, and the caches of routines.
+    pub engine: Arc<Engine>,
+    pub queue: Arc<Queue>,
+    /// What the application knows the queue by.
+    pub queue_handle: vk::Queue,
+}
+
+impl Device {
+    /// Starts no thread: the first submission does that, on `cpus`.
+    pub fn new(api_version: u32, extensions: Vec<&'static str>, cpus: Cpus) -> Result<Device> {
+        if let Err(refusal) = crate::jit::try_executable_memory() {
+            fault!("cannot create a device: {refusal}");
+            return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+        }
+        crate::record::note_device();
+        let engine = Arc::new(Engine::new(cpus));
+        engine.has_unrestricted_depth.store(extensions.contains(&"VK_EXT_depth_range_unrestricted"), Relaxed);
+        let queue = Arc::new(Queue::new(engine.clone()));
+        Ok(Device { api_version, extensions, engine, queue, queue_handle: vk::Queue::null() })
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.queue.monitor
+    }
+
+    /// Joins the device's threads, and then writes out what the process has counted and recorded.
+    pub fn close(self) {
+        let is_inherited = self.monitor().is_inherited();
+        drop(self);
+        // The totals and the files are then the parent's.
+        if is_inherited {
+            return;
+        }
+        crate::routine::check::summarize();
+        crate::stats::write();
+        crate::record::finish();
+    }
+}

@@ -277,7 +277,16 @@ impl CommandBuffer {
     }
 
     pub fn begin_subpass(&mut self, instance: RenderPassInstance) {
-        instance.begin_subpass(self);
+        for pass in instance.separate_clears() {
+            self.extend([Command::BeginPass(Box::new(pass)), Command::EndPass]);
+        }
+        self.push(Command::BeginPass(Box::new(instance.pass())));
         self.render_pass = Some(instance);
+    }
+
+    pub fn next_subpass(&mut self) {
+        let instance = self.render_pass.take().expect("no render pass has begun");
+        self.extend([Command::EndPass, Command::Barrier]);
+        self.begin_subpass(RenderPassInstance { subpass: instance.subpass + 1, ..instance });
     }
 }

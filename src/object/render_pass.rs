@@ -1,6 +1,5 @@
 //! Render passes, each subpass of which is lowered to the `Pass` that dynamic rendering makes.
 
-use super::command::{Command, CommandBuffer};
 use super::region::stencil_of;
 use crate::render::{Attachment, Pass};
 use crate::resource::ImageView;
@@ -103,13 +102,15 @@ impl RenderPassInstance {
         is_needed.then(|| Pass { colors: vec![color], depth, stencil, ..self.empty_pass(fresh & subpass.view_mask) })
     }
 
-    pub fn begin_subpass(&self, commands: &mut CommandBuffer) {
+    /// The passes that must come before the current subpass's own.
+    pub fn separate_clears(&self) -> impl Iterator<Item = Pass> {
         let subpass = &self.render_pass.subpasses[self.subpass];
-        for pass in
-            (0..self.render_pass.attachments.len() as u32).filter_map(|number| self.separate_clear(subpass, number))
-        {
-            commands.extend([Command::BeginPass(Box::new(pass)), Command::EndPass]);
-        }
+        (0..self.render_pass.attachments.len() as u32).filter_map(|number| self.separate_clear(subpass, number))
+    }
+
+    /// What the current subpass is lowered to.
+    pub fn pass(&self) -> Pass {
+        let subpass = &self.render_pass.subpasses[self.subpass];
         let target = |number: u32, aspect, resolve: u32, mode: Option<Mode>| {
             let attachment = self.attachment(number, aspect, self.fresh_views(number) == subpass.view_mask.max(1))?;
             let mode = mode.unwrap_or(attachment.surface.format.usual_resolve());
@@ -121,7 +122,7 @@ impl RenderPassInstance {
         };
         let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(vk::ATTACHMENT_UNUSED));
         let (resolve, modes) = subpass.depth_stencil_resolve;
-        commands.push(Command::BeginPass(Box::new(Pass {
+        Pass {
             colors: subpass
                 .colors
                 .iter()
@@ -131,6 +132,6 @@ impl RenderPassInstance {
             depth: target(subpass.depth_stencil, Aspect::DEPTH, resolve, Some(modes[0])),
             stencil: target(subpass.depth_stencil, Aspect::STENCIL, resolve, Some(modes[1])),
             ..self.empty_pass(subpass.view_mask)
-        })));
+        }
     }
 }

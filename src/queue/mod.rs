@@ -15,7 +15,7 @@ use crate::object::Result;
 use crate::object::command::Recording;
 use crate::os::cpu;
 use crate::os::process::Process;
-use crate::os::threads::{self, Cpus};
+use crate::os::threads;
 use crate::render;
 use crate::resource::Payload;
 use ash::vk;
@@ -56,9 +56,9 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
 }
 
 impl Queue {
-    pub fn new(cpus: Cpus) -> Queue {
+    pub fn new(engine: Arc<render::Engine>) -> Queue {
         Queue {
-            monitor: Arc::new(Monitor::new(cpus)),
+            monitor: Arc::new(Monitor::new(engine)),
             thread: Mutex::new(None),
             submitted: AtomicU64::new(0),
             completed: Arc::default(),

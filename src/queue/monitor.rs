@@ -4,7 +4,6 @@ use super::sleepers::Sleepers;
 use crate::log::fault;
 use crate::object::Result;
 use crate::os::process::Process;
-use crate::os::threads::Cpus;
 use crate::render::Engine;
 use crate::resource::Payload;
 use crate::settings::SETTINGS;
@@ -35,9 +34,9 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub(super) fn new(cpus: Cpus) -> Monitor {
+    pub(super) fn new(engine: Arc<Engine>) -> Monitor {
         Monitor {
-            engine: Arc::new(Engine::new(cpus)),
+            engine,
             sleepers: Sleepers::default(),
             lost: AtomicBool::new(false),
             server: OnceLock::new(),

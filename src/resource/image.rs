@@ -88,6 +88,24 @@ impl ImageInfo {
         if self.is_disjoint() { 0 } else { (0..plane).map(|plane| self.plane_size(plane)).sum() }
     }
 
+    /// The first plane that an aspect names.
+    pub fn plane_of(&self, aspect: vk::ImageAspectFlags) -> usize {
+        self.format.planes_of(aspect).next().unwrap_or(0)
+    }
+
+    pub fn subresource_layout(&self, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
+        let plane = self.plane_of(subresource.aspect_mask);
+        let shape = self.shape(plane, subresource.mip_level);
+        let level_start = self.plane_offset(plane) + self.level_offset(plane, subresource.mip_level);
+        vk::SubresourceLayout {
+            offset: level_start + shape.offset([0, 0, subresource.array_layer], 0),
+            size: shape.bytes() / u64::from(self.layers),
+            row_pitch: shape.row_pitch,
+            array_pitch: shape.slice_pitch,
+            depth_pitch: shape.slice_pitch,
+        }
+    }
+
     pub fn size(&self) -> u64 {
         (0..self.format.plane_count()).map(|plane| self.plane_size(plane)).sum()
     }

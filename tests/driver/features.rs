@@ -1,28 +1,11 @@
 //! The lists in `docs/features.md` are what the device reports. `VKILN_TEST_UPDATE=1` rewrites them.
 
-/// Only for the names of the members. Their values come through Vulkan.
-#[path = "../../src/device/feature_structures.rs"]
-mod feature_structures;
+mod asking;
 
 use crate::harness::*;
-use std::collections::BTreeMap;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/features.md");
 const PEER_HEADING: &str = "What lavapipe has and vkiln lacks";
-
-fn features(gpu: &Gpu) -> BTreeMap<&'static str, bool> {
-    #[repr(C)]
-    struct Structure(vk::BaseOutStructure<'static>, [vk::Bool32; 64]);
-    let mut features = BTreeMap::new();
-    for &(s_type, names) in feature_structures::STRUCTURES {
-        let mut structure = Structure(vk::BaseOutStructure { s_type, ..Default::default() }, [0; 64]);
-        let mut chained = vk::PhysicalDeviceFeatures2 { p_next: (&raw mut structure).cast(), ..Default::default() };
-        let head = if s_type == chained.s_type { chained.p_next.cast() } else { &raw mut chained };
-        vulkan!((gpu.instance.fp_v1_1().get_physical_device_features2)(gpu.physical, head));
-        features.extend(names.split_whitespace().zip(structure.1.map(|value| value == vk::TRUE)));
-    }
-    features
-}
 
 /// Names in lines of at most 120 columns.
 fn paragraph(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
@@ -52,8 +35,9 @@ fn list_in(page: &str, heading: &str) -> std::ops::Range<usize> {
 
 #[test]
 fn the_page_of_features_is_what_the_device_reports() {
-    let (gpu, written) = (Gpu::new(), std::fs::read_to_string(PAGE).unwrap());
-    let (features, extensions) = (features(&gpu), device_extensions(&gpu.instance, gpu.physical));
+    let gpu = Gpu::unvalidated();
+    let written = std::fs::read_to_string(PAGE).unwrap();
+    let (features, extensions) = (asking::features(&gpu), device_extensions(&gpu.instance, gpu.physical));
     let having = |wanted| features.iter().filter(move |row| *row.1 == wanted).map(|row| row.0);
     let is_offered = |name: &str| features.get(name) == Some(&true) || extensions.iter().any(|offer| offer == name);
     let of_peer = written[list_in(&written, PEER_HEADING)].split_whitespace().map(|name| name.trim_matches('`'));

@@ -1,0 +1,369 @@
+//! The properties of the physical device. A row names the structures that share its members.
+
+use super::limits::{self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, c_array};
+use crate::newer::*;
+use crate::object::BUILD_UUID;
+use crate::render::MAX_FEEDBACK_BUFFERS;
+use crate::resource::descriptor::size_of_type;
+use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
+use crate::routine::MAX_SETS;
+use crate::settings::SETTINGS;
+use ash::vk::*;
+
+/// The structures that an application has chained to a query.
+pub trait OutputChain: Copy {
+    /// Does nothing if the chain lacks the structure.
+    fn fill<T: TaggedStructure>(self, write: impl FnOnce(&mut T));
+}
+
+macro_rules! properties {
+    (@row $chain:expr, $($structure:ident)+, $members:tt) => {
+        $($chain.fill(|out: &mut $structure| properties!(@assign out $members));)+
+    };
+    ($chain:expr; $($($structure:ident)|+ { $($members:tt)* })*) => {
+        $(properties!(@row $chain, $($structure)+, { $($members)* });)*
+    };
+    (@assign $out:ident { $($($member:ident)|+: $value:expr,)* }) => {{
+        $($($out.$member = $value;)+)*
+    }};
+}
+
+/// Fills every structure of the chain, but for the lists that they point to.
+pub fn describe(chain: impl OutputChain) {
+    version_1_1(chain);
+    version_1_2(chain);
+    version_1_3(chain);
+    version_1_4(chain);
+    extensions(chain);
+}
+
+/// A single sample is always at the centre.
+const MOVABLE_SAMPLES: SampleCountFlags = SampleCountFlags::from_raw(limits::SAMPLE_COUNTS.as_raw() & !1);
+const ONE_PIXEL: Extent2D = Extent2D { width: 1, height: 1 };
+
+pub fn sample_location_grid(samples: SampleCountFlags) -> Extent2D {
+    if MOVABLE_SAMPLES.intersects(samples) { ONE_PIXEL } else { Extent2D::default() }
+}
+
+/// Other shapes would work. But programs size their tiles by the subgroup, and take no matrix to be wider than that.
+pub fn cooperative_matrices() -> impl Iterator<Item = CooperativeMatrixPropertiesKHR<'static>> {
+    use ComponentTypeKHR as Type;
+    let factors_and_sums = [
+        (Type::FLOAT16, Type::FLOAT32),
+        (Type::FLOAT16, Type::FLOAT16),
+        (Type::FLOAT32, Type::FLOAT32),
+        (Type::SINT8, Type::SINT32),
+        (Type::UINT8, Type::UINT32),
+    ];
+    let side = SETTINGS.subgroup_size.min(16);
+    factors_and_sums.into_iter().map(move |(factors, sums)| CooperativeMatrixPropertiesKHR {
+        m_size: side,
+        n_size: side,
+        k_size: side,
+        a_type: factors,
+        b_type: factors,
+        c_type: sums,
+        result_type: sums,
+        scope: ScopeKHR::SUBGROUP,
+        ..Default::default()
+    })
+}
+
+fn version_1_1(chain: impl OutputChain) {
+    let stages = ShaderStageFlags::ALL_GRAPHICS | ShaderStageFlags::COMPUTE;
+    let operations = SubgroupFeatureFlags::BASIC
+        | SubgroupFeatureFlags::VOTE
+        | SubgroupFeatureFlags::ARITHMETIC
+        | SubgroupFeatureFlags::BALLOT
+        | SubgroupFeatureFlags::SHUFFLE
+        | SubgroupFeatureFlags::SHUFFLE_RELATIVE
+        | SubgroupFeatureFlags::CLUSTERED
+        | SubgroupFeatureFlags::QUAD
+        | SubgroupFeatureFlags::ROTATE_KHR
+        | SubgroupFeatureFlags::ROTATE_CLUSTERED_KHR;
+    properties! { chain;
+        PhysicalDeviceVulkan11Properties | PhysicalDeviceIDProperties {
+            device_uuid: *b"vkiln CPU device",
+            driver_uuid: BUILD_UUID,
+            device_luid: [0; 8],
+            device_node_mask | device_luid_valid: 0,
+        }
+        PhysicalDeviceVulkan11Properties {
+            subgroup_size: SETTINGS.subgroup_size,
+            subgroup_supported_stages: stages,
+            subgroup_supported_operations: operations,
+            subgroup_quad_operations_in_all_stages: TRUE,
+        }
+        PhysicalDeviceSubgroupProperties {
+            subgroup_size: SETTINGS.subgroup_size,
+            supported_stages: stages,
+            supported_operations: operations,
+            quad_operations_in_all_stages: TRUE,
+        }
+        PhysicalDeviceVulkan11Properties | PhysicalDevicePointClippingProperties {
+            point_clipping_behavior: PointClippingBehavior::ALL_CLIP_PLANES,
+        }
+        PhysicalDeviceVulkan11Properties | PhysicalDeviceMultiviewProperties {
+            max_multiview_view_count: 16,
+            max_multiview_instance_index: i32::MAX as u32,
+        }
+        PhysicalDeviceVulkan11Properties | PhysicalDeviceProtectedMemoryProperties { protected_no_fault: FALSE, }
+        PhysicalDeviceVulkan11Properties | PhysicalDeviceMaintenance3Properties {
+            max_per_set_descriptors: MAX_DESCRIPTORS,
+            max_memory_allocation_size: max_resource_size(),
+        }
+    }
+}
+
+fn version_1_2(chain: impl OutputChain) {
+    let [major, minor, subminor, patch] = SETTINGS.conformance_version;
+    let resolve_modes = ResolveModeFlags::SAMPLE_ZERO | ResolveModeFlags::MIN | ResolveModeFlags::MAX;
+    properties! { chain;
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceDriverProperties {
+            driver_id: DriverId::from_raw(0),
+            driver_name: c_array("vkiln"),
+            driver_info: c_array(&format!("{} ({})", env!("CARGO_PKG_VERSION"), crate::jit::describe())),
+            conformance_version: ConformanceVersion { major, minor, subminor, patch },
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceFloatControlsProperties {
+            denorm_behavior_independence | rounding_mode_independence: ShaderFloatControlsIndependence::ALL,
+            shader_signed_zero_inf_nan_preserve_float16 | shader_signed_zero_inf_nan_preserve_float32
+                | shader_signed_zero_inf_nan_preserve_float64: TRUE,
+            shader_rounding_mode_rte_float16 | shader_rounding_mode_rte_float32 | shader_rounding_mode_rte_float64: TRUE,
+            shader_rounding_mode_rtz_float16 | shader_rounding_mode_rtz_float32 | shader_rounding_mode_rtz_float64: TRUE,
+            shader_denorm_preserve_float16 | shader_denorm_preserve_float32 | shader_denorm_preserve_float64: FALSE,
+            shader_denorm_flush_to_zero_float16 | shader_denorm_flush_to_zero_float32
+                | shader_denorm_flush_to_zero_float64: TRUE,
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceDescriptorIndexingProperties {
+            max_update_after_bind_descriptors_in_all_pools: u32::MAX,
+            shader_uniform_buffer_array_non_uniform_indexing_native | shader_sampled_image_array_non_uniform_indexing_native
+                | shader_storage_buffer_array_non_uniform_indexing_native
+                | shader_storage_image_array_non_uniform_indexing_native
+                | shader_input_attachment_array_non_uniform_indexing_native | quad_divergent_implicit_lod: FALSE,
+            robust_buffer_access_update_after_bind: TRUE,
+            max_per_stage_descriptor_update_after_bind_samplers | max_per_stage_descriptor_update_after_bind_uniform_buffers
+                | max_per_stage_descriptor_update_after_bind_storage_buffers
+                | max_per_stage_descriptor_update_after_bind_sampled_images
+                | max_per_stage_descriptor_update_after_bind_storage_images
+                | max_per_stage_descriptor_update_after_bind_input_attachments | max_per_stage_update_after_bind_resources
+                | max_descriptor_set_update_after_bind_samplers | max_descriptor_set_update_after_bind_uniform_buffers
+                | max_descriptor_set_update_after_bind_storage_buffers | max_descriptor_set_update_after_bind_sampled_images
+                | max_descriptor_set_update_after_bind_storage_images
+                | max_descriptor_set_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+            max_descriptor_set_update_after_bind_uniform_buffers_dynamic
+                | max_descriptor_set_update_after_bind_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceDepthStencilResolveProperties {
+            supported_depth_resolve_modes: resolve_modes | ResolveModeFlags::AVERAGE,
+            supported_stencil_resolve_modes: resolve_modes,
+            independent_resolve_none | independent_resolve: TRUE,
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceSamplerFilterMinmaxProperties {
+            filter_minmax_single_component_formats | filter_minmax_image_component_mapping: TRUE,
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceTimelineSemaphoreProperties {
+            max_timeline_semaphore_value_difference: u64::MAX,
+        }
+        PhysicalDeviceVulkan12Properties { framebuffer_integer_color_sample_counts: limits::SAMPLE_COUNTS, }
+    }
+}
+
+fn version_1_3(chain: impl OutputChain) {
+    properties! { chain;
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceSubgroupSizeControlProperties {
+            min_subgroup_size: 4,
+            max_subgroup_size: 64,
+            max_compute_workgroup_subgroups: 256,
+            required_subgroup_size_stages: ShaderStageFlags::COMPUTE,
+        }
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceInlineUniformBlockProperties {
+            max_inline_uniform_block_size: MAX_INLINE_BYTES,
+            max_per_stage_descriptor_inline_uniform_blocks | max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
+                | max_descriptor_set_inline_uniform_blocks | max_descriptor_set_update_after_bind_inline_uniform_blocks: 32,
+        }
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceShaderIntegerDotProductProperties {
+            integer_dot_product8_bit_unsigned_accelerated
+                | integer_dot_product8_bit_signed_accelerated
+                | integer_dot_product8_bit_mixed_signedness_accelerated
+                | integer_dot_product4x8_bit_packed_unsigned_accelerated
+                | integer_dot_product4x8_bit_packed_signed_accelerated
+                | integer_dot_product4x8_bit_packed_mixed_signedness_accelerated
+                | integer_dot_product16_bit_unsigned_accelerated
+                | integer_dot_product16_bit_signed_accelerated
+                | integer_dot_product16_bit_mixed_signedness_accelerated
+                | integer_dot_product32_bit_unsigned_accelerated
+                | integer_dot_product32_bit_signed_accelerated
+                | integer_dot_product32_bit_mixed_signedness_accelerated
+                | integer_dot_product64_bit_unsigned_accelerated
+                | integer_dot_product64_bit_signed_accelerated
+                | integer_dot_product64_bit_mixed_signedness_accelerated
+                | integer_dot_product_accumulating_saturating8_bit_unsigned_accelerated
+                | integer_dot_product_accumulating_saturating8_bit_signed_accelerated
+                | integer_dot_product_accumulating_saturating8_bit_mixed_signedness_accelerated
+                | integer_dot_product_accumulating_saturating4x8_bit_packed_unsigned_accelerated
+                | integer_dot_product_accumulating_saturating4x8_bit_packed_signed_accelerated
+                | integer_dot_product_accumulating_saturating4x8_bit_packed_mixed_signedness_accelerated
+                | integer_dot_product_accumulating_saturating16_bit_unsigned_accelerated
+                | integer_dot_product_accumulating_saturating16_bit_signed_accelerated
+                | integer_dot_product_accumulating_saturating16_bit_mixed_signedness_accelerated
+                | integer_dot_product_accumulating_saturating32_bit_unsigned_accelerated
+                | integer_dot_product_accumulating_saturating32_bit_signed_accelerated
+                | integer_dot_product_accumulating_saturating32_bit_mixed_signedness_accelerated
+                | integer_dot_product_accumulating_saturating64_bit_unsigned_accelerated
+                | integer_dot_product_accumulating_saturating64_bit_signed_accelerated
+                | integer_dot_product_accumulating_saturating64_bit_mixed_signedness_accelerated: FALSE,
+        }
+        PhysicalDeviceVulkan13Properties { max_inline_uniform_total_size: 32 * MAX_INLINE_BYTES, }
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceTexelBufferAlignmentProperties {
+            storage_texel_buffer_offset_alignment_bytes | uniform_texel_buffer_offset_alignment_bytes: OFFSET_ALIGNMENT,
+            storage_texel_buffer_offset_single_texel_alignment | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
+        }
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceMaintenance4Properties { max_buffer_size: max_resource_size(), }
+    }
+}
+
+/// A layout changes nothing in an image's memory, so the host can copy in any.
+pub const HOST_COPY_LAYOUTS: &[ImageLayout] = &[
+    ImageLayout::GENERAL,
+    ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+    ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+    ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+    ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+    ImageLayout::TRANSFER_SRC_OPTIMAL,
+    ImageLayout::TRANSFER_DST_OPTIMAL,
+    ImageLayout::PREINITIALIZED,
+    ImageLayout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
+    ImageLayout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
+    ImageLayout::DEPTH_ATTACHMENT_OPTIMAL,
+    ImageLayout::DEPTH_READ_ONLY_OPTIMAL,
+    ImageLayout::STENCIL_ATTACHMENT_OPTIMAL,
+    ImageLayout::STENCIL_READ_ONLY_OPTIMAL,
+    ImageLayout::READ_ONLY_OPTIMAL,
+    ImageLayout::ATTACHMENT_OPTIMAL,
+    ImageLayout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+    ImageLayout::RENDERING_LOCAL_READ_KHR,
+];
+
+fn version_1_4(chain: impl OutputChain) {
+    properties! { chain;
+        PhysicalDeviceVulkan14Properties | PhysicalDeviceLineRasterizationPropertiesKHR { line_sub_pixel_precision_bits: 8, }
+        PhysicalDeviceVulkan14Properties | PhysicalDeviceVertexAttributeDivisorPropertiesKHR {
+            max_vertex_attrib_divisor: u32::MAX,
+            supports_non_zero_first_instance: TRUE,
+        }
+        PhysicalDeviceVulkan14Properties | PhysicalDevicePushDescriptorPropertiesKHR { max_push_descriptors: 32, }
+        PhysicalDeviceVulkan14Properties {
+            dynamic_rendering_local_read_depth_stencil_attachments | dynamic_rendering_local_read_multisampled_attachments: TRUE,
+        }
+        PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance5PropertiesKHR {
+            early_fragment_multisample_coverage_after_sample_counting
+                | early_fragment_sample_mask_test_before_sample_counting: TRUE,
+            non_strict_single_pixel_wide_lines_use_parallelogram | non_strict_wide_lines_use_parallelogram: FALSE,
+            depth_stencil_swizzle_one_support | polygon_mode_point_size: TRUE,
+        }
+        PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance6PropertiesKHR {
+            block_texel_view_compatible_multiple_layers: TRUE,
+            max_combined_image_sampler_descriptor_count: 1,
+            fragment_shading_rate_clamp_combiner_inputs: FALSE,
+        }
+        PhysicalDeviceVulkan14Properties | PhysicalDevicePipelineRobustnessPropertiesEXT {
+            default_robustness_storage_buffers | default_robustness_uniform_buffers
+                | default_robustness_vertex_inputs: PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2,
+            default_robustness_images: PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
+        }
+        PhysicalDeviceVulkan14Properties | PhysicalDeviceHostImageCopyPropertiesEXT {
+            optimal_tiling_layout_uuid: BUILD_UUID,
+            identical_memory_type_requirements: TRUE,
+        }
+    }
+}
+
+fn extensions(chain: impl OutputChain) {
+    let size = |kind| size_of_type(kind) as usize;
+    properties! { chain;
+        PhysicalDeviceVertexAttributeDivisorPropertiesEXT { max_vertex_attrib_divisor: u32::MAX, }
+        PhysicalDeviceMaintenance7Properties {
+            robust_fragment_shading_rate_attachment_access: FALSE,
+            separate_depth_stencil_attachment_access: TRUE,
+            max_descriptor_set_total_uniform_buffers_dynamic | max_descriptor_set_total_storage_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+            max_descriptor_set_total_buffers_dynamic
+                | max_descriptor_set_update_after_bind_total_buffers_dynamic: 2 * MAX_DYNAMIC_BUFFERS,
+        }
+        PhysicalDeviceLayeredApiPropertiesList { layered_api_count: 0, }
+        PhysicalDeviceMaintenance9Properties {
+            image_2d_view_of_3d_sparse: FALSE,
+            default_vertex_attribute_value: ZERO_ZERO_ZERO_ZERO,
+        }
+        PhysicalDeviceMaintenance10Properties {
+            rgba4_opaque_black_swizzled | resolve_srgb_format_applies_transfer_function: TRUE,
+            resolve_srgb_format_supports_transfer_function_control: FALSE,
+        }
+        PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
+        PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }
+        PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
+        PhysicalDeviceCopyMemoryIndirectProperties {
+            supported_queues: QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER,
+        }
+        PhysicalDeviceRobustness2PropertiesEXT {
+            robust_storage_buffer_access_size_alignment | robust_uniform_buffer_access_size_alignment: 4,
+        }
+        PhysicalDeviceShaderObjectPropertiesEXT { shader_binary_uuid: BUILD_UUID, shader_binary_version: 1, }
+        PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT {
+            graphics_pipeline_library_fast_linking | graphics_pipeline_library_independent_interpolation_decoration: TRUE,
+        }
+        PhysicalDeviceExtendedDynamicState3PropertiesEXT { dynamic_primitive_topology_unrestricted: TRUE, }
+        PhysicalDeviceExternalMemoryHostPropertiesEXT { min_imported_host_pointer_alignment: HOST_POINTER_ALIGNMENT, }
+        PhysicalDeviceProvokingVertexPropertiesEXT {
+            provoking_vertex_mode_per_pipeline | transform_feedback_preserves_triangle_fan_provoking_vertex: TRUE,
+        }
+        PhysicalDeviceCustomBorderColorPropertiesEXT { max_custom_border_color_samplers: 1 << 20, }
+        PhysicalDeviceBlendOperationAdvancedPropertiesEXT {
+            advanced_blend_max_color_attachments: 8,
+            advanced_blend_independent_blend | advanced_blend_correlated_overlap: TRUE,
+            advanced_blend_non_premultiplied_src_color | advanced_blend_non_premultiplied_dst_color: TRUE,
+            advanced_blend_all_operations: TRUE,
+        }
+        PhysicalDeviceSampleLocationsPropertiesEXT {
+            sample_location_sample_counts: MOVABLE_SAMPLES,
+            max_sample_location_grid_size: ONE_PIXEL,
+            sample_location_coordinate_range: [0.0, 15.0 / 16.0],
+            sample_location_sub_pixel_bits: 4,
+            variable_sample_locations: TRUE,
+        }
+        PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: 2048, }
+        PhysicalDeviceNestedCommandBufferPropertiesEXT { max_command_buffer_nesting_level: 64, }
+        PhysicalDeviceTransformFeedbackPropertiesEXT {
+            max_transform_feedback_streams | max_transform_feedback_buffers: MAX_FEEDBACK_BUFFERS as u32,
+            max_transform_feedback_buffer_size: 1 << 30,
+            max_transform_feedback_stream_data_size | max_transform_feedback_buffer_data_size: 512,
+            max_transform_feedback_buffer_data_stride: 2048,
+            transform_feedback_queries | transform_feedback_streams_lines_triangles
+                | transform_feedback_rasterization_stream_select | transform_feedback_draw: TRUE,
+        }
+        PhysicalDeviceDescriptorBufferPropertiesEXT {
+            combined_image_sampler_descriptor_single_array | bufferless_push_descriptors
+                | allow_sampler_image_view_post_submit_creation: TRUE,
+            descriptor_buffer_offset_alignment: OFFSET_ALIGNMENT,
+            max_descriptor_buffer_bindings | max_resource_descriptor_buffer_bindings
+                | max_sampler_descriptor_buffer_bindings | max_embedded_immutable_sampler_bindings: MAX_SETS as u32,
+            max_embedded_immutable_samplers: MAX_DESCRIPTORS,
+            buffer_capture_replay_descriptor_data_size | image_capture_replay_descriptor_data_size
+                | image_view_capture_replay_descriptor_data_size | sampler_capture_replay_descriptor_data_size
+                | acceleration_structure_capture_replay_descriptor_data_size | acceleration_structure_descriptor_size: 0,
+            sampler_descriptor_size: size(DescriptorType::SAMPLER),
+            combined_image_sampler_descriptor_size: size(DescriptorType::COMBINED_IMAGE_SAMPLER),
+            sampled_image_descriptor_size | storage_image_descriptor_size | input_attachment_descriptor_size
+                | uniform_texel_buffer_descriptor_size | robust_uniform_texel_buffer_descriptor_size
+                | storage_texel_buffer_descriptor_size
+                | robust_storage_texel_buffer_descriptor_size: size(DescriptorType::SAMPLED_IMAGE),
+            uniform_buffer_descriptor_size | robust_uniform_buffer_descriptor_size | storage_buffer_descriptor_size
+                | robust_storage_buffer_descriptor_size: size(DescriptorType::STORAGE_BUFFER),
+            max_sampler_descriptor_buffer_range | max_resource_descriptor_buffer_range
+                | sampler_descriptor_buffer_address_space_size | resource_descriptor_buffer_address_space_size
+                | descriptor_buffer_address_space_size: MAX_DESCRIPTOR_BYTES,
+        }
+    }
+}
