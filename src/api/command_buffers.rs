@@ -14,15 +14,17 @@ pub unsafe fn create_command_pool(
 }
 
 pub unsafe fn destroy_command_pool(_: vk::Device, pool: vk::CommandPool, _: Allocator) {
-    pool.optional().iter().flat_map(|pool| &pool.0).for_each(|buffer| buffer.free());
-    pool.free();
+    let Some(pool) = pool.take() else { return };
+    for buffer in pool.buffers {
+        buffer.free();
+    }
 }
 
 pub unsafe fn reset_command_pool(_: vk::Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
-    pool.get()
-        .0
-        .iter()
-        .try_for_each(|&buffer| reset_command_buffer(buffer, vk::CommandBufferResetFlags::from_raw(flags.as_raw())))
+    for &buffer in &pool.get().buffers {
+        reset_command_buffer(buffer, vk::CommandBufferResetFlags::from_raw(flags.as_raw()))?;
+    }
+    Ok(())
 }
 
 pub unsafe fn allocate_command_buffers(
@@ -30,15 +32,17 @@ pub unsafe fn allocate_command_buffers(
     info: &vk::CommandBufferAllocateInfo,
     out: *mut vk::CommandBuffer,
 ) -> Result {
-    let (pool, buffers) = (info.command_pool, slice_mut(out, info.command_buffer_count));
-    buffers.fill(vk::CommandBuffer::null());
-    let result = buffers.iter_mut().try_for_each(|buffer| {
-        create(pool.allocator(), buffer, Default::default()).map(|()| _ = pool.get_mut().0.insert(*buffer))
-    });
-    result.inspect_err(|_| {
-        free_command_buffers(device, pool, info.command_buffer_count, buffers.as_ptr());
-        buffers.fill(vk::CommandBuffer::null());
-    })
+    let pool = info.command_pool;
+    let buffers = slice_mut(out, info.command_buffer_count);
+    for place in 0..buffers.len() {
+        if let Err(error) = create(pool.allocator(), &mut buffers[place], Default::default()) {
+            free_command_buffers(device, pool, place as u32, buffers.as_ptr());
+            buffers.fill(vk::CommandBuffer::null());
+            return Err(error);
+        }
+        pool.get_mut().buffers.insert(buffers[place]);
+    }
+    Ok(())
 }
 
 pub unsafe fn free_command_buffers(
@@ -47,13 +51,18 @@ pub unsafe fn free_command_buffers(
     count: u32,
     buffers: *const vk::CommandBuffer,
 ) {
-    slice(buffers, count).iter().filter(|buffer| pool.get_mut().0.remove(buffer)).for_each(|buffer| buffer.free());
+    for buffer in slice(buffers, count) {
+        if pool.get_mut().buffers.remove(buffer) {
+            buffer.free();
+        }
+    }
 }
 
 pub unsafe fn reset_command_buffer(buffer: vk::CommandBuffer, flags: vk::CommandBufferResetFlags) -> Result {
-    match flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES) {
-        true => *buffer.get_mut() = Default::default(),
-        false => buffer.get_mut().reset(),
+    if flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES) {
+        *buffer.get_mut() = Default::default();
+    } else {
+        buffer.get_mut().reset();
     }
     Ok(())
 }
@@ -75,9 +84,9 @@ unsafe fn recording(buffer: vk::CommandBuffer) -> Option<Arc<Recording>> {
 }
 
 pub unsafe fn cmd_execute_commands(buffer: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer) {
-    buffer
-        .get_mut()
-        .extend(slice(secondaries, count).iter().filter_map(|&secondary| recording(secondary)).map(Command::Execute));
+    for &secondary in slice(secondaries, count) {
+        buffer.get_mut().extend(recording(secondary).map(Command::Execute));
+    }
 }
 
 pub unsafe fn submit(queue: vk::Queue, mut steps: Vec<Step>, fence: vk::Fence) -> Result {

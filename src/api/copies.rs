@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
 use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
-use crate::object::region::{self, Place, Rows};
+use crate::object::region::{self, Corner, Rows};
 use crate::resource::{Image, Span};
 use crate::transfer;
 use crate::transfer::{ImageTransfer, Transfer};
@@ -49,6 +49,10 @@ pub unsafe fn cmd_update_buffer(
     buffer.get_mut().transfer([Transfer::CopyBytes { source, target: buffer_range(target, offset, size) }]);
 }
 
+pub unsafe fn corner<'a>(image: vk::Image, layers: vk::ImageSubresourceLayers, offset: vk::Offset3D) -> Corner<'a> {
+    Corner { image: image.get(), layers, offset }
+}
+
 // The regions of both versions of a command have the same members.
 
 macro_rules! copy_bytes {
@@ -63,8 +67,9 @@ macro_rules! copy_bytes {
 macro_rules! between_images {
     ($lower:path, $source:expr, $target:expr, $regions:expr) => {
         $regions.iter().map(|part| {
-            let source = Place($source.get(), part.src_subresource, part.src_offset);
-            $lower(source, Place($target.get(), part.dst_subresource, part.dst_offset), part.extent)
+            let source = corner($source, part.src_subresource, part.src_offset);
+            let target = corner($target, part.dst_subresource, part.dst_offset);
+            $lower(source, target, part.extent)
         })
     };
 }
@@ -72,8 +77,12 @@ macro_rules! between_images {
 macro_rules! buffer_and_image {
     ($buffer:expr, $image:expr, $regions:expr) => {
         $regions.iter().map(|part| {
-            let rows = Rows(buffer_from($buffer, part.buffer_offset), part.buffer_row_length, part.buffer_image_height);
-            (rows, Place($image.get(), part.image_subresource, part.image_offset), part.image_extent)
+            let rows = Rows {
+                span: buffer_from($buffer, part.buffer_offset),
+                row_length: part.buffer_row_length,
+                image_height: part.buffer_image_height,
+            };
+            (rows, corner($image, part.image_subresource, part.image_offset), part.image_extent)
         })
     };
 }
@@ -141,12 +150,12 @@ pub unsafe fn cmd_copy_buffer_to_image(
     regions: *const vk::BufferImageCopy,
 ) {
     let parts = buffer_and_image!(source, target, slice(regions, count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::upload(rows, place, size)));
+    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)));
 }
 
 pub unsafe fn cmd_copy_buffer_to_image2(buffer: vk::CommandBuffer, info: &vk::CopyBufferToImageInfo2) {
     let parts = buffer_and_image!(info.src_buffer, info.dst_image, slice(info.p_regions, info.region_count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::upload(rows, place, size)));
+    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)));
 }
 
 pub unsafe fn cmd_copy_image_to_buffer(
@@ -158,12 +167,12 @@ pub unsafe fn cmd_copy_image_to_buffer(
     regions: *const vk::BufferImageCopy,
 ) {
     let parts = buffer_and_image!(target, source, slice(regions, count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::download(place, rows, size)));
+    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::download(start, rows, size)));
 }
 
 pub unsafe fn cmd_copy_image_to_buffer2(buffer: vk::CommandBuffer, info: &vk::CopyImageToBufferInfo2) {
     let parts = buffer_and_image!(info.dst_buffer, info.src_image, slice(info.p_regions, info.region_count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, place, size)| region::download(place, rows, size)));
+    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::download(start, rows, size)));
 }
 
 unsafe fn copy_indirect(
@@ -224,13 +233,13 @@ unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = ImageT
 
 /// The region alone bounds host memory. What `VK_HOST_IMAGE_COPY_MEMCPY_BIT` copies is opaque, so packed rows serve.
 unsafe fn host_rows(start: *const c_void, row_length: u32, image_height: u32) -> Rows {
-    Rows(host_span(start, isize::MAX as usize), row_length, image_height)
+    Rows { span: host_span(start, isize::MAX as usize), row_length, image_height }
 }
 
 pub unsafe fn copy_memory_to_image(device: vk::Device, info: &vk::CopyMemoryToImageInfoEXT) -> Result {
     let transfers = slice(info.p_regions, info.region_count).iter().flat_map(|part| {
         let rows = host_rows(part.p_host_pointer, part.memory_row_length, part.memory_image_height);
-        region::upload(rows, Place(info.dst_image.get(), part.image_subresource, part.image_offset), part.image_extent)
+        region::upload(rows, corner(info.dst_image, part.image_subresource, part.image_offset), part.image_extent)
     });
     run_on_host(device, transfers)
 }
@@ -238,11 +247,7 @@ pub unsafe fn copy_memory_to_image(device: vk::Device, info: &vk::CopyMemoryToIm
 pub unsafe fn copy_image_to_memory(device: vk::Device, info: &vk::CopyImageToMemoryInfoEXT) -> Result {
     let transfers = slice(info.p_regions, info.region_count).iter().flat_map(|part| {
         let rows = host_rows(part.p_host_pointer, part.memory_row_length, part.memory_image_height);
-        region::download(
-            Place(info.src_image.get(), part.image_subresource, part.image_offset),
-            rows,
-            part.image_extent,
-        )
+        region::download(corner(info.src_image, part.image_subresource, part.image_offset), rows, part.image_extent)
     });
     run_on_host(device, transfers)
 }

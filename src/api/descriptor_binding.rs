@@ -1,6 +1,7 @@
 //! Commands that bind descriptors and push constants.
 
-use super::descriptor_sets::{pipeline_layout, write, write_entry};
+use super::descriptor_sets::pipeline_layout;
+use super::descriptor_updates::{write, write_entry};
 use super::prelude::*;
 use crate::object::layout::SetLayout;
 use crate::render::BindPoint;

@@ -79,21 +79,21 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     descriptor_sets::allocate_descriptor_sets => PFN_vkAllocateDescriptorSets "1.0";
     descriptor_sets::create_descriptor_pool => PFN_vkCreateDescriptorPool "1.0";
     descriptor_sets::create_descriptor_set_layout => PFN_vkCreateDescriptorSetLayout "1.0";
-    descriptor_sets::create_descriptor_update_template => PFN_vkCreateDescriptorUpdateTemplate "1.1",
+    descriptor_updates::create_descriptor_update_template => PFN_vkCreateDescriptorUpdateTemplate "1.1",
         vkCreateDescriptorUpdateTemplateKHR "KHR_descriptor_update_template";
     descriptor_sets::create_pipeline_layout => PFN_vkCreatePipelineLayout "1.0";
     descriptor_sets::destroy_descriptor_pool => PFN_vkDestroyDescriptorPool "1.0";
     descriptor_sets::free_descriptor_sets => PFN_vkFreeDescriptorSets "1.0";
-    descriptor_sets::get_descriptor => PFN_vkGetDescriptorEXT "EXT_descriptor_buffer";
+    descriptor_updates::get_descriptor => PFN_vkGetDescriptorEXT "EXT_descriptor_buffer";
     descriptor_sets::get_descriptor_set_layout_binding_offset =>
         PFN_vkGetDescriptorSetLayoutBindingOffsetEXT "EXT_descriptor_buffer";
     descriptor_sets::get_descriptor_set_layout_size => PFN_vkGetDescriptorSetLayoutSizeEXT "EXT_descriptor_buffer";
     descriptor_sets::get_descriptor_set_layout_support => PFN_vkGetDescriptorSetLayoutSupport "1.1",
         vkGetDescriptorSetLayoutSupportKHR "KHR_maintenance3";
     descriptor_sets::reset_descriptor_pool => PFN_vkResetDescriptorPool "1.0";
-    descriptor_sets::update_descriptor_set_with_template => PFN_vkUpdateDescriptorSetWithTemplate "1.1",
+    descriptor_updates::update_descriptor_set_with_template => PFN_vkUpdateDescriptorSetWithTemplate "1.1",
         vkUpdateDescriptorSetWithTemplateKHR "KHR_descriptor_update_template";
-    descriptor_sets::update_descriptor_sets => PFN_vkUpdateDescriptorSets "1.0";
+    descriptor_updates::update_descriptor_sets => PFN_vkUpdateDescriptorSets "1.0";
     devices::create_device => PFN_vkCreateDevice "1.0";
     devices::destroy_device => PFN_vkDestroyDevice "1.0";
     devices::get_device_queue => PFN_vkGetDeviceQueue "1.0";

@@ -11,6 +11,7 @@ mod copies;
 mod debugging;
 mod descriptor_binding;
 mod descriptor_sets;
+mod descriptor_updates;
 mod devices;
 mod drawing;
 mod dynamic_state;

@@ -5,7 +5,7 @@ use super::prelude::*;
 use super::resources::image_info;
 use crate::device::image_support::image_properties;
 use crate::format::Format;
-use crate::object::region::Place;
+use crate::object::region::Corner;
 use crate::os::limits;
 use crate::queue::Step;
 use crate::resource::{Image, ImageInfo, Span, SparseRange, Tiling};
@@ -104,7 +104,7 @@ unsafe fn opaque_steps(range: &Option<Arc<SparseRange>>, binds: &[vk::SparseMemo
 unsafe fn image_steps(image: &Image, bind: &vk::SparseImageMemoryBind) -> impl Iterator<Item = Step> {
     let vk::ImageSubresource { aspect_mask, mip_level, array_layer: base_array_layer } = bind.subresource;
     let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count: 1 };
-    let rows = Place(image, layers, bind.offset).surface(0, bind.extent).tile_rows();
+    let rows = Corner { image, layers, offset: bind.offset }.surface(0, bind.extent).tile_rows();
     (0..).zip(rows).map(move |(number, row): (u64, Span)| {
         let (offset, size) = (row.address().wrapping_sub(image.surface(0, 0).span.address()), row.len() as u64);
         bind_step(&image.sparse, (offset, size), (bind.memory, bind.memory_offset + number * size))

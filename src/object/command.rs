@@ -126,7 +126,9 @@ impl Drop for Recording {
 const CHUNK_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
-pub struct CommandPool(pub FxHashSet<vk::CommandBuffer>);
+pub struct CommandPool {
+    pub buffers: FxHashSet<vk::CommandBuffer>,
+}
 
 #[derive(Default)]
 pub struct CommandBuffer {

@@ -1,6 +1,6 @@
 //! Reads the arguments of indirect commands from the application's memory.
 
-use crate::object::region::{self, Place, Rows};
+use crate::object::region::{self, Corner, Rows};
 use crate::render::Draw;
 use crate::resource::{Image, Span};
 use crate::transfer::Transfer;
@@ -27,8 +27,12 @@ pub fn copy(arguments: Span, image: Option<&Image>) -> Vec<Transfer> {
     let (z, depth) = (base_array_layer as i32, layer_count);
     let aspect_mask = vk::ImageAspectFlags::from_raw(aspects);
     let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count };
-    let rows = Rows(memory(0, isize::MAX as u64), row_length, image_height);
-    region::upload(rows, Place(image, layers, vk::Offset3D { x, y, z }), vk::Extent3D { width, height, depth })
-        .map(Transfer::from)
-        .collect()
+    let rows = Rows { span: memory(0, isize::MAX as u64), row_length, image_height };
+    region::upload(
+        rows,
+        Corner { image, layers, offset: vk::Offset3D { x, y, z } },
+        vk::Extent3D { width, height, depth },
+    )
+    .map(Transfer::from)
+    .collect()
 }

@@ -6,34 +6,62 @@ use super::Tiling;
 use crate::format::{Format, FormatRef};
 use strum::VariantArray;
 
-/// Takes fields from the low end of a word.
-struct Fields(u64);
+/// Puts fields into a word, the first at the low end.
+#[derive(Default)]
+struct Packer {
+    word: u64,
+    used_bits: u32,
+}
 
-impl Fields {
-    fn take(&mut self, bits: u32) -> usize {
-        let field = self.0 & ((1 << bits) - 1);
-        self.0 >>= bits;
-        field as usize
+impl Packer {
+    fn put(&mut self, bits: u32, value: u32) {
+        self.word |= u64::from(value) << self.used_bits;
+        self.used_bits += bits;
+    }
+
+    fn flag(&mut self, flag: bool) {
+        self.put(1, flag.into());
+    }
+}
+
+/// Takes fields from a word, in the order that a `Packer` put them.
+struct Unpacker {
+    rest: u64,
+}
+
+impl Unpacker {
+    fn take(&mut self, bits: u32) -> u32 {
+        let field = self.rest & ((1 << bits) - 1);
+        self.rest >>= bits;
+        field as u32
     }
 
     fn flag(&mut self) -> bool {
         self.take(1) != 0
     }
 
-    fn one_of<T: Copy>(&mut self, bits: u32, all: &[T]) -> Option<T> {
-        all.get(self.take(bits)).copied()
+    fn variant<T: VariantArray + Copy>(&mut self, bits: u32) -> Option<T> {
+        T::VARIANTS.get(self.take(bits) as usize).copied()
     }
 }
 
-/// Packs values with their widths, the first at the low end.
-fn pack(fields: &[(u32, u32)]) -> u64 {
-    fields.iter().rev().fold(0, |word, &(value, bits)| word << bits | u64::from(value))
-}
+// The widths of the fields.
+const TAG_BITS: u32 = 7;
+const KIND_BITS: u32 = 1;
+const FORMAT_BITS: u32 = 9;
+const SOURCE_BITS: u32 = 3;
+const SAMPLE_LOGARITHM_BITS: u32 = 2;
+const MODEL_BITS: u32 = 3;
+const TILING_BITS: u32 = 2;
+const ADDRESS_MODE_BITS: u32 = 3;
+const COMPARE_BITS: u32 = 3;
+const REDUCTION_BITS: u32 = 2;
+const ANISOTROPY_BITS: u32 = 5;
 
 /// Marks bits as parameters, which stray bytes are unlikely to imitate.
 const TAG: u32 = 0x5b;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum ViewKind {
     Image,
     Buffer,
@@ -61,6 +89,25 @@ pub struct Ycbcr {
     pub narrow: bool,
     pub cosited: [bool; 2],
     pub linear: bool,
+}
+
+impl Ycbcr {
+    fn pack(self, fields: &mut Packer) {
+        fields.put(MODEL_BITS, self.model);
+        fields.flag(self.narrow);
+        fields.flag(self.cosited[0]);
+        fields.flag(self.cosited[1]);
+        fields.flag(self.linear);
+    }
+
+    fn unpack(fields: &mut Unpacker) -> Ycbcr {
+        Ycbcr {
+            model: fields.take(MODEL_BITS),
+            narrow: fields.flag(),
+            cosited: [fields.flag(), fields.flag()],
+            linear: fields.flag(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -93,53 +140,45 @@ impl ImageParams {
     }
 
     pub fn pack(self) -> u64 {
-        let ([r, g, b, a], ycbcr) = (self.swizzle.map(|source| (source as u32, 3)), self.ycbcr.unwrap_or_default());
-        let [mips, min_lod, converts, narrow, x, y, linear] = [
-            self.mips,
-            self.has_min_lod,
-            self.ycbcr.is_some(),
-            ycbcr.narrow,
-            ycbcr.cosited[0],
-            ycbcr.cosited[1],
-            ycbcr.linear,
-        ]
-        .map(|flag| (flag.into(), 1));
-        let (kind, format, samples) = ((self.kind as u32, 1), (self.format.number, 9), (self.samples.ilog2(), 2));
-        pack(&[
-            (TAG, 7),
-            kind,
-            format,
-            r,
-            g,
-            b,
-            a,
-            mips,
-            samples,
-            min_lod,
-            converts,
-            (ycbcr.model, 3),
-            narrow,
-            x,
-            y,
-            linear,
-            (self.tiling as u32, 2),
-            (self.is_large.into(), 1),
-        ])
+        let mut fields = Packer::default();
+        fields.put(TAG_BITS, TAG);
+        fields.put(KIND_BITS, self.kind as u32);
+        fields.put(FORMAT_BITS, self.format.number);
+        for source in self.swizzle {
+            fields.put(SOURCE_BITS, source as u32);
+        }
+        fields.flag(self.mips);
+        fields.put(SAMPLE_LOGARITHM_BITS, self.samples.ilog2());
+        fields.flag(self.has_min_lod);
+        fields.flag(self.ycbcr.is_some());
+        self.ycbcr.unwrap_or_default().pack(&mut fields);
+        fields.put(TILING_BITS, self.tiling as u32);
+        fields.flag(self.is_large);
+        fields.word
     }
 
     pub fn unpack(bits: u64) -> Option<ImageParams> {
-        let mut fields = Fields(bits);
-        let tagged = fields.take(7) == TAG as usize;
-        let kind = fields.one_of(1, &[ViewKind::Image, ViewKind::Buffer])?;
-        let format = Format::numbered(fields.take(9) as u32)?;
-        let [r, g, b, a] = [(); 4].map(|()| fields.one_of(3, Source::VARIANTS));
-        let (mips, samples, has_min_lod, converts) = (fields.flag(), 1 << fields.take(2), fields.flag(), fields.flag());
-        let (model, narrow) = (fields.take(3) as u32, fields.flag());
-        let ycbcr = Ycbcr { model, narrow, cosited: [fields.flag(), fields.flag()], linear: fields.flag() };
-        let (ycbcr, tiling) = (converts.then_some(ycbcr), fields.one_of(2, Tiling::VARIANTS)?);
-        let (swizzle, is_large) = ([r?, g?, b?, a?], fields.flag());
-        let params = ImageParams { kind, format, swizzle, mips, samples, has_min_lod, ycbcr, tiling, is_large };
-        (tagged && fields.0 == 0).then_some(params)
+        let mut fields = Unpacker { rest: bits };
+        if fields.take(TAG_BITS) != TAG {
+            return None;
+        }
+        let params = ImageParams {
+            kind: fields.variant(KIND_BITS)?,
+            format: Format::numbered(fields.take(FORMAT_BITS))?,
+            swizzle: [
+                fields.variant(SOURCE_BITS)?,
+                fields.variant(SOURCE_BITS)?,
+                fields.variant(SOURCE_BITS)?,
+                fields.variant(SOURCE_BITS)?,
+            ],
+            mips: fields.flag(),
+            samples: 1 << fields.take(SAMPLE_LOGARITHM_BITS),
+            has_min_lod: fields.flag(),
+            ycbcr: fields.flag().then_some(Ycbcr::unpack(&mut fields)),
+            tiling: fields.variant(TILING_BITS)?,
+            is_large: fields.flag(),
+        };
+        (fields.rest == 0).then_some(params)
     }
 }
 
@@ -180,30 +219,40 @@ pub struct SamplerParams {
 
 impl SamplerParams {
     pub fn pack(self) -> u32 {
-        let [u, v, w] = self.address.map(|mode| (mode as u32, 3));
-        let [mag, min, mip, unnormalized, non_seamless] =
-            [self.mag_linear, self.min_linear, self.mip_linear, self.unnormalized, self.non_seamless]
-                .map(|flag| (flag.into(), 1));
-        let (compare, reduction, anisotropy) = ((self.compare, 3), (self.reduction as u32, 2), (self.anisotropy, 5));
-        pack(&[(TAG, 7), mag, min, mip, u, v, w, compare, unnormalized, reduction, anisotropy, non_seamless]) as u32
+        let mut fields = Packer::default();
+        fields.put(TAG_BITS, TAG);
+        fields.flag(self.mag_linear);
+        fields.flag(self.min_linear);
+        fields.flag(self.mip_linear);
+        for mode in self.address {
+            fields.put(ADDRESS_MODE_BITS, mode as u32);
+        }
+        fields.put(COMPARE_BITS, self.compare);
+        fields.flag(self.unnormalized);
+        fields.put(REDUCTION_BITS, self.reduction as u32);
+        fields.put(ANISOTROPY_BITS, self.anisotropy);
+        fields.flag(self.non_seamless);
+        fields.word as u32
     }
 
     pub fn unpack(bits: u32) -> Option<SamplerParams> {
-        let mut fields = Fields(bits.into());
-        (fields.take(7) == TAG as usize).then_some(())?;
+        let mut fields = Unpacker { rest: bits.into() };
+        if fields.take(TAG_BITS) != TAG {
+            return None;
+        }
         Some(SamplerParams {
             mag_linear: fields.flag(),
             min_linear: fields.flag(),
             mip_linear: fields.flag(),
             address: [
-                fields.one_of(3, AddressMode::VARIANTS)?,
-                fields.one_of(3, AddressMode::VARIANTS)?,
-                fields.one_of(3, AddressMode::VARIANTS)?,
+                fields.variant(ADDRESS_MODE_BITS)?,
+                fields.variant(ADDRESS_MODE_BITS)?,
+                fields.variant(ADDRESS_MODE_BITS)?,
             ],
-            compare: fields.take(3) as u32,
+            compare: fields.take(COMPARE_BITS),
             unnormalized: fields.flag(),
-            reduction: fields.one_of(2, Reduction::VARIANTS)?,
-            anisotropy: fields.take(5) as u32,
+            reduction: fields.variant(REDUCTION_BITS)?,
+            anisotropy: fields.take(ANISOTROPY_BITS),
             non_seamless: fields.flag(),
         })
     }

@@ -3,6 +3,7 @@
 use super::occupancy::{self, Occupancy, WindowId};
 use super::wayland::WaylandSurface;
 use super::x11::Window;
+use crate::device::limits::MAX_EXTENT;
 use crate::object::Result;
 use ash::vk;
 
