@@ -1,6 +1,8 @@
 //! A device's workers, and the memory that each works in.
 
-use super::{front::FrontScratch, quads::QuadList, tile::Tile};
+use super::geometry::front::FrontScratch;
+use super::tile::buffer::Tile;
+use super::tile::quads::QuadList;
 use crate::jit::Frame;
 use crate::log::{fault, info};
 use crate::os::process::Process;

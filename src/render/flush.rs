@@ -4,17 +4,17 @@
 //! the tiles work through those bins. Tiles hold texels as memory does, so where a round ends changes no result.
 
 use super::Statistic;
-use super::assembly::Segment;
-use super::back::Tiles;
-use super::bins::Bins;
-use super::clears;
 use super::counters::Tally;
+use super::draw::{Clear, DrawCall, Item};
 use super::engine::{Engine, Scratch};
-use super::feedback::Feedback;
-use super::item::{Clear, DrawCall, Item};
-use super::jobs::{Jobs, Weight};
+use super::geometry::assembly::Segment;
+use super::geometry::bins::Bins;
+use super::geometry::feedback::Feedback;
+use super::geometry::jobs::{Jobs, Weight};
 use super::pass::Target;
-use super::worklist::Worklist;
+use super::tile::back::Tiles;
+use super::tile::clears;
+use super::tile::worklist::Worklist;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -4,35 +4,20 @@
 //! and then each tile goes through its share of all of them, in order, on one worker. Nothing depends on the number
 //! of workers.
 
-mod assembly;
-mod back;
-mod bins;
-mod clears;
-mod clip;
+mod compute;
 mod convert;
 mod counters;
-mod dispatch;
+mod draw;
 mod engine;
-mod feedback;
 mod flush;
-mod front;
 mod geometry;
-mod item;
-mod jobs;
-mod outline;
 mod pass;
 mod pipeline;
 mod plane;
-mod postponed;
-mod quads;
-mod raster;
 mod recent;
 mod renderer;
-mod setup;
 mod state;
-mod tessellator;
 mod tile;
-mod worklist;
 
 pub use counters::Counters;
 use counters::Statistic;

@@ -1,9 +1,9 @@
 //! What the bound shaders and state come to: the keys of a draw's routines, and what its fixed stages do.
 
-use super::assembly::Topology;
+use super::geometry::assembly::Topology;
+use super::geometry::tessellator::Domain;
 use super::pass::{Aspect, Target};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
-use super::tessellator::Domain;
 use crate::format::{FormatRef, Numeric};
 use crate::routine::coverage::CoverageKey;
 use crate::routine::pixel::{

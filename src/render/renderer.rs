@@ -3,9 +3,9 @@
 //! Each snapshot is made again only after a change to what it was made from, so a draw whose state did not change
 //! hashes nothing and takes no lock.
 
-use super::feedback::Feedback;
+use super::draw::{Clear, Constants, DrawCall};
 use super::flush::{Depth, Pending};
-use super::item::{Clear, Constants, DrawCall};
+use super::geometry::feedback::Feedback;
 use super::pass::{Aspect, ClearValues, Pass, Rect, Target};
 use super::pipeline::{Pipeline, Programs};
 use super::recent::RecentPipelines;

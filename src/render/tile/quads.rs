@@ -3,12 +3,12 @@
 //! Order matters only between quads at one position. So a quad joins the first group with room that comes after the
 //! last one to hold its position.
 
-use super::bins::Bins;
-use super::item::DrawCall;
-use super::pipeline::Pipeline;
+use super::buffer::{Tile, word_of};
 use super::postponed::{List, Postponed};
-use super::tile::{Tile, word_of};
 use crate::jit::Frame;
+use crate::render::draw::DrawCall;
+use crate::render::geometry::bins::Bins;
+use crate::render::pipeline::Pipeline;
 use crate::routine::coverage::{CoverageArguments, Outlines};
 use crate::routine::pixel::{PixelArguments, QuadGroup, TILE_SIZE, Triangle};
 use crate::routine::{LANES, Worker, address_of};

@@ -4,9 +4,9 @@
 //! it has run, so work has two weights. The heavy guess sizes the jobs, so that costly work is shared among the workers.
 //! The light guess decides when to flush, so that room that a shader declares and leaves unused causes no flushes.
 
-use super::Draw;
 use super::assembly::Segment;
-use super::pipeline::Pipeline;
+use crate::render::Draw;
+use crate::render::pipeline::Pipeline;
 use crate::routine::LANES;
 use std::ops::Range;
 

@@ -48,7 +48,7 @@ impl Constants {
             blend: state.blend_constants,
             depth_bounds: state.depth_bounds,
             stipple_pattern: state.line_stipple.1.into(),
-            line_width: state.line_width.clamp(super::outline::SIZES[0], super::outline::SIZES[1]),
+            line_width: state.line_width.clamp(super::geometry::outline::SIZES[0], super::geometry::outline::SIZES[1]),
             stencil: [state.stencil_references, state.stencil_compare_masks, state.stencil_write_masks],
             depth_ranges: state.viewports.map(|viewport| if state.depth_clamp { range(viewport) } else { widest }),
         };

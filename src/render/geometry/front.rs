@@ -1,16 +1,16 @@
 //! The first half of a flush: one batch goes through the stages before rasterization, and into a job's bins.
 
-use super::Statistic;
 use super::assembly::{Assembly, Primitives, Segment};
 use super::bins::Bins;
-use super::engine::Scratch;
-use super::geometry::GeometryScratch;
-use super::item::DrawCall;
-use super::pass::Target;
-use super::pipeline::Tessellation;
+use super::geometry_stage::GeometryScratch;
 use super::setup::Setup;
 use super::tessellator::Tessellator;
 use crate::jit::Frame;
+use crate::render::Statistic;
+use crate::render::draw::DrawCall;
+use crate::render::engine::Scratch;
+use crate::render::pass::Target;
+use crate::render::pipeline::Tessellation;
 use crate::routine::stages::{Output, Placement, StageArguments};
 use crate::routine::{Key, LANES, Routine, Worker, address_of};
 use crate::spirv::{self, BuiltIn};
@@ -31,7 +31,7 @@ pub struct FrontScratch {
 }
 
 /// Makes sure of a length, without the cost of clearing what is there.
-pub(super) fn reserve<T: Copy + Default>(vector: &mut Vec<T>, length: usize) -> u64 {
+pub(in crate::render) fn reserve<T: Copy + Default>(vector: &mut Vec<T>, length: usize) -> u64 {
     if vector.len() < length {
         vector.resize(length, T::default());
     }
@@ -47,7 +47,7 @@ fn pad<T: Copy>(row: &mut Vec<T>) -> u64 {
 }
 
 /// One batch on its way through the stages.
-pub(super) struct Front<'a> {
+pub(in crate::render) struct Front<'a> {
     pub worker: &'a Worker,
     pub frame: &'a mut Frame,
     pub call: &'a DrawCall,
@@ -60,7 +60,13 @@ pub(super) struct Front<'a> {
 }
 
 impl Scratch {
-    pub(super) fn run_front(&mut self, call: &DrawCall, segments: &[Segment], target: &Target, bins: &mut Bins) {
+    pub(in crate::render) fn run_front(
+        &mut self,
+        call: &DrawCall,
+        segments: &[Segment],
+        target: &Target,
+        bins: &mut Bins,
+    ) {
         let FrontScratch {
             assembly,
             primitives,

@@ -1,11 +1,11 @@
 //! What one job leaves for the tiles: vertex records, triangles, and runs that say which tile needs which.
 
-use super::counters::{Counters, Tally};
 use super::feedback::Capture;
-use super::item::Clear;
-use super::pass::Target;
-use super::plane::{may_cover, pair};
 use crate::os::cpu::prefetch_to_write;
+use crate::render::counters::{Counters, Tally};
+use crate::render::draw::Clear;
+use crate::render::pass::Target;
+use crate::render::plane::{may_cover, pair};
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 

@@ -3,9 +3,9 @@
 //! The routine needs room for all that the shader may emit. That room is the worker's own and is used again and again.
 //! Only the vertices that were emitted are read and copied to the bins, so the rest of it costs nothing.
 
-use super::Statistic;
 use super::assembly::{Primitives, Topology};
 use super::front::{Front, reserve};
+use crate::render::Statistic;
 use crate::routine::stages::{GeometryKey, GeometryVertex, Placement, StageArguments};
 use crate::routine::{Routine, address_of};
 

@@ -1,10 +1,10 @@
 //! Transform feedback. Jobs note their primitives, which are then written in order.
 
 use super::bins::Bins;
-use super::counters::Tally;
-use super::item::Item;
-use super::pipeline::Pipeline;
-use super::state::MAX_FEEDBACK_BUFFERS;
+use crate::render::counters::Tally;
+use crate::render::draw::Item;
+use crate::render::pipeline::Pipeline;
+use crate::render::state::MAX_FEEDBACK_BUFFERS;
 use crate::resource::Span;
 use smallvec::SmallVec;
 

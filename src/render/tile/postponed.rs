@@ -3,7 +3,7 @@
 //! The first pass writes a depth just behind each fragment's own. The second is the ordinary one, with the same calls
 //! in the same order, so the same fragment wins each sample as without the first.
 
-use super::pipeline::Pipeline;
+use crate::render::pipeline::Pipeline;
 use crate::routine::address_of;
 use crate::routine::pixel::{PixelArguments, QuadGroup};
 use crate::settings::SETTINGS;

@@ -2,7 +2,7 @@
 //!
 //! Making the list costs in proportion to the runs and the listed tiles, whatever the size of the framebuffer.
 
-use super::bins::{Bins, Run};
+use crate::render::geometry::bins::{Bins, Run};
 use std::ops::Range;
 
 /// Counting the runs of each tile beats comparing them while there are no more than so many tiles for each run.

@@ -1,9 +1,9 @@
 //! A flush without draws needs no tiles: its clears are written straight to the attachments' memory, in long rows.
 
-use super::engine::Engine;
-use super::flush::Depth;
-use super::item::Item;
-use super::pass::{Rect, Slot, Target};
+use crate::render::draw::Item;
+use crate::render::engine::Engine;
+use crate::render::flush::Depth;
+use crate::render::pass::{Rect, Slot, Target};
 use crate::resource::{Span, Surface};
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! The slow way for a primitive: clipping, and new records for what is left.
 
-use super::plane::{pair, snap, twice_area};
 use super::setup::{Placed, Setup};
+use crate::render::plane::{pair, snap, twice_area};
 use crate::routine::stages::{GUARD_BAND, SCREEN_WORDS, SUBPIXELS};
 use crate::spirv::{BuiltIn, Key};
 use ash::vk::PolygonMode;

@@ -1,12 +1,12 @@
 //! From binned triangles to covered quads and blocks. The coverage routine finishes the small ones, and the others are
 //! walked here, block by block.
 
-use super::bins::Bins;
-use super::engine::Scratch;
-use super::item::DrawCall;
-use super::plane::{MIN_BLOCK_AREA, pair, set_bits, triple};
 use super::quads::Shading;
 use crate::os::cpu::prefetch;
+use crate::render::draw::DrawCall;
+use crate::render::engine::Scratch;
+use crate::render::geometry::bins::Bins;
+use crate::render::plane::{MIN_BLOCK_AREA, pair, set_bits, triple};
 use crate::routine::LANES;
 use crate::routine::coverage::{LARGE, Outlines, SMALL_QUADS};
 use crate::routine::pixel::{MAX_SAMPLES, Triangle};
@@ -158,7 +158,12 @@ fn cover(shading: &mut Shading, outlines: &mut Outlines, offsets: &[u32], bins: 
 
 impl Scratch {
     /// Draws some triangles of one draw into the tile.
-    pub(super) fn rasterize(&mut self, call: &DrawCall, bins: &Bins, runs: impl Iterator<Item = Range<usize>>) {
+    pub(in crate::render) fn rasterize(
+        &mut self,
+        call: &DrawCall,
+        bins: &Bins,
+        runs: impl Iterator<Item = Range<usize>>,
+    ) {
         let Scratch { worker, frame, quads, tile, outlines, offsets, .. } = self;
         let (mut shading, samples) =
             (Shading::new(worker, frame, quads, tile, call, bins), call.pipeline.pixel_key().samples);

@@ -1,13 +1,13 @@
 //! From assembled primitives to binned triangles: rejection, facing, culling and depth bias.
 
-use super::Statistic;
 use super::assembly::Primitives;
 use super::bins::Bins;
-use super::item::{DrawCall, Viewport};
-use super::pass::{Rect, Target};
-use super::pipeline::Pipeline;
-use super::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::format::Numeric;
+use crate::render::Statistic;
+use crate::render::draw::{DrawCall, Viewport};
+use crate::render::pass::{Rect, Target};
+use crate::render::pipeline::Pipeline;
+use crate::render::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::routine::pixel::Triangle;
 use crate::routine::stages::{Placement, SUBPIXELS, outside};
 use ash::vk;

@@ -1,7 +1,7 @@
 //! Input assembly: from a draw's elements to the vertices that must be shaded, and the corners of its primitives.
 
-use super::item::DrawCall;
-use super::state::GraphicsState;
+use crate::render::draw::DrawCall;
+use crate::render::state::GraphicsState;
 use ash::vk::PrimitiveTopology as Kind;
 use smallvec::SmallVec;
 use std::ops::Range;

@@ -1,8 +1,8 @@
 //! Points and lines, as the two triangles of their outline.
 
-use super::pass::Rect;
-use super::plane::{pair, snap, triple, twice_area};
 use super::setup::{Placed, Setup};
+use crate::render::pass::Rect;
+use crate::render::plane::{pair, snap, triple, twice_area};
 use crate::routine::stages::SUBPIXELS;
 
 /// As `pointSizeRange` and `lineWidthRange` say.

@@ -1,13 +1,13 @@
 //! The second half of a round: each tile goes through its runs, between loading and storing its attachments.
 
-use super::Statistic;
-use super::bins::{Bins, Run};
-use super::counters::Tally;
-use super::engine::{Engine, Scratch};
-use super::flush::Depth;
-use super::item::Item;
-use super::pass::{Rect, Slot, Target};
 use super::worklist::{Entry, Worklist};
+use crate::render::Statistic;
+use crate::render::counters::Tally;
+use crate::render::draw::Item;
+use crate::render::engine::{Engine, Scratch};
+use crate::render::flush::Depth;
+use crate::render::geometry::bins::{Bins, Run};
+use crate::render::pass::{Rect, Slot, Target};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
