@@ -4,18 +4,13 @@ use super::descriptor_sets::pipeline_layout;
 use super::descriptor_updates::{write, write_entry};
 use super::prelude::*;
 use crate::object::layout::SetLayout;
-use crate::render::BindPoint;
 use crate::resource::Span;
 use crate::routine::{BoundSet, PUSH_CONSTANT_BYTES};
+use crate::spirv::BindPoint;
 use vk::ShaderStageFlags as Stages;
 
 fn stages_of(point: vk::PipelineBindPoint) -> Stages {
-    if point == vk::PipelineBindPoint::COMPUTE { Stages::COMPUTE } else { Stages::ALL_GRAPHICS }
-}
-
-fn points(stages: Stages) -> impl Iterator<Item = BindPoint> {
-    let all = [(Stages::ALL_GRAPHICS, BindPoint::Graphics), (Stages::COMPUTE, BindPoint::Compute)];
-    all.into_iter().filter(move |row| stages.intersects(row.0)).map(|row| row.1)
+    BindPoint::from(point).flags()
 }
 
 /// A set of a pipeline layout that is given by handle, or else described in the chain.
@@ -52,7 +47,7 @@ pub unsafe fn cmd_bind_descriptor_sets2(buffer: vk::CommandBuffer, info: &vk::Bi
         let Some(set) = set.optional() else { continue };
         let offset_bytes = 4 * u64::from(set.layout.dynamic_count);
         let bound = BoundSet { descriptors: set.memory.span, dynamic_offsets: offsets.slice(0, offset_bytes) };
-        buffer.extend(points(info.stage_flags).map(|point| Command::BindSet(point, number, bound)));
+        buffer.extend(BindPoint::of_stages(info.stage_flags).map(|point| Command::BindSet(point, number, bound)));
         offsets = offsets.from(offset_bytes);
     }
 }
@@ -69,7 +64,7 @@ pub unsafe fn cmd_push_constants(
         return fault!("ignoring push constants that reach past byte {PUSH_CONSTANT_BYTES}");
     }
     let values = buffer.get_mut().store(bytes(values, size as usize));
-    buffer.get_mut().extend(points(stages).map(|point| Command::PushConstants(point, offset, values)));
+    buffer.get_mut().extend(BindPoint::of_stages(stages).map(|point| Command::PushConstants(point, offset, values)));
 }
 
 pub unsafe fn cmd_push_constants2(buffer: vk::CommandBuffer, info: &vk::PushConstantsInfoKHR) {
@@ -90,7 +85,7 @@ pub unsafe fn cmd_push_descriptor_set(
 
 pub unsafe fn cmd_push_descriptor_set2(buffer: vk::CommandBuffer, info: &vk::PushDescriptorSetInfoKHR) {
     let layout = set_layout(info.layout, info.p_next, info.set);
-    for point in points(info.stage_flags) {
+    for point in BindPoint::of_stages(info.stage_flags) {
         let set = buffer.get_mut().push_set(point, info.set, &layout);
         slice(info.p_descriptor_writes, info.descriptor_write_count).iter().for_each(|update| write(set, update));
     }
@@ -120,7 +115,7 @@ pub unsafe fn cmd_push_descriptor_set_with_template2(
     info: &vk::PushDescriptorSetWithTemplateInfoKHR,
 ) {
     let (template, layout) = (info.descriptor_update_template.get(), set_layout(info.layout, info.p_next, info.set));
-    for point in points(stages_of(template.bind_point)) {
+    for point in BindPoint::of_stages(stages_of(template.bind_point)) {
         let set = buffer.get_mut().push_set(point, info.set, &layout);
         template.entries.iter().for_each(|entry| write_entry(set, entry, info.p_data));
     }
@@ -170,7 +165,8 @@ pub unsafe fn cmd_set_descriptor_buffer_offsets2(
             buffer.get().descriptor_buffers[index as usize] + offset,
             set_layout(info.layout, info.p_next, number).size,
         );
-        points(info.stage_flags).for_each(|point| buffer.get_mut().bind_descriptors(point, number, descriptors));
+        BindPoint::of_stages(info.stage_flags)
+            .for_each(|point| buffer.get_mut().bind_descriptors(point, number, descriptors));
     }
 }
 
@@ -194,5 +190,6 @@ pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers2(
     info: &vk::BindDescriptorBufferEmbeddedSamplersInfoEXT,
 ) {
     let layout = set_layout(info.layout, info.p_next, info.set);
-    points(info.stage_flags).for_each(|point| buffer.get_mut().bind_embedded_samplers(point, info.set, &layout));
+    BindPoint::of_stages(info.stage_flags)
+        .for_each(|point| buffer.get_mut().bind_embedded_samplers(point, info.set, &layout));
 }

@@ -64,7 +64,7 @@ unsafe fn add_stage(
     if flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
         source.take_view_index_from_device()?;
     }
-    pipeline.set_program(info.stage, source.program(layout, store)?);
+    pipeline.set_program(source.program(layout, store)?);
     Ok(())
 }
 

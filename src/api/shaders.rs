@@ -2,9 +2,10 @@
 
 use super::descriptor_sets::pipeline_layout;
 use super::prelude::*;
-use crate::object::shader::{STAGES, ShaderModule, ShaderObject, StageSource, parse_module};
+use crate::object::shader::{ShaderModule, ShaderObject, StageSource, parse_module, stage_of};
 use crate::render::StateChange;
 use crate::settings::SETTINGS;
+use crate::spirv::ShaderStage;
 use std::sync::Weak;
 
 pub unsafe fn create_shader_module(
@@ -33,7 +34,7 @@ unsafe fn subgroup_size(chain: *const c_void) -> u32 {
 pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource> {
     let inline = find_or_default::<vk::ShaderModuleCreateInfo>(info.p_next);
     Ok(StageSource {
-        stage: info.stage,
+        stage: stage_of(info.stage)?,
         module: info
             .module
             .optional()
@@ -48,10 +49,10 @@ unsafe fn shader_object(info: &vk::ShaderCreateInfoEXT) -> Result<ShaderObject> 
     let code = bytes(info.p_code, info.code_size);
     let source = match info.code_type {
         vk::ShaderCodeTypeEXT::BINARY => StageSource::from_binary(code)
-            .filter(|source| source.stage == info.stage)
+            .filter(|source| source.stage.flag() == info.stage)
             .ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?,
         _ => StageSource {
-            stage: info.stage,
+            stage: stage_of(info.stage)?,
             module: parse_module(code)?,
             name: text(info.p_name).to_owned(),
             specialization: specialization(info.p_specialization_info),
@@ -98,12 +99,11 @@ pub unsafe fn cmd_bind_shaders(
     stages: *const vk::ShaderStageFlags,
     shaders: *const vk::ShaderEXT,
 ) {
-    for (place, &stage) in
-        slice(stages, count).iter().enumerate().filter(|&(_, &stage)| STAGES.iter().any(|row| row.0 == stage))
-    {
+    for (place, &flag) in slice(stages, count).iter().enumerate() {
+        let Some(stage) = ShaderStage::from_flag(flag) else { continue };
         let shader = slice(shaders, count).get(place).and_then(|shader| shader.optional());
         buffer.get_mut().push(Command::BindProgram(stage, shader.map(|shader| shader.program.clone())));
         // Only a pipeline can ask for sample shading.
-        buffer.get_mut().change((stage == vk::ShaderStageFlags::FRAGMENT).then_some(StateChange::SampleShading(0.0)));
+        buffer.get_mut().change((stage == ShaderStage::Fragment).then_some(StateChange::SampleShading(0.0)));
     }
 }

@@ -8,9 +8,10 @@ use super::layout::SetLayout;
 use super::pipeline::Pipeline;
 use super::query::QueryPool;
 use super::render_pass::RenderPassInstance;
-use crate::render::{Aspect, BindPoint, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
+use crate::render::{Aspect, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
 use crate::resource::{DeviceMemory, Image, Span};
 use crate::routine::{BoundSet, MAX_SETS, Program};
+use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::transfer::Transfer;
 use ash::vk;
 use rustc_hash::FxHashSet;
@@ -25,7 +26,7 @@ pub type Flag = Arc<AtomicBool>;
 pub enum Command {
     Change(StateChange),
     BindPipeline(Arc<Pipeline>),
-    BindProgram(vk::ShaderStageFlags, Option<Arc<Program>>),
+    BindProgram(ShaderStage, Option<Arc<Program>>),
     BindSet(BindPoint, u32, BoundSet),
     PushConstants(BindPoint, u32, Span),
     BeginPass(Box<Pass>),
@@ -142,7 +143,7 @@ pub struct CommandBuffer {
     spare_handle: Option<Arc<Recording>>,
     error: Option<vk::Result>,
     /// The descriptors last pushed for each bind point, which the next push starts from.
-    pushed: [Span; 2],
+    pushed: PerBindPoint<Span>,
     pub descriptor_buffers: [vk::DeviceAddress; MAX_SETS],
     pub render_pass: Option<RenderPassInstance>,
 }
@@ -263,7 +264,7 @@ impl CommandBuffer {
     /// Binds a copy of the descriptors pushed so far, for the caller to update.
     pub fn push_set<'a>(&mut self, point: BindPoint, number: u32, layout: &'a SetLayout) -> SetContents<'a> {
         let bytes = self.allocate(layout.size);
-        let earlier = std::mem::replace(&mut self.pushed[point as usize], bytes);
+        let earlier = std::mem::replace(&mut self.pushed[point], bytes);
         bytes.copy_from(earlier);
         bytes.from(earlier.len() as u64).fill(&[0]);
         layout.write_immutable_samplers(bytes);

@@ -1,40 +1,40 @@
 //! A pipeline is programs plus the changes that binding it makes to the state. So is a library, and linking joins them.
 
-use super::shader::STAGES;
 use crate::name::Name;
 use crate::render::StateChange;
 use crate::routine::Program;
-use ash::vk::{self, DynamicState as Dynamic};
+use crate::spirv::{BindPoint, PerStage, ShaderStage};
+use ash::vk::DynamicState as Dynamic;
 use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Pipeline {
-    /// In the order of `STAGES`.
-    programs: [Option<Arc<Program>>; STAGES.len()],
+    pub bind_point: BindPoint,
+    programs: PerStage<Option<Arc<Program>>>,
     pub changes: Vec<StateChange>,
     pub name: Name,
 }
 
 impl Pipeline {
-    pub fn set_program(&mut self, stage: vk::ShaderStageFlags, program: Arc<Program>) {
-        self.programs[stage.as_raw().trailing_zeros() as usize] = Some(program);
+    pub fn set_program(&mut self, program: Arc<Program>) {
+        let stage = program.shader.stage;
+        self.bind_point = stage.bind_point();
+        self.programs[stage] = Some(program);
     }
 
     /// Pipelines that are linked from one library share its programs, which keep the name that was given last.
     pub fn set_name(&self, name: &str) {
         self.name.set(name);
-        self.programs.iter().flatten().for_each(|program| program.pipeline_name.set(name));
+        self.programs.0.iter().flatten().for_each(|program| program.pipeline_name.set(name));
     }
 
     /// Each stage that binding this pipeline sets or clears.
-    pub fn stages(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, Option<&Arc<Program>>)> {
-        let is_compute = self.programs[STAGES.len() - 1].is_some();
-        let all = STAGES.iter().zip(&self.programs).map(|(row, program)| (row.0, program.as_ref()));
-        all.filter(move |&(stage, _)| (stage == vk::ShaderStageFlags::COMPUTE) == is_compute)
+    pub fn stages(&self) -> impl Iterator<Item = (ShaderStage, Option<&Arc<Program>>)> {
+        self.bind_point.stages().iter().map(|&stage| (stage, self.programs[stage].as_ref()))
     }
 
     pub fn link(&mut self, library: &Pipeline) {
-        for (own, other) in self.programs.iter_mut().zip(&library.programs) {
+        for (own, other) in self.programs.0.iter_mut().zip(&library.programs.0) {
             *own = own.take().or_else(|| other.clone());
         }
         self.changes.extend_from_slice(&library.changes);

@@ -8,26 +8,24 @@ use super::{BUILD_UUID, Result};
 use crate::log::fault;
 use crate::name::Name;
 use crate::routine::{Program, RoutineStore};
-use crate::spirv::{ExecutionModel, Module, Refusal, SpirvShader};
-use ash::vk::{self, ShaderStageFlags as Stage};
+use crate::spirv::{Module, Refusal, ShaderStage, SpirvShader};
+use ash::vk;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use std::sync::{Arc, OnceLock, Weak};
 use xxhash_rust::xxh3::xxh3_128;
 
 const HEADER_WORDS: usize = 5;
 
-pub const STAGES: [(Stage, ExecutionModel); 6] = [
-    (Stage::VERTEX, ExecutionModel::Vertex),
-    (Stage::TESSELLATION_CONTROL, ExecutionModel::TessellationControl),
-    (Stage::TESSELLATION_EVALUATION, ExecutionModel::TessellationEvaluation),
-    (Stage::GEOMETRY, ExecutionModel::Geometry),
-    (Stage::FRAGMENT, ExecutionModel::Fragment),
-    (Stage::COMPUTE, ExecutionModel::GLCompute),
-];
-
 fn refused(refusal: Refusal) -> vk::Result {
     fault!("cannot use a shader: {refusal}");
     vk::Result::ERROR_UNKNOWN
+}
+
+pub fn stage_of(flag: vk::ShaderStageFlags) -> Result<ShaderStage> {
+    ShaderStage::from_flag(flag).ok_or_else(|| {
+        fault!("cannot use a shader of stage {flag:?}");
+        vk::Result::ERROR_UNKNOWN
+    })
 }
 
 fn words_of(code: &[u8]) -> Vec<u32> {
@@ -64,7 +62,7 @@ impl ShaderModule {
 
 /// All that a program is made from, but for its layout.
 pub struct StageSource {
-    pub stage: Stage,
+    pub stage: ShaderStage,
     pub module: Arc<Module>,
     pub name: String,
     pub specialization: Vec<(u32, Vec<u8>)>,
@@ -73,13 +71,13 @@ pub struct StageSource {
 
 impl StageSource {
     pub fn program(&self, layout: &PipelineLayout, store: Weak<RoutineStore>) -> Result<Arc<Program>> {
-        let known = STAGES.iter().find(|row| row.0 == self.stage);
-        let Some(&(_, model)) = known.filter(|_| matches!(self.subgroup_size, 4 | 8 | 16 | 32 | 64)) else {
-            fault!("cannot use a shader of stage {:?} with subgroups of {}", self.stage, self.subgroup_size);
+        if !matches!(self.subgroup_size, 4 | 8 | 16 | 32 | 64) {
+            fault!("cannot use a shader of stage {:?} with subgroups of {}", self.stage.flag(), self.subgroup_size);
             return Err(vk::Result::ERROR_UNKNOWN);
-        };
-        let shader = SpirvShader::new(self.module.clone(), model, &self.name, &self.specialization, self.subgroup_size)
-            .map_err(refused)?;
+        }
+        let shader =
+            SpirvShader::new(self.module.clone(), self.stage, &self.name, &self.specialization, self.subgroup_size)
+                .map_err(refused)?;
         let find = |set, number| layout.set(set)?.binding(number);
         Ok(Arc::new(Program::new(Arc::new(shader), find, store)))
     }
@@ -106,7 +104,7 @@ impl StageSource {
             body.extend((bytes.len() as u32).to_le_bytes());
             body.extend(bytes);
         };
-        field([self.stage.as_raw(), self.subgroup_size].map(u32::to_le_bytes).as_flattened());
+        field([self.stage.flag().as_raw(), self.subgroup_size].map(u32::to_le_bytes).as_flattened());
         field(self.name.as_bytes());
         field(bytemuck::cast_slice(&self.module.words));
         self.specialization.iter().for_each(|(id, bytes)| field(&[&id.to_le_bytes(), &bytes[..]].concat()));
@@ -128,7 +126,7 @@ impl StageSource {
         });
         let (stage, subgroup_size) = word(fields.next()?)?;
         Some(StageSource {
-            stage: Stage::from_raw(stage),
+            stage: ShaderStage::from_flag(vk::ShaderStageFlags::from_raw(stage))?,
             subgroup_size: word(subgroup_size)?.0,
             name: str::from_utf8(fields.next()?).ok()?.to_owned(),
             module: parse_module(fields.next()?).ok()?,

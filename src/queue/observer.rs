@@ -5,11 +5,10 @@
 
 use crate::name::Name;
 use crate::object::command::Command;
-use crate::object::shader::STAGES;
 use crate::record::{self, Kind, Slot, Span, Target};
 use crate::render::Pass;
 use crate::routine::Program;
-use ash::vk;
+use crate::spirv::{BindPoint, PerBindPoint, PerStage, ShaderStage};
 use std::sync::Arc;
 
 /// How many of the innermost labels name a pass.
@@ -25,10 +24,8 @@ enum Activity {
 #[derive(Default)]
 pub struct Observer {
     labels: Vec<Box<str>>,
-    /// In the order of `STAGES`.
-    programs: [Option<Arc<Program>>; STAGES.len()],
-    /// Of the graphics and the compute pipeline.
-    pipeline_names: [Name; 2],
+    programs: PerStage<Option<Arc<Program>>>,
+    pipeline_names: PerBindPoint<Name>,
     /// What the last command was part of, if the next can be too.
     activity: Option<Activity>,
     shaders: Option<Span>,
@@ -49,20 +46,19 @@ impl Observer {
             BeginLabel(label) => self.labels.push(label.clone()),
             EndLabel => _ = self.labels.pop(),
             BindPipeline(pipeline) => {
-                let is_compute = pipeline.stages().any(|(stage, _)| stage == vk::ShaderStageFlags::COMPUTE);
-                self.pipeline_names[usize::from(is_compute)] = pipeline.name.clone();
+                self.pipeline_names[pipeline.bind_point] = pipeline.name.clone();
                 self.bind(pipeline.stages(), finish_draws);
             }
             BindProgram(stage, program) => {
-                self.pipeline_names[usize::from(*stage == vk::ShaderStageFlags::COMPUTE)] = Name::default();
+                self.pipeline_names[stage.bind_point()] = Name::default();
                 self.bind([(*stage, program.as_ref())], finish_draws);
             }
             BeginPass(pass) => self.begin_rendering(pass),
             EndPass => self.activity = None,
-            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } => self.count_with_shaders(false),
+            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } => self.count_with_shaders(BindPoint::Graphics),
             Dispatch { .. } | DispatchIndirect(_) => {
                 self.continue_with(Activity::Dispatches, "Dispatches");
-                self.count_with_shaders(true);
+                self.count_with_shaders(BindPoint::Compute);
             }
             Transfer(_) | CopyIndirect(..) if !is_rendering => {
                 self.continue_with(Activity::Transfers, "Transfers");
@@ -134,12 +130,12 @@ impl Observer {
 
     fn bind<'a>(
         &mut self,
-        stages: impl IntoIterator<Item = (vk::ShaderStageFlags, Option<&'a Arc<Program>>)>,
+        stages: impl IntoIterator<Item = (ShaderStage, Option<&'a Arc<Program>>)>,
         finish_draws: impl FnOnce(),
     ) {
         let mut has_changed = false;
         for (stage, program) in stages {
-            let slot = &mut self.programs[stage.as_raw().trailing_zeros() as usize];
+            let slot = &mut self.programs[stage];
             has_changed |= slot.as_ref().map(Arc::as_ptr) != program.map(Arc::as_ptr);
             *slot = program.cloned();
         }
@@ -149,13 +145,12 @@ impl Observer {
         }
     }
 
-    fn count_with_shaders(&mut self, is_compute: bool) {
+    fn count_with_shaders(&mut self, point: BindPoint) {
         if self.shaders.is_none() {
             self.shaders = record::span(Kind::Shaders, || {
-                let (graphics, compute) = self.programs.split_at(STAGES.len() - 1);
-                let programs = if is_compute { compute } else { graphics }.iter().flatten();
+                let programs = point.stages().iter().filter_map(|&stage| self.programs[stage].as_ref());
                 let shaders = programs.map(|program| program.short_name()).collect::<Vec<_>>().join(", ");
-                match self.pipeline_names[usize::from(is_compute)].get() {
+                match self.pipeline_names[point].get() {
                     Some(pipeline) => format!("{pipeline}: {shaders}"),
                     None => shaders,
                 }

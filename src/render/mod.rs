@@ -23,7 +23,7 @@ pub use counters::Counters;
 use counters::Statistic;
 pub use engine::{Engine, WORKER_STACK};
 pub use pass::{Aspect, Attachment, Pass};
-pub use renderer::{BindPoint, Renderer};
+pub use renderer::Renderer;
 pub use state::*;
 
 #[derive(Clone, Copy)]

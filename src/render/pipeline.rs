@@ -13,12 +13,12 @@ use crate::routine::stages::{
     Clipping, ControlKey, EvaluationKey, GeometryKey, Layout, Output, PatchLayout, VertexKey,
 };
 use crate::routine::{Bindings, Program, Routine, Specialized};
-use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, SpirvShader};
+use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, PerStage, ShaderStage, SpirvShader};
 use ash::vk;
 use std::sync::Arc;
 
-/// Vertex, tessellation control and evaluation, geometry, fragment: the order of their stage flags.
-pub type Programs = [Option<Arc<Program>>; 5];
+/// What is bound to the graphics stages.
+pub type Programs = PerStage<Option<Arc<Program>>>;
 
 pub struct Tessellation {
     pub control: Routine<ControlKey>,
@@ -115,8 +115,8 @@ impl Pipeline {
         captures: bool,
         counts: bool,
     ) -> Option<Pipeline> {
-        let [vertex, control, evaluation, geometry, fragment] =
-            programs.each_ref().map(|program| program.as_ref().map(|program| Specialized::new(program, bindings)));
+        let [vertex, control, evaluation, geometry, fragment] = ShaderStage::GRAPHICS
+            .map(|stage| programs[stage].as_ref().map(|program| Specialized::new(program, bindings)));
         let (vertex, tessellation, fragment) =
             (vertex?, control.zip(evaluation), fragment.filter(|_| !state.rasterizer_discard));
         let last = geometry

@@ -8,6 +8,7 @@ use super::pipeline::{Pipeline, Programs};
 use super::state::{GraphicsState, MAX_COLOR_TARGETS};
 use crate::routine::pixel::Planes;
 use crate::routine::{Bindings, Program};
+use crate::spirv::ShaderStage;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Weak};
 
@@ -17,11 +18,14 @@ const MAX_EARNED: usize = 16384;
 /// For one `Context`.
 const MAX_VARIANTS: usize = 32;
 
+/// Of the program of each graphics stage, or zero.
+type Addresses = [usize; ShaderStage::GRAPHICS.len()];
+
 /// What a pipeline depends on, but for the state and the descriptors.
 #[derive(PartialEq, Eq, Hash)]
 struct Context {
-    /// Addresses. An entry keeps its programs alive, so they stay unique.
-    programs: [usize; 5],
+    /// An entry keeps its programs alive, so their addresses stay unique.
+    programs: Addresses,
     /// With their samples.
     attachments: [Option<(Planes, u32)>; 2 + MAX_COLOR_TARGETS],
     is_multiview: bool,
@@ -40,7 +44,7 @@ pub struct RecentPipelines {
     newer: FxHashMap<Context, Vec<Variant>>,
     older: FxHashMap<Context, Vec<Variant>>,
     /// The programs of dropped entries, by their addresses, which the weak references keep unique.
-    dropped: FxHashMap<[usize; 5], Vec<Weak<Program>>>,
+    dropped: FxHashMap<Addresses, Vec<Weak<Program>>>,
     /// How many entries a generation has beyond `GENERATION`.
     earned: usize,
 }
@@ -57,7 +61,8 @@ impl RecentPipelines {
         counts: bool,
     ) -> Option<Arc<Pipeline>> {
         let context = Context {
-            programs: programs.each_ref().map(|program| program.as_ref().map_or(0, |it| Arc::as_ptr(it).addr())),
+            programs: ShaderStage::GRAPHICS
+                .map(|stage| programs[stage].as_ref().map_or(0, |it| Arc::as_ptr(it).addr())),
             attachments: target.slots.each_ref().map(|slot| slot.as_ref().map(|it| (it.planes, it.surface.samples))),
             is_multiview: target.view_mask != 0,
             captures,
@@ -86,7 +91,8 @@ impl RecentPipelines {
         let newer = std::mem::take(&mut self.newer);
         for (context, variants) in std::mem::replace(&mut self.older, newer) {
             if let Some(variant) = variants.first() {
-                self.dropped.insert(context.programs, variant.programs.iter().flatten().map(Arc::downgrade).collect());
+                self.dropped
+                    .insert(context.programs, variant.programs.0.iter().flatten().map(Arc::downgrade).collect());
             }
         }
         self.dropped.retain(|_, programs| programs.iter().all(|program| program.strong_count() != 0));

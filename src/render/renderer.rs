@@ -15,17 +15,12 @@ use crate::resource::descriptor;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::stages::VertexBuffer;
 use crate::routine::{Bindings, BoundSet, Program, Routine, Specialized};
+use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::stats::STATS;
 use ash::vk;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum BindPoint {
-    Graphics,
-    Compute,
-}
 
 /// What `reset` forgets.
 #[derive(Default)]
@@ -33,9 +28,9 @@ struct Bound {
     state: GraphicsState,
     programs: Programs,
     compute_program: Option<Arc<Program>>,
-    bindings: [Arc<Bindings>; 2],
+    bindings: PerBindPoint<Arc<Bindings>>,
     /// For each bind point, whether descriptors may have changed since its routines were chosen.
-    is_stale: [bool; 2],
+    is_stale: PerBindPoint<bool>,
     pipeline: Option<Arc<Pipeline>>,
     constants: Option<Arc<Constants>>,
     vertex_buffers: Option<Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>>,
@@ -87,32 +82,34 @@ impl Renderer {
         }
     }
 
-    pub fn bind_program(&mut self, stage: vk::ShaderStageFlags, program: Option<&Arc<Program>>) {
+    pub fn bind_program(&mut self, stage: ShaderStage, program: Option<&Arc<Program>>) {
         let bound = &mut self.bound;
-        if stage == vk::ShaderStageFlags::COMPUTE {
+        if stage == ShaderStage::Compute {
             if bound.compute_program.as_ref().map(Arc::as_ptr) != program.map(Arc::as_ptr) {
-                (bound.compute_program, bound.compute) = (program.cloned(), None);
+                bound.compute_program = program.cloned();
+                bound.compute = None;
             }
-        } else if let Some(slot) = bound.programs.get_mut(stage.as_raw().trailing_zeros() as usize) {
-            (*slot, bound.pipeline) = (program.cloned(), None);
-            // Only a pipeline sets these, and a shader object must not inherit them.
-            if stage == vk::ShaderStageFlags::FRAGMENT {
-                bound.state.input_indices.clear();
-            }
+            return;
+        }
+        bound.programs[stage] = program.cloned();
+        bound.pipeline = None;
+        // Only a pipeline sets these, and a shader object must not inherit them.
+        if stage == ShaderStage::Fragment {
+            bound.state.input_indices.clear();
         }
     }
 
     pub fn bind_set(&mut self, point: BindPoint, number: usize, set: BoundSet) {
-        if let Some(slot) = Arc::make_mut(&mut self.bound.bindings[point as usize]).sets.get_mut(number) {
-            (*slot, self.bound.is_stale[point as usize]) = (set, true);
+        if let Some(bound) = Arc::make_mut(&mut self.bound.bindings[point]).sets.get_mut(number) {
+            *bound = set;
+            self.bound.is_stale[point] = true;
         }
     }
 
     pub fn push_constants(&mut self, point: BindPoint, offset: usize, bytes: &[u8]) {
-        if let Some(target) =
-            Arc::make_mut(&mut self.bound.bindings[point as usize]).push_constants.get_mut(offset..offset + bytes.len())
-        {
-            target.copy_from_slice(bytes);
+        let constants = &mut Arc::make_mut(&mut self.bound.bindings[point]).push_constants;
+        if let Some(range) = constants.get_mut(offset..offset + bytes.len()) {
+            range.copy_from_slice(bytes);
         }
     }
 
@@ -123,13 +120,15 @@ impl Renderer {
 
     pub fn end_pass(&mut self) {
         self.pending.run(&self.engine, &mut self.target, Depth::End);
-        (self.target, self.bound.pipeline, self.bound.is_stale) = (Target::default(), None, [true; 2]);
+        self.target = Target::default();
+        self.bound.pipeline = None;
+        self.bound.is_stale.0.fill(true);
     }
 
     /// Finishes the deferred draws, brings the attachments' memory up to date, and has descriptors read again.
     pub fn flush(&mut self) {
         self.pending.run(&self.engine, &mut self.target, Depth::Memory);
-        self.bound.is_stale = [true; 2];
+        self.bound.is_stale.0.fill(true);
     }
 
     pub fn has_deferred_work(&self) -> bool {
@@ -186,8 +185,8 @@ impl Renderer {
 
     fn pipeline(&mut self) -> Option<Arc<Pipeline>> {
         let bound = &mut self.bound;
-        let bindings = &bound.bindings[BindPoint::Graphics as usize];
-        if std::mem::take(&mut bound.is_stale[BindPoint::Graphics as usize]) {
+        let bindings = &bound.bindings[BindPoint::Graphics];
+        if std::mem::take(&mut bound.is_stale[BindPoint::Graphics]) {
             bound.pipeline.take_if(|pipeline| !pipeline.fits(bindings));
         }
         bound.pipeline.take_if(|pipeline| pipeline.pixel_key().counts != self.is_counting);
@@ -227,7 +226,7 @@ impl Renderer {
         };
         let call = DrawCall {
             pipeline,
-            bindings: bound.bindings[BindPoint::Graphics as usize].clone(),
+            bindings: bound.bindings[BindPoint::Graphics].clone(),
             constants: bound
                 .constants
                 .get_or_insert_with(|| {
@@ -254,10 +253,10 @@ impl Renderer {
             return;
         }
         let bound = &mut self.bound;
-        let (Some(program), bindings) = (&bound.compute_program, &bound.bindings[BindPoint::Compute as usize]) else {
+        let (Some(program), bindings) = (&bound.compute_program, &bound.bindings[BindPoint::Compute]) else {
             return;
         };
-        if std::mem::take(&mut bound.is_stale[BindPoint::Compute as usize]) {
+        if std::mem::take(&mut bound.is_stale[BindPoint::Compute]) {
             bound.compute.take_if(|routine| !routine.key.0.fits(bindings));
         }
         let walk = Walk::choose(&program.shader, count[0]);

@@ -264,11 +264,10 @@ impl Resources for Specialized {
     }
 
     fn workgroup_memory(&self) -> Ptr {
-        match self.shader().model {
-            spirv::ExecutionModel::GLCompute => {
-                arguments().pointer(offset_of!(super::compute::ComputeArguments, shared))
-            }
-            _ => Ptr::param(Param::Locals) + ir::reserve_local(self.shader().workgroup_bytes),
+        if self.shader().stage.has_workgroups() {
+            arguments().pointer(offset_of!(super::compute::ComputeArguments, shared))
+        } else {
+            Ptr::param(Param::Locals) + ir::reserve_local(self.shader().workgroup_bytes)
         }
     }
 

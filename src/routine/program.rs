@@ -86,14 +86,14 @@ impl Program {
     pub fn short_name(&self) -> String {
         let (shader, module) = (&self.shader, &self.shader.module);
         let name = module.name.get().unwrap_or_else(|| format!("{} #{:08x}", shader.name, module.hash >> 96));
-        format!("{:?} {name}", shader.model)
+        format!("{:?} {name}", shader.stage.model())
     }
 }
 
 /// Names the shader for a message, with the application's names for it where there are any.
 impl std::fmt::Display for Program {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "the {:?} shader {:?} of module ", self.shader.model, self.shader.name)?;
+        write!(out, "the {:?} shader {:?} of module ", self.shader.stage.model(), self.shader.name)?;
         match self.shader.module.name.get() {
             Some(name) => write!(out, "{name:?}")?,
             None => write!(out, "{:032x}", self.shader.module.hash)?,

@@ -2,7 +2,7 @@
 
 use super::module::Module;
 use super::types::{Kind, Scalar, Types};
-use super::{BuiltIn, ExecutionModel, Result, refuse};
+use super::{BuiltIn, Result, ShaderStage, refuse};
 use rspirv::spirv::Decoration;
 
 const MAX_LOCATIONS: u32 = 128;
@@ -159,7 +159,7 @@ impl Interface {
     pub fn new(
         module: &Module,
         types: &Types,
-        model: ExecutionModel,
+        stage: ShaderStage,
         variable: u32,
         pointee: u32,
         output: bool,
@@ -168,11 +168,7 @@ impl Interface {
         let mut walk =
             Walk { io, built_in: None, location: 0, component: 0, extra: false, buffer: 0, stride: 0, offset: None };
         walk.decorate(module, variable, None)?;
-        let has_vertices = match model {
-            ExecutionModel::TessellationControl => true,
-            ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => !output,
-            _ => false,
-        };
+        let has_vertices = if output { stage.shares_outputs() } else { stage.has_arrayed_inputs() };
         let of_vertex = |(built_in, _)| {
             matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
         };

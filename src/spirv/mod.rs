@@ -13,6 +13,7 @@ mod module;
 mod probe;
 mod shader;
 mod source;
+mod stage;
 mod tables;
 mod types;
 
@@ -20,9 +21,10 @@ pub use emit::{Invocation, Outcome, emit};
 pub use environment::*;
 pub use interface::{Io, Key};
 pub use module::Module;
-pub use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel};
+pub use rspirv::spirv::{BuiltIn, ExecutionMode};
 pub use shader::{Resource, ResourceKind, SpirvShader};
 pub use source::Printed;
+pub use stage::{BindPoint, PerBindPoint, PerStage, ShaderStage};
 
 /// Why a module cannot be used.
 #[derive(Debug)]

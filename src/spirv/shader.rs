@@ -6,7 +6,7 @@ use super::lifetimes::Lifetimes;
 use super::module::{Instruction, Module, string};
 use super::probe::{self, Hints};
 use super::types::{Kind, Types};
-use super::{BuiltIn, ExecutionMode, ExecutionModel, Io, Key, OrRefuse, Refusal, Result, refuse};
+use super::{BuiltIn, ExecutionMode, Io, Key, OrRefuse, Refusal, Result, ShaderStage, refuse};
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 use std::sync::Arc;
@@ -51,7 +51,7 @@ pub(super) enum Global {
 
 pub struct SpirvShader {
     pub module: Arc<Module>,
-    pub model: ExecutionModel,
+    pub stage: ShaderStage,
     pub name: String,
     /// Covers the module, the entry point, the specialization and the subgroup size.
     pub hash: u128,
@@ -95,11 +95,12 @@ impl SpirvShader {
     /// Makes every check that can refuse the shader. `specialization` has the bytes for each constant id.
     pub fn new(
         module: Arc<Module>,
-        model: ExecutionModel,
+        stage: ShaderStage,
         name: &str,
         specialization: &[(u32, Vec<u8>)],
         subgroup_size: u32,
     ) -> Result<SpirvShader> {
+        let model = stage.model();
         let is_wanted = |operands: &&[u32]| operands[0] == model as u32 && string(&operands[2..]).0 == name;
         let Some(entry) = module.all(Op::EntryPoint).map(|entry| module.operands(entry)).find(is_wanted) else {
             refuse!("no OpEntryPoint is a {model:?} shader named {name:?}")
@@ -108,7 +109,7 @@ impl SpirvShader {
         std::hash::Hash::hash(&(module.hash, entry[1], model, specialization, subgroup_size), &mut hasher);
         let mut shader = SpirvShader {
             module: module.clone(),
-            model,
+            stage,
             name: name.into(),
             hash: hasher.digest128(),
             subgroup_size,
@@ -338,7 +339,7 @@ impl SpirvShader {
         if used && matches!(class, StorageClass::Private | StorageClass::Workgroup) {
             self.refuse_empty_arrays(id)?;
         }
-        let interface = |output| Interface::new(module, &self.types, self.model, id, pointee, output);
+        let interface = |output| Interface::new(module, &self.types, self.stage, id, pointee, output);
         let global = match class {
             StorageClass::Output if listed || used => {
                 let interface = interface(true)?;
@@ -434,7 +435,7 @@ impl SpirvShader {
         let is_size =
             |id: &&u32| self.module.decoration(**id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
         let size = match (self.constants.keys().find(is_size), self.mode(ExecutionMode::LocalSizeId)) {
-            _ if self.model != ExecutionModel::GLCompute => return Ok(()),
+            _ if !self.stage.has_workgroups() => return Ok(()),
             (Some(constant), _) => self.constants[constant].clone(),
             (_, Some(ids)) => ids.iter().map(|&id| self.scalar_constant(id)).collect::<Result<_>>()?,
             _ => self.mode(ExecutionMode::LocalSize).unwrap_or_default().to_vec(),

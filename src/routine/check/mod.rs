@@ -11,7 +11,7 @@ pub use findings::{save_counts, summarize};
 use super::{Bindings, Program};
 use crate::ir::helper::Rows;
 use crate::spirv::event::{Access, Event, INVOCATION_ROW, MASK_ROW, OPERAND_ROW, POSITION_ROW, REAL_ROW};
-use crate::spirv::{ExecutionModel, Resource};
+use crate::spirv::{Resource, ShaderStage};
 use findings::Kind;
 
 /// What one worker remembers between events.
@@ -86,12 +86,12 @@ impl Raised<'_, '_> {
     }
 
     fn describe_invocation(&self, [x, y, z]: [u32; 3]) -> String {
-        match self.program.shader.model {
-            ExecutionModel::Vertex => format!("vertex {x} of instance {y}"),
-            ExecutionModel::Fragment => format!("fragment ({x}, {y})"),
-            ExecutionModel::TessellationEvaluation => format!("a point of patch {x}"),
-            ExecutionModel::TessellationControl => format!("invocation {y} of patch {x}"),
-            ExecutionModel::Geometry => format!("invocation {y} of primitive {x}"),
+        match self.program.shader.stage {
+            ShaderStage::Vertex => format!("vertex {x} of instance {y}"),
+            ShaderStage::Fragment => format!("fragment ({x}, {y})"),
+            ShaderStage::TessellationEvaluation => format!("a point of patch {x}"),
+            ShaderStage::TessellationControl => format!("invocation {y} of patch {x}"),
+            ShaderStage::Geometry => format!("invocation {y} of primitive {x}"),
             _ => format!("invocation ({x}, {y}, {z})"),
         }
     }

@@ -6,7 +6,7 @@ use crate::ir::helper::Atomic;
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Helper, Int};
 use crate::spirv::functions::is_atomic;
-use crate::spirv::{ExecutionModel, Result, refuse};
+use crate::spirv::{Result, refuse};
 use rspirv::spirv::{Op, Scope, StorageClass};
 
 impl Emitter<'_> {
@@ -91,7 +91,7 @@ impl Emitter<'_> {
         }
         if call.op == Op::ControlBarrier
             && scope(0)? == Some(Scope::Workgroup)
-            && self.shader.model == ExecutionModel::GLCompute
+            && self.shader.stage.has_workgroups()
             && self.shader.chunks() > 1
         {
             ir::suspend();

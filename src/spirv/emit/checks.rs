@@ -10,7 +10,7 @@ use crate::spirv::functions::{Chain, is_atomic};
 use crate::spirv::shader::Global;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{
-    At, BuiltIn, Descriptor, Dimension, ExecutionModel, ImageAccess, ImageInstruction, ImageOperation, Io, Result,
+    At, BuiltIn, Descriptor, Dimension, ImageAccess, ImageInstruction, ImageOperation, Io, Result, ShaderStage,
 };
 use rspirv::spirv::{Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
@@ -45,17 +45,17 @@ impl Emitter<'_> {
         if !self.resources.is_checked() {
             return;
         }
-        let model = self.shader.model;
+        let stage = self.shader.stage;
         let mut input = |built_in, component| self.input(Io::built_in(built_in, component), 0.into(), At::Declared);
         let none = Int::from(0).0;
-        let invocation = match model {
-            ExecutionModel::Vertex => [input(BuiltIn::VertexIndex, 0), input(BuiltIn::InstanceIndex, 0), none],
-            ExecutionModel::Fragment => {
+        let invocation = match stage {
+            ShaderStage::Vertex => [input(BuiltIn::VertexIndex, 0), input(BuiltIn::InstanceIndex, 0), none],
+            ShaderStage::Fragment => {
                 let [x, y] = [0, 1].map(|axis| Float(input(BuiltIn::FragCoord, axis)).to_int().0);
                 [x, y, none]
             }
-            ExecutionModel::TessellationEvaluation => [input(BuiltIn::PrimitiveId, 0), none, none],
-            ExecutionModel::TessellationControl | ExecutionModel::Geometry => {
+            ShaderStage::TessellationEvaluation => [input(BuiltIn::PrimitiveId, 0), none, none],
+            ShaderStage::TessellationControl | ShaderStage::Geometry => {
                 [input(BuiltIn::PrimitiveId, 0), input(BuiltIn::InvocationId, 0), none]
             }
             _ => [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis)),
@@ -66,9 +66,7 @@ impl Emitter<'_> {
 
     fn checks_workgroup(&self) -> bool {
         let shader = self.shader;
-        self.checks.is_some()
-            && shader.model == ExecutionModel::GLCompute
-            && (shader.has_barriers || shader.workgroup_bytes > 0)
+        self.checks.is_some() && shader.stage.has_workgroups() && (shader.has_barriers || shader.workgroup_bytes > 0)
     }
 
     pub fn mark_workgroup(&self, event: Event) {

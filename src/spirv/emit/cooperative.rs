@@ -11,7 +11,7 @@ use crate::ir::wide::Long;
 use crate::ir::{self, Float, Int, Value, Word};
 use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, UNTYPED};
-use crate::spirv::{ExecutionModel, Result, refuse};
+use crate::spirv::{Result, ShaderStage, refuse};
 use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op};
 
 /// This many words of a product are summed side by side: enough to hide the latency, and few enough for registers.
@@ -71,7 +71,7 @@ fn accumulate<W: Word>(shapes: [Shape; 3], [a, b]: [&[W]; 2], sums: &mut [W], mu
 impl Emitter<'_> {
     fn shape(&self, ty: u32) -> Result<Shape> {
         match self.ty(ty)?.kind {
-            _ if self.shader.model != ExecutionModel::GLCompute => {
+            _ if self.shader.stage != ShaderStage::Compute => {
                 refuse!("only compute shaders have cooperative matrices")
             }
             Kind::Cooperative { rows, columns, .. } => Ok(Shape { rows, columns, lanes: self.shader.subgroup_size }),

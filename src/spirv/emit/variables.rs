@@ -9,7 +9,7 @@ use crate::ir::{Bool, Float, Int, Param, Ptr, Value, Word};
 use crate::spirv::interface::Interface;
 use crate::spirv::lifetimes::Holder;
 use crate::spirv::shader::Global;
-use crate::spirv::{At, BuiltIn, ExecutionModel, Io, Key, OrRefuse, Result, refuse};
+use crate::spirv::{At, BuiltIn, Io, Key, OrRefuse, Result, refuse};
 use rspirv::spirv::Op;
 
 const MAX_SLOTS: usize = 1024;
@@ -64,7 +64,7 @@ fn pick(range: Range, offset: Int, mut read: impl FnMut(usize) -> Result<Words>)
 
 impl<'a> Emitter<'a> {
     fn shares_outputs(&self) -> bool {
-        self.shader.model == ExecutionModel::TessellationControl
+        self.shader.stage.shares_outputs()
     }
 
     pub fn declare_globals(&mut self) -> Result<()> {
@@ -153,9 +153,7 @@ impl<'a> Emitter<'a> {
 
     pub fn outputs(&mut self) -> Result<Vec<(Io, Value)>> {
         let mut outputs = Vec::new();
-        for (&id, global) in
-            self.shader.globals.iter().filter(|_| self.shader.model != ExecutionModel::TessellationControl)
-        {
+        for (&id, global) in self.shader.globals.iter().filter(|_| !self.shader.stage.shares_outputs()) {
             if let Global::Output { interface, .. } = global {
                 let words = self.load_variable(&Object::variable(id), interface.words.len(), At::Declared)?;
                 outputs.extend(interface.words.iter().zip(words).map(|(&io, word)| (io, export(io, word))));
