@@ -1,6 +1,5 @@
 //! The process's totals.
 
-use crate::settings::SETTINGS;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Stats {
@@ -21,11 +20,8 @@ pub static STATS: Stats = Stats {
     dispatches: AtomicU64::new(0),
 };
 
-/// Writes them to the file that `VKILN_STATS` names.
-pub fn write() {
-    if SETTINGS.stats.is_none() {
-        return;
-    }
+/// What `VKILN_STATS` gets.
+pub fn json() -> String {
     let totals = [
         ("routines_compiled", &STATS.routines_compiled),
         ("routines_loaded", &STATS.routines_loaded),
@@ -35,5 +31,5 @@ pub fn write() {
         ("dispatches", &STATS.dispatches),
     ];
     let fields = totals.map(|(name, total)| format!("  \"{name}\": {}", total.load(Relaxed)));
-    crate::record::write_stats(&format!("{{\n{}\n}}\n", fields.join(",\n")));
+    format!("{{\n{}\n}}\n", fields.join(",\n"))
 }

@@ -88,7 +88,7 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
         return Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER);
     }
     // Bad settings are reported now, not at the first draw.
-    std::sync::LazyLock::force(&crate::settings::SETTINGS);
+    crate::log::check_settings();
     crate::record::note_instance();
     let extensions =
         enabled_extensions(INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;

@@ -89,7 +89,8 @@ impl Cache {
 
     /// Removes the oldest routines until the rest fit in `limit` bytes, and returns how many went.
     fn prune(&mut self, limit: u64) -> Result<usize> {
-        let (mut bytes, mut count) = (self.bytes(), 0);
+        let mut bytes = self.bytes();
+        let mut count = 0;
         while bytes > limit {
             bytes -= self.routines[count].bytes;
             count += 1;
@@ -122,7 +123,9 @@ impl Cache {
     }
 
     pub fn summary(&self) -> Result<String> {
-        let (count, size, limit) = (self.routines.len(), self.bytes() as f64 / MIB as f64, limit_mib()?);
+        let count = self.routines.len();
+        let size = self.bytes() as f64 / MIB as f64;
+        let limit = limit_mib()?;
         let state = if enabled() { "" } else { " (off)" };
         Ok(format!("{count} routines, {size:.1} of {limit} MiB, in {}{state}", self.directory.display()))
     }

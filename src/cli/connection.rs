@@ -1,6 +1,6 @@
 //! A Vulkan instance, made through the loader or straight on a driver's library.
 
-use crate::{environment, manifest};
+use crate::{manifest, variables};
 use anyhow::{Context, Result};
 use ash::vk;
 use std::path::Path;
@@ -50,7 +50,7 @@ impl Connection {
     pub unsafe fn to_driver(manifest: &Path) -> Result<Self> {
         let library = manifest::library_of(manifest)?;
         // SAFETY: passed on to the caller.
-        unsafe { environment::apply(&environment::select_driver(manifest)) };
+        unsafe { variables::apply(&variables::select_driver(manifest)) };
         match load_loader() {
             Ok(loader) if loader_version(&loader) >= vk::API_VERSION_1_1 => Self::through(loader),
             _ => Self::direct(&library),

@@ -19,7 +19,8 @@ pub struct Gpu<'a> {
 
 impl<'a> Gpu<'a> {
     pub fn new(connection: &'a Connection) -> Result<Self> {
-        let (instance, physical) = (&connection.instance, connection.first_device()?);
+        let instance = &connection.instance;
+        let physical = connection.first_device()?;
         // SAFETY: the physical device comes from this instance.
         let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
         let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
@@ -86,7 +87,9 @@ impl<'a> Gpu<'a> {
 
 impl Drop for Gpu<'_> {
     fn drop(&mut self) {
-        self.destructors.take().into_iter().rev().for_each(|destroy| destroy(&self.device));
+        for destroy in self.destructors.take().into_iter().rev() {
+            destroy(&self.device);
+        }
         // SAFETY: `submit` leaves no work in flight, and every child object is gone.
         unsafe { self.device.destroy_device(None) };
     }
@@ -101,7 +104,8 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(gpu: &Gpu, usage: vk::BufferUsageFlags, contents: &[u8]) -> Result<Self> {
-        let (device, length) = (&gpu.device, contents.len());
+        let device = &gpu.device;
+        let length = contents.len();
         let info = vk::BufferCreateInfo::default().size(length as u64).usage(usage);
         let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the new buffer gets memory that meets its requirements, so the mapping holds `length` bytes.

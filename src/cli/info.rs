@@ -17,12 +17,14 @@ pub struct Options {
 /// Takes the CPU level, tier and worker count from a `driverInfo` such as `0.1.0 (avx2, wide tier, 2 workers)`.
 fn configuration(driver_info: &str) -> Option<(&str, &str, u32)> {
     let mut parts = driver_info.split_once('(')?.1.split(", ");
-    let (cpu, tier) = (parts.next()?, parts.next()?.strip_suffix(" tier")?);
+    let cpu = parts.next()?;
+    let tier = parts.next()?.strip_suffix(" tier")?;
     Some((cpu, tier, parts.next()?.split_once(' ')?.0.parse().ok()?))
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let (library, manifest) = (library::locate()?, manifest::for_this_build()?);
+    let library = library::locate()?;
+    let manifest = manifest::for_this_build()?;
     let device = Connection::direct(&library)?.describe()?;
     let configuration = configuration(&device.driver_info);
     let loader = connection::load_loader().ok().map(|loader| version_text(connection::loader_version(&loader)));

@@ -100,7 +100,8 @@ pub fn uninstall(options: &Options, out: &mut impl Write) -> Result<()> {
 /// Removes unpacked drivers and cached routines, and returns their directory if nothing else was in it.
 fn remove_user_cache() -> Result<Option<PathBuf>> {
     let Some(cache) = folders::user_cache() else { return Ok(None) };
-    let (drivers, routines) = (cache.join("drivers"), cache.join("routines"));
+    let drivers = cache.join("drivers");
+    let routines = cache.join("routines");
     if drivers.exists() {
         fs::remove_dir_all(&drivers).with_context(|| format!("cannot remove {}", drivers.display()))?;
     }

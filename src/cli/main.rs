@@ -6,12 +6,14 @@ mod compare;
 mod connection;
 mod demo;
 mod doctor;
+#[path = "../os/embedded.rs"]
 mod embedded;
 mod environment;
 mod files;
 mod gpu;
 mod info;
 mod install;
+mod layout;
 mod library;
 mod manifest;
 mod opengl;
@@ -29,6 +31,7 @@ mod spelling;
 #[allow(dead_code, reason = "most values are only checked here, and read by the library")]
 #[path = "../settings/table.rs"]
 mod table;
+mod variables;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};

@@ -1,8 +1,8 @@
 //! `--opengl`: sends GLX and EGL programs through Zink, Mesa's OpenGL on Vulkan.
 
 use crate::connection;
-use crate::environment::Change;
 use crate::os::folders::variable;
+use crate::variables::Change;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 
@@ -64,7 +64,8 @@ fn has_zink(mesa_library: &Path) -> bool {
 
 /// Fails if no OpenGL program could reach the driver, and warns if only those of one interface can.
 fn check_packages() -> Result<()> {
-    let (mut found, mut lacks) = (None, Vec::new());
+    let mut found = None;
+    let mut lacks = Vec::new();
     for interface in &INTERFACES {
         match interface.locate() {
             Some(library) => found = Some(library),
@@ -86,7 +87,8 @@ pub fn changes() -> Result<Vec<Change>> {
     let mut changes =
         VARIABLES.map(|(name, value, reason)| Change { name, value: Some(value.into()), reason }).to_vec();
     if Path::new(MESA_EGL_MANIFEST).is_file() {
-        let (name, reason) = ("__EGL_VENDOR_LIBRARY_FILENAMES", "selects Mesa's EGL");
+        let name = "__EGL_VENDOR_LIBRARY_FILENAMES";
+        let reason = "selects Mesa's EGL";
         changes.push(Change { name, value: Some(MESA_EGL_MANIFEST.into()), reason });
     }
     Ok(changes)

@@ -1,8 +1,9 @@
 //! `vkiln env`: the environment, quoted for whatever will read it.
 
-use crate::environment::{self, Change};
+use crate::environment;
 use crate::record::outcome::quote;
 use crate::settings::tidied;
+use crate::variables::Change;
 use anyhow::{Context, Result};
 use clap::builder::EnumValueParser;
 use std::io::Write;

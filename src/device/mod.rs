@@ -58,7 +58,6 @@ impl Device {
             return;
         }
         crate::routine::check::summarize();
-        crate::stats::write();
         crate::record::finish();
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::name::Name;
 use crate::object::command::Command;
-use crate::record::{self, Kind, Slot, Span, Target};
+use crate::record::{self, DrawnImage, Kind, Role, TimeSpan};
 use crate::render::Pass;
 use crate::routine::Program;
 use crate::spirv::{BindPoint, PerBindPoint, PerStage, ShaderStage};
@@ -28,10 +28,10 @@ pub struct Observer {
     pipeline_names: PerBindPoint<Name>,
     /// What the last command was part of, if the next can be too.
     activity: Option<Activity>,
-    shaders: Option<Span>,
-    pass: Option<Span>,
-    submission: Option<(u64, Option<Span>)>,
-    targets: Vec<Target>,
+    shaders: Option<TimeSpan>,
+    pass: Option<TimeSpan>,
+    submission: Option<(u64, Option<TimeSpan>)>,
+    targets: Vec<DrawnImage>,
 }
 
 impl Observer {
@@ -62,7 +62,9 @@ impl Observer {
             }
             Transfer(_) | CopyIndirect(..) if !is_rendering => {
                 self.continue_with(Activity::Transfers, "Transfers");
-                self.pass.iter_mut().for_each(|pass| pass.commands += 1);
+                if let Some(pass) = &mut self.pass {
+                    pass.commands += 1;
+                }
             }
             _ => {}
         }
@@ -80,13 +82,15 @@ impl Observer {
     pub fn end_submission(&mut self) {
         let number = self.begin_submission();
         self.end_pass();
-        (self.submission, self.programs) = Default::default();
+        self.submission = None;
+        self.programs = Default::default();
         record::submission(number, &std::mem::take(&mut self.targets));
     }
 
     fn end_pass(&mut self) {
         self.shaders = None;
-        (self.pass, self.activity) = (None, None);
+        self.pass = None;
+        self.activity = None;
     }
 
     fn pass_name(&self, fallback: impl FnOnce() -> String) -> String {
@@ -97,17 +101,17 @@ impl Observer {
     fn continue_with(&mut self, activity: Activity, fallback: &str) {
         if self.activity != Some(activity) {
             self.end_pass();
-            (self.activity, self.pass) =
-                (Some(activity), record::span(Kind::Pass, || self.pass_name(|| fallback.into())));
+            self.activity = Some(activity);
+            self.pass = record::span(Kind::Pass, || self.pass_name(|| fallback.into()));
         }
     }
 
     fn begin_rendering(&mut self, pass: &Pass) {
         self.end_pass();
         let size = format!("Render pass {}×{}", pass.area.extent.width, pass.area.extent.height);
-        let colors = pass.colors.iter().enumerate().map(|(number, color)| (Slot::Color(number), color));
+        let colors = pass.colors.iter().enumerate().map(|(number, color)| (Role::Color(number), color));
         let mut formats = String::new();
-        for (slot, attachment) in colors.chain([(Slot::Depth, &pass.depth), (Slot::Stencil, &pass.stencil)]) {
+        for (role, attachment) in colors.chain([(Role::Depth, &pass.depth), (Role::Stencil, &pass.stencil)]) {
             let Some(attachment) = attachment else { continue };
             formats += &format!(", {}", attachment.surface.format.name());
             let image = match attachment.resolve {
@@ -115,13 +119,13 @@ impl Observer {
                 None if attachment.store && !attachment.is_implicit => attachment.surface,
                 None => continue,
             };
-            self.add_target(Target { image, slot, pass: self.pass_name(|| size.clone()) });
+            self.add_target(DrawnImage { image, role, pass: self.pass_name(|| size.clone()) });
         }
         self.activity = Some(Activity::Rendering);
         self.pass = record::span(Kind::Pass, || self.pass_name(|| size + &formats));
     }
 
-    fn add_target(&mut self, target: Target) {
+    fn add_target(&mut self, target: DrawnImage) {
         match self.targets.iter_mut().find(|known| known.image.span.address() == target.image.span.address()) {
             Some(known) => *known = target,
             None => self.targets.push(target),
@@ -156,6 +160,8 @@ impl Observer {
                 }
             });
         }
-        self.shaders.iter_mut().chain(&mut self.pass).for_each(|span| span.commands += 1);
+        for span in self.shaders.iter_mut().chain(&mut self.pass) {
+            span.commands += 1;
+        }
     }
 }

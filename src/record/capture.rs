@@ -5,7 +5,7 @@ use super::gallery::{Thumbnail, UniformTarget};
 use super::journal::JOURNAL;
 use super::picture::Picture;
 use super::texels::Texels;
-use super::{Kind, Span, is_on, output, span};
+use super::{Kind, TimeSpan, is_on, output, span};
 use crate::resource::Surface;
 use crate::settings::{Numbers, SETTINGS};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -17,23 +17,24 @@ const THUMBNAIL_SIZE: u32 = 640;
 
 static HAS_SWAPCHAIN: AtomicBool = AtomicBool::new(false);
 
+/// What an attachment was for.
 #[derive(Clone, Copy)]
-pub enum Slot {
+pub enum Role {
     Color(usize),
     Depth,
     Stencil,
 }
 
 /// An attachment, as the last pass that drew on it knew it.
-pub struct Target {
+pub struct DrawnImage {
     pub image: Surface,
-    pub slot: Slot,
+    pub role: Role,
     pub pass: String,
 }
 
-impl Target {
+impl DrawnImage {
     fn is_color(&self) -> bool {
-        matches!(self.slot, Slot::Color(_))
+        matches!(self.role, Role::Color(_))
     }
 }
 
@@ -43,7 +44,7 @@ pub fn expect_frames() {
 }
 
 /// Records an image that is about to be presented. The span is for presenting it.
-pub fn frame(image: Surface) -> Option<Span> {
+pub fn frame(image: Surface) -> Option<TimeSpan> {
     static FRAMES: AtomicU64 = AtomicU64::new(0);
     let number = is_on().then(|| FRAMES.fetch_add(1, Relaxed) + 1)?;
     let title = format!("Frame {number}");
@@ -55,7 +56,7 @@ pub fn frame(image: Surface) -> Option<Span> {
 }
 
 /// Records the targets of a finished submission.
-pub fn submission(number: u64, targets: &[Target]) {
+pub fn submission(number: u64, targets: &[DrawnImage]) {
     if is_chosen(number, targets) {
         for (place, target) in targets.iter().filter(|target| target.is_color()).enumerate() {
             write_file(target.image, &format!("submission-{number:06}-{place}"));
@@ -67,7 +68,7 @@ pub fn submission(number: u64, targets: &[Target]) {
     output::checkpoint();
 }
 
-fn is_chosen(number: u64, targets: &[Target]) -> bool {
+fn is_chosen(number: u64, targets: &[DrawnImage]) -> bool {
     static WITH_COLOR: AtomicU64 = AtomicU64::new(0);
     static WITHOUT_COLOR: AtomicU64 = AtomicU64::new(0);
     if let Some(range) = &SETTINGS.capture_submissions {
@@ -77,7 +78,7 @@ fn is_chosen(number: u64, targets: &[Target]) -> bool {
         return false;
     }
     // Uploads and shadow maps come first in most programs, and should not use up the range of those that draw colours.
-    let drawn = if targets.iter().any(Target::is_color) { &WITH_COLOR } else { &WITHOUT_COLOR };
+    let drawn = if targets.iter().any(DrawnImage::is_color) { &WITH_COLOR } else { &WITHOUT_COLOR };
     DEFAULT_RANGE.contains(&(drawn.fetch_add(1, Relaxed) + 1))
 }
 
@@ -115,19 +116,19 @@ fn report_frame(image: Surface, title: &str) {
     }
 }
 
-fn report_target(submission: u64, target: &Target) {
+fn report_target(submission: u64, target: &DrawnImage) {
     if SETTINGS.report.is_none() {
         return;
     }
     let title = format!("Submission {submission}: {}", target.pass);
     let _span = span(Kind::Capture, || title.clone());
     let Some(mut texels) = Texels::of(target.image) else { return };
-    let slot = match target.slot {
-        Slot::Color(number) => format!("Colour {number}"),
-        Slot::Depth => "Depth".into(),
-        Slot::Stencil => "Stencil".into(),
+    let role = match target.role {
+        Role::Color(number) => format!("Colour {number}"),
+        Role::Depth => "Depth".into(),
+        Role::Stencil => "Stencil".into(),
     };
-    let details = format!("{slot}, {}", format_and_size(target.image));
+    let details = format!("{role}, {}", format_and_size(target.image));
     match exposure::survey(&mut texels) {
         Survey::Uniform(value) => {
             JOURNAL.lock().gallery.add_uniform(UniformTarget { pass: target.pass.clone(), details, value });

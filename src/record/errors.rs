@@ -1,17 +1,13 @@
 //! The process's errors, which open the report.
 
+use super::journal::ERRORS;
 use super::output;
 use super::shared::ledger::Entry;
-use super::shared::outcome::Errors;
 use crate::settings::SETTINGS;
 use ash::vk;
-use parking_lot::Mutex;
 
 /// A program often aborts at its first error, so the report is written at once for this many.
 const URGENT_ERRORS: usize = 8;
-
-/// Apart from the journal, which is locked while pages are written.
-pub static ERRORS: Mutex<Errors> = Mutex::new(Errors::NONE);
 
 pub fn note_error(message: &str) {
     if SETTINGS.report.is_none() {
@@ -22,6 +18,7 @@ pub fn note_error(message: &str) {
     let is_urgent = errors.add(message) && errors.count() <= URGENT_ERRORS;
     drop(errors);
     if is_urgent {
+        output::write_at_exit();
         output::write_now();
     }
 }

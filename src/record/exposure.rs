@@ -158,8 +158,10 @@ fn visible_range(sorted: &[f64]) -> (f64, f64) {
 
 /// The range of three or more sorted values, less one at either end that lies far from the rest.
 fn without_background(sorted: &[f64]) -> (f64, f64) {
-    let (least, next) = (sorted[0], sorted[1]);
-    let (previous, greatest) = (sorted[sorted.len() - 2], sorted[sorted.len() - 1]);
+    let least = sorted[0];
+    let next = sorted[1];
+    let previous = sorted[sorted.len() - 2];
+    let greatest = sorted[sorted.len() - 1];
     if greatest - previous > BACKGROUND_DISTANCE * (previous - least) {
         (least, previous + BACKGROUND_MARGIN * (previous - least))
     } else if next - least > BACKGROUND_DISTANCE * (greatest - next) {

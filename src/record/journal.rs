@@ -1,6 +1,7 @@
 //! What has happened so far, in bounded memory.
 
 use super::gallery::Gallery;
+use super::shared::outcome::Errors;
 use crate::os::process::Ending;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, HashMap};
@@ -8,6 +9,8 @@ use std::ffi::OsString;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+/// The pages are kept about this fresh, so that a program that is killed leaves them behind.
+pub const CHECKPOINT_PERIOD: Duration = Duration::from_secs(1);
 /// The timeline ends after this many events. The totals go on.
 const MAX_EVENTS: usize = 500_000;
 /// Names beyond these, which a program with a label for each frame comes to, share one total.
@@ -68,8 +71,10 @@ pub struct Journal {
     pub checkpoint: Instant,
 }
 
+/// Apart from the journal, which is locked while pages are written.
+pub static ERRORS: Mutex<Errors> = Mutex::new(Errors::NONE);
+
 pub static JOURNAL: LazyLock<Mutex<Journal>> = LazyLock::new(|| {
-    super::output::write_at_exit();
     Mutex::new(Journal {
         process: std::process::id(),
         command: std::env::args_os().collect(),
@@ -82,7 +87,7 @@ pub static JOURNAL: LazyLock<Mutex<Journal>> = LazyLock::new(|| {
         gallery: Gallery::default(),
         ending: Ending::Unknown,
         is_unwritten: false,
-        checkpoint: Instant::now() + super::output::CHECKPOINT_PERIOD,
+        checkpoint: Instant::now() + CHECKPOINT_PERIOD,
     })
 });
 

@@ -15,12 +15,12 @@ mod shared;
 mod texels;
 mod trace;
 
-pub use capture::{Slot, Target, expect_frames, frame, submission};
-pub use errors::{note_error, note_failed_call};
+pub use capture::{DrawnImage, Role, expect_frames, frame, submission};
+pub use errors::note_failed_call;
 pub use journal::Kind;
-pub use output::write_stats;
 
 use crate::settings::{self, SETTINGS};
+use errors::note_error;
 use journal::{Event, JOURNAL};
 use shared::ledger::Entry;
 use std::sync::Once;
@@ -36,7 +36,7 @@ pub fn is_timing() -> bool {
 }
 
 /// A stretch of time on one thread, which enters the journal when it is dropped.
-pub struct Span {
+pub struct TimeSpan {
     kind: Kind,
     name: String,
     start: Instant,
@@ -45,16 +45,17 @@ pub struct Span {
     pub commands: u64,
 }
 
-pub fn span(kind: Kind, name: impl FnOnce() -> String) -> Option<Span> {
+pub fn span(kind: Kind, name: impl FnOnce() -> String) -> Option<TimeSpan> {
     is_timing().then(|| {
         let compiled_before = JOURNAL.lock().compiling;
-        Span { kind, name: name(), compiled_before, commands: 0, start: Instant::now() }
+        TimeSpan { kind, name: name(), compiled_before, commands: 0, start: Instant::now() }
     })
 }
 
-impl Drop for Span {
+impl Drop for TimeSpan {
     fn drop(&mut self) {
-        let (duration, name) = (self.start.elapsed(), std::mem::take(&mut self.name));
+        let duration = self.start.elapsed();
+        let name = std::mem::take(&mut self.name);
         let event = Event::on_this_thread(self.kind, name, self.start, duration, self.commands);
         JOURNAL.lock().add(event, self.compiled_before);
     }
@@ -68,7 +69,10 @@ pub fn next_submission() -> u64 {
 
 pub fn note_instance() {
     static FIRST: Once = Once::new();
-    FIRST.call_once(|| output::tell_command(Entry::Instance));
+    FIRST.call_once(|| {
+        crate::log::record_faults_with(note_error);
+        output::tell_command(Entry::Instance);
+    });
 }
 
 pub fn note_device() {
@@ -76,6 +80,7 @@ pub fn note_device() {
     FIRST.call_once(|| {
         output::tell_command(Entry::Device);
         if is_timing() {
+            output::write_at_exit();
             // Even a process that submits nothing and destroys nothing leaves its pages.
             JOURNAL.lock().is_unwritten = true;
         }
@@ -91,5 +96,6 @@ pub fn note_device() {
 
 /// A device has been destroyed.
 pub fn finish() {
+    output::write_stats();
     output::write_now();
 }

@@ -1,6 +1,6 @@
 //! When and where the files are written.
 
-use super::journal::{JOURNAL, Journal};
+use super::journal::{CHECKPOINT_PERIOD, JOURNAL, Journal};
 use super::shared::files::{self, for_this_process};
 use super::shared::ledger::Entry;
 use super::{report, trace};
@@ -12,9 +12,7 @@ use std::path::Path;
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
-/// The pages are kept about this fresh, so that a program that is killed leaves them behind.
-pub const CHECKPOINT_PERIOD: Duration = Duration::from_secs(1);
-/// They get staler rather than take more than one part in this many of the time.
+/// The pages get staler rather than take more than one part in this many of the time.
 const CHECKPOINT_SHARE: u32 = 20;
 /// After a fork, the owner of the journal's lock may not exist.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -37,10 +35,10 @@ pub fn write_picture(directory: &Path, name: &str, png: &[u8]) {
     write("VKILN_CAPTURE", &COMPLAINT, &for_this_process(directory).join(format!("{name}.png")), png);
 }
 
-pub fn write_stats(json: &str) {
+pub fn write_stats() {
     static COMPLAINT: Once = Once::new();
     if let Some(path) = &SETTINGS.stats {
-        write("VKILN_STATS", &COMPLAINT, &for_this_process(path), json.as_bytes());
+        write("VKILN_STATS", &COMPLAINT, &for_this_process(path), crate::stats::json().as_bytes());
     }
 }
 
@@ -85,13 +83,16 @@ pub fn checkpoint() {
 
 /// Many programs exit without destroying their device, and only then is the exit status known.
 pub fn write_at_exit() {
-    process::at_exit(|status| {
-        let Some(mut journal) = JOURNAL.try_lock_for(LOCK_PATIENCE) else { return };
-        // After a fork, the files are the parent's.
-        if journal.process != std::process::id() {
-            return;
-        }
-        journal.ending = Ending::Status(status.into());
-        if journal.is_unwritten { write_pages(&mut journal) } else { write_report(&journal) }
-    });
+    static REGISTRATION: Once = Once::new();
+    REGISTRATION.call_once(|| process::at_exit(write_last));
+}
+
+fn write_last(status: u8) {
+    let Some(mut journal) = JOURNAL.try_lock_for(LOCK_PATIENCE) else { return };
+    // After a fork, the files are the parent's.
+    if journal.process != std::process::id() {
+        return;
+    }
+    journal.ending = Ending::Status(status.into());
+    if journal.is_unwritten { write_pages(&mut journal) } else { write_report(&journal) }
 }

@@ -2,6 +2,7 @@
 
 use super::exposure::Exposure;
 use super::texels::Texels;
+use std::ops::Range;
 
 pub struct Picture {
     size: [u32; 2],
@@ -35,17 +36,27 @@ impl Picture {
     pub fn shrunk(&self, limit: u32) -> Picture {
         let [width, height] = self.size;
         let step = width.max(height).div_ceil(limit);
-        let average = |left: u32, top: u32| {
-            let (columns, rows) = (left..width.min(left + step), top..height.min(top + step));
-            let (count, mut sums) = ((columns.len() * rows.len()) as u32, [0; 3]);
-            for pixel in rows.flat_map(|y| columns.clone().map(move |x| self.pixels[(y * width + x) as usize])) {
-                sums.iter_mut().zip(pixel).for_each(|(sum, value)| *sum += u32::from(value));
+        let mut pixels = Vec::new();
+        for top in (0..height).step_by(step as usize) {
+            for left in (0..width).step_by(step as usize) {
+                pixels.push(self.average(left..width.min(left + step), top..height.min(top + step)));
             }
-            sums.map(|sum| ((sum + count / 2) / count) as u8)
-        };
-        let starts = |length: u32| (0..length).step_by(step as usize);
-        let pixels = starts(height).flat_map(|top| starts(width).map(move |left| average(left, top))).collect();
+        }
         Picture { size: self.size.map(|length| length.div_ceil(step)), pixels }
+    }
+
+    fn average(&self, columns: Range<u32>, rows: Range<u32>) -> [u8; 3] {
+        let count = (columns.len() * rows.len()) as u32;
+        let mut sums = [0; 3];
+        for y in rows {
+            for x in columns.clone() {
+                let pixel = self.pixels[(y * self.size[0] + x) as usize];
+                for (sum, value) in sums.iter_mut().zip(pixel) {
+                    *sum += u32::from(value);
+                }
+            }
+        }
+        sums.map(|sum| ((sum + count / 2) / count) as u8)
     }
 
     pub fn png(&self) -> Vec<u8> {

@@ -1,8 +1,7 @@
 //! The report: one HTML page that needs no other file and runs no script.
 
-use super::errors::ERRORS;
 use super::gallery::{Gallery, Thumbnail, UniformTarget};
-use super::journal::{Journal, Kind, Total};
+use super::journal::{ERRORS, Journal, Kind, Total};
 use super::shared::html::{self, note, text};
 use super::shared::outcome;
 use crate::settings::SETTINGS;

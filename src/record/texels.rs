@@ -38,7 +38,8 @@ impl Texels {
     /// Nothing, if the image has no memory or no plain channels.
     pub fn of(image: Surface) -> Option<Texels> {
         let is_plain = matches!(image.format.kind, Kind::Color | Kind::DepthStencil { .. });
-        let (width, texel_bytes) = (image.extent[0] as usize, image.format.bytes as usize);
+        let width = image.extent[0] as usize;
+        let texel_bytes = image.format.bytes as usize;
         if image.extent.contains(&0) || !is_plain || texel_bytes > MAX_TEXEL_BYTES {
             return None;
         }

@@ -17,7 +17,8 @@ fn category(kind: Kind) -> &'static str {
 }
 
 pub fn json(journal: &Journal) -> String {
-    let (pid, microseconds) = (journal.process, |time: Duration| time.as_nanos() as f64 / 1000.0);
+    let pid = journal.process;
+    let microseconds = |time: Duration| time.as_nanos() as f64 / 1000.0;
     let program = program_name(&journal.command);
     let process = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": program}});
     let threads = journal.threads.iter().map(

@@ -1,4 +1,4 @@
-//! The `VKILN_*` environment variables, read once. A bad value gets a message and the default.
+//! The `VKILN_*` environment variables, read once. A bad value gets the default, and a complaint for the log to print.
 
 #[allow(dead_code, reason = "flags and their help are the command's part of the table")]
 mod table;
@@ -63,9 +63,6 @@ fn cache_directory() -> Option<PathBuf> {
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    for complaint in complaints() {
-        crate::log::print(format_args!("{complaint}"));
-    }
     let topics: String = table::LOG.value().unwrap_or_default();
     Settings {
         threads: table::THREADS.value().unwrap_or_else(threads::parallelism),

@@ -44,12 +44,13 @@ impl Swapchain {
         let occupancy = surface.occupy()?;
         let is_opaque = info.composite_alpha == vk::CompositeAlphaFlagsKHR::OPAQUE;
         let allocate = if matches!(surface, Surface::X11(_)) { x11::allocate } else { DeviceMemory::new };
-        let images = (0..info.min_image_count).map(|_| {
-            let (image, memory) = (Image::new(image)?, allocate(image.size())?);
+        let mut images = Vec::new();
+        for _ in 0..info.min_image_count {
+            let memory = allocate(image.size())?;
+            let image = Image::new(image)?;
             image.bind(None, memory.span);
-            Ok((Arc::new(image), memory))
-        });
-        let images: Vec<_> = images.collect::<Result<_>>()?;
+            images.push((Arc::new(image), memory));
+        }
         let output = match surface {
             Surface::Headless => Output::Nowhere,
             Surface::X11(window) => {

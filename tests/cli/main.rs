@@ -6,6 +6,8 @@ mod compare;
 mod doctor;
 mod installing;
 mod opengl;
+#[path = "../harness/policy.rs"]
+mod policy;
 mod run;
 mod silence;
 mod tools;

@@ -12,6 +12,7 @@ mod environment;
 mod glsl;
 mod gpu;
 mod graphics;
+mod policy;
 mod process;
 mod random;
 mod resource;
@@ -20,7 +21,7 @@ mod target;
 pub use ash::vk;
 pub use {
     check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, glsl::*, gpu::*, graphics::*,
-    process::*, random::*, resource::*, target::*,
+    policy::*, process::*, random::*, resource::*, target::*,
 };
 
 /// Makes one raw Vulkan call, for what the harness does not wrap.

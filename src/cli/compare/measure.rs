@@ -74,7 +74,8 @@ impl Pictures {
         let read = |path: &Path| {
             read(path).map_err(|it| (Status::Unreadable, format!("cannot read {}: {it}", path.display())))
         };
-        let (old, new) = (read(old_path)?, read(new_path)?);
+        let old = read(old_path)?;
+        let new = read(new_path)?;
         if (old.width(), old.height()) != (new.width(), new.height()) {
             let size = |path: &Path, it: &DynamicImage| format!("{} is {}×{}", path.display(), it.width(), it.height());
             return Err((Status::DifferentSize, format!("{}, but {}", size(old_path, &old), size(new_path, &new))));

@@ -23,7 +23,8 @@ const CONTROLS: &str = "<p class=controls><label><input type=checkbox id=blink> 
 fn figure(role: &str, picture: &DynamicImage) -> String {
     let mut png = std::io::Cursor::new(Vec::new());
     picture.write_to(&mut png, ImageFormat::Png).expect("PNG takes 8-bit pictures, and memory any write");
-    let (class, image) = (role.to_lowercase(), html::image(role, png.get_ref()));
+    let class = role.to_lowercase();
+    let image = html::image(role, png.get_ref());
     format!("<figure class={class}>{image}<figcaption>{role}</figcaption></figure>\n")
 }
 
@@ -82,7 +83,8 @@ fn opening(comparisons: &[Comparison], options: &Options, has_passed: bool) -> S
     let (class, verdict) = if has_passed { ("good", "Passed") } else { ("bad", "Failed") };
     let rule =
         format!("The tolerance is {} of 255, and {allowed} of a picture's pixels may be over it.", options.tolerance);
-    let (tally, rule) = (tally(comparisons), note(&format!("{rule} {LEGEND}")));
+    let tally = tally(comparisons);
+    let rule = note(&format!("{rule} {LEGEND}"));
     format!("<pre>old: {old}\nnew: {new}</pre>\n<p class=\"verdict {class}\">{verdict}: {tally}</p>\n{rule}")
 }
 
@@ -98,8 +100,10 @@ pub fn page(comparisons: &[Comparison], options: &Options, has_passed: bool) -> 
         } else {
             note("The page has no room for more pictures. Compare these two files alone to see them.")
         };
-        let (name, message) = (text(&comparison.pair.name), text(&comparison.message));
-        let (class, status) = (if comparison.status.passes() { "good" } else { "bad" }, comparison.status.words());
+        let name = text(&comparison.pair.name);
+        let message = text(&comparison.message);
+        let class = if comparison.status.passes() { "good" } else { "bad" };
+        let status = comparison.status.words();
         body += &format!(
             "<section>\n<h2 class=name>{name}</h2>\n\
              <p class=name><span class=\"status {class}\">{status}</span> {message}</p>\n{figures}</section>\n"

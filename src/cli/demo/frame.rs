@@ -1,6 +1,6 @@
 //! The passes of the demo's one frame.
 
-use super::pipelines::{Pipelines, Target};
+use super::pipelines::{Canvas, Pipelines};
 use super::resources::{Image, Resources};
 use super::scene::Scene;
 use crate::gpu::Gpu;
@@ -48,7 +48,8 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn barrier(&self, images: &[vk::ImageMemoryBarrier]) {
-        let (all, write) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
+        let all = vk::PipelineStageFlags::ALL_COMMANDS;
+        let write = vk::AccessFlags::MEMORY_WRITE;
         let memory =
             [vk::MemoryBarrier::default().src_access_mask(write).dst_access_mask(write | vk::AccessFlags::MEMORY_READ)];
         let waiting = all | vk::PipelineStageFlags::HOST;
@@ -124,7 +125,7 @@ impl Recorder<'_> {
     }
 
     /// One render pass. A draw is a pipeline, its push constant and a range of indices.
-    fn render(&self, target: &Target, draws: &[(vk::Pipeline, u32, &Range<u32>)]) {
+    fn render(&self, target: &Canvas, draws: &[(vk::Pipeline, u32, &Range<u32>)]) {
         let far = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } };
         let clears = [far, vk::ClearValue::default()];
         let info = vk::RenderPassBeginInfo::default().render_pass(target.pass).framebuffer(target.framebuffer);

@@ -50,10 +50,12 @@ impl Mesh {
         };
         let height = outline.iter().map(|point| point[1]).fold(0.0, f32::max);
         self.grid(SIDES, STEPS * (outline.len() as u32 - 1), material, |column, row| {
-            let (around, along) = (column as f32 / SIDES as f32, row as f32 / STEPS as f32);
+            let around = column as f32 / SIDES as f32;
+            let along = row as f32 / STEPS as f32;
             let (sin, cos) = (TAU * around).sin_cos();
             let turn = |point: Vec2| vec3(-point.x * sin, point.y, -point.x * cos);
-            let (point, tangent) = (curve(along), (curve(along + 0.05) - curve(along - 0.05)).normalize());
+            let point = curve(along);
+            let tangent = (curve(along + 0.05) - curve(along - 0.05)).normalize();
             (base + scale * turn(point), turn(-tangent.perp()), vec2(2.0 * around, 0.01 + 0.98 * point.y / height))
         });
     }

@@ -95,7 +95,9 @@ fn uniforms(aspect: f32) -> Vec<f32> {
         let projection = Mat4::perspective_rh(degrees.to_radians(), aspect, near, 20.0);
         Mat4::from_scale(vec3(1.0, -1.0, 1.0)) * projection * Mat4::look_at_rh(eye, target, Vec3::Y)
     };
-    let (eye, lamp, fire) = (vec3(-0.7, 1.55, 7.0), vec3(-4.2, 5.2, 5.0), ARCH + vec3(0.0, 0.35, -0.45));
+    let eye = vec3(-0.7, 1.55, 7.0);
+    let lamp = vec3(-4.2, 5.2, 5.0);
+    let fire = ARCH + vec3(0.0, 0.35, -0.45);
     let views = [
         view(eye, vec3(0.05, 0.88, 0.0), 28.0, aspect, 1.0),
         view(lamp, vec3(0.0, 0.6, -0.3), 58.0, 1.0, 3.0),
@@ -128,7 +130,8 @@ fn add_arch(mesh: &mut Mesh) {
         let place = Affine3A::from_rotation_translation(Quat::from_rotation_z(angle), centre + 0.03 * proud * Vec3::Z);
         mesh.block(place, 0.5 * vec3(LENGTH, thickness, 0.4), 0.022, vec2(u, v), Material::Firebrick as u32);
     };
-    let (radius, course) = (ARCH_RADIUS + 0.5 * LENGTH, ARCH.y / PIER_BRICKS as f32);
+    let radius = ARCH_RADIUS + 0.5 * LENGTH;
+    let course = ARCH.y / PIER_BRICKS as f32;
     for ring in 0..4 {
         let centre = ARCH - (0.08 + 0.41 * ring as f32) * Vec3::Z;
         for index in 0..VAULT_BRICKS {

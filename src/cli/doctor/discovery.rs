@@ -89,7 +89,8 @@ fn hiding_filter(file_name: &str) -> Option<&'static str> {
         let globs = variable(name)?.to_string_lossy().to_lowercase();
         Some(globs.split(',').any(|glob| matches(glob, &file_name.to_lowercase())))
     };
-    let (select, disable) = ("VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE");
+    let select = "VK_LOADER_DRIVERS_SELECT";
+    let disable = "VK_LOADER_DRIVERS_DISABLE";
     match listed(select) {
         Some(selected) => (!selected).then_some(select),
         None => listed(disable)?.then_some(disable),

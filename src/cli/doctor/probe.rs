@@ -3,10 +3,11 @@
 use super::Finding;
 use crate::connection::Connection;
 use crate::gpu::{Buffer, Gpu};
+use crate::layout::{Descriptor, Layout};
 use crate::record::ledger;
 use crate::{library, table};
 use anyhow::{Context, Result, ensure};
-use ash::{Device, vk};
+use ash::vk;
 use std::process::Command;
 
 /// The hidden flag of `vkiln doctor` that calls `run`.
@@ -53,44 +54,20 @@ pub fn run() -> Result<()> {
 }
 
 fn dispatch(gpu: &Gpu, buffer: &Buffer) -> Result<()> {
-    const KIND: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
-    const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+    let layout = Layout::new(gpu, &[Descriptor::whole_buffer(vk::DescriptorType::STORAGE_BUFFER, buffer.handle)])?;
+    let pipeline = layout.compute(include_bytes!("probe.comp.spv"))?;
+    let point = vk::PipelineBindPoint::COMPUTE;
+    let from = vk::PipelineStageFlags::COMPUTE_SHADER;
+    let to = vk::PipelineStageFlags::HOST;
+    let barrier = vk::MemoryBarrier::default()
+        .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+        .dst_access_mask(vk::AccessFlags::HOST_READ);
     let device = &gpu.device;
-    let code = ash::util::read_spv(&mut std::io::Cursor::new(include_bytes!("probe.comp.spv")))?;
-    let bindings =
-        [vk::DescriptorSetLayoutBinding::default().descriptor_type(KIND).descriptor_count(1).stage_flags(STAGE)];
-    let sizes = [vk::DescriptorPoolSize { ty: KIND, descriptor_count: 1 }];
-    let range = [vk::DescriptorBufferInfo { buffer: buffer.handle, offset: 0, range: vk::WHOLE_SIZE }];
-    // SAFETY: the layout, the pool and the write all have the shader's one binding, and every object is the device's.
-    unsafe {
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let layouts =
-            [gpu.own(device.create_descriptor_set_layout(&info, None), Device::destroy_descriptor_set_layout)?];
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-        let pool = gpu.own(device.create_descriptor_pool(&info, None), Device::destroy_descriptor_pool)?;
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        let sets = device.allocate_descriptor_sets(&info)?;
-        let write = vk::WriteDescriptorSet::default().dst_set(sets[0]).descriptor_type(KIND).buffer_info(&range);
-        device.update_descriptor_sets(&[write], &[]);
-
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts);
-        let layout = gpu.own(device.create_pipeline_layout(&info, None), Device::destroy_pipeline_layout)?;
-        let info = vk::ShaderModuleCreateInfo::default().code(&code);
-        let module = gpu.own(device.create_shader_module(&info, None), Device::destroy_shader_module)?;
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).module(module).name(c"main");
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
-        let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-        let pipeline = gpu.own(created.map(|all| all[0]).map_err(|(_, error)| error), Device::destroy_pipeline)?;
-
-        gpu.submit(|commands| {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout, 0, &sets, &[]);
-            device.cmd_dispatch(commands, 1, 1, 1);
-            let barrier = vk::MemoryBarrier::default()
-                .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-                .dst_access_mask(vk::AccessFlags::HOST_READ);
-            let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
-            device.cmd_pipeline_barrier(commands, from, to, Default::default(), &[barrier], &[], &[]);
-        })
-    }
+    // SAFETY: the buffer is recording, and the pipeline has the layout of the set.
+    gpu.submit(|commands| unsafe {
+        device.cmd_bind_pipeline(commands, point, pipeline);
+        device.cmd_bind_descriptor_sets(commands, point, layout.handle, 0, &[layout.set], &[]);
+        device.cmd_dispatch(commands, 1, 1, 1);
+        device.cmd_pipeline_barrier(commands, from, to, Default::default(), &[barrier], &[], &[]);
+    })
 }

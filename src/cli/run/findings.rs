@@ -37,7 +37,8 @@ impl Findings {
 
     pub fn count(&self) -> Result<usize> {
         let read = || -> std::io::Result<Vec<u8>> {
-            let (mut file, mut lines) = (File::open(&self.path)?, Vec::new());
+            let mut file = File::open(&self.path)?;
+            let mut lines = Vec::new();
             file.seek(SeekFrom::Start(self.start))?;
             file.read_to_end(&mut lines)?;
             Ok(lines)

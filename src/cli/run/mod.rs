@@ -4,10 +4,11 @@ mod findings;
 mod usage;
 
 use crate::connection::Connection;
-use crate::environment::{self, Change};
+use crate::environment;
 use crate::os::process::Ending;
 use crate::os::program;
 use crate::record::ledger;
+use crate::variables::{self, Change};
 use crate::{library, table};
 use anyhow::{Context, Result};
 use findings::Findings;
@@ -36,16 +37,18 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<ExitCode> {
     let changes = options.environment.changes()?;
     // SAFETY: the command has started no thread.
-    unsafe { environment::apply(&changes) };
+    unsafe { variables::apply(&changes) };
     if options.verbose {
-        changes.iter().for_each(explain);
+        for change in &changes {
+            explain(change);
+        }
     }
 
     let mut command = command_for(options)?;
     let requests = requests(options);
     if requests.is_empty() {
         let error = program::replace_with(&mut command);
-        return Ok(ExitCode::from(cannot_run(&command, &error).1));
+        return Ok(ExitCode::from(cannot_run(&command, &error).status));
     }
     let findings = Findings::collect_from(&mut command)?;
     let verdict = watch(&mut command, options, &requests, findings.as_ref())?;
@@ -99,11 +102,19 @@ fn requests(options: &Options) -> Vec<String> {
     all.filter(|&(_, is_given)| is_given).map(|(flag, _)| format!("--{flag}")).collect()
 }
 
-/// Says so, and returns the message and a shell's status for it.
-fn cannot_run(command: &Command, error: &std::io::Error) -> (String, u8) {
+struct FailedStart {
+    message: String,
+    /// What a shell gives for it.
+    status: u8,
+}
+
+/// Also prints the message.
+fn cannot_run(command: &Command, error: &std::io::Error) -> FailedStart {
+    const NOT_FOUND: u8 = 127;
+    const NOT_EXECUTABLE: u8 = 126;
     let message = format!("cannot run {}: {error}", command.get_program().display());
     eprintln!("vkiln: {message}");
-    (message, if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+    FailedStart { message, status: if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_EXECUTABLE } }
 }
 
 struct Verdict {
@@ -140,7 +151,7 @@ fn watch(
             ending
         }
         Err(error) => {
-            let (message, status) = cannot_run(command, &error);
+            let FailedStart { message, status } = cannot_run(command, &error);
             usage.errors.add(&message);
             Ending::Status(status.into())
         }

@@ -34,7 +34,8 @@ pub fn image(description: &str, png: &[u8]) -> String {
 }
 
 pub fn page(title: &str, own_style: &str, body: &str) -> String {
-    let (title, style) = (text(title), include_str!("page.css"));
+    let title = text(title);
+    let style = include_str!("page.css");
     format!(
         "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
          <meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\

@@ -173,7 +173,8 @@ impl Output {
             let band = pixels.bytes.slice(u64::from(top) * pixels.row_bytes, rows * pixels.row_bytes);
             // SAFETY: these are bytes of the swapchain's own memory, which nothing writes while it is being presented.
             let bytes = unsafe { std::slice::from_raw_parts(band.pointer(), band.len()) };
-            let (left, left_padding) = (0, 0);
+            let left = 0;
+            let left_padding = 0;
             ignore_outcome(self.connection.put_image(
                 ImageFormat::Z_PIXMAP,
                 self.window.id,

@@ -26,36 +26,10 @@ fn a_file_size_limit_fails_writes_and_does_not_end_the_process() {
     }
 }
 
-/// Refuses to make pages executable from now on, as systemd's `MemoryDenyWriteExecute` does.
-fn forbid_executable_memory() {
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, seccomp_data};
-    let step = |code: u32, k: u32, skipped_if_false: u8| libc::sock_filter {
-        code: code as u16,
-        jt: 0,
-        jf: skipped_if_false,
-        k,
-    };
-    let protection = std::mem::offset_of!(seccomp_data, args) + 2 * size_of::<u64>();
-    let mut filter = [
-        step(BPF_LD | BPF_W | BPF_ABS, std::mem::offset_of!(seccomp_data, nr) as u32, 0),
-        step(BPF_JMP | BPF_JEQ, libc::SYS_mprotect as u32, 3),
-        step(BPF_LD | BPF_W | BPF_ABS, protection as u32, 0),
-        step(BPF_JMP | BPF_JSET, libc::PROT_EXEC as u32, 1),
-        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::EPERM as u32, 0),
-        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
-    ];
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
-    // SAFETY: the program is valid while the kernel copies it, and only makes a call fail.
-    unsafe {
-        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize), 0);
-        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &program), 0);
-    }
-}
-
 #[test]
 fn a_policy_against_executable_memory_is_named_when_the_device_is_refused() {
     let process = child(|_| {
-        forbid_executable_memory();
+        forbid_executable_memory().unwrap();
         let instance = create_instance(&[], &[]);
         let physical = vulkan!(instance.enumerate_physical_devices()).unwrap()[0];
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];

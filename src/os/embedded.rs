@@ -1,4 +1,6 @@
 //! The copy of `libvkiln.so` inside the executable, for `cargo install`, which installs no library.
+//!
+//! Only the command compiles this file. Its directives are those of ELF.
 
 // The assembler reads the file during code generation: after cargo has linked the library, and never under
 // `cargo check`. The build's identity is part of the text so that an incremental build cannot reuse an old copy.
@@ -21,7 +23,8 @@ pub fn library() -> Option<&'static [u8]> {
         static vkiln_library_start: [u8; 0];
         static vkiln_library_end: [u8; 0];
     }
-    let (start, end) = (&raw const vkiln_library_start, &raw const vkiln_library_end);
+    let start = &raw const vkiln_library_start;
+    let end = &raw const vkiln_library_end;
     // SAFETY: the two labels above enclose read-only bytes of this executable.
     Some(unsafe { std::slice::from_raw_parts(start.cast(), end.addr() - start.addr()) })
 }

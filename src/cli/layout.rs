@@ -1,0 +1,92 @@
+//! A pipeline layout with one filled descriptor set, and the shaders and compute pipelines that use it.
+
+use crate::gpu::Gpu;
+use anyhow::Result;
+use ash::{Device, vk};
+
+/// Every shader gets one word.
+const PUSH_CONSTANTS: vk::PushConstantRange =
+    vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: 4 };
+
+pub enum Descriptor {
+    Buffer(vk::DescriptorType, vk::DescriptorBufferInfo),
+    Image(vk::DescriptorType, vk::DescriptorImageInfo),
+}
+
+impl Descriptor {
+    pub fn whole_buffer(kind: vk::DescriptorType, buffer: vk::Buffer) -> Descriptor {
+        Descriptor::Buffer(kind, vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE })
+    }
+
+    fn write(&self, binding: u32) -> vk::WriteDescriptorSet<'_> {
+        let write = vk::WriteDescriptorSet::default().dst_binding(binding);
+        match self {
+            Descriptor::Buffer(kind, info) => write.descriptor_type(*kind).buffer_info(std::slice::from_ref(info)),
+            Descriptor::Image(kind, info) => write.descriptor_type(*kind).image_info(std::slice::from_ref(info)),
+        }
+    }
+}
+
+pub struct Layout<'a> {
+    pub gpu: &'a Gpu<'a>,
+    pub handle: vk::PipelineLayout,
+    pub set: vk::DescriptorSet,
+}
+
+impl<'a> Layout<'a> {
+    /// Each descriptor's binding is its place in the list.
+    pub fn new(gpu: &'a Gpu, descriptors: &[Descriptor]) -> Result<Layout<'a>> {
+        let mut writes: Vec<_> = descriptors.iter().zip(0..).map(|(it, binding)| it.write(binding)).collect();
+        let binding =
+            vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::ALL);
+        let mut bindings = Vec::new();
+        let mut sizes = Vec::new();
+        for write in &writes {
+            bindings.push(binding.binding(write.dst_binding).descriptor_type(write.descriptor_type));
+            sizes.push(vk::DescriptorPoolSize { ty: write.descriptor_type, descriptor_count: 1 });
+        }
+        let device = &gpu.device;
+        // SAFETY: the layout and the pool are both derived from the writes, which name live objects.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layouts =
+                [gpu.own(device.create_descriptor_set_layout(&info, None), Device::destroy_descriptor_set_layout)?];
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let pool = gpu.own(device.create_descriptor_pool(&info, None), Device::destroy_descriptor_pool)?;
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&set_layouts);
+            let set = device.allocate_descriptor_sets(&info)?[0];
+            for write in &mut writes {
+                write.dst_set = set;
+            }
+            device.update_descriptor_sets(&writes, &[]);
+
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
+            let info = info.push_constant_ranges(&[PUSH_CONSTANTS]);
+            let handle = gpu.own(device.create_pipeline_layout(&info, None), Device::destroy_pipeline_layout)?;
+            Ok(Layout { gpu, handle, set })
+        }
+    }
+
+    pub fn stage(
+        &self,
+        stage: vk::ShaderStageFlags,
+        spirv: &[u8],
+    ) -> Result<vk::PipelineShaderStageCreateInfo<'static>> {
+        let words = ash::util::read_spv(&mut std::io::Cursor::new(spirv))?;
+        let info = vk::ShaderModuleCreateInfo::default().code(&words);
+        // SAFETY: the command's shaders are valid SPIR-V for Vulkan 1.1.
+        let module =
+            unsafe { self.gpu.own(self.gpu.device.create_shader_module(&info, None), Device::destroy_shader_module)? };
+        Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"))
+    }
+
+    pub fn compute(&self, spirv: &[u8]) -> Result<vk::Pipeline> {
+        let stage = self.stage(vk::ShaderStageFlags::COMPUTE, spirv)?;
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.handle);
+        // SAFETY: the shader uses only what the layout has.
+        unsafe {
+            let created = self.gpu.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            self.gpu.own(created.map(|all| all[0]).map_err(|(_, error)| error), Device::destroy_pipeline)
+        }
+    }
+}
