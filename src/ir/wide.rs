@@ -83,7 +83,7 @@ impl Long {
     }
 
     /// The upper half of the unsigned product.
-    fn mul_high(self, other: Long) -> Long {
+    pub fn mul_high(self, other: Long) -> Long {
         // Each sum is at most (2^32 - 1)^2 + 2 (2^32 - 1), which fits.
         let first = Long::product(self.high, other.low) + Long::unsigned(self.low.mul_high(other.low));
         let second = Long::product(self.low, other.high) + Long::unsigned(first.low);

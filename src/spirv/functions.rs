@@ -1,6 +1,8 @@
 //! The functions that an entry point reaches: their blocks, and what a scan of their instructions tells.
 
+use super::family::is_atomic;
 use super::module::Module;
+use super::types::Types;
 use super::{OrRefuse, Refusal, Result};
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
@@ -89,10 +91,11 @@ impl Functions {
         all.ignored.extend(module.instructions.iter().filter(|atomic| is_atomic(atomic.op)).map(|atomic| atomic.id));
         // A literal that looks like an id only makes a value take the slower way.
         for (label, block) in &all.blocks {
-            for id in
-                module.instructions[block.body.start..=block.terminator].iter().flat_map(|user| module.operands(user))
-            {
-                all.crossing.extend(homes.get(id).filter(|&home| home != label).map(|_| id));
+            let users = &module.instructions[block.body.start..=block.terminator];
+            for id in users.iter().flat_map(|user| module.operands(user)) {
+                if homes.get(id).is_some_and(|home| home != label) {
+                    all.crossing.insert(*id);
+                }
                 all.ignored.remove(id);
             }
         }
@@ -105,6 +108,21 @@ impl Functions {
 
     pub fn block(&self, label: u32) -> Result<&Block> {
         self.blocks.get(&label).or_not(label, "a block")
+    }
+
+    /// The blocks that a block branches to.
+    pub fn successors(&self, module: &Module, types: &Types, label: u32) -> Result<Vec<u32>> {
+        let terminator = &module.instructions[self.block(label)?.terminator];
+        let operands = module.operands(terminator);
+        Ok(match terminator.op {
+            Op::Branch => operands.to_vec(),
+            Op::BranchConditional => operands[1..3].to_vec(),
+            Op::Switch => {
+                let literal_words = types.get(module.type_of(operands[0])?)?.scalar.words();
+                operands[1..].iter().step_by(literal_words + 1).copied().collect()
+            }
+            _ => Vec::new(),
+        })
     }
 
     pub fn block_count(&self) -> usize {
@@ -129,11 +147,6 @@ impl Functions {
         }
         (ids, numbers)
     }
-}
-
-pub fn is_atomic(op: Op) -> bool {
-    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
-        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
 /// The operands of any kind of access chain.

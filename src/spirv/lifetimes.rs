@@ -6,9 +6,10 @@
 //! Blocks are numbered in a walk of a tree, in which a merge block and a continue target hang from their header and any
 //! other block from its predecessor. So a block dominates its subtree, and a construct is a range of numbers.
 
+use super::Result;
 use super::functions::{Chain, Functions, Merge};
 use super::module::{Instruction, Module};
-use super::{Result, SpirvShader};
+use super::types::Types;
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
 
@@ -40,6 +41,14 @@ pub struct Lifetimes {
     defining_stores: NumberSet<u32>,
 }
 
+/// What the lifetimes follow from.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub module: &'a Module,
+    pub functions: &'a Functions,
+    pub types: &'a Types,
+}
+
 /// A block in the tree.
 struct Node {
     label: u32,
@@ -64,14 +73,14 @@ struct Uses {
 }
 
 /// The blocks of a function that its entry leads to, by their numbers.
-fn walk(shader: &SpirvShader, entry: u32) -> Result<Vec<Node>> {
+fn walk(code: Code, entry: u32) -> Result<Vec<Node>> {
     let mut nodes: Vec<Node> = Vec::new();
     let mut found = NumberSet::from_iter([entry]);
     let mut pending = vec![(entry, 0, None)];
     while let Some((label, parent, outer)) = pending.pop() {
         let number = nodes.len();
         // A block that is missing or damaged is refused when the emitter reaches it, and does no harm otherwise.
-        let merge = shader.functions.block(label).map_or(Merge::None, |block| block.merge);
+        let merge = code.functions.block(label).map_or(Merge::None, |block| block.merge);
         let construct = if merge == Merge::None { outer } else { Some(number) };
         let is_loop = matches!(merge, Merge::Loop { .. });
         let outermost_loop = outer.and_then(|outer: usize| nodes[outer].outermost_loop).or(is_loop.then_some(number));
@@ -93,7 +102,14 @@ fn walk(shader: &SpirvShader, entry: u32) -> Result<Vec<Node>> {
             Merge::Selection(merge) => vec![(merge, outer)],
             Merge::Loop { merge, continuation } => vec![(merge, outer), (continuation, construct)],
         };
-        children.extend(shader.successors(label).unwrap_or_default().into_iter().rev().map(|next| (next, construct)));
+        children.extend(
+            code.functions
+                .successors(code.module, code.types, label)
+                .unwrap_or_default()
+                .into_iter()
+                .rev()
+                .map(|next| (next, construct)),
+        );
         for (child, construct) in children {
             if found.insert(child) {
                 pending.push((child, number, construct));
@@ -180,26 +196,26 @@ impl Survey<'_> {
 }
 
 impl Lifetimes {
-    pub fn new(shader: &SpirvShader, functions: &[u32]) -> Result<Lifetimes> {
+    pub fn new(code: Code, functions: &[u32]) -> Result<Lifetimes> {
         let mut lifetimes = Lifetimes::default();
         for &function in functions {
-            lifetimes.add_function(shader, function)?;
+            lifetimes.add_function(code, function)?;
         }
         Ok(lifetimes)
     }
 
-    fn add_function(&mut self, shader: &SpirvShader, function: u32) -> Result<()> {
-        let nodes = walk(shader, shader.functions.function(function)?.entry)?;
+    fn add_function(&mut self, code: Code, function: u32) -> Result<()> {
+        let nodes = walk(code, code.functions.function(function)?.entry)?;
         let mut survey = Survey {
-            module: &shader.module,
-            functions: &shader.functions,
+            module: code.module,
+            functions: code.functions,
             numbers: nodes.iter().enumerate().map(|(number, node)| (node.label, number)).collect(),
             variables: NumberMap::default(),
             uses: NumberMap::default(),
         };
         for (number, node) in nodes.iter().enumerate() {
-            let Ok(block) = shader.functions.block(node.label) else { continue };
-            for instruction in &shader.module.instructions[block.body.start..=block.terminator] {
+            let Ok(block) = code.functions.block(node.label) else { continue };
+            for instruction in &code.module.instructions[block.body.start..=block.terminator] {
                 survey.instruction(instruction, number);
             }
         }

@@ -3,10 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod capabilities;
+mod creation;
+mod declarations;
 mod emit;
 mod environment;
 pub mod event;
+mod family;
 mod functions;
+mod hints;
 mod interface;
 mod lifetimes;
 mod module;
@@ -25,6 +29,8 @@ pub use rspirv::spirv::{BuiltIn, ExecutionMode};
 pub use shader::{Resource, ResourceKind, SpirvShader};
 pub use source::Printed;
 pub use stage::{BindPoint, PerBindPoint, PerStage, ShaderStage};
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Why a module cannot be used.
 #[derive(Debug)]
@@ -64,6 +70,15 @@ macro_rules! refuse {
     };
 }
 use refuse;
+
+/// The last defence. A module that a check should have refused, and that ends in a panic, is refused all the same.
+fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|panic| {
+        let literal = panic.downcast_ref::<&str>().copied();
+        let cause = literal.or(panic.downcast_ref::<String>().map(String::as_str)).unwrap_or_default();
+        refuse!("an internal check failed, probably because the module is not valid: {cause}")
+    })
+}
 
 trait OrRefuse<T> {
     /// Refuses the module because an id is not what it must be.

@@ -1,9 +1,9 @@
 //! A module's words, split into instructions and checked against the grammar.
 
-use super::{Refusal, Result, refuse};
+use super::{OrRefuse, Refusal, Result, refuse};
 use crate::numbered::NumberMap;
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
-use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
+use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::spirv::{Capability, Decoration, MAGIC_NUMBER, Op};
 use std::sync::LazyLock;
 
 /// The specification's universal limit.
@@ -29,10 +29,25 @@ struct Grammar {
     least_words: usize,
 }
 
+pub(super) fn required_operands(operands: &[LogicalOperand]) -> usize {
+    operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
+}
+
+/// The operation in an `OpSpecConstantOp`, once it is known to have the operands that it requires.
+pub(super) fn nested_operation(operands: &[u32]) -> Result<(Op, &[u32])> {
+    let (opcode, rest) = (operands[0], &operands[1..]);
+    let Some(grammar) = GRAMMAR.get(&opcode) else { refuse!("unknown opcode {opcode}") };
+    // The outer instruction has the opcode, the type and the result.
+    if rest.len() + 3 < grammar.least_words {
+        refuse!("Op{:?} has too few operands", grammar.op);
+    }
+    Ok((grammar.op, rest))
+}
+
 static GRAMMAR: LazyLock<NumberMap<u32, Grammar>> = LazyLock::new(|| {
     let entries = INSTRUCTION_TABLE.iter().map(|entry| {
         let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
-        let required = entry.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
+        let required = required_operands(entry.operands);
         let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
         (entry.opcode as u32, Grammar { op: entry.opcode, has_type, has_result, least_words: 1 + required })
     });
@@ -152,6 +167,10 @@ impl Module {
         self.instructions.get(*self.definitions.get(&id)? as usize)
     }
 
+    pub(super) fn type_of(&self, id: u32) -> Result<u32> {
+        Ok(self.definition(id).or_not(id, "defined")?.ty)
+    }
+
     /// The decoration's first operand, or 0 if it has none.
     pub(super) fn member_decoration(&self, id: u32, member: Option<u32>, decoration: Decoration) -> Option<u32> {
         let matches = |entry: &&Decorated| entry.member == member && entry.decoration == decoration as u32;
@@ -160,6 +179,12 @@ impl Module {
 
     pub(super) fn decoration(&self, id: u32, decoration: Decoration) -> Option<u32> {
         self.member_decoration(id, None, decoration)
+    }
+
+    pub(super) fn declares(&self, capability: Capability) -> bool {
+        let mut declared = self.instructions.iter().take_while(|instruction| instruction.op != Op::Function);
+        declared
+            .any(|instruction| instruction.op == Op::Capability && self.operands(instruction)[0] == capability as u32)
     }
 
     /// Whether anything at all has this decoration.

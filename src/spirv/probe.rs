@@ -3,26 +3,13 @@
 //! It meets every refusal when the pipeline is created, because a submission has no way to report one. It also
 //! learns what later emissions would otherwise find by trial and error.
 
-use super::emit::{Emitter, Invocation};
-use super::{At, Descriptor, ImageAccess, Io, Refusal, Resources, Result, SpirvShader, Stage};
+use super::emit::{Call, Emitter, Invocation};
+use super::hints::Hints;
+use super::module::{Instruction, nested_operation};
+use super::shader::USUAL_LANES;
+use super::{At, Descriptor, ImageAccess, Io, Resources, Result, SpirvShader, Stage, guard};
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value};
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-#[derive(Default, Clone)]
-pub struct Hints {
-    /// Variables that are indexed at run time, and too large to choose from with selects.
-    pub in_memory: FxHashSet<u32>,
-    /// Loops that are not worth unrolling, by call path and header.
-    pub rolled: FxHashSet<u64>,
-    /// Loops that have others inside them to a great depth.
-    pub tall: FxHashSet<u64>,
-    /// Loops that may be waiting for another invocation: they branch on what it may be changing.
-    pub waiting: FxHashSet<u64>,
-    /// The resources whose handles escape.
-    pub escaped: BTreeSet<usize>,
-}
 
 fn unknown() -> Value {
     Ptr::param(Param::Arguments).mutable().row(0)
@@ -66,30 +53,43 @@ impl Stage for Reads {
     }
 }
 
-/// Operands that do not fit each other end in a failed bounds check somewhere. That is a refusal like any other.
-pub(super) fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
-    let misfit = |_| Err(Refusal::new("the operands do not fit the instruction".into()));
-    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(misfit)
+/// What the trial emission finds.
+pub struct Trial {
+    pub hints: Hints,
+    /// The inputs that are read.
+    pub inputs: Vec<Io>,
+    /// How many operations were emitted.
+    pub operations: usize,
 }
 
-/// Runs `action` on an emitter whose surroundings are unknown, and also returns the inputs that it read.
-pub(super) fn with_emitter<T>(
+/// Runs `action` on an emitter whose surroundings are unknown.
+fn with_emitter<T>(
     shader: &SpirvShader,
+    reads: &mut Reads,
     action: impl FnOnce(&mut Emitter) -> Result<T>,
-) -> Result<(T, Vec<Io>)> {
-    let mut reads = Reads::default();
-    let (_, result) = ir::build(shader.subgroup_size.max(16) as usize, || {
+) -> Result<T> {
+    let (_, result) = ir::build(shader.subgroup_size.max(USUAL_LANES) as usize, || {
         let invocation = Invocation { mask: Bool(unknown()), helpers: Bool(unknown()) };
-        let mut emitter = Emitter::new(shader, &Unknown, &mut reads, invocation, true);
+        let mut emitter = Emitter::for_probe(shader, &Unknown, reads, invocation);
         guard(|| action(&mut emitter)).map_err(|refusal| emitter.locate(refusal))
     });
-    let mut inputs: Vec<Io> = reads.0.into_iter().collect();
-    inputs.sort_by_key(|io| io.key);
-    Ok((result?, inputs))
+    result
 }
 
-/// Returns the hints, the inputs that are read, and how many operations were emitted.
-pub fn run(shader: &SpirvShader) -> Result<(Hints, Vec<Io>, usize)> {
-    let run = |emitter: &mut Emitter| emitter.entry_point().map(|_| (emitter.take_hints(), ir::emitted()));
-    with_emitter(shader, run).map(|((hints, emitted), inputs)| (hints, inputs, emitted))
+pub fn run(shader: &SpirvShader) -> Result<Trial> {
+    let mut reads = Reads::default();
+    let (hints, operations) = with_emitter(shader, &mut reads, |emitter| {
+        emitter.entry_point()?;
+        Ok((emitter.take_hints(), ir::emitted()))
+    })?;
+    let mut inputs: Vec<Io> = reads.0.into_iter().collect();
+    inputs.sort_by_key(|io| io.key);
+    Ok(Trial { hints, inputs, operations })
+}
+
+/// The value of an `OpSpecConstantOp`.
+pub fn evaluate(shader: &SpirvShader, instruction: &Instruction) -> Result<Vec<u32>> {
+    let (op, args) = nested_operation(shader.module.operands(instruction))?;
+    let call = Call { op, id: instruction.id, ty: instruction.ty, args };
+    with_emitter(shader, &mut Reads::default(), |emitter| emitter.fold(call))
 }

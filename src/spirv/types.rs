@@ -15,6 +15,11 @@ pub const HANDLE_WORDS: u32 = 4;
 /// The pointee of an untyped pointer. No type has this id.
 pub const UNTYPED: u32 = 0;
 
+/// A device address has two words. Other pointers say where they come from, and have an offset.
+pub fn pointer_words(class: StorageClass) -> u32 {
+    if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Scalar {
     /// Zero for what is not made of scalars. A boolean counts as 32.
@@ -256,9 +261,7 @@ impl Types {
                 let pointee = operands.get(usize::from(id != 0)).copied().unwrap_or(UNTYPED);
                 let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
                 id = if id == 0 { pointee } else { id };
-                // Other pointers say where they come from, and have an offset.
-                let words = if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 };
-                Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, words) }
+                Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, pointer_words(class)) }
             }
             (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, ..]) => {
                 let dimension = match Dim::from_u32(dim) {

@@ -1,11 +1,10 @@
 //! Atomic operations and barriers.
 
-use super::pointer::Place;
-use super::{Call, Emitter, Object, Words};
+use super::{Call, Emitter, Object, Place, Words};
 use crate::ir::helper::Atomic;
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Helper, Int};
-use crate::spirv::functions::is_atomic;
+use crate::spirv::family::is_atomic;
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::{Op, Scope, StorageClass};
 
@@ -58,13 +57,13 @@ impl Emitter<'_> {
         let (owned, size) =
             (matches!(pointer.place, Place::Memory { class: StorageClass::Workgroup, .. }), scalar.bits / 8);
         let mask = if operation == Atomic::Load { self.mask() } else { self.writers() };
-        let old = self.reach(&pointer, mask, scalar.words(), |target| {
-            let aligned: Int = target.offset & !(size - 1);
+        let old = self.reach(&pointer, mask, scalar.words(), |site| {
+            let aligned: Int = site.offset & !(size - 1);
             if owned && size == 4 && operation == Atomic::Add && self.shader.functions.ignored.contains(&call.id) {
-                target.memory.add_to(aligned, Int(operands[0]), target.writable(0, size));
+                site.memory.add_to(aligned, Int(operands[0]), site.writable(0, size));
                 return vec![super::zero()];
             }
-            target.memory.atomic((operation, owned), aligned, size, &operands, target.writable(0, size))
+            site.memory.atomic((operation, owned), aligned, size, &operands, site.writable(0, size))
         })?;
         Ok(old.into_iter().collect())
     }
@@ -73,8 +72,7 @@ impl Emitter<'_> {
     pub fn polls(&self, call: Call) -> bool {
         use StorageClass::*;
         let is_shared = |pointer| {
-            let class = self.shader.type_of(pointer).and_then(|ty| self.shader.types.pointer(ty));
-            matches!(class, Ok((StorageBuffer | Uniform | PhysicalStorageBuffer | Workgroup, _)))
+            matches!(self.shader.class_of(pointer), Some(StorageBuffer | Uniform | PhysicalStorageBuffer | Workgroup))
         };
         match call.op {
             Op::Load => self.shader.has_coherent_accesses && is_shared(call.args[0]),

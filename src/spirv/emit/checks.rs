@@ -2,11 +2,11 @@
 //!
 //! The probe has no checks, so a check must never refuse a shader: where it cannot be made, it is left out.
 
-use super::pointer::Place;
-use super::{Call, Emitter, Object};
+use super::{Call, Emitter, Object, Place};
 use crate::ir::{self, Bool, Float, Helper, Int, Value};
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, OPERAND_ROW, USAGE_BITS, Usage};
-use crate::spirv::functions::{Chain, is_atomic};
+use crate::spirv::family::is_atomic;
+use crate::spirv::functions::Chain;
 use crate::spirv::shader::Global;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{
@@ -124,7 +124,7 @@ impl Emitter<'_> {
             ControlBarrier if self.checks_workgroup() => {
                 let is_whole = self.shader.scalar_constant(args[0])? == Scope::Workgroup as u32;
                 let event = if is_whole { Event::Barrier } else { Event::SubgroupBarrier };
-                self.event(event, self.mask(), &[(self.call_path as u32).into()], 0);
+                self.event(event, self.mask(), &[(self.calls.path as u32).into()], 0);
             }
             op if is_atomic(op) => {
                 self.check_access(call, args[0], Access::Atomic, !matches!(op, AtomicStore | AtomicExchange))?

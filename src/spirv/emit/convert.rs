@@ -1,8 +1,8 @@
 //! Conversions between numeric types.
 
-use super::float_controls::{half_toward_zero, integer_toward_zero, narrow_toward_zero};
+use super::float_controls::{half_toward_zero, integer_toward_zero};
 use super::integer::Integer;
-use super::real::{Float64, Real};
+use super::real::{Float64, Real, narrow_toward_zero};
 use super::{Call, Emitter, Object};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
@@ -22,7 +22,12 @@ fn quantize(x: Float) -> Float {
 
 impl Emitter<'_> {
     pub fn convert(&mut self, call: Call) -> Result<Object> {
-        let (source, from, to) = (call.args[0], self.scalar_of(call.args[0])?, self.ty(call.ty)?.scalar);
+        if let Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast = call.op {
+            return self.bitcast(call);
+        }
+        let source = call.args[0];
+        let from = self.number_of(source)?;
+        let to = self.numeric_type(call.ty)?;
         let signed = matches!(call.op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
         let doubles = || -> Result<Vec<Long>> {
             if from.bits == 64 {
@@ -35,7 +40,6 @@ impl Emitter<'_> {
 
         match call.op {
             Op::UConvert | Op::SConvert => self.integers(call.ty, self.longs(source, signed)?),
-            Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast => self.bitcast(call),
             Op::QuantizeToF16 => Ok(self.reals::<Float>(source)?.into_iter().map(quantize).collect()),
             Op::ConvertFToS | Op::ConvertFToU if from.bits == 64 || to.bits == 64 => {
                 let (kind, largest) = (Integer { bits: 64, signed }, u64::MAX >> (64 - to.bits + u32::from(signed)));

@@ -4,11 +4,10 @@
 //! element of its left factor. With 32 it is two rows, which take a broadcast each.
 
 use super::memory::Run;
-use super::pointer::Place;
 use super::real::Real;
 use super::{Call, Emitter, Object};
 use crate::ir::wide::Long;
-use crate::ir::{self, Float, Int, Value, Word};
+use crate::ir::{self, Float, Int, Word};
 use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, UNTYPED};
 use crate::spirv::{Result, ShaderStage, refuse};
@@ -18,10 +17,6 @@ use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operan
 const SIDE_BY_SIDE: usize = 64;
 /// A product counts as this many instructions, so that a loop of them is not unrolled past the instruction cache.
 const STEPS_OF_A_PRODUCT: usize = 300;
-
-pub fn is_cooperative(op: Op) -> bool {
-    (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32).contains(&(op as u32))
-}
 
 #[derive(Clone, Copy)]
 struct Shape {
@@ -82,7 +77,7 @@ impl Emitter<'_> {
     pub fn cooperative(&mut self, call: Call) -> Result<Object> {
         let args = call.args;
         match call.op {
-            Op::CooperativeMatrixLengthKHR => Ok([Int::from(self.shader.types.count(args[0])?)].into_iter().collect()),
+            Op::CooperativeMatrixLengthKHR => Ok(Object::scalar(Int::from(self.shader.types.count(args[0])?))),
             Op::CooperativeMatrixLoadKHR => {
                 let pieces = self.pieces(call.ty, args[0], &args[1..], Access::Read)?;
                 let words = pieces.into_iter().map(|(pointer, run)| self.load_runs(&pointer, &[run]));
@@ -94,7 +89,7 @@ impl Emitter<'_> {
                 for ((pointer, run), words) in pieces.iter().zip(words.chunks(words.len() / pieces.len())) {
                     self.store_runs(pointer, std::slice::from_ref(run), words)?;
                 }
-                Ok(std::iter::empty::<Value>().collect())
+                Ok(Object::nothing())
             }
             _ => self.matrix_multiply_add(call),
         }
@@ -103,10 +98,8 @@ impl Emitter<'_> {
     /// Where in memory each lane has its components, in their order. `operands` start with the layout and the stride.
     fn pieces(&mut self, ty: u32, id: u32, operands: &[u32], access: Access) -> Result<Vec<(Object, Run)>> {
         let (shape, scalar, count) = (self.shape(ty)?, self.ty(ty)?.scalar, self.shader.types.count(ty)? as usize);
-        let (mut start, bytes) = (self.pointer(id)?, scalar.bits / 8);
-        if !matches!(start.place, Place::Memory { .. }) {
-            refuse!("%{id} does not point to a buffer or to shared memory");
-        }
+        let mut start = self.memory_pointer(id)?;
+        let bytes = scalar.bits / 8;
         let mut unit = self.pointee(id)?;
         if unit == UNTYPED {
             unit = self.shader.types.part(ty, None, Default::default())?.ty;
@@ -128,7 +121,8 @@ impl Emitter<'_> {
         let mut piece = |component: usize| {
             let along = |axis: usize| Int::pattern(|lane| shape.place(component, lane)[axis]);
             let mut pointer = start.clone();
-            pointer.words[3] = (Int(pointer.words[3]) + along(major) * stride + along(1 - major) * bytes).0;
+            pointer.add_bytes(along(major) * stride);
+            pointer.add_bytes(along(1 - major) * bytes);
             let run = Run { offset: 0, bytes, words, float: scalar.float && bytes == 4 };
             (self.checked_piece(id, pointer, bytes * words as u32, access), run)
         };
@@ -136,7 +130,7 @@ impl Emitter<'_> {
     }
 
     fn matrix_multiply_add(&mut self, call: Call) -> Result<Object> {
-        self.steps += STEPS_OF_A_PRODUCT;
+        self.budget.steps += STEPS_OF_A_PRODUCT;
         let args = call.args;
         let shape = |id: u32| self.shape(self.shader.type_of(id)?);
         let shapes @ [a, b, c] = [shape(args[0])?, shape(args[1])?, shape(args[2])?];

@@ -38,7 +38,10 @@ fn compare<R: Real>(op: Op, a: R, b: R) -> Option<Bool> {
 
 impl Emitter<'_> {
     pub fn reals<R: Real>(&self, id: u32) -> Result<Vec<R>> {
-        let scalar = self.scalar_of(id)?;
+        let scalar = self.number_of(id)?;
+        if scalar.words() < R::WORDS {
+            refuse!("%{id} is narrower than the other operands");
+        }
         let words = self.flushed(self.words(id)?, scalar.bits);
         Ok(words.chunks(scalar.words()).map(|words| R::read(words, scalar.bits)).collect())
     }
@@ -55,7 +58,7 @@ impl Emitter<'_> {
 
     /// A value of type `ty`, from components that are rounded to its width.
     pub fn pack<R: Real>(&self, ty: u32, components: impl IntoIterator<Item = R>) -> Result<Object> {
-        let bits = self.ty(ty)?.scalar.bits;
+        let bits = self.numeric_type(ty)?.bits;
         let components = components.into_iter();
         let words = if bits == 16 && self.rounds_toward_zero(bits) {
             components.flat_map(|component| component.write(32)).map(|word| half_toward_zero(Float(word)).0).collect()
@@ -177,7 +180,7 @@ impl Emitter<'_> {
                 b.iter().flat_map(|&column| a.iter().map(move |&row| rounding.multiply(row, column))).collect()
             }
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
-                let inner = self.shader.types.count(self.shader.type_of(args[0])?)? as usize;
+                let inner = self.inner_length(args[0])?;
                 let rows = a.len() / inner;
                 let element = |column: &[R], row: usize| {
                     rounding.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))

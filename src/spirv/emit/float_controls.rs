@@ -4,8 +4,7 @@
 //! without them pay nothing.
 
 use super::Emitter;
-use super::real::{Float64, Real};
-use crate::ir::double::{self, Double};
+use crate::ir::double::Double;
 use crate::ir::wide::Long;
 use crate::ir::{Bool, Float, Int, Value};
 use crate::spirv::ExecutionMode;
@@ -25,27 +24,9 @@ pub fn flush(words: &mut [Value], bits: u32) {
     }
 }
 
-pub fn add_toward_zero<R: Real>(a: R, b: R) -> R {
-    let (zero, infinity) = (R::from(0.0), R::from(f32::INFINITY));
-    let sum = a + b;
-    // Dekker's two-sum: with the larger operand first, this is exactly what rounding left out.
-    let swaps = a.abs().less(b.abs());
-    let (larger, smaller) = (R::choose(swaps, b, a), R::choose(swaps, a, b));
-    let rest = smaller - (sum - larger);
-    // A sum that overflowed leaves an infinity of the other sign, and an infinite operand leaves NaN.
-    let overshoots = (zero.less(sum) & rest.less(zero)) | (sum.less(zero) & zero.less(rest));
-    sum.step_toward_zero(overshoots & larger.abs().less(infinity))
-}
-
 pub fn half_toward_zero(x: Float) -> Int {
     let nearest = x.to_half();
     nearest + Int(nearest.low_half().abs().gt(x.abs()).0)
-}
-
-pub fn narrow_toward_zero(x: Long) -> Float {
-    let nearest = Double::ToFloat.apply(&[x]).low.as_float();
-    let magnitude = |long: Long| Float64::read(&long.words(), 64).abs();
-    nearest.step_toward_zero(magnitude(x).less(magnitude(double::from_float(nearest))))
 }
 
 /// An integer of up to 64 bits as a double, rounded toward zero.

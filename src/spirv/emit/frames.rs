@@ -6,9 +6,13 @@
 
 use super::Emitter;
 use crate::ir::{self, Bool, Checkpoint, Label, Var, Word};
+use crate::numbered::NumberMap;
+use std::ops::{Index, IndexMut};
 
 /// The target of a frame that no branch names.
 pub const NO_BLOCK: u32 = 0;
+/// The outermost frame, whose role is `Exit`.
+pub const EXIT_FRAME: usize = 0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -23,6 +27,7 @@ pub enum Role {
     Certain,
     Loop {
         unrolled: bool,
+        /// Whether constants have decided in this turn if the loop goes on.
         decided: bool,
     },
 }
@@ -34,6 +39,7 @@ pub struct Frame {
     pub start: Checkpoint,
     pub entry_mask: Bool,
     pub has_parked: bool,
+    /// Whether any lanes reach the target, parked or by a jump.
     pub has_arrivals: bool,
     /// Whether lanes that entered have been parked at a frame further out.
     pub leaks: bool,
@@ -49,9 +55,33 @@ impl Frame {
     }
 }
 
-impl Emitter<'_> {
-    pub fn open(&mut self, role: Role, target: u32) {
-        let number = self.frames.len();
+/// The open frames. A frame's number is its depth.
+#[derive(Default)]
+pub struct Frames {
+    open: Vec<Frame>,
+    /// The innermost frame with each target.
+    by_target: NumberMap<u32, usize>,
+    /// A variable for the lanes that wait at each depth.
+    parked: Vec<Var>,
+}
+
+impl Index<usize> for Frames {
+    type Output = Frame;
+
+    fn index(&self, number: usize) -> &Frame {
+        &self.open[number]
+    }
+}
+
+impl IndexMut<usize> for Frames {
+    fn index_mut(&mut self, number: usize) -> &mut Frame {
+        &mut self.open[number]
+    }
+}
+
+impl Frames {
+    fn push(&mut self, role: Role, target: u32, entry_mask: Bool) {
+        let number = self.open.len();
         if self.parked.len() == number {
             self.parked.push(Var::zero());
         }
@@ -60,26 +90,70 @@ impl Emitter<'_> {
             target,
             label: Label::ahead(),
             start: Checkpoint::now(),
-            entry_mask: self.mask(),
+            entry_mask,
             has_parked: false,
             has_arrivals: false,
             leaks: false,
-            function: if let Role::Function(_) = role { number } else { self.function_frame() },
-            shadowed: self.frames_by_target.insert(target, number),
+            function: if let Role::Function(_) = role { number } else { self.function() },
+            shadowed: self.by_target.insert(target, number),
         };
-        self.frames.push(frame);
+        self.open.push(frame);
+    }
+
+    fn pop(&mut self) -> Frame {
+        let frame = self.open.pop().expect("frames are opened and ended in pairs");
+        match frame.shadowed {
+            Some(outer) => self.by_target.insert(frame.target, outer),
+            None => self.by_target.remove(&frame.target),
+        };
+        frame
+    }
+
+    fn park(&mut self, frame: usize, lanes: Bool) {
+        self.parked[frame].set(self.parked[frame].get::<Bool>() | lanes);
+        self.open[frame].has_parked = true;
+        self.open[frame].has_arrivals = true;
+        for inner in &mut self.open[frame + 1..] {
+            inner.leaks = true;
+        }
+    }
+
+    pub fn innermost(&self) -> usize {
+        self.open.len() - 1
+    }
+
+    pub fn innermost_loop(&mut self) -> Option<&mut Frame> {
+        self.open.iter_mut().rfind(|frame| matches!(frame.role, Role::Loop { .. }))
+    }
+
+    /// The frame of the present function.
+    pub fn function(&self) -> usize {
+        self.open.last().map_or(EXIT_FRAME, |frame| frame.function)
+    }
+
+    /// The innermost frame of the present function that a branch to this block ends.
+    pub fn ended_by(&self, block: u32) -> Option<usize> {
+        self.by_target.get(&block).copied().filter(|&frame| frame > self.function())
+    }
+
+    /// How many frames have lanes waiting.
+    pub fn holding_lanes(&self) -> usize {
+        self.open.iter().filter(|frame| frame.holds_lanes()).count()
+    }
+}
+
+impl Emitter<'_> {
+    pub fn open(&mut self, role: Role, target: u32) {
+        self.frames.push(role, target, self.mask());
     }
 
     /// Ends the innermost frame. Its lanes run again.
     pub fn rejoin(&mut self) -> Frame {
-        let frame = self.frames.pop().expect("frames are opened and ended in pairs");
-        match frame.shadowed {
-            Some(outer) => self.frames_by_target.insert(frame.target, outer),
-            None => self.frames_by_target.remove(&frame.target),
-        };
+        let depth = self.frames.innermost();
+        let frame = self.frames.pop();
         frame.label.bind();
         if frame.has_parked {
-            let parked = self.parked[self.frames.len()];
+            let parked = self.frames.parked[depth];
             self.mask.set(self.mask() | parked.get::<Bool>());
             parked.set(Bool::from(false));
             self.activate_all_lanes(frame.start);
@@ -97,6 +171,7 @@ impl Emitter<'_> {
         self.go_on(frame.has_arrivals, frame.leaks)
     }
 
+    /// Goes on at the target of a frame that has ended, and tells whether that is reached.
     pub fn go_on(&mut self, has_arrivals: bool, may_be_empty: bool) -> bool {
         if !has_arrivals {
             self.mask.set(Bool::from(false));
@@ -109,22 +184,13 @@ impl Emitter<'_> {
 
     /// Jumps to the next lanes that wait, if none is running.
     pub fn skip_if_empty(&mut self) {
-        let next = self.frames.iter().rposition(Frame::holds_lanes).unwrap_or(0);
+        let next = self.frames.open.iter().rposition(Frame::holds_lanes).unwrap_or(EXIT_FRAME);
         self.frames[next].label.jump_if_none(self.mask());
-    }
-
-    fn park(&mut self, frame: usize, lanes: Bool) {
-        self.parked[frame].set(self.parked[frame].get::<Bool>() | lanes);
-        self.frames[frame].has_parked = true;
-        self.frames[frame].has_arrivals = true;
-        for inner in &mut self.frames[frame + 1..] {
-            inner.leaks = true;
-        }
     }
 
     /// Sends the running lanes for which `condition` holds to a frame's target.
     pub fn leave(&mut self, frame: usize, condition: Bool) {
-        let inner = &self.frames[frame + 1..];
+        let inner = &self.frames.open[frame + 1..];
         let conditional =
             condition.constant().is_none() || inner.iter().any(|frame| matches!(frame.role, Role::Arm | Role::Choice));
         self.left_early |= conditional && !matches!(self.frames[frame].role, Role::Arm | Role::Choice);
@@ -136,7 +202,7 @@ impl Emitter<'_> {
             return self.frames[frame].label.jump_if_any(condition);
         }
         let mask = self.mask();
-        self.park(frame, mask & condition);
+        self.frames.park(frame, mask & condition);
         self.mask.set(mask & !condition);
         self.skip_if_empty();
     }
@@ -145,15 +211,6 @@ impl Emitter<'_> {
     pub fn is_unconditional(&self) -> bool {
         let is_conditional =
             |frame: &Frame| matches!(frame.role, Role::Arm | Role::Choice | Role::Loop { unrolled: false, .. });
-        !self.left_early && !self.frames.iter().any(is_conditional)
-    }
-
-    pub fn function_frame(&self) -> usize {
-        self.frames.last().map_or(0, |frame| frame.function)
-    }
-
-    /// The innermost frame of the present function that a branch to this block ends.
-    pub fn frame_for(&self, block: u32) -> Option<usize> {
-        self.frames_by_target.get(&block).copied().filter(|&frame| frame > self.function_frame())
+        !self.left_early && !self.frames.open.iter().any(is_conditional)
     }
 }

@@ -7,8 +7,9 @@ use super::real::{Float64, Real, Rounding};
 use super::{Call, Emitter, Object, Words};
 use crate::ir::wide::Long;
 use crate::ir::{Float, Int, math};
-use crate::spirv::module::string;
+use crate::spirv::module::{required_operands, string};
 use crate::spirv::{At, OrRefuse, Result, refuse};
+use rspirv::grammar::GLSL_STD_450_INSTRUCTION_TABLE;
 use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 
 /// Functions that exist for 16 and 32 bits only.
@@ -99,11 +100,14 @@ fn geometric<R: Real>(function: Glsl, rounding: Rounding, [a, b, c]: [&[R]; 3]) 
     let dot = |a: &[R], b: &[R]| rounding.dot(zip(a, b, |a, b| (a, b)));
     let length = |a: &[R]| if a.len() == 1 { a[0].abs() } else { dot(a, a).sqrt() };
     let ([zero, one], size) = ([0.0, 1.0].map(R::from), a.len().isqrt());
+    let is_square = (2..=4).contains(&size) && a.len() == size * size;
     let all_but = |skipped: usize| (0..size).filter(|&at| at != skipped).collect::<Vec<_>>();
     Some(match function {
         Length => vec![length(a)],
         Distance => vec![length(&zip(a, b, R::sub))],
-        Cross => (1..4).map(|at| a[at % 3] * b[(at + 1) % 3] - b[at % 3] * a[(at + 1) % 3]).collect(),
+        Cross if a.len() == 3 && b.len() == 3 => {
+            (1..4).map(|at| a[at % 3] * b[(at + 1) % 3] - b[at % 3] * a[(at + 1) % 3]).collect()
+        }
         Normalize => zip(a, &[one / dot(a, a).sqrt()], R::mul),
         FaceForward => a.iter().map(|&n| R::choose(dot(c, b).less(zero), n, -n)).collect(),
         Reflect => zip(a, b, |i, n| rounding.multiply_add(dot(b, a) * (-2.0).into(), n, i)),
@@ -112,8 +116,8 @@ fn geometric<R: Real>(function: Glsl, rounding: Rounding, [a, b, c]: [&[R]; 3]) 
             let k = one - eta * eta * (one - cosine * cosine);
             zip(a, b, |i, n| R::choose(k.less(zero), zero, eta * i - (eta * cosine + k.sqrt()) * n))
         }
-        Determinant => vec![minor(a, &all_but(size), &all_but(size))],
-        MatrixInverse => {
+        Determinant if is_square => vec![minor(a, &all_but(size), &all_but(size))],
+        MatrixInverse if is_square => {
             let scale = one / minor(a, &all_but(size), &all_but(size));
             let cofactor = |at: usize| minor(a, &all_but(at % size), &all_but(at / size));
             (0..a.len())
@@ -145,27 +149,31 @@ impl Emitter<'_> {
             self.print()?;
             return Ok((0..self.shader.words_of(call.ty)?).map(|_| super::zero()).collect());
         }
-        let Some(function) = Glsl::from_u32(call.args[1]).filter(|_| name == "GLSL.std.450" && call.args.len() > 2)
-        else {
-            refuse!("instruction {} of the set {name:?} is not supported", call.args[1])
+        let number = call.args[1];
+        let (Some(function), "GLSL.std.450") = (Glsl::from_u32(number), name.as_str()) else {
+            refuse!("instruction {number} of the set {name:?} is not supported")
         };
         let call = Call { args: &call.args[2..], ..call };
+        let grammar = GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(number);
+        if grammar.is_none_or(|grammar| call.args.len() != required_operands(grammar.operands)) {
+            refuse!("{function:?} has the wrong number of operands");
+        }
         let scalar = self.scalar_of(call.args[0])?;
         match function {
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
                 let at = match function {
                     InterpolateAtCentroid => At::Centroid,
                     InterpolateAtSample => At::Sample(self.word(call.args[1])?),
-                    _ => self.reals(call.args[1]).map(|offset| At::Offset([offset[0], offset[1]]))?,
+                    _ => At::Offset(self.reals(call.args[1])?.try_into().ok().or_not(call.args[1], "an offset")?),
                 };
                 Ok(self
                     .load_variable(&self.pointer(call.args[0])?, self.shader.words_of(call.ty)?, at)?
                     .into_iter()
                     .collect())
             }
-            _ if (PackSnorm4x8 as u32..=UnpackDouble2x32 as u32).contains(&(function as u32)) => {
-                self.packing(function, call)
-            }
+            PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16 | PackDouble2x32
+            | UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16
+            | UnpackDouble2x32 => self.packing(function, call),
             SAbs | SSign | SMin | SMax | SClamp | FindSMsb | UMin | UMax | UClamp | FindILsb | FindUMsb => {
                 let kind = Integer {
                     bits: scalar.bits,
@@ -185,7 +193,7 @@ impl Emitter<'_> {
                     .get(1)
                     .and_then(|id| self.shader.constants.get(id))
                     .filter(|_| function == Pow && scalar.bits == 32);
-                let one = |at: usize| match exponents.map(|words| f32::from_bits(words[at])) {
+                let one = |at: usize| match exponents.and_then(|words| words.get(at).copied()).map(f32::from_bits) {
                     Some(exponent @ 1.0..=64.0) if exponent.fract() == 0.0 => Some(whole_power(x[at], exponent as u32)),
                     _ => transcendental(function, x[at], *y.get(at)?),
                 };
@@ -264,7 +272,7 @@ impl Emitter<'_> {
         let join = |field: &dyn Fn(Float) -> Int| {
             [words.iter().rev().fold(Int::from(0), |all, &x| (all << bits) | field(Float(x)).field(0, bits))]
         };
-        let (packed, firsts) = (Int(words[0]), (0..32).step_by(bits as usize));
+        let (packed, firsts) = (self.word::<Int>(call.args[0])?, (0..32).step_by(bits as usize));
         Ok(match function {
             PackSnorm4x8 | PackSnorm2x16 => {
                 join(&|x| (x.clamp(-1.0, 1.0) * signed).round_to_int()).into_iter().collect()

@@ -4,20 +4,11 @@
 //! is one more than the number of the resource. Usually the emitter knows the resources, and never looks at the tags.
 //! A handle that has *escaped*, through a variable, a composite, a phi or a select, is told by its tags at run time.
 
-use super::pointer::Place;
-use super::{Emitter, Object, Words};
+use super::object::{handle_words, tag};
+use super::{Emitter, Object, Place, Words};
 use crate::ir::{Bool, Int, Label, Value, Var, Word};
 use crate::spirv::types::{HANDLE_WORDS, Kind};
 use crate::spirv::{Descriptor, ResourceKind, Result, refuse};
-
-pub fn tag(resource: usize) -> Value {
-    Int::from(resource as u32 + 1).0
-}
-
-/// The words of a handle to one descriptor, as an image and as a sampler.
-pub fn handle_words(Descriptor { resource, index }: Descriptor) -> Words {
-    Words::from_slice(&[index.0, index.0, tag(resource), tag(resource)])
-}
 
 impl Emitter<'_> {
     /// Notes that an object is about to lose its place.
@@ -58,7 +49,7 @@ impl Emitter<'_> {
         for object in objects {
             self.note_escape(object.place);
         }
-        Ok(Object { words, place: Place::None })
+        Ok(Object::value(words))
     }
 
     /// The resources that a tag may name, each with the lanes in which it does.

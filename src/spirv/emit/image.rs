@@ -8,8 +8,8 @@ use crate::spirv::{At, BuiltIn, Descriptor, ImageAccess, ImageInstruction, Image
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
 
 /// The instruction that does the same as a sparse one, but gives no residency code.
-pub fn without_residency(op: Op) -> Option<Op> {
-    Some(match op {
+fn without_residency(op: Op) -> Op {
+    match op {
         Op::ImageSparseSampleImplicitLod => Op::ImageSampleImplicitLod,
         Op::ImageSparseSampleExplicitLod => Op::ImageSampleExplicitLod,
         Op::ImageSparseSampleDrefImplicitLod => Op::ImageSampleDrefImplicitLod,
@@ -18,8 +18,8 @@ pub fn without_residency(op: Op) -> Option<Op> {
         Op::ImageSparseGather => Op::ImageGather,
         Op::ImageSparseDrefGather => Op::ImageDrefGather,
         Op::ImageSparseRead => Op::ImageRead,
-        _ => return None,
-    })
+        _ => op,
+    }
 }
 
 impl Emitter<'_> {
@@ -41,7 +41,7 @@ impl Emitter<'_> {
     /// The result type is a structure of the residency code and the texel.
     pub fn sparse_image(&mut self, call: Call) -> Result<Object> {
         let ty = self.shader.types.part(call.ty, Some(1), MatrixLayout::default())?.ty;
-        self.image(Call { ty, ..call }, true)
+        self.image(Call { op: without_residency(call.op), ty, ..call }, true)
     }
 
     /// With `has_code`, the texel follows a residency code.
@@ -66,7 +66,6 @@ impl Emitter<'_> {
             ImageQueryLod => ImageOperation::Lod,
             ImageQueryLevels => ImageOperation::Levels,
             ImageQuerySamples => ImageOperation::Samples,
-            ImageQueryFormat | ImageQueryOrder => refuse!("the instruction is not supported"),
             _ => ImageOperation::Sample,
         };
         let filters = matches!(operation, ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod);
@@ -79,7 +78,7 @@ impl Emitter<'_> {
         })?;
         let texel = std::array::from_fn(|word| words[word]);
         match op {
-            ImageWrite => Ok(Words::new().into_iter().collect()),
+            ImageWrite => Ok(Object::nothing()),
             ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
             _ => Ok(words[4..].iter().copied().chain(self.texel_result(call, texel)?.words).collect()),
         }
@@ -205,8 +204,11 @@ impl Emitter<'_> {
         for operand in
             (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand))
         {
-            let words =
-                if operand == ImageOperands::CONST_OFFSETS { self.words(next())? } else { self.widened(next())? };
+            let words = if operand == ImageOperands::CONST_OFFSETS {
+                self.exact_words(next(), 8)?
+            } else {
+                self.widened(next())?
+            };
             match operand {
                 ImageOperands::GRAD => {
                     access.instruction.lod = Lod::Gradient;

@@ -12,14 +12,6 @@ fn is_signed(op: Op) -> bool {
         || matches!(op, SGreaterThan | SGreaterThanEqual | SLessThan | SLessThanEqual)
 }
 
-/// The high half of the unsigned product of two 64-bit numbers.
-fn high_product(a: Long, b: Long) -> Long {
-    let product = |a, b| Long::unsigned(a) * Long::unsigned(b);
-    let middle = product(a.high, b.low) + Long::unsigned(product(a.low, b.low).high);
-    let other = product(a.low, b.high) + Long::unsigned(middle.low);
-    product(a.high, b.high) + Long::unsigned(middle.high) + Long::unsigned(other.high)
-}
-
 /// An integer extended to 64 bits. What a narrower one does not need of them is dead code.
 #[derive(Clone, Copy)]
 pub struct Integer {
@@ -115,11 +107,9 @@ impl Integer {
             (Op::IAddCarry, 64) => flag(self.less(a + b, a)),
             (Op::IAddCarry, bits) => (a + b).shift_right(bits.into(), false),
             (_, 64) if self.signed => {
-                high_product(a, b)
-                    - Long::select(a.is_negative(), b, 0.into())
-                    - Long::select(b.is_negative(), a, 0.into())
+                a.mul_high(b) - Long::select(a.is_negative(), b, 0.into()) - Long::select(b.is_negative(), a, 0.into())
             }
-            (_, 64) => high_product(a, b),
+            (_, 64) => a.mul_high(b),
             (_, bits) => (a * b).shift_right(bits.into(), false),
         }
     }
@@ -165,13 +155,13 @@ pub fn truncate(value: Long, bits: u32) -> impl Iterator<Item = Value> {
 impl Emitter<'_> {
     /// A value's components, extended to 64 bits.
     pub fn longs(&self, id: u32, signed: bool) -> Result<Vec<Long>> {
-        let scalar = self.scalar_of(id)?;
+        let scalar = self.number_of(id)?;
         Ok(self.words(id)?.chunks(scalar.words()).map(|words| extend(words, scalar.bits, signed)).collect())
     }
 
     /// A value of type `ty`, from components that are cut to its width.
     pub fn integers(&self, ty: u32, components: impl IntoIterator<Item = Long>) -> Result<Object> {
-        let bits = self.ty(ty)?.scalar.bits;
+        let bits = self.numeric_type(ty)?.bits;
         Ok(components.into_iter().flat_map(|component| truncate(component, bits)).collect())
     }
 
@@ -218,7 +208,7 @@ impl Emitter<'_> {
         if matches!(call.op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.integers(call.ty, [sum]);
         }
-        let (bits, signed) = (self.ty(call.ty)?.scalar.bits, signs[0]);
+        let (bits, signed) = (self.numeric_type(call.ty)?.bits, signs[0]);
         let (accumulator, wide) = (self.longs(call.args[2], signed)?[0], Integer { bits: 64, signed });
         let largest = u64::MAX >> (64 - bits + u32::from(signed));
         let (total, most, least) =

@@ -1,7 +1,6 @@
 //! Loads and stores through pointers to buffers, push constants and shared memory.
 
-use super::pointer::Place;
-use super::{Call, Emitter, Object};
+use super::{Call, Emitter, Object, Place};
 use crate::ir::memory::{Bounded, Memory, WINDOW};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Ptr, Stability, Value, Var, Word};
@@ -33,7 +32,7 @@ impl Run {
 
 /// Where some lanes' accesses go.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct Site {
     pub memory: Memory,
     /// Memory reached by its device address has no known size.
     pub size: Option<Int>,
@@ -41,7 +40,7 @@ pub struct Target {
     pub mask: Bool,
 }
 
-impl Target {
+impl Site {
     fn load(self, offset: u32, size: u32) -> Vec<Value> {
         match self.size {
             Some(limit) => Bounded { memory: self.memory, size: limit }.load(self.offset + offset, size),
@@ -104,7 +103,7 @@ impl Emitter<'_> {
         pointer: &Object,
         mask: Bool,
         results: usize,
-        access: impl Fn(Target) -> Vec<Value>,
+        access: impl Fn(Site) -> Vec<Value>,
     ) -> Result<Vec<Value>> {
         let (Place::Memory { class, .. }, &[low, high, size, offset, ..]) = (pointer.place, &pointer.words[..]) else {
             refuse!("the pointer is not to memory")
@@ -119,28 +118,28 @@ impl Emitter<'_> {
                 let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
                 let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);
                 let memory = memory(start.low, start.high, guarded);
-                access(Target { memory, size: Some(size), offset: offset & (WINDOW - 1), mask })
+                access(Site { memory, size: Some(size), offset: offset & (WINDOW - 1), mask })
             }));
         }
         if class != StorageClass::PhysicalStorageBuffer {
             let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
             return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
-                access(Target { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask })
+                access(Site { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask })
             }));
         }
         if low.is_uniform() && high.is_uniform() && (offset.is_uniform() || mask.constant() == Some(!0)) {
-            return Ok(access(Target { memory: memory(low, high, guarded), size: None, offset, mask }));
+            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask }));
         }
         if low.is_uniform() && high.is_uniform() {
             // Idle lanes follow a running one, whose address is valid.
             let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            return Ok(access(Target { memory: memory(low, high, guarded), size: None, offset, mask }));
+            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask }));
         }
         let address = Long { low, high } + Long::signed(offset);
         Ok(ir::in_turns(&[address.high, address.low & !(WINDOW - 1)], mask, results, |key, mask| {
             let offset = address.low & (WINDOW - 1);
             let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            access(Target { memory: memory(key[1], key[0], guarded), size: None, offset, mask })
+            access(Site { memory: memory(key[1], key[0], guarded), size: None, offset, mask })
         }))
     }
 
@@ -152,7 +151,7 @@ impl Emitter<'_> {
                 return self.load_handles(Descriptor { resource, index: Int(pointer.words[0]) }, ty);
             }
             Place::None => return Ok(pointer.clone()),
-            _ => return Ok(Object { words: self.load_variable(pointer, count, At::Declared)?, place: Place::None }),
+            _ => return Ok(Object::value(self.load_variable(pointer, count, At::Declared)?)),
         };
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
@@ -160,10 +159,10 @@ impl Emitter<'_> {
     }
 
     pub fn load_runs(&self, pointer: &Object, runs: &[Run]) -> Result<Vec<Value>> {
-        self.reach(pointer, self.mask(), runs.iter().map(|run| run.words).sum(), |target| {
+        self.reach(pointer, self.mask(), runs.iter().map(|run| run.words).sum(), |site| {
             let unpack = |run: &Run| {
                 let loaded = run.accesses().flat_map(|(offset, size)| {
-                    target.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
+                    site.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
                 });
                 let (bytes, bits) = (run.bytes, 8 * run.bytes);
                 loaded.flat_map(move |(word, size)| {
@@ -176,6 +175,7 @@ impl Emitter<'_> {
 
     pub fn store(&mut self, pointer: &Object, ty: u32, words: &[Value]) -> Result<()> {
         let Place::Memory { matrix, .. } = pointer.place else { return self.store_variable(pointer, words) };
+        self.shader.words_of(ty)?;
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
         self.store_runs(pointer, &runs, words)
@@ -185,7 +185,7 @@ impl Emitter<'_> {
         if words.len() != runs.iter().map(|run| run.words).sum::<usize>() || !is_writable(pointer) {
             refuse!("the value does not fit the pointer, or the memory cannot be written");
         }
-        self.reach(pointer, self.writers(), 0, |target| {
+        self.reach(pointer, self.writers(), 0, |site| {
             let mut rest = words.iter();
             for run in runs {
                 let mut next =
@@ -197,7 +197,7 @@ impl Emitter<'_> {
                             .0
                     };
                     let packed: Vec<Value> = (0..size.div_ceil(4)).map(&mut pack).collect();
-                    target.memory.store(target.offset + offset, size, &packed, target.writable(offset, size));
+                    site.memory.store(site.offset + offset, size, &packed, site.writable(offset, size));
                 }
             }
             Vec::new()
@@ -223,8 +223,9 @@ impl Emitter<'_> {
 
     /// Each lane copies words for as long as it has whole ones left, and then bytes.
     pub fn copy_sized(&mut self, call: Call) -> Result<()> {
-        let ([target, source], total) =
-            ([self.pointer(call.args[0])?, self.pointer(call.args[1])?], self.longs(call.args[2], false)?[0].low);
+        let target = self.pointer(call.args[0])?;
+        let source = self.pointer(call.args[1])?;
+        let total = self.longs(call.args[2], false)?[0].low;
         if !is_writable(&target) || !matches!(source.place, Place::Memory { .. }) {
             refuse!("the copy is not from memory to memory that can be written");
         }
@@ -237,7 +238,7 @@ impl Emitter<'_> {
                     let (at, lanes) = (done.get::<Int>(), has_more(done.get()));
                     let moved = |pointer: &Object, id: u32, access: Access| {
                         let mut pointer = pointer.clone();
-                        pointer.words[3] = (Int(pointer.words[3]) + lanes.keep(at)).0;
+                        pointer.add_bytes(lanes.keep(at));
                         self.checked_piece(id, pointer, size, access)
                     };
                     let word =

@@ -1,7 +1,7 @@
 //! Pointers and access chains.
 
-use super::handles::handle_words;
-use super::{Call, Emitter, Object, Words, zero};
+use super::object::{WORKGROUP_BIAS, tag};
+use super::{Call, Emitter, Object, Place, Words, zero};
 use crate::ir::wide::Long;
 use crate::ir::{Int, Value, Word};
 use crate::spirv::functions::Chain;
@@ -10,78 +10,8 @@ use crate::spirv::types::{Kind, MatrixLayout, UNTYPED};
 use crate::spirv::{Descriptor, OrRefuse, ResourceKind, Result, refuse};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
-/// Added to an offset in shared memory while it is kept as a value, so that a null pointer is not one to the start.
-const WORKGROUP_BIAS: u32 = 1 << 31;
 /// Steps shorter than this always go to a pointer's offset.
 const NEAR: u64 = 1 << 24;
-
-/// The offsets that a pointer into a variable can have: `first`, and on by `step` for up to `span` more words.
-#[derive(Clone, Copy, PartialEq, Default)]
-pub struct Range {
-    first: u32,
-    step: u32,
-    span: u32,
-}
-
-impl Range {
-    pub fn places(self, offset: Int) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator {
-        let (first, span) = offset.constant().map_or((self.first, self.span), |offset| (offset, 0));
-        (first as usize..first as usize + span as usize + 1).step_by(self.step.max(1) as usize)
-    }
-}
-
-/// What an object's words mean.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Place {
-    /// They are the value.
-    None,
-    /// The offset in words, and the vertex. `is_whole` says that no index has been applied.
-    Variable { variable: u32, range: Range, is_whole: bool },
-    /// Two words of address, the size, and the offset in bytes. Then, for a buffer, its origin: one more than the
-    /// number of its resource, and its index in that.
-    Memory { class: StorageClass, matrix: MatrixLayout },
-    /// The index into the array of descriptors.
-    Descriptors(usize),
-    /// The words of a handle, whose resources are known.
-    Handle { image: Option<usize>, sampler: Option<usize> },
-}
-
-fn greatest_common_divisor(a: u32, b: u32) -> u32 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
-}
-
-impl Object {
-    pub(super) fn variable(variable: u32) -> Object {
-        let place = Place::Variable { variable, range: Range::default(), is_whole: true };
-        Object { words: Words::from_elem(zero(), 2), place }
-    }
-
-    pub(super) fn memory(class: StorageClass, words: [Int; 4]) -> Object {
-        Object {
-            words: words.iter().map(|word| word.0).collect(),
-            place: Place::Memory { class, matrix: MatrixLayout::default() },
-        }
-    }
-
-    pub(super) fn into_words(self) -> Words {
-        match self.place {
-            Place::Memory { class: StorageClass::PhysicalStorageBuffer, .. } => {
-                let base = Long { low: Int(self.words[0]), high: Int(self.words[1]) };
-                Words::from_slice(&(base + Long::signed(Int(self.words[3]))).words())
-            }
-            Place::Memory { class: StorageClass::Workgroup, .. } => {
-                Words::from_slice(&[zero(), zero(), zero(), (Int(self.words[3]) + WORKGROUP_BIAS).0])
-            }
-            // A shader can compute any words, so an address is never taken back from it. It holds the origin instead.
-            Place::Memory { .. } => {
-                let [resource, index] = [4, 5].map(|at| self.words.get(at).copied().unwrap_or_else(zero));
-                Words::from_slice(&[resource, index, zero(), self.words[3]])
-            }
-            Place::Descriptors(resource) => handle_words(Descriptor { resource, index: Int(self.words[0]) }),
-            _ => self.words,
-        }
-    }
-}
 
 impl Emitter<'_> {
     pub fn global(&self, id: u32) -> Result<Object> {
@@ -113,16 +43,19 @@ impl Emitter<'_> {
         let class = if is_storage { StorageClass::StorageBuffer } else { class };
         let [low, high, size] = self.checked_buffer(descriptor, class);
         let mut pointer = Object::memory(class, [low, high, size, 0.into()]);
-        pointer.words.extend([Int::from(descriptor.resource as u32 + 1).0, descriptor.index.0]);
+        pointer.words.extend([tag(descriptor.resource), descriptor.index.0]);
         Ok(pointer)
     }
 
     /// An origin that names no buffer gives a null pointer.
     fn buffer_pointer(&self, origin: [Value; 2], offset: Value) -> Object {
-        let (class, mut found) = (StorageClass::StorageBuffer, [Int::from(0); 3]);
-        for (resource, _) in self.shader.resources.iter().enumerate().filter(|(_, it)| it.kind == ResourceKind::Buffer)
-        {
-            let is_named = Int(origin[0]).eq(resource as u32 + 1);
+        let class = StorageClass::StorageBuffer;
+        let mut found = [Int::from(0); 3];
+        for (resource, declared) in self.shader.resources.iter().enumerate() {
+            if declared.kind != ResourceKind::Buffer {
+                continue;
+            }
+            let is_named = Int(origin[0]).eq(Int(tag(resource)));
             let own = self.checked_buffer(Descriptor { resource, index: Int(origin[1]) }, class);
             found = std::array::from_fn(|word| is_named.select(own[word], found[word]));
         }
@@ -136,7 +69,8 @@ impl Emitter<'_> {
         if let Some((_, bounded)) = self.checks.iter().flat_map(|checks| &checks.bounded).find(|entry| entry.0 == id) {
             return Ok(bounded.clone());
         }
-        let (object, (class, _)) = (self.object(id)?, self.shader.types.pointer(self.shader.type_of(id)?)?);
+        let object = self.object(id)?;
+        let (class, _) = self.shader.types.pointer(self.shader.type_of(id)?)?;
         match (object.place, class, &object.words[..]) {
             (Place::None, StorageClass::PhysicalStorageBuffer, &[low, high]) => {
                 Ok(Object::memory(class, [low, high, zero(), zero()].map(Int)))
@@ -201,17 +135,18 @@ impl Emitter<'_> {
             let fits_a_word = index.high.constant() == Some(0) || index.high == index.low.sar(31);
             let is_near = u64::from(index.low.known_max()) * u64::from(stride) < NEAR;
             if !fits_a_word || self.resources.reach().by_address && !is_near {
-                let base = Long { low: Int(pointer.words[0]), high: Int(pointer.words[1]) };
-                pointer.words[..2].copy_from_slice(&(base + index * u64::from(stride).into()).words());
+                let base = pointer.base() + index * u64::from(stride).into();
+                pointer.words[..2].copy_from_slice(&base.words());
                 return Ok(());
             }
         }
-        pointer.words[3] = (Int(pointer.words[3]) + self.index(id)? * stride).0;
+        pointer.add_bytes(self.index(id)? * stride);
         Ok(())
     }
 
     pub fn access_chain(&mut self, chain: Chain, result_type: u32) -> Result<Object> {
-        let (mut pointer, pointer_type) = (self.pointer(*chain.base)?, self.shader.type_of(*chain.base)?);
+        let mut pointer = self.pointer(*chain.base)?;
+        let pointer_type = self.shader.type_of(*chain.base)?;
         let (class, pointee) = self.shader.types.pointer(pointer_type)?;
         let mut ty = chain.base_type.unwrap_or(pointee);
         if let Place::Descriptors(resource) = pointer.place {
@@ -221,46 +156,8 @@ impl Emitter<'_> {
         if let (Place::Memory { .. }, Some(element)) = (pointer.place, chain.element) {
             self.advance(&mut pointer, element, true, self.element_stride(pointer_type, ty)?)?;
         }
-        for &id in chain.indices {
-            let (index, literal) = (self.index(id)?, self.shader.scalar_constant(id).ok());
-            let layout =
-                if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
-            let part = self.shader.types.part(ty, literal, layout)?;
-            ty = part.ty;
-            match &mut pointer.place {
-                Place::Memory { matrix, .. } => {
-                    *matrix = part.matrix;
-                    match part.count {
-                        Some(_) => self.advance(&mut pointer, id, self.scalar_of(id)?.signed, part.bytes)?,
-                        None => pointer.words[3] = (Int(pointer.words[3]) + part.bytes).0,
-                    }
-                }
-                &mut Place::Descriptors(resource) => {
-                    let index = Int(pointer.words[0]) + index * self.descriptor_count(ty)?;
-                    pointer = self.descriptor_pointer(class, ty, Descriptor { resource, index })?;
-                }
-                Place::Variable { variable, range, is_whole } => {
-                    // Clamping keeps every lane inside the variable, the idle ones too.
-                    let last = part.count.map(|count| count.saturating_sub(1));
-                    let index = last.map_or(1.into(), |last| index.umin(last));
-                    if std::mem::take(is_whole)
-                        && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed)
-                    {
-                        // The stage bounds it, by the number of vertices that there really are.
-                        pointer.words[1] = self.index(id)?.0;
-                        continue;
-                    }
-                    match last.filter(|_| literal.is_none()) {
-                        Some(last) => {
-                            (range.step, range.span) =
-                                (greatest_common_divisor(range.step, part.words), range.span + last * part.words)
-                        }
-                        None => range.first += index.constant().unwrap_or(0) * part.words,
-                    }
-                    pointer.words[0] = (Int(pointer.words[0]) + index * part.words).0;
-                }
-                _ => refuse!("the base cannot be indexed"),
-            }
+        for &index in chain.indices {
+            ty = self.index_into(&mut pointer, class, ty, index)?;
         }
         let (_, stated) = self.shader.types.pointer(result_type)?;
         if stated != UNTYPED && self.ty(ty)?.words != self.ty(stated)?.words {
@@ -269,23 +166,71 @@ impl Emitter<'_> {
         Ok(pointer)
     }
 
+    /// Moves a pointer to a composite on to the part that the index `id` names, and returns that part's type.
+    fn index_into(&self, pointer: &mut Object, class: StorageClass, composite: u32, id: u32) -> Result<u32> {
+        let index = self.index(id)?;
+        let literal = self.shader.scalar_constant(id).ok();
+        let layout = if let Place::Memory { matrix, .. } = pointer.place { matrix } else { MatrixLayout::default() };
+        let part = self.shader.types.part(composite, literal, layout)?;
+        match &mut pointer.place {
+            Place::Memory { matrix, .. } => {
+                *matrix = part.matrix;
+                match part.count {
+                    Some(_) => self.advance(pointer, id, self.scalar_of(id)?.signed, part.bytes)?,
+                    None => pointer.add_bytes(part.bytes),
+                }
+            }
+            &mut Place::Descriptors(resource) => {
+                let index = Int(pointer.words[0]) + index * self.descriptor_count(part.ty)?;
+                *pointer = self.descriptor_pointer(class, part.ty, Descriptor { resource, index })?;
+            }
+            Place::Variable { variable, offsets, is_whole } => {
+                let is_first_index = std::mem::take(is_whole);
+                if is_first_index && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed) {
+                    // The stage bounds it, by the number of vertices that there really are.
+                    pointer.words[1] = index.0;
+                    return Ok(part.ty);
+                }
+                // Clamping keeps every lane inside the variable, the idle ones too. A member's offset is added once.
+                let last = part.count.map(|count| count.saturating_sub(1));
+                let times = last.map_or(1.into(), |last| index.umin(last));
+                match (last, literal) {
+                    (Some(last), None) => offsets.spread(last, part.words),
+                    _ => offsets.advance(times.constant().unwrap_or(0), part.words),
+                }
+                pointer.words[0] = (Int(pointer.words[0]) + times * part.words).0;
+            }
+            _ => refuse!("the base cannot be indexed"),
+        }
+        Ok(part.ty)
+    }
+
+    /// A pointer that must be to a buffer, push constants or shared memory.
+    pub fn memory_pointer(&self, id: u32) -> Result<Object> {
+        let pointer = self.pointer(id)?;
+        if !matches!(pointer.place, Place::Memory { .. }) {
+            refuse!("%{id} does not point to a buffer or to shared memory");
+        }
+        Ok(pointer)
+    }
+
     pub fn array_length(&self, structure: u32, id: u32, member: u32) -> Result<Object> {
-        let (pointer, types) = (self.pointer(id)?, &self.shader.types);
-        let (size, offset) = (Int(pointer.words[2]), Int(pointer.words[3]));
-        let member = types.part(structure, Some(member), MatrixLayout::default())?;
-        let (start, stride) = (offset + member.bytes, types.part(member.ty, None, member.matrix)?.bytes);
-        Ok([(size.umax(start) - start) / stride].into_iter().collect())
+        let pointer = self.memory_pointer(id)?;
+        let array = self.shader.types.part(structure, Some(member), MatrixLayout::default())?;
+        let start = pointer.offset() + array.bytes;
+        let stride = self.shader.types.part(array.ty, None, array.matrix)?.bytes;
+        Ok(Object::scalar((pointer.size().umax(start) - start) / stride))
     }
 
     pub fn compare_pointers(&mut self, call: Call) -> Result<Object> {
-        let (pointer, ty) = (self.pointer(call.args[0])?, self.shader.type_of(call.args[0])?);
-        let address = |words: &Words| Long { low: Int(words[0]), high: Int(words[1]) } + Long::signed(Int(words[3]));
-        let (a, b) = (address(&pointer.words), address(&self.pointer(call.args[1])?.words));
-        if call.op == Op::PtrDiff {
-            let (bytes, stride) = (a - b, self.element_stride(ty, self.pointee(call.args[0])?)?);
-            let (elements, _) = bytes.abs().divide(u64::from(stride).into());
-            return self.integers(call.ty, [Long::select(bytes.is_negative(), -elements, elements)]);
+        let a = self.memory_pointer(call.args[0])?.address();
+        let b = self.memory_pointer(call.args[1])?.address();
+        if call.op != Op::PtrDiff {
+            return Ok(Object::scalar(a.eq(b) ^ (call.op == Op::PtrNotEqual)));
         }
-        Ok([a.eq(b) ^ (call.op == Op::PtrNotEqual)].iter().map(|equal| equal.value()).collect())
+        let bytes = a - b;
+        let stride = self.element_stride(self.shader.type_of(call.args[0])?, self.pointee(call.args[0])?)?;
+        let (elements, _) = bytes.abs().divide(u64::from(stride).into());
+        self.integers(call.ty, [Long::select(bytes.is_negative(), -elements, elements)])
     }
 }

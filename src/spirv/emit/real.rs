@@ -1,7 +1,6 @@
 //! Floats of any width behind one interface, so that each formula is written once. 16-bit floats are computed as
 //! 32-bit ones, and rounded after each instruction.
 
-use super::float_controls::{add_toward_zero, narrow_toward_zero};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
 use crate::ir::{Bool, Float, Int, Value, Word, math};
@@ -16,6 +15,9 @@ pub trait Real:
     + Div<Output = Self>
     + Neg<Output = Self>
 {
+    /// How many words hold one.
+    const WORDS: usize;
+
     fn read(words: &[Value], bits: u32) -> Self;
     fn write(self, bits: u32) -> impl Iterator<Item = Value>;
     fn choose(condition: Bool, a: Self, b: Self) -> Self;
@@ -73,6 +75,8 @@ macro_rules! forward {
 }
 
 impl Real for Float {
+    const WORDS: usize = 1;
+
     fn read(words: &[Value], bits: u32) -> Float {
         if bits == 16 { Int(words[0]).low_half() } else { Float(words[0]) }
     }
@@ -144,6 +148,8 @@ impl Neg for Float64 {
 }
 
 impl Real for Float64 {
+    const WORDS: usize = 2;
+
     fn read(words: &[Value], _: u32) -> Float64 {
         Float64(Long { low: Int(words[0]), high: Int(words[1]) })
     }
@@ -216,6 +222,24 @@ impl Real for Float64 {
             ordinary.keep(biased - subnormal.select(Int::from(1086), 1022.into())),
         )
     }
+}
+
+fn add_toward_zero<R: Real>(a: R, b: R) -> R {
+    let (zero, infinity) = (R::from(0.0), R::from(f32::INFINITY));
+    let sum = a + b;
+    // Dekker's two-sum: with the larger operand first, this is exactly what rounding left out.
+    let swaps = a.abs().less(b.abs());
+    let (larger, smaller) = (R::choose(swaps, b, a), R::choose(swaps, a, b));
+    let rest = smaller - (sum - larger);
+    // A sum that overflowed leaves an infinity of the other sign, and an infinite operand leaves NaN.
+    let overshoots = (zero.less(sum) & rest.less(zero)) | (sum.less(zero) & zero.less(rest));
+    sum.step_toward_zero(overshoots & larger.abs().less(infinity))
+}
+
+pub fn narrow_toward_zero(x: Long) -> Float {
+    let nearest = Double::ToFloat.apply(&[x]).low.as_float();
+    let magnitude = |long: Long| Float64::read(&long.words(), 64).abs();
+    nearest.step_toward_zero(magnitude(x).less(magnitude(double::from_float(nearest))))
 }
 
 /// How an instruction's sums and products are rounded.

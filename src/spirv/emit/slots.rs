@@ -2,13 +2,14 @@
 
 use super::{Emitter, zero};
 use crate::ir::{Bool, Checkpoint, Value, Var};
+use crate::numbered::NumberMap;
 use crate::spirv::lifetimes::{End, Holder};
 
 /// One such word.
 #[derive(Clone, Copy)]
 pub struct Slot {
     /// Right for the running lanes, so it stays uniform or constant in divergent code.
-    pub active: Var,
+    active: Var,
     /// Right for all lanes. It becomes `active` when parked lanes return.
     full: Var,
 }
@@ -31,50 +32,70 @@ impl Slot {
     }
 }
 
-impl Emitter<'_> {
+#[derive(Default)]
+pub struct Slots {
+    by_holder: NumberMap<Holder, Vec<Slot>>,
+    /// The slot that each of its two variables belongs to.
+    by_half: NumberMap<Var, Slot>,
+}
+
+impl Slots {
     /// Makes sure that a holder has this many slots.
-    pub fn reserve_slots(&mut self, holder: Holder, count: usize) {
+    pub fn reserve(&mut self, holder: Holder, count: usize) {
         // Slots are never replaced, or a loop would find new ones to carry each time that it is emitted again.
-        let slots = self.slots.entry(holder).or_default();
+        let slots = self.by_holder.entry(holder).or_default();
         while slots.len() < count {
             let slot = Slot { active: Var::zero(), full: Var::zero() };
-            self.twins.extend(slot.halves().map(|half| (half, slot)));
+            self.by_half.extend(slot.halves().map(|half| (half, slot)));
             slots.push(slot);
         }
     }
 
-    pub fn slots_of(&self, holder: Holder) -> &[Slot] {
-        self.slots.get(&holder).map_or(&[], |slots| slots)
+    pub fn get(&self, holder: Holder) -> Option<&[Slot]> {
+        self.by_holder.get(&holder).map(Vec::as_slice)
     }
 
+    /// A holder that nothing has written has no slots.
+    pub fn of(&self, holder: Holder) -> &[Slot] {
+        self.get(holder).unwrap_or_default()
+    }
+
+    pub fn is_half(&self, var: Var) -> bool {
+        self.by_half.contains_key(&var)
+    }
+
+    pub fn is_active_half(&self, var: Var) -> bool {
+        self.by_half.get(&var).is_some_and(|slot| slot.active == var)
+    }
+}
+
+impl Emitter<'_> {
     /// Writes the running lanes. `scope` has the lanes that can ever read the slot.
     pub fn write_slot(&mut self, slot: Slot, word: Value, scope: Bool) {
         let mask = self.mask();
         slot.active.set(word);
         slot.full.set(if mask == scope { word } else { mask.select(word, slot.full.get()) });
-        if self.loop_depth > 0 {
-            self.stored.push(slot);
-        }
+        self.loops.note_store(slot);
     }
 
     /// Writes the slots that stand for a result.
     pub fn write_result(&mut self, holder: Holder, words: &[Value]) {
-        self.reserve_slots(holder, words.len());
-        let scope = self.frames[self.function_frame()].entry_mask;
+        self.slots.reserve(holder, words.len());
+        let scope = self.frames[self.frames.function()].entry_mask;
         for (number, &word) in words.iter().enumerate() {
-            self.write_slot(self.slots[&holder][number], word, scope);
+            self.write_slot(self.slots.of(holder)[number], word, scope);
         }
     }
 
     /// Hands over what a function returns.
     pub fn take_returned(&self, function: u32, words: usize) -> impl Iterator<Item = Value> {
-        let slots = self.slots_of(Holder::Returned(function));
+        let slots = self.slots.of(Holder::Returned(function));
         (0..words).map(|word| slots.get(word).map_or_else(zero, |slot| slot.take()))
     }
 
     /// Makes the slots that have changed since `start` right for lanes that have not been running.
     pub fn activate_all_lanes(&self, start: Checkpoint) {
-        for slot in start.changes().iter().filter_map(|(var, _)| self.twins.get(var)) {
+        for slot in start.changes().iter().filter_map(|(var, _)| self.slots.by_half.get(var)) {
             slot.active.set(slot.full.get::<Value>());
         }
     }
@@ -82,7 +103,7 @@ impl Emitter<'_> {
     /// Forgets the values that are not needed from here on.
     pub fn retire(&self, end: End) {
         for &holder in self.shader.lifetimes.ending_at(end) {
-            for slot in self.slots_of(holder) {
+            for slot in self.slots.of(holder) {
                 slot.take();
             }
         }

@@ -5,17 +5,10 @@ use super::real::{Float64, Real};
 use super::{Call, Emitter, Object, Words};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Value, Word, math};
+use crate::spirv::family::is_unscoped_subgroup_operation;
 use crate::spirv::types::Scalar;
 use crate::spirv::{BuiltIn, Result, refuse};
 use rspirv::spirv::{GroupOperation, Op};
-
-pub fn is_subgroup_operation(op: Op) -> bool {
-    use Op::*;
-    (GroupNonUniformElect as u32..=GroupNonUniformQuadSwap as u32).contains(&(op as u32))
-        || matches!(op, GroupNonUniformRotateKHR | GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
-        || matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR | SubgroupReadInvocationKHR)
-        || matches!(op, SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR)
-}
 
 fn combine_reals<R: Real>(op: Op, bits: u32, a: &[Value], b: &[Value]) -> Words {
     let (a, b) = (R::read(a, bits), R::read(b, bits));
@@ -130,13 +123,13 @@ impl Emitter<'_> {
 
     pub fn subgroup(&mut self, call: Call) -> Result<Object> {
         use Op::*;
-        let has_scope = (GroupNonUniformElect as u32..=GroupNonUniformQuadSwap as u32).contains(&(call.op as u32))
-            || call.op == GroupNonUniformRotateKHR;
+        let has_scope = !is_unscoped_subgroup_operation(call.op);
         let (args, width, own) = (&call.args[usize::from(has_scope)..], self.width(), self.own_index());
-        let boolean = |truth: Bool| Ok([truth].into_iter().collect());
+        let boolean = |truth: Bool| Ok(Object::scalar(truth));
         let none = |condition: Bool, width| self.ballot(condition, width).eq(0.into());
         let ballot_operand = |id| {
-            self.words(id).map(|words| extend(&words[..2], 64, false) & Long::ones(self.shader.subgroup_size.into()))
+            self.exact_words(id, 4)
+                .map(|words| extend(&words[..2], 64, false) & Long::ones(self.shader.subgroup_size.into()))
         };
         let index = match call.op {
             GroupNonUniformElect => return boolean(own.eq(self.first_index())),
@@ -188,7 +181,7 @@ impl Emitter<'_> {
                 let last = args.get(2).map_or(Ok(width), |&id| self.shader.scalar_constant(id))?.wrapping_sub(1);
                 (own & !last) + ((own + self.word::<Int>(args[1])?) & last)
             }
-            _ => return self.group_arithmetic(call.op, args),
+            _ => return self.group_arithmetic(Call { args, ..call }),
         };
         Ok(self.read(&self.words(args[0])?, index).into_iter().collect())
     }
@@ -208,8 +201,9 @@ impl Emitter<'_> {
             .fold(true.into(), |all: Bool, equal| all & equal))
     }
 
-    fn group_arithmetic(&self, op: Op, args: &[u32]) -> Result<Object> {
-        let (scalar, own, width) = (self.scalar_of(args[1])?, self.own_index(), self.width());
+    fn group_arithmetic(&self, call: Call) -> Result<Object> {
+        let Call { op, args, .. } = call;
+        let (scalar, own, width) = (self.number_of(args[1])?, self.own_index(), self.width());
         let (operation, neutral) = (GroupOperation::from_u32(args[0]), identity(op, scalar));
         let or_neutral = |keep: Bool, words: &[Value]| -> Words {
             words.iter().zip(&neutral).map(|(&word, &other)| keep.select(word, other)).collect()
@@ -228,7 +222,7 @@ impl Emitter<'_> {
             let words = or_neutral(self.mask(), component);
             results.extend(match operation {
                 Some(GroupOperation::Reduce) => self.read(&reduce(words, width), 0.into()),
-                Some(GroupOperation::ClusteredReduce) => reduce(words, self.shader.scalar_constant(args[2])?),
+                Some(GroupOperation::ClusteredReduce) => reduce(words, self.shader.scalar_constant(call.arg(2)?)?),
                 Some(GroupOperation::InclusiveScan) => scan(words),
                 Some(GroupOperation::ExclusiveScan) => from_earlier(&scan(words), 1),
                 _ => refuse!("the group operation {} is not supported", args[0]),

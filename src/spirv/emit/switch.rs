@@ -87,17 +87,17 @@ impl Emitter<'_> {
                 next_test.jump_if_none(switch.chooses(number));
             }
             if ir::reachable() {
-                self.pass_to(switch.header, case.target, true.into())?;
+                self.pass_to(switch.header, case.target)?;
             }
             std::mem::replace(&mut start, Label::ahead()).bind();
             match switch.falls_to(number) {
                 Some(next) => {
                     self.open(role, next);
-                    self.run(case.target, false)?;
+                    self.run(case.target)?;
                     self.close();
                     start.jump();
                 }
-                None => self.run(case.target, false)?,
+                None => self.run(case.target)?,
             }
             next_test.bind();
         }
@@ -112,17 +112,17 @@ impl Emitter<'_> {
             let chooses = switch.chooses(number);
             self.mask.set(undecided & chooses);
             undecided = undecided & !chooses;
-            self.pass_to(switch.header, case.target, true.into())?;
+            self.pass_to(switch.header, case.target)?;
             if let Some(lanes) = falling {
                 self.mask.set(self.mask() | lanes);
                 self.activate_all_lanes(start);
             }
-            let only_leaves = self.frame_for(case.target).is_some();
+            let only_leaves = self.frames.ended_by(case.target).is_some();
             self.open(Role::Arm, switch.falls_to(number).unwrap_or(NO_BLOCK));
             if !only_leaves {
                 self.skip_if_empty();
             }
-            self.run(case.target, false)?;
+            self.run(case.target)?;
             falling = self.rejoin().has_arrivals.then(|| self.mask());
             self.activate_all_lanes(start);
         }
@@ -139,13 +139,13 @@ impl Emitter<'_> {
             let mut seen = FxHashSet::default();
             let mut pending = vec![target];
             while let Some(label) = pending.pop() {
-                if self.frame_for(label).is_some() || !seen.insert(label) {
+                if self.frames.ended_by(label).is_some() || !seen.insert(label) {
                     continue;
                 }
                 if label != target && is_target.contains(&label) {
                     next.insert(target, label);
                 } else {
-                    pending.extend(self.shader.successors(label)?);
+                    pending.extend(self.shader.functions.successors(&self.shader.module, &self.shader.types, label)?);
                 }
             }
         }

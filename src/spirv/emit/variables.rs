@@ -3,8 +3,8 @@
 //! A variable is a slot for each word, unless it is a constant table, or is large and indexed at run time.
 
 use super::arrays::{LocalArray, Table};
-use super::pointer::{Place, Range};
-use super::{Call, Emitter, Object, Words, zero};
+use super::object::Offsets;
+use super::{Call, Emitter, Object, Place, Words, zero};
 use crate::ir::{Bool, Float, Int, Param, Ptr, Value, Word};
 use crate::spirv::interface::Interface;
 use crate::spirv::lifetimes::Holder;
@@ -15,7 +15,6 @@ use rspirv::spirv::Op;
 const MAX_SLOTS: usize = 1024;
 /// Up to this many places, an index picks among them with selects.
 const MAX_SELECTS: usize = 6;
-const MAX_LOCAL_BYTES: usize = 1 << 21;
 
 #[derive(Clone, Copy)]
 pub enum Storage {
@@ -49,9 +48,9 @@ fn import(io: Io, word: Value) -> Value {
 }
 
 /// Picks among what `read` gives for each place that `offset` can be.
-fn pick(range: Range, offset: Int, mut read: impl FnMut(usize) -> Result<Words>) -> Result<Words> {
+fn pick(offsets: Offsets, offset: Int, mut read: impl FnMut(usize) -> Result<Words>) -> Result<Words> {
     let mut picked = Words::new();
-    for place in range.places(offset) {
+    for place in offsets.candidates(offset) {
         let (words, here) = (read(place)?, offset.eq(place as u32));
         picked = if picked.is_empty() {
             words
@@ -112,13 +111,13 @@ impl<'a> Emitter<'a> {
         let storage = match self.storage.get(&id) {
             Some(&Storage::Array { array, .. }) => Storage::Array { array, scope },
             _ if count <= MAX_SLOTS && !self.shader.hints.in_memory.contains(&id) => {
-                self.reserve_slots(Holder::Variable(id), count);
+                self.slots.reserve(Holder::Variable(id), count);
                 Storage::Slots { scope }
             }
             _ => {
-                self.local_bytes += 4 * count;
-                if self.is_probe && self.local_bytes > MAX_LOCAL_BYTES {
-                    refuse!("an invocation's variables take more than {MAX_LOCAL_BYTES} bytes");
+                self.budget.local_bytes += 4 * count;
+                if self.is_probe {
+                    self.budget.check_locals()?;
                 }
                 Storage::Array { array: LocalArray::new(count as u32), scope }
             }
@@ -182,28 +181,29 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn load_variable(&mut self, pointer: &Object, count: usize, at: At) -> Result<Words> {
-        let Place::Variable { variable, range, .. } = pointer.place else {
+        let Place::Variable { variable, offsets, .. } = pointer.place else {
             refuse!("the pointer is not to a variable")
         };
         let (offset, vertex) = (Int(pointer.words[0]), Int(pointer.words[1]));
         if let Some((interface, is_output)) = self.staged(variable) {
+            self.check_fit(variable, offsets, offset, count)?;
             let length = interface.words.len();
             let mut word = |place: usize| {
                 let (io, vertex) = (interface.words[place % length], vertex + (place / length) as u32);
                 if is_output { import(io, self.stage.load_output(io, vertex)) } else { self.input(io, vertex, at) }
             };
-            return pick(range, offset, |first| Ok((first..first + count).map(&mut word).collect()));
+            return pick(offsets, offset, |first| Ok((first..first + count).map(&mut word).collect()));
         }
         match *self.storage.get(&variable).or_not(variable, "a variable in scope")? {
             Storage::Array { array, .. } => {
-                self.check_fit(variable, range, offset, count)?;
+                self.check_fit(variable, offsets, offset, count)?;
                 return Ok(array.load(offset, count as u32));
             }
             Storage::Table(constant) => return self.load_table(constant, offset, count),
             Storage::Slots { .. } => {}
         }
-        let slots = &self.slots[&Holder::Variable(variable)];
-        if range.places(offset).len() > MAX_SELECTS {
+        let slots = self.slots.of(Holder::Variable(variable));
+        if offsets.candidates(offset).len() > MAX_SELECTS {
             if let Some(words) = slots.iter().map(|slot| slot.get().constant()).collect::<Option<Vec<u32>>>() {
                 return Ok(Table::new(&words).load(offset, count as u32));
             }
@@ -213,13 +213,15 @@ impl<'a> Emitter<'a> {
         let unknown = |_| Ptr::param(Param::Locals).mutable().row(0);
         match self.is_probe && self.hints.in_memory.contains(&variable) {
             true => read(0).map(|slots| slots.iter().map(unknown).collect()),
-            false => pick(range, offset, |first| Ok(read(first)?.iter().map(|slot| slot.get()).collect())),
+            false => pick(offsets, offset, |first| Ok(read(first)?.iter().map(|slot| slot.get()).collect())),
         }
     }
 
     /// Refuses an access of `count` words that could end outside the variable.
-    fn check_fit(&self, variable: u32, range: Range, offset: Int, count: usize) -> Result<()> {
-        if range.places(offset).next_back().unwrap_or(0) + count > self.shader.words_of(self.pointee(variable)?)? {
+    fn check_fit(&self, variable: u32, offsets: Offsets, offset: Int, count: usize) -> Result<()> {
+        if offsets.candidates(offset).next_back().unwrap_or(0) + count
+            > self.shader.words_of(self.pointee(variable)?)?
+        {
             refuse!("the value does not fit the variable");
         }
         Ok(())
@@ -236,14 +238,14 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn store_variable(&mut self, pointer: &Object, words: &[Value]) -> Result<()> {
-        let Place::Variable { variable, range, .. } = pointer.place else {
+        let Place::Variable { variable, offsets, .. } = pointer.place else {
             refuse!("the pointer is not to a variable")
         };
         let (offset, vertex, mask) = (Int(pointer.words[0]), Int(pointer.words[1]), self.mask());
-        self.check_fit(variable, range, offset, words.len())?;
+        self.check_fit(variable, offsets, offset, words.len())?;
         if let Some((interface, true)) = self.staged(variable) {
             for (first, (number, &word)) in
-                range.places(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word)))
+                offsets.candidates(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word)))
             {
                 let (place, length) = (first + number, interface.words.len());
                 let io = interface.words[place % length];
@@ -259,14 +261,14 @@ impl<'a> Emitter<'a> {
         match *self.storage.get(&variable).or_not(variable, "a variable that can be written")? {
             Storage::Table(_) => refuse!("%{variable} is not a variable that can be written"),
             Storage::Array { array, .. } => array.store(offset, words, mask),
-            Storage::Slots { .. } if self.is_probe && range.places(offset).len() > MAX_SELECTS => {
+            Storage::Slots { .. } if self.is_probe && offsets.candidates(offset).len() > MAX_SELECTS => {
                 self.hints.in_memory.insert(variable);
             }
             Storage::Slots { scope } => {
-                for first in range.places(offset) {
+                for first in offsets.candidates(offset) {
                     let here = offset.eq(first as u32);
                     for (place, &word) in (first..).zip(words) {
-                        let slot = self.slots[&Holder::Variable(variable)][place];
+                        let slot = self.slots.of(Holder::Variable(variable))[place];
                         self.write_slot(slot, here.select(word, slot.get()), scope);
                     }
                 }

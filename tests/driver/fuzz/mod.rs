@@ -54,7 +54,9 @@ fn panics(outcome: &Outcome) -> Vec<String> {
     let mut case = "";
     let lines = outcome.stderr.lines().filter_map(|line| {
         case = if line.starts_with("case ") { line } else { case };
-        let is_panic = line.starts_with("vkiln: a call failed") || line.starts_with("vkiln: the device is lost");
+        let is_panic = line.starts_with("vkiln: a call failed")
+            || line.starts_with("vkiln: the device is lost")
+            || line.contains("an internal check failed");
         (is_panic && !line.contains("VKILN_TIMEOUT")).then(|| format!("{case}: {line}"))
     });
     lines.collect()
