@@ -18,6 +18,8 @@ mod record;
 mod render;
 mod resource;
 mod routine;
+mod runtime;
+mod sanitizer;
 mod settings;
 mod spirv;
 mod stats;

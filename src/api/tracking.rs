@@ -4,7 +4,7 @@ use super::prelude::*;
 use crate::name::Name;
 use crate::object::descriptor_set::DescriptorBytes;
 use crate::resource::Span;
-use crate::resource::live::{LIVE, Live, Noun, Stamp};
+use crate::sanitizer::live::{LIVE, Live, Noun, Stamp};
 use crate::settings::SETTINGS;
 use vk::{DescriptorType as Type, Handle as _};
 

@@ -57,7 +57,7 @@ impl Device {
         if is_inherited {
             return;
         }
-        crate::routine::check::summarize();
+        crate::sanitizer::summarize();
         crate::record::finish();
     }
 }

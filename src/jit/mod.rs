@@ -5,6 +5,7 @@
 
 mod cranelift;
 mod executable;
+pub mod store;
 #[cfg(test)]
 mod tests;
 mod x86;

@@ -2,7 +2,7 @@
 //! changed it. So a read takes a snapshot, which holds until the next creation, merge or submit.
 
 use super::BUILD_UUID;
-use crate::routine::RoutineStore;
+use crate::runtime::RoutineStore;
 use parking_lot::Mutex;
 use std::sync::{Arc, LazyLock, Weak};
 

@@ -128,7 +128,7 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                     monitor.set_busy(true);
                     executor.run_primary(&recording)?;
                     monitor.set_busy(false);
-                    crate::routine::check::save_counts();
+                    crate::sanitizer::save_counts();
                     monitor.check()?;
                     if let Some(observer) = &mut executor.observer
                         && !matches!(steps.peek(), Some(Step::Run(_)))

@@ -2,7 +2,8 @@
 
 use super::engine::{Engine, Scratch};
 use crate::routine::compute::{ComputeArguments, ComputeKey, Walk};
-use crate::routine::{Bindings, LANES, Routine, address_of};
+use crate::routine::{Bindings, LANES};
+use crate::runtime::{Routine, address_of};
 use smallvec::SmallVec;
 use std::cell::Cell;
 

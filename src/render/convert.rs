@@ -5,7 +5,7 @@ use super::{Engine, flush::Pending};
 use crate::resource::descriptor::{self, ImageDescriptor, Levels, SamplerDescriptor};
 use crate::resource::{ImageParams, Surface, ViewKind};
 use crate::routine::blit::{BlitArguments, BlitKey};
-use crate::routine::{Routine, address_of};
+use crate::runtime::{Routine, address_of};
 use ash::vk;
 
 /// About how many texels one worker takes at a time.

@@ -4,9 +4,10 @@ use super::MAX_COLOR_TARGETS;
 use super::plane::set_bits;
 use crate::format::FormatRef;
 use crate::resource::{DeviceMemory, Surface};
+use crate::routine::pack_texel;
 use crate::routine::pixel::{Planes, TILE_SIZE};
 use crate::routine::resolve::ResolveKey;
-use crate::routine::{Routine, pack_texel};
+use crate::runtime::Routine;
 use ash::vk;
 use std::ops::Range;
 

@@ -12,7 +12,8 @@ use crate::routine::pixel::{
 use crate::routine::stages::{
     Clipping, ControlKey, EvaluationKey, GeometryKey, Layout, Output, PatchLayout, VertexKey,
 };
-use crate::routine::{Bindings, Program, Routine, Specialized};
+use crate::routine::{Bindings, Program, Specialized};
+use crate::runtime::Routine;
 use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, PerStage, ShaderStage, SpirvShader};
 use ash::vk;
 use std::sync::Arc;

@@ -226,14 +226,21 @@ impl DeviceMemory {
     }
 }
 
+static WILL_FREE: std::sync::OnceLock<fn(Span)> = std::sync::OnceLock::new();
+
+/// Has a function called before each allocation is freed. The first one stays for the life of the process.
+pub fn watch_frees(will_free: fn(Span)) {
+    _ = WILL_FREE.set(will_free);
+}
+
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
         // The application's own memory outlives this, and may have been imported again.
         if self.backer().is_some_and(|backer| matches!(backer.storage, Storage::Application(_))) {
             return;
         }
-        if crate::settings::SETTINGS.check {
-            super::live::LIVE.write().free_memory(self.span);
+        if let Some(will_free) = WILL_FREE.get() {
+            will_free(self.span);
         }
         huge_pages::will_free(self.span);
         if let Owner::Heap(layout) = self.owner {

@@ -1,11 +1,11 @@
 //! Device memory, and what lies in it: buffers, images, and the bytes of descriptors.
 
 mod arena;
+mod bindings;
 mod block_cache;
 pub mod descriptor;
 pub mod huge_pages;
 mod image;
-pub mod live;
 mod memory;
 mod params;
 mod payload;
@@ -14,10 +14,12 @@ mod sparse;
 mod surface;
 mod view;
 
+pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use block_cache::BlockCache;
 pub use image::{Image, ImageInfo};
 pub use memory::{
     Buffer, DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, has_large_buffers, heap_usage, max_resource_size,
+    watch_frees,
 };
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;

@@ -2,7 +2,7 @@
 
 use super::image::{self, Texture};
 use super::mixes::Trial;
-use super::{Binding, Bindings, BoundSet, PUSH_CONSTANT_BYTES, Program, Worker, arguments, hash};
+use super::{Binding, Bindings, BoundSet, PUSH_CONSTANT_BYTES, Program, WorkerContext, arguments, hash};
 use crate::ir::memory::Bounded;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value, Word};
@@ -137,7 +137,7 @@ impl Specialized {
     }
 
     /// Notes image instructions that took the indirect path.
-    pub(super) fn charge(&self, accesses: u64) {
+    pub fn charge(&self, accesses: u64) {
         if let Some(trial) = &self.trial {
             trial.charge(accesses);
         }
@@ -291,7 +291,13 @@ impl Resources for Specialized {
     }
 
     fn is_cancelled(&self) -> Option<Bool> {
-        let flag = || Ptr::param(Param::Context).constants().pointer(Worker::CANCELLED_OFFSET).mutable().word::<Int>(0);
+        let flag = || {
+            Ptr::param(Param::Context)
+                .constants()
+                .pointer(offset_of!(WorkerContext, cancelled))
+                .mutable()
+                .word::<Int>(0)
+        };
         self.polls.then(|| flag().ne(0))
     }
 }

@@ -1,31 +1,26 @@
-//! Routines: the programs that emit lane IR around a shader, their keys, and the caches of their machine code.
+//! Routines: the programs that emit lane IR around a shader. Each is a `Key`, which `runtime` compiles and calls.
 //!
 //! A key holds everything that changes the code. It never holds an address, an extent or an object's identity.
 
-mod atomics;
+#![forbid(unsafe_code)]
+
 pub mod blit;
-mod cache;
-pub mod check;
 pub mod compute;
 pub mod coverage;
 mod descriptors;
-mod disk;
 mod image;
 mod mixes;
 pub mod pixel;
 mod program;
 pub mod resolve;
 pub mod stages;
-mod store;
 mod texel;
-mod worker;
 
-pub use cache::{Routine, Routines};
+pub use crate::resource::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use descriptors::Specialized;
-pub use program::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES, Program, hash};
-pub use store::RoutineStore;
+pub use image::shared::{SharedArguments, SharedKey};
+pub use program::{Program, hash};
 pub use texel::pack_texel;
-pub use worker::Worker;
 
 use crate::ir::{Param, Ptr, memory::Memory};
 
@@ -53,7 +48,10 @@ fn arguments() -> Memory {
     Ptr::param(Param::Arguments).constants()
 }
 
-/// The address of a value, for a routine to read or write it.
-pub fn address_of<T: ?Sized>(value: *const T) -> u64 {
-    value.cast::<u8>().expose_provenance() as u64
+/// What a routine finds through `Param::Context`.
+#[repr(C)]
+pub struct WorkerContext {
+    pub helpers: crate::jit::Context,
+    /// The address of a word that is non-zero once running routines must stop.
+    pub cancelled: u64,
 }

@@ -1,63 +1,22 @@
-//! A shader together with where its descriptors are, and what the application has bound for it.
+//! A shader together with where its descriptors are.
 
-use super::RoutineStore;
 use super::mixes::Mixes;
+use crate::jit::store::RoutineStore;
 use crate::name::Name;
-use crate::resource::Span;
+use crate::resource::{Binding, MAX_SETS};
 use crate::spirv::SpirvShader;
-use ash::vk;
 use std::hash::Hash;
 use std::sync::{Arc, Weak};
-
-pub const MAX_SETS: usize = 8;
-pub const PUSH_CONSTANT_BYTES: usize = 256;
-
-/// One binding of a descriptor set layout.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Binding {
-    pub kind: vk::DescriptorType,
-    /// Of the first element, in bytes from the start of the set.
-    pub offset: u32,
-    pub stride: u32,
-    /// Elements, or the bytes of an inline uniform block.
-    pub count: u32,
-    /// For a dynamic buffer: the first element's place among the dynamic offsets of its own set.
-    pub first_dynamic: u32,
-    /// Whether the count is variable, or descriptors may change while commands that use the set are pending.
-    pub is_open: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-#[repr(C)]
-pub struct BoundSet {
-    pub descriptors: Span,
-    /// One `u32` for each dynamic buffer of the set.
-    pub dynamic_offsets: Span,
-}
-
-/// What is bound at one bind point. Routines read this.
-#[derive(Clone)]
-#[repr(C)]
-pub struct Bindings {
-    pub sets: [BoundSet; MAX_SETS],
-    pub push_constants: [u8; PUSH_CONSTANT_BYTES],
-}
-
-impl Default for Bindings {
-    fn default() -> Bindings {
-        Bindings { sets: Default::default(), push_constants: [0; PUSH_CONSTANT_BYTES] }
-    }
-}
 
 /// One stage of a pipeline, or a shader object.
 pub struct Program {
     pub shader: Arc<SpirvShader>,
     /// For each of the shader's resources. One that the layout lacks is a null descriptor.
-    pub(super) bindings: Vec<Option<Binding>>,
+    pub bindings: Vec<Option<Binding>>,
     pub hash: u128,
     pub pipeline_name: Name,
     /// The pipeline cache that routines made from this program join while it lives.
-    pub(super) store: Weak<RoutineStore>,
+    pub store: Weak<RoutineStore>,
     pub(super) mixes: Mixes,
 }
 

@@ -12,7 +12,8 @@ use crate::render::engine::Scratch;
 use crate::render::pass::Target;
 use crate::render::pipeline::Tessellation;
 use crate::routine::stages::{Output, Placement, StageArguments};
-use crate::routine::{Key, LANES, Routine, Worker, address_of};
+use crate::routine::{Key, LANES};
+use crate::runtime::{Routine, Worker, address_of};
 use crate::spirv::{self, BuiltIn};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use super::assembly::{Primitives, Topology};
 use super::front::{Front, reserve};
 use crate::render::Statistic;
 use crate::routine::stages::{GeometryKey, GeometryVertex, Placement, StageArguments};
-use crate::routine::{Routine, address_of};
+use crate::runtime::{Routine, address_of};
 
 /// About how many invocations one call of the routine runs.
 const INVOCATIONS: usize = 64;

@@ -3,8 +3,8 @@
 use crate::os::cpu::prefetch;
 use crate::render::pass::Rect;
 use crate::resource::Surface;
-use crate::routine::address_of;
 use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
+use crate::runtime::address_of;
 use std::ops::Range;
 
 const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;

@@ -4,8 +4,8 @@
 //! in the same order, so the same fragment wins each sample as without the first.
 
 use crate::render::pipeline::Pipeline;
-use crate::routine::address_of;
 use crate::routine::pixel::{PixelArguments, QuadGroup};
+use crate::runtime::address_of;
 use crate::settings::SETTINGS;
 
 /// A shader with fewer operations costs less than a second depth test would save.

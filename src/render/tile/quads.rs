@@ -9,9 +9,10 @@ use crate::jit::Frame;
 use crate::render::draw::DrawCall;
 use crate::render::geometry::bins::Bins;
 use crate::render::pipeline::Pipeline;
+use crate::routine::LANES;
 use crate::routine::coverage::{CoverageArguments, Outlines};
 use crate::routine::pixel::{PixelArguments, QuadGroup, TILE_SIZE, Triangle};
-use crate::routine::{LANES, Worker, address_of};
+use crate::runtime::{Worker, address_of};
 use std::ops::RangeInclusive;
 
 const GROUPS: usize = 64;

@@ -1,11 +1,11 @@
-//! For the sanitizer: which buffers, images, views and samplers are alive. Without it, this stays empty.
+//! Which buffers, images, views and samplers are alive. Without the sanitizer, this stays empty.
 //!
 //! Descriptors get copied as plain bytes, so each carries a `Stamp` in a word that routines do not read. A sampler's
 //! has no word to spare, and is known by its contents.
 
-use super::Span;
-use super::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use crate::name::Name;
+use crate::resource::Span;
+use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use ash::vk::DescriptorType;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -18,7 +18,10 @@ use std::sync::LazyLock;
 const REMEMBERED: usize = 4096;
 const SERIALS: u32 = 1 << 24;
 
-pub static LIVE: LazyLock<RwLock<Live>> = LazyLock::new(RwLock::default);
+pub static LIVE: LazyLock<RwLock<Live>> = LazyLock::new(|| {
+    crate::resource::watch_frees(|span| LIVE.write().free_memory(span));
+    RwLock::default()
+});
 
 /// The type that a descriptor was written as, and the serial number of its object, or 0 for a null one.
 #[derive(Clone, Copy)]
@@ -30,13 +33,21 @@ pub struct Stamp {
 impl Stamp {
     pub const IN_BUFFER: usize = offset_of!(BufferDescriptor, stride);
     pub const IN_IMAGE: usize = offset_of!(ImageDescriptor, unused);
+    /// A stamp's low byte is this tag over the four bits of the type. The serial number has the other bytes.
     const TAG: u32 = 0xa0;
+    const TAG_MASK: u32 = 0xf0;
+    const KIND_MASK: u32 = 0x0f;
 
     /// Where a descriptor of this type has its stamp.
     pub fn place(kind: DescriptorType) -> Option<usize> {
-        match kind.as_raw() {
-            1..=5 | 10 => Some(Stamp::IN_IMAGE),
-            6..=9 => Some(Stamp::IN_BUFFER),
+        use DescriptorType as Type;
+        match kind {
+            Type::COMBINED_IMAGE_SAMPLER | Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT => {
+                Some(Stamp::IN_IMAGE)
+            }
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Some(Stamp::IN_IMAGE),
+            Type::UNIFORM_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC => Some(Stamp::IN_BUFFER),
+            Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC => Some(Stamp::IN_BUFFER),
             _ => None,
         }
     }
@@ -47,8 +58,8 @@ impl Stamp {
 
     pub fn read(descriptor: Span, place: usize) -> Option<Stamp> {
         let word: u32 = descriptor.read(place);
-        let stamp = Stamp { kind: DescriptorType::from_raw(word as i32 & 15), serial: word >> 8 };
-        (word & 0xf0 == Stamp::TAG && Stamp::place(stamp.kind) == Some(place)).then_some(stamp)
+        let stamp = Stamp { kind: DescriptorType::from_raw((word & Stamp::KIND_MASK) as i32), serial: word >> 8 };
+        (word & Stamp::TAG_MASK == Stamp::TAG && Stamp::place(stamp.kind) == Some(place)).then_some(stamp)
     }
 }
 
@@ -126,7 +137,9 @@ impl Live {
         }
         self.destroyed.push_back(serial);
         let excess = self.destroyed.len().saturating_sub(REMEMBERED);
-        self.destroyed.drain(..excess).for_each(|oldest| _ = self.objects.remove(&oldest));
+        for oldest in self.destroyed.drain(..excess) {
+            self.objects.remove(&oldest);
+        }
     }
 
     pub fn free_memory(&mut self, span: Span) {

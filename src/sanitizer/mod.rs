@@ -3,15 +3,16 @@
 mod bounds;
 mod descriptors;
 mod findings;
+pub mod live;
 mod printf;
 mod workgroup;
 
 pub use findings::{save_counts, summarize};
 
-use super::{Bindings, Program};
 use crate::ir::helper::Rows;
+use crate::resource::{Binding, Bindings};
 use crate::spirv::event::{Access, Event, INVOCATION_ROW, MASK_ROW, OPERAND_ROW, POSITION_ROW, REAL_ROW};
-use crate::spirv::{Resource, ShaderStage};
+use crate::spirv::{Resource, ShaderStage, SpirvShader};
 use findings::Kind;
 
 /// What one worker remembers between events.
@@ -23,7 +24,11 @@ pub struct Checker {
 
 /// An event, and the shader that raised it.
 pub struct Raised<'a, 'b> {
-    pub program: &'a Program,
+    pub shader: &'a SpirvShader,
+    /// For each of the shader's resources.
+    pub layout: &'a [Option<Binding>],
+    /// Names the shader for a message.
+    pub name: &'a dyn std::fmt::Display,
     pub bindings: &'a Bindings,
     pub rows: &'a mut Rows<'b>,
     pub is_cancelled: bool,
@@ -86,7 +91,7 @@ impl Raised<'_, '_> {
     }
 
     fn describe_invocation(&self, [x, y, z]: [u32; 3]) -> String {
-        match self.program.shader.stage {
+        match self.shader.stage {
             ShaderStage::Vertex => format!("vertex {x} of instance {y}"),
             ShaderStage::Fragment => format!("fragment ({x}, {y})"),
             ShaderStage::TessellationEvaluation => format!("a point of patch {x}"),
@@ -97,7 +102,7 @@ impl Raised<'_, '_> {
     }
 
     fn describe_position(&self, position: u32) -> String {
-        match self.program.shader.line_at(position) {
+        match self.shader.line_at(position) {
             Some((file, line)) if file.is_empty() => format!("line {line}"),
             Some((file, line)) => format!("{}:{line}", file.replace(char::is_control, "?")),
             None => format!("word {position} of the SPIR-V"),
@@ -105,7 +110,7 @@ impl Raised<'_, '_> {
     }
 
     fn describe_variable(&self, variable: u32) -> String {
-        let shader = &self.program.shader;
+        let shader = self.shader;
         match (shader.name_of(variable), shader.resource_of(variable)) {
             (Some(name), Some(Resource { set, binding, .. })) => format!("{name:?} (set {set}, binding {binding})"),
             (None, Some(Resource { set, binding, .. })) => format!("set {set}, binding {binding}"),
@@ -117,9 +122,9 @@ impl Raised<'_, '_> {
 
     /// Reports what an invocation did at an instruction. `deed` is called only for the first of a kind there.
     fn report_at(&self, position: u32, kind: Kind, invocation: [u32; 3], deed: impl FnOnce() -> String) {
-        findings::report((self.program.shader.module.hash, position, kind), || {
+        findings::report((self.shader.module.hash, position, kind), || {
             let (place, invocation) = (self.describe_position(position), self.describe_invocation(invocation));
-            format!("{place}: {invocation} {}, in {}", deed(), self.program)
+            format!("{place}: {invocation} {}, in {}", deed(), self.name)
         });
     }
 

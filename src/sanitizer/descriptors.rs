@@ -2,8 +2,8 @@
 
 use super::{Kind, Raised};
 use crate::resource::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
-use crate::resource::live::{LIVE, Live, Stamp};
 use crate::resource::{SamplerParams, Span};
+use crate::sanitizer::live::{LIVE, Live, Stamp};
 use crate::spirv::event::Usage;
 use ash::vk::DescriptorType as Type;
 
@@ -35,9 +35,10 @@ fn types(usage: Usage) -> &'static [Type] {
 
 /// The type that the layout gives an element, and its bytes.
 fn locate(raised: &Raised, resource: usize, index: u32) -> Result<(Type, Span), Fault> {
-    let binding = raised.program.bindings[resource].ok_or(Fault::NotInLayout)?;
-    let set = raised.bindings.sets[raised.program.shader.resources[resource].set as usize].descriptors;
-    let (size, bytes) = (u64::from(binding.stride), set.from(binding.offset.into()));
+    let binding = raised.layout[resource].ok_or(Fault::NotInLayout)?;
+    let set = raised.bindings.sets[raised.shader.resources[resource].set as usize].descriptors;
+    let size = u64::from(binding.stride);
+    let bytes = set.from(binding.offset.into());
     let count = u64::from(binding.count).min(bytes.len() as u64 / size) as u32;
     match index {
         _ if set.len() == 0 => Err(Fault::NoSet),
@@ -47,7 +48,8 @@ fn locate(raised: &Raised, resource: usize, index: u32) -> Result<(Type, Span), 
 }
 
 fn diagnose(raised: &Raised, live: &Live, resource: usize, usage: Usage, index: u32) -> Result<(), Fault> {
-    let ((declared, bytes), wanted) = (locate(raised, resource, index)?, types(usage));
+    let (declared, bytes) = locate(raised, resource, index)?;
+    let wanted = types(usage);
     if declared != Type::MUTABLE_EXT && !wanted.contains(&declared) {
         return Err(Fault::Declared(declared));
     }
@@ -75,13 +77,13 @@ fn diagnose(raised: &Raised, live: &Live, resource: usize, usage: Usage, index: 
 /// Answers for every lane whether its descriptor is good.
 pub fn test(raised: &mut Raised) {
     let live = LIVE.read_recursive();
-    let mut last = None;
+    let mut last_index = None;
+    let mut is_good = false;
     for lane in 0..raised.rows.lanes {
         let [resource, usage, index] = raised.operands(lane);
-        let (resource, usage) = (resource as usize, Usage::decode(usage));
-        last.take_if(|&mut (tested, _)| tested != index);
-        let (_, is_good) =
-            *last.get_or_insert_with(|| (index, diagnose(raised, &live, resource, usage, index).is_ok()));
+        if last_index.replace(index) != Some(index) {
+            is_good = diagnose(raised, &live, resource as usize, Usage::decode(usage), index).is_ok();
+        }
         raised.rows.set(0, lane, is_good.into());
     }
 }
@@ -94,9 +96,9 @@ pub fn bad_descriptor(raised: &Raised) {
 }
 
 fn describe(raised: &Raised, resource: usize, index: u32) -> String {
-    let variable = raised.describe_variable(raised.program.shader.variable_of(resource));
-    let is_lone = index == 0 && raised.program.bindings[resource].is_none_or(|binding| binding.count == 1);
-    let is_inline = raised.program.bindings[resource].is_some_and(|binding| binding.kind == Type::INLINE_UNIFORM_BLOCK);
+    let variable = raised.describe_variable(raised.shader.variable_of(resource));
+    let is_lone = index == 0 && raised.layout[resource].is_none_or(|binding| binding.count == 1);
+    let is_inline = raised.layout[resource].is_some_and(|binding| binding.kind == Type::INLINE_UNIFORM_BLOCK);
     if is_lone || is_inline { variable } else { format!("element {} of {variable}", index as i32) }
 }
 

@@ -22,7 +22,7 @@ impl Printer {
 
     pub fn print(&mut self, raised: &Raised) {
         let rows = std::mem::take(&mut self.rows);
-        let Some((format, types)) = raised.program.shader.format_at(raised.position()) else { return };
+        let Some((format, types)) = raised.shader.format_at(raised.position()) else { return };
         for lane in raised.real_lanes() {
             let mut words = rows.iter().skip(lane).step_by(raised.rows.lanes).map(|&word| u64::from(word));
             let arguments = types.iter().map(|&ty| {

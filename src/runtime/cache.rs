@@ -3,11 +3,12 @@
 mod resident;
 
 use super::disk::DiskCache;
-use super::{Key, RoutineStore, hash};
+use crate::jit::store::RoutineStore;
 use crate::jit::{Code, Executable, target};
 use crate::log::{self, info};
 use crate::os::files::without_signals;
 use crate::record;
+use crate::routine::{Key, hash};
 use crate::settings::Topic;
 use crate::stats::STATS;
 use parking_lot::Mutex;
@@ -38,13 +39,13 @@ impl<K: Key> Routine<K> {
 }
 
 /// Whoever finds it empty fills it, and the others wait.
-type Slot = Arc<OnceLock<Arc<Executable>>>;
+type Awaited = Arc<OnceLock<Arc<Executable>>>;
 
 #[derive(Default)]
 struct Entries {
     resident: Resident,
     /// The routines that are being compiled or loaded.
-    awaited: FxHashMap<u128, Slot>,
+    awaited: FxHashMap<u128, Awaited>,
     /// The pipeline cache of the latest shader. Routines without a shader of their own join it.
     store: std::sync::Weak<RoutineStore>,
 }
@@ -72,9 +73,9 @@ impl Routines {
                 executable
             }
             None => {
-                let slot = entries.awaited.entry(hash).or_default().clone();
+                let awaited = entries.awaited.entry(hash).or_default().clone();
                 drop(entries);
-                let executable = slot.get_or_init(|| {
+                let executable = awaited.get_or_init(|| {
                     is_new = true;
                     self.bring_in(key, hash, store.as_deref())
                 });
@@ -84,7 +85,9 @@ impl Routines {
         if !is_new {
             STATS.routine_cache_hits.fetch_add(1, Relaxed);
         }
-        store.inspect(|store| store.add(hash, || executable.code()));
+        if let Some(store) = store {
+            store.add(hash, || executable.code());
+        }
         executable
     }
 

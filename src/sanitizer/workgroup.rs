@@ -67,7 +67,7 @@ impl Workgroup {
 
     /// The first chunk of a workgroup starts before the others.
     pub fn start(&mut self, raised: &Raised) {
-        let (shader, id) = (&raised.program.shader, raised.invocation(0));
+        let (shader, id) = (raised.shader, raised.invocation(0));
         if id.iter().zip(shader.workgroup_size).any(|(id, size)| id % size != 0) {
             return;
         }
@@ -88,7 +88,7 @@ impl Workgroup {
     }
 
     pub fn access(&mut self, raised: &Raised) {
-        let (first, subgroup_size) = (self.first(raised), raised.program.shader.subgroup_size);
+        let (first, subgroup_size) = (self.first(raised), raised.shader.subgroup_size);
         let (phase, position) = (self.chunks[first / self.chunk_size].phase, raised.position());
         for lane in raised.real_lanes() {
             let [variable, access, offset, bytes, start, may_be_unwritten] = raised.operands(lane);

@@ -6,8 +6,7 @@
 mod ledger;
 mod listing;
 
-use super::store;
-use crate::jit::Code;
+use crate::jit::{Code, store};
 use crate::os::files::{self, without_signals};
 use crate::settings::SETTINGS;
 use ledger::Ledger;
@@ -50,8 +49,11 @@ impl Drop for Turn {
 impl DiskCache {
     pub fn read(&self, key: u128) -> Option<Code> {
         let path = path(SETTINGS.cache.as_ref()?, key);
-        let (_, code, _) =
-            store::decode(&fs::read(&path).ok()?).filter(|&(stored, _, rest)| stored == key && rest.is_empty())?;
+        let record = fs::read(&path).ok()?;
+        let (stored_key, code, rest) = store::decode(&record)?;
+        if stored_key != key || !rest.is_empty() {
+            return None;
+        }
         // Pruning goes by age, so a file in use is kept young.
         if fs::metadata(&path).and_then(|metadata| metadata.modified()).is_ok_and(|time| time + DAY < SystemTime::now())
         {

@@ -2,7 +2,7 @@
 
 use super::{Kind, Raised, descriptors, verb};
 use crate::ir::memory::WINDOW;
-use crate::resource::live::{LIVE, Live};
+use crate::sanitizer::live::{LIVE, Live};
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, USAGE_BITS, Usage};
 
 /// An address is said to be past the end of a buffer up to this far.
@@ -26,7 +26,8 @@ pub fn bad_offset(raised: &Raised) {
     for lane in raised.real_lanes() {
         let [variable, access, low, high, size, offset, bytes] = raised.operands(lane);
         if high & BAD_DESCRIPTOR != 0 {
-            let (resource, usage) = ((high & !BAD_DESCRIPTOR) >> USAGE_BITS, high & ((1 << USAGE_BITS) - 1));
+            let resource = (high & !BAD_DESCRIPTOR) >> USAGE_BITS;
+            let usage = high & ((1 << USAGE_BITS) - 1);
             descriptors::report(raised, lane, resource as usize, Usage::decode(usage), low);
         } else if long(low, high) != 0 {
             // That leaves out null descriptors, which may be used at any offset.
@@ -82,7 +83,9 @@ pub fn device_address(raised: &mut Raised) {
         let start = last.start + window;
         let answer = [start as u32, (start >> 32) as u32, (last.end - start).min(2 * step) as u32];
         let offset = address.wrapping_sub(start) as u32;
-        answer.into_iter().chain([offset]).enumerate().for_each(|(row, word)| raised.rows.set(row, lane, word));
+        for (row, word) in answer.into_iter().chain([offset]).enumerate() {
+            raised.rows.set(row, lane, word);
+        }
     }
 }
 

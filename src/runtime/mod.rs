@@ -1,0 +1,15 @@
+//! From a routine's key to running it: the caches of machine code, and the call on a worker.
+
+mod atomics;
+mod cache;
+mod disk;
+mod worker;
+
+pub use crate::jit::store::RoutineStore;
+pub use cache::{Routine, Routines};
+pub use worker::Worker;
+
+/// The address of a value, for a routine to read or write it.
+pub fn address_of<T: ?Sized>(value: *const T) -> u64 {
+    value.cast::<u8>().expose_provenance() as u64
+}

@@ -1,0 +1,205 @@
+//! What a thread needs to run routines, and the helpers that they call.
+
+use super::{Routine, Routines, address_of, atomics};
+use crate::ir::helper::{Helper, MAX_ROWS, Rows};
+use crate::jit::{Context, Frame};
+use crate::resource::BlockCache;
+use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
+use crate::routine::{Bindings, Key, LANES, Program, SharedArguments, SharedKey, WorkerContext};
+use crate::sanitizer::{Checker, Raised};
+use crate::spirv::event::Event;
+use rustc_hash::FxHashMap;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr::with_exposed_provenance;
+use std::sync::atomic::{Ordering, fence};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+const MAX_PINNED: usize = 512;
+
+/// What chooses a shared image routine, all packed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SharedParameters {
+    instruction: u32,
+    image: u64,
+    sampler: u32,
+}
+
+/// The addresses of a shader's `Program` and of its routine's arguments.
+#[derive(Clone, Copy, Default)]
+struct Running {
+    program: u64,
+    arguments: u64,
+}
+
+/// The shared image routines that a worker has at hand.
+#[derive(Default)]
+struct Pinned {
+    routines: FxHashMap<SharedParameters, Routine<SharedKey>>,
+    frame: Frame,
+}
+
+#[repr(C)]
+pub struct Worker {
+    context: WorkerContext,
+    pub routines: Arc<Routines>,
+    pinned: RefCell<Pinned>,
+    running: Cell<Running>,
+    /// The image instructions that the running shader has sent down the indirect path.
+    indirect_accesses: Cell<u64>,
+    checker: RefCell<Checker>,
+    blocks: RefCell<BlockCache>,
+    panic: Cell<Option<Box<dyn Any + Send>>>,
+}
+
+impl Worker {
+    pub fn new(routines: Arc<Routines>) -> Worker {
+        let cancelled = address_of(&routines.cancelled);
+        Worker {
+            context: WorkerContext { helpers: Context { helper }, cancelled },
+            routines,
+            pinned: RefCell::default(),
+            running: Cell::default(),
+            indirect_accesses: Cell::default(),
+            checker: RefCell::default(),
+            blocks: RefCell::default(),
+            panic: Cell::new(None),
+        }
+    }
+
+    /// Runs a routine from its start or from where it was suspended, as `Executable::call` does.
+    ///
+    /// # Safety
+    /// Every address in `arguments` must be valid for what the routine's key says that it does there.
+    pub unsafe fn resume<K: Key>(
+        &self,
+        routine: &Routine<K>,
+        arguments: &K::Arguments,
+        frame: &mut Frame,
+        token: u32,
+    ) -> u32 {
+        if let Some(shader) = routine.key.shader() {
+            let program = address_of(Arc::as_ptr(&shader.program));
+            self.running.set(Running { program, arguments: address_of(arguments) });
+        }
+        // SAFETY: the context is the start of this worker, as helpers expect, and the caller answers for the arguments.
+        let token = unsafe {
+            routine.executable(&self.routines).call(arguments, frame, std::ptr::from_ref(self).cast(), token)
+        };
+        if let Some(panic) = self.panic.take() {
+            resume_unwind(panic);
+        }
+        if let Some(shader) = routine.key.shader()
+            && self.indirect_accesses.get() != 0
+        {
+            shader.charge(self.indirect_accesses.take());
+        }
+        token
+    }
+
+    /// # Safety
+    /// As for `resume`.
+    pub unsafe fn run<K: Key>(&self, routine: &Routine<K>, arguments: &K::Arguments, frame: &mut Frame) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.resume(routine, arguments, frame, 0) };
+    }
+
+    /// # Safety
+    /// A shader's routine must be running on this worker.
+    unsafe fn event(&self, event: Event, rows: &mut Rows) {
+        let running = self.running.get();
+        // SAFETY: `resume` borrows the running shader and its arguments, which start with the address of its bindings.
+        let (program, bindings) = unsafe {
+            let bindings = *with_exposed_provenance::<u64>(running.arguments as usize);
+            let program = &*with_exposed_provenance::<Program>(running.program as usize);
+            (program, &*with_exposed_provenance::<Bindings>(bindings as usize))
+        };
+        let is_cancelled = self.routines.cancelled.load(Ordering::Relaxed) != 0;
+        let raised =
+            Raised { shader: &program.shader, layout: &program.bindings, name: program, bindings, rows, is_cancelled };
+        self.checker.borrow_mut().answer(event, raised);
+    }
+
+    /// Runs an image instruction through its shared routine. The rows after the addresses have an `ImageAccess`.
+    ///
+    /// # Safety
+    /// The first four rows must have the addresses of an image's and a sampler's descriptor, each valid or all zeros.
+    unsafe fn image(&self, instruction: u32, rows: &mut Rows) {
+        self.indirect_accesses.update(|count| count + 1);
+        let image = rows.get64(0, 0);
+        let sampler = rows.get64(2, 0);
+        // SAFETY: the caller vouches for both addresses.
+        let parameters = unsafe {
+            SharedParameters {
+                instruction,
+                image: with_exposed_provenance::<ImageDescriptor>(image as usize).read_unaligned().params,
+                sampler: with_exposed_provenance::<SamplerDescriptor>(sampler as usize).read_unaligned().params,
+            }
+        };
+        let Pinned { routines, frame } = &mut *self.pinned.borrow_mut();
+        if routines.len() > MAX_PINNED {
+            routines.clear();
+        }
+        let make = || Routine::new(SharedKey::new(instruction, parameters.image, parameters.sampler));
+        let routine = routines.entry(parameters).or_insert_with(make);
+        // A shared routine has the usual number of lanes, so wider callers are served in parts.
+        let start = address_of(rows.words.as_mut_ptr());
+        let row_bytes = 4 * rows.lanes as u32;
+        for first in (0..rows.lanes).step_by(LANES) {
+            let arguments = SharedArguments { image, sampler, rows: start + 4 * first as u64, row_bytes };
+            // SAFETY: the rows are there, and the key was made from these descriptors.
+            unsafe { self.run(routine, &arguments, frame) };
+        }
+    }
+
+    /// A panic cannot unwind through machine code, so it is kept until the routine returns.
+    fn holding_panics(&self, body: impl FnOnce()) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(body)) {
+            self.panic.set(Some(panic));
+        }
+    }
+}
+
+fn find_absent_blocks(rows: &mut Rows) {
+    let is_resident = crate::resource::residency();
+    for lane in 0..rows.lanes {
+        let address = rows.get64(0, lane).wrapping_add(rows.get(2, lane).into());
+        rows.set(0, lane, if is_resident(address) { 0 } else { !0 });
+    }
+}
+
+fn read_clock(rows: &mut Rows) {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let now = EPOCH.elapsed().as_nanos() as u64;
+    for lane in 0..rows.lanes {
+        rows.set64(0, lane, now);
+    }
+}
+
+/// # Safety
+/// Only a routine that `Worker::resume` has called may call this, with the context that it was given.
+unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64, lanes: usize) {
+    // SAFETY: the context is the start of a worker.
+    let worker = unsafe { &*context.cast::<Worker>() };
+    // SAFETY: routines keep this many rows free in their frames.
+    let words = unsafe { std::slice::from_raw_parts_mut(words, MAX_ROWS * lanes) };
+    let rows = &mut Rows { words, lanes };
+    match Helper::decode(code) {
+        // SAFETY: the routine has masked off the lanes whose addresses are outside their buffer.
+        Helper::Atomic { operation, wide, owned } => unsafe { atomics::run(operation, wide, owned, rows) },
+        Helper::Fence => fence(Ordering::SeqCst),
+        Helper::Absence => find_absent_blocks(rows),
+        // SAFETY: the routine has brought every coordinate inside its level.
+        Helper::Texels { format, taps } => unsafe { worker.blocks.borrow_mut().fetch(format, taps, rows.words, lanes) },
+        Helper::Clock => read_clock(rows),
+        // SAFETY: the routine has checked both addresses against the bound sets, or points them at zeros.
+        Helper::Image { instruction } => worker.holding_panics(|| unsafe { worker.image(instruction, rows) }),
+        Helper::Event { event } | Helper::Query { event } => {
+            // SAFETY: only shaders raise events.
+            worker.holding_panics(|| unsafe { worker.event(Event::decode(event), rows) })
+        }
+        pure => pure.evaluate(rows),
+    }
+}
