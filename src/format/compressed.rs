@@ -50,8 +50,9 @@ pub(super) fn describe(format: &mut Format, words: &[&str]) {
     };
     let footprint =
         words[1].split_once('X').and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
-    (format.kind, format.bytes, format.block) =
-        (Kind::Compressed { codec, decoded }, bytes, footprint.unwrap_or([4; 2]));
+    format.kind = Kind::Compressed { codec, decoded };
+    format.bytes = bytes;
+    format.block = footprint.unwrap_or([4; 2]);
     format.channels[..channels].fill(Some(Channel { shift: 0, bits: 8 }));
 }
 
@@ -65,7 +66,9 @@ const EAC_MODIFIERS: [[i32; 4]; 16] = [
 
 /// One texel of an 11-bit EAC channel, widened to 16 bits.
 fn eac(block: [u8; 8], texel: usize, signed: bool) -> u16 {
-    let selector = (u64::from_be_bytes(block) >> (45 - 3 * (texel % 4 * 4 + texel / 4))) as usize & 7;
+    // Selectors have three bits, and go by columns from the highest bits down.
+    let place = texel % 4 * 4 + texel / 4;
+    let selector = (u64::from_be_bytes(block) >> (45 - 3 * place)) as usize & 7;
     let modifier = EAC_MODIFIERS[usize::from(block[1] & 15)][selector & 3];
     let offset = if selector < 4 { modifier } else { !modifier } * (8 * i32::from(block[1] >> 4)).max(1);
     if signed {
@@ -85,60 +88,83 @@ fn round(x: f32) -> i32 {
 impl Format {
     /// Decodes one block into its rows of texels, which fill `texels` exactly.
     pub fn decode_block(&self, block: &[u8], texels: &mut [u8]) {
+        /// Of four texels with a byte for each component.
+        const ROW_BYTES: usize = 16;
         let Kind::Compressed { codec, .. } = self.kind else { return };
         let signed = matches!(self.numeric, Numeric::Snorm | Numeric::Sfloat);
         match codec {
-            Codec::Bc1 { alpha } => {
-                bcdec_rs::bc1(block, texels, 16);
-                texels[3..64].iter_mut().step_by(4).filter(|_| !alpha).for_each(|byte| *byte = 255);
-            }
-            Codec::Bc2 => bcdec_rs::bc2(block, texels, 16),
-            Codec::Bc3 => bcdec_rs::bc3(block, texels, 16),
-            Codec::Bc7 => bcdec_rs::bc7(block, texels, 16),
-            Codec::Rgtc | Codec::Eac => {
-                let channels = block.as_chunks::<8>().0;
-                for (channel, &block) in channels.iter().enumerate() {
-                    let mut floats = [0.0; 16];
-                    if codec == Codec::Rgtc {
-                        bcdec_rs::bc4_float(&block, &mut floats, 4, signed);
-                    }
-                    for (texel, float) in floats.into_iter().enumerate() {
-                        let scaled = round(float * if signed { 32767.0 } else { 65535.0 }) as u16;
-                        let value = if codec == Codec::Eac { eac(block, texel, signed) } else { scaled };
-                        texels.as_chunks_mut().0[texel * channels.len() + channel] = value.to_le_bytes();
-                    }
+            Codec::Bc1 { alpha: true } => bcdec_rs::bc1(block, texels, ROW_BYTES),
+            Codec::Bc1 { alpha: false } => {
+                bcdec_rs::bc1(block, texels, ROW_BYTES);
+                for [_, _, _, alpha] in texels.as_chunks_mut().0 {
+                    *alpha = u8::MAX;
                 }
             }
-            Codec::Bc6 => {
-                let mut halves = [0; 48];
-                bcdec_rs::bc6h_half(block, &mut halves, 12, signed);
-                for (texel, rgb) in texels.chunks_mut(8).zip(halves.chunks(3)) {
-                    texel.copy_from_slice([rgb[0], rgb[1], rgb[2], 0x3c00].map(u16::to_le_bytes).as_flattened());
-                }
-            }
-            Codec::Etc2 { alpha_bits } => {
-                let mut colors = [0; 16];
-                match alpha_bits {
-                    0 => texture2ddecoder::decode_etc2_rgb_block(block, &mut colors),
-                    1 => texture2ddecoder::decode_etc2_rgba1_block(block, &mut colors),
-                    _ => texture2ddecoder::decode_etc2_rgba8_block(block, &mut colors),
-                }
-                for (texel, [b, g, r, a]) in texels.as_chunks_mut().0.iter_mut().zip(colors.map(u32::to_le_bytes)) {
-                    *texel = if alpha_bits == 1 && a == 0 { [0; 4] } else { [r, g, b, a] };
-                }
-            }
-            Codec::Astc => {
-                let block = block.try_into().expect("an ASTC block has 16 bytes");
-                let (is_srgb, mut colors) = (self.numeric == Numeric::Srgb, [[0; 4]; MAX_TEXELS]);
-                super::astc::decode(block, self.block, is_srgb, &mut colors);
-                let components = colors.as_flattened();
-                if is_srgb {
-                    // An sRGB component is the high byte.
-                    texels.iter_mut().zip(components).for_each(|(byte, word)| *byte = (word >> 8) as u8);
-                } else {
-                    texels.copy_from_slice(&bytemuck::cast_slice(components)[..texels.len()]);
-                }
-            }
+            Codec::Bc2 => bcdec_rs::bc2(block, texels, ROW_BYTES),
+            Codec::Bc3 => bcdec_rs::bc3(block, texels, ROW_BYTES),
+            Codec::Bc7 => bcdec_rs::bc7(block, texels, ROW_BYTES),
+            Codec::Rgtc => decode_channels(block, texels, |half| rgtc(half, signed)),
+            Codec::Eac => decode_channels(block, texels, |half| std::array::from_fn(|texel| eac(half, texel, signed))),
+            Codec::Bc6 => decode_bc6(block, texels, signed),
+            Codec::Etc2 { alpha_bits } => decode_etc2(block, texels, alpha_bits),
+            Codec::Astc => self.decode_astc(block, texels),
         }
+    }
+
+    fn decode_astc(&self, block: &[u8], texels: &mut [u8]) {
+        let block = block.try_into().expect("an ASTC block has 16 bytes");
+        let is_srgb = self.numeric == Numeric::Srgb;
+        let mut colors = [[0; 4]; MAX_TEXELS];
+        super::astc::decode(block, self.block, is_srgb, &mut colors);
+        let components = colors.as_flattened();
+        if is_srgb {
+            // An sRGB component is the high byte.
+            for (byte, component) in texels.iter_mut().zip(components) {
+                *byte = (component >> 8) as u8;
+            }
+        } else {
+            texels.copy_from_slice(&bytemuck::cast_slice(components)[..texels.len()]);
+        }
+    }
+}
+
+/// For the codecs that store each channel in eight bytes of its own.
+fn decode_channels(block: &[u8], texels: &mut [u8], decode: impl Fn([u8; 8]) -> [u16; 16]) {
+    let channels = block.as_chunks().0;
+    let components = texels.as_chunks_mut().0;
+    for (channel, &bytes) in channels.iter().enumerate() {
+        for (texel, value) in decode(bytes).into_iter().enumerate() {
+            components[texel * channels.len() + channel] = value.to_le_bytes();
+        }
+    }
+}
+
+/// One channel of BC4 or BC5, widened to 16 bits.
+fn rgtc(block: [u8; 8], signed: bool) -> [u16; 16] {
+    let mut floats = [0.0; 16];
+    bcdec_rs::bc4_float(&block, &mut floats, 4, signed);
+    let scale = if signed { f32::from(i16::MAX) } else { f32::from(u16::MAX) };
+    floats.map(|float| round(float * scale) as u16)
+}
+
+fn decode_bc6(block: &[u8], texels: &mut [u8], signed: bool) {
+    let mut colors = [[0; 3]; 16];
+    bcdec_rs::bc6h_half(block, colors.as_flattened_mut(), 4 * 3, signed);
+    for (texel, [red, green, blue]) in texels.chunks_mut(8).zip(colors) {
+        texel.copy_from_slice([red, green, blue, half::f16::ONE.to_bits()].map(u16::to_le_bytes).as_flattened());
+    }
+}
+
+fn decode_etc2(block: &[u8], texels: &mut [u8], alpha_bits: u8) {
+    let mut colors = [0; 16];
+    match alpha_bits {
+        0 => texture2ddecoder::decode_etc2_rgb_block(block, &mut colors),
+        1 => texture2ddecoder::decode_etc2_rgba1_block(block, &mut colors),
+        _ => texture2ddecoder::decode_etc2_rgba8_block(block, &mut colors),
+    }
+    for (texel, color) in texels.as_chunks_mut().0.iter_mut().zip(colors) {
+        let [blue, green, red, alpha] = color.to_le_bytes();
+        let is_punched_through = alpha_bits == 1 && alpha == 0;
+        *texel = if is_punched_through { [0; 4] } else { [red, green, blue, alpha] };
     }
 }

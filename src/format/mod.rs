@@ -1,9 +1,13 @@
 //! Texel formats. Layout, features, packing and unpacking all derive from one table.
+//!
+//! `table` lists the formats, `names` reads each one's layout from its name on first use, and `features` says what each
+//! is good for. A *plane* is a part of an image with a format and a size of its own: depth, stencil, luma or chroma.
 #![forbid(unsafe_code)]
 
 mod astc;
 mod compressed;
 mod features;
+mod names;
 mod table;
 
 pub use compressed::Codec;
@@ -11,7 +15,9 @@ pub use compressed::Codec;
 use ash::vk;
 use std::sync::OnceLock;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+/// What the stored bits of a component mean.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Numeric {
     Unorm,
     Snorm,
@@ -93,35 +99,11 @@ impl std::hash::Hash for Format {
 
 static FORMATS: [OnceLock<Format>; table::NAMES.len()] = [const { OnceLock::new() }; table::NAMES.len()];
 
-/// Splits "R10X6G10" into its letters and widths.
-fn components(text: &str) -> Vec<(char, u32)> {
-    let widths = text.split(char::is_alphabetic).filter_map(|digits| digits.parse().ok());
-    text.chars().filter(char::is_ascii_alphabetic).zip(widths).collect()
-}
-
-fn numeric(word: &str) -> Option<Numeric> {
-    use Numeric::*;
-    let all = [Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Ufloat, Sfloat, Srgb];
-    let names = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "UFLOAT", "SFLOAT", "SRGB"];
-    names.iter().position(|name| *name == word).map(|place| all[place])
-}
-
-/// The formats with one, two and four components like those of a Y'CbCr format.
-fn with_components_of(name: &str) -> [vk::Format; 3] {
-    use vk::Format as F;
-    match components(name.split('_').next().unwrap_or(name))[0].1 {
-        8 => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
-        10 => [F::R10X6_UNORM_PACK16, F::R10X6G10X6_UNORM_2PACK16, F::R10X6G10X6B10X6A10X6_UNORM_4PACK16],
-        12 => [F::R12X4_UNORM_PACK16, F::R12X4G12X4_UNORM_2PACK16, F::R12X4G12X4B12X4A12X4_UNORM_4PACK16],
-        _ => [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM],
-    }
-}
-
 impl Format {
     pub fn get(format: vk::Format) -> Option<FormatRef> {
-        // The core formats come first, in order, with a few gaps.
-        let guess = (format.as_raw() as usize).saturating_sub(12).min(170);
-        Format::numbered((guess + table::NAMES[guess..].iter().position(|&(known, _)| known == format)?) as u32)
+        let earliest = table::earliest_place(format);
+        let further = table::NAMES[earliest..].iter().position(|&(known, _)| known == format)?;
+        Format::numbered((earliest + further) as u32)
     }
 
     /// A format that is known to be in the table.
@@ -130,58 +112,8 @@ impl Format {
     }
 
     pub fn numbered(number: u32) -> Option<FormatRef> {
-        Some(FORMATS.get(number as usize)?.get_or_init(|| Format::parse(number)))
-    }
-
-    fn parse(number: u32) -> Format {
-        let (_, name) = table::NAMES[number as usize];
-        let words: Vec<&str> = name.split('_').collect();
-        let layout_words = words.iter().position(|word| numeric(word).is_some()).expect("a name has a numeric format");
-        let numeric = numeric(words[layout_words]).expect("it was just found");
-        let mut format = Format { number, bytes: 0, block: [1; 2], numeric, channels: [None; 4], kind: Kind::Color };
-        if name.ends_with("BLOCK") {
-            compressed::describe(&mut format, &words);
-        } else if let Some(planes) = words.iter().position(|word| word.ends_with("PLANE")) {
-            let [luma, chroma, _] = with_components_of(name);
-            let shifts = [words[planes + 1] != "444", words[planes + 1] == "420"].map(u32::from);
-            format.kind = Kind::Planar { luma, chroma: if planes == 2 { chroma } else { luma }, planes, shifts };
-            format.channels[..3].fill(Format::of(luma).channels[0]);
-        } else if words[1] == "422" {
-            let [_, pixel, block] = with_components_of(name);
-            format.kind = Kind::Interleaved { pixel, block, luma: usize::from(name.starts_with('B')) };
-            (format.bytes, format.block) = (Format::of(block).bytes, [2, 1]);
-            format.channels[..3].fill(Format::of(pixel).channels[0]);
-        } else {
-            format.lay_out(components(&words[..layout_words].concat()), name);
-        }
-        format
-    }
-
-    fn lay_out(&mut self, mut components: Vec<(char, u32)>, name: &str) {
-        // A packed name starts at the highest bits: of the texel, or of each padded 16-bit word.
-        if components.get(1).is_some_and(|&(letter, _)| letter == 'X') {
-            components.chunks_mut(2).for_each(<[_]>::reverse);
-        } else if name.contains("_PACK") {
-            components.reverse();
-        }
-        let mut shift = 0;
-        for &(letter, bits) in &components {
-            match letter {
-                'D' => {
-                    let depth = [vk::Format::D16_UNORM, vk::Format::X8_D24_UNORM_PACK32, vk::Format::D32_SFLOAT];
-                    self.kind =
-                        Kind::DepthStencil { depth: Some(depth[bits as usize / 8 - 2]), stencil: name.contains("S8") };
-                }
-                'S' => self.kind = Kind::DepthStencil { depth: None, stencil: true },
-                'E' => self.kind = Kind::SharedExponent,
-                _ => {}
-            }
-            if let Some(place) = "RGBADS".find(letter) {
-                self.channels[if place < 4 { place } else { 0 }] = Some(Channel { shift, bits });
-            }
-            shift += bits;
-        }
-        self.bytes = if self.plane_count() == 1 { shift / 8 } else { 0 };
+        let format = FORMATS.get(number as usize)?;
+        Some(format.get_or_init(|| names::parse(number, table::NAMES[number as usize].1)))
     }
 
     /// As the specification spells it, without `VK_FORMAT_`.
@@ -258,12 +190,13 @@ impl Format {
         use vk::ImageAspectFlags as Aspect;
         let held = match self.kind {
             Kind::DepthStencil { depth: None, .. } => &[Aspect::STENCIL][..],
-            Kind::DepthStencil { stencil, .. } => &[Aspect::DEPTH, Aspect::STENCIL][..1 + usize::from(stencil)],
+            Kind::DepthStencil { stencil: false, .. } => &[Aspect::DEPTH],
+            Kind::DepthStencil { .. } => &[Aspect::DEPTH, Aspect::STENCIL],
             Kind::Planar { planes, .. } => &[Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2][..planes],
             _ => &[Aspect::COLOR],
         };
-        let whole = aspects.contains(Aspect::COLOR);
-        (0..held.len()).filter(move |&plane| whole || aspects.contains(held[plane]))
+        let names_all_planes = aspects.contains(Aspect::COLOR);
+        (0..held.len()).filter(move |&plane| names_all_planes || aspects.contains(held[plane]))
     }
 }
 
@@ -282,8 +215,8 @@ mod tests {
 
     #[test]
     fn every_format_is_found() {
-        table::NAMES
-            .iter()
-            .for_each(|&(format, _)| assert_eq!(table::NAMES[Format::of(format).number as usize].0, format));
+        for &(format, name) in table::NAMES {
+            assert_eq!(Format::of(format).name(), name);
+        }
     }
 }

@@ -8,6 +8,14 @@ macro_rules! formats {
     };
 }
 
+/// Where in `NAMES` a search for a format can start. The core formats come first, in the order of their numbers.
+pub fn earliest_place(format: vk::Format) -> usize {
+    /// `UNDEFINED`, and all formats of 64-bit components but two.
+    const MISSING_CORE_FORMATS: usize = 11;
+    let last_core = vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw() as usize;
+    (format.as_raw() as usize).min(last_core).saturating_sub(MISSING_CORE_FORMATS)
+}
+
 formats! {
     R4G4_UNORM_PACK8 R4G4B4A4_UNORM_PACK16 B4G4R4A4_UNORM_PACK16 R5G6B5_UNORM_PACK16 B5G6R5_UNORM_PACK16
     R5G5B5A1_UNORM_PACK16 B5G5R5A1_UNORM_PACK16 A1R5G5B5_UNORM_PACK16 R8_UNORM R8_SNORM R8_USCALED R8_SSCALED R8_UINT
