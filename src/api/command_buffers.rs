@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::object::command::Recording;
 use crate::queue::{Fence, Step};
+use crate::resource::Span;
 
 pub unsafe fn create_command_pool(
     _: vk::Device,
@@ -73,6 +74,16 @@ pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, _: *const vk::Comm
 
 pub unsafe fn end_command_buffer(buffer: vk::CommandBuffer) -> Result {
     buffer.get_mut().end()
+}
+
+/// A copy of some bytes, for commands of this recording to point to.
+pub unsafe fn store(buffer: vk::CommandBuffer, bytes: &[u8]) -> Span {
+    if bytes.is_empty() {
+        return Span::default();
+    }
+    let stored = buffer.get_mut().allocate(bytes.len() as u64);
+    stored.write_bytes(bytes);
+    stored.detach()
 }
 
 unsafe fn recording(buffer: vk::CommandBuffer) -> Option<Arc<Recording>> {

@@ -1,5 +1,6 @@
 //! Clear and copy commands, and copies on the host.
 
+use super::command_buffers::store;
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
 use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
@@ -45,7 +46,7 @@ pub unsafe fn cmd_update_buffer(
     size: u64,
     data: *const c_void,
 ) {
-    let source = buffer.get_mut().store(bytes(data, size as usize));
+    let source = store(buffer, bytes(data, size as usize));
     buffer.get_mut().transfer([Transfer::CopyBytes { source, target: buffer_range(target, offset, size) }]);
 }
 
@@ -227,7 +228,9 @@ pub unsafe fn cmd_blit_image2(buffer: vk::CommandBuffer, info: &vk::BlitImageInf
 }
 
 unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = ImageTransfer>) -> Result {
-    transfers.for_each(|operation| transfer::run_on_images(&device.get().engine, &operation));
+    for operation in transfers {
+        transfer::run_on_images(&device.get().engine, &operation);
+    }
     Ok(())
 }
 

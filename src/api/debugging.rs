@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// Keeps the names that messages can use.
 pub unsafe fn set_debug_utils_object_name(_: vk::Device, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
     use vk::Handle as _;
-    let (raw, name) = (info.object_handle, text(info.p_object_name));
+    let raw = info.object_handle;
+    let name = text(info.p_object_name);
     match info.object_type {
         _ if raw == 0 => {}
         vk::ObjectType::BUFFER => vk::Buffer::from_raw(raw).get().name.set(name),

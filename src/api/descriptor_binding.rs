@@ -1,5 +1,6 @@
 //! Commands that bind descriptors and push constants.
 
+use super::command_buffers::store;
 use super::descriptor_sets::pipeline_layout;
 use super::descriptor_updates::{write, write_entry};
 use super::prelude::*;
@@ -23,6 +24,11 @@ unsafe fn set_layout(layout: vk::PipelineLayout, chain: *const c_void, number: u
     set.unwrap_or_else(|| panic!("the pipeline layout has no set {number}"))
 }
 
+/// Binds bytes as a set that has no dynamic buffers.
+unsafe fn bind_descriptors(buffer: vk::CommandBuffer, point: BindPoint, number: u32, descriptors: Span) {
+    buffer.get_mut().push(Command::BindSet(point, number, BoundSet { descriptors, dynamic_offsets: Span::default() }));
+}
+
 pub unsafe fn cmd_bind_descriptor_sets(
     buffer: vk::CommandBuffer,
     point: vk::PipelineBindPoint,
@@ -41,13 +47,15 @@ pub unsafe fn cmd_bind_descriptor_sets(
 }
 
 pub unsafe fn cmd_bind_descriptor_sets2(buffer: vk::CommandBuffer, info: &vk::BindDescriptorSetsInfoKHR) {
-    let buffer = buffer.get_mut();
-    let mut offsets = buffer.store(bytemuck::cast_slice(slice(info.p_dynamic_offsets, info.dynamic_offset_count)));
+    let mut offsets = store(buffer, bytemuck::cast_slice(slice(info.p_dynamic_offsets, info.dynamic_offset_count)));
     for (number, set) in (info.first_set..).zip(slice(info.p_descriptor_sets, info.descriptor_set_count)) {
         let Some(set) = set.optional() else { continue };
         let offset_bytes = 4 * u64::from(set.layout.dynamic_count);
-        let bound = BoundSet { descriptors: set.memory.span, dynamic_offsets: offsets.slice(0, offset_bytes) };
-        buffer.extend(BindPoint::of_stages(info.stage_flags).map(|point| Command::BindSet(point, number, bound)));
+        let descriptors = set.memory.bytes().detach();
+        let bound = BoundSet { descriptors, dynamic_offsets: offsets.slice(0, offset_bytes) };
+        for point in BindPoint::of_stages(info.stage_flags) {
+            buffer.get_mut().push(Command::BindSet(point, number, bound));
+        }
         offsets = offsets.from(offset_bytes);
     }
 }
@@ -63,7 +71,7 @@ pub unsafe fn cmd_push_constants(
     if offset as usize + size as usize > PUSH_CONSTANT_BYTES {
         return fault!("ignoring push constants that reach past byte {PUSH_CONSTANT_BYTES}");
     }
-    let values = buffer.get_mut().store(bytes(values, size as usize));
+    let values = store(buffer, bytes(values, size as usize));
     buffer.get_mut().extend(BindPoint::of_stages(stages).map(|point| Command::PushConstants(point, offset, values)));
 }
 
@@ -86,8 +94,11 @@ pub unsafe fn cmd_push_descriptor_set(
 pub unsafe fn cmd_push_descriptor_set2(buffer: vk::CommandBuffer, info: &vk::PushDescriptorSetInfoKHR) {
     let layout = set_layout(info.layout, info.p_next, info.set);
     for point in BindPoint::of_stages(info.stage_flags) {
-        let set = buffer.get_mut().push_set(point, info.set, &layout);
-        slice(info.p_descriptor_writes, info.descriptor_write_count).iter().for_each(|update| write(set, update));
+        let set = buffer.get_mut().push_set(point, &layout);
+        for update in slice(info.p_descriptor_writes, info.descriptor_write_count) {
+            write(set, update);
+        }
+        bind_descriptors(buffer, point, info.set, set.bytes.detach());
     }
 }
 
@@ -114,10 +125,14 @@ pub unsafe fn cmd_push_descriptor_set_with_template2(
     buffer: vk::CommandBuffer,
     info: &vk::PushDescriptorSetWithTemplateInfoKHR,
 ) {
-    let (template, layout) = (info.descriptor_update_template.get(), set_layout(info.layout, info.p_next, info.set));
+    let template = info.descriptor_update_template.get();
+    let layout = set_layout(info.layout, info.p_next, info.set);
     for point in BindPoint::of_stages(stages_of(template.bind_point)) {
-        let set = buffer.get_mut().push_set(point, info.set, &layout);
-        template.entries.iter().for_each(|entry| write_entry(set, entry, info.p_data));
+        let set = buffer.get_mut().push_set(point, &layout);
+        for entry in &template.entries {
+            write_entry(set, entry, info.p_data);
+        }
+        bind_descriptors(buffer, point, info.set, set.bytes.detach());
     }
 }
 
@@ -126,12 +141,9 @@ pub unsafe fn cmd_bind_descriptor_buffers(
     count: u32,
     infos: *const vk::DescriptorBufferBindingInfoEXT,
 ) {
-    buffer
-        .get_mut()
-        .descriptor_buffers
-        .iter_mut()
-        .zip(slice(infos, count))
-        .for_each(|(address, info)| *address = info.address);
+    for (address, info) in buffer.get_mut().descriptor_buffers.iter_mut().zip(slice(infos, count)) {
+        *address = info.address;
+    }
 }
 
 pub unsafe fn cmd_set_descriptor_buffer_offsets(
@@ -165,8 +177,9 @@ pub unsafe fn cmd_set_descriptor_buffer_offsets2(
             buffer.get().descriptor_buffers[index as usize] + offset,
             set_layout(info.layout, info.p_next, number).size,
         );
-        BindPoint::of_stages(info.stage_flags)
-            .for_each(|point| buffer.get_mut().bind_descriptors(point, number, descriptors));
+        for point in BindPoint::of_stages(info.stage_flags) {
+            bind_descriptors(buffer, point, number, descriptors);
+        }
     }
 }
 
@@ -190,6 +203,8 @@ pub unsafe fn cmd_bind_descriptor_buffer_embedded_samplers2(
     info: &vk::BindDescriptorBufferEmbeddedSamplersInfoEXT,
 ) {
     let layout = set_layout(info.layout, info.p_next, info.set);
-    BindPoint::of_stages(info.stage_flags)
-        .for_each(|point| buffer.get_mut().bind_embedded_samplers(point, info.set, &layout));
+    let samplers = buffer.get_mut().embedded_samplers(&layout).detach();
+    for point in BindPoint::of_stages(info.stage_flags) {
+        bind_descriptors(buffer, point, info.set, samplers);
+    }
 }

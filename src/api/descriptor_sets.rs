@@ -18,7 +18,8 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayo
         })
     };
     let bindings = slice(info.p_bindings, info.binding_count).iter().enumerate().map(|(place, binding)| {
-        let (kind, count) = (binding.descriptor_type, binding.descriptor_count);
+        let kind = binding.descriptor_type;
+        let count = binding.descriptor_count;
         let has_samplers = matches!(kind, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER);
         let immutable_samplers =
             slice(binding.p_immutable_samplers, if has_samplers { count } else { 0 }).iter().map(sampler).collect();

@@ -39,7 +39,8 @@ unsafe fn ranges(
     sizes: *const u64,
 ) -> impl Iterator<Item = (usize, Span)> {
     slice(buffers, count).iter().enumerate().map(move |(place, &buffer)| {
-        let (offset, size) = (slice(offsets, count).get(place), slice(sizes, count).get(place));
+        let offset = slice(offsets, count).get(place);
+        let size = slice(sizes, count).get(place);
         (first as usize + place, buffer_range(buffer, *offset.unwrap_or(&0), *size.unwrap_or(&vk::WHOLE_SIZE)))
     })
 }
@@ -102,6 +103,22 @@ pub unsafe fn cmd_draw_indexed(
     }));
 }
 
+/// Records a multi-draw as an indirect one. `arguments` gives the words of each indirect command.
+unsafe fn draw_many<const WORDS: usize>(
+    buffer: vk::CommandBuffer,
+    indexed: bool,
+    count: u32,
+    arguments: impl Fn(usize) -> [u32; WORDS],
+) {
+    let stride = size_of::<[u32; WORDS]>();
+    let stored = buffer.get_mut().allocate(u64::from(count) * stride as u64).detach();
+    for number in 0..count as usize {
+        stored.write(number * stride, arguments(number));
+    }
+    let stride = stride as u32;
+    buffer.get_mut().push(Command::DrawIndirect { indexed, arguments: stored, stride, max_count: count, count: None });
+}
+
 pub unsafe fn cmd_draw_multi(
     buffer: vk::CommandBuffer,
     count: u32,
@@ -110,7 +127,7 @@ pub unsafe fn cmd_draw_multi(
     first_instance: u32,
     stride: u32,
 ) {
-    buffer.get_mut().draw_many(false, count, |number| {
+    draw_many(buffer, false, count, |number| {
         let info = infos.byte_add(number * stride as usize).read();
         [info.vertex_count, instances, info.first_vertex, first_instance]
     });
@@ -125,7 +142,7 @@ pub unsafe fn cmd_draw_multi_indexed(
     stride: u32,
     offset: Option<&i32>,
 ) {
-    buffer.get_mut().draw_many(true, count, |number| {
+    draw_many(buffer, true, count, |number| {
         let info = infos.byte_add(number * stride as usize);
         let vertex_offset = offset.copied().unwrap_or_else(|| (*info).vertex_offset);
         [(*info).index_count, instances, (*info).first_index, vertex_offset.cast_unsigned(), first_instance]
@@ -228,7 +245,9 @@ unsafe fn counters(
     offsets: *const u64,
 ) -> Box<[Span; MAX_FEEDBACK_BUFFERS]> {
     let mut counters = Box::<[Span; MAX_FEEDBACK_BUFFERS]>::default();
-    ranges(first, count, buffers, offsets, null()).for_each(|(binding, span)| counters[binding] = span);
+    for (binding, span) in ranges(first, count, buffers, offsets, null()) {
+        counters[binding] = span;
+    }
     counters
 }
 

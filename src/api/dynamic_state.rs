@@ -122,8 +122,9 @@ pub unsafe fn cmd_set_color_blend_advanced(
 }
 
 pub unsafe fn cmd_set_depth_bias2(buffer: vk::CommandBuffer, info: &vk::DepthBiasInfoEXT) {
-    let (constant, clamp, slope) =
-        (info.depth_bias_constant_factor, info.depth_bias_clamp, info.depth_bias_slope_factor);
+    let constant = info.depth_bias_constant_factor;
+    let clamp = info.depth_bias_clamp;
+    let slope = info.depth_bias_slope_factor;
     buffer.get_mut().change([DepthBias(render::DepthBias {
         constant,
         clamp,

@@ -69,7 +69,8 @@ pub unsafe fn import_fence_fd(_: vk::Device, info: &vk::ImportFenceFdInfoKHR) ->
 }
 
 pub unsafe fn get_semaphore_fd(device: vk::Device, info: &vk::SemaphoreGetFdInfoKHR, out: &mut i32) -> Result {
-    let (semaphore, not_exportable) = (info.semaphore.get(), vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
+    let semaphore = info.semaphore.get();
+    let not_exportable = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
     *out = if info.handle_type == SemaphoreHandle::SYNC_FD {
         monitor(device).wait_for_values(FOREVER, &[semaphore.begin_wait(0).ok_or(not_exportable)?], true)?;
         SIGNALLED_FILE

@@ -49,10 +49,8 @@ pub unsafe fn get_physical_device_image_format_properties(
     flags: vk::ImageCreateFlags,
     out: &mut vk::ImageFormatProperties,
 ) -> Result {
-    let (info, mut properties) = (
-        vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() },
-        Default::default(),
-    );
+    let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
+    let mut properties = Default::default();
     let result = get_physical_device_image_format_properties2(physical, &info, &mut properties);
     *out = properties.image_format_properties;
     result

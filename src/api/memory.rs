@@ -54,7 +54,7 @@ pub unsafe fn allocate_memory(
     }
     let memory =
         match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
-            Some(import) => DeviceMemory::borrowed(host_span(import.p_host_pointer, size as usize)),
+            Some(import) => DeviceMemory::of_application(host_span(import.p_host_pointer, size as usize)),
             None if is_exported => DeviceMemory::opaque(size)?,
             None if info.memory_type_index == SPARSE_MEMORY_TYPE => DeviceMemory::remappable(size)?,
             None => DeviceMemory::private(size)?,
@@ -78,7 +78,7 @@ pub unsafe fn map_memory(
         );
         return Err(vk::Result::ERROR_MEMORY_MAP_FAILED);
     }
-    *out = memory.get().span.from(offset).pointer().cast();
+    *out = memory.get().bytes().from(offset).pointer().cast();
     Ok(())
 }
 
@@ -87,7 +87,7 @@ pub unsafe fn map_memory2(device: vk::Device, info: &vk::MemoryMapInfoKHR, out: 
 }
 
 pub unsafe fn get_device_memory_commitment(_: vk::Device, memory: vk::DeviceMemory, out: &mut u64) {
-    *out = memory.get().span.len() as u64;
+    *out = memory.get().bytes().len() as u64;
 }
 
 pub unsafe fn get_memory_fd(_: vk::Device, info: &vk::MemoryGetFdInfoKHR, out: &mut i32) -> Result {

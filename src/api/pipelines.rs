@@ -7,7 +7,9 @@ use super::shaders::stage_source;
 use crate::object::cache::PipelineCache;
 use crate::object::layout::PipelineLayout;
 use crate::object::pipeline::Pipeline;
-use std::time::Instant;
+use crate::routine::Program;
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
 use vk::{GraphicsPipelineLibraryFlagsEXT as Subsets, PipelineCreateFlags2KHR as Flags};
 
 pub unsafe fn create_pipeline_cache(
@@ -25,7 +27,9 @@ pub unsafe fn merge_pipeline_caches(
     count: u32,
     sources: *const vk::PipelineCache,
 ) -> Result {
-    slice(sources, count).iter().for_each(|source| target.get().merge(source.get()));
+    for source in slice(sources, count) {
+        target.get().merge(source.get());
+    }
     Ok(())
 }
 
@@ -42,50 +46,105 @@ pub unsafe fn get_pipeline_cache_data(
     if is_whole { Ok(()) } else { Err(vk::Result::INCOMPLETE) }
 }
 
-unsafe fn create_flags(flags: vk::PipelineCreateFlags, chain: *const c_void) -> Flags {
-    find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain)
-        .map_or(Flags::from_raw(flags.as_raw().into()), |info| info.flags)
-}
-
-unsafe fn layout(handle: vk::PipelineLayout, chain: *const c_void) -> PipelineLayout {
-    let inline = find_or_default::<vk::PipelineLayoutCreateInfo>(chain);
-    handle.optional().cloned().unwrap_or_else(|| pipeline_layout(inline.p_set_layouts, inline.set_layout_count))
-}
-
-unsafe fn add_stage(
-    pipeline: &mut Pipeline,
-    info: &vk::PipelineShaderStageCreateInfo,
-    layout: &PipelineLayout,
-    flags: Flags,
+/// What a pipeline of any kind is created with.
+pub struct Creation {
+    pub flags: Flags,
+    chain: *const c_void,
+    /// It may be anything if the pipeline has no shaders of its own.
+    layout: vk::PipelineLayout,
     cache: vk::PipelineCache,
-) -> Result {
-    let store = cache.optional().map(PipelineCache::join).unwrap_or_default();
-    let mut source = stage_source(info)?;
-    if flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
-        source.take_view_index_from_device()?;
-    }
-    pipeline.set_program(source.program(layout, store)?);
-    Ok(())
 }
 
-unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, cache: vk::PipelineCache) -> Result<Pipeline> {
-    let mut pipeline = Pipeline::default();
-    let libraries = find_or_default::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
-    slice(libraries.p_libraries, libraries.library_count).iter().for_each(|library| pipeline.link(library.get()));
-    let subsets = match find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
-        Some(library) => library.flags,
-        None if libraries.library_count > 0 || create_flags(info.flags, info.p_next).contains(Flags::LIBRARY) => {
-            Subsets::empty()
+impl Creation {
+    pub unsafe fn new(
+        flags: vk::PipelineCreateFlags,
+        chain: *const c_void,
+        layout: vk::PipelineLayout,
+        cache: vk::PipelineCache,
+    ) -> Creation {
+        let flags = match find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) {
+            Some(info) => info.flags,
+            None => Flags::from_raw(flags.as_raw().into()),
+        };
+        Creation { flags, chain, layout, cache }
+    }
+
+    /// The layout is given by handle, or else described in the chain.
+    unsafe fn layout(&self) -> Cow<'_, PipelineLayout> {
+        if let Some(layout) = self.layout.optional() {
+            return Cow::Borrowed(layout);
         }
+        let inline = find_or_default::<vk::PipelineLayoutCreateInfo>(self.chain);
+        Cow::Owned(pipeline_layout(inline.p_set_layouts, inline.set_layout_count))
+    }
+
+    /// The program of one of the pipeline's stages.
+    pub unsafe fn program(&self, stage: &vk::PipelineShaderStageCreateInfo) -> Result<Arc<Program>> {
+        let store = self.cache.optional().map(PipelineCache::join).unwrap_or_default();
+        let mut source = stage_source(stage)?;
+        if self.flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
+            source.take_view_index_from_device()?;
+        }
+        source.program(&self.layout(), store)
+    }
+
+    unsafe fn give_feedback(&self, took: Duration) {
+        let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(self.chain) else { return };
+        let duration = took.as_nanos() as u64;
+        *feedback.p_pipeline_creation_feedback =
+            vk::PipelineCreationFeedback { flags: vk::PipelineCreationFeedbackFlags::VALID, duration };
+        slice_mut(feedback.p_pipeline_stage_creation_feedbacks, feedback.pipeline_stage_creation_feedback_count)
+            .fill(Default::default());
+    }
+}
+
+/// Creates a pipeline for each info, and gives the first error.
+pub unsafe fn create_pipelines<Info>(
+    infos: &[Info],
+    allocator: Allocator,
+    out: *mut vk::Pipeline,
+    creation_of: impl Fn(&Info) -> Creation,
+    build: impl Fn(&Info, &Creation) -> Result<Pipeline>,
+) -> Result {
+    let pipelines = slice_mut(out, infos.len() as u32);
+    pipelines.fill(vk::Pipeline::null());
+    let mut outcome = Ok(());
+    for (info, out) in infos.iter().zip(pipelines) {
+        let start = Instant::now();
+        let creation = creation_of(info);
+        let result = build(info, &creation).and_then(|pipeline| create(allocator, out, Arc::new(pipeline)));
+        creation.give_feedback(start.elapsed());
+        outcome = outcome.and(result);
+        if result.is_err() && creation.flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
+            break;
+        }
+    }
+    outcome
+}
+
+/// The parts of a graphics pipeline that its own create info describes.
+unsafe fn own_subsets(info: &vk::GraphicsPipelineCreateInfo, is_or_has_library: bool) -> Subsets {
+    match find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
+        Some(library) => library.flags,
+        None if is_or_has_library => Subsets::empty(),
         None => {
             Subsets::VERTEX_INPUT_INTERFACE
                 | Subsets::PRE_RASTERIZATION_SHADERS
                 | Subsets::FRAGMENT_SHADER
                 | Subsets::FRAGMENT_OUTPUT_INTERFACE
         }
-    };
-    let dynamic =
-        info.p_dynamic_state.as_ref().map_or(&[][..], |state| slice(state.p_dynamic_states, state.dynamic_state_count));
+    }
+}
+
+unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
+    let mut pipeline = Pipeline::default();
+    let libraries = find_or_default::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
+    for library in slice(libraries.p_libraries, libraries.library_count) {
+        pipeline.link(library.get());
+    }
+    let mut subsets = own_subsets(info, libraries.library_count > 0 || creation.flags.contains(Flags::LIBRARY));
+    let dynamic = info.p_dynamic_state.as_ref().copied().unwrap_or_default();
+    let dynamic = slice(dynamic.p_dynamic_states, dynamic.dynamic_state_count);
     if subsets.contains(Subsets::VERTEX_INPUT_INTERFACE) {
         pipeline.add_static(state::vertex_input(info, dynamic), dynamic);
     }
@@ -96,54 +155,33 @@ unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, cache: vk::Pi
             pipeline.add_static(state::viewports(info, dynamic), dynamic);
         }
     }
-    let subsets = if pipeline.always_discards() { subsets & Subsets::PRE_RASTERIZATION_SHADERS } else { subsets };
-    if subsets.contains(Subsets::FRAGMENT_SHADER) {
-        pipeline
-            .add_static(state::fragment_shader(info, subsets.contains(Subsets::FRAGMENT_OUTPUT_INTERFACE)), dynamic);
+    if pipeline.always_discards() {
+        subsets &= Subsets::PRE_RASTERIZATION_SHADERS;
     }
-    if subsets.contains(Subsets::FRAGMENT_OUTPUT_INTERFACE) {
+    let has_output_interface = subsets.contains(Subsets::FRAGMENT_OUTPUT_INTERFACE);
+    if subsets.contains(Subsets::FRAGMENT_SHADER) {
+        pipeline.add_static(state::fragment_shader(info, has_output_interface), dynamic);
+    }
+    if has_output_interface {
         pipeline.add_static(state::multisampling(info, dynamic), dynamic);
         pipeline.add_static(state::blending(info, dynamic), dynamic);
     }
     if subsets.intersects(Subsets::PRE_RASTERIZATION_SHADERS | Subsets::FRAGMENT_SHADER) {
-        let layout = layout(info.layout, info.p_next);
         for stage in slice(info.p_stages, info.stage_count) {
             let is_fragment = stage.stage == vk::ShaderStageFlags::FRAGMENT;
-            if subsets.contains(if is_fragment { Subsets::FRAGMENT_SHADER } else { Subsets::PRE_RASTERIZATION_SHADERS })
-            {
-                add_stage(&mut pipeline, stage, &layout, create_flags(info.flags, info.p_next), cache)?;
+            let subset = if is_fragment { Subsets::FRAGMENT_SHADER } else { Subsets::PRE_RASTERIZATION_SHADERS };
+            if subsets.contains(subset) {
+                pipeline.set_program(creation.program(stage)?);
             }
         }
     }
     Ok(pipeline)
 }
 
-/// `common` gives an info's flags and chain.
-unsafe fn create_pipelines<Info>(
-    infos: &[Info],
-    allocator: Allocator,
-    out: *mut vk::Pipeline,
-    common: impl Fn(&Info) -> (vk::PipelineCreateFlags, *const c_void),
-    build: impl Fn(&Info) -> Result<Pipeline>,
-) -> Result {
-    let (pipelines, mut outcome) = (slice_mut(out, infos.len() as u32), Ok(()));
-    pipelines.fill(vk::Pipeline::null());
-    for (info, out) in infos.iter().zip(pipelines) {
-        let (start, (flags, chain)) = (Instant::now(), common(info));
-        let result = build(info).and_then(|pipeline| create(allocator, out, Arc::new(pipeline)));
-        if let Some(feedback) = find::<vk::PipelineCreationFeedbackCreateInfo>(chain) {
-            let duration = start.elapsed().as_nanos() as u64;
-            *feedback.p_pipeline_creation_feedback =
-                vk::PipelineCreationFeedback { flags: vk::PipelineCreationFeedbackFlags::VALID, duration };
-            slice_mut(feedback.p_pipeline_stage_creation_feedbacks, feedback.pipeline_stage_creation_feedback_count)
-                .fill(Default::default());
-        }
-        outcome = outcome.and(result);
-        if result.is_err() && create_flags(flags, chain).contains(Flags::EARLY_RETURN_ON_FAILURE) {
-            break;
-        }
-    }
-    outcome
+unsafe fn compute_pipeline(info: &vk::ComputePipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
+    let mut pipeline = Pipeline::default();
+    pipeline.set_program(creation.program(&info.stage)?);
+    Ok(pipeline)
 }
 
 pub unsafe fn create_graphics_pipelines(
@@ -154,13 +192,8 @@ pub unsafe fn create_graphics_pipelines(
     allocator: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result {
-    create_pipelines(
-        slice(infos, count),
-        allocator,
-        out,
-        |info| (info.flags, info.p_next),
-        |info| graphics_pipeline(info, cache),
-    )
+    let creation = |info: &vk::GraphicsPipelineCreateInfo| Creation::new(info.flags, info.p_next, info.layout, cache);
+    create_pipelines(slice(infos, count), allocator, out, creation, |info, creation| graphics_pipeline(info, creation))
 }
 
 pub unsafe fn create_compute_pipelines(
@@ -171,12 +204,8 @@ pub unsafe fn create_compute_pipelines(
     allocator: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result {
-    let build = |info: &vk::ComputePipelineCreateInfo| {
-        let mut pipeline = Pipeline::default();
-        add_stage(&mut pipeline, &info.stage, &layout(info.layout, info.p_next), Flags::empty(), cache)
-            .map(|()| pipeline)
-    };
-    create_pipelines(slice(infos, count), allocator, out, |info| (info.flags, info.p_next), build)
+    let creation = |info: &vk::ComputePipelineCreateInfo| Creation::new(info.flags, info.p_next, info.layout, cache);
+    create_pipelines(slice(infos, count), allocator, out, creation, |info, creation| compute_pipeline(info, creation))
 }
 
 pub unsafe fn cmd_bind_pipeline(buffer: vk::CommandBuffer, _: vk::PipelineBindPoint, pipeline: vk::Pipeline) {

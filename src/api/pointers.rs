@@ -30,7 +30,8 @@ pub unsafe fn text<'a>(start: *const c_char) -> &'a str {
 pub unsafe fn chain(first: *const c_void) -> impl Iterator<Item = (vk::StructureType, *mut c_void)> {
     let mut next = first.cast::<vk::BaseInStructure>();
     std::iter::from_fn(move || {
-        let (this, header) = (next, next.as_ref()?);
+        let this = next;
+        let header = next.as_ref()?;
         next = header.p_next;
         Some((header.s_type, this.cast_mut().cast()))
     })

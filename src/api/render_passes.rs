@@ -15,8 +15,8 @@ unsafe fn attachment(
 ) -> Option<Attachment> {
     let flags = pass.flags;
     let surface = info.image_view.optional()?.attachment(aspect)?;
-    let (resumes, suspends) =
-        (flags.contains(vk::RenderingFlags::RESUMING), flags.contains(vk::RenderingFlags::SUSPENDING));
+    let resumes = flags.contains(vk::RenderingFlags::RESUMING);
+    let suspends = flags.contains(vk::RenderingFlags::SUSPENDING);
     let value = (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then_some(info.clear_value.color.uint32);
     let resolves = info.resolve_mode != vk::ResolveModeFlags::NONE && !suspends;
     let clear = value.map(|value| if aspect == Aspects::STENCIL { stencil_of(value) } else { value });
@@ -157,7 +157,8 @@ pub unsafe fn cmd_begin_render_pass2(
     info: &vk::RenderPassBeginInfo,
     _: *const vk::SubpassBeginInfo,
 ) {
-    let (render_pass, mut framebuffer) = (info.render_pass.get().clone(), info.framebuffer.get().clone());
+    let render_pass = info.render_pass.get().clone();
+    let mut framebuffer = info.framebuffer.get().clone();
     let imageless = find_or_default::<vk::RenderPassAttachmentBeginInfo>(info.p_next);
     framebuffer.views.extend(views(imageless.p_attachments, imageless.attachment_count));
     let clears =
@@ -195,7 +196,8 @@ pub unsafe fn cmd_clear_attachments(
     rects: *const vk::ClearRect,
 ) {
     for clear in slice(attachments, count) {
-        let (words, color) = (clear.clear_value.color.uint32, Aspect::Color(clear.color_attachment as usize));
+        let words = clear.clear_value.color.uint32;
+        let color = Aspect::Color(clear.color_attachment as usize);
         let aspects = [
             (Aspects::COLOR, color, words),
             (Aspects::DEPTH, Aspect::Depth, words),

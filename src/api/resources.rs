@@ -198,7 +198,7 @@ pub unsafe fn get_device_image_memory_requirements(
 unsafe fn memory_from(memory: vk::DeviceMemory, offset: u64) -> Span {
     // Vulkan promises nothing of bytes that such a resource shares with a sparse one, so those need not be in place.
     memory.get().expose();
-    memory.get().span.from(offset)
+    memory.get().bytes().from(offset).detach()
 }
 
 pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
@@ -207,13 +207,17 @@ pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::
 }
 
 unsafe fn report_bound(chain: *const c_void) {
-    find::<vk::BindMemoryStatusKHR>(chain).inspect(|status| *status.p_result = vk::Result::SUCCESS);
+    if let Some(status) = find::<vk::BindMemoryStatusKHR>(chain) {
+        *status.p_result = vk::Result::SUCCESS;
+    }
 }
 
 pub unsafe fn bind_buffer_memory2(device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
-    slice(infos, count).iter().try_for_each(|info| {
-        bind_buffer_memory(device, info.buffer, info.memory, info.memory_offset).map(|()| report_bound(info.p_next))
-    })
+    for info in slice(infos, count) {
+        bind_buffer_memory(device, info.buffer, info.memory, info.memory_offset)?;
+        report_bound(info.p_next);
+    }
+    Ok(())
 }
 
 pub unsafe fn bind_image_memory(
@@ -227,9 +231,10 @@ pub unsafe fn bind_image_memory(
 
 pub unsafe fn bind_image_memory2(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
     for info in slice(infos, count) {
-        let (image, shared) = (info.image.get(), find_or_default::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next));
+        let image = info.image.get();
+        let shared = find_or_default::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
         let memory = match shared.swapchain.optional() {
-            Some(owner) => owner.swapchain.images[shared.image_index as usize].1.span,
+            Some(owner) => owner.swapchain.images[shared.image_index as usize].1.bytes().detach(),
             None => memory_from(info.memory, info.memory_offset),
         };
         let plane = find::<vk::BindImagePlaneMemoryInfo>(info.p_next).filter(|_| image.info.is_disjoint());

@@ -74,7 +74,10 @@ pub unsafe fn create_shaders(
 ) -> Result {
     let shaders = slice_mut(out, count);
     shaders.fill(vk::ShaderEXT::null());
-    slice(infos, count).iter().zip(shaders).try_for_each(|(info, out)| create(allocator, out, shader_object(info)?))
+    for (info, out) in slice(infos, count).iter().zip(shaders) {
+        create(allocator, out, shader_object(info)?)?;
+    }
+    Ok(())
 }
 
 pub unsafe fn get_shader_binary_data(

@@ -106,7 +106,8 @@ unsafe fn image_steps(image: &Image, bind: &vk::SparseImageMemoryBind) -> impl I
     let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count: 1 };
     let rows = Corner { image, layers, offset: bind.offset }.surface(0, bind.extent).tile_rows();
     (0..).zip(rows).map(move |(number, row): (u64, Span)| {
-        let (offset, size) = (row.address().wrapping_sub(image.surface(0, 0).span.address()), row.len() as u64);
+        let offset = row.address().wrapping_sub(image.surface(0, 0).span.address());
+        let size = row.len() as u64;
         bind_step(&image.sparse, (offset, size), (bind.memory, bind.memory_offset + number * size))
     })
 }

@@ -17,8 +17,10 @@ impl Handle for vk::SwapchainKHR {
 
 impl Drop for SwapchainImages {
     fn drop(&mut self) {
-        // SAFETY: these handles are the swapchain's own, and end with it.
-        self.handles.iter().for_each(|image| unsafe { image.free() });
+        for image in &self.handles {
+            // SAFETY: these handles are the swapchain's own, and end with it.
+            unsafe { image.free() };
+        }
     }
 }
 
@@ -131,7 +133,8 @@ pub unsafe fn get_physical_device_surface_capabilities2(
     });
     fill(out.p_next, |out: &mut vk::SurfacePresentModeCompatibilityEXT| {
         // A swapchain can change to any mode. The one asked about comes first, so that a short array has it.
-        let (mut modes, asked) = (PRESENT_MODES, find_or_default::<vk::SurfacePresentModeEXT>(info.p_next));
+        let mut modes = PRESENT_MODES;
+        let asked = find_or_default::<vk::SurfacePresentModeEXT>(info.p_next);
         modes.sort_by_key(|&mode| mode != asked.present_mode);
         _ = enumerate(&mut out.present_mode_count, out.p_present_modes, modes);
     });
@@ -199,7 +202,9 @@ pub unsafe fn create_swapchain(
     out: &mut vk::SwapchainKHR,
 ) -> Result {
     // It is retired even if there comes no new one.
-    info.old_swapchain.optional().inspect(|old| old.swapchain.retire());
+    if let Some(old) = info.old_swapchain.optional() {
+        old.swapchain.retire();
+    }
     let image = vk::ImageCreateInfo::default()
         .image_type(vk::ImageType::TYPE_2D)
         .format(info.image_format)
@@ -215,7 +220,9 @@ pub unsafe fn create_swapchain(
 
 pub unsafe fn destroy_swapchain(device: vk::Device, swapchain: vk::SwapchainKHR, _: Allocator) {
     // The window may be destroyed next, so its presentations must be over.
-    swapchain.optional().inspect(|owner| owner.swapchain.wait_idle(monitor(device)));
+    if let Some(owner) = swapchain.optional() {
+        owner.swapchain.wait_idle(monitor(device));
+    }
     swapchain.free();
 }
 
@@ -269,7 +276,8 @@ unsafe fn wait_to_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result
 }
 
 pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
-    let (count, mut outcome) = (info.swapchain_count, Ok(()));
+    let count = info.swapchain_count;
+    let mut outcome = Ok(());
     wait_to_present(queue, info)?;
     let ids = slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count);
     let modes = slice(find_or_default::<vk::SwapchainPresentModeInfoEXT>(info.p_next).p_present_modes, count);

@@ -25,7 +25,9 @@ pub unsafe fn create_fence(
 }
 
 pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
-    slice(fences, count).iter().for_each(|fence| fence.get().reset());
+    for fence in slice(fences, count) {
+        fence.get().reset();
+    }
     Ok(())
 }
 
@@ -87,8 +89,12 @@ pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInf
 
 /// Signals a binary semaphore and a fence from the host. Either may be null.
 pub unsafe fn signal_now(device: vk::Device, semaphore: vk::Semaphore, fence: vk::Fence) {
-    semaphore.optional().and_then(Semaphore::payload).inspect(|payload| monitor(device).increment(payload));
-    fence.optional().inspect(|fence| monitor(device).raise(&fence.payload(), 1));
+    if let Some(payload) = semaphore.optional().and_then(Semaphore::payload) {
+        monitor(device).increment(&payload);
+    }
+    if let Some(fence) = fence.optional() {
+        monitor(device).raise(&fence.payload(), 1);
+    }
 }
 
 /// Makes the queue's later work wait for binary semaphores.
@@ -177,7 +183,9 @@ pub unsafe fn cmd_wait_events2(
     dependencies: *const vk::DependencyInfo,
 ) {
     wait_events(buffer, slice(events, count));
-    slice(dependencies, count).iter().for_each(|dependency| cmd_pipeline_barrier2(buffer, dependency));
+    for dependency in slice(dependencies, count) {
+        cmd_pipeline_barrier2(buffer, dependency);
+    }
 }
 
 /// Every barrier orders everything, and all image layouts are the same.

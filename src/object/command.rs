@@ -1,6 +1,7 @@
 //! Command buffers: lists of plain commands, with handles already turned into what they stand for.
 
 pub mod lookahead;
+mod stash;
 
 use super::Result;
 use super::descriptor_set::SetContents;
@@ -9,12 +10,13 @@ use super::pipeline::Pipeline;
 use super::query::QueryPool;
 use super::render_pass::RenderPassInstance;
 use crate::render::{Aspect, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
-use crate::resource::{DeviceMemory, Image, Span};
+use crate::resource::{BorrowedSpan, DeviceMemory, Image, Span};
 use crate::routine::{BoundSet, MAX_SETS, Program};
 use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::transfer::Transfer;
 use ash::vk;
 use rustc_hash::FxHashSet;
+use stash::{Stash, Stashed};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
@@ -101,8 +103,8 @@ impl Command {
 #[derive(Default)]
 pub struct Recording {
     pub commands: Vec<Command>,
-    /// The bytes that commands point to. Chunks never move.
-    chunks: Vec<DeviceMemory>,
+    /// The bytes that commands point to. The queue holds a recording until it has forgotten all that its commands bound.
+    stash: Stash,
 }
 
 impl Recording {
@@ -124,8 +126,6 @@ impl Drop for Recording {
     }
 }
 
-const CHUNK_BYTES: u64 = 16 << 10;
-
 #[derive(Default)]
 pub struct CommandPool {
     pub buffers: FxHashSet<vk::CommandBuffer>,
@@ -135,15 +135,13 @@ pub struct CommandPool {
 pub struct CommandBuffer {
     open: Recording,
     pub finished: Option<Arc<Recording>>,
-    /// What is left of the last chunk.
-    free: Span,
     /// Chunks of the last recording, with its first at the end.
     spare_chunks: Vec<DeviceMemory>,
     /// An empty recording, whose allocation the next to be finished takes.
     spare_handle: Option<Arc<Recording>>,
     error: Option<vk::Result>,
     /// The descriptors last pushed for each bind point, which the next push starts from.
-    pushed: PerBindPoint<Span>,
+    pushed: PerBindPoint<Stashed>,
     pub descriptor_buffers: [vk::DeviceAddress; MAX_SETS],
     pub render_pass: Option<RenderPassInstance>,
 }
@@ -158,12 +156,7 @@ impl CommandBuffer {
             self.spare_handle = Some(finished);
         }
         self.open.clear_commands();
-        // Beginning resets too, which must not lose what a reset just before has kept.
-        if !self.open.chunks.is_empty() {
-            self.spare_chunks.clear();
-            self.spare_chunks.extend(self.open.chunks.drain(..).rev());
-        }
-        self.free = Span::default();
+        self.open.stash.clear(&mut self.spare_chunks);
         self.error = None;
         self.pushed = Default::default();
         self.descriptor_buffers = Default::default();
@@ -215,68 +208,37 @@ impl CommandBuffer {
         self.extend(transfers.into_iter().map(|transfer| Command::Transfer(transfer.into())));
     }
 
-    /// Bytes that live as long as the recording. If there is no memory, the span is empty and `end` fails.
-    fn allocate(&mut self, size: u64) -> Span {
-        if size > self.free.len() as u64 {
-            let spare = self.spare_chunks.pop().filter(|chunk| chunk.span.len() as u64 >= size);
-            match spare.map_or_else(|| DeviceMemory::new(size.max(CHUNK_BYTES)), Ok) {
-                Ok(chunk) => {
-                    self.free = chunk.span;
-                    self.open.chunks.push(chunk);
-                }
-                Err(error) => (self.free, self.error) = (Span::default(), Some(error)),
-            }
-        }
-        let span = self.free.slice(0, size);
-        self.free = self.free.from(size.next_multiple_of(16));
-        span
+    /// Bytes that live as long as the recording. If there is no memory, there are none and `end` fails.
+    pub fn allocate(&mut self, size: u64) -> BorrowedSpan<'_> {
+        let stashed = self.reserve(size);
+        self.open.stash.bytes(stashed)
     }
 
-    pub fn store(&mut self, bytes: &[u8]) -> Span {
-        if bytes.is_empty() {
-            return Span::default();
-        }
-        let span = self.allocate(bytes.len() as u64);
-        span.write_bytes(bytes);
-        span
+    fn reserve(&mut self, size: u64) -> Stashed {
+        self.open.stash.reserve(size, &mut self.spare_chunks).unwrap_or_else(|error| {
+            self.error = Some(error);
+            Stashed::default()
+        })
     }
 
-    /// Records a multi-draw as an indirect one. `arguments` gives the words of each indirect command.
-    pub fn draw_many<const WORDS: usize>(
-        &mut self,
-        indexed: bool,
-        count: u32,
-        arguments: impl Fn(usize) -> [u32; WORDS],
-    ) {
-        let stride = 4 * WORDS;
-        let stored = self.allocate(u64::from(count) * stride as u64);
-        for number in 0..count as usize {
-            stored.write(number * stride, arguments(number));
-        }
-        let stride = stride as u32;
-        self.push(Command::DrawIndirect { indexed, arguments: stored, stride, max_count: count, count: None });
-    }
-
-    pub fn bind_descriptors(&mut self, point: BindPoint, number: u32, descriptors: Span) {
-        self.push(Command::BindSet(point, number, BoundSet { descriptors, dynamic_offsets: Span::default() }));
-    }
-
-    /// Binds a copy of the descriptors pushed so far, for the caller to update.
-    pub fn push_set<'a>(&mut self, point: BindPoint, number: u32, layout: &'a SetLayout) -> SetContents<'a> {
-        let bytes = self.allocate(layout.size);
-        let earlier = std::mem::replace(&mut self.pushed[point], bytes);
+    /// A copy of the descriptors pushed so far, for the caller to update and bind.
+    pub fn push_set<'a>(&'a mut self, point: BindPoint, layout: &'a SetLayout) -> SetContents<'a> {
+        let stashed = self.reserve(layout.size);
+        let earlier = std::mem::replace(&mut self.pushed[point], stashed);
+        let earlier = self.open.stash.bytes(earlier);
+        let bytes = self.open.stash.bytes(stashed);
         bytes.copy_from(earlier);
         bytes.from(earlier.len() as u64).fill(&[0]);
         layout.write_immutable_samplers(bytes);
-        self.bind_descriptors(point, number, bytes);
         SetContents { layout, bytes }
     }
 
-    pub fn bind_embedded_samplers(&mut self, point: BindPoint, number: u32, layout: &SetLayout) {
+    /// A set that has only its layout's immutable samplers, for the caller to bind.
+    pub fn embedded_samplers(&mut self, layout: &SetLayout) -> BorrowedSpan<'_> {
         let bytes = self.allocate(layout.size);
         bytes.fill(&[0]);
         layout.write_immutable_samplers(bytes);
-        self.bind_descriptors(point, number, bytes);
+        bytes
     }
 
     pub fn begin_subpass(&mut self, instance: RenderPassInstance) {

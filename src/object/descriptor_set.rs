@@ -4,7 +4,7 @@ use super::Result;
 use super::layout::{BindingInfo, SetLayout};
 use crate::log::fault;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, MAX_DESCRIPTOR_SIZE};
-use crate::resource::{DeviceMemory, Span};
+use crate::resource::{BorrowedSpan, DeviceMemory};
 use crate::routine::Binding;
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -79,12 +79,12 @@ pub struct DescriptorSet {
 impl DescriptorSet {
     pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<DescriptorSet> {
         let memory = DeviceMemory::new(layout.size_with(variable_count))?;
-        layout.write_immutable_samplers(memory.span);
+        layout.write_immutable_samplers(memory.bytes());
         Ok(DescriptorSet { layout, memory })
     }
 
     pub fn contents(&self) -> SetContents<'_> {
-        SetContents { layout: &self.layout, bytes: self.memory.span }
+        SetContents { layout: &self.layout, bytes: self.memory.bytes() }
     }
 }
 
@@ -92,27 +92,27 @@ impl DescriptorSet {
 #[derive(Clone, Copy)]
 pub struct SetContents<'a> {
     pub layout: &'a SetLayout,
-    pub bytes: Span,
+    pub bytes: BorrowedSpan<'a>,
 }
 
 /// Consecutive elements of one binding.
 #[derive(Clone, Copy)]
-pub struct Run {
+pub struct Run<'a> {
     /// From the first element to the end of the set.
-    bytes: Span,
+    bytes: BorrowedSpan<'a>,
     pub count: u32,
     stride: u32,
     /// How much of an element an update may change. The rest is an immutable sampler.
     writable: u32,
 }
 
-impl Run {
+impl<'a> Run<'a> {
     pub fn has_immutable_samplers(&self) -> bool {
         self.writable != self.stride
     }
 
     /// The part of an element that an update may change.
-    pub fn element(&self, index: u32) -> Span {
+    pub fn element(&self, index: u32) -> BorrowedSpan<'a> {
         self.bytes.slice(u64::from(index) * u64::from(self.stride), self.writable.into())
     }
 
@@ -126,16 +126,19 @@ impl Run {
                 self.element(index).copy_from(source.bytes.slice(offset, source.stride.into()));
             }
         }
-        for run in [self, source] {
-            run.bytes = run.bytes.from(u64::from(count) * u64::from(run.stride));
-            run.count -= count;
-        }
+        self.skip(count);
+        source.skip(count);
+    }
+
+    fn skip(&mut self, count: u32) {
+        self.bytes = self.bytes.from(u64::from(count) * u64::from(self.stride));
+        self.count -= count;
     }
 }
 
 /// The elements that an update names. As the specification has it, they run on into the following bindings.
 pub struct Runs<'a> {
-    bytes: Span,
+    bytes: BorrowedSpan<'a>,
     bindings: std::slice::Iter<'a, (BindingInfo, Binding)>,
     first_binding: u32,
     skipped: u32,
@@ -147,10 +150,10 @@ fn report_excess(binding: u32) {
     fault!("ignoring descriptors past the end of the set layout, in an update of binding {binding}");
 }
 
-impl Iterator for Runs<'_> {
-    type Item = Run;
+impl<'a> Iterator for Runs<'a> {
+    type Item = Run<'a>;
 
-    fn next(&mut self) -> Option<Run> {
+    fn next(&mut self) -> Option<Run<'a>> {
         while self.left != 0 {
             let Some((info, binding)) = self.bindings.next() else {
                 report_excess(self.first_binding);
@@ -195,9 +198,11 @@ impl<'a> SetContents<'a> {
     /// The bytes and the stride of elements that can be written without more ado, as nearly all can: they lie in one
     /// binding and inside the set, and have no immutable samplers.
     #[inline(always)]
-    pub fn plain_elements(self, binding: u32, first_element: u32, count: u32) -> Option<(Span, usize)> {
+    pub fn plain_elements(self, binding: u32, first_element: u32, count: u32) -> Option<(BorrowedSpan<'a>, usize)> {
         let (info, binding) = self.layout.bindings.get(self.layout.place(binding)?)?;
-        let [first, count, stride] = [first_element as usize, count as usize, binding.stride as usize];
+        let first = first_element as usize;
+        let count = count as usize;
+        let stride = binding.stride as usize;
         let offset = binding.offset as usize + first * stride;
         if first + count > binding.count as usize || !info.immutable_samplers.is_empty() {
             return None;

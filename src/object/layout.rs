@@ -2,7 +2,7 @@
 
 use super::Result;
 use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
-use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, Span};
+use crate::resource::{BorrowedSpan, MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT};
 use crate::routine::Binding;
 use ash::vk;
 use std::sync::Arc;
@@ -37,7 +37,8 @@ impl SetLayout {
             let is_open = info.flags.intersects(Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::UPDATE_UNUSED_WHILE_PENDING);
             // Applications that fill descriptor buffers work this out for themselves.
             let largest = info.mutable_kinds.iter().map(|&kind| descriptor::size_of_type(kind)).max();
-            let (offset, stride) = (layout.size as u32, largest.unwrap_or(descriptor::size_of_type(kind)));
+            let stride = largest.unwrap_or(descriptor::size_of_type(kind));
+            let offset = layout.size as u32;
             *binding = Binding { kind, offset, stride, count, first_dynamic: layout.dynamic_count, is_open };
             layout.size += bytes_of(*binding, count);
             if layout.size >= MAX_DESCRIPTOR_BYTES {
@@ -76,7 +77,7 @@ impl SetLayout {
         self.variable_binding().map_or(self.size, |last| u64::from(last.offset) + bytes_of(last, variable_count))
     }
 
-    pub fn write_immutable_samplers(&self, set: Span) {
+    pub fn write_immutable_samplers(&self, set: BorrowedSpan) {
         for (info, binding) in &self.bindings {
             let inside = if info.kind == vk::DescriptorType::SAMPLER { 0 } else { COMBINED_SAMPLER_OFFSET };
             for (element, &sampler) in (0..).zip(&info.immutable_samplers) {

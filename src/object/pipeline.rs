@@ -25,7 +25,9 @@ impl Pipeline {
     /// Pipelines that are linked from one library share its programs, which keep the name that was given last.
     pub fn set_name(&self, name: &str) {
         self.name.set(name);
-        self.programs.0.iter().flatten().for_each(|program| program.pipeline_name.set(name));
+        for program in self.programs.0.iter().flatten() {
+            program.pipeline_name.set(name);
+        }
     }
 
     /// Each stage that binding this pipeline sets or clears.

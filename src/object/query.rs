@@ -19,7 +19,8 @@ pub struct QueryPool {
 
 impl QueryPool {
     pub fn new(info: &vk::QueryPoolCreateInfo) -> Result<QueryPool> {
-        let (kind, statistics) = (info.query_type, info.pipeline_statistics);
+        let kind = info.query_type;
+        let statistics = info.pipeline_statistics;
         let width = match kind {
             vk::QueryType::PIPELINE_STATISTICS => statistics.as_raw().count_ones() as usize,
             vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => 2,
@@ -46,13 +47,20 @@ impl QueryPool {
     }
 
     pub fn reset(&self, queries: Range<u32>) {
-        queries.for_each(|query| self.available[query as usize].store(false, Ordering::Release));
+        for query in queries {
+            self.available[query as usize].store(false, Ordering::Release);
+        }
+    }
+
+    /// Where in `values` a query has one of its own.
+    fn offset(&self, query: u32, place: usize) -> usize {
+        size_of::<u64>() * (query as usize * self.width + place)
     }
 
     /// Values that are not given are zero.
     pub fn finish(&self, query: u32, values: &[u64]) {
         for place in 0..self.width {
-            self.values.span.write(8 * (query as usize * self.width + place), values.get(place).copied().unwrap_or(0));
+            self.values.bytes().write(self.offset(query, place), values.get(place).copied().unwrap_or(0));
         }
         self.available[query as usize].store(true, Ordering::Release);
     }
@@ -63,24 +71,32 @@ impl QueryPool {
 
     /// Returns whether all were available.
     pub fn copy(&self, queries: Range<u32>, target: Span, stride: u64, flags: vk::QueryResultFlags) -> bool {
-        let mut complete = true;
+        let mut is_complete = true;
         for (number, query) in (0..).zip(queries) {
-            let (target, available) = (target.from(number * stride), self.is_available(query));
-            let write = |place: usize, value: u64| match flags.contains(vk::QueryResultFlags::TYPE_64) {
-                true => target.write(8 * place, value),
-                false => target.write(4 * place, value as u32),
-            };
-            if available {
-                (0..self.width)
-                    .for_each(|place| write(place, self.values.span.read(8 * (query as usize * self.width + place))));
-            } else if flags.contains(vk::QueryResultFlags::PARTIAL) {
-                (0..self.width).for_each(|place| write(place, 0));
-            }
-            if flags.contains(vk::QueryResultFlags::WITH_AVAILABILITY) {
-                write(self.width, available.into());
-            }
-            complete &= available;
+            is_complete &= self.copy_one(query, target.from(number * stride), flags);
         }
-        complete
+        is_complete
+    }
+
+    fn copy_one(&self, query: u32, target: Span, flags: vk::QueryResultFlags) -> bool {
+        let write = |place: usize, value: u64| {
+            if flags.contains(vk::QueryResultFlags::TYPE_64) {
+                target.write(size_of::<u64>() * place, value);
+            } else {
+                target.write(size_of::<u32>() * place, value as u32);
+            }
+        };
+        let is_available = self.is_available(query);
+        for place in 0..self.width {
+            if is_available {
+                write(place, self.values.bytes().read(self.offset(query, place)));
+            } else if flags.contains(vk::QueryResultFlags::PARTIAL) {
+                write(place, 0);
+            }
+        }
+        if flags.contains(vk::QueryResultFlags::WITH_AVAILABILITY) {
+            write(self.width, is_available.into());
+        }
+        is_available
     }
 }

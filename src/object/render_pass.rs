@@ -59,8 +59,8 @@ impl RenderPassInstance {
 
     fn attachment(&self, number: u32, aspect: Aspect, is_first_use: bool) -> Option<Attachment> {
         let surface = self.view(number)?.attachment(aspect)?;
-        let (operations, side) =
-            (&self.render_pass.attachments[number as usize], usize::from(aspect == Aspect::STENCIL));
+        let operations = &self.render_pass.attachments[number as usize];
+        let side = usize::from(aspect == Aspect::STENCIL);
         let clears = is_first_use && operations.load[side] == vk::AttachmentLoadOp::CLEAR;
         let value = self.clear_values.get(number as usize).filter(|_| clears);
         let is_used_later = self.render_pass.subpasses[self.subpass + 1..].iter().any(|later| later.uses(number));

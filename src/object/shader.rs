@@ -85,7 +85,8 @@ impl StageSource {
 
     /// Makes the shader read the device's index wherever it asks for the view's.
     pub fn take_view_index_from_device(&mut self) -> Result {
-        let (mut words, mut start) = (self.module.words.to_vec(), HEADER_WORDS);
+        let mut words = self.module.words.to_vec();
+        let mut start = HEADER_WORDS;
         while let Some(&first) = words.get(start) {
             let end = start + (first >> 16) as usize;
             if [Op::Decorate as u32, Op::MemberDecorate as u32].contains(&(first & 0xffff))
@@ -108,7 +109,9 @@ impl StageSource {
         field([self.stage.flag().as_raw(), self.subgroup_size].map(u32::to_le_bytes).as_flattened());
         field(self.name.as_bytes());
         field(bytemuck::cast_slice(&self.module.words));
-        self.specialization.iter().for_each(|(id, bytes)| field(&[&id.to_le_bytes(), &bytes[..]].concat()));
+        for (id, bytes) in &self.specialization {
+            field(&[&id.to_le_bytes(), &bytes[..]].concat());
+        }
         [&xxh3_128(&body).to_le_bytes(), &body[..]].concat()
     }
 

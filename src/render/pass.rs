@@ -227,7 +227,9 @@ impl Target {
     pub fn keep_implicit_samples(&mut self) {
         for slot in self.slots.iter_mut().flatten().filter(|slot| slot.is_implicit && slot.memory.is_none()) {
             let memory = DeviceMemory::new(slot.surface.bytes()).expect("there is no memory for a pass's samples");
-            (slot.surface.span, slot.memory) = (memory.span, Some(memory));
+            // SAFETY: the memory is kept beside the surface, and both end with the pass.
+            slot.surface.span = unsafe { memory.bytes().detach() };
+            slot.memory = Some(memory);
         }
     }
 

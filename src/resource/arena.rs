@@ -3,7 +3,7 @@
 //!
 //! A free piece is zeros and has no memory. A chunk is unmapped as soon as none of it is in use.
 
-use super::{SPARSE_BLOCK, Span, huge_pages};
+use super::{BorrowedSpan, SPARSE_BLOCK, Span, huge_pages};
 use crate::os::mapping::{HUGE_PAGE, Mapping, Pages};
 use crate::os::shared_memory;
 use parking_lot::Mutex;
@@ -132,7 +132,8 @@ impl Arena {
     /// Makes pages that are zeros again free.
     fn merge_free(&mut self, pages: Pages) {
         let whole = self.chunk_of(pages.address).mapping.pages();
-        let (mut start, mut end) = (pages.address, pages.address + pages.length);
+        let mut start = pages.address;
+        let mut end = pages.address + pages.length;
         if let Some((&before, &length)) = self.free.range(whole.address..start).next_back()
             && before + length == start
         {
@@ -167,7 +168,8 @@ impl Arena {
     }
 
     fn give_back(&mut self, piece: &Piece) {
-        let (chunk, pages) = (self.chunk_of(piece.pages.address), piece.pages);
+        let chunk = self.chunk_of(piece.pages.address);
+        let pages = piece.pages;
         chunk.pieces_in_use -= 1;
         if chunk.pieces_in_use == 0 {
             let whole = chunk.mapping.pages();
@@ -203,9 +205,9 @@ impl Piece {
         Ok(Piece { pages, backing, was_made_shared: false.into() })
     }
 
-    pub fn span(&self) -> Span {
-        // SAFETY: the pages live until this value drops, and the application stops using them before then.
-        unsafe { Span::of_pages(self.pages) }
+    pub fn bytes(&self) -> BorrowedSpan<'_> {
+        // SAFETY: the pages live until this value drops.
+        unsafe { Span::of_pages(self.pages) }.borrowed()
     }
 
     pub fn is_exportable(&self) -> bool {
@@ -218,11 +220,9 @@ impl Piece {
             return Ok(());
         }
         let copy = Mapping::shared(self.pages.length)?;
-        // SAFETY: the copy outlives the span, and the pages that it replaces are this piece's.
-        unsafe {
-            Span::of_pages(copy.pages()).copy_onto_zeros(self.span());
-            self.pages.replace_with_alias(copy.pages().address)?;
-        }
+        BorrowedSpan::of_mapping(&copy).copy_onto_zeros(self.bytes());
+        // SAFETY: the pages that the copy replaces are this piece's.
+        unsafe { self.pages.replace_with_alias(copy.pages().address)? };
         self.was_made_shared.store(true, Relaxed);
         Ok(())
     }

@@ -129,8 +129,10 @@ impl Table {
         taps: &mut [u32],
         lanes: usize,
     ) {
-        let (last_slot, stride) = (self.blocks.len() - 1, self.stride);
-        let (mut blocks, mut texels) = (self.blocks.as_ptr(), self.texels.as_ptr().cast::<u8>());
+        let last_slot = self.blocks.len() - 1;
+        let stride = self.stride;
+        let mut blocks = self.blocks.as_ptr();
+        let mut texels = self.texels.as_ptr().cast::<u8>();
         for tap in taps.chunks_exact_mut(2 * lanes) {
             let (offsets, keys) = tap.split_at_mut(lanes);
             for (offset, key) in offsets.iter_mut().zip(keys) {

@@ -139,7 +139,8 @@ pub fn host_maps(allocation: Span) {
     if allocation.len() < SMALLEST_GUESSED {
         return;
     }
-    let (pages, mut state) = (allocation.pages(), STATE.lock());
+    let pages = allocation.pages();
+    let mut state = STATE.lock();
     if state.mapping_at(pages.address).is_none() {
         return;
     }

@@ -128,7 +128,10 @@ impl Image {
         }
         let mut image = Image { name: Name::default(), info, level_offsets, planes: Default::default(), sparse: None };
         image.sparse = super::memory::reserve_resource("an image", image.size(), info.is_sparse())?;
-        image.sparse.as_ref().inspect(|range| image.bind(None, range.span));
+        if let Some(range) = &image.sparse {
+            // SAFETY: the image holds the range, and the application keeps an image while commands use it.
+            image.bind(None, unsafe { range.bytes().detach() });
+        }
         Ok(image)
     }
 

@@ -1,10 +1,10 @@
-//! Allocations of device memory, and buffers.
+//! Allocations of device memory.
 
 use super::arena::{Backing, Piece};
 use super::sparse::Backer;
-use super::{SPARSE_BLOCK, Span, SparseRange, huge_pages};
+use super::storage::Storage;
+use super::{BorrowedSpan, SPARSE_BLOCK, Span, SparseRange, huge_pages};
 use crate::log::fault;
-use crate::name::Name;
 use crate::os::handles::OsHandle;
 use crate::os::mapping::Mapping;
 use crate::os::{limits, shared_memory};
@@ -13,7 +13,7 @@ use std::alloc::Layout;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 /// Of a descriptor set or a descriptor buffer, which routines address with signed 32-bit offsets.
 pub const MAX_DESCRIPTOR_BYTES: u64 = 1 << 31;
@@ -27,7 +27,6 @@ const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
 pub static HEAP_SIZE: LazyLock<u64> = LazyLock::new(|| limits::usable_memory() / 4 * 3);
 static HEAP_USAGE: AtomicU64 = AtomicU64::new(0);
-static HAS_LARGE_BUFFERS: AtomicBool = AtomicBool::new(false);
 static OWN_FILES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn heap_usage() -> u64 {
@@ -37,11 +36,6 @@ pub fn heap_usage() -> u64 {
 /// Of an allocation, a buffer or an image: the heap, but no less than the 2 GiB that Vulkan requires for images.
 pub fn max_resource_size() -> u64 {
     HEAP_SIZE.max(1 << 31)
-}
-
-/// Whether this process has ever had a buffer that signed 32-bit offsets do not cover.
-pub fn has_large_buffers() -> bool {
-    HAS_LARGE_BUFFERS.load(Relaxed)
 }
 
 /// The addresses of a new resource if it is sparse. Such a one may be larger than the heap.
@@ -61,31 +55,14 @@ fn refusal(action: &str, error: &io::Error) -> vk::Result {
     if limits::is_out_of_descriptors(error) { vk::Result::ERROR_TOO_MANY_OBJECTS } else { EXHAUSTED }
 }
 
-/// Where the bytes of an allocation of at least a page come from.
-pub(super) enum Storage {
-    Piece(Piece),
-    File(Mapping),
-    Application(Span),
-}
-
-impl Storage {
-    pub(super) fn span(&self) -> Span {
-        match self {
-            Storage::Piece(piece) => piece.span(),
-            // SAFETY: the mapping lives until this value drops, and the application stops using it before then.
-            Storage::File(mapping) => unsafe { Span::of_pages(mapping.pages()) },
-            Storage::Application(span) => *span,
-        }
-    }
-}
-
 enum Owner {
     Heap(Layout),
     Pages(Arc<Backer>),
 }
 
 pub struct DeviceMemory {
-    pub span: Span,
+    /// What `owner` keeps alive. It leaves only as a borrow.
+    span: Span,
     owner: Owner,
     /// What is exported, if the allocation has a file of its own.
     file: Option<File>,
@@ -138,8 +115,12 @@ impl DeviceMemory {
         })
     }
 
-    pub fn borrowed(span: Span) -> DeviceMemory {
+    pub fn of_application(span: Span) -> DeviceMemory {
         DeviceMemory::of(Storage::Application(span), span.len() as u64, None)
+    }
+
+    pub fn bytes(&self) -> BorrowedSpan<'_> {
+        self.span.borrowed()
     }
 
     pub fn export(&self) -> Result<OsHandle, vk::Result> {
@@ -178,7 +159,8 @@ impl DeviceMemory {
     fn of(storage: Storage, size: u64, file: Option<File>) -> DeviceMemory {
         OWN_FILES.fetch_add(file.is_some().into(), Relaxed);
         DeviceMemory {
-            span: storage.span().slice(0, size),
+            // SAFETY: the storage's pages do not move, and it lives as long as the field.
+            span: unsafe { storage.bytes().slice(0, size).detach() },
             owner: Owner::Pages(Arc::new(Backer::new(storage))),
             file,
             was_mapped: false.into(),
@@ -202,7 +184,7 @@ impl DeviceMemory {
             if start.is_null() {
                 return Err(io::Error::last_os_error());
             }
-            // SAFETY: the allocation lives until this value drops, and the application stops using it before then.
+            // SAFETY: the allocation lives until this value drops, and the field does no longer.
             let span = unsafe { Span::new(start, size as usize) };
             Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None, was_mapped: false.into() })
         })
@@ -251,33 +233,5 @@ impl Drop for DeviceMemory {
             OWN_FILES.fetch_sub(1, Relaxed);
         }
         HEAP_USAGE.fetch_sub(self.span.len() as u64, Relaxed);
-    }
-}
-
-pub struct Buffer {
-    pub size: u64,
-    pub name: Name,
-    memory: OnceLock<Span>,
-    pub sparse: Option<Arc<SparseRange>>,
-}
-
-impl Buffer {
-    pub fn new(size: u64, is_sparse: bool) -> Result<Buffer, vk::Result> {
-        let sparse = reserve_resource("a buffer", size, is_sparse)?;
-        if super::descriptor::is_large(size) {
-            HAS_LARGE_BUFFERS.store(true, Relaxed);
-        }
-        let buffer = Buffer { size, name: Name::default(), memory: OnceLock::new(), sparse };
-        buffer.sparse.as_ref().inspect(|range| buffer.bind(range.span));
-        Ok(buffer)
-    }
-
-    pub fn bind(&self, memory: Span) {
-        _ = self.memory.set(memory.slice(0, self.size));
-    }
-
-    /// Empty until memory is bound.
-    pub fn span(&self) -> Span {
-        self.memory.get().copied().unwrap_or_default()
     }
 }

@@ -3,6 +3,7 @@
 mod arena;
 mod bindings;
 mod block_cache;
+mod buffer;
 pub mod descriptor;
 pub mod huge_pages;
 mod image;
@@ -11,22 +12,23 @@ mod params;
 mod payload;
 mod span;
 mod sparse;
+mod storage;
 mod surface;
 mod view;
 
 pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use block_cache::BlockCache;
+pub use buffer::{Buffer, has_large_buffers};
 pub use image::{Image, ImageInfo};
-pub use memory::{
-    Buffer, DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, has_large_buffers, heap_usage, max_resource_size,
-    watch_frees,
-};
+pub use memory::{DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, heap_usage, max_resource_size, watch_frees};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
-pub use span::Span;
-pub use sparse::{SPARSE_ADDRESS_SPACE, SPARSE_BLOCK, SparseRange, residency};
+pub use span::{BorrowedSpan, Span};
+pub use sparse::{SPARSE_ADDRESS_SPACE, SparseRange, residency};
 pub use surface::{Surface, Tiling};
 pub use view::{BufferView, ImageView, ViewInfo};
 
 /// Of the offsets at which buffers and descriptors are bound.
 pub const OFFSET_ALIGNMENT: u64 = 16;
+/// The unit in which memory is bound to sparse resources.
+pub const SPARSE_BLOCK: u64 = 64 << 10;

@@ -57,7 +57,7 @@ impl Payload {
         match &self.0 {
             Storage::Local(counters) => Some(&counters[which]),
             // SAFETY: the mapping is page-aligned, holds the counters, and is only ever accessed atomically.
-            Storage::Shared(memory) => Some(unsafe { &(*memory.span.pointer().cast::<Counters>())[which] }),
+            Storage::Shared(memory) => Some(unsafe { &(*memory.bytes().pointer().cast::<Counters>())[which] }),
             Storage::SyncFile(_) => None,
         }
     }
@@ -70,15 +70,21 @@ impl Payload {
     }
 
     pub fn raise(&self, to: u64) {
-        self.counter(VALUE).inspect(|value| _ = value.fetch_max(to, Ordering::Release));
+        if let Some(value) = self.counter(VALUE) {
+            value.fetch_max(to, Ordering::Release);
+        }
     }
 
     pub fn increment(&self) {
-        self.counter(VALUE).inspect(|value| _ = value.fetch_add(1, Ordering::Release));
+        if let Some(value) = self.counter(VALUE) {
+            value.fetch_add(1, Ordering::Release);
+        }
     }
 
     pub fn reset(&self) {
-        self.counter(VALUE).inspect(|value| value.store(0, Ordering::Release));
+        if let Some(value) = self.counter(VALUE) {
+            value.store(0, Ordering::Release);
+        }
     }
 
     /// The value that a new wait for a binary semaphore needs: each wait takes one signal, in the order of submission.

@@ -1,27 +1,48 @@
-//! A range of memory that the application owns or shares with the driver.
+//! A range of bytes, with every access checked against its length.
+//!
+//! There are two kinds. Memory that the driver owns hands out only a [`BorrowedSpan`], which cannot outlive it. A
+//! plain [`Span`] lives on a promise, usually Vulkan's rule that the application keeps memory alive while commands use
+//! it, and making one is `unsafe`. Neither makes a Rust reference to the bytes, since the application may share them.
 
-use crate::os::mapping::Pages;
+use crate::os::mapping::{Mapping, Pages};
 use bytemuck::Pod;
+use std::marker::PhantomData;
 
-/// Bytes of device or host memory, with every access checked against their length.
-///
-/// Vulkan makes the application keep memory alive while commands use it, and order accesses that conflict. A span
-/// relies on that, and so makes no Rust reference to the bytes.
+/// Stands for whoever has promised to keep the bytes of a [`Span`] alive.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Promised;
+
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
-pub struct Span {
+pub struct Span<Keeper = Promised> {
     start: *mut u8,
     length: usize,
+    keeper: PhantomData<Keeper>,
 }
 
+pub type BorrowedSpan<'a> = Span<&'a ()>;
+
 // SAFETY: the memory belongs to no thread, and the application orders the accesses.
-unsafe impl Send for Span {}
+unsafe impl<Keeper> Send for Span<Keeper> {}
 // SAFETY: as above.
-unsafe impl Sync for Span {}
+unsafe impl<Keeper> Sync for Span<Keeper> {}
 
 impl Default for Span {
     fn default() -> Span {
-        Span { start: std::ptr::dangling_mut(), length: 0 }
+        Span::of(std::ptr::dangling_mut(), 0)
+    }
+}
+
+impl<'a> BorrowedSpan<'a> {
+    pub fn of_mapping(mapping: &'a Mapping) -> BorrowedSpan<'a> {
+        // SAFETY: the pages stay mapped while the mapping is borrowed.
+        unsafe { Span::of_pages(mapping.pages()) }.borrowed()
+    }
+
+    /// # Safety
+    /// The owner must keep the bytes for as long as the result, or any part of it, is used.
+    pub unsafe fn detach(self) -> Span {
+        Span::of(self.start, self.length)
     }
 }
 
@@ -32,7 +53,7 @@ impl Span {
     /// # Safety
     /// The bytes must be valid for as long as this span, or any part of it, is used.
     pub unsafe fn new(start: *mut u8, length: usize) -> Span {
-        if start.is_null() { Span::default() } else { Span { start, length } }
+        if start.is_null() { Span::default() } else { Span::of(start, length) }
     }
 
     /// # Safety
@@ -47,6 +68,17 @@ impl Span {
     pub unsafe fn of_pages(pages: Pages) -> Span {
         // SAFETY: the caller vouches for the bytes.
         unsafe { Span::at_address(pages.address as u64, pages.length as u64) }
+    }
+
+    /// The same bytes, for no longer than `'a`.
+    pub fn borrowed<'a>(self) -> BorrowedSpan<'a> {
+        Span::of(self.start, self.length)
+    }
+}
+
+impl<Keeper: Copy> Span<Keeper> {
+    fn of(start: *mut u8, length: usize) -> Self {
+        Span { start, length, keeper: PhantomData }
     }
 
     /// For a span of whole pages, or for advice about pages.
@@ -67,12 +99,12 @@ impl Span {
     }
 
     /// The part of a range that lies inside. `VK_WHOLE_SIZE` thereby means the rest.
-    pub fn slice(self, offset: u64, length: u64) -> Span {
+    pub fn slice(self, offset: u64, length: u64) -> Self {
         let offset = offset.min(self.length as u64) as usize;
-        Span { start: self.start.wrapping_add(offset), length: length.min((self.length - offset) as u64) as usize }
+        Span::of(self.start.wrapping_add(offset), length.min((self.length - offset) as u64) as usize)
     }
 
-    pub fn from(self, offset: u64) -> Span {
+    pub fn from(self, offset: u64) -> Self {
         self.slice(offset, u64::MAX)
     }
 
@@ -94,13 +126,13 @@ impl Span {
     }
 
     /// Copies as much as both sides have room for.
-    pub fn copy_from(self, source: Span) {
+    pub fn copy_from(self, source: Span<impl Copy>) {
         // SAFETY: both ranges lie inside their spans, and may overlap.
         unsafe { std::ptr::copy(source.start, self.start, self.length.min(source.length)) }
     }
 
     /// Copies into memory that is zeros, without touching the pages that stay so. Tells whether it wrote any.
-    pub fn copy_onto_zeros(self, source: Span) -> bool {
+    pub fn copy_onto_zeros(self, source: Span<impl Copy>) -> bool {
         const PAGE: usize = 4096;
         let mut has_written = false;
         for offset in (0..self.length.min(source.length) as u64).step_by(PAGE) {
@@ -115,11 +147,11 @@ impl Span {
     }
 
     pub fn write_bytes(self, bytes: &[u8]) {
-        self.copy_from(Span { start: bytes.as_ptr().cast_mut(), length: bytes.len() });
+        self.copy_from(BorrowedSpan::of(bytes.as_ptr().cast_mut(), bytes.len()));
     }
 
     pub fn read_bytes(self, bytes: &mut [u8]) {
-        Span { start: bytes.as_mut_ptr(), length: bytes.len() }.copy_from(self);
+        BorrowedSpan::of(bytes.as_mut_ptr(), bytes.len()).copy_from(self);
     }
 
     /// Repeats a pattern over the whole span.
@@ -138,7 +170,8 @@ impl Span {
         }
         self.write_bytes(pattern);
         // Doubling stops at a size that stays in the first-level cache.
-        let (mut done, mut step) = (pattern.len(), pattern.len());
+        let mut done = pattern.len();
+        let mut step = pattern.len();
         while done < self.length {
             self.from(done as u64).copy_from(self.slice(0, step as u64));
             done += step;

@@ -5,8 +5,8 @@
 //! many. Near that limit a block is *lent* instead: its bytes move into the resource's own pages, and move back when it
 //! is unbound. That cannot be seen as long as the resource is the only way to the block.
 
-use super::Span;
-use super::memory::Storage;
+use super::storage::Storage;
+use super::{BorrowedSpan, SPARSE_BLOCK, Span};
 use crate::os::limits::MAX_MAPPINGS;
 use crate::os::mapping::Mapping;
 use parking_lot::{Mutex, RwLock};
@@ -14,7 +14,6 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Weak};
 
-pub const SPARSE_BLOCK: u64 = 64 << 10;
 pub const SPARSE_ADDRESS_SPACE: u64 = 1 << 40;
 
 /// Which blocks of each range have memory, by the range's address. Only shaders that ask for residency read it, and
@@ -88,7 +87,7 @@ fn block_at(address: u64) -> Span {
     unsafe { Span::at_address(address, SPARSE_BLOCK) }
 }
 
-fn blocks_of(span: Span) -> impl Iterator<Item = u64> {
+fn blocks_of(span: BorrowedSpan) -> impl Iterator<Item = u64> {
     (span.address()..span.address() + span.len() as u64).step_by(SPARSE_BLOCK as usize)
 }
 
@@ -125,7 +124,7 @@ impl Bindings {
     }
 
     /// Forgets the bindings of these blocks, and returns what was lent to them. Their pages stay as they are.
-    fn release(&mut self, target: Span) {
+    fn release(&mut self, target: BorrowedSpan) {
         let inside = target.address()..target.address() + target.len() as u64;
         while let Some((&address, _)) = self.blocks.range(inside.clone()).next() {
             let Some(Binding { backer, source, .. }) = self.replace(address, None) else { continue };
@@ -139,7 +138,7 @@ impl Bindings {
 
     /// # Safety
     /// `target` must be blocks of a range that have no binding, and `source` as many bytes of the allocation.
-    unsafe fn bind(&mut self, target: Span, backer: &Arc<Backer>, source: Span) -> io::Result<()> {
+    unsafe fn bind(&mut self, target: BorrowedSpan, backer: &Arc<Backer>, source: BorrowedSpan) -> io::Result<()> {
         let uses = &mut *backer.uses.lock();
         let is_unbound = |at: u64| uses.blocks.get(&at).is_none_or(|block| block.bindings == 0);
         let is_lent = self.seams > *MAX_MAPPINGS / 4 * 3 && !uses.is_exposed && blocks_of(source).all(is_unbound);
@@ -177,25 +176,27 @@ impl Bindings {
 }
 
 pub struct SparseRange {
-    pub span: Span,
-    _mapping: Mapping,
+    mapping: Mapping,
 }
 
 impl SparseRange {
     pub(super) fn new(size: u64) -> io::Result<SparseRange> {
         let blocks = size.div_ceil(SPARSE_BLOCK) as usize;
         let mapping = Mapping::reserved(blocks * SPARSE_BLOCK as usize)?;
-        // SAFETY: the mapping lives until this value drops, and the application stops using it before then.
-        let span = unsafe { Span::of_pages(mapping.pages()) };
-        RANGES.write().insert(span.address(), vec![false; blocks]);
-        Ok(SparseRange { span, _mapping: mapping })
+        let range = SparseRange { mapping };
+        RANGES.write().insert(range.bytes().address(), vec![false; blocks]);
+        Ok(range)
+    }
+
+    pub fn bytes(&self) -> BorrowedSpan<'_> {
+        BorrowedSpan::of_mapping(&self.mapping)
     }
 
     /// Binds whole blocks to an allocation from an offset on, or unbinds them. Nothing else may use either meanwhile.
     pub fn bind(&self, offset: u64, size: u64, memory: Option<(&Arc<Backer>, u64)>) -> io::Result<()> {
-        let source = memory.map(|(backer, offset)| (backer, backer.storage.span().from(offset)));
-        let size = size.min(source.map_or(self.span.len(), |(_, span)| span.len()) as u64);
-        let target = self.span.slice(offset, size.next_multiple_of(SPARSE_BLOCK));
+        let source = memory.map(|(backer, offset)| (backer, backer.storage.bytes().from(offset)));
+        let size = size.min(source.map_or(self.bytes().len(), |(_, span)| span.len()) as u64);
+        let target = self.bytes().slice(offset, size.next_multiple_of(SPARSE_BLOCK));
         if target.len() == 0 {
             return Ok(());
         }
@@ -214,7 +215,7 @@ impl SparseRange {
                 None => target.pages().replace_with_zeros()?,
             }
         }
-        if let Some(bound) = RANGES.write().get_mut(&self.span.address()) {
+        if let Some(bound) = RANGES.write().get_mut(&self.bytes().address()) {
             bound[(offset / SPARSE_BLOCK) as usize..][..blocks_of(target).count()].fill(memory.is_some());
         }
         Ok(())
@@ -224,9 +225,9 @@ impl SparseRange {
 impl Drop for SparseRange {
     fn drop(&mut self) {
         let mut bindings = BINDINGS.lock();
-        bindings.release(self.span);
+        bindings.release(self.bytes());
         let mut ranges = RANGES.write();
-        ranges.remove(&self.span.address());
+        ranges.remove(&self.bytes().address());
         if ranges.is_empty() {
             // Nothing may stay allocated when the library is unloaded.
             (*ranges, bindings.blocks) = (BTreeMap::new(), BTreeMap::new());

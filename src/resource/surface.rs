@@ -22,7 +22,8 @@ impl Tiling {
 
     /// The logarithms of a tile's extent, which is Vulkan's standard block shape.
     pub fn shifts(self, texel_bytes: u32, samples: u32) -> Option<[u32; 3]> {
-        let (size, samples) = (texel_bytes.max(1).ilog2(), samples.ilog2());
+        let size = texel_bytes.max(1).ilog2();
+        let samples = samples.ilog2();
         match self {
             Tiling::Rows => None,
             Tiling::Tiles2D => Some([8 - size / 2 - samples.div_ceil(2), 8 - size.div_ceil(2) - samples / 2, 0]),
@@ -51,7 +52,9 @@ pub struct Surface {
 impl Surface {
     #[inline]
     pub fn in_rows(format: FormatRef, extent: [u32; 3], samples: u32, row_pitch: u64, rows: u64) -> Surface {
-        let (sample_pitch, span, tiling) = (row_pitch * rows, Span::default(), Tiling::Rows);
+        let sample_pitch = row_pitch * rows;
+        let span = Span::default();
+        let tiling = Tiling::Rows;
         let slice_pitch = sample_pitch * u64::from(samples);
         Surface { span, format, extent, samples, row_pitch, sample_pitch, slice_pitch, tiling, origin: [0; 3] }
     }

@@ -48,7 +48,8 @@ impl Swapchain {
         for _ in 0..info.min_image_count {
             let memory = allocate(image.size())?;
             let image = Image::new(image)?;
-            image.bind(None, memory.span);
+            // SAFETY: the swapchain keeps both, and the application keeps it while commands use its images.
+            image.bind(None, unsafe { memory.bytes().detach() });
             images.push((Arc::new(image), memory));
         }
         let output = match surface {

@@ -68,7 +68,7 @@ struct Buffer {
 impl Buffer {
     /// Copies an image of the buffer's size, with the bits of `mask` set in each pixel.
     fn fill(&mut self, image: Surface, mask: u32) {
-        let span = self.memory.span;
+        let span = self.memory.bytes();
         span.copy_from(image.span);
         // SAFETY: the mapping is aligned to a page and this buffer's own, and the compositor has released it.
         let pixels = unsafe { std::slice::from_raw_parts_mut(span.pointer().cast::<u32>(), span.len() / 4) };

@@ -5,7 +5,7 @@ use super::window::{Window, lost};
 use crate::log::{fault, info};
 use crate::object::Result;
 use crate::os::sockets;
-use crate::resource::{DeviceMemory, Span, Surface};
+use crate::resource::{BorrowedSpan, DeviceMemory, Surface};
 use ash::vk;
 use std::sync::Arc;
 use x11rb::connection::{Connection, RequestConnection};
@@ -46,8 +46,8 @@ fn share(connection: &XCBConnection, memory: &DeviceMemory) -> Option<shm::Seg> 
 }
 
 /// Pixels as the window's visual has them.
-struct Pixels {
-    bytes: Span,
+struct Pixels<'a> {
+    bytes: BorrowedSpan<'a>,
     width: u16,
     height: u16,
     row_bytes: u64,
@@ -55,10 +55,10 @@ struct Pixels {
     row_pixels: u16,
 }
 
-impl Pixels {
-    fn in_place(image: Surface) -> Pixels {
+impl Pixels<'_> {
+    fn in_place(image: Surface) -> Self {
         Pixels {
-            bytes: image.span,
+            bytes: image.span.borrowed(),
             width: image.extent[0] as u16,
             height: image.extent[1] as u16,
             row_bytes: image.row_pitch,
@@ -75,17 +75,23 @@ struct Staging {
 }
 
 impl Staging {
-    fn convert(&self, image: Surface) -> Pixels {
+    fn convert(&self, image: Surface) -> Pixels<'_> {
         let [width, height, _] = image.extent;
         let mut source = vec![0; PIXEL_BYTES as usize * width as usize];
         let mut target = vec![0; self.row_bytes as usize];
         for y in 0..height {
             image.span.from(image.offset([0, y, 0], 0)).read_bytes(&mut source);
             self.conversion.convert_row(&source, &mut target);
-            self.memory.span.from(u64::from(y) * self.row_bytes).write_bytes(&target);
+            self.memory.bytes().from(u64::from(y) * self.row_bytes).write_bytes(&target);
         }
         let width = width as u16;
-        Pixels { bytes: self.memory.span, width, height: height as u16, row_bytes: self.row_bytes, row_pixels: width }
+        Pixels {
+            bytes: self.memory.bytes(),
+            width,
+            height: height as u16,
+            row_bytes: self.row_bytes,
+            row_pixels: width,
+        }
     }
 }
 
