@@ -20,6 +20,7 @@ mod resource;
 mod routine;
 mod runtime;
 mod sanitizer;
+mod schedule;
 mod settings;
 mod spirv;
 mod stats;

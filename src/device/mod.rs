@@ -14,7 +14,7 @@ use crate::log::fault;
 use crate::object::Result;
 use crate::os::threads::Cpus;
 use crate::queue::{Monitor, Queue};
-use crate::render::Engine;
+use crate::runtime::Engine;
 use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -16,8 +16,8 @@ use crate::object::command::Recording;
 use crate::os::cpu;
 use crate::os::process::Process;
 use crate::os::threads;
-use crate::render;
 use crate::resource::Payload;
+use crate::{runtime, schedule};
 use ash::vk;
 use execute::Executor;
 use parking_lot::Mutex;
@@ -56,7 +56,7 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
 }
 
 impl Queue {
-    pub fn new(engine: Arc<render::Engine>) -> Queue {
+    pub fn new(engine: Arc<runtime::Engine>) -> Queue {
         Queue {
             monitor: Arc::new(Monitor::new(engine)),
             thread: Mutex::new(None),
@@ -101,7 +101,7 @@ impl Queue {
             }
             monitor.lose();
         };
-        match threads::spawn("vkiln-queue".into(), render::WORKER_STACK, &self.monitor.engine.cpus, body) {
+        match threads::spawn("vkiln-queue".into(), schedule::WORKER_STACK, &self.monitor.engine.pool.cpus, body) {
             Ok(thread) => {
                 self.monitor.owner.get_or_init(Process::current);
                 Ok((sender, thread))

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 /// The pipeline statistics, in the order of their flags.
 #[derive(Clone, Copy)]
-pub(super) enum Statistic {
+pub enum Statistic {
     Vertices,
     Primitives,
     VertexInvocations,

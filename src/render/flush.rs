@@ -3,18 +3,18 @@
 //! A flush is one or more *rounds*. In each, jobs fill bins until none is left or the bins are large enough, and then
 //! the tiles work through those bins. Tiles hold texels as memory does, so where a round ends changes no result.
 
-use super::Statistic;
-use super::counters::Tally;
+use super::counters::{Statistic, Tally};
 use super::draw::{Clear, DrawCall, Item};
-use super::engine::{Engine, Scratch};
-use super::geometry::assembly::Segment;
+use super::framebuffer::{FlushDepth, Framebuffer};
 use super::geometry::bins::Bins;
 use super::geometry::feedback::Feedback;
 use super::geometry::jobs::{Jobs, Weight};
-use super::pass::Target;
+use super::geometry::topology::Segment;
+use super::geometry::{self, assembly};
 use super::tile::back::Tiles;
 use super::tile::clears;
 use super::tile::worklist::Worklist;
+use crate::runtime::Engine;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -22,16 +22,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const ROUND_BYTES: usize = 48 << 20;
 /// Bins keep their memory for the next round, unless together they have more than this.
 const KEPT_BYTES: usize = 3 * ROUND_BYTES;
-
-/// How far a flush goes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    /// Tiles without work keep their clears for later.
-    Draws,
-    Memory,
-    /// The pass ends: attachments are resolved, and those that nothing will read are not stored.
-    End,
-}
 
 #[derive(Default)]
 pub struct Pending {
@@ -49,29 +39,29 @@ impl Pending {
         self.items.is_empty()
     }
 
-    pub fn add_clear(&mut self, engine: &Engine, target: &mut Target, clear: Clear) {
+    pub fn add_clear(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, clear: Clear) {
         if clear.area.is_empty() || clear.layers.is_empty() {
             return;
         }
         if self.jobs.wants_flush() {
-            self.run(engine, target, Depth::Draws);
+            self.run(engine, framebuffer, FlushDepth::Draws);
         }
         let [columns, rows] = clear.area.tiles();
         self.jobs.add_clear(self.items.len() as u32, (columns.len() * rows.len() * clear.layers.len()) as u32);
         self.items.push(Item::Clear(clear));
     }
 
-    pub fn add_draw(&mut self, engine: &Engine, target: &mut Target, call: DrawCall) {
-        let topology = call.pipeline.topology;
+    pub fn add_draw(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, call: DrawCall) {
+        let topology = call.pipeline.front.topology;
         let draw = call.draw;
-        let mut strips = call.strips();
+        let mut strips = assembly::strips(&call);
         let vertices: usize = strips.iter().map(|strip| strip.len()).sum();
         self.tally.open.count(Statistic::Vertices, vertices * draw.instances as usize);
         strips.retain(|strip| topology.primitives(strip.len() as u32) != 0);
         if strips.is_empty() {
             return;
         }
-        let weight = Weight::of_primitive(&call.pipeline, &draw);
+        let weight = Weight::of_primitive(&call.pipeline.front, &draw);
         // The stipple counter runs along a whole strip.
         let keeps_strips_whole = topology.is_line_strip() && call.pipeline.pixel_key().stipples;
         for instance in (0..draw.instances).take_while(|_| !engine.is_cancelled()) {
@@ -83,7 +73,7 @@ impl Pending {
                 while done < count {
                     if self.jobs.wants_flush() {
                         self.push_draw(call.clone());
-                        self.run(engine, target, Depth::Draws);
+                        self.run(engine, framebuffer, FlushDepth::Draws);
                     }
                     let room = if keeps_strips_whole { count } else { self.jobs.room(weight) };
                     let end = count.min(done.saturating_add(room));
@@ -105,21 +95,23 @@ impl Pending {
         self.items.iter().filter_map(|item| if let Item::Draw(call) = item { Some(call) } else { None })
     }
 
-    pub fn run(&mut self, engine: &Engine, target: &mut Target, depth: Depth) {
-        if self.is_empty() && (depth == Depth::Draws || depth == Depth::Memory && target.uncleared.is_empty()) {
+    pub fn run(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
+        if self.is_empty()
+            && (depth == FlushDepth::Draws || depth == FlushDepth::Memory && framebuffer.uncleared.is_empty())
+        {
             return;
         }
-        if clears::suffice(target, &self.items, depth) {
-            clears::run(engine, target, &self.items, depth);
+        if clears::suffice(framebuffer, &self.items, depth) {
+            clears::run(engine, framebuffer, &self.items, depth);
         } else {
-            self.run_rounds(engine, target, depth);
+            self.run_rounds(engine, framebuffer, depth);
         }
         self.items.clear();
         self.jobs.clear();
         self.tally.settle();
     }
 
-    fn run_rounds(&mut self, engine: &Engine, target: &mut Target, depth: Depth) {
+    fn run_rounds(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
         self.jobs.close();
         self.compile_front(engine);
         let has_side_effects =
@@ -129,33 +121,39 @@ impl Pending {
             if self.bins.len() < self.jobs.count() - done {
                 self.bins.resize_with(self.jobs.count() - done, Default::default);
             }
-            let filled = self.fill_bins(engine, target, done, has_side_effects);
+            let filled = self.fill_bins(engine, framebuffer, done, has_side_effects);
             if engine.is_cancelled() {
                 break;
             }
             done += filled;
             let is_last = done == self.jobs.count();
-            self.empty_bins(engine, target, filled, if is_last { depth } else { Depth::Draws }, has_side_effects);
+            self.empty_bins(
+                engine,
+                framebuffer,
+                filled,
+                if is_last { depth } else { FlushDepth::Draws },
+                has_side_effects,
+            );
             self.trim_bins();
             if is_last {
                 break;
             }
         }
-        if depth != Depth::Draws {
-            target.uncleared = Vec::new();
+        if depth != FlushDepth::Draws {
+            framebuffer.uncleared = Vec::new();
         }
     }
 
     /// Finds the vertex routines of several pipelines side by side. Jobs would meet them one after another.
     fn compile_front(&self, engine: &Engine) {
         let mut routines: Vec<_> =
-            self.draws().map(|call| &call.pipeline.vertex).filter(|routine| !routine.is_ready()).collect();
+            self.draws().map(|call| &call.pipeline.front.vertex).filter(|routine| !routine.is_ready()).collect();
         routines.dedup_by_key(|routine| std::ptr::from_ref(*routine));
-        engine.parallel(routines.len(), |number| _ = routines[number].executable(&engine.routines));
+        engine.pool.parallel(routines.len(), |number| _ = routines[number].executable(&engine.routines));
     }
 
     /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.
-    fn fill_bins(&self, engine: &Engine, target: &Target, first_job: usize, has_side_effects: bool) -> usize {
+    fn fill_bins(&self, engine: &Engine, framebuffer: &Framebuffer, first_job: usize, has_side_effects: bool) -> usize {
         let started = AtomicUsize::new(0);
         let bytes = AtomicUsize::new(0);
         engine.run(self.jobs.count() - first_job, has_side_effects, |scratch, _| {
@@ -163,32 +161,46 @@ impl Pending {
                 // The job is chosen after the test, so those that run leave no gap.
                 let number = started.fetch_add(1, Relaxed);
                 let bins = &mut *self.bins[number].lock();
-                self.run_job(engine, scratch, target, first_job + number, bins);
+                self.run_job(engine, scratch, framebuffer, first_job + number, bins);
                 bytes.fetch_add(bins.used_bytes(), Relaxed);
             }
         });
         started.into_inner()
     }
 
-    fn run_job(&self, engine: &Engine, scratch: &mut Scratch, target: &Target, job: usize, bins: &mut Bins) {
+    fn run_job(
+        &self,
+        engine: &Engine,
+        scratch: &mut geometry::Scratch,
+        framebuffer: &Framebuffer,
+        job: usize,
+        bins: &mut Bins,
+    ) {
         bins.reset();
         for (item, segments) in self.jobs.batches(job) {
             bins.item = item;
             match &self.items[item as usize] {
-                Item::Clear(clear) => bins.add_clear(target, clear),
+                Item::Clear(clear) => bins.add_clear(framebuffer, clear),
                 Item::Draw(call) => {
                     bins.enter_section(call.section);
-                    scratch.run_front(call, segments, target, bins);
-                    engine.blame(call.pipeline.front_shaders().map(|shader| &shader.program));
+                    scratch.run(call, segments, framebuffer, bins);
+                    engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));
                 }
             }
         }
     }
 
     /// The second half of a round, for the first `count` bins.
-    fn empty_bins(&mut self, engine: &Engine, target: &mut Target, count: usize, depth: Depth, has_side_effects: bool) {
-        if depth != Depth::End {
-            target.keep_implicit_samples();
+    fn empty_bins(
+        &mut self,
+        engine: &Engine,
+        framebuffer: &mut Framebuffer,
+        count: usize,
+        depth: FlushDepth,
+        has_side_effects: bool,
+    ) {
+        if depth != FlushDepth::End {
+            framebuffer.keep_implicit_samples();
         }
         let bins: Vec<&Bins> = self.bins[..count].iter_mut().map(|bins| &*bins.get_mut()).collect();
         for bins in &bins {
@@ -197,12 +209,18 @@ impl Pending {
                 feedback.write(bins, &self.items, &mut self.tally);
             }
         }
-        let tiles =
-            Tiles { engine, target, items: &self.items, bins: &bins, depth, tally: Mutex::new(&mut self.tally) };
+        let tiles = Tiles {
+            engine,
+            target: framebuffer,
+            items: &self.items,
+            bins: &bins,
+            depth,
+            tally: Mutex::new(&mut self.tally),
+        };
         tiles.run(&mut self.worklist, has_side_effects);
-        if depth == Depth::Draws && !target.uncleared.is_empty() {
+        if depth == FlushDepth::Draws && !framebuffer.uncleared.is_empty() {
             for number in 0..self.worklist.count() {
-                target.uncleared[self.worklist.get(number).0 as usize] = false;
+                framebuffer.uncleared[self.worklist.get(number).0 as usize] = false;
             }
         }
     }

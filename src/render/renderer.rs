@@ -3,19 +3,22 @@
 //! Each snapshot is made again only after a change to what it was made from, so a draw whose state did not change
 //! hashes nothing and takes no lock.
 
-use super::draw::{Clear, Constants, DrawCall};
-use super::flush::{Depth, Pending};
+use super::compute;
+use super::constants::Constants;
+use super::counters::{Counters, Statistic};
+use super::draw::{Clear, Draw, DrawCall};
+use super::flush::Pending;
+use super::framebuffer::{ClearValues, FlushDepth, Framebuffer};
 use super::geometry::feedback::Feedback;
-use super::pass::{Aspect, ClearValues, Pass, Rect, Target};
-use super::pipeline::{Pipeline, Programs};
-use super::recent::RecentPipelines;
+use super::pass::{Aspect, Pass};
+use super::pipeline::{Ingredients, Pipeline, Programs, RecentPipelines};
+use super::rect::Rect;
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
-use super::{Counters, Draw, Engine, Statistic};
 use crate::resource::descriptor;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::stages::VertexBuffer;
 use crate::routine::{Bindings, BoundSet, Program, Specialized};
-use crate::runtime::Routine;
+use crate::runtime::{Engine, Routine};
 use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::stats::STATS;
 use ash::vk;
@@ -41,7 +44,7 @@ struct Bound {
 pub struct Renderer {
     engine: Arc<Engine>,
     bound: Bound,
-    target: Target,
+    framebuffer: Framebuffer,
     pending: Pending,
     recent: RecentPipelines,
     clear_values: ClearValues,
@@ -53,7 +56,7 @@ impl Renderer {
         Renderer {
             engine,
             bound: Bound::default(),
-            target: Target::default(),
+            framebuffer: Framebuffer::default(),
             pending: Pending::default(),
             recent: RecentPipelines::default(),
             clear_values: ClearValues::default(),
@@ -79,7 +82,10 @@ impl Renderer {
             // Each draw reads the first scissor itself.
             Scope::Constants if matches!(change, StateChange::Scissor(0, _)) => {}
             Scope::Constants => bound.constants = None,
-            Scope::Code => (bound.pipeline, bound.constants) = (None, None),
+            Scope::Code => {
+                bound.pipeline = None;
+                bound.constants = None;
+            }
         }
     }
 
@@ -115,20 +121,21 @@ impl Renderer {
     }
 
     pub fn begin_pass(&mut self, pass: &Pass) {
-        (self.target, self.bound.pipeline) = (Target::with_values(pass, &mut self.clear_values), None);
+        self.framebuffer = Framebuffer::new(pass, &mut self.clear_values);
+        self.bound.pipeline = None;
         self.bound.state.color_locations = GraphicsState::default().color_locations;
     }
 
     pub fn end_pass(&mut self) {
-        self.pending.run(&self.engine, &mut self.target, Depth::End);
-        self.target = Target::default();
+        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::End);
+        self.framebuffer = Framebuffer::default();
         self.bound.pipeline = None;
         self.bound.is_stale.0.fill(true);
     }
 
     /// Finishes the deferred draws, brings the attachments' memory up to date, and has descriptors read again.
     pub fn flush(&mut self) {
-        self.pending.run(&self.engine, &mut self.target, Depth::Memory);
+        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Memory);
         self.bound.is_stale.0.fill(true);
     }
 
@@ -138,7 +145,7 @@ impl Renderer {
 
     /// Finishes the deferred draws. Tiles that they do not touch keep their clears for later.
     pub fn finish_draws(&mut self) {
-        self.pending.run(&self.engine, &mut self.target, Depth::Draws);
+        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Draws);
     }
 
     /// Asks for the running totals at this place among the commands. From here on, samples and fragment invocations are
@@ -157,8 +164,8 @@ impl Renderer {
     }
 
     pub fn begin_feedback(&mut self, offsets: [u32; 4]) {
-        (self.pending.feedback, self.bound.pipeline) =
-            (Some(Feedback { buffers: self.bound.state.feedback_buffers, offsets }), None);
+        self.pending.feedback = Some(Feedback { buffers: self.bound.state.feedback_buffers, offsets });
+        self.bound.pipeline = None;
     }
 
     pub fn end_feedback(&mut self) -> [u32; 4] {
@@ -169,19 +176,19 @@ impl Renderer {
 
     /// Under a view mask, the views' layers are cleared and not `layers`.
     pub fn clear_attachment(&mut self, aspect: Aspect, value: [u32; 4], area: vk::Rect2D, layers: Range<u32>) {
-        let Some(slot) = self.target.slot(aspect) else { return };
-        let layers = if self.target.view_mask == 0 {
-            layers.start..layers.end.min(self.target.layers)
+        let Some(slot) = self.framebuffer.slot(aspect) else { return };
+        let layers = if self.framebuffer.view_mask == 0 {
+            layers.start..layers.end.min(self.framebuffer.layers)
         } else {
-            0..self.target.layers
+            0..self.framebuffer.layers
         };
         let clear = Clear {
             slot: aspect.slot(),
             words: self.clear_values.pack(aspect.slot(), slot.planes.format, value),
-            area: Rect::from(area).intersect(self.target.area),
+            area: Rect::from(area).intersect(self.framebuffer.area),
             layers,
         };
-        self.pending.add_clear(&self.engine, &mut self.target, clear);
+        self.pending.add_clear(&self.engine, &mut self.framebuffer, clear);
     }
 
     fn pipeline(&mut self) -> Option<Arc<Pipeline>> {
@@ -192,18 +199,18 @@ impl Renderer {
         }
         bound.pipeline.take_if(|pipeline| pipeline.pixel_key().counts != self.is_counting);
         if bound.pipeline.is_none() {
-            let pipeline = self.recent.get(
-                &bound.programs,
-                &bound.state,
+            let pipeline = self.recent.get(&Ingredients {
+                programs: &bound.programs,
+                state: &bound.state,
                 bindings,
-                &self.target,
-                self.pending.feedback.is_some(),
-                self.is_counting,
-            )?;
+                framebuffer: &self.framebuffer,
+                captures: self.pending.feedback.is_some(),
+                counts: self.is_counting,
+            })?;
             let may_read_attachment = pipeline.shaders().any(|shader| shader.shader().reads_attachments);
             bound.pipeline = Some(pipeline);
-            if may_read_attachment && !self.target.uncleared.is_empty() {
-                self.pending.run(&self.engine, &mut self.target, Depth::Memory);
+            if may_read_attachment && !self.framebuffer.uncleared.is_empty() {
+                self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Memory);
             }
         }
         bound.pipeline.clone()
@@ -218,7 +225,8 @@ impl Renderer {
 
     fn defer_draw(&mut self, draw: Draw) {
         let Some(pipeline) = self.pipeline() else { return };
-        let (bound, views) = (&mut self.bound, self.target.view_mask.max(1));
+        let bound = &mut self.bound;
+        let views = self.framebuffer.view_mask.max(1);
         let state = &bound.state;
         let describe = |binding: usize| VertexBuffer {
             address: state.vertex_buffers[binding].address(),
@@ -243,9 +251,9 @@ impl Renderer {
             section: 0,
         };
         for view in (0..views.ilog2()).filter(|view| views >> view & 1 != 0) {
-            self.pending.add_draw(&self.engine, &mut self.target, DrawCall { view, ..call.clone() });
+            self.pending.add_draw(&self.engine, &mut self.framebuffer, DrawCall { view, ..call.clone() });
         }
-        self.pending.add_draw(&self.engine, &mut self.target, call);
+        self.pending.add_draw(&self.engine, &mut self.framebuffer, call);
     }
 
     pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {
@@ -254,9 +262,8 @@ impl Renderer {
             return;
         }
         let bound = &mut self.bound;
-        let (Some(program), bindings) = (&bound.compute_program, &bound.bindings[BindPoint::Compute]) else {
-            return;
-        };
+        let Some(program) = &bound.compute_program else { return };
+        let bindings = &bound.bindings[BindPoint::Compute];
         if std::mem::take(&mut bound.is_stale[BindPoint::Compute]) {
             bound.compute.take_if(|routine| !routine.key.0.fits(bindings));
         }
@@ -264,7 +271,7 @@ impl Renderer {
         bound.compute.take_if(|routine| routine.key.1 != walk);
         let routine =
             bound.compute.get_or_insert_with(|| Routine::new(ComputeKey(Specialized::new(program, bindings), walk)));
-        self.engine.dispatch(routine, bindings, base, count);
+        compute::dispatch(&self.engine, routine, bindings, base, count);
         let invocations = count
             .iter()
             .chain(&program.shader.workgroup_size)

@@ -3,11 +3,10 @@
 pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, SamplePositions, StencilOps};
 pub use crate::routine::stages::VertexAttribute;
 
-use super::Aspect;
+use super::pass::{Aspect, MAX_COLOR_TARGETS};
 use crate::resource::Span;
 use ash::vk;
 
-pub const MAX_COLOR_TARGETS: usize = 8;
 pub const MAX_VERTEX_BUFFERS: usize = 32;
 pub const MAX_VIEWPORTS: usize = 16;
 pub const MAX_FEEDBACK_BUFFERS: usize = 4;
@@ -84,7 +83,9 @@ macro_rules! state {
                 match change {
                     $(StateChange::$variant(value) => self.$field.clone_from(value),)*
                     $(StateChange::$each_variant(index, value) => {
-                        self.$each_field.get_mut(*index).into_iter().for_each(|element| element.clone_from(value))
+                        if let Some(element) = self.$each_field.get_mut(*index) {
+                            element.clone_from(value);
+                        }
                     })*
                 }
             }

@@ -3,10 +3,12 @@
 mod atomics;
 mod cache;
 mod disk;
+mod engine;
 mod worker;
 
 pub use crate::jit::store::RoutineStore;
 pub use cache::{Routine, Routines};
+pub use engine::{Caller, Engine, Scratch};
 pub use worker::Worker;
 
 /// The address of a value, for a routine to read or write it.

@@ -1,7 +1,10 @@
-//! Copies and fills, for the queue and for the host alike.
+//! Copies, fills, blits and resolves, for the queue and for the host alike.
 
-use crate::render::Engine;
+mod blit;
+mod resolve;
+
 use crate::resource::{Span, Surface, Tiling, huge_pages};
+use crate::runtime::Engine;
 use ash::vk;
 use std::ops::Range;
 
@@ -54,25 +57,28 @@ pub fn run(engine: &Engine, transfer: &Transfer) {
 
 pub fn run_on_images(engine: &Engine, transfer: &ImageTransfer) {
     match *transfer {
-        ImageTransfer::Copy { ref source, ref target }
-            if (source.tiling, target.tiling, source.extent) == (Tiling::Rows, Tiling::Rows, target.extent) =>
-        {
-            copy(engine, source, target)
+        ImageTransfer::Copy { ref source, ref target } => {
+            for_each_piece_of_both(source, target, |source, target| copy(engine, source, target))
         }
-        ImageTransfer::Copy { source, target } => source.for_each_piece(|start, source| {
-            target
-                .part(start, source.extent)
-                .for_each_piece(|start, target| copy(engine, &source.part(start, target.extent), &target))
-        }),
         ImageTransfer::Fill { target, texel } => {
             target.for_each_piece(|_, target| fill(engine, &target, &texel[..target.format.bytes as usize]))
         }
-        ImageTransfer::Blit { source, source_size, target, linear } => engine.blit(source, source_size, target, linear),
-        ImageTransfer::Resolve { source, target, mode } => {
-            target.expect_use();
-            engine.resolve(source, target, mode)
+        ImageTransfer::Blit { source, source_size, target, linear } => {
+            blit::run(engine, source, source_size, target, linear)
         }
+        ImageTransfer::Resolve { source, target, mode } => resolve::run(engine, source, target, mode),
     }
+}
+
+/// Visits pieces in plain rows of what both surfaces cover. The two pieces of a visit have one extent.
+fn for_each_piece_of_both(source: &Surface, target: &Surface, mut visit: impl FnMut(&Surface, &Surface)) {
+    if source.tiling == Tiling::Rows && target.tiling == Tiling::Rows && source.extent == target.extent {
+        return visit(source, target);
+    }
+    source.for_each_piece(|start, source| {
+        let target = target.part(start, source.extent);
+        target.for_each_piece(|start, target| visit(&source.part(start, target.extent), &target));
+    });
 }
 
 fn copy_bytes(engine: &Engine, source: Span, target: Span) {
@@ -99,7 +105,8 @@ fn copy(engine: &Engine, source: &Surface, target: &Surface) {
     target.expect_use();
     let length = target.row_bytes();
     for_rows(engine, target, |start, sample, count| {
-        let (from, to) = (source.offset(start, sample), target.offset(start, sample));
+        let from = source.offset(start, sample);
+        let to = target.offset(start, sample);
         for row in 0..count {
             let bytes = source.span.slice(from + row * source.row_pitch, length);
             target.span.slice(to + row * target.row_pitch, length).copy_from(bytes);
@@ -125,14 +132,15 @@ fn split(engine: &Engine, count: u64, step: u64, job: impl Fn(Range<u64>) + Sync
     if count <= step {
         return job(0..count);
     }
-    engine.parallel(count.div_ceil(step) as usize, |number| {
+    engine.pool.parallel(count.div_ceil(step) as usize, |number| {
         job(number as u64 * step..count.min((number as u64 + 1) * step))
     });
 }
 
 /// Calls `job` for runs of rows that are `row_pitch` apart, with the start and sample of the first, and their number.
 fn for_rows(engine: &Engine, surface: &Surface, job: impl Fn([u32; 3], u32, u64) + Sync) {
-    let ([_, height, slices], samples) = (surface.extent.map(u64::from), u64::from(surface.samples));
+    let [_, height, slices] = surface.extent.map(u64::from);
+    let samples = u64::from(surface.samples);
     split(engine, height * samples * slices, JOB_BYTES.div_ceil(surface.row_bytes().max(1)), |mut rows| {
         while !rows.is_empty() {
             let (y, plane) = (rows.start % height, rows.start / height);

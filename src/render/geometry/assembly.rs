@@ -1,157 +1,52 @@
 //! Input assembly: from a draw's elements to the vertices that must be shaded, and the corners of its primitives.
 
+use super::primitives::Primitives;
+use super::topology::Segment;
 use crate::render::draw::DrawCall;
-use crate::render::state::GraphicsState;
-use ash::vk::PrimitiveTopology as Kind;
+use crate::render::pipeline::VertexStages;
 use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Entries of the table that finds repeated indices.
 const RECENT: usize = 512;
+/// How many indices are searched for a restart at a time.
+const SEARCHED: u32 = 4096;
 
-#[derive(Clone, Copy)]
-pub struct Topology {
-    kind: Kind,
-    /// How many elements the first primitive takes, and how many each further one.
-    first: u32,
-    step: u32,
-    keeps_adjacency: bool,
-    pub provoking_last: bool,
-}
-
-/// Some primitives of one strip or list, in one instance.
-pub struct Segment {
-    pub instance: u32,
-    /// The draw's elements between two restarts.
-    pub strip: Range<u32>,
-    pub primitives: Range<u32>,
-    /// Of the strip's first primitive.
-    pub first_id: u32,
-}
-
-impl Topology {
-    pub fn new(state: &GraphicsState, tessellates: bool, has_geometry: bool) -> Topology {
-        let (kind, points) =
-            (if tessellates { Kind::PATCH_LIST } else { state.topology }, state.patch_control_points.clamp(1, 32));
-        let (first, step) = match kind {
-            Kind::LINE_LIST => (2, 2),
-            Kind::LINE_STRIP => (2, 1),
-            Kind::TRIANGLE_LIST => (3, 3),
-            Kind::TRIANGLE_STRIP | Kind::TRIANGLE_FAN => (3, 1),
-            Kind::LINE_LIST_WITH_ADJACENCY => (4, 4),
-            Kind::LINE_STRIP_WITH_ADJACENCY => (4, 1),
-            Kind::TRIANGLE_LIST_WITH_ADJACENCY => (6, 6),
-            Kind::TRIANGLE_STRIP_WITH_ADJACENCY => (6, 2),
-            Kind::PATCH_LIST if tessellates => (points, points),
-            _ => (1, 1),
-        };
-        Topology {
-            kind,
-            first,
-            step,
-            keeps_adjacency: has_geometry || tessellates,
-            provoking_last: state.provoking_last,
+/// Appends the indices of some elements. Beyond the index buffer they are zero.
+fn read_indices(call: &DrawCall, elements: Range<u32>, indices: &mut Vec<u32>) {
+    let (buffer, size) = call.indices;
+    let bytes = buffer.from((u64::from(call.draw.first) + u64::from(elements.start)) * u64::from(size));
+    match size {
+        1 => indices.extend((0..elements.len()).map(|at| u32::from(bytes.read::<u8>(at)))),
+        2 => indices.extend((0..elements.len()).map(|at| u32::from(bytes.read::<u16>(2 * at)))),
+        _ => {
+            let start = indices.len();
+            indices.resize(start + elements.len(), 0);
+            bytes.read_bytes(bytemuck::cast_slice_mut(&mut indices[start..]));
         }
-    }
-
-    /// The strips that a geometry shader emits.
-    pub fn strip(self, corners: u32) -> Topology {
-        Topology {
-            kind: [Kind::POINT_LIST, Kind::LINE_STRIP, Kind::TRIANGLE_STRIP][corners as usize - 1],
-            first: corners,
-            step: 1,
-            ..self
-        }
-    }
-
-    pub fn is_line_strip(self) -> bool {
-        matches!(self.kind, Kind::LINE_STRIP | Kind::LINE_STRIP_WITH_ADJACENCY)
-    }
-
-    pub fn primitives(self, elements: u32) -> u32 {
-        elements.checked_sub(self.first).map_or(0, |rest| rest / self.step + 1)
-    }
-
-    /// Of each primitive that the next stage gets.
-    pub fn corners(self) -> usize {
-        (if self.first > 3 && !self.keeps_adjacency { self.first / 2 } else { self.first }) as usize
-    }
-
-    /// Visits the elements of a primitive, in the order that keeps its winding and puts the provoking one at its end.
-    pub fn visit(self, number: u32, count: u32, visit: &mut impl FnMut(u32)) {
-        let (at, odd) = (number * self.step, number % 2);
-        match self.kind {
-            Kind::TRIANGLE_STRIP if self.provoking_last => [at + odd, at + 1 - odd, at + 2].into_iter().for_each(visit),
-            Kind::TRIANGLE_STRIP => [at, at + 1 + odd, at + 2 - odd].into_iter().for_each(visit),
-            Kind::TRIANGLE_FAN if self.provoking_last => [0, at + 1, at + 2].into_iter().for_each(visit),
-            Kind::TRIANGLE_FAN => [at + 1, at + 2, 0].into_iter().for_each(visit),
-            Kind::TRIANGLE_STRIP_WITH_ADJACENCY => {
-                let (before, after) =
-                    (if number == 0 { 1 } else { at - 2 }, if number + 1 == count { at + 5 } else { at + 6 });
-                let elements = match (odd, self.provoking_last) {
-                    (0, _) => [at, before, at + 2, after, at + 4, at + 3],
-                    (_, true) => [at + 2, before, at, at + 3, at + 4, after],
-                    (_, false) => [at, at + 3, at + 4, after, at + 2, before],
-                };
-                elements.into_iter().step_by(if self.keeps_adjacency { 1 } else { 2 }).for_each(visit);
-            }
-            _ if self.corners() == self.first as usize => (at..at + self.first).for_each(visit),
-            Kind::TRIANGLE_LIST_WITH_ADJACENCY => [at, at + 2, at + 4].into_iter().for_each(visit),
-            _ => [at + 1, at + 2].into_iter().for_each(visit),
-        }
-    }
-
-    /// The elements that some primitives use, apart from the centre of a fan.
-    fn window(self, segment: &Segment) -> Range<u32> {
-        let margin = if self.kind == Kind::TRIANGLE_STRIP_WITH_ADJACENCY { 2 } else { 0 };
-        let end = ((segment.primitives.end - 1) * self.step + self.first + margin).min(segment.strip.len() as u32);
-        (segment.primitives.start * self.step).saturating_sub(margin)..end
     }
 }
 
-impl DrawCall {
-    /// Appends the indices of some elements. Beyond the index buffer they are zero.
-    fn read_indices(&self, elements: Range<u32>, indices: &mut Vec<u32>) {
-        let ((buffer, size), start) = (self.indices, indices.len());
-        let bytes = buffer.from((u64::from(self.draw.first) + u64::from(elements.start)) * u64::from(size));
-        match size {
-            1 => indices.extend((0..elements.len()).map(|at| u32::from(bytes.read::<u8>(at)))),
-            2 => indices.extend((0..elements.len()).map(|at| u32::from(bytes.read::<u16>(2 * at)))),
-            _ => {
-                indices.resize(start + elements.len(), 0);
-                bytes.read_bytes(bytemuck::cast_slice_mut(&mut indices[start..]));
-            }
-        }
-    }
-
-    /// The runs of elements between restarts.
-    pub fn strips(&self) -> SmallVec<[Range<u32>; 1]> {
-        let count = self.draw.count;
-        let (mut strips, mut indices, mut start) = (SmallVec::new(), Vec::new(), 0);
-        for first in (0..count).step_by(4096).take_while(|_| self.restart.is_some()) {
+/// The runs of elements between restarts.
+pub fn strips(call: &DrawCall) -> SmallVec<[Range<u32>; 1]> {
+    let count = call.draw.count;
+    let mut strips = SmallVec::new();
+    let mut start = 0;
+    if let Some(restart) = call.restart {
+        let mut indices = Vec::new();
+        for first in (0..count).step_by(SEARCHED as usize) {
             indices.clear();
-            self.read_indices(first..count.min(first.saturating_add(4096)), &mut indices);
-            for (element, _) in (first..).zip(&indices).filter(|&(_, &index)| Some(index) == self.restart) {
-                strips.push(std::mem::replace(&mut start, element + 1)..element);
+            read_indices(call, first..count.min(first.saturating_add(SEARCHED)), &mut indices);
+            for (element, &index) in (first..).zip(&indices) {
+                if index == restart {
+                    strips.push(start..element);
+                    start = element + 1;
+                }
             }
         }
-        strips.push(start..count);
-        strips
     }
-}
-
-/// Primitives as the numbers of their vertices' records.
-#[derive(Default)]
-pub struct Primitives {
-    pub corners: Vec<u32>,
-    pub ids: Vec<u32>,
-}
-
-impl Primitives {
-    pub fn clear(&mut self) {
-        self.corners.clear();
-        self.ids.clear();
-    }
+    strips.push(start..count);
+    strips
 }
 
 #[derive(Default)]
@@ -159,66 +54,87 @@ pub struct Assembly {
     /// The vertex and instance index of each invocation.
     pub vertices: Vec<u32>,
     pub instances: Vec<u32>,
-    /// For each element of a segment: first its index, and then its record.
+    /// For each element of a segment: first its index, and then the number of its invocation.
     elements: Vec<u32>,
 }
 
 impl Assembly {
-    pub fn assemble(&mut self, call: &DrawCall, segments: &[Segment], primitives: &mut Primitives) {
-        let topology = call.pipeline.topology;
+    pub fn assemble(
+        &mut self,
+        call: &DrawCall,
+        stages: &VertexStages,
+        segments: &[Segment],
+        primitives: &mut Primitives,
+    ) {
+        let topology = stages.topology;
+        let can_tell = stages.vertex.key.shader.shader().has_side_effects || call.pipeline.pixel_key().counts;
         self.vertices.clear();
         self.instances.clear();
-        primitives.clear();
+        primitives.reset(topology.corners());
         for segment in segments {
-            let (window, start) = (topology.window(segment), segment.strip.start);
-            let centre = (topology.kind == Kind::TRIANGLE_FAN && window.start != 0).then_some(0..1);
+            let window = topology.window(segment);
             self.elements.clear();
-            for range in [window.clone()].into_iter().chain(centre).map(|range| start + range.start..start + range.end)
-            {
-                match call.draw.vertex_offset {
-                    Some(_) => call.read_indices(range, &mut self.elements),
-                    None => self.elements.extend(range.map(|element| element.wrapping_add(call.draw.first))),
-                }
+            self.read(call, segment, window.clone());
+            // The centre of a fan comes last, if it is outside the window.
+            if topology.is_fan() && window.start != 0 {
+                self.read(call, segment, 0..1);
             }
-            self.number_vertices(call);
+            self.number_vertices(call.draw.vertex_offset, can_tell);
             self.instances.resize(self.vertices.len(), segment.instance);
             primitives.ids.extend(segment.primitives.clone().map(|number| segment.first_id + number));
-            if topology.corners() == topology.step as usize {
+            if topology.is_plain_list() {
                 primitives.corners.extend(&self.elements);
                 continue;
             }
-            let record = |element: u32| {
-                self.elements[element.checked_sub(window.start).map_or(self.elements.len() - 1, |at| at as usize)]
+            let mut add_corner = |element: u32| {
+                let place = element.checked_sub(window.start).map_or(self.elements.len() - 1, |at| at as usize);
+                primitives.corners.push(self.elements[place]);
             };
             let count = topology.primitives(segment.strip.len() as u32);
-            segment.primitives.clone().for_each(|number| {
-                topology.visit(number, count, &mut |element| primitives.corners.push(record(element)))
-            });
+            for number in segment.primitives.clone() {
+                topology.visit(number, count, &mut add_corner);
+            }
         }
     }
 
-    /// Replaces each element's index by the number of a record, and lists the vertices of the new records.
-    fn number_vertices(&mut self, call: &DrawCall) {
-        let (first, offset) = (self.vertices.len() as u32, call.draw.vertex_offset.unwrap_or(0));
+    /// Appends the indices of some elements of a segment's strip.
+    fn read(&mut self, call: &DrawCall, segment: &Segment, in_strip: Range<u32>) {
+        let elements = segment.strip.start + in_strip.start..segment.strip.start + in_strip.end;
+        match call.draw.vertex_offset {
+            Some(_) => read_indices(call, elements, &mut self.elements),
+            None => self.elements.extend(elements.map(|element| element.wrapping_add(call.draw.first))),
+        }
+    }
+
+    /// Replaces each element's index by the number of an invocation, and lists the vertices of the new invocations.
+    /// `can_tell` says whether the application could notice if unused vertices were shaded.
+    fn number_vertices(&mut self, vertex_offset: Option<i32>, can_tell: bool) {
+        let first = self.vertices.len() as u32;
+        let offset = vertex_offset.unwrap_or(0);
         let (low, high) =
             self.elements.iter().fold((u32::MAX, 0), |(low, high), &index| (low.min(index), high.max(index)));
-        // Shading a dense range whole is cheaper than a search, where nothing can tell that unused vertices were shaded.
-        let is_hidden = call.draw.vertex_offset.is_none()
-            || !call.pipeline.vertex.key.shader.shader().has_side_effects && !call.pipeline.pixel_key().counts;
-        let is_dense = ((high - low) as usize)
-            < if call.draw.vertex_offset.is_none() { self.elements.len() } else { self.elements.len() / 2 + 2 };
-        if is_hidden && is_dense {
+        // Shading a dense range whole is cheaper than a search.
+        let spread = (high - low) as usize;
+        let shades_range = match vertex_offset {
+            None => spread < self.elements.len(),
+            Some(_) => !can_tell && spread < self.elements.len() / 2 + 2,
+        };
+        if shades_range {
             self.vertices.extend((0..high - low + 1).map(|step| (low + step).wrapping_add_signed(offset)));
-            return self.elements.iter_mut().for_each(|element| *element = *element - low + first);
+            for element in &mut self.elements {
+                *element = *element - low + first;
+            }
+            return;
         }
         let mut recent = [u32::MAX; RECENT];
         for element in &mut self.elements {
-            let (record, vertex) = (&mut recent[*element as usize % RECENT], element.wrapping_add_signed(offset));
-            if self.vertices.get(*record as usize) != Some(&vertex) {
-                *record = self.vertices.len() as u32;
+            let invocation = &mut recent[*element as usize % RECENT];
+            let vertex = element.wrapping_add_signed(offset);
+            if self.vertices.get(*invocation as usize) != Some(&vertex) {
+                *invocation = self.vertices.len() as u32;
                 self.vertices.push(vertex);
             }
-            *element = *record;
+            *element = *invocation;
         }
     }
 }

@@ -1,10 +1,9 @@
 //! What one job leaves for the tiles: vertex records, triangles, and runs that say which tile needs which.
 
-use super::feedback::Capture;
 use crate::os::cpu::prefetch_to_write;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
-use crate::render::pass::Target;
+use crate::render::framebuffer::Framebuffer;
 use crate::render::plane::{may_cover, pair};
 use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
@@ -12,6 +11,10 @@ use std::ops::Range;
 /// A run takes in this many triangles that miss its tile, which is cheaper than starting another.
 const MAX_GAP: u32 = 6;
 const OPEN_RUNS: usize = 64;
+/// How many triangles ahead their memory is asked for.
+const PREFETCH_DISTANCE: usize = 24;
+/// Records are found by signed 32-bit offsets in bytes.
+const MAX_RECORD_WORDS: usize = 1 << 29;
 
 /// Consecutive triangles of one item, for one tile. A clear has none.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +29,15 @@ impl Run {
     pub fn triangles(self) -> Range<usize> {
         self.first as usize..self.end as usize
     }
+}
+
+/// Primitives of one stream, for transform feedback.
+pub struct Capture {
+    pub item: u32,
+    pub stream: usize,
+    pub corners: usize,
+    /// The byte offset of each corner's record.
+    pub records: Vec<u32>,
 }
 
 pub struct Bins {
@@ -113,7 +125,7 @@ impl Bins {
     /// The byte offset of `words` new words. Up to `room` words from there may be written until the next call.
     pub fn allocate(&mut self, words: usize, room: usize) -> u32 {
         let start = self.used;
-        assert!(start + room < 1 << 29, "one batch makes more than 2 GiB of vertices");
+        assert!(start + room < MAX_RECORD_WORDS, "one batch makes more than 2 GiB of vertices");
         if self.records.len() < start + room {
             self.records.resize(start + room, 0);
         }
@@ -142,11 +154,11 @@ impl Bins {
         copy
     }
 
-    pub fn add_clear(&mut self, target: &Target, clear: &Clear) {
+    pub fn add_clear(&mut self, framebuffer: &Framebuffer, clear: &Clear) {
         let [columns, rows] = clear.area.tiles();
-        for layer in clear.layers.clone().filter(|&layer| target.renders_to(layer)) {
+        for layer in clear.layers.clone().filter(|&layer| framebuffer.renders_to(layer)) {
             for row in rows.clone() {
-                let tiles = columns.clone().map(|column| target.tile_number([column, row], layer));
+                let tiles = columns.clone().map(|column| framebuffer.tile_number([column, row], layer));
                 self.runs.extend(tiles.map(|tile| Run { tile, item: self.item, first: 0, end: 0 }));
             }
         }
@@ -172,34 +184,87 @@ impl Bins {
     }
 
     #[inline(always)]
-    pub fn add_triangle(&mut self, target: &Target, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
+    pub fn add_triangle(&mut self, framebuffer: &Framebuffer, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
         let number = self.triangles.len() as u32;
-        prefetch_to_write(self.triangles.as_ptr().wrapping_add(number as usize + 24));
+        prefetch_to_write(self.triangles.as_ptr().wrapping_add(number as usize + PREFETCH_DISTANCE));
         self.triangles.push(triangle);
-        let (first, last) = (
-            pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE),
-            pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE),
-        );
+        let first = pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE);
+        let last = pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE);
         if first == last {
-            return self.add_to_tile(target.tile_number(first, layer), number);
+            return self.add_to_tile(framebuffer.tile_number(first, layer), number);
         }
-        self.add_to_tiles(target, number, [first, last], corners, layer);
+        self.add_to_tiles(framebuffer, number, [first, last], corners, layer);
     }
 
     fn add_to_tiles(
         &mut self,
-        target: &Target,
+        framebuffer: &Framebuffer,
         number: u32,
         [first, last]: [[u32; 2]; 2],
         corners: [[i32; 2]; 3],
         layer: u32,
     ) {
         for row in first[1]..=last[1] {
-            for column in (first[0]..=last[0])
-                .filter(|&column| may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE))
-            {
-                self.add_to_tile(target.tile_number([column, row], layer), number);
+            for column in first[0]..=last[0] {
+                if may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE) {
+                    self.add_to_tile(framebuffer.tile_number([column, row], layer), number);
+                }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::framebuffer::ClearValues;
+    use crate::render::pass::Pass;
+    use ash::vk;
+
+    /// Three tiles by three, numbered by rows.
+    fn framebuffer() -> Framebuffer {
+        let area = vk::Extent2D { width: 3 * TILE_SIZE, height: 3 * TILE_SIZE }.into();
+        Framebuffer::new(&Pass { area, layers: 1, ..Pass::default() }, &mut ClearValues::default())
+    }
+
+    /// Bins the upper left half of a square of pixels.
+    fn add_half_square(bins: &mut Bins, [x, y]: [u16; 2], size: u16) {
+        let triangle = Triangle { min: [x, y], max: [x + size - 1, y + size - 1], ..Triangle::default() };
+        let corners = [[x, y], [x + size, y], [x, y + size]].map(|corner| corner.map(|at| 256 * i32::from(at)));
+        bins.add_triangle(&framebuffer(), triangle, corners, 0);
+    }
+
+    fn runs(bins: &Bins) -> Vec<(u32, Range<usize>)> {
+        bins.runs.iter().map(|run| (run.tile, run.triangles())).collect()
+    }
+
+    #[test]
+    fn a_large_triangle_skips_the_tiles_of_its_box_that_it_misses() {
+        let mut bins = Bins::default();
+        add_half_square(&mut bins, [0, 0], 3 * TILE_SIZE as u16 - 1);
+        assert_eq!(bins.runs.iter().map(|run| run.tile).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 6]);
+    }
+
+    #[test]
+    fn a_run_bridges_a_short_gap_but_not_a_long_one() {
+        for (gap, first_run) in [(MAX_GAP as usize, 0..MAX_GAP as usize + 2), (MAX_GAP as usize + 1, 0..1)] {
+            let mut bins = Bins::default();
+            add_half_square(&mut bins, [0, 0], 4);
+            for _ in 0..gap {
+                add_half_square(&mut bins, [TILE_SIZE as u16, 0], 4);
+            }
+            add_half_square(&mut bins, [0, 0], 4);
+            assert_eq!(runs(&bins)[..2], [(0, first_run), (1, 1..gap + 1)]);
+        }
+    }
+
+    #[test]
+    fn a_run_ends_with_its_item() {
+        let mut bins = Bins::default();
+        for item in 0..2 {
+            bins.item = item;
+            add_half_square(&mut bins, [0, 0], 4);
+        }
+        assert_eq!(runs(&bins), [(0, 0..1), (0, 1..2)]);
     }
 }

@@ -8,15 +8,6 @@ use crate::render::state::MAX_FEEDBACK_BUFFERS;
 use crate::resource::Span;
 use smallvec::SmallVec;
 
-/// Primitives of one stream.
-pub struct Capture {
-    pub item: u32,
-    pub stream: usize,
-    pub corners: usize,
-    /// The byte offset of each corner's record.
-    pub records: Vec<u32>,
-}
-
 pub struct Feedback {
     pub buffers: [Span; MAX_FEEDBACK_BUFFERS],
     pub offsets: [u32; MAX_FEEDBACK_BUFFERS],

@@ -3,9 +3,10 @@
 //! The routine needs room for all that the shader may emit. That room is the worker's own and is used again and again.
 //! Only the vertices that were emitted are read and copied to the bins, so the rest of it costs nothing.
 
-use super::assembly::{Primitives, Topology};
 use super::front::{Front, reserve};
-use crate::render::Statistic;
+use super::primitives::{Primitives, Shaded, Vertices};
+use super::topology::Topology;
+use crate::render::counters::Statistic;
 use crate::routine::stages::{GeometryKey, GeometryVertex, Placement, StageArguments};
 use crate::runtime::{Routine, address_of};
 
@@ -13,15 +14,6 @@ use crate::runtime::{Routine, address_of};
 const INVOCATIONS: usize = 64;
 /// With this many vertices gathered, their primitives are set up while they are still in the cache.
 const GATHERED: usize = 1024;
-
-#[derive(Default)]
-pub struct GeometryScratch {
-    /// What the routine writes. Between calls, no entry of `emitted` says that it was.
-    records: Vec<u32>,
-    placements: Vec<Placement>,
-    emitted: Vec<GeometryVertex>,
-    streams: [Stream; 4],
-}
 
 #[derive(Default)]
 struct Stream {
@@ -45,67 +37,82 @@ impl Stream {
     }
 }
 
-impl Front<'_> {
-    pub fn geometry(
-        &mut self,
-        routine: &Routine<GeometryKey>,
-        input: &Primitives,
-        records: &[u32],
-        scratch: &mut GeometryScratch,
-    ) {
+#[derive(Default)]
+pub struct GeometryStage {
+    /// What the routine writes. Between calls, no entry of `emitted` says that it was.
+    records: Vec<u32>,
+    placements: Vec<Placement>,
+    emitted: Vec<GeometryVertex>,
+    /// The emitted vertices that wait for set-up, and how many they are.
+    gathered: Vertices,
+    gathered_count: usize,
+    streams: [Stream; 4],
+}
+
+impl GeometryStage {
+    /// `topology` is that of the draw.
+    pub fn run(&mut self, front: &mut Front, routine: &Routine<GeometryKey>, topology: Topology, input: &Shaded) {
         let key = &routine.key;
-        let topology = self.call.pipeline.topology.strip(GeometryKey::corners(key.shader.shader()));
-        let invocations = key.invocations() as usize;
-        let max_vertices = key.max_vertices() as usize;
-        let words = key.output.layout.words();
-        let at_once = (INVOCATIONS / invocations).max(1);
-        let mut gathered = 0;
-        for (ids, vertices) in input.ids.chunks(at_once).zip(input.corners.chunks(at_once * key.vertices as usize)) {
-            let count = ids.len() * invocations;
-            let room = count * max_vertices;
+        let strips = topology.strip(GeometryKey::corners(key.shader.shader()));
+        for stream in &mut self.streams {
+            stream.primitives.reset(strips.corners());
+        }
+        let at_once = (INVOCATIONS / key.invocations() as usize).max(1);
+        let Primitives { corners, ids, .. } = &input.primitives;
+        for (ids, corners) in ids.chunks(at_once).zip(corners.chunks(at_once * key.vertices as usize)) {
+            let count = ids.len() * key.invocations() as usize;
+            let room = count * key.max_vertices() as usize;
             let arguments = StageArguments {
-                rows: [address_of(vertices), address_of(ids), reserve(&mut scratch.emitted, room)],
-                input: address_of(records),
-                output: reserve(&mut scratch.records, room * words),
-                placements: reserve(&mut scratch.placements, room),
+                rows: [address_of(corners), address_of(ids), reserve(&mut self.emitted, room)],
+                input: address_of(input.vertices.records.as_ptr()),
+                output: reserve(&mut self.records, room * key.output.layout.words()),
+                placements: reserve(&mut self.placements, room),
                 count: count as u32,
-                ..self.common
+                ..front.common
             };
             // SAFETY: the outputs were just given room for all that `count` invocations may emit, the corners number
             // records that were written, and the call owns the rest.
-            unsafe { self.worker.run(routine, &arguments, self.frame) };
-            self.bins.counters.count(Statistic::GeometryInvocations, count);
-
-            if gathered == 0 {
-                self.first_record = self.bins.allocate(0, 0);
-            }
-            reserve(self.placements, gathered + room);
-            let id_of_each = ids.iter().flat_map(|&id| std::iter::repeat_n(id, invocations));
-            for (invocation, id) in id_of_each.enumerate() {
-                let mut place = invocation;
-                while place < room {
-                    let vertex = std::mem::take(&mut scratch.emitted[place]);
-                    let Some(stream) = vertex.stream() else { break };
-                    self.bins.append(&scratch.records[place * words..][..words]);
-                    self.placements[gathered] = scratch.placements[place];
-                    scratch.streams[stream].add_vertex(topology, gathered as u32, vertex.starts_strip(), id);
-                    gathered += 1;
-                    place += count;
-                }
-            }
-            if gathered >= GATHERED {
-                self.finish_streams(&mut scratch.streams, topology);
-                gathered = 0;
+            unsafe { front.caller.worker.run(routine, &arguments, &mut front.caller.frame) };
+            front.bins.counters.count(Statistic::GeometryInvocations, count);
+            self.gather(front, key, strips, ids);
+            if self.gathered_count >= GATHERED {
+                self.finish(front);
             }
         }
-        self.finish_streams(&mut scratch.streams, topology);
+        self.finish(front);
     }
 
-    fn finish_streams(&mut self, streams: &mut [Stream; 4], topology: Topology) {
-        for (number, Stream { primitives, .. }) in streams.iter_mut().enumerate() {
-            self.bins.counters.count(Statistic::GeometryPrimitives, primitives.ids.len());
-            self.finish(primitives, topology.corners(), number);
-            primitives.clear();
+    /// Copies what the invocations for these input primitives have emitted to the bins, in their order.
+    fn gather(&mut self, front: &mut Front, key: &GeometryKey, strips: Topology, ids: &[u32]) {
+        let invocations = key.invocations() as usize;
+        let count = ids.len() * invocations;
+        let room = count * key.max_vertices() as usize;
+        let words = key.output.layout.words();
+        if self.gathered_count == 0 {
+            self.gathered.first_record = front.bins.allocate(0, 0);
         }
+        reserve(&mut self.gathered.placements, self.gathered_count + room);
+        let id_of_each = ids.iter().flat_map(|&id| std::iter::repeat_n(id, invocations));
+        for (invocation, id) in id_of_each.enumerate() {
+            let mut place = invocation;
+            while place < room {
+                let vertex = std::mem::take(&mut self.emitted[place]);
+                let Some(stream) = vertex.stream() else { break };
+                front.bins.append(&self.records[place * words..][..words]);
+                self.gathered.placements[self.gathered_count] = self.placements[place];
+                self.streams[stream].add_vertex(strips, self.gathered_count as u32, vertex.starts_strip(), id);
+                self.gathered_count += 1;
+                place += count;
+            }
+        }
+    }
+
+    fn finish(&mut self, front: &mut Front) {
+        for (number, Stream { primitives, .. }) in self.streams.iter_mut().enumerate() {
+            front.bins.counters.count(Statistic::GeometryPrimitives, primitives.ids.len());
+            front.finish(&self.gathered.batch(primitives, true), number);
+            primitives.reset(primitives.corner_count);
+        }
+        self.gathered_count = 0;
     }
 }

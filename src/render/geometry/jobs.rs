@@ -4,9 +4,9 @@
 //! it has run, so work has two weights. The heavy guess sizes the jobs, so that costly work is shared among the workers.
 //! The light guess decides when to flush, so that room that a shader declares and leaves unused causes no flushes.
 
-use super::assembly::Segment;
-use crate::render::Draw;
-use crate::render::pipeline::Pipeline;
+use super::topology::Segment;
+use crate::render::draw::Draw;
+use crate::render::pipeline::VertexStages;
 use crate::routine::LANES;
 use std::ops::Range;
 
@@ -32,16 +32,16 @@ impl Weight {
     const PLAIN: Weight = Weight { heavy: 1, light: 1 };
 
     /// Of each primitive of a draw.
-    pub fn of_primitive(pipeline: &Pipeline, draw: &Draw) -> Weight {
-        let input = if pipeline.tessellation.is_some() { PATCH } else { Weight::PLAIN };
-        let Some(geometry) = &pipeline.geometry else { return input };
+    pub fn of_primitive(stages: &VertexStages, draw: &Draw) -> Weight {
+        let input = if stages.tessellation.is_some() { PATCH } else { Weight::PLAIN };
+        let Some(geometry) = &stages.geometry else { return input };
         // A job has at least the invocations that fill a routine's lanes.
         let most = geometry.key.max_vertices().min(JOB_WEIGHT / LANES as u32);
         let least = most.min(USUAL_VERTICES);
         let invocations = geometry.key.invocations();
-        let primitives = u64::from(pipeline.topology.primitives(draw.count)) * u64::from(draw.instances);
+        let primitives = u64::from(stages.topology.primitives(draw.count)) * u64::from(draw.instances);
         let affordable = ENOUGH_JOBS * u64::from(JOB_WEIGHT) / primitives.max(1) / u64::from(invocations);
-        let guess = if pipeline.tessellation.is_some() { most } else { (affordable as u32).clamp(least, most) };
+        let guess = if stages.tessellation.is_some() { most } else { (affordable as u32).clamp(least, most) };
         Weight { heavy: input.heavy * invocations * guess, light: input.light * invocations * least }
     }
 

@@ -41,6 +41,14 @@ impl Domain {
         self.shape == Mode::Triangles
     }
 
+    fn outer_levels(self) -> usize {
+        match self.shape {
+            Mode::Quads => 4,
+            Mode::Triangles => 3,
+            _ => 2,
+        }
+    }
+
     /// Of each primitive that it makes.
     pub fn corners(self) -> usize {
         if self.points { 1 } else { 3 - usize::from(self.shape == Mode::Isolines) }
@@ -56,7 +64,8 @@ fn divide_edge(spacing: Mode, level: f32) -> Vec<i32> {
         _ => (level.ceil(), level.ceil() as i32),
     };
     // The long segments shrink evenly from one whole level to the next.
-    let (fewer, grown) = (f64::from((count - 2).max(1)), 1.0 - (f64::from(count) - f64::from(level)) / 2.0);
+    let fewer = f64::from((count - 2).max(1));
+    let grown = 1.0 - (f64::from(count) - f64::from(level)) / 2.0;
     let length = f64::from(ONE) * ((1.0 - grown) / fewer + grown / f64::from(count));
     let lower = |end: i32| match count - 2 * end {
         0 => ONE / 2,
@@ -72,21 +81,31 @@ fn coordinate(at: i32) -> f32 {
     if is_on_edge { (at as f32 / ONE as f32).round() } else { at as f32 / ONE as f32 }
 }
 
+/// The points of a divided domain, and the corners of its primitives as their numbers.
 #[derive(Default)]
-pub struct Mesh {
+pub struct Division {
     pub points: Vec<[f32; 2]>,
     pub corners: Vec<u32>,
     numbers: FxHashMap<[i32; 2], u32>,
 }
 
-/// The points along one side of a ring, each after how far along the side it is.
-type Side = Vec<(i32, [i32; 2])>;
+/// A point on one side of a ring.
+#[derive(Clone, Copy)]
+struct SidePoint {
+    /// How far along the side it is.
+    along: i32,
+    at: [i32; 2],
+}
 
-impl Mesh {
+type Side = Vec<SidePoint>;
+
+impl Division {
     fn add(&mut self, corners: &[[i32; 2]]) {
         for &corner in corners {
             let number = *self.numbers.entry(corner).or_insert(self.points.len() as u32);
-            self.points.extend((number as usize == self.points.len()).then(|| corner.map(coordinate)));
+            if number as usize == self.points.len() {
+                self.points.push(corner.map(coordinate));
+            }
             self.corners.push(number);
         }
     }
@@ -95,8 +114,9 @@ impl Mesh {
     fn stitch(&mut self, outer: &Side, inner: &Side) {
         let (mut outer, mut inner) = (&outer[..], &inner[..]);
         while outer.len() > 1 || inner.len() > 1 {
-            let on_outer = inner.len() == 1 || outer.len() > 1 && outer[0].0 + outer[1].0 < inner[0].0 + inner[1].0;
-            self.add(&[outer[0].1, if on_outer { outer[1].1 } else { inner[1].1 }, inner[0].1]);
+            let on_outer = inner.len() == 1
+                || outer.len() > 1 && outer[0].along + outer[1].along < inner[0].along + inner[1].along;
+            self.add(&[outer[0].at, if on_outer { outer[1].at } else { inner[1].at }, inner[0].at]);
             if on_outer { outer = &outer[1..] } else { inner = &inner[1..] }
         }
     }
@@ -104,24 +124,27 @@ impl Mesh {
     fn triangles(&mut self, outer: [Vec<i32>; 3], inner: &[i32]) {
         let side = |number: usize, ends: &[i32], depth: i32| -> Side {
             // Both ends of a side must come out as the same corner, so the weights are built from one rounded third.
-            let (near, span) = (2 * depth / 3, f64::from((ONE - 2 * depth).max(1)));
+            let near = 2 * depth / 3;
+            let span = f64::from((ONE - 2 * depth).max(1));
             let point = |end: i32| {
                 let second = near + (f64::from(end - depth) / span * f64::from(ONE - 3 * near)).round() as i32;
                 let weights = if ends.len() == 1 { [ONE / 3; 3] } else { [ONE - near - second, second, near] };
                 [weights[(3 - number) % 3], weights[(4 - number) % 3]]
             };
-            ends.iter().map(|&end| (end, point(end))).collect()
+            ends.iter().map(|&end| SidePoint { along: end, at: point(end) }).collect()
         };
         // The sides run from the corner u = 1 to v = 1 to w = 1, and so lie where w, u and v are zero.
         let mut ring = [0, 1, 2].map(|number| side(number, &outer[(number + 2) % 3], 0));
         for depth in 1..inner.len().div_ceil(2) {
             let next = [0, 1, 2].map(|number| side(number, &inner[depth..inner.len() - depth], inner[depth]));
-            ring.iter().zip(&next).for_each(|(outer, inner)| self.stitch(outer, inner));
+            for (outer, inner) in ring.iter().zip(&next) {
+                self.stitch(outer, inner);
+            }
             ring = next;
         }
         if ring[0].len() == 2 {
             // It starts where v is largest, as on GPUs. Programs that read flat varyings of an undivided patch rely on that.
-            self.add(&[1, 2, 0].map(|side| ring[side][0].1));
+            self.add(&[1, 2, 0].map(|side| ring[side][0].at));
         }
     }
 
@@ -138,36 +161,38 @@ impl Mesh {
             corners.rotate_left(is_rising.into());
             self.add(&[0, 1, 3, 1, 2, 3].map(|corner| corners[corner]));
         }
-        for (number, outer) in outer.iter().enumerate().filter(|_| across.len() > 2) {
+        if across.len() == 2 {
+            return;
+        }
+        for (number, outer) in outer.iter().enumerate() {
             let point = |end: i32, depth: i32| {
                 [[depth, ONE - end], [end, depth], [ONE - depth, end], [ONE - end, ONE - depth]][number]
             };
-            let side = |ends: &[i32], depth| ends.iter().map(|&end| (end, point(end, depth))).collect();
-            self.stitch(
-                &side(outer, 0),
-                &if number % 2 == 0 { side(rows, columns[0]) } else { side(columns, rows[0]) },
-            );
+            let side =
+                |ends: &[i32], depth| ends.iter().map(|&end| SidePoint { along: end, at: point(end, depth) }).collect();
+            let inner = if number % 2 == 0 { side(rows, columns[0]) } else { side(columns, rows[0]) };
+            self.stitch(&side(outer, 0), &inner);
         }
     }
 }
 
-/// Keeps the last mesh, because neighbouring patches often have the same levels.
+/// Keeps the last division, because neighbouring patches often have the same levels.
 #[derive(Default)]
 pub struct Tessellator {
     made_for: Option<(Domain, [f32; 4], [f32; 2])>,
-    mesh: Mesh,
+    division: Division,
 }
 
 impl Tessellator {
-    pub fn divide(&mut self, domain: Domain, outer: [f32; 4], inner: [f32; 2]) -> &Mesh {
+    pub fn divide(&mut self, domain: Domain, outer: [f32; 4], inner: [f32; 2]) -> &Division {
         if self.made_for.replace((domain, outer, inner)) == self.made_for {
-            return &self.mesh;
+            return &self.division;
         }
-        self.mesh = Mesh::default();
-        let (mesh, sides) =
-            (&mut self.mesh, if domain.shape == Mode::Quads { 4 } else { 2 + usize::from(domain.has_triangles()) });
+        self.division = Division::default();
+        let division = &mut self.division;
+        let sides = domain.outer_levels();
         if !outer[..sides].iter().all(|&level| level > 0.0) {
-            return mesh;
+            return division;
         }
         // An inner level of one counts as a little more, unless all levels are one.
         let is_divided = outer[..sides].iter().chain(&inner[..sides - 2]).any(|&level| level > 1.0);
@@ -180,18 +205,83 @@ impl Tessellator {
         match (domain.shape, edges) {
             (Mode::Isolines, [_, along, ..]) => {
                 let lines = divide_edge(Mode::SpacingEqual, outer[0]);
-                lines[..lines.len() - 1]
-                    .iter()
-                    .for_each(|&v| along.windows(2).for_each(|u| mesh.add(&[[u[0], v], [u[1], v]])));
+                for &v in &lines[..lines.len() - 1] {
+                    for u in along.windows(2) {
+                        division.add(&[[u[0], v], [u[1], v]]);
+                    }
+                }
             }
-            (Mode::Quads, edges) => mesh.quads(edges, inner),
-            (_, [a, b, c, _]) => mesh.triangles([a, b, c], &inner[0]),
+            (Mode::Quads, edges) => division.quads(edges, inner),
+            (_, [a, b, c, _]) => division.triangles([a, b, c], &inner[0]),
         }
         if domain.points {
-            mesh.corners = (0..mesh.points.len() as u32).collect();
+            division.corners = (0..division.points.len() as u32).collect();
         } else if domain.flips && domain.corners() == 3 {
-            mesh.corners.chunks_mut(3).for_each(|corners| corners.swap(1, 2));
+            for corners in division.corners.chunks_mut(3) {
+                corners.swap(1, 2);
+            }
         }
-        mesh
+        division
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SPACINGS: [Mode; 3] = [Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd];
+
+    fn domain(shape: Mode, spacing: Mode) -> Domain {
+        Domain { shape, spacing, points: false, flips: false, vertices: 1 }
+    }
+
+    fn areas(division: &Division) -> Vec<f64> {
+        let area = |corners: &[u32]| {
+            let [a, b, c] = [0, 1, 2].map(|at| division.points[corners[at] as usize].map(f64::from));
+            ((b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])) / 2.0
+        };
+        division.corners.chunks(3).map(area).collect()
+    }
+
+    #[test]
+    fn an_edge_has_the_segments_of_its_spacing_and_is_symmetric() {
+        for (level, counts) in [(0.5, [1, 2, 1]), (2.5, [3, 4, 3]), (4.0, [4, 4, 5]), (100.0, [64, 64, 63])] {
+            for (spacing, count) in SPACINGS.into_iter().zip(counts) {
+                let ends = divide_edge(spacing, level);
+                assert_eq!(ends.len(), count + 1, "{spacing:?} at {level}");
+                assert!(ends.is_sorted_by(|a, b| a < b));
+                assert!(ends.iter().zip(ends.iter().rev()).all(|(a, b)| a + b == ONE));
+            }
+        }
+    }
+
+    #[test]
+    fn triangles_of_one_winding_fill_the_domain() {
+        let mut tessellator = Tessellator::default();
+        for (shape, whole) in [(Mode::Triangles, 0.5), (Mode::Quads, 1.0)] {
+            for spacing in SPACINGS {
+                for inner in [[1.0, 1.0], [2.0, 7.5], [13.2, 3.0]] {
+                    let areas = areas(tessellator.divide(domain(shape, spacing), [1.0, 3.7, 8.0, 2.2], inner));
+                    assert!(areas.iter().all(|&area| area > -1e-5), "{shape:?}, {spacing:?}, {inner:?}");
+                    assert!((areas.iter().sum::<f64>() - whole).abs() < 1e-5, "{shape:?}, {spacing:?}, {inner:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_outer_level_that_is_not_positive_discards_the_patch() {
+        let triangle = domain(Mode::Triangles, Mode::SpacingEqual);
+        let count = |outer| Tessellator::default().divide(triangle, outer, [1.0; 2]).corners.len();
+        assert_eq!(count([1.0, 0.0, 1.0, 1.0]), 0);
+        assert_eq!(count([f32::NAN, 1.0, 1.0, 1.0]), 0);
+        assert_eq!(count([1.0, 1.0, 1.0, 0.0]), 3, "a triangle has no fourth level");
+    }
+
+    #[test]
+    fn isolines_leave_out_the_last_line() {
+        let mut tessellator = Tessellator::default();
+        let division = tessellator.divide(domain(Mode::Isolines, Mode::SpacingEqual), [2.0, 1.0, 0.0, 0.0], [0.0; 2]);
+        assert_eq!(division.points, [[0.0, 0.0], [1.0, 0.0], [0.0, 0.5], [1.0, 0.5]]);
     }
 }

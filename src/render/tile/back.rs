@@ -1,13 +1,15 @@
 //! The second half of a round: each tile goes through its runs, between loading and storing its attachments.
 
+use super::Scratch;
 use super::worklist::{Entry, Worklist};
-use crate::render::Statistic;
+use crate::render::counters::Statistic;
 use crate::render::counters::Tally;
 use crate::render::draw::Item;
-use crate::render::engine::{Engine, Scratch};
-use crate::render::flush::Depth;
+use crate::render::framebuffer::FlushDepth;
+use crate::render::framebuffer::{Framebuffer, TiledAttachment};
 use crate::render::geometry::bins::{Bins, Run};
-use crate::render::pass::{Rect, Slot, Target};
+use crate::render::rect::Rect;
+use crate::runtime::Engine;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -19,10 +21,10 @@ const TINY_PIXELS: u32 = 1024;
 
 pub struct Tiles<'a> {
     pub engine: &'a Engine,
-    pub target: &'a Target,
+    pub target: &'a Framebuffer,
     pub items: &'a [Item],
     pub bins: &'a [&'a Bins],
-    pub depth: Depth,
+    pub depth: FlushDepth,
     pub tally: Mutex<&'a mut Tally>,
 }
 
@@ -65,9 +67,9 @@ impl Tiles<'_> {
     fn due_tiles(&self) -> impl Iterator<Item = u32> {
         let target = self.target;
         let resolves = self.resolved() != 0;
-        let starts = self.depth != Depth::Draws
+        let starts = self.depth != FlushDepth::Draws
             && !target.uncleared.is_empty()
-            && target.mask(Slot::starts_afresh) & self.kept() != 0;
+            && target.mask(TiledAttachment::starts_afresh) & self.kept() != 0;
         let layers = if resolves || starts { 0..target.layers } else { 0..0 };
         layers
             .filter(|&layer| target.renders_to(layer))
@@ -85,15 +87,15 @@ impl Tiles<'_> {
 
     /// The slots whose contents are needed after this round.
     fn kept(&self) -> u32 {
-        self.target.mask(|slot| slot.store || self.depth != Depth::End)
+        self.target.mask(|slot| slot.store || self.depth != FlushDepth::End)
     }
 
     /// The slots that this round resolves. Shaders may read what implicit samples stand for before the pass ends.
     fn resolved(&self) -> u32 {
         self.target.mask(|slot| match self.depth {
-            Depth::Draws => false,
-            Depth::Memory => slot.is_implicit,
-            Depth::End => slot.resolve.is_some(),
+            FlushDepth::Draws => false,
+            FlushDepth::Memory => slot.is_implicit,
+            FlushDepth::End => slot.resolve.is_some(),
         })
     }
 
@@ -105,7 +107,7 @@ impl Tiles<'_> {
         let mut routines: Vec<_> = self.bins.iter().flat_map(|bins| &bins.wanted).filter_map(routine).collect();
         routines.sort_by_key(|routine| std::ptr::from_ref(*routine));
         routines.dedup_by_key(|routine| std::ptr::from_ref(*routine));
-        self.engine.parallel(routines.len(), |number| _ = routines[number].executable(&self.engine.routines));
+        self.engine.pool.parallel(routines.len(), |number| _ = routines[number].executable(&self.engine.routines));
     }
 
     fn shade_postponed(&self, scratch: &mut Scratch) {
@@ -119,7 +121,7 @@ impl Tiles<'_> {
 
     fn traffic(&self, tile: u32, runs: &[Entry]) -> Traffic {
         let whole = self.target.tile_area(tile);
-        let fresh = if self.target.is_uncleared(tile) { self.target.mask(Slot::starts_afresh) } else { 0 };
+        let fresh = if self.target.is_uncleared(tile) { self.target.mask(TiledAttachment::starts_afresh) } else { 0 };
         let resolved = self.resolved();
         // `read` has the slots whose old contents show, and `replaced` those that a clear has covered so far.
         let mut read = 0;

@@ -1,7 +1,7 @@
 //! A worker's tile, and moving it to and from the rows of an image.
 
 use crate::os::cpu::prefetch;
-use crate::render::pass::Rect;
+use crate::render::rect::Rect;
 use crate::resource::Surface;
 use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
 use crate::runtime::address_of;

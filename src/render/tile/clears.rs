@@ -1,10 +1,11 @@
 //! A flush without draws needs no tiles: its clears are written straight to the attachments' memory, in long rows.
 
 use crate::render::draw::Item;
-use crate::render::engine::Engine;
-use crate::render::flush::Depth;
-use crate::render::pass::{Rect, Slot, Target};
+use crate::render::framebuffer::FlushDepth;
+use crate::render::framebuffer::{Framebuffer, TiledAttachment};
+use crate::render::rect::Rect;
 use crate::resource::{Span, Surface};
+use crate::runtime::Engine;
 use std::ops::Range;
 
 /// What one worker fills at a time.
@@ -13,15 +14,15 @@ const BAND_BYTES: u64 = 1 << 20;
 const SHORT_ROW_BYTES: usize = 64;
 
 /// Whether `run` does all that a flush of these items must.
-pub fn suffice(target: &Target, items: &[Item], depth: Depth) -> bool {
-    let resolves = |slot: &Slot| slot.is_implicit || depth == Depth::End && slot.resolve.is_some();
+pub fn suffice(target: &Framebuffer, items: &[Item], depth: FlushDepth) -> bool {
+    let resolves = |slot: &TiledAttachment| slot.is_implicit || depth == FlushDepth::End && slot.resolve.is_some();
     items.iter().all(|item| matches!(item, Item::Clear(_)))
         && target.mask(resolves) == 0
         && !target.uncleared.contains(&false)
 }
 
-pub fn run(engine: &Engine, target: &mut Target, items: &[Item], depth: Depth) {
-    let kept = target.mask(|slot| slot.store || depth != Depth::End);
+pub fn run(engine: &Engine, target: &mut Framebuffer, items: &[Item], depth: FlushDepth) {
+    let kept = target.mask(|slot| slot.store || depth != FlushDepth::End);
     if !std::mem::take(&mut target.uncleared).is_empty() {
         for slot in target.slots_of(kept) {
             if let Some(words) = slot.clear {
@@ -37,7 +38,14 @@ pub fn run(engine: &Engine, target: &mut Target, items: &[Item], depth: Depth) {
     }
 }
 
-fn fill_layers(engine: &Engine, target: &Target, slot: &Slot, words: [u32; 4], area: Rect, layers: Range<u32>) {
+fn fill_layers(
+    engine: &Engine,
+    target: &Framebuffer,
+    slot: &TiledAttachment,
+    words: [u32; 4],
+    area: Rect,
+    layers: Range<u32>,
+) {
     let [left, top] = area.min.map(i32::cast_unsigned);
     let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
     let texel = &bytemuck::bytes_of(&words)[..slot.surface.format.bytes as usize];
@@ -56,7 +64,7 @@ fn fill_layers(engine: &Engine, target: &Target, slot: &Slot, words: [u32; 4], a
     }
     let band_rows = BAND_BYTES.div_ceil(row_bytes) as u32;
     let bands = height.div_ceil(band_rows);
-    engine.parallel(layers.len() * bands as usize, |number| {
+    engine.pool.parallel(layers.len() * bands as usize, |number| {
         let first = number as u32 % bands * band_rows;
         fill_rows(layers.start + number as u32 / bands, first, band_rows.min(height - first));
     });

@@ -92,7 +92,7 @@ impl<'a> Shading<'a> {
             pipeline.pixel_key().shader.as_ref().is_some_and(|shader| shader.shader().uses_subgroups);
         let first_layer = tile.layer as u16;
         let last_layer = if tile.is_in_last_layer { u16::MAX } else { first_layer };
-        let layers = pipeline.layer_word.map(|_| first_layer..=last_layer);
+        let layers = pipeline.rasterization.words.layer.map(|_| first_layer..=last_layer);
         Shading { worker, frame, list, pipeline, arguments, layers, is_one_at_a_time, blocks_overlap: false }
     }
 

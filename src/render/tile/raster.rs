@@ -1,10 +1,10 @@
 //! From binned triangles to covered quads and blocks. The coverage routine finishes the small ones, and the others are
 //! walked here, block by block.
 
+use super::Scratch;
 use super::quads::Shading;
 use crate::os::cpu::prefetch;
 use crate::render::draw::DrawCall;
-use crate::render::engine::Scratch;
 use crate::render::geometry::bins::Bins;
 use crate::render::plane::{MIN_BLOCK_AREA, pair, set_bits, triple};
 use crate::routine::LANES;

@@ -57,7 +57,7 @@ pub struct QuadGroup {
     pub facts: [[u32; 4]; 4],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Triangle {
     /// The byte offsets of the records, in clockwise order. The first has the flat varyings.

@@ -1,20 +1,13 @@
-//! A device's workers, and the memory that each works in.
+//! A device's worker threads, which share out numbered jobs with the thread that has them.
 
-use super::geometry::front::FrontScratch;
-use super::tile::buffer::Tile;
-use super::tile::quads::QuadList;
-use crate::jit::Frame;
-use crate::log::{fault, info};
+use crate::log::fault;
 use crate::os::process::Process;
 use crate::os::threads::{self, Cpus, Placement};
-use crate::routine::Program;
-use crate::routine::coverage::Outlines;
-use crate::runtime::{Routines, Worker};
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
 
@@ -23,21 +16,7 @@ pub const WORKER_STACK: usize = 64 << 20;
 /// How often a thread yields to the workers' last items before it sleeps.
 const PATIENCE: usize = 2000;
 
-pub(super) struct Scratch {
-    pub worker: Worker,
-    pub frame: Frame,
-    /// One for each chunk of a workgroup.
-    pub frames: Vec<Frame>,
-    pub shared: Vec<u128>,
-    pub front: FrontScratch,
-    pub tile: Tile,
-    pub quads: QuadList,
-    pub outlines: Outlines,
-    /// Of the triangles that are being rasterized.
-    pub offsets: Vec<u32>,
-}
-
-struct Pool {
+struct Threads {
     workers: rayon::ThreadPool,
     threads: Vec<JoinHandle<()>>,
     placement: Placement,
@@ -45,20 +24,17 @@ struct Pool {
     owner: Process,
 }
 
-#[derive(Default)]
-pub struct Engine {
-    pub(super) routines: Arc<Routines>,
+/// It starts no thread before there is work for more than one.
+pub struct Pool {
     /// Where the device's threads run.
     pub cpus: Cpus,
-    pool: OnceLock<Option<Pool>>,
-    scratch: Mutex<Vec<Box<Scratch>>>,
-    has_named_culprit: AtomicBool,
-    /// Whether the device lets a floating-point depth leave the range from 0 to 1.
-    pub has_unrestricted_depth: AtomicBool,
+    started: OnceLock<Option<Threads>>,
+    /// Runs once, when the threads start.
+    on_start: fn(),
 }
 
 /// Numbers that threads take one by one.
-struct Numbers {
+pub struct Numbers {
     next: AtomicUsize,
     count: usize,
     /// How many workers may be using `work`.
@@ -70,7 +46,12 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn take(&self) -> Option<usize> {
+    /// Leaves no number for anyone.
+    pub fn abandon(&self) {
+        self.next.fetch_max(self.count, SeqCst);
+    }
+
+    pub fn take(&self) -> Option<usize> {
         Some(self.next.fetch_add(1, SeqCst)).filter(|&number| number < self.count)
     }
 
@@ -79,7 +60,7 @@ impl Numbers {
         if self.next.load(SeqCst) < self.count
             && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(self)))
         {
-            self.next.store(self.count, SeqCst);
+            self.abandon();
             *self.panic.lock() = Some(panic);
         }
         if self.inside.fetch_sub(1, SeqCst) == 1 {
@@ -88,9 +69,9 @@ impl Numbers {
     }
 }
 
-impl Pool {
+impl Threads {
     /// The calling thread is a worker too, so this has one fewer.
-    fn new(cpus: &Cpus) -> Option<Pool> {
+    fn new(cpus: &Cpus) -> Option<Threads> {
         let mut threads = Vec::new();
         let spawn = |worker: rayon::ThreadBuilder| {
             let name = format!("vkiln-worker-{}", worker.index());
@@ -103,25 +84,26 @@ impl Pool {
             .spawn_handler(spawn)
             .build()
             .inspect_err(|error| fault!("cannot start workers, so one thread does it all: {error}"));
-        info!("{}", crate::jit::describe());
-        Some(Pool { workers: workers.ok()?, threads, placement: Placement::new(), owner: Process::current() })
+        Some(Threads { workers: workers.ok()?, threads, placement: Placement::new(), owner: Process::current() })
     }
 }
 
-impl Engine {
-    pub fn new(cpus: Cpus) -> Engine {
-        let mut engine = Engine::default();
-        engine.cpus = cpus;
-        engine
+impl Pool {
+    pub fn new(cpus: Cpus, on_start: fn()) -> Pool {
+        Pool { cpus, started: OnceLock::new(), on_start }
     }
 
     /// The workers, unless they cannot be started or were left behind by a fork.
-    fn pool(&self) -> Option<&Pool> {
-        self.pool.get_or_init(|| Pool::new(&self.cpus)).as_ref().filter(|pool| pool.owner.is_current())
+    fn threads(&self) -> Option<&Threads> {
+        let start = || {
+            (self.on_start)();
+            Threads::new(&self.cpus)
+        };
+        self.started.get_or_init(start).as_ref().filter(|pool| pool.owner.is_current())
     }
 
     /// Runs `work` on this thread and on each worker that wakes before the numbers are gone. None is waited for to wake.
-    fn share(&self, count: usize, threads: usize, work: &(dyn Fn(&Numbers) + Sync)) {
+    pub fn share(&self, count: usize, threads: usize, work: &(dyn Fn(&Numbers) + Sync)) {
         // SAFETY: this function returns only when the numbers are gone and nobody is inside, and `join` calls `work` only
         // from inside, after seeing a number left.
         let work =
@@ -135,7 +117,7 @@ impl Engine {
             panic: Mutex::new(None),
         });
         for _ in 1..threads.min(count) {
-            let Some(pool) = self.pool() else { break };
+            let Some(pool) = self.threads() else { break };
             let numbers = numbers.clone();
             pool.placement.make_room(&pool.threads);
             pool.workers.spawn(move || numbers.join());
@@ -151,60 +133,17 @@ impl Engine {
 
     /// Runs `job` for each number below `count`, on the workers and the calling thread.
     pub fn parallel(&self, count: usize, job: impl Fn(usize) + Sync) {
-        self.share(count, SETTINGS.threads, &|numbers| std::iter::from_fn(|| numbers.take()).for_each(&job));
-    }
-
-    /// The same with scratch memory. Under `VKILN_DETERMINISTIC`, jobs with side effects run one after another.
-    pub(super) fn run(&self, count: usize, has_side_effects: bool, job: impl Fn(&mut Scratch, usize) + Sync) {
-        let threads = if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads };
-        self.share(count, threads, &|numbers| {
-            let spare = self.scratch.lock().pop();
-            let mut scratch = spare.unwrap_or_else(|| self.new_scratch());
-            std::iter::from_fn(|| numbers.take())
-                .take_while(|_| !self.is_cancelled())
-                .for_each(|number| job(&mut scratch, number));
-            // After a cancellation nobody else may start either.
-            numbers.next.fetch_max(numbers.count, SeqCst);
-            self.scratch.lock().push(scratch);
+        self.share(count, SETTINGS.threads, &|numbers| {
+            while let Some(number) = numbers.take() {
+                job(number);
+            }
         });
-    }
-
-    fn new_scratch(&self) -> Box<Scratch> {
-        let (worker, frame) = (Worker::new(self.routines.clone()), Frame::default());
-        let (front, tile, quads, outlines, offsets) = Default::default();
-        Box::new(Scratch {
-            worker,
-            frame,
-            frames: Vec::new(),
-            shared: Vec::new(),
-            front,
-            tile,
-            quads,
-            outlines,
-            offsets,
-        })
-    }
-
-    /// Makes running shaders stop, for good. They poll only if `VKILN_TIMEOUT` is set.
-    pub fn cancel(&self) {
-        self.routines.cancelled.store(1, SeqCst);
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        self.routines.cancelled.load(SeqCst) != 0
-    }
-
-    /// Names the shaders that just ran, if they are the first that a cancellation stopped.
-    pub(super) fn blame<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) {
-        if self.is_cancelled() && !self.has_named_culprit.swap(true, SeqCst) {
-            programs.into_iter().for_each(|program| fault!("VKILN_TIMEOUT stopped {program}"));
-        }
     }
 }
 
-impl Drop for Engine {
+impl Drop for Pool {
     fn drop(&mut self) {
-        let Some(Some(pool)) = self.pool.take() else { return };
+        let Some(Some(pool)) = self.started.take() else { return };
         if !pool.owner.is_current() {
             return std::mem::forget(pool);
         }

@@ -3,11 +3,11 @@
 //! An entry keeps its shaders alive, so few are kept at first. An application that comes back to shaders whose entry
 //! was dropped earns room for more.
 
-use super::pass::Target;
-use super::pipeline::{Pipeline, Programs};
-use super::state::{GraphicsState, MAX_COLOR_TARGETS};
+use super::{Ingredients, Pipeline, Programs};
+use crate::render::pass::MAX_ATTACHMENTS;
+use crate::render::state::GraphicsState;
+use crate::routine::Program;
 use crate::routine::pixel::Planes;
-use crate::routine::{Bindings, Program};
 use crate::spirv::ShaderStage;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Weak};
@@ -27,7 +27,7 @@ struct Context {
     /// An entry keeps its programs alive, so their addresses stay unique.
     programs: Addresses,
     /// With their samples.
-    attachments: [Option<(Planes, u32)>; 2 + MAX_COLOR_TARGETS],
+    attachments: [Option<(Planes, u32)>; MAX_ATTACHMENTS],
     is_multiview: bool,
     captures: bool,
     counts: bool,
@@ -51,20 +51,16 @@ pub struct RecentPipelines {
 
 impl RecentPipelines {
     /// What `Pipeline::new` would give.
-    pub fn get(
-        &mut self,
-        programs: &Programs,
-        state: &GraphicsState,
-        bindings: &Bindings,
-        target: &Target,
-        captures: bool,
-        counts: bool,
-    ) -> Option<Arc<Pipeline>> {
+    pub fn get(&mut self, ingredients: &Ingredients) -> Option<Arc<Pipeline>> {
+        let &Ingredients { programs, state, bindings, framebuffer, captures, counts } = ingredients;
         let context = Context {
             programs: ShaderStage::GRAPHICS
                 .map(|stage| programs[stage].as_ref().map_or(0, |it| Arc::as_ptr(it).addr())),
-            attachments: target.slots.each_ref().map(|slot| slot.as_ref().map(|it| (it.planes, it.surface.samples))),
-            is_multiview: target.view_mask != 0,
+            attachments: framebuffer
+                .slots
+                .each_ref()
+                .map(|slot| slot.as_ref().map(|it| (it.planes, it.surface.samples))),
+            is_multiview: framebuffer.view_mask != 0,
             captures,
             counts,
         };
@@ -80,7 +76,7 @@ impl RecentPipelines {
         if let Some(known) = variants.iter().find(|it| it.state.has_same_code(state) && it.pipeline.fits(bindings)) {
             return Some(known.pipeline.clone());
         }
-        let pipeline = Arc::new(Pipeline::new(programs, state, bindings, target, captures, counts)?);
+        let pipeline = Arc::new(Pipeline::new(ingredients)?);
         variants.truncate(MAX_VARIANTS - 1);
         variants.reserve_exact(1);
         variants.insert(0, Variant { programs: programs.clone(), state: state.clone(), pipeline: pipeline.clone() });

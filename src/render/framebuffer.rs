@@ -1,0 +1,200 @@
+//! The open render pass instance: its attachments, their planes in a tile, and its grid of tiles.
+//!
+//! Each attachment has a *slot*, which `Aspect::slot` gives. A *mask* is a set of slots, with one bit for each.
+
+use super::pass::{Aspect, Attachment, MAX_ATTACHMENTS, Pass};
+use super::plane::set_bits;
+use super::rect::Rect;
+use crate::format::FormatRef;
+use crate::resource::{DeviceMemory, Surface};
+use crate::routine::pack_texel;
+use crate::routine::pixel::{Planes, TILE_SIZE};
+use crate::routine::resolve::ResolveKey;
+use crate::runtime::Routine;
+use ash::vk;
+use std::ops::Range;
+
+/// How far a flush goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FlushDepth {
+    /// Tiles without work keep their clears for later.
+    Draws,
+    Memory,
+    /// The pass ends: attachments are resolved, and those that nothing will read are not stored.
+    End,
+}
+
+/// Packs clear values. It remembers the last for each slot, because most clears repeat it.
+#[derive(Default)]
+pub struct ClearValues {
+    last: [Option<PackedValue>; MAX_ATTACHMENTS],
+}
+
+struct PackedValue {
+    format: FormatRef,
+    value: [u32; 4],
+    words: [u32; 4],
+}
+
+impl ClearValues {
+    pub fn pack(&mut self, slot: usize, format: FormatRef, value: [u32; 4]) -> [u32; 4] {
+        let last = &mut self.last[slot];
+        last.take_if(|last| last.format != format || last.value != value);
+        let pack = || PackedValue { format, value, words: bytemuck::cast(pack_texel(format, value)) };
+        last.get_or_insert_with(pack).words
+    }
+}
+
+/// An attachment with its place in a tile.
+pub struct TiledAttachment {
+    pub surface: Surface,
+    pub planes: Planes,
+    pub clear: Option<[u32; 4]>,
+    pub store: bool,
+    /// Where to, and by which routine unless the first sample is the result.
+    pub resolve: Option<(Surface, Option<Routine<ResolveKey>>)>,
+    pub is_implicit: bool,
+    /// Holds implicit samples between flushes.
+    memory: Option<DeviceMemory>,
+}
+
+impl TiledAttachment {
+    /// Whether a tile's first contents come from elsewhere than `surface`.
+    pub fn starts_afresh(&self) -> bool {
+        self.clear.is_some() || self.is_implicit
+    }
+}
+
+#[derive(Default)]
+pub struct Framebuffer {
+    pub area: Rect,
+    pub layers: u32,
+    pub view_mask: u32,
+    pub slots: [Option<TiledAttachment>; MAX_ATTACHMENTS],
+    pub plane_count: u32,
+    /// The grid's first column and row, and how many it has.
+    pub first_tile: [u32; 2],
+    pub tiles: [u32; 2],
+    /// For each tile, whether the slots that start afresh have yet to. Empty when none has.
+    pub uncleared: Vec<bool>,
+}
+
+/// As `maxFramebufferWidth` and `maxFramebufferHeight` say.
+const LARGEST_AREA: Rect = Rect { min: [0; 2], max: [16384; 2] };
+/// As `maxFramebufferLayers` says.
+const MAX_LAYERS: u32 = 2048;
+
+impl Framebuffer {
+    pub fn new(pass: &Pass, values: &mut ClearValues) -> Framebuffer {
+        let area = Rect::from(pass.area).intersect(LARGEST_AREA);
+        let area = if area.is_empty() { Rect::default() } else { area };
+        let [columns, rows] = area.tiles();
+        let mut framebuffer = Framebuffer {
+            area,
+            layers: pass.view_mask.checked_ilog2().map_or(pass.layers.min(MAX_LAYERS), |last_view| last_view + 1),
+            view_mask: pass.view_mask,
+            first_tile: [columns.start, rows.start],
+            tiles: [columns.len() as u32, rows.len() as u32],
+            ..Framebuffer::default()
+        };
+        let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
+        for (slot, attachment) in attachments.enumerate().take(MAX_ATTACHMENTS) {
+            if let Some(attachment) = attachment
+                && attachment.surface.format.bytes.is_power_of_two()
+            {
+                framebuffer.attach(slot, attachment, values);
+            }
+        }
+        // Vulkan leaves a layer past the pass's count undefined. Without attachments GPUs draw it, and Zink relies on that.
+        if framebuffer.plane_count == 0 && pass.view_mask == 0 {
+            framebuffer.layers = MAX_LAYERS;
+        }
+        if framebuffer.mask(TiledAttachment::starts_afresh) != 0 {
+            framebuffer.uncleared = vec![true; framebuffer.tile_count()];
+        }
+        framebuffer
+    }
+
+    /// Gives an attachment the next planes of a tile.
+    fn attach(&mut self, slot: usize, attachment: &Attachment, values: &mut ClearValues) {
+        let Surface { format, samples, .. } = attachment.surface;
+        let routine_for = |mode| {
+            (mode != vk::ResolveModeFlags::SAMPLE_ZERO).then(|| Routine::new(ResolveKey { format, samples, mode }))
+        };
+        let resolve = attachment.resolve.filter(|(to, _)| to.format.bytes == format.bytes);
+        self.slots[slot] = Some(TiledAttachment {
+            surface: attachment.surface,
+            planes: Planes { format, first: self.plane_count },
+            clear: attachment.clear.map(|value| values.pack(slot, format, value)),
+            store: attachment.store,
+            resolve: resolve.map(|(to, mode)| (to, routine_for(mode))),
+            is_implicit: attachment.is_implicit,
+            memory: None,
+        });
+        self.plane_count += samples * format.words() as u32;
+    }
+
+    /// Implicit samples need memory only in a pass that is flushed before it ends.
+    pub fn keep_implicit_samples(&mut self) {
+        for slot in self.slots.iter_mut().flatten().filter(|slot| slot.is_implicit && slot.memory.is_none()) {
+            let memory = DeviceMemory::new(slot.surface.bytes()).expect("there is no memory for a pass's samples");
+            // SAFETY: the memory is kept beside the surface, and both end with the pass.
+            slot.surface.span = unsafe { memory.bytes().detach() };
+            slot.memory = Some(memory);
+        }
+    }
+
+    pub fn slot(&self, aspect: Aspect) -> Option<&TiledAttachment> {
+        self.slots.get(aspect.slot())?.as_ref()
+    }
+
+    /// The slots that pass a test.
+    pub fn mask(&self, test: impl Fn(&TiledAttachment) -> bool) -> u32 {
+        self.slots.iter().rev().fold(0, |mask, slot| mask << 1 | u32::from(slot.as_ref().is_some_and(&test)))
+    }
+
+    /// The slots of a mask.
+    pub fn slots_of(&self, mask: u32) -> impl Iterator<Item = &TiledAttachment> {
+        set_bits(mask).filter_map(|number| self.slots[number].as_ref())
+    }
+
+    pub fn last_layer(&self) -> u32 {
+        self.layers.saturating_sub(1)
+    }
+
+    pub fn is_uncleared(&self, tile: u32) -> bool {
+        self.uncleared.get(tile as usize) == Some(&true)
+    }
+
+    pub fn tiles_of_layer(&self, layer: u32) -> Range<u32> {
+        let count = self.tiles[0] * self.tiles[1];
+        layer * count..(layer + 1) * count
+    }
+
+    /// The part of a tile that is inside the render area.
+    pub fn tile_area(&self, number: u32) -> Rect {
+        let (origin, _) = self.tile_place(number);
+        self.area.intersect(Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) })
+    }
+
+    fn tile_count(&self) -> usize {
+        (self.tiles[0] * self.tiles[1] * self.layers) as usize
+    }
+
+    #[inline]
+    pub fn tile_number(&self, [column, row]: [u32; 2], layer: u32) -> u32 {
+        (layer * self.tiles[1] + row - self.first_tile[1]) * self.tiles[0] + column - self.first_tile[0]
+    }
+
+    /// A tile's first pixel, and its layer.
+    pub fn tile_place(&self, number: u32) -> ([u32; 2], u32) {
+        let [columns, rows] = self.tiles;
+        let column = self.first_tile[0] + number % columns;
+        let row = self.first_tile[1] + number / columns % rows;
+        ([column * TILE_SIZE, row * TILE_SIZE], number / columns / rows)
+    }
+
+    pub fn renders_to(&self, layer: u32) -> bool {
+        layer < self.layers && (self.view_mask == 0 || self.view_mask >> layer & 1 != 0)
+    }
+}

@@ -1,0 +1,252 @@
+//! Set-up: from a batch of primitives to binned triangles.
+//!
+//! This file rejects, faces and culls primitives, and bins the filled triangles that need nothing more. Those that
+//! must be clipped go through `clipped`, and points and lines become triangles in `outline`.
+
+mod clipped;
+mod depth_bias;
+mod outline;
+#[cfg(test)]
+mod tests;
+
+use super::bins::Bins;
+use super::primitives::PrimitiveBatch;
+use crate::render::constants::{Constants, Viewport};
+use crate::render::counters::Statistic;
+use crate::render::framebuffer::Framebuffer;
+use crate::render::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
+use crate::render::rasterization::Rasterization;
+use crate::render::rect::Rect;
+use crate::routine::pixel::Triangle;
+use crate::routine::stages::{GUARD_BAND, Placement, SUBPIXELS, outside};
+use ash::vk::{CullModeFlags, FrontFace, PolygonMode};
+
+const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();
+/// In subpixels. There is room beyond the guard band for the widest line and point.
+const LOWEST_PLACE: i32 = ((GUARD_BAND[0] - 192.0) * SUBPIXELS) as i32;
+const HIGHEST_PLACE: i32 = ((GUARD_BAND[1] + 512.0) * SUBPIXELS) as i32;
+
+/// What set-up needs of a draw.
+#[derive(Clone, Copy)]
+pub struct SetupState<'a> {
+    pub rasterization: &'a Rasterization,
+    pub constants: &'a Constants,
+    pub framebuffer: &'a Framebuffer,
+    pub first_scissor: Rect,
+    pub view: u32,
+}
+
+/// A vertex on the screen.
+#[derive(Clone, Copy)]
+struct Placed {
+    /// The byte offset of its record in the bins.
+    record: u32,
+    /// In subpixels.
+    at: [i32; 2],
+}
+
+#[inline(always)]
+fn area_of(corners: [Placed; 3]) -> i64 {
+    twice_area(triple(|number| corners[number].at))
+}
+
+struct Setup<'a> {
+    state: SetupState<'a>,
+    bins: &'a mut Bins,
+    placements: &'a [Placement],
+    first_record: u32,
+    record_bytes: u32,
+    /// Those of the present primitive.
+    viewport: Viewport,
+    layer: u32,
+    /// The pixels that it may cover. The viewport bounds them too, because the guard band lies beyond it.
+    bounds: Rect,
+    /// What all its triangles share.
+    template: Triangle,
+    /// Doubled, of all triangles so far.
+    largest_area: i64,
+    /// In pixels, along the present strip.
+    stipple_counter: f32,
+}
+
+pub fn run(state: SetupState, batch: &PrimitiveBatch, bins: &mut Bins) {
+    let mut setup = Setup {
+        state,
+        bins,
+        placements: batch.placements,
+        first_record: batch.first_record,
+        record_bytes: 4 * state.rasterization.words.count as u32,
+        viewport: state.constants.viewports[0],
+        layer: state.view,
+        bounds: Rect::default(),
+        template: Triangle::default(),
+        largest_area: 0,
+        stipple_counter: 0.0,
+    };
+    setup.choose_viewport(0);
+    let survivors = match batch.primitives.corner_count {
+        1 => setup.run::<1>(batch),
+        2 => setup.run::<2>(batch),
+        _ => setup.run::<3>(batch),
+    };
+    let largest_area = setup.largest_area;
+    bins.counters.count(Statistic::ClippingPrimitives, survivors);
+    for (blocks, least_area) in [(false, 1), (true, MIN_BLOCK_AREA)] {
+        if largest_area >= least_area {
+            bins.wanted.push((bins.item, blocks));
+        }
+    }
+}
+
+impl Setup<'_> {
+    /// Tells how many primitives were not wholly outside.
+    fn run<const CORNERS: usize>(&mut self, batch: &PrimitiveBatch) -> usize {
+        let Rasterization { words, provoking_last, .. } = self.state.rasterization;
+        let is_routed = words.layer.or(words.viewport).or(words.id).is_some();
+        let mut survivors = 0;
+        let mut last_vertex = u32::MAX;
+        for (vertices, &id) in batch.primitives.corners.as_chunks::<CORNERS>().0.iter().zip(&batch.primitives.ids) {
+            let provoking = if *provoking_last { vertices[CORNERS - 1] } else { vertices[0] };
+            self.template.id = id;
+            let continues_strip = CORNERS == 2 && batch.has_strips && vertices[0] == last_vertex;
+            if !continues_strip {
+                self.stipple_counter = 0.0;
+            }
+            last_vertex = vertices[CORNERS - 1];
+            if is_routed {
+                self.route(self.record(provoking));
+            }
+            let mut all_outside = !0;
+            let mut any_outside = 0;
+            for &vertex in vertices {
+                all_outside &= self.placements[vertex as usize].outside;
+                any_outside |= self.placements[vertex as usize].outside;
+            }
+            if all_outside & outside::REJECTS == 0 && self.layer < self.state.framebuffer.layers {
+                survivors += 1;
+                self.primitive(vertices, provoking, any_outside);
+            }
+        }
+        survivors
+    }
+
+    /// Takes the quickest way that the primitive allows. The last stage placed its vertices in the first viewport.
+    #[inline(always)]
+    fn primitive(&mut self, vertices: &[u32], provoking: u32, any_outside: u32) {
+        let rasterization = self.state.rasterization;
+        let is_placed = self.template.viewport == 0;
+        let is_inside = is_placed && any_outside == 0;
+        let fills = rasterization.polygon_mode == PolygonMode::FILL;
+        match *vertices {
+            [a, b, c] if is_placed && fills && any_outside & outside::NEEDS_CLIPPING == 0 => {
+                self.filled_triangle(if rasterization.provoking_last { [c, a, b] } else { [a, b, c] })
+            }
+            [a] if is_inside => self.point(self.placed(a), self.point_size(a)),
+            [a, b] if is_inside && rasterization.words.flat.is_empty() => self.line(self.placed(a), self.placed(b)),
+            [a, b, c] if is_inside && rasterization.words.flat.is_empty() => {
+                let sizes = [a, b, c].map(|vertex| Some(self.point_size(vertex)));
+                self.polygon(&[self.placed(a), self.placed(b), self.placed(c)], &sizes)
+            }
+            _ => self.clip_and_emit(vertices, provoking),
+        }
+    }
+
+    /// The provoking vertex comes first.
+    #[inline(always)]
+    fn filled_triangle(&mut self, vertices: [u32; 3]) {
+        let corners = triple(|number| self.placed(vertices[number]));
+        let area = area_of(corners);
+        if area != 0 && self.face(area) {
+            if self.state.rasterization.has_depth_bias {
+                self.bias(corners, area);
+            }
+            self.emit(corners, area, self.bounds);
+        }
+    }
+
+    fn record(&self, vertex: u32) -> u32 {
+        self.first_record + vertex * self.record_bytes
+    }
+
+    #[inline]
+    fn placed(&self, vertex: u32) -> Placed {
+        let Placement { x, y, .. } = self.placements[vertex as usize];
+        Placed { record: self.record(vertex), at: [x, y] }
+    }
+
+    fn point_size(&self, vertex: u32) -> f32 {
+        self.placements[vertex as usize].point_size
+    }
+
+    /// Moves a record to a place on the screen, given in subpixels.
+    #[inline]
+    fn put(&mut self, record: u32, at: [i32; 2]) -> Placed {
+        let at = pair(|axis| at[axis].clamp(LOWEST_PLACE, HIGHEST_PLACE));
+        for (word, subpixels) in at.into_iter().enumerate() {
+            self.bins.set(record, word, (subpixels as f32 / SUBPIXELS).to_bits());
+        }
+        Placed { record, at }
+    }
+
+    /// A number out of range means the first.
+    fn choose_viewport(&mut self, number: usize) {
+        let viewports = &self.state.constants.viewports;
+        let number = if number < viewports.len() { number } else { 0 };
+        self.viewport = viewports[number];
+        self.template.viewport = number as u8;
+        let scissor = if number == 0 { self.state.first_scissor } else { self.viewport.scissor };
+        self.bounds = self.state.framebuffer.area.intersect(scissor).intersect(self.viewport.bounds);
+    }
+
+    /// Reads what the last stage said of the primitive, in the record of its provoking vertex.
+    fn route(&mut self, record: u32) {
+        let words = &self.state.rasterization.words;
+        if let Some(word) = words.layer {
+            let layer = self.bins.word(record, word);
+            // Vulkan leaves a layer past the last undefined. OpenGL on Vulkan relies on its being drawn to the last.
+            self.layer = layer.min(self.state.framebuffer.last_layer());
+            self.template.layer = u16::try_from(layer).unwrap_or(u16::MAX);
+        }
+        if let Some(word) = words.id {
+            self.template.id = self.bins.word(record, word);
+        }
+        if let Some(word) = words.viewport {
+            self.choose_viewport(self.bins.word(record, word) as usize);
+        }
+    }
+
+    /// Notes which way a polygon of this signed area faces, and tells whether it survives culling.
+    #[inline]
+    fn face(&mut self, area: i64) -> bool {
+        let rasterization = self.state.rasterization;
+        let is_front = if rasterization.front_face == FrontFace::CLOCKWISE { area > 0 } else { area < 0 };
+        self.template.is_back = (!is_front).into();
+        !rasterization.cull_mode.contains(if is_front { CullModeFlags::FRONT } else { CullModeFlags::BACK })
+    }
+
+    /// Bins a triangle whose first corner has the flat varyings, unless its box holds no sample.
+    #[inline(always)]
+    fn emit(&mut self, [a, b, c]: [Placed; 3], area: i64, bounds: Rect) {
+        let spans = &self.state.rasterization.sample_spans;
+        let min = pair(|axis| {
+            let least = a.at[axis].min(b.at[axis]).min(c.at[axis]) - spans[axis].end();
+            ((least + (SUBPIXELS as i32 - 1)) >> SUBPIXEL_BITS).max(bounds.min[axis])
+        });
+        let max = pair(|axis| {
+            let most = a.at[axis].max(b.at[axis]).max(c.at[axis]) - spans[axis].start();
+            (most >> SUBPIXEL_BITS).min(bounds.max[axis] - 1)
+        });
+        if (min[0] > max[0]) | (min[1] > max[1]) | (area == 0) {
+            return;
+        }
+        let clockwise = if area > 0 { [a, b, c] } else { [a, c, b] };
+        self.largest_area = self.largest_area.max(area.abs());
+        let triangle = Triangle {
+            vertices: triple(|number| clockwise[number].record),
+            min: pair(|axis| min[axis] as u16),
+            max: pair(|axis| max[axis] as u16),
+            ..self.template
+        };
+        self.bins.add_triangle(self.state.framebuffer, triangle, triple(|number| clockwise[number].at), self.layer);
+    }
+}

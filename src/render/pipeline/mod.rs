@@ -1,0 +1,136 @@
+//! What the bound shaders and state come to: the keys of a draw's routines, and what its fixed stages do.
+
+mod fragment;
+mod recent;
+mod vertex_stages;
+
+pub use recent::RecentPipelines;
+pub use vertex_stages::{Tessellation, VertexStages};
+
+use super::framebuffer::Framebuffer;
+use super::rasterization::{self, LineStyle, Rasterization, RecordWords};
+use super::state::GraphicsState;
+use crate::routine::coverage::CoverageKey;
+use crate::routine::pixel::{LINE_KEYS, MAX_SAMPLES, PixelKey};
+use crate::routine::stages::{Layout, Output};
+use crate::routine::{Bindings, Program, Specialized};
+use crate::runtime::Routine;
+use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, PerStage, ShaderStage, SpirvShader};
+use std::sync::Arc;
+use vertex_stages::VertexShaders;
+
+/// In sixteenths.
+const PIXEL_CENTRE: [u8; 2] = [8, 8];
+
+/// What is bound to the graphics stages.
+pub type Programs = PerStage<Option<Arc<Program>>>;
+
+/// All that a pipeline is made from.
+pub struct Ingredients<'a> {
+    pub programs: &'a Programs,
+    pub state: &'a GraphicsState,
+    pub bindings: &'a Bindings,
+    pub framebuffer: &'a Framebuffer,
+    /// Whether transform feedback is active.
+    pub captures: bool,
+    /// Whether a query counts samples and invocations.
+    pub counts: bool,
+}
+
+impl Ingredients<'_> {
+    fn shader(&self, stage: ShaderStage) -> Option<Specialized> {
+        self.programs[stage].as_ref().map(|program| Specialized::new(program, self.bindings))
+    }
+
+    /// The outputs of the last stage that transform feedback takes.
+    fn captured(&self, last: &SpirvShader) -> Vec<Io> {
+        if !self.captures || !last.has_mode(ExecutionMode::Xfb) {
+            return Vec::new();
+        }
+        last.outputs.iter().filter(|io| io.capture.is_some()).copied().collect()
+    }
+}
+
+pub struct Pipeline {
+    /// The stages before rasterization.
+    pub front: VertexStages,
+    /// Of the last stage's records.
+    pub layout: Layout,
+    /// The outputs that transform feedback takes, if it is active.
+    pub captured: Vec<Io>,
+    pub rasterization: Rasterization,
+    pub coverage: Routine<CoverageKey>,
+    /// For quads, and for blocks.
+    pub pixels: [Routine<PixelKey>; 2],
+    /// The same two, for opaque draws only. They write a depth that hides what will not be seen.
+    pub occluders: Option<[Routine<PixelKey>; 2]>,
+    /// Masks of the framebuffer's slots.
+    pub reads: u32,
+    pub writes: u32,
+}
+
+fn keys(words: &[Io]) -> impl Iterator<Item = Key> {
+    words.iter().map(|io| io.key)
+}
+
+/// The last stage's records hold what the fragment shader reads, what set-up acts on, and what is captured.
+fn last_layout(last: &SpirvShader, fragment_inputs: &[Io], captured: &[Io], lines: LineStyle) -> Layout {
+    use BuiltIn::*;
+    let is_varying =
+        |key: &Key| matches!(key, Key::Location(_) | Key::BuiltIn(PointCoord | ClipDistance | CullDistance, _));
+    let is_acted_on = |key: &Key| matches!(key, Key::BuiltIn(ClipDistance | Layer | ViewportIndex | PrimitiveId, _));
+    let mut all: Vec<Key> = keys(fragment_inputs).filter(is_varying).collect();
+    all.extend(keys(&last.outputs).filter(is_acted_on));
+    all.extend(keys(captured));
+    if lines.has_varyings() {
+        all.extend(LINE_KEYS);
+    }
+    Layout::new(all)
+}
+
+fn for_quads_and_blocks(key: PixelKey) -> [Routine<PixelKey>; 2] {
+    [key.clone(), PixelKey { blocks: true, ..key }].map(Routine::new)
+}
+
+impl Pipeline {
+    /// Nothing, if no shader that makes vertices is bound.
+    pub fn new(ingredients: &Ingredients) -> Option<Pipeline> {
+        let &Ingredients { state, framebuffer, .. } = ingredients;
+        let front = VertexShaders::new(ingredients)?;
+        let fragment = if state.rasterizer_discard { None } else { ingredients.shader(ShaderStage::Fragment) };
+        let fragment_inputs = fragment.as_ref().map_or(&[][..], |fragment| &fragment.shader().inputs);
+
+        let lines = LineStyle::new(state, front.corners());
+        let captured = ingredients.captured(front.last());
+        let layout = last_layout(front.last(), fragment_inputs, &captured, lines);
+        let words = RecordWords::new(&layout, fragment_inputs, framebuffer.view_mask != 0);
+        let output = Output { layout: layout.clone(), clipping: Some(rasterization::clipping(state)) };
+
+        let (key, access) = fragment::pixel_key(ingredients, fragment, layout.clone(), lines);
+        let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
+        Some(Pipeline {
+            front: front.link(state, output),
+            layout,
+            captured,
+            rasterization: Rasterization::new(state, framebuffer, words, lines, key.samples, &positions),
+            coverage: Routine::new(CoverageKey { samples: key.samples, positions }),
+            occluders: key.occluder().map(for_quads_and_blocks),
+            pixels: for_quads_and_blocks(key),
+            reads: access.reads,
+            writes: access.writes,
+        })
+    }
+
+    /// Whether its routines serve these descriptors.
+    pub fn fits(&self, bindings: &Bindings) -> bool {
+        self.shaders().all(|shader| shader.fits(bindings))
+    }
+
+    pub fn pixel_key(&self) -> &PixelKey {
+        &self.pixels[0].key
+    }
+
+    pub fn shaders(&self) -> impl Iterator<Item = &Specialized> {
+        self.front.shaders().chain(&self.pixel_key().shader)
+    }
+}

@@ -1,0 +1,94 @@
+//! What a device runs routines with: its threads, its cache of routines, and memory for each thread to work in.
+
+use super::{Routines, Worker};
+use crate::jit::{self, Frame};
+use crate::log::{fault, info};
+use crate::os::threads::Cpus;
+use crate::routine::Program;
+use crate::schedule::Pool;
+use crate::settings::SETTINGS;
+use parking_lot::Mutex;
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+/// The memory that one thread needs for one kind of job. The engine keeps it from one job to the next.
+pub trait Scratch: Any + Send {
+    fn new(worker: Worker) -> Self;
+}
+
+/// The scratch memory of jobs that only call routines.
+pub struct Caller {
+    pub worker: Worker,
+    pub frame: Frame,
+}
+
+impl Scratch for Caller {
+    fn new(worker: Worker) -> Caller {
+        Caller { worker, frame: Frame::default() }
+    }
+}
+
+pub struct Engine {
+    pub routines: Arc<Routines>,
+    pub pool: Pool,
+    /// Scratch memory of every kind that no thread is using.
+    spare: Mutex<Vec<Box<dyn Any + Send>>>,
+    has_named_culprit: AtomicBool,
+    /// Whether the device lets a floating-point depth leave the range from 0 to 1.
+    pub has_unrestricted_depth: AtomicBool,
+}
+
+impl Engine {
+    pub fn new(cpus: Cpus) -> Engine {
+        Engine {
+            routines: Arc::default(),
+            pool: Pool::new(cpus, || info!("{}", jit::describe())),
+            spare: Mutex::default(),
+            has_named_culprit: false.into(),
+            has_unrestricted_depth: false.into(),
+        }
+    }
+
+    /// Runs `job` for each number below `count`, on the workers and the calling thread. Under `VKILN_DETERMINISTIC`,
+    /// jobs with side effects run one after another. After a cancellation no job starts.
+    pub fn run<S: Scratch>(&self, count: usize, has_side_effects: bool, job: impl Fn(&mut S, usize) + Sync) {
+        let threads = if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads };
+        self.pool.share(count, threads, &|numbers| {
+            let mut scratch = self.take_spare().unwrap_or_else(|| Box::new(S::new(Worker::new(self.routines.clone()))));
+            while let Some(number) = numbers.take() {
+                if self.is_cancelled() {
+                    numbers.abandon();
+                    break;
+                }
+                job(&mut scratch, number);
+            }
+            self.spare.lock().push(scratch);
+        });
+    }
+
+    /// The one that was used last is the most likely to be in a cache.
+    fn take_spare<S: Scratch>(&self) -> Option<Box<S>> {
+        let mut spare = self.spare.lock();
+        let place = spare.iter().rposition(|scratch| scratch.is::<S>())?;
+        spare.remove(place).downcast().ok()
+    }
+
+    /// Makes running shaders stop, for good. They poll only if `VKILN_TIMEOUT` is set.
+    pub fn cancel(&self) {
+        self.routines.cancelled.store(1, SeqCst);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.routines.cancelled.load(SeqCst) != 0
+    }
+
+    /// Names the shaders that just ran, if they are the first that a cancellation stopped.
+    pub fn blame<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) {
+        if self.is_cancelled() && !self.has_named_culprit.swap(true, SeqCst) {
+            for program in programs {
+                fault!("VKILN_TIMEOUT stopped {program}");
+            }
+        }
+    }
+}
