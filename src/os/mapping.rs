@@ -1,6 +1,6 @@
 //! Mappings of memory, and advice to the system about their pages.
 
-use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
+use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 use rustix::param::page_size;
 use std::ffi::c_void;
 use std::fs::File;
@@ -141,8 +141,10 @@ impl Pages {
     /// The addresses must be the caller's, and one mapping must have as many pages at `source`.
     pub unsafe fn replace_with_alias(self, source: usize) -> io::Result<()> {
         let source = std::ptr::with_exposed_provenance_mut(source);
+        // Through the C library, `rustix` 1.1 passes MAP_FIXED for MREMAP_FIXED, which the kernel refuses.
+        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
         // SAFETY: the caller owns what is replaced. With an old size of zero the source stays as it is.
-        unsafe { mm::mremap_fixed(source, 0, self.length, MremapFlags::MAYMOVE, self.start()) }?;
-        Ok(())
+        let moved = unsafe { libc::mremap(source, 0, self.length, flags, self.start()) };
+        if moved == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 }
