@@ -2,10 +2,10 @@
 
 use super::initialization::enabled_extensions;
 use super::prelude::*;
-use crate::device::Device;
 use crate::device::extensions::DEVICE_EXTENSIONS;
 use crate::device::features::{is_supported, members};
 use crate::device::queue_families::{GLOBAL_PRIORITIES, queue_families};
+use crate::device::{Device, QueuePlace};
 use crate::newer::QueueFamilyOwnershipTransferProperties;
 use crate::queue::Monitor;
 
@@ -100,22 +100,38 @@ pub unsafe fn create_device(
     if !info.p_enabled_features.is_null() {
         Features::core(info.p_enabled_features).check()?;
     }
-    let mut device = Device::new(instance.api_version, extensions, instance.cpus.clone())?;
-    let queue = vk::Queue::allocate(allocator, device.queue.clone())?;
-    device.queue_handle = queue;
-    create(allocator, out, device).inspect_err(|_| queue.free())
+    let places = [QueuePlace { family: 0, index: 0 }];
+    let device = Device::new(instance.api_version, extensions, &places, instance.cpus.clone())?;
+    let device = vk::Device::allocate(allocator, device)?;
+    give_queues_handles(device.get_mut(), allocator).inspect_err(|_| destroy_device(device, allocator))?;
+    *out = device;
+    Ok(())
+}
+
+unsafe fn give_queues_handles(device: &mut Device, allocator: Allocator) -> Result {
+    for owned in &mut device.queues {
+        owned.handle = vk::Queue::allocate(allocator, owned.queue.clone())?;
+    }
+    Ok(())
 }
 
 pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {
     let Some(device) = device.take() else { return };
-    device.queue_handle.free();
+    for owned in &device.queues {
+        owned.handle.free();
+    }
     device.close();
 }
 
-pub unsafe fn get_device_queue(device: vk::Device, _family: u32, _index: u32, out: &mut vk::Queue) {
-    *out = device.get().queue_handle;
+/// A queue that the device was not created with is its first, since programs that ask for one go on to use it.
+pub unsafe fn get_device_queue(device: vk::Device, family: u32, index: u32, out: &mut vk::Queue) {
+    let queues = &device.get().queues;
+    *out = queues.iter().find(|owned| owned.place == QueuePlace { family, index }).unwrap_or(&queues[0]).handle;
 }
 
 pub unsafe fn get_device_queue2(device: vk::Device, info: &vk::DeviceQueueInfo2, out: &mut vk::Queue) {
-    *out = if info.flags.is_empty() { device.get().queue_handle } else { vk::Queue::null() };
+    *out = vk::Queue::null();
+    if info.flags.is_empty() {
+        get_device_queue(device, info.queue_family_index, info.queue_index, out);
+    }
 }

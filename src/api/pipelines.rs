@@ -39,8 +39,7 @@ pub unsafe fn get_pipeline_cache_data(
     size: &mut usize,
     out: *mut c_void,
 ) -> Result {
-    let (data, is_whole) =
-        cache.get().data(device.get().queue.submissions(), if out.is_null() { usize::MAX } else { *size });
+    let (data, is_whole) = cache.get().data(device.get().submissions(), if out.is_null() { usize::MAX } else { *size });
     *size = data.len();
     host_span(out, *size).write_bytes(&data);
     if is_whole { Ok(()) } else { Err(vk::Result::INCOMPLETE) }

@@ -213,7 +213,7 @@ pub unsafe fn queue_wait_idle(queue: vk::Queue) -> Result {
 }
 
 pub unsafe fn device_wait_idle(device: vk::Device) -> Result {
-    device.get().queue.wait_idle()
+    device.get().wait_idle()
 }
 
 pub unsafe fn get_physical_device_calibrateable_time_domains(

@@ -26,14 +26,27 @@ pub struct Device {
     pub extensions: Vec<&'static str>,
     /// The workers, and the caches of routines.
     pub engine: Arc<Engine>,
+    pub queues: Vec<DeviceQueue>,
+    monitor: Arc<Monitor>,
+}
+
+/// How the application asks for a queue.
+#[derive(Clone, Copy, PartialEq)]
+pub struct QueuePlace {
+    pub family: u32,
+    pub index: u32,
+}
+
+pub struct DeviceQueue {
+    pub place: QueuePlace,
     pub queue: Arc<Queue>,
-    /// What the application knows the queue by.
-    pub queue_handle: vk::Queue,
+    /// What the application knows it by.
+    pub handle: vk::Queue,
 }
 
 impl Device {
     /// Starts no thread: the first submission does that, on `cpus`.
-    pub fn new(api_version: u32, extensions: Vec<&'static str>, cpus: Cpus) -> Result<Device> {
+    pub fn new(api_version: u32, extensions: Vec<&'static str>, places: &[QueuePlace], cpus: Cpus) -> Result<Device> {
         if let Err(refusal) = crate::jit::try_executable_memory() {
             fault!("cannot create a device: {refusal}");
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
@@ -41,12 +54,29 @@ impl Device {
         crate::record::note_device();
         let engine = Arc::new(Engine::new(cpus));
         engine.has_unrestricted_depth.store(extensions.contains(&"VK_EXT_depth_range_unrestricted"), Relaxed);
-        let queue = Arc::new(Queue::new(engine.clone()));
-        Ok(Device { api_version, extensions, engine, queue, queue_handle: vk::Queue::null() })
+        let monitor = Arc::new(Monitor::new(engine.clone(), places.len()));
+        let mut queues = Vec::new();
+        for (number, &place) in places.iter().enumerate() {
+            let queue = Arc::new(Queue::new(monitor.clone(), number));
+            queues.push(DeviceQueue { place, queue, handle: vk::Queue::null() });
+        }
+        Ok(Device { api_version, extensions, engine, queues, monitor })
     }
 
     pub fn monitor(&self) -> &Monitor {
-        &self.queue.monitor
+        &self.monitor
+    }
+
+    /// How many there have been, to all queues.
+    pub fn submissions(&self) -> u64 {
+        self.queues.iter().map(|owned| owned.queue.submissions()).sum()
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        for owned in &self.queues {
+            owned.queue.wait_idle()?;
+        }
+        Ok(())
     }
 
     /// Joins the device's threads, and then writes out what the process has counted and recorded.

@@ -3,14 +3,13 @@
 mod queries;
 
 use super::observer::Observer;
-use super::{FOREVER, Monitor, indirect};
+use super::{Monitor, indirect};
 use crate::object::Result;
 use crate::object::command::{Command, Recording, lookahead};
 use crate::render::Renderer;
 use crate::resource::huge_pages;
 use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::transfer;
-use ash::vk;
 use queries::Queries;
 use std::iter::once;
 use std::sync::atomic::Ordering;
@@ -18,6 +17,8 @@ use std::time::Instant;
 
 pub struct Executor<'a> {
     monitor: &'a Monitor,
+    /// The queue's number.
+    queue: usize,
     renderer: Renderer,
     queries: Queries,
     /// Whether conditional rendering discards commands.
@@ -27,9 +28,10 @@ pub struct Executor<'a> {
 }
 
 impl Executor<'_> {
-    pub fn new(monitor: &Monitor) -> Executor<'_> {
+    pub fn new(monitor: &Monitor, queue: usize) -> Executor<'_> {
         Executor {
             monitor,
+            queue,
             renderer: Renderer::new(monitor.engine.clone()),
             queries: Queries::default(),
             discarding: false,
@@ -43,16 +45,15 @@ impl Executor<'_> {
         self.renderer.flush();
         self.queries.collect(&mut self.renderer, self.monitor);
         huge_pages::review(started.elapsed());
-        self.monitor.check()
+        self.monitor.check()?;
+        self.monitor.check_running()
     }
 
     fn run(&mut self, recording: &Recording) -> Result {
         self.renderer.reset();
         for (index, command) in recording.commands.iter().enumerate() {
             lookahead::prepare_to_run(&recording.commands[index..]);
-            if self.monitor.is_lost() {
-                return Err(vk::Result::ERROR_DEVICE_LOST);
-            }
+            self.monitor.check_running()?;
             if let Some(observer) = &mut self.observer {
                 observer.before(command, || self.renderer.finish_draws());
             }
@@ -130,7 +131,7 @@ impl Executor<'_> {
             }
             WaitEvent(event) => {
                 renderer.flush();
-                self.monitor.wait(FOREVER, || event.load(Ordering::Acquire))?;
+                self.monitor.stall(self.queue, false, || event.load(Ordering::Acquire))?;
             }
             ResetQueries(pool, queries) => pool.reset(queries.clone()),
             BeginQuery { pool, query, stream } => self.queries.begin(renderer, pool, *query, *stream as usize),

@@ -1,10 +1,13 @@
-//! The queue: a thread that runs submissions in order.
+//! A queue: a thread that runs submissions in order.
+//!
+//! The queues of a device run side by side. They share its workers, and its monitor, where they wait for each other.
 
 mod execute;
 mod indirect;
 mod monitor;
 mod observer;
 mod primitives;
+mod progress;
 mod sleepers;
 
 pub use monitor::{FOREVER, Monitor};
@@ -17,10 +20,11 @@ use crate::os::cpu;
 use crate::os::process::Process;
 use crate::os::threads;
 use crate::resource::Payload;
-use crate::{runtime, schedule};
+use crate::schedule;
 use ash::vk;
 use execute::Executor;
 use parking_lot::Mutex;
+use progress::Progress;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -38,13 +42,17 @@ pub enum Step {
     Call(Box<dyn FnOnce() + Send>),
 }
 
-type Thread = (mpsc::Sender<Vec<Step>>, JoinHandle<()>);
+struct Thread {
+    submissions: mpsc::Sender<Vec<Step>>,
+    handle: JoinHandle<()>,
+}
 
 pub struct Queue {
     pub monitor: Arc<Monitor>,
+    /// Its place among all of the device's queues.
+    number: usize,
+    /// The first submission starts it.
     thread: Mutex<Option<Thread>>,
-    submitted: AtomicU64,
-    completed: Arc<AtomicU64>,
 }
 
 pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
@@ -56,55 +64,58 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
 }
 
 impl Queue {
-    pub fn new(engine: Arc<runtime::Engine>) -> Queue {
-        Queue {
-            monitor: Arc::new(Monitor::new(engine)),
-            thread: Mutex::new(None),
-            submitted: AtomicU64::new(0),
-            completed: Arc::default(),
-        }
+    pub fn new(monitor: Arc<Monitor>, number: usize) -> Queue {
+        Queue { monitor, number, thread: Mutex::new(None) }
+    }
+
+    fn progress(&self) -> &Progress {
+        &self.monitor.queues[self.number]
     }
 
     pub fn submit(&self, steps: Vec<Step>) -> Result {
         self.monitor.check()?;
         let mut thread = self.thread.lock();
-        let (sender, _) = match &mut *thread {
+        let thread = match &mut *thread {
             Some(thread) => thread,
             none => none.insert(self.start()?),
         };
-        self.submitted.fetch_add(1, Ordering::Relaxed);
-        sender.send(steps).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+        self.progress().count_submission();
+        // The thread is gone only if the device has been stopped, which the next wait finds once it is lost.
+        _ = thread.submissions.send(steps);
+        Ok(())
     }
 
     pub fn submissions(&self) -> u64 {
-        self.submitted.load(Ordering::Relaxed)
+        self.progress().submissions()
     }
 
     pub fn wait_idle(&self) -> Result {
         let submitted = self.submissions();
-        self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted)
+        self.monitor.wait(FOREVER, || self.progress().has_completed(submitted))
     }
 
     /// Waits until the queue is idle, or cannot go on without a signal from outside.
     pub fn wait_while_running(&self) -> Result {
-        let submitted = self.submissions();
-        self.monitor.wait(FOREVER, || self.completed.load(Ordering::Acquire) >= submitted || self.monitor.is_stalled())
+        let progress = self.progress();
+        let submitted = progress.submissions();
+        self.monitor.wait(FOREVER, || progress.has_completed(submitted) || progress.is_stalled.load(Ordering::Acquire))
     }
 
     fn start(&self) -> Result<Thread> {
-        let (sender, receiver) = mpsc::channel();
+        let (submissions, receiver) = mpsc::channel();
         let monitor = self.monitor.clone();
-        let completed = self.completed.clone();
+        let number = self.number;
         let body = move || {
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, &receiver, &completed))) {
-                fault!("the device is lost: {}", panic_message(&*panic));
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| serve(&monitor, number, &receiver))) {
+                monitor.fail(panic_message(&*panic).into());
             }
-            monitor.lose();
+            monitor.deactivate(number);
         };
-        match threads::spawn("vkiln-queue".into(), schedule::WORKER_STACK, &self.monitor.engine.pool.cpus, body) {
-            Ok(thread) => {
+        let name = if number == 0 { "vkiln-queue".into() } else { format!("vkiln-queue-{number}") };
+        match threads::spawn(name, schedule::WORKER_STACK, &self.monitor.engine.pool.cpus, body) {
+            Ok(handle) => {
                 self.monitor.owner.get_or_init(Process::current);
-                Ok((sender, thread))
+                Ok(Thread { submissions, handle })
             }
             Err(error) => {
                 fault!("cannot start the queue's thread: {error}");
@@ -114,22 +125,24 @@ impl Queue {
     }
 }
 
-/// Returns when the queue is dropped or the device is lost.
-fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: &AtomicU64) -> Result {
+/// Returns when the queue is dropped or the device is stopped.
+fn serve(monitor: &Monitor, number: usize, submissions: &mpsc::Receiver<Vec<Step>>) -> Result {
     cpu::reset_float_mode();
-    monitor.server.get_or_init(|| std::thread::current().id());
-    let mut executor = Executor::new(monitor);
+    let progress = &monitor.queues[number];
+    let mut executor = Executor::new(monitor, number);
     for steps in submissions {
+        monitor.activate(number)?;
         let mut steps = steps.into_iter().peekable();
         while let Some(step) = steps.next() {
             match step {
-                Step::Wait(payload, value) => monitor.wait_for_values(FOREVER, &[(payload, value)], true)?,
+                Step::Wait(payload, value) => {
+                    monitor.stall(number, payload.is_external(), || payload.value() >= value)?
+                }
                 Step::Run(recording) => {
-                    monitor.set_busy(true);
+                    progress.set_busy(true);
                     executor.run_primary(&recording)?;
-                    monitor.set_busy(false);
+                    progress.set_busy(false);
                     crate::sanitizer::save_counts();
-                    monitor.check()?;
                     if let Some(observer) = &mut executor.observer
                         && !matches!(steps.peek(), Some(Step::Run(_)))
                     {
@@ -145,7 +158,8 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
                 Step::Call(call) => call(),
             }
         }
-        completed.fetch_add(1, Ordering::Release);
+        monitor.deactivate(number);
+        progress.count_completion();
         monitor.announce();
     }
     Ok(())
@@ -153,17 +167,16 @@ fn serve(monitor: &Monitor, submissions: &mpsc::Receiver<Vec<Step>>, completed: 
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if let Some((sender, thread)) = self.thread.get_mut().take() {
-            if self.monitor.is_inherited() {
-                // There is no thread to tell or to join, and it may have held the channel's lock.
-                return std::mem::forget((sender, thread));
-            }
-            // Work may still wait for something that can no longer come.
-            if self.completed.load(Ordering::Acquire) < self.submissions() {
-                self.monitor.lose();
-            }
-            drop(sender);
-            _ = thread.join();
+        let Some(thread) = self.thread.get_mut().take() else { return };
+        if self.monitor.is_inherited() {
+            // There is no thread to tell or to join, and it may have held the channel's lock.
+            return std::mem::forget(thread);
         }
+        // Work may still wait for something that can no longer come.
+        if !self.progress().has_completed(self.submissions()) {
+            self.monitor.stop();
+        }
+        drop(thread.submissions);
+        _ = thread.handle.join();
     }
 }

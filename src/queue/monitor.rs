@@ -1,5 +1,9 @@
 //! Where every thread of a device waits. What is waited for lives in atomics, and each change is announced here.
+//!
+//! A device is lost in two steps. First it is *stopped*, which tells its queues and workers to give up. It counts as
+//! *lost* only when none of them runs any more, because an application frees their memory as soon as it knows.
 
+use super::progress::Progress;
 use super::sleepers::Sleepers;
 use crate::log::fault;
 use crate::object::Result;
@@ -8,10 +12,9 @@ use crate::resource::Payload;
 use crate::runtime::Engine;
 use crate::settings::SETTINGS;
 use ash::vk;
-use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, ThreadId};
+use std::thread;
 use std::time::{Duration, Instant};
 
 pub const FOREVER: u64 = u64::MAX;
@@ -23,26 +26,24 @@ const EXTERNAL_PERIOD: Duration = Duration::from_millis(1);
 pub struct Monitor {
     pub engine: Arc<Engine>,
     sleepers: Sleepers,
+    /// By the queues' numbers.
+    pub(super) queues: Box<[Progress]>,
     lost: AtomicBool,
-    /// The thread that runs the commands.
-    pub(super) server: OnceLock<ThreadId>,
-    /// The process that has that thread.
+    /// Why the device was first stopped.
+    cause_of_loss: OnceLock<String>,
+    /// The process that has the queues' threads.
     pub(super) owner: OnceLock<Process>,
-    /// Whether that thread waits for a semaphore or an event.
-    stalled: AtomicBool,
-    busy_since: Mutex<Option<Instant>>,
 }
 
 impl Monitor {
-    pub(super) fn new(engine: Arc<Engine>) -> Monitor {
+    pub fn new(engine: Arc<Engine>, queue_count: usize) -> Monitor {
         Monitor {
             engine,
             sleepers: Sleepers::default(),
+            queues: (0..queue_count).map(|_| Progress::default()).collect(),
             lost: AtomicBool::new(false),
-            server: OnceLock::new(),
+            cause_of_loss: OnceLock::new(),
             owner: OnceLock::new(),
-            stalled: AtomicBool::new(false),
-            busy_since: Mutex::new(None),
         }
     }
 
@@ -71,53 +72,64 @@ impl Monitor {
         self.announce();
     }
 
-    pub(super) fn set_busy(&self, busy: bool) {
-        if SETTINGS.timeout.is_some() {
-            *self.busy_since.lock() = busy.then(Instant::now);
-        }
-    }
-
-    pub(super) fn lose(&self) {
-        self.set(&self.lost, true);
-        self.engine.cancel();
-    }
-
-    fn is_server(&self) -> bool {
-        self.server.get() == Some(&thread::current().id())
-    }
-
     /// Whether this is a forked child's copy of a device whose threads are in the parent.
     pub fn is_inherited(&self) -> bool {
         self.owner.get().is_some_and(|owner| !owner.is_current())
     }
 
-    pub(super) fn is_stalled(&self) -> bool {
-        self.stalled.load(Ordering::Acquire)
+    pub(super) fn stop(&self) {
+        self.engine.cancel();
+        self.announce();
+        self.settle_loss();
     }
 
-    /// After a cancellation, the others learn of the loss only when the commands have stopped, because an application
-    /// frees their memory as soon as it knows.
-    pub fn is_lost(&self) -> bool {
-        self.lost.load(Ordering::Acquire) || self.engine.is_cancelled() && self.is_server()
+    /// Stops the device for a fault that the user is told of.
+    pub(super) fn fail(&self, cause: String) {
+        fault!("the device is lost: {cause}");
+        _ = self.cause_of_loss.set(cause);
+        self.stop();
     }
 
-    /// Fails if the device is lost, which it is from now on if a submission has run for too long.
+    /// Both the stop and `is_active` are sequentially consistent: a queue that is not seen here sees the stop.
+    fn settle_loss(&self) {
+        if self.engine.is_cancelled() && !self.queues.iter().any(|queue| queue.is_active.load(Ordering::SeqCst)) {
+            self.set(&self.lost, true);
+        }
+    }
+
+    /// A queue's thread starts a submission, unless the device has been stopped.
+    pub(super) fn activate(&self, queue: usize) -> Result {
+        self.queues[queue].is_active.store(true, Ordering::SeqCst);
+        self.check_running()
+    }
+
+    pub(super) fn deactivate(&self, queue: usize) {
+        self.queues[queue].is_active.store(false, Ordering::SeqCst);
+        self.settle_loss();
+    }
+
+    /// For a queue's thread. Fails if the device has been stopped.
+    pub(super) fn check_running(&self) -> Result {
+        if self.engine.is_cancelled() { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
+    }
+
+    /// Fails if the device is lost, and stops it if a submission has run for too long.
     pub fn check(&self) -> Result {
         if self.is_inherited() {
             if !self.lost.swap(true, Ordering::AcqRel) {
-                fault!("the device is lost: its threads did not survive a fork, so this process needs one of its own");
+                const CAUSE: &str = "its threads did not survive a fork, so this process needs one of its own";
+                fault!("the device is lost: {CAUSE}");
+                _ = self.cause_of_loss.set(CAUSE.into());
             }
         } else if let Some(limit) = SETTINGS.timeout
-            && self.busy_since.lock().take_if(|since| since.elapsed() > limit).is_some()
+            && self.queues.iter().any(|queue| queue.has_just_overrun(limit))
         {
-            fault!("the device is lost: a submission ran for longer than VKILN_TIMEOUT ({} s)", limit.as_secs_f64());
-            self.engine.cancel();
-            self.sleepers.wake_all();
+            self.fail(format!("a submission ran for longer than VKILN_TIMEOUT ({} s)", limit.as_secs_f64()));
         }
-        if self.is_lost() { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
+        if self.lost.load(Ordering::Acquire) { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
     }
 
-    /// Threads that announce a change call `is_done` too.
+    /// For the application's threads. Threads that announce a change call `is_done` too.
     pub fn wait(&self, nanoseconds: u64, is_done: impl Fn() -> bool + Sync) -> Result {
         self.watch(nanoseconds, false, &is_done)
     }
@@ -131,6 +143,23 @@ impl Monitor {
         self.watch(nanoseconds, is_external, &is_done)
     }
 
+    /// A queue's own wait. It is external if another process may end it.
+    pub(super) fn stall(&self, queue: usize, is_external: bool, is_done: impl Fn() -> bool + Sync) -> Result {
+        if !is_done() {
+            let is_stalled = &self.queues[queue].is_stalled;
+            self.set(is_stalled, true);
+            self.watch(FOREVER, is_external, &|| {
+                let is_over = is_done() || self.engine.is_cancelled();
+                // The announcer does this, so that the queue counts as running as soon as its signal has been given.
+                if is_over {
+                    is_stalled.store(false, Ordering::Release);
+                }
+                is_over
+            })?;
+        }
+        self.check_running()
+    }
+
     fn watch(&self, nanoseconds: u64, is_external: bool, is_done: &(dyn Fn() -> bool + Sync)) -> Result {
         let done = is_done();
         self.check()?;
@@ -139,18 +168,7 @@ impl Monitor {
         } else if nanoseconds == 0 {
             return Err(vk::Result::TIMEOUT);
         }
-        let is_server = self.is_server();
-        if is_server {
-            self.set(&self.stalled, true);
-        }
-        let is_over = || {
-            let is_over = is_done() || self.lost.load(Ordering::Acquire);
-            // The announcer does this, so that the queue counts as running as soon as its signal has been given.
-            if is_over && is_server {
-                self.stalled.store(false, Ordering::Release);
-            }
-            is_over
-        };
+        let is_over = || is_done() || self.lost.load(Ordering::Acquire);
         let start = Instant::now();
         let limit = Duration::from_nanos(nanoseconds);
         self.sleepers.with(&is_over, is_external, |sleeper| {

@@ -48,27 +48,19 @@ impl Sleepers {
         let sleeper = Sleeper { sleepers: self, thread: thread::current(), is_external };
         self.entries.lock().push(Entry { thread: sleeper.thread.clone(), is_done, is_external });
         self.count.fetch_add(1, Ordering::Release);
-        // With the fence in `wake`: either the announcer sees this sleeper, or `body` sees the announcer's change.
+        // With the fence in `wake_those_done`: either the announcer sees this sleeper, or `body` sees the announcer's change.
         fence(Ordering::SeqCst);
         body(&sleeper)
     }
 
     pub fn wake_those_done(&self) {
-        self.wake(|entry| (entry.is_done)());
-    }
-
-    pub fn wake_all(&self) {
-        self.wake(|_| true);
-    }
-
-    fn wake(&self, is_chosen: impl Fn(&Entry) -> bool) {
         fence(Ordering::SeqCst);
         if self.count.load(Ordering::Acquire) == 0 {
             return;
         }
         // A thread that wakes takes the lock, so that is released first.
         let chosen: SmallVec<[Thread; 4]> =
-            self.entries.lock().iter().filter(|entry| is_chosen(entry)).map(|entry| entry.thread.clone()).collect();
+            self.entries.lock().iter().filter(|entry| (entry.is_done)()).map(|entry| entry.thread.clone()).collect();
         for thread in chosen {
             thread.unpark();
         }
