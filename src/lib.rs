@@ -1,5 +1,6 @@
 //! vkiln, a Vulkan driver that runs on the CPU.
 
+mod abi;
 mod api;
 mod device;
 #[path = "../icd/exports.rs"]

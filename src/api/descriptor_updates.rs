@@ -2,8 +2,9 @@
 
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
+use crate::abi::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use crate::object::descriptor_set::{DescriptorBytes, SetContents, UpdateTemplate};
-use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, MAX_DESCRIPTOR_SIZE, SamplerDescriptor};
+use crate::resource::descriptor::MAX_DESCRIPTOR_SIZE;
 use crate::resource::{BufferView, Span};
 use crate::settings::SETTINGS;
 use vk::DescriptorType as Type;

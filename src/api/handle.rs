@@ -1,13 +1,14 @@
 //! A handle is the address of a header and a value, allocated through the application's callbacks if it gave any.
 //! Whatever the queue or other objects share lives behind an `Arc` in that value.
 
+use crate::abi::descriptor::SamplerDescriptor;
 use crate::device::Device;
 use crate::object::command::{CommandBuffer, CommandPool, Flag};
 use crate::object::descriptor_set::{DescriptorPool, DescriptorSet, UpdateTemplate};
 use crate::object::layout::{PipelineLayout, SetLayout};
 use crate::object::render_pass::{Framebuffer, RenderPass};
 use crate::object::{Result, cache, pipeline, query, sampler, shader};
-use crate::resource::{self, descriptor::SamplerDescriptor};
+use crate::resource;
 use crate::{queue, wsi};
 use ash::vk;
 use parking_lot::Mutex;

@@ -1,9 +1,9 @@
 //! The device's identity and core limits.
 
+use crate::abi::tile::MAX_SAMPLES;
 use crate::object::BUILD_UUID;
 use crate::render::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 use crate::resource::OFFSET_ALIGNMENT;
-use crate::routine::pixel::MAX_SAMPLES;
 use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
 use crate::settings::SETTINGS;
 use ash::vk;

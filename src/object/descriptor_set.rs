@@ -2,8 +2,9 @@
 
 use super::Result;
 use super::layout::{BindingInfo, SetLayout};
+use crate::abi::descriptor::COMBINED_SAMPLER_OFFSET;
 use crate::log::fault;
-use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, MAX_DESCRIPTOR_SIZE};
+use crate::resource::descriptor::{self, MAX_DESCRIPTOR_SIZE};
 use crate::resource::{BorrowedSpan, DeviceMemory};
 use crate::routine::Binding;
 use ash::vk;

@@ -1,7 +1,8 @@
 //! Descriptor set layouts and pipeline layouts. A set's bindings follow each other in the order of their numbers.
 
 use super::Result;
-use crate::resource::descriptor::{self, COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
+use crate::abi::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
+use crate::resource::descriptor::{self};
 use crate::resource::{BorrowedSpan, MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT};
 use crate::routine::Binding;
 use ash::vk;

@@ -1,6 +1,6 @@
 //! Samplers, Y'CbCr conversions and component mappings.
 
-use crate::resource::descriptor::SamplerDescriptor;
+use crate::abi::descriptor::SamplerDescriptor;
 use crate::resource::{AddressMode, Reduction, SamplerParams, Source, Ycbcr};
 use ash::vk;
 use strum::VariantArray;

@@ -1,9 +1,11 @@
 //! Dispatches. One worker runs a whole workgroup, and workgroups are handed out in *runs* of neighbours.
 
 use super::workgroup::WorkgroupRoom;
-use crate::routine::compute::{ComputeArguments, ComputeKey, Walk};
-use crate::routine::{Bindings, LANES};
-use crate::runtime::{self, Engine, Routine, Worker, address_of};
+use crate::abi::compute::ComputeArguments;
+use crate::abi::{LANES, address_of};
+use crate::routine::Bindings;
+use crate::routine::compute::{ComputeKey, Walk};
+use crate::runtime::{self, Engine, Routine, Worker};
 use crate::spirv::SpirvShader;
 
 /// A dispatch has about this many runs, unless that makes them longer than `MAX_RUN` invocations.

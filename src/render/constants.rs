@@ -2,8 +2,8 @@
 
 use super::rect::Rect;
 use super::state::{DepthBias, GraphicsState};
-use crate::routine::pixel::PixelConstants;
-use crate::routine::stages::{SUBPIXELS, Transform};
+use crate::abi::pixel::PixelConstants;
+use crate::abi::vertex::{SUBPIXELS, Transform};
 use ash::vk;
 use smallvec::SmallVec;
 
@@ -62,7 +62,9 @@ impl Constants {
             depth_bounds: state.depth_bounds,
             stipple_pattern: stipple_pattern.into(),
             line_width: state.line_width.clamp(MIN_WIDTH, MAX_WIDTH),
-            stencil: [state.stencil_references, state.stencil_compare_masks, state.stencil_write_masks],
+            stencil_references: state.stencil_references,
+            stencil_compare_masks: state.stencil_compare_masks,
+            stencil_write_masks: state.stencil_write_masks,
             depth_ranges: state.viewports.map(depth_range),
         };
         let in_use = state.viewports.iter().zip(&state.scissors).take(state.viewport_count.max(1) as usize);

@@ -4,9 +4,9 @@ use super::constants::Constants;
 use super::pipeline::Pipeline;
 use super::rect::Rect;
 use super::state::MAX_VERTEX_BUFFERS;
+use crate::abi::vertex::VertexBuffer;
 use crate::resource::Span;
 use crate::routine::Bindings;
-use crate::routine::stages::VertexBuffer;
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -209,14 +209,8 @@ impl Pending {
                 feedback.write(bins, &self.items, &mut self.tally);
             }
         }
-        let tiles = Tiles {
-            engine,
-            target: framebuffer,
-            items: &self.items,
-            bins: &bins,
-            depth,
-            tally: Mutex::new(&mut self.tally),
-        };
+        let tiles =
+            Tiles { engine, framebuffer, items: &self.items, bins: &bins, depth, tally: Mutex::new(&mut self.tally) };
         tiles.run(&mut self.worklist, has_side_effects);
         if depth == FlushDepth::Draws && !framebuffer.uncleared.is_empty() {
             for number in 0..self.worklist.count() {

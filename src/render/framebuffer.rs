@@ -5,10 +5,11 @@
 use super::pass::{Aspect, Attachment, MAX_ATTACHMENTS, Pass};
 use super::plane::set_bits;
 use super::rect::Rect;
+use crate::abi::tile::TILE_SIZE;
 use crate::format::FormatRef;
 use crate::resource::{DeviceMemory, Surface};
 use crate::routine::pack_texel;
-use crate::routine::pixel::{Planes, TILE_SIZE};
+use crate::routine::pixel::Planes;
 use crate::routine::resolve::ResolveKey;
 use crate::runtime::Routine;
 use ash::vk;

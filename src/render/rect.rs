@@ -1,6 +1,6 @@
 //! Boxes of pixels.
 
-use crate::routine::pixel::TILE_SIZE;
+use crate::abi::tile::TILE_SIZE;
 use ash::vk;
 use std::ops::Range;
 

@@ -1,8 +1,10 @@
 //! Running workgroups on one worker: their shared memory, and their chunks from barrier to barrier.
 
+use crate::abi::address_of;
+use crate::abi::compute::ComputeArguments;
 use crate::jit::Frame;
-use crate::routine::compute::{ComputeArguments, ComputeKey};
-use crate::runtime::{Routine, Worker, address_of};
+use crate::routine::compute::ComputeKey;
+use crate::runtime::{Routine, Worker};
 use smallvec::SmallVec;
 use std::cell::Cell;
 

@@ -2,8 +2,8 @@
 //!
 //! Planes follow each other, and in a plane its mip levels do.
 
-use super::descriptor::MAX_LEVELS;
 use super::{Span, SparseRange, Surface, Tiling};
+use crate::abi::descriptor::MAX_LEVELS;
 use crate::format::{FormatRef, Kind};
 use crate::name::Name;
 use ash::vk;

@@ -1,7 +1,8 @@
 //! Views of images and buffers.
 
-use super::descriptor::{self, ImageDescriptor, Levels, MAX_LEVELS};
+use super::descriptor::{self};
 use super::{Image, ImageParams, Source, Span, Surface, ViewKind, Ycbcr};
+use crate::abi::descriptor::{ImageDescriptor, Levels, MAX_LEVELS};
 use crate::format::{FormatRef, Kind};
 use ash::vk;
 use std::sync::Arc;

@@ -1,10 +1,11 @@
 //! The routine for scaled and converting copies: it samples the source along one row of the target.
 
 use super::image::Texture;
-use super::{Key, LANES, arguments, texel};
+use super::{Key, arguments, texel};
+use crate::abi::LANES;
+use crate::abi::image::BlitArguments;
 use crate::format::FormatRef;
 use crate::ir::{self, Float, Int, Param, Ptr, Stability, Value};
-use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::resource::{ImageParams, SamplerParams};
 use crate::spirv::{Dimension, ImageAccess, ImageInstruction, ImageOperation};
 use std::mem::offset_of;
@@ -16,18 +17,6 @@ pub struct BlitKey {
     pub linear: bool,
     /// Whether it filters between slices too.
     pub scales_depth: bool,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct BlitArguments {
-    pub image: ImageDescriptor,
-    pub sampler: SamplerDescriptor,
-    pub row: u64,
-    pub width: u32,
-    /// Where in the source the row's left edge is, in texels, and how far along x each texel of the row leads.
-    pub start: [f32; 3],
-    pub step: f32,
 }
 
 impl Key for BlitKey {

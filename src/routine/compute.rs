@@ -6,7 +6,9 @@
 //! Invocations that may wait for each other never share a chunk unless they share a subgroup, and a loop that may be
 //! waiting gives way to the other chunks now and then.
 
-use super::{Key, LANES, Specialized, arguments};
+use super::{Key, Specialized, arguments};
+use crate::abi::LANES;
+use crate::abi::compute::ComputeArguments;
 use crate::ir::{self, Int, Value};
 use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, Stage};
 use std::mem::offset_of;
@@ -18,21 +20,6 @@ pub struct ComputeKey(pub Specialized, pub Walk);
 pub enum Walk {
     Workgroups,
     Rows,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct ComputeArguments {
-    pub bindings: u64,
-    pub shared: u64,
-    pub group_counts: [u32; 3],
-    pub group: [u32; 3],
-    /// A shader without barriers runs all chunks of this many workgroups along x.
-    pub run: u32,
-    /// A shader with barriers runs this chunk.
-    pub chunk: u32,
-    /// The address of a word that the routine sets when it suspends to give way, and not at a barrier.
-    pub gave_way: u64,
 }
 
 struct Chunk<'a> {

@@ -1,49 +1,19 @@
 //! The coverage routine: exact fixed-point edge functions for one routine's lanes of triangles in one tile, and for the
 //! small ones among them the samples that they cover.
 
-use super::pixel::{MAX_SAMPLES, SamplePositions, TILE_SIZE, Triangle};
-use super::stages::SUBPIXELS;
-use super::{Key, LANES, arguments};
+use super::pixel::SamplePositions;
+use super::{Key, arguments};
+use crate::abi::coverage::{CoverageArguments, LARGE, Outlines, Row, SMALL_QUADS};
+use crate::abi::pixel::Triangle;
+use crate::abi::tile::TILE_SIZE;
+use crate::abi::vertex::SUBPIXELS;
+use crate::ir::memory::Memory;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Stability, Var, Word};
 use std::mem::offset_of;
 
-/// A triangle is small if its box has at most this many quads along each side.
-pub const SMALL_QUADS: usize = 4;
-/// In `Outlines::covered`: the triangle is not small.
-pub const LARGE: u32 = 1 << 31;
 /// An edge that is further off than this stays on its side for the whole tile.
 const FAR: i32 = 1 << 30;
-
-type Row<T> = [T; LANES];
-
-/// A sample is inside where no `start + x * across + y * down` is negative, with x and y in pixels of the tile.
-#[derive(Default)]
-#[repr(C, align(64))]
-pub struct Outlines {
-    /// The input: the byte offset of each `Triangle`.
-    pub triangles: Row<u32>,
-    /// The box of pixels that may be covered, with both ends in it.
-    pub min: [Row<i32>; 2],
-    pub max: [Row<i32>; 2],
-    pub across: [Row<i32>; 3],
-    pub down: [Row<i32>; 3],
-    pub starts: [[Row<i32>; 3]; MAX_SAMPLES],
-    /// The reciprocal of twice the area.
-    pub inverse_area: Row<f32>,
-    /// A bit for each entry of `quads` that has coverage, or `LARGE`.
-    pub covered: Row<u32>,
-    /// Four bits for each sample, for the quads of the box by rows.
-    pub quads: [Row<u32>; SMALL_QUADS * SMALL_QUADS],
-}
-
-#[repr(C)]
-pub struct CoverageArguments {
-    pub outlines: u64,
-    pub triangles: u64,
-    pub vertices: u64,
-    pub origin: [u32; 2],
-}
 
 #[derive(Hash)]
 pub struct CoverageKey {
@@ -52,6 +22,7 @@ pub struct CoverageKey {
     pub positions: SamplePositions,
 }
 
+/// One edge's function, as `Outlines` describes it.
 struct Edge {
     across: Int,
     down: Int,
@@ -59,13 +30,57 @@ struct Edge {
     starts: Vec<Int>,
 }
 
+/// The pixels of the tile that a triangle may cover, with both ends in it.
+#[derive(Clone, Copy)]
+struct Bounds {
+    min: [Int; 2],
+    max: [Int; 2],
+}
+
 fn product(a: Int, b: Int) -> Long {
     Long::signed(a) * Long::signed(b)
 }
 
+/// What an address in the arguments points to.
+fn array(field: usize) -> Memory {
+    arguments().pointer(field).memory(Stability::ReadOnly)
+}
+
+/// Writes a row of a field of `Outlines`.
 fn store(field: usize, row: impl Into<Int>, value: impl Word) {
     let outlines = arguments().pointer(offset_of!(CoverageArguments, outlines)).mutable();
     outlines.store_row(row.into() * size_of::<Row<u32>>() as u32 + field as u32, value);
+}
+
+/// Each lane's corners in subpixels of the tile, and its bounds.
+fn load_triangles() -> ([[Int; 2]; 3], Bounds) {
+    let origin = [0, 1].map(|axis| arguments().field::<Int>(offset_of!(CoverageArguments, origin) + 4 * axis));
+    let offsets: Int = array(offset_of!(CoverageArguments, outlines)).row(offset_of!(Outlines, triangles) as u32);
+    let triangles = array(offset_of!(CoverageArguments, triangles));
+    // The first four words come with one load.
+    let head = triangles.load(offsets, 16);
+    let word = |field: usize| head.get(field / 4).map_or_else(|| triangles.word(offsets + field as u32), |&it| Int(it));
+    let pixel = |halves: Int| [0, 1].map(|axis| halves.field(16 * axis as u32, 16) - origin[axis]);
+    let bounds = Bounds {
+        min: pixel(word(offset_of!(Triangle, min))).map(|at| at.max(0)),
+        max: pixel(word(offset_of!(Triangle, max))).map(|at| at.min(TILE_SIZE - 1)),
+    };
+    let corners = std::array::from_fn(|corner| {
+        let record = word(offset_of!(Triangle, vertices) + 4 * corner);
+        let screen = array(offset_of!(CoverageArguments, vertices)).load(record, 8);
+        [0, 1].map(|axis| (Float(screen[axis]) * SUBPIXELS).round_to_int() - origin[axis] * SUBPIXELS as u32)
+    });
+    (corners, bounds)
+}
+
+/// The reciprocal of twice the area in pixels.
+fn inverse_area(edges: &[Edge; 3]) -> Float {
+    let area = product(edges[0].down, edges[2].across) - product(edges[2].down, edges[0].across);
+    // Both parts are exact as floats, so the area is rounded once.
+    let bits = f32::MANTISSA_DIGITS;
+    let high = area.shift_right(bits.into(), false).low.to_float();
+    let low = area.low.field(0, bits).to_float();
+    SUBPIXELS * SUBPIXELS / high.mul_add((1 << bits) as f32, low)
 }
 
 /// Runs `body` for each quad's number along an axis that some lane of `wanted` has.
@@ -80,40 +95,65 @@ fn along_box(wanted: Bool, last: Int, covered: Var, body: impl FnOnce(Int)) {
 }
 
 impl CoverageKey {
-    /// Between clockwise corners, in subpixels of the tile. Dividing by the subpixels keeps each sign.
+    /// Between clockwise corners, in subpixels of the tile.
+    ///
+    /// From pixel to pixel the exact function moves by multiples of the subpixels. So dividing it by them, rounding down,
+    /// keeps its sign at every sample, and lets it fit in a word.
     fn edge(&self, from: [Int; 2], to: [Int; 2]) -> Edge {
-        let (across, down) = (from[1] - to[1], to[0] - from[0]);
-        // Only top and left edges own the points that lie on them.
-        let is_shy = !(across * 2 - Int(down.gt(0).0)).gt(0);
-        let at_origin = Long::signed(Int(is_shy.0)) - product(across, from[0]) - product(down, from[1]);
+        let across = from[1] - to[1];
+        let down = to[0] - from[0];
+        // Only top and left edges own the points that lie on them. A true lane is -1, which puts them outside the others.
+        let is_top_or_left = (across * 2 - Int(down.gt(0).0)).gt(0);
+        let at_origin = Long::signed(Int((!is_top_or_left).0)) - product(across, from[0]) - product(down, from[1]);
         let Long { low, high } = at_origin.shift_right(8.into(), true);
-        let whole = high.eq(low.sar(31)).select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR);
-        let start = |&[x, y]: &[u8; 2]| {
-            whole + (at_origin.low.field(4, 4) + across * u32::from(x) + down * u32::from(y)).sar(4)
-        };
+        let fits_word = high.eq(low.sar(31));
+        let whole = fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR);
+        // Sample positions are in sixteenths, so the fraction matters only to that.
+        let sixteenths = at_origin.low.field(4, 4);
+        let start = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
         Edge { across, down, starts: self.positions[..self.samples as usize].iter().map(start).collect() }
     }
 
     /// The coverage of the quad that starts at this pixel. A sample is out where any term has its sign set.
-    fn quad(&self, edges: &[Edge; 3], [x, y]: [Int; 2], [min, max]: [[Int; 2]; 2]) -> Int {
+    fn quad(&self, edges: &[Edge; 3], [x, y]: [Int; 2], Bounds { min, max }: Bounds) -> Int {
         let mut coverage = Int::from(0);
         for pixel in 0..4u32 {
-            let (right, below) = (pixel % 2, pixel / 2);
-            let off_box =
-                ((x + right - min[0]) | (max[0] - (x + right))) | ((y + below - min[1]) | (max[1] - (y + below)));
+            let right = pixel % 2;
+            let below = pixel / 2;
+            let off_columns = (x + right - min[0]) | (max[0] - (x + right));
+            let off_rows = (y + below - min[1]) | (max[1] - (y + below));
             for sample in 0..self.samples {
                 let value = |edge: &Edge| {
-                    edge.across * x
-                        + edge.down * y
-                        + edge.starts[sample as usize]
-                        + edge.down * below
-                        + edge.across * right
+                    let at_quad = edge.across * x + edge.down * y + edge.starts[sample as usize];
+                    at_quad + edge.down * below + edge.across * right
                 };
-                let outside = edges.iter().fold(off_box, |any, edge| any | value(edge));
+                let outside = edges.iter().fold(off_columns | off_rows, |any, edge| any | value(edge));
                 coverage = coverage | (!outside.sar(31) & (1u32 << (4 * sample + pixel)));
             }
         }
         coverage
+    }
+
+    /// Writes the quads of the small triangles, and gives `Outlines::covered`.
+    fn cover_small(&self, edges: &[Edge; 3], bounds: Bounds) -> Int {
+        let Bounds { min, max } = bounds;
+        let first_quad = min.map(|at| at & !1);
+        let has_box = !(min[0].gt(max[0]) | min[1].gt(max[1]));
+        let [last_column, last_row] = [0, 1].map(|axis| (max[axis] - first_quad[axis]).sar(1));
+        let is_large = last_column.max(last_row).gt(SMALL_QUADS as u32 - 1);
+        let is_small = has_box & !is_large;
+        let covered = Var::zero();
+        ir::when(is_small, || {
+            along_box(is_small, last_row, covered, |row| {
+                along_box(is_small & !row.gt(last_row), last_column, covered, |column| {
+                    let coverage = self.quad(edges, [first_quad[0] + column * 2, first_quad[1] + row * 2], bounds);
+                    let number = row * SMALL_QUADS as u32 + column;
+                    store(offset_of!(Outlines, quads), number, coverage);
+                    covered.set(covered.get::<Int>() | coverage.ne(0).keep(Int::from(1) << number));
+                })
+            })
+        });
+        has_box.keep(is_large.select(LARGE.into(), covered.get::<Int>()))
     }
 }
 
@@ -122,51 +162,20 @@ impl Key for CoverageKey {
     const KIND: &'static str = "coverage";
 
     fn emit(&self) {
-        let array = |field: usize| arguments().pointer(field).memory(Stability::ReadOnly);
-        let origin = [0, 4].map(|axis| arguments().field::<Int>(offset_of!(CoverageArguments, origin) + axis));
-        let offsets: Int = array(offset_of!(CoverageArguments, outlines)).row(offset_of!(Outlines, triangles) as u32);
-        let triangles = array(offset_of!(CoverageArguments, triangles));
-        let head = triangles.load(offsets, 16);
-        let ends =
-            [Int(head[offset_of!(Triangle, min) / 4]), triangles.word(offsets + offset_of!(Triangle, max) as u32)];
-        let [first, last] = ends.map(|end| [0, 1].map(|axis| end.field(16 * axis as u32, 16) - origin[axis]));
-        let (min, max) = (first.map(|at| at.max(0)), last.map(|at| at.min(TILE_SIZE - 1)));
-        let corners: [[Int; 2]; 3] = std::array::from_fn(|corner| {
-            let screen = array(offset_of!(CoverageArguments, vertices)).load(Int(head[corner]), 8);
-            [0, 1].map(|axis| (Float(screen[axis]) * SUBPIXELS).round_to_int() - origin[axis] * SUBPIXELS as u32)
-        });
+        let (corners, bounds) = load_triangles();
         let edges: [Edge; 3] = std::array::from_fn(|edge| self.edge(corners[edge], corners[(edge + 1) % 3]));
         for axis in 0..2 {
-            store(offset_of!(Outlines, min), axis as u32, min[axis]);
-            store(offset_of!(Outlines, max), axis as u32, max[axis]);
+            store(offset_of!(Outlines, min), axis as u32, bounds.min[axis]);
+            store(offset_of!(Outlines, max), axis as u32, bounds.max[axis]);
         }
         for (number, edge) in (0u32..).zip(&edges) {
             store(offset_of!(Outlines, across), number, edge.across);
             store(offset_of!(Outlines, down), number, edge.down);
-            (0..)
-                .zip(&edge.starts)
-                .for_each(|(sample, &start)| store(offset_of!(Outlines, starts), 3 * sample + number, start));
+            for (sample, &start) in (0..).zip(&edge.starts) {
+                store(offset_of!(Outlines, starts), 3 * sample + number, start);
+            }
         }
-        // Both parts are exact as floats, so the area is rounded once.
-        let area = product(edges[0].down, edges[2].across) - product(edges[2].down, edges[0].across);
-        let area =
-            area.shift_right(24.into(), false).low.to_float().mul_add(16_777_216.0, area.low.field(0, 24).to_float());
-        store(offset_of!(Outlines, inverse_area), 0, SUBPIXELS * SUBPIXELS / area);
-
-        let (start, has_box) = (min.map(|at| at & !1), !(min[0].gt(max[0]) | min[1].gt(max[1])));
-        let [last_column, last_row] = [0, 1].map(|axis| (max[axis] - start[axis]).sar(1));
-        let is_large = last_column.max(last_row).gt(SMALL_QUADS as u32 - 1);
-        let (is_small, covered) = (has_box & !is_large, Var::zero());
-        ir::when(is_small, || {
-            along_box(is_small, last_row, covered, |row| {
-                along_box(is_small & !row.gt(last_row), last_column, covered, |column| {
-                    let coverage = self.quad(&edges, [start[0] + column * 2, start[1] + row * 2], [min, max]);
-                    let number = row * SMALL_QUADS as u32 + column;
-                    store(offset_of!(Outlines, quads), number, coverage);
-                    covered.set(covered.get::<Int>() | coverage.ne(0).keep(Int::from(1) << number));
-                })
-            })
-        });
-        store(offset_of!(Outlines, covered), 0, has_box.keep(is_large.select(LARGE.into(), covered.get::<Int>())));
+        store(offset_of!(Outlines, inverse_area), 0, inverse_area(&edges));
+        store(offset_of!(Outlines, covered), 0, self.cover_small(&edges, bounds));
     }
 }

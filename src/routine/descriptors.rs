@@ -3,10 +3,11 @@
 use super::image::{self, Texture};
 use super::mixes::Trial;
 use super::{Binding, Bindings, BoundSet, PUSH_CONSTANT_BYTES, Program, WorkerContext, arguments, hash};
+use crate::abi::descriptor::{BufferDescriptor, COMBINED_SAMPLER_OFFSET, ImageDescriptor, SamplerDescriptor};
 use crate::ir::memory::Bounded;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value, Word};
-use crate::resource::descriptor::{self, BufferDescriptor, ImageDescriptor, SamplerDescriptor};
+use crate::resource::descriptor;
 use crate::resource::{ImageParams, SamplerParams, Span};
 use crate::settings::SETTINGS;
 use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, Reach, ResourceKind, Resources, Stage};
@@ -51,7 +52,7 @@ impl Hash for Specialized {
 /// Where a binding's elements have their sampler.
 fn sampler_offset(binding: Binding, kind: ResourceKind) -> u32 {
     if binding.kind == DescriptorType::COMBINED_IMAGE_SAMPLER || kind == ResourceKind::SampledImage {
-        descriptor::COMBINED_SAMPLER_OFFSET
+        COMBINED_SAMPLER_OFFSET
     } else {
         0
     }
@@ -265,7 +266,7 @@ impl Resources for Specialized {
 
     fn workgroup_memory(&self) -> Ptr {
         if self.shader().stage.has_workgroups() {
-            arguments().pointer(offset_of!(super::compute::ComputeArguments, shared))
+            arguments().pointer(offset_of!(crate::abi::compute::ComputeArguments, shared))
         } else {
             Ptr::param(Param::Locals) + ir::reserve_local(self.shader().workgroup_bytes)
         }

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod blit;
+mod compare;
 pub mod compute;
 pub mod coverage;
 mod descriptors;
@@ -18,14 +19,12 @@ mod texel;
 
 pub use crate::resource::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use descriptors::Specialized;
-pub use image::shared::{SharedArguments, SharedKey};
+pub use image::shared::SharedKey;
 pub use program::{Program, hash};
 pub use texel::pack_texel;
 
+use crate::abi::LANES;
 use crate::ir::{Param, Ptr, memory::Memory};
-
-/// How many invocations a routine runs at once, unless subgroups ask for another number.
-pub const LANES: usize = 16;
 
 /// Describes a routine completely.
 pub trait Key: std::hash::Hash + Sync {

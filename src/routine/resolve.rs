@@ -1,7 +1,8 @@
 //! The routines that resolve samples: those of an attachment in a tile, and those of a row of an image.
 
-use super::pixel::{MAX_SAMPLES, PLANE_BYTES, TILE_SIZE};
-use super::{Key, LANES, arguments, texel};
+use super::{Key, arguments, texel};
+use crate::abi::LANES;
+use crate::abi::tile::{MAX_SAMPLES, PLANE_BYTES, TILE_SIZE};
 use crate::format::FormatRef;
 use crate::ir::{self, Bool, Float, Int, Stability, Value};
 use ash::vk::ResolveModeFlags as Mode;

@@ -10,8 +10,3 @@ pub use crate::jit::store::RoutineStore;
 pub use cache::{Routine, Routines};
 pub use engine::{Caller, Engine, Scratch};
 pub use worker::Worker;
-
-/// The address of a value, for a routine to read or write it.
-pub fn address_of<T: ?Sized>(value: *const T) -> u64 {
-    value.cast::<u8>().expose_provenance() as u64
-}

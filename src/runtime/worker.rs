@@ -1,11 +1,13 @@
 //! What a thread needs to run routines, and the helpers that they call.
 
-use super::{Routine, Routines, address_of, atomics};
+use super::{Routine, Routines, atomics};
+use crate::abi::descriptor::{ImageDescriptor, SamplerDescriptor};
+use crate::abi::image::SharedArguments;
+use crate::abi::{LANES, address_of};
 use crate::ir::helper::{Helper, MAX_ROWS, Rows};
 use crate::jit::{Context, Frame};
 use crate::resource::BlockCache;
-use crate::resource::descriptor::{ImageDescriptor, SamplerDescriptor};
-use crate::routine::{Bindings, Key, LANES, Program, SharedArguments, SharedKey, WorkerContext};
+use crate::routine::{Bindings, Key, Program, SharedKey, WorkerContext};
 use crate::sanitizer::{Checker, Raised};
 use crate::spirv::event::Event;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,7 @@
 //! Descriptors that are out of range, unwritten, destroyed or of the wrong type.
 
 use super::{Kind, Raised};
-use crate::resource::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
+use crate::abi::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
 use crate::resource::{SamplerParams, Span};
 use crate::sanitizer::live::{LIVE, Live, Stamp};
 use crate::spirv::event::Usage;

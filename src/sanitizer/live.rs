@@ -3,9 +3,9 @@
 //! Descriptors get copied as plain bytes, so each carries a `Stamp` in a word that routines do not read. A sampler's
 //! has no word to spare, and is known by its contents.
 
+use crate::abi::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use crate::name::Name;
 use crate::resource::Span;
-use crate::resource::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
 use ash::vk::DescriptorType;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;

@@ -1,9 +1,12 @@
 //! Blits: copies that scale, mirror and convert, by sampling the source along each row of the target.
 
-use crate::resource::descriptor::{self, ImageDescriptor, Levels, SamplerDescriptor};
+use crate::abi::address_of;
+use crate::abi::descriptor::{ImageDescriptor, Levels, SamplerDescriptor};
+use crate::abi::image::BlitArguments;
+use crate::resource::descriptor::{self};
 use crate::resource::{ImageParams, Surface, ViewKind};
-use crate::routine::blit::{BlitArguments, BlitKey};
-use crate::runtime::{Caller, Engine, Routine, address_of};
+use crate::routine::blit::BlitKey;
+use crate::runtime::{Caller, Engine, Routine};
 
 /// About how many texels one worker takes at a time.
 const TEXELS_PER_JOB: u32 = 1 << 15;

@@ -1,11 +1,12 @@
 //! What one job leaves for the tiles: vertex records, triangles, and runs that say which tile needs which.
 
+use crate::abi::pixel::Triangle;
+use crate::abi::tile::TILE_SIZE;
 use crate::os::cpu::prefetch_to_write;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
 use crate::render::framebuffer::Framebuffer;
 use crate::render::plane::{may_cover, pair};
-use crate::routine::pixel::{TILE_SIZE, Triangle};
 use std::ops::Range;
 
 /// A run takes in this many triangles that miss its tile, which is cheaper than starting another.

@@ -3,12 +3,14 @@
 use super::bins::{Bins, Capture};
 use super::primitives::{PrimitiveBatch, Vertices};
 use super::setup::{self, SetupState};
+use crate::abi::vertex::StageArguments;
+use crate::abi::{LANES, address_of};
 use crate::render::counters::Statistic;
 use crate::render::draw::DrawCall;
 use crate::render::framebuffer::Framebuffer;
-use crate::routine::stages::{Output, StageArguments};
-use crate::routine::{Key, LANES};
-use crate::runtime::{Caller, Routine, address_of};
+use crate::routine::Key;
+use crate::routine::stages::Output;
+use crate::runtime::{Caller, Routine};
 
 /// Makes sure of a length, without the cost of clearing what is there, and gives the address.
 pub fn reserve<T: Copy + Default>(vector: &mut Vec<T>, length: usize) -> u64 {

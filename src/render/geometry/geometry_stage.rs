@@ -6,9 +6,11 @@
 use super::front::{Front, reserve};
 use super::primitives::{Primitives, Shaded, Vertices};
 use super::topology::Topology;
+use crate::abi::address_of;
+use crate::abi::vertex::{Placement, StageArguments};
 use crate::render::counters::Statistic;
-use crate::routine::stages::{GeometryKey, GeometryVertex, Placement, StageArguments};
-use crate::runtime::{Routine, address_of};
+use crate::routine::stages::{GeometryKey, GeometryVertex};
+use crate::runtime::Routine;
 
 /// About how many invocations one call of the routine runs.
 const INVOCATIONS: usize = 64;

@@ -5,9 +5,9 @@
 //! The light guess decides when to flush, so that room that a shader declares and leaves unused causes no flushes.
 
 use super::topology::Segment;
+use crate::abi::LANES;
 use crate::render::draw::Draw;
 use crate::render::pipeline::VertexStages;
-use crate::routine::LANES;
 use std::ops::Range;
 
 const JOB_WEIGHT: u32 = 2048;

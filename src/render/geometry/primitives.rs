@@ -1,6 +1,6 @@
 //! Primitives on their way from one stage to the next, and from the last to set-up.
 
-use crate::routine::stages::Placement;
+use crate::abi::vertex::Placement;
 
 /// Primitives as the numbers of their vertices.
 #[derive(Default)]

@@ -3,10 +3,10 @@
 use super::front::{Front, pad, reserve};
 use super::primitives::Shaded;
 use super::tessellator::Tessellator;
+use crate::abi::address_of;
+use crate::abi::vertex::StageArguments;
 use crate::render::counters::Statistic;
 use crate::render::pipeline::Tessellation;
-use crate::routine::stages::StageArguments;
-use crate::runtime::address_of;
 use crate::spirv::{BuiltIn, Key};
 
 #[derive(Default)]

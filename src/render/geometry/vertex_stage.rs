@@ -4,9 +4,9 @@ use super::assembly::Assembly;
 use super::front::{Front, pad};
 use super::primitives::Shaded;
 use super::topology::Segment;
+use crate::abi::vertex::StageArguments;
 use crate::render::counters::Statistic;
 use crate::render::pipeline::VertexStages;
-use crate::routine::stages::StageArguments;
 
 #[derive(Default)]
 pub struct VertexStage {

@@ -1,240 +1,165 @@
-//! A worker's tile, and moving it to and from the rows of an image.
+//! A worker's tile: the planes of `abi::tile`, and clearing, loading and storing an attachment's share of them.
 
-use crate::os::cpu::prefetch;
+use super::rows::{self, FROM_IMAGE, ImageRows, PLANE_WORDS, Region, TO_IMAGE};
+use crate::abi::address_of;
+use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, PLANE_BYTES, TILE_PIXELS, TILE_SIZE, place_in_block, word_of};
 use crate::render::rect::Rect;
 use crate::resource::Surface;
-use crate::routine::pixel::{PLANE_BYTES, Planes, TILE_SIZE};
-use crate::runtime::address_of;
+use crate::routine::pixel::Planes;
 use std::ops::Range;
-
-const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
-const PREFETCH_ROWS: usize = 8;
-const SIZE: usize = TILE_SIZE as usize;
-
-/// Which word of a plane a pixel is.
-#[inline]
-pub fn word_of(x: usize, y: usize) -> usize {
-    (y / 4 * SIZE + (x & !3)) * 4 + (y & 2) * 4 + (x & 2) * 2 + (y & 1) * 2 + (x & 1)
-}
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct Block([u32; 16]);
+struct Block([u32; BLOCK_PIXELS]);
 
 #[derive(Default)]
 pub struct Tile {
     blocks: Vec<Block>,
+    /// The first pixel, in the framebuffer.
     pub origin: [u32; 2],
     pub layer: u32,
     /// The last layer also takes the triangles of those past it.
     pub is_in_last_layer: bool,
     /// The part that is loaded and stored.
-    pub area: Rect,
+    area: Rect,
 }
 
 impl Tile {
-    pub fn begin(&mut self, planes: u32, (origin, layer): ([u32; 2], u32), area: Rect) {
-        let blocks = planes as usize * PLANE_WORDS / 16;
+    /// Moves the tile to another place. Its planes hold anything until they are cleared or loaded.
+    pub fn begin(&mut self, planes: u32, origin: [u32; 2], layer: u32, area: Rect) {
+        let blocks = planes as usize * PLANE_WORDS / BLOCK_PIXELS;
         if self.blocks.len() < blocks {
-            self.blocks.resize(blocks, Block([0; 16]));
+            self.blocks.resize(blocks, Block([0; BLOCK_PIXELS]));
         }
-        let whole = Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) };
-        (self.origin, self.layer, self.area) = (origin, layer, area.intersect(whole));
+        self.origin = origin;
+        self.layer = layer;
+        self.area = area.intersect(self.rect_at([0; 2], [TILE_SIZE; 2]));
     }
 
     pub fn address(&mut self, plane: u32) -> u64 {
         address_of(self.blocks.as_mut_ptr()) + u64::from(plane * PLANE_BYTES)
     }
 
-    fn planes(&mut self, first: u32, count: usize) -> &mut [u32] {
-        &mut bytemuck::cast_slice_mut(&mut self.blocks)[first as usize * PLANE_WORDS..][..count * PLANE_WORDS]
+    /// The planes of these samples of an attachment.
+    fn words_of(&mut self, planes: Planes, samples: Range<u32>) -> &mut [u32] {
+        let start_of = |sample: u32| (planes.first as usize + sample as usize * planes.format.words()) * PLANE_WORDS;
+        &mut bytemuck::cast_slice_mut(&mut self.blocks)[start_of(samples.start)..start_of(samples.end)]
     }
 
-    /// The columns and rows of the tile that lie in `rect`.
-    fn ranges(&self, rect: Rect) -> [Range<usize>; 2] {
+    /// From pixels of the tile to those of the framebuffer.
+    fn rect_at(&self, corner: [u32; 2], size: [u32; 2]) -> Rect {
+        let min = [0, 1].map(|axis| (self.origin[axis] + corner[axis]) as i32);
+        Rect { min, max: [0, 1].map(|axis| min[axis] + size[axis] as i32) }
+    }
+
+    /// The pixels of the tile's area that lie in `rect`.
+    fn region_in(&self, rect: Rect) -> Region {
         let part = self.area.intersect(rect);
-        [0, 1].map(|axis| {
-            if part.is_empty() {
-                0..0
-            } else {
-                (part.min[axis] as u32 - self.origin[axis]) as usize
-                    ..(part.max[axis] as u32 - self.origin[axis]) as usize
-            }
-        })
+        if part.is_empty() {
+            return Region { columns: 0..0, rows: 0..0 };
+        }
+        let in_tile = |at: [i32; 2], axis: usize| (at[axis] as u32 - self.origin[axis]) as usize;
+        let [columns, rows] = [0, 1].map(|axis| in_tile(part.min, axis)..in_tile(part.max, axis));
+        Region { columns, rows }
     }
 
-    pub fn clear(&mut self, planes: Planes, samples: u32, words: [u32; 4], rect: Rect) {
-        let [columns, rows] = self.ranges(rect);
-        let count = planes.format.words();
-        for (number, plane) in self.planes(planes.first, samples as usize * count).chunks_mut(PLANE_WORDS).enumerate() {
-            let word = words[number % count];
-            if columns.len() == SIZE && rows.len() == SIZE {
+    pub fn clear(&mut self, planes: Planes, samples: u32, texel: [u32; 4], rect: Rect) {
+        let region = self.region_in(rect);
+        let is_whole = region.columns.len() * region.rows.len() == TILE_PIXELS;
+        let words = texel[..planes.format.words()].iter().cycle();
+        for (plane, &word) in self.words_of(planes, 0..samples).chunks_mut(PLANE_WORDS).zip(words) {
+            if is_whole {
                 plane.fill(word);
             } else {
-                fill_box(plane, word, &columns, &rows);
+                fill_region(plane, word, &region);
             }
         }
+    }
+
+    /// Loads as many samples as the surface has.
+    pub fn load(&mut self, planes: Planes, surface: &Surface) {
+        self.copy::<FROM_IMAGE>(planes, surface);
     }
 
     /// Loads a single-sampled surface into every sample.
-    pub fn spread(&mut self, planes: Planes, samples: u32, surface: &Surface) {
-        self.transfer::<false>(planes, surface);
-        let words = planes.format.words();
-        let (first, others) = self.planes(planes.first, samples as usize * words).split_at_mut(words * PLANE_WORDS);
-        others.chunks_mut(first.len()).for_each(|sample| sample.copy_from_slice(first));
+    pub fn load_into_all(&mut self, planes: Planes, samples: u32, surface: &Surface) {
+        self.load(planes, surface);
+        let (first, others) = self.words_of(planes, 0..samples).split_at_mut(planes.format.words() * PLANE_WORDS);
+        for sample in others.chunks_mut(first.len()) {
+            sample.copy_from_slice(first);
+        }
     }
 
-    /// Copies all the samples that the surface has: to it if `STORE` is set, and else from it.
-    pub fn transfer<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
+    /// Stores as many samples as the surface has.
+    pub fn store(&mut self, planes: Planes, surface: &Surface) {
+        self.copy::<TO_IMAGE>(planes, surface);
+    }
+
+    fn copy<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
         let [left, top] = self.origin;
-        let own = surface.part([left, top, self.layer], [TILE_SIZE, TILE_SIZE, 1]);
-        own.for_each_piece(|[x, y, _], piece| self.transfer_piece::<STORE>(planes, [x, y], &piece));
+        let under_tile = surface.part([left, top, self.layer], [TILE_SIZE, TILE_SIZE, 1]);
+        under_tile.for_each_piece(|[x, y, _], piece| self.copy_piece::<STORE>(planes, [x, y], &piece));
     }
 
-    /// `corner` is where in the tile the piece starts.
-    fn transfer_piece<const STORE: bool>(&mut self, planes: Planes, corner: [u32; 2], piece: &Surface) {
-        let min = [0, 1].map(|axis| (self.origin[axis] + corner[axis]) as i32);
-        let [columns, rows] = self.ranges(Rect { min, max: [0, 1].map(|axis| min[axis] + piece.extent[axis] as i32) });
-        let (bytes, pitch, words) = (piece.format.bytes as usize, piece.row_pitch as usize, planes.format.words());
-        let before = corner[1] as usize * pitch + corner[0] as usize * bytes;
-        for sample in (0..piece.samples).filter(|_| piece.extent[2] != 0 && !rows.is_empty()) {
-            let length = (rows.end - 1) * pitch + columns.end * bytes - before;
-            let Some(start) = piece.span.checked(piece.offset([0; 3], sample) as usize, length) else { continue };
-            let copy = match bytes {
-                1 => copy::<1, STORE>,
-                2 => copy::<2, STORE>,
-                4 => copy::<4, STORE>,
-                8 => copy::<8, STORE>,
-                _ => copy::<16, STORE>,
+    /// `piece` is in plain rows, and starts at `corner` in the tile.
+    fn copy_piece<const STORE: bool>(&mut self, planes: Planes, corner: [u32; 2], piece: &Surface) {
+        let [width, height, layers] = piece.extent;
+        if layers == 0 {
+            return;
+        }
+        let region = self.region_in(self.rect_at(corner, [width, height]));
+        for sample in 0..piece.samples {
+            let image = ImageRows {
+                span: piece.span.from(piece.offset([0; 3], sample)),
+                corner: corner.map(|at| at as usize),
+                pitch: piece.row_pitch as usize,
+                texel_bytes: piece.format.bytes as usize,
             };
-            // SAFETY: the ranges lie in the tile and start in the piece, and their last texel was just checked.
-            unsafe {
-                copy(
-                    self.planes(planes.first + sample * words as u32, words).as_mut_ptr(),
-                    start.wrapping_sub(before),
-                    pitch,
-                    &columns,
-                    &rows,
-                )
-            };
+            rows::copy::<STORE>(self.words_of(planes, sample..sample + 1), &image, &region);
         }
     }
 }
 
-/// For columns and for rows, and for each number of them up to 4: all ones in the words of a block that lie in the first
-/// so many.
-const LEADING: [[[u32; 16]; 5]; 2] = {
-    let mut masks = [[[0; 16]; 5]; 2];
-    let mut entry = 0;
-    while entry < 2 * 5 * 16 {
-        let (axis, count, word) = (entry / 80, entry / 16 % 5, entry % 16);
-        let along = (word >> axis & 1) + 2 * (word >> (2 + axis) & 1);
-        masks[axis][count][word] = if along < count { u32::MAX } else { 0 };
-        entry += 1;
+/// All ones in some words of a block.
+type BlockMask = [u32; BLOCK_PIXELS];
+
+/// For columns and for rows, and for each number of them up to 4: the words that lie in the first so many.
+const LEADING_LINES: [[BlockMask; 5]; 2] = [leading_lines(0), leading_lines(1)];
+
+const fn leading_lines(axis: usize) -> [BlockMask; 5] {
+    let mut masks = [[0; BLOCK_PIXELS]; 5];
+    let mut word = 0;
+    while word < BLOCK_PIXELS {
+        let mut count = place_in_block(word, axis) + 1;
+        while count < masks.len() {
+            masks[count][word] = u32::MAX;
+            count += 1;
+        }
+        word += 1;
     }
     masks
-};
-
-/// Sets the pixels of a plane in these columns and rows, a block at a time.
-fn fill_box(plane: &mut [u32], word: u32, columns: &Range<usize>, rows: &Range<usize>) {
-    let mask = |axis: usize, range: &Range<usize>, first: usize| -> [u32; 16] {
-        let before = |end: usize| &LEADING[axis][end.saturating_sub(first).min(4)];
-        let (before_end, before_start) = (before(range.end), before(range.start));
-        std::array::from_fn(|at| before_end[at] & !before_start[at])
-    };
-    for y in (rows.start & !3..rows.end).step_by(4) {
-        let in_rows = mask(1, rows, y);
-        for x in (columns.start & !3..columns.end).step_by(4) {
-            let in_columns = mask(0, columns, x);
-            for (at, old) in plane[word_of(x, y)..][..16].iter_mut().enumerate() {
-                *old ^= (*old ^ word) & in_rows[at] & in_columns[at];
-            }
-        }
-    }
 }
 
-/// A tile's rows are too short and too far apart for the CPU to see them coming.
-#[inline(always)]
-fn prefetch_rows<const BYTES: usize>(first: *const u8, pitch: usize) {
-    (0..2 * BYTES).for_each(|line| prefetch(first.wrapping_add(line / BYTES * pitch + line % BYTES * 64)));
+/// The words that lie in these columns or rows, of a block that starts at `first`.
+fn words_in(axis: usize, lines: &Range<usize>, first: usize) -> BlockMask {
+    let before = |end: usize| &LEADING_LINES[axis][end.saturating_sub(first).min(BLOCK_SIZE as usize)];
+    let before_end = before(lines.end);
+    let before_start = before(lines.start);
+    std::array::from_fn(|word| before_end[word] & !before_start[word])
 }
 
-/// # Safety
-/// `planes` must have the words of a texel of `BYTES` bytes, and `image` the texels of these columns and rows.
-unsafe fn copy<const BYTES: usize, const STORE: bool>(
-    planes: *mut u32,
-    image: *mut u8,
-    pitch: usize,
-    columns: &Range<usize>,
-    rows: &Range<usize>,
-) {
-    // Moves a box of texels through local arrays, which the compiler turns into a few shuffles for a box of 4 by 2.
-    #[inline(always)]
-    unsafe fn part<const BYTES: usize, const STORE: bool, const WIDTH: usize, const HEIGHT: usize>(
-        planes: *mut u32,
-        image: *mut u8,
-        pitch: usize,
-    ) {
-        if BYTES == 4 && WIDTH == 4 {
-            // SAFETY: the caller vouches for the box at both addresses.
-            return unsafe {
-                let (rows, quads) = ([image.cast(), image.add(pitch).cast()], [planes.cast(), planes.add(4).cast()]);
-                let (from, to): ([*mut [u64; 2]; 2], [*mut [u64; 2]; 2]) =
-                    if STORE { (quads, rows) } else { (rows, quads) };
-                let ([a, b], [c, d]) = (from[0].read_unaligned(), from[1].read_unaligned());
-                to[0].write_unaligned([a, c]);
-                to[1].write_unaligned([b, d]);
-            };
-        }
-        let size = BYTES.min(4);
-        // SAFETY: the caller vouches for the box at both addresses.
-        unsafe {
-            let row = |y: usize| image.add(y * pitch).cast::<[[u8; BYTES]; WIDTH]>();
-            let plane = |word: usize| planes.add(word * PLANE_WORDS).cast::<[[u32; WIDTH]; HEIGHT]>();
-            let mut texels: [_; HEIGHT] =
-                std::array::from_fn(|y| if STORE { [[0; BYTES]; WIDTH] } else { row(y).read_unaligned() });
-            for word in 0..BYTES.div_ceil(4) {
-                let mut words = if STORE { plane(word).read() } else { [[0; WIDTH]; HEIGHT] };
-                for at in 0..WIDTH * HEIGHT {
-                    let (x, y) = (at % WIDTH, at / WIDTH);
-                    let (texel, stored) =
-                        (&mut texels[y][x][4 * word..][..size], &mut words.as_flattened_mut()[word_of(x, y)]);
-                    let mut bytes = stored.to_le_bytes();
-                    if STORE {
-                        texel.copy_from_slice(&bytes[..size])
-                    } else {
-                        bytes[..size].copy_from_slice(texel)
-                    }
-                    *stored = u32::from_le_bytes(bytes);
-                }
-                if !STORE {
-                    plane(word).write(words);
-                }
+/// Sets the pixels of a region in a plane, a block at a time.
+fn fill_region(plane: &mut [u32], word: u32, Region { columns, rows }: &Region) {
+    let size = BLOCK_SIZE as usize;
+    let block_starts = |lines: &Range<usize>| (lines.start / size * size..lines.end).step_by(size);
+    for y in block_starts(rows) {
+        let in_rows = words_in(1, rows, y);
+        for x in block_starts(columns) {
+            let in_columns = words_in(0, columns, x);
+            for (at, old) in plane[word_of(x, y)..][..BLOCK_PIXELS].iter_mut().enumerate() {
+                let inside = in_rows[at] & in_columns[at];
+                *old = word & inside | *old & !inside;
             }
-            (0..HEIGHT).filter(|_| STORE).for_each(|y| row(y).write_unaligned(texels[y]));
-        }
-    }
-    let inner = |range: &Range<usize>, step: usize| {
-        range.start.next_multiple_of(step).min(range.end)..(range.end / step * step).max(range.start)
-    };
-    let (inner_columns, inner_rows) = (inner(columns, 4), inner(rows, 2));
-    let at = |x: usize, y: usize| (planes.wrapping_add(word_of(x, y)), image.wrapping_add(y * pitch + x * BYTES));
-    for y in inner_rows.clone().step_by(2) {
-        prefetch_rows::<BYTES>(image.wrapping_add((y + PREFETCH_ROWS) * pitch), pitch);
-        for (words, texels) in inner_columns.clone().step_by(4).map(|x| at(x, y)) {
-            // SAFETY: the box lies within the columns and rows.
-            unsafe { part::<BYTES, STORE, 4, 2>(words, texels, pitch) };
-        }
-    }
-    for y in rows.clone().filter(|y| inner_columns != *columns || !inner_rows.contains(y)) {
-        let done = if inner_rows.contains(&y) && !inner_columns.is_empty() {
-            inner_columns.clone()
-        } else {
-            columns.end..columns.end
-        };
-        for (words, texels) in (columns.start..done.start).chain(done.end..columns.end).map(|x| at(x, y)) {
-            // SAFETY: as above.
-            unsafe { part::<BYTES, STORE, 1, 1>(words, texels, pitch) };
         }
     }
 }

@@ -14,33 +14,33 @@ const BAND_BYTES: u64 = 1 << 20;
 const SHORT_ROW_BYTES: usize = 64;
 
 /// Whether `run` does all that a flush of these items must.
-pub fn suffice(target: &Framebuffer, items: &[Item], depth: FlushDepth) -> bool {
+pub fn suffice(framebuffer: &Framebuffer, items: &[Item], depth: FlushDepth) -> bool {
     let resolves = |slot: &TiledAttachment| slot.is_implicit || depth == FlushDepth::End && slot.resolve.is_some();
     items.iter().all(|item| matches!(item, Item::Clear(_)))
-        && target.mask(resolves) == 0
-        && !target.uncleared.contains(&false)
+        && framebuffer.mask(resolves) == 0
+        && !framebuffer.uncleared.contains(&false)
 }
 
-pub fn run(engine: &Engine, target: &mut Framebuffer, items: &[Item], depth: FlushDepth) {
-    let kept = target.mask(|slot| slot.store || depth != FlushDepth::End);
-    if !std::mem::take(&mut target.uncleared).is_empty() {
-        for slot in target.slots_of(kept) {
+pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &[Item], depth: FlushDepth) {
+    let kept = framebuffer.mask(|slot| slot.store || depth != FlushDepth::End);
+    if !std::mem::take(&mut framebuffer.uncleared).is_empty() {
+        for slot in framebuffer.slots_of(kept) {
             if let Some(words) = slot.clear {
-                fill_layers(engine, target, slot, words, target.area, 0..target.layers);
+                fill_layers(engine, framebuffer, slot, words, framebuffer.area, 0..framebuffer.layers);
             }
         }
     }
     for item in items {
         let Item::Clear(clear) = item else { continue };
-        for slot in target.slots_of(kept & 1 << clear.slot) {
-            fill_layers(engine, target, slot, clear.words, clear.area, clear.layers.clone());
+        for slot in framebuffer.slots_of(kept & 1 << clear.slot) {
+            fill_layers(engine, framebuffer, slot, clear.words, clear.area, clear.layers.clone());
         }
     }
 }
 
 fn fill_layers(
     engine: &Engine,
-    target: &Framebuffer,
+    framebuffer: &Framebuffer,
     slot: &TiledAttachment,
     words: [u32; 4],
     area: Rect,
@@ -50,7 +50,7 @@ fn fill_layers(
     let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
     let texel = &bytemuck::bytes_of(&words)[..slot.surface.format.bytes as usize];
     let fill_rows = |layer: u32, first: u32, count: u32| {
-        if target.renders_to(layer) {
+        if framebuffer.renders_to(layer) {
             let part = slot.surface.part([left, top + first, layer], [width, count, 1]);
             part.for_each_piece(|_, piece| fill(&piece, texel));
         }

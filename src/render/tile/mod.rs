@@ -1,28 +1,35 @@
 //! The second half of a draw: from the triangles in a tile's bins to the attachments' texels.
+//!
+//! `back` hands the tiles of a round to the workers. A worker loads what `traffic` says into its `buffer`, and for each
+//! draw `raster` and `walk` find the covered pixels, `shading` collects them, and `routines` runs the pixel routine on
+//! them. `abi::tile` explains the words *plane*, *block* and *quad*.
 
 pub mod back;
-pub mod buffer;
+mod buffer;
 pub mod clears;
-pub mod postponed;
-pub mod quads;
-pub mod raster;
+mod postponed;
+mod quads;
+mod raster;
+mod routines;
+mod rows;
+mod shading;
+mod traffic;
+mod walk;
 pub mod worklist;
 
+use crate::abi::pixel::PixelCounts;
 use crate::jit::Frame;
-use crate::routine::coverage::Outlines;
 use crate::runtime::{self, Worker};
-use buffer::Tile;
-use quads::QuadList;
 
 /// What one worker needs to run tiles.
 pub struct Scratch {
     worker: Worker,
     frame: Frame,
-    tile: Tile,
-    quads: QuadList,
-    outlines: Outlines,
-    /// Of the triangles that are being rasterized.
-    offsets: Vec<u32>,
+    tile: buffer::Tile,
+    rasterizer: raster::Rasterizer,
+    waiting: shading::Waiting,
+    postponed: postponed::Postponed,
+    counts: PixelCounts,
 }
 
 impl runtime::Scratch for Scratch {
@@ -30,10 +37,11 @@ impl runtime::Scratch for Scratch {
         Scratch {
             worker,
             frame: Frame::default(),
-            tile: Tile::default(),
-            quads: QuadList::default(),
-            outlines: Outlines::default(),
-            offsets: Vec::new(),
+            tile: buffer::Tile::default(),
+            rasterizer: raster::Rasterizer::default(),
+            waiting: shading::Waiting::default(),
+            postponed: postponed::Postponed::default(),
+            counts: PixelCounts::default(),
         }
     }
 }

@@ -3,9 +3,10 @@
 //! The first pass writes a depth just behind each fragment's own. The second is the ordinary one, with the same calls
 //! in the same order, so the same fragment wins each sample as without the first.
 
+use super::routines::Pixels;
+use super::worklist::DrawPart;
+use crate::abi::pixel::{CoveringTriangle, QuadGroup};
 use crate::render::pipeline::Pipeline;
-use crate::routine::pixel::{PixelArguments, QuadGroup};
-use crate::runtime::address_of;
 use crate::settings::SETTINGS;
 
 /// A shader with fewer operations costs less than a second depth test would save.
@@ -13,83 +14,92 @@ const COSTLY: usize = 200;
 /// More waiting work than this would crowd the tile out of the cache.
 const MAX_BYTES: usize = 256 << 10;
 
-/// What the pixel routine works through in one call.
-#[derive(Clone, Copy)]
-pub enum List<'a> {
-    Groups(&'a [QuadGroup]),
-    Blocks(&'a [u8]),
-}
-
-impl List<'_> {
-    /// Points the arguments at the list, and tells which form of the routine takes it.
-    #[inline]
-    pub fn pass(self, arguments: &mut PixelArguments) -> usize {
-        let (form, list, count) = match self {
-            List::Groups(groups) => (0, address_of(groups.as_ptr()), groups.len()),
-            List::Blocks(blocks) => (1, address_of(blocks.as_ptr()), blocks.len()),
-        };
-        (arguments.list, arguments.count) = (list, count as u32);
-        form
-    }
-}
-
+/// A call of a pixel routine that has yet to be made.
 struct Call {
-    item: u32,
-    takes_blocks: bool,
-    arguments: PixelArguments,
+    part: DrawPart,
+    /// How many groups or blocks it takes.
+    count: usize,
+    /// Present if it takes blocks.
+    triangle: Option<CoveringTriangle>,
+}
+
+/// What draws must have in common, so that the nearest leaves no trace of the others.
+#[derive(Default, PartialEq)]
+struct Effect {
+    written_attachments: u32,
+    depth_grows_with_distance: Option<bool>,
+}
+
+impl Effect {
+    fn of(pipeline: &Pipeline) -> Effect {
+        Effect {
+            written_attachments: pipeline.writes,
+            depth_grows_with_distance: pipeline.pixel_key().depth.and_then(|depth| depth.grows_with_distance()),
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Postponed {
-    /// The slots that all the draws write, and whether depth grows with distance in them.
-    kind: (u32, Option<bool>),
-    item: u32,
+    effect: Effect,
+    /// The one that is being drawn.
+    part: DrawPart,
     calls: Vec<Call>,
+    /// The lists of all the calls, one after another.
     groups: Vec<QuadGroup>,
     blocks: Vec<u8>,
-}
-
-fn kind_of(pipeline: &Pipeline) -> (u32, Option<bool>) {
-    (pipeline.writes, pipeline.pixel_key().depth.and_then(|depth| depth.grows_with_distance()))
 }
 
 impl Postponed {
     /// Whether a draw can join those that wait. If not, they must be shaded before it.
     pub fn has_room_for(&self, pipeline: &Pipeline) -> bool {
         let bytes = size_of_val(&self.calls[..]) + size_of_val(&self.groups[..]) + self.blocks.len();
-        pipeline.occluders.is_some() && kind_of(pipeline) == self.kind && bytes < MAX_BYTES
+        pipeline.occluders.is_some() && Effect::of(pipeline) == self.effect && bytes < MAX_BYTES
     }
 
     /// Decides whether a draw's shading waits. `triangles` counts those from its first to the tile's last.
-    pub fn begin(&mut self, item: u32, pipeline: &Pipeline, triangles: usize) -> bool {
-        (self.kind, self.item) = (kind_of(pipeline), item);
+    pub fn begin(&mut self, part: DrawPart, pipeline: &Pipeline, triangles: usize) -> bool {
+        self.effect = Effect::of(pipeline);
+        self.part = part;
         // The sanitizer's findings do not depend on what is drawn later.
-        let is_costly =
-            || pipeline.pixel_key().shader.as_ref().is_some_and(|it| it.shader().cost >= COSTLY) && !SETTINGS.check;
-        pipeline.occluders.is_some() && (!self.calls.is_empty() || triangles > 2 && is_costly())
-    }
-
-    /// `arguments` have the list's length.
-    pub fn add(&mut self, list: List, arguments: PixelArguments) {
-        match list {
-            List::Groups(groups) => self.groups.extend_from_slice(groups),
-            List::Blocks(blocks) => self.blocks.extend_from_slice(blocks),
+        if pipeline.occluders.is_none() || SETTINGS.check {
+            return false;
         }
-        self.calls.push(Call { item: self.item, takes_blocks: matches!(list, List::Blocks(_)), arguments });
+        // The two triangles of a rectangle hide nothing of each other.
+        let may_pay = triangles > 2 && pipeline.pixel_key().shader_cost() >= COSTLY;
+        may_pay || !self.calls.is_empty()
     }
 
-    /// Hands out each call once: its item, its form of the routine, and its arguments.
-    pub fn drain(&mut self, mut shade: impl FnMut(u32, usize, &PixelArguments)) {
-        let (mut groups, mut blocks) = (&self.groups[..], &self.blocks[..]);
-        for Call { item, takes_blocks, mut arguments } in self.calls.drain(..) {
-            let count = ..arguments.count as usize;
-            let list = if takes_blocks {
-                blocks.split_off(count).map(List::Blocks)
-            } else {
-                groups.split_off(count).map(List::Groups)
+    pub fn add(&mut self, pixels: Pixels) {
+        let call = match pixels {
+            Pixels::Quads(groups) => {
+                self.groups.extend_from_slice(groups);
+                Call { part: self.part, count: groups.len(), triangle: None }
+            }
+            Pixels::Blocks(blocks, triangle) => {
+                self.blocks.extend_from_slice(blocks);
+                Call { part: self.part, count: blocks.len(), triangle: Some(triangle) }
+            }
+        };
+        self.calls.push(call);
+    }
+
+    /// Hands out each call once, in order.
+    pub fn drain(&mut self, mut shade: impl FnMut(DrawPart, Pixels)) {
+        let mut groups = &self.groups[..];
+        let mut blocks = &self.blocks[..];
+        for Call { part, count, triangle } in self.calls.drain(..) {
+            let pixels = match triangle {
+                Some(triangle) => blocks.split_off(..count).map(|blocks| Pixels::Blocks(blocks, triangle)),
+                None => groups.split_off(..count).map(Pixels::Quads),
             };
-            shade(item, list.expect("each call added its list").pass(&mut arguments), &arguments);
+            shade(part, pixels.expect("each call added its list"));
         }
+        self.clear();
+    }
+
+    pub fn clear(&mut self) {
+        self.calls.clear();
         self.groups.clear();
         self.blocks.clear();
     }

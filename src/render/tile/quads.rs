@@ -1,195 +1,146 @@
-//! Packs covered quads of many triangles into full vectors, and calls the pixel routines.
+//! Packs covered quads of many triangles into groups of four, each of which fills a routine's lanes.
 //!
 //! Order matters only between quads at one position. So a quad joins the first group with room that comes after the
 //! last one to hold its position.
 
-use super::buffer::{Tile, word_of};
-use super::postponed::{List, Postponed};
-use crate::jit::Frame;
-use crate::render::draw::DrawCall;
-use crate::render::geometry::bins::Bins;
-use crate::render::pipeline::Pipeline;
-use crate::routine::LANES;
-use crate::routine::coverage::{CoverageArguments, Outlines};
-use crate::routine::pixel::{PixelArguments, QuadGroup, TILE_SIZE, Triangle};
-use crate::runtime::{Worker, address_of};
-use std::ops::RangeInclusive;
+use crate::abi::pixel::{CoveringTriangle, GROUP_QUADS, QuadFacts, QuadGroup, QuadOffsets};
+use crate::abi::tile::{PLANE_PADDING, QUAD_PIXELS, TILE_PIXELS, word_of};
+use std::ops::Range;
 
 const GROUPS: usize = 64;
-const QUADS: usize = (TILE_SIZE * TILE_SIZE / 4) as usize;
+const TILE_QUADS: usize = TILE_PIXELS / QUAD_PIXELS;
+
+#[derive(Clone, Copy)]
+pub struct Quad {
+    /// Of its first pixel, in the tile.
+    pub x: usize,
+    pub y: usize,
+    /// For each sample, a bit for each pixel.
+    pub coverage: u32,
+}
+
+impl Quad {
+    /// Its place among the quads of a plane. Whatever the position, that is inside.
+    #[inline(always)]
+    fn number(self) -> usize {
+        word_of(self.x, self.y) / QUAD_PIXELS % TILE_QUADS
+    }
+}
 
 pub struct QuadList {
     groups: [QuadGroup; GROUPS],
-    /// The last entry stays zero, and ends searches.
+    /// How many quads each group has. The last entry stays zero, and ends searches.
     sizes: [u8; GROUPS + 1],
+    /// All groups before this one are full.
     first_open: usize,
-    /// For each position, one more than the serial number of the last group that held it.
-    after: [u64; QUADS],
-    /// The serial number of the first group.
-    serial: u64,
-    blocks: Vec<u8>,
-    /// What the routines count, lane by lane: samples that pass, and invocations.
-    pub counts: [[u32; LANES]; 2],
-    pub postponed: Postponed,
-    /// Whether the present draw only hides others for now.
-    pub postpones: bool,
+    /// How many groups were taken before the present ones. Counting on from there spares clearing `earliest`.
+    taken: u64,
+    /// For each quad of the tile, the earliest group that it may join, counted from the first that ever was.
+    earliest: [u64; TILE_QUADS],
 }
 
 impl Default for QuadList {
     fn default() -> QuadList {
-        let (groups, blocks, counts) = ([QuadGroup::default(); GROUPS], Vec::new(), Default::default());
         QuadList {
-            groups,
+            groups: [QuadGroup::default(); GROUPS],
             sizes: [0; GROUPS + 1],
             first_open: 0,
-            after: [0; QUADS],
-            serial: 0,
-            blocks,
-            counts,
-            postponed: Postponed::default(),
-            postpones: false,
+            taken: 0,
+            earliest: [0; TILE_QUADS],
         }
     }
 }
 
-/// One draw's work in one tile.
-pub struct Shading<'a> {
-    worker: &'a Worker,
-    frame: &'a mut Frame,
-    list: &'a mut QuadList,
-    pipeline: &'a Pipeline,
-    /// With the present triangle's offsets and facts.
-    arguments: PixelArguments,
-    /// The layers that the tile takes, if the draw's triangles choose theirs.
-    layers: Option<RangeInclusive<u16>>,
-    /// A subgroup must not span primitives.
-    is_one_at_a_time: bool,
-    /// Whether the triangle's blocks lie over quads that are still waiting.
-    blocks_overlap: bool,
-}
-
-impl<'a> Shading<'a> {
-    pub fn new(
-        worker: &'a Worker,
-        frame: &'a mut Frame,
-        list: &'a mut QuadList,
-        tile: &mut Tile,
-        call: &'a DrawCall,
-        bins: &'a Bins,
-    ) -> Shading<'a> {
-        let arguments = PixelArguments {
-            bindings: address_of(&*call.bindings),
-            constants: address_of(&call.constants.pixel),
-            tile: tile.address(0),
-            vertices: address_of(bins.records.as_ptr()),
-            triangles: address_of(bins.triangles.as_ptr()),
-            origin: tile.origin,
-            view: call.view,
-            ..PixelArguments::default()
-        };
-        let pipeline = &*call.pipeline;
-        let is_one_at_a_time =
-            pipeline.pixel_key().shader.as_ref().is_some_and(|shader| shader.shader().uses_subgroups);
-        let first_layer = tile.layer as u16;
-        let last_layer = if tile.is_in_last_layer { u16::MAX } else { first_layer };
-        let layers = pipeline.rasterization.words.layer.map(|_| first_layer..=last_layer);
-        Shading { worker, frame, list, pipeline, arguments, layers, is_one_at_a_time, blocks_overlap: false }
-    }
-
-    pub fn find_outlines(&mut self, outlines: &mut Outlines) {
-        let PixelArguments { triangles, vertices, origin, .. } = self.arguments;
-        let arguments =
-            CoverageArguments { outlines: address_of(std::ptr::from_mut(outlines)), triangles, vertices, origin };
-        // SAFETY: the rasterizer names triangles of the bins in all lanes, and those name records of the same bins.
-        unsafe { self.worker.run(&self.pipeline.coverage, &arguments, self.frame) };
-    }
-
-    #[inline]
-    pub fn is_other_layer(&self, triangle: &Triangle) -> bool {
-        self.layers.as_ref().is_some_and(|layers| !layers.contains(&triangle.layer))
-    }
-
-    #[inline]
-    pub fn begin_triangle(&mut self, offset: u32, triangle: &Triangle, inverse_area: f32) {
-        let [a, b, c] = triangle.vertices;
-        (self.arguments.offsets, self.arguments.facts) = ([0, a, b, c], [0, 0, offset, inverse_area.to_bits()]);
+impl QuadList {
+    /// The group that a quad can join. If there is none, the list must be taken first, and then it is group 0.
+    #[inline(always)]
+    pub fn group_for(&self, quad: Quad) -> Option<usize> {
+        let earliest = self.earliest[quad.number()].saturating_sub(self.taken) as usize;
+        let mut group = earliest.max(self.first_open);
+        while usize::from(self.sizes[group]) == GROUP_QUADS {
+            group += 1;
+        }
+        (group < GROUPS).then_some(group)
     }
 
     #[inline(always)]
-    pub fn add_quad(&mut self, x: usize, y: usize, coverage: u32) {
-        let word = word_of(x, y);
-        let mut group =
-            (self.list.after[word / 4 % QUADS].saturating_sub(self.list.serial) as usize).max(self.list.first_open);
-        while self.list.sizes[group] == 4 {
-            group += 1;
-        }
-        if group >= GROUPS {
-            self.shade_quads();
-            group = 0;
-        }
-        let (list, [_, a, b, c], [_, _, triangle, area]) =
-            (&mut *self.list, self.arguments.offsets, self.arguments.facts);
-        let size = usize::from(list.sizes[group]) % 4;
-        list.groups[group].offsets[size] = [4 * word as u32, a, b, c];
-        list.groups[group].facts[size] = [(x | y << 16) as u32, coverage, triangle, area];
-        list.sizes[group] += 1;
-        list.after[word / 4 % QUADS] = list.serial + group as u64 + 1;
-        list.first_open += usize::from(size == 3 && group == list.first_open);
+    pub fn push(&mut self, group: usize, quad: Quad, triangle: CoveringTriangle) {
+        let place = usize::from(self.sizes[group]) % GROUP_QUADS;
+        let in_plane = (quad.number() * size_of::<[u32; QUAD_PIXELS]>()) as u32;
+        self.groups[group].offsets[place] = QuadOffsets { in_plane, records: triangle.records };
+        self.groups[group].facts[place] = QuadFacts {
+            position: [quad.x as u16, quad.y as u16],
+            coverage: quad.coverage,
+            triangle: triangle.offset,
+            inverse_area: triangle.inverse_area,
+        };
+        self.sizes[group] += 1;
+        self.earliest[quad.number()] = self.taken + group as u64 + 1;
+        let fills_first_open = place == GROUP_QUADS - 1 && group == self.first_open;
+        self.first_open += usize::from(fills_first_open);
     }
 
-    /// Adds wholly covered blocks of one row: as they are, or as quads.
+    /// Whether any quad of these blocks is in the list.
     #[inline]
-    pub fn add_blocks(&mut self, columns: std::ops::Range<usize>, row: usize, whole: bool) {
-        if !whole {
-            return (4 * columns.start..4 * columns.end)
-                .for_each(|quad| self.add_quad(quad / 4 * 4 + quad % 2 * 2, 4 * row + (quad & 2), u32::MAX));
-        }
-        let (list, first) = (&mut *self.list, word_of(4 * columns.start, 4 * row) / 16);
-        self.blocks_overlap |=
-            list.sizes[0] != 0 && list.after[4 * first..][..4 * columns.len()].iter().any(|&after| after > list.serial);
-        list.blocks.extend((first..first + columns.len()).map(|block| block as u8));
+    pub fn has_quads_in(&self, blocks: Range<usize>) -> bool {
+        self.sizes[0] != 0 && self.earliest[4 * blocks.start..4 * blocks.end].iter().any(|&group| group > self.taken)
     }
 
-    #[inline]
-    pub fn end_triangle(&mut self) {
-        if self.is_one_at_a_time || std::mem::take(&mut self.blocks_overlap) {
-            self.shade_quads();
+    /// Empties the list, and gives its groups in the order in which they must be shaded.
+    pub fn take(&mut self) -> &[QuadGroup] {
+        let count = self.sizes.iter().position(|&size| size == 0).unwrap_or(GROUPS);
+        for (group, size) in self.groups[..count].iter_mut().zip(&mut self.sizes) {
+            fill_up(group, usize::from(*size));
+            *size = 0;
         }
-        if !self.list.blocks.is_empty() {
-            self.call(None);
-            self.list.blocks.clear();
+        self.first_open = 0;
+        self.taken += count as u64;
+        &self.groups[..count]
+    }
+}
+
+/// An empty place reads the first quad's triangle, covers nothing, and is stored to the padding after each plane.
+#[inline]
+fn fill_up(group: &mut QuadGroup, size: usize) {
+    let offsets = QuadOffsets { in_plane: PLANE_PADDING, ..group.offsets[0] };
+    let facts = QuadFacts { coverage: 0, ..group.facts[0] };
+    for place in size..GROUP_QUADS {
+        group.offsets[place] = offsets;
+        group.facts[place] = facts;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Adds a quad at each of these columns, each of a triangle of its own, and gives the triangles of each group.
+    fn packed(list: &mut QuadList, columns: &[usize]) -> Vec<Vec<u32>> {
+        for (offset, &x) in (0..).zip(columns) {
+            let quad = Quad { x, y: 0, coverage: 0xf };
+            list.push(list.group_for(quad).unwrap(), quad, CoveringTriangle { offset, ..Default::default() });
         }
+        let triangles = |group: &QuadGroup| {
+            group.facts.iter().filter(|facts| facts.coverage != 0).map(|facts| facts.triangle).collect()
+        };
+        list.take().iter().map(triangles).collect()
     }
 
-    pub fn shade_quads(&mut self) {
-        let list = &mut *self.list;
-        let count = list.sizes.iter().position(|&size| size == 0).unwrap_or(GROUPS);
-        for (group, size) in list.groups[..count].iter_mut().zip(&mut list.sizes) {
-            // An empty place covers nothing, and is stored to the padding after each plane.
-            let ([_, a, b, c], [position, _, triangle, area]) = (group.offsets[0], group.facts[0]);
-            for place in usize::from(std::mem::take(size))..4 {
-                (group.offsets[place], group.facts[place]) =
-                    ([16 * QUADS as u32, a, b, c], [position, 0, triangle, area]);
-            }
-        }
-        (list.first_open, list.serial) = (0, list.serial + count as u64);
-        if count != 0 {
-            self.call(Some(count));
-        }
+    #[test]
+    fn quads_at_one_position_keep_their_order_and_others_fill_the_gaps() {
+        let mut list = QuadList::default();
+        assert_eq!(packed(&mut list, &[0, 0, 0, 2, 4, 6, 8]), [vec![0, 3, 4, 5], vec![1, 6], vec![2]]);
+        assert_eq!(packed(&mut list, &[0, 2]), [vec![0, 1]]);
     }
 
-    /// Shades so many groups, or else the blocks.
-    fn call(&mut self, group_count: Option<usize>) {
-        let QuadList { groups, blocks, counts, postponed, postpones, .. } = &mut *self.list;
-        let list = group_count.map_or(List::Blocks(blocks), |count| List::Groups(&groups[..count]));
-        let form = list.pass(&mut self.arguments);
-        self.arguments.counts = address_of(counts.as_mut_ptr());
-        let occluders = self.pipeline.occluders.as_ref().filter(|_| *postpones);
-        if occluders.is_some() {
-            postponed.add(list, self.arguments);
+    #[test]
+    fn a_position_that_is_in_every_group_has_no_room() {
+        let mut list = QuadList::default();
+        let quad = Quad { x: 4, y: 0, coverage: 1 };
+        for group in 0..GROUPS {
+            list.push(group, quad, CoveringTriangle::default());
         }
-        // SAFETY: the list names places in the tile, and triangles and records of the bins. The tile has the planes of
-        // the target that the key was made for, and the draw owns its bindings and constants.
-        unsafe { self.worker.run(&occluders.unwrap_or(&self.pipeline.pixels)[form], &self.arguments, self.frame) };
+        assert_eq!(list.group_for(quad), None);
+        assert!(list.has_quads_in(1..2) && !list.has_quads_in(0..1));
     }
 }

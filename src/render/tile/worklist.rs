@@ -8,20 +8,46 @@ use std::ops::Range;
 /// Counting the runs of each tile beats comparing them while there are no more than so many tiles for each run.
 const DENSE: usize = 16;
 
-/// A run, after the number of its bins.
-pub type Entry = (u32, Run);
+/// What one job made of one item.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct DrawPart {
+    pub job: u32,
+    pub item: u32,
+}
+
+/// A run, with the number of the job whose bins have it.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    pub job: u32,
+    pub run: Run,
+}
+
+impl Entry {
+    pub fn part(&self) -> DrawPart {
+        DrawPart { job: self.job, item: self.run.item }
+    }
+}
+
+pub fn count_triangles(entries: &[Entry]) -> usize {
+    entries.iter().map(|entry| entry.run.triangles().len()).sum()
+}
+
+struct ListedTile {
+    number: u32,
+    entries: Range<usize>,
+}
 
 #[derive(Default)]
 pub struct Worklist {
     /// Sorted by tile.
     entries: Vec<Entry>,
-    tiles: Vec<(u32, Range<usize>)>,
+    tiles: Vec<ListedTile>,
     /// For each tile, where its next entry goes while they are sorted.
     cursors: Vec<usize>,
 }
 
 fn entries_of<'a>(bins: &'a [&Bins]) -> impl Iterator<Item = Entry> + 'a {
-    (0..).zip(bins).flat_map(|(number, bins)| bins.runs.iter().map(move |&run| (number, run)))
+    (0..).zip(bins).flat_map(|(job, bins)| bins.runs.iter().map(move |&run| Entry { job, run }))
 }
 
 impl Worklist {
@@ -29,43 +55,50 @@ impl Worklist {
     pub fn fill(&mut self, bins: &[&Bins], due: impl Iterator<Item = u32>) {
         self.sort(bins);
         self.tiles.clear();
+        let without_runs = |number| ListedTile { number, entries: 0..0 };
         let mut due = due.peekable();
         let mut start = 0;
-        for entries in self.entries.chunk_by(|a, b| a.1.tile == b.1.tile) {
-            let tile = entries[0].1.tile;
-            while let Some(earlier) = due.next_if(|&other| other < tile) {
-                self.tiles.push((earlier, 0..0));
+        for entries in self.entries.chunk_by(|a, b| a.run.tile == b.run.tile) {
+            let number = entries[0].run.tile;
+            while let Some(earlier) = due.next_if(|&other| other < number) {
+                self.tiles.push(without_runs(earlier));
             }
-            due.next_if_eq(&tile);
-            self.tiles.push((tile, start..start + entries.len()));
+            due.next_if_eq(&number);
+            self.tiles.push(ListedTile { number, entries: start..start + entries.len() });
             start += entries.len();
         }
-        self.tiles.extend(due.map(|tile| (tile, 0..0)));
+        self.tiles.extend(due.map(without_runs));
     }
 
     /// Both ways are stable.
     fn sort(&mut self, bins: &[&Bins]) {
         let count: usize = bins.iter().map(|bins| bins.runs.len()).sum();
-        let tiles = entries_of(bins).map(|(_, run)| run.tile as usize + 1).max().unwrap_or(0);
+        let tiles = entries_of(bins).map(|entry| entry.run.tile as usize + 1).max().unwrap_or(0);
         self.entries.clear();
         if tiles > DENSE * count {
             self.entries.extend(entries_of(bins));
-            self.entries.sort_by_key(|(_, run)| run.tile);
-            return;
+            self.entries.sort_by_key(|entry| entry.run.tile);
+        } else {
+            self.entries.resize(count, Entry::default());
+            self.sort_by_counting(bins, tiles);
         }
+    }
+
+    fn sort_by_counting(&mut self, bins: &[&Bins], tiles: usize) {
         self.cursors.clear();
         self.cursors.resize(tiles, 0);
-        for run in bins.iter().flat_map(|bins| &bins.runs) {
-            self.cursors[run.tile as usize] += 1;
+        for entry in entries_of(bins) {
+            self.cursors[entry.run.tile as usize] += 1;
         }
         let mut start = 0;
         for cursor in &mut self.cursors {
-            start += std::mem::replace(cursor, start);
+            let count = *cursor;
+            *cursor = start;
+            start += count;
         }
-        self.entries.resize(count, Entry::default());
-        for (number, run) in entries_of(bins) {
-            let cursor = &mut self.cursors[run.tile as usize];
-            self.entries[*cursor] = (number, run);
+        for entry in entries_of(bins) {
+            let cursor = &mut self.cursors[entry.run.tile as usize];
+            self.entries[*cursor] = entry;
             *cursor += 1;
         }
     }
@@ -74,9 +107,9 @@ impl Worklist {
         self.tiles.len()
     }
 
-    /// A listed tile's number in the target, and its runs.
-    pub fn get(&self, number: usize) -> (u32, &[Entry]) {
-        let (tile, entries) = &self.tiles[number];
-        (*tile, &self.entries[entries.clone()])
+    /// A listed tile's number in the framebuffer, and its runs.
+    pub fn get(&self, place: usize) -> (u32, &[Entry]) {
+        let tile = &self.tiles[place];
+        (tile.number, &self.entries[tile.entries.clone()])
     }
 }

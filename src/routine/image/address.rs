@@ -41,7 +41,8 @@ impl Coordinate {
     }
 
     pub fn wrap(&self, mode: AddressMode) -> Axis {
-        let (last, fraction) = (self.size - 1, |x: Float| x - x.floor());
+        let last = self.size - 1;
+        let fraction = |x: Float| x - x.floor();
         let periodic = matches!(mode, AddressMode::Repeat | AddressMode::MirroredRepeat);
         let shifted = if self.offset.constant() == Some(0) {
             self.value
@@ -56,7 +57,9 @@ impl Coordinate {
             _ => self.value.min(limit).max(-limit),
         });
         let first = if periodic { first } else { first + self.offset };
-        let (texels, mirror) = ([first, first + 1], |texel: Int| (texel ^ texel.sar(31)).umin(last));
+        let texels = [first, first + 1];
+        // Flipping the bits of a negative texel takes -1 to 0, -2 to 1, and so on.
+        let mirror = |texel: Int| (texel ^ texel.sar(31)).umin(last);
         let inside =
             texels.map(|texel| if mode == AddressMode::ClampToBorder { texel.below(self.size) } else { true.into() });
         let texels = match mode {

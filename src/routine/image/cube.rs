@@ -2,6 +2,8 @@
 
 use crate::ir::{Bool, Float, Int};
 
+pub const FACES: u32 = 6;
+
 /// The face that a direction points at.
 #[derive(Clone, Copy)]
 pub struct Face {
@@ -13,7 +15,8 @@ pub struct Face {
 
 impl Face {
     pub fn of([x, y, z]: [Float; 3]) -> Face {
-        let (along_z, along_y) = (z.abs().ge(x.abs().max(y.abs())), y.abs().ge(x.abs()));
+        let along_z = z.abs().ge(x.abs().max(y.abs()));
+        let along_y = y.abs().ge(x.abs());
         Face { along_z, along_y, negative: along_z.select(z, along_y.select(y, x)).lt(0.0) }
     }
 

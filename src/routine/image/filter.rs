@@ -1,101 +1,37 @@
-//! Reading the texels around a point of one level, and filtering them.
+//! Filtering within one level.
 
+use super::Texture;
 use super::address::{Axis, Coordinate};
-use super::cube::Face;
-use super::{Level, Texture};
+use super::footprint::StoredTexel;
+use super::level::Level;
+use super::point::Point;
+use crate::abi::descriptor::SamplerDescriptor;
 use crate::format::Numeric;
-use crate::ir::{self, Bool, Float, Int, Value, Word, math};
-use crate::resource::descriptor::SamplerDescriptor;
+use crate::ir::{self, Bool, Float, Word, math};
 use crate::resource::{AddressMode, Reduction};
-use crate::routine::pixel::compare_floats;
+use crate::routine::compare;
 use crate::routine::texel::{self, Texel};
 use crate::spirv::ImageAccess;
 use ash::vk;
+use std::mem::offset_of;
 
-/// Where to sample, in any level.
-#[derive(Clone, Copy)]
-pub struct Point {
-    pub coordinates: [Float; 3],
-    /// How many of the coordinates are filtered along.
-    pub axes: usize,
-    /// The layer, or the first layer of the cube.
-    pub layer: Int,
-    pub face: Option<Face>,
-    /// The lanes that filter linearly.
-    pub linear: Bool,
-}
-
-/// The stored words of each texel, with x changing fastest, and whether it is inside the border.
-type Footprint = Vec<(Vec<Int>, Bool)>;
-
-impl Level {
-    /// `axes` are linearly filtered; the others take their first texel.
-    fn footprint(&self, [x, y, z]: [Axis; 3], axes: usize) -> Footprint {
-        let (bytes, ends) = (self.format.bytes, |axis: usize| 0..1 + usize::from(axis < axes));
-        let rows: Vec<(usize, usize)> = ends(2).flat_map(|k| ends(1).map(move |j| (j, k))).collect();
-        let position = |i: usize, (j, k): (usize, usize)| [x.texels[i], y.texels[j], z.texels[k]];
-        let positions: Vec<_> = rows.iter().flat_map(|&row| ends(0).map(move |i| position(i, row))).collect();
-        let singly = || self.load(&positions);
-        let in_pairs = || {
-            let split = |words: Vec<Value>| {
-                if bytes < 4 {
-                    [0, 8 * bytes].map(|first| Int(words[0]).field(first, 8 * bytes).0).into()
-                } else {
-                    words
-                }
-            };
-            rows.iter()
-                .flat_map(|&row| split(self.texels.load(self.offset_of(position(0, row)).low, 2 * bytes)))
-                .collect()
-        };
-        // Away from the edges, both texels of a row come with one load.
-        let can_pair = axes > 0 && matches!(bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
-        let words = ir::choose((x.texels[0] + 1).eq(x.texels[1]).all() & can_pair, in_pairs, singly);
-        let inside = rows.iter().flat_map(|&(j, k)| ends(0).map(move |i| x.inside[i] & y.inside[j] & z.inside[k]));
-        words
-            .chunks(self.format.words())
-            .map(|words| words.iter().map(|&word| Int(word)).collect())
-            .zip(inside)
-            .collect()
-    }
-
-    /// A tile's rows are too short for the CPU to see the next ones coming. So this asks for what the block of pixels
-    /// that is eight rows further down will read, given what the present block does.
-    fn prefetch_below(&self, offsets: Int) {
-        let first = offsets.extract(0);
-        let two_rows = offsets.extract(8) - first;
-        let mut row = self.texels.base + (first + two_rows * 4);
-        for _ in 0..4 {
-            row.prefetch();
-            row = row + two_rows.sar(1);
-        }
-    }
-
-    fn seamless_footprint(&self, point: &Point, face: Face, [column, row]: [Int; 2]) -> Footprint {
-        let last = self.size[0] - 1;
-        let on_face = || {
-            let axis = |first: Int| Axis { texels: [first, first + 1], ..Axis::at(first) };
-            let axes = [axis(column), axis(row), Axis::at((point.layer + face.number()).umin(self.size[2] - 1))];
-            self.footprint(axes, 2).into_iter().flat_map(|(words, _)| words).map(|word| word.0).collect()
-        };
-        let across_edges = || {
-            self.load(&[(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
-                let [x, y, face] = face.neighbour([column + right, row + down], self.size[0]);
-                [x, y.umin(self.size[1] - 1), (point.layer + face).umin(self.size[2] - 1)]
-            }))
-        };
-        let words = ir::choose((column.below(last) & row.below(self.size[1] - 1)).all(), on_face, across_edges);
-        words
-            .chunks(self.format.words())
-            .map(|words| (words.iter().map(|&word| Int(word)).collect(), true.into()))
-            .collect()
-    }
+/// The texels around a point.
+pub struct Taps {
+    /// As `texel::unpack_scaled` has them, or the results of comparing them. Along x they change fastest.
+    pub texels: Vec<Texel>,
+    /// For each axis that is filtered.
+    weights: Vec<Float>,
 }
 
 impl Texture {
     fn coordinate(&self, access: &ImageAccess, point: &Point, level: &Level, axis: usize) -> Coordinate {
-        let (value, offset, size) = (point.coordinates[axis], access.offset[axis], level.size[axis]);
-        Coordinate { value, unnormalized: self.sampling.unnormalized, offset, size, linear: point.linear }
+        Coordinate {
+            value: point.coordinates[axis],
+            unnormalized: self.sampling.unnormalized,
+            offset: access.offset[axis],
+            size: level.size[axis],
+            linear: point.linear,
+        }
     }
 
     fn axes(&self, access: &ImageAccess, point: &Point, level: &Level) -> [Axis; 3] {
@@ -108,47 +44,46 @@ impl Texture {
         })
     }
 
-    /// The texels around a point, as `texel::unpack_scaled` has them or as the results of comparing them, and the
-    /// weights along each axis that is filtered.
-    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level) -> (Vec<Texel>, Vec<Float>) {
+    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level) -> Taps {
         let filtered = if point.linear.constant() == Some(0) { 0 } else { point.axes };
-        let coordinate = |axis| self.coordinate(access, point, level, axis);
-        let seamless = point.face.filter(|_| !self.sampling.non_seamless);
-        let (footprint, weights) = match seamless.filter(|_| filtered > 0) {
-            Some(face) => {
+        let (footprint, weights) = match point.face {
+            Some(face) if filtered > 0 && !self.sampling.non_seamless => {
                 let [(column, across), (row, down)] =
-                    [0, 1].map(|axis| coordinate(axis).split(point.coordinates[axis]));
+                    [0, 1].map(|axis| self.coordinate(access, point, level, axis).split(point.coordinates[axis]));
                 let first = [column, row].map(|first| first.min(level.size[0] - 1));
-                (level.seamless_footprint(point, face, first), vec![across, down])
+                (level.seamless_footprint(point.layer, face, first), vec![across, down])
             }
-            None => {
+            _ => {
                 let axes = self.axes(access, point, level);
                 (level.footprint(axes, filtered), axes[..filtered].iter().map(|axis| axis.weight).collect())
             }
         };
-        (footprint.into_iter().map(|(words, inside)| self.tap(access, level, &words, inside)).collect(), weights)
+        Taps { texels: footprint.iter().map(|stored| self.tap(access, level, stored)).collect(), weights }
     }
 
-    fn tap(&self, access: &ImageAccess, level: &Level, words: &[Int], inside: Bool) -> Texel {
-        let (format, scales) = (level.format, texel::scales(level.format));
-        let mut tap = texel::unpack_scaled(format, words);
-        for component in (0..4).filter(|&component| format.channels[component].is_some() && inside.constant().is_none())
-        {
-            let border: Float = self.sampler.field(std::mem::offset_of!(SamplerDescriptor, border) + 4 * component);
-            let border = Bool::from(!level.tests_residency).keep(border);
-            tap[component] = inside.select(tap[component], (texel::clamp(format, border) * scales[component]).0);
+    fn tap(&self, access: &ImageAccess, level: &Level, stored: &StoredTexel) -> Texel {
+        let format = level.format;
+        let mut tap = texel::unpack_scaled(format, &stored.words);
+        if stored.inside.constant().is_none() {
+            for component in (0..4).filter(|&component| format.channels[component].is_some()) {
+                tap[component] = stored.inside.select(tap[component], self.border(level, component).0);
+            }
         }
         if access.instruction.compares {
-            let reference =
-                if format.numeric == Numeric::Unorm { access.reference.clamp(0.0, 1.0) } else { access.reference };
-            let passes = compare_floats(
-                vk::CompareOp::from_raw(self.sampling.compare as i32),
-                reference,
-                Float(texel::unscale(format, tap)[0]),
-            );
+            let is_normalized = format.numeric == Numeric::Unorm;
+            let reference = if is_normalized { access.reference.clamp(0.0, 1.0) } else { access.reference };
+            let depth = Float(texel::unscale(format, tap)[0]);
+            let passes = compare::floats(vk::CompareOp::from_raw(self.sampling.compare as i32), reference, depth);
             tap[0] = passes.keep(Float::from(1.0)).0;
         }
         tap
+    }
+
+    /// Scaled as a texel is. The border is always resident.
+    fn border(&self, level: &Level, component: usize) -> Float {
+        let border: Float = self.sampler.field(offset_of!(SamplerDescriptor, border) + 4 * component);
+        let border = Bool::from(!level.tests_residency).keep(border);
+        texel::clamp(level.format, border) * texel::scales(level.format)[component]
     }
 
     /// Mixes two texels as the sampler's reduction mode says.
@@ -165,28 +100,22 @@ impl Texture {
     }
 
     pub(super) fn filter(&self, access: &ImageAccess, point: &Point, level: &Level) -> Texel {
-        let mix = || {
-            let (taps, weights) = self.taps(access, point, level);
-            let halve =
-                |taps: Vec<Texel>, weight| taps.chunks(2).map(|pair| self.reduce(pair[0], pair[1], weight)).collect();
-            weights.into_iter().fold(taps, halve)[0].to_vec()
+        let mixed = || {
+            let Taps { mut texels, weights } = self.taps(access, point, level);
+            for weight in weights {
+                texels = texels.chunks(2).map(|pair| self.reduce(pair[0], pair[1], weight)).collect();
+            }
+            texels[0].to_vec()
         };
-        // An image without mips is often drawn texel for pixel, where filtering comes to reading one texel.
-        let may_be_centred =
-            !self.params.mips && point.axes == 2 && point.face.is_none() && point.linear.constant() == Some(!0);
-        let axes @ [x, y, _] = self.axes(access, point, level);
-        if point.axes == 2 && point.face.is_none() && !self.params.is_large {
-            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])).low);
+        let axes = self.axes(access, point, level);
+        if point.is_on_plane() && !self.params.is_large {
+            level.prefetch_below(axes.map(|axis| axis.texels[0]));
         }
-        let centred = || {
-            level
-                .footprint(axes, 0)
-                .iter()
-                .flat_map(|(words, inside)| self.tap(access, level, words, *inside))
-                .collect()
-        };
-        let is_off_centre = ((x.weight + y.weight).gt(0.0) & access.mask).any();
-        let words = ir::choose(is_off_centre | !may_be_centred, mix, centred);
+        // An image without mips is often drawn texel for pixel, where filtering comes to reading one texel.
+        let may_be_centred = !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0);
+        let centred = || self.tap(access, level, &level.footprint(axes, 0)[0]).to_vec();
+        let is_off_centre = ((axes[0].weight + axes[1].weight).gt(0.0) & access.mask).any();
+        let words = ir::choose(is_off_centre | !may_be_centred, mixed, centred);
         std::array::from_fn(|component| words[component])
     }
 }

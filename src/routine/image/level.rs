@@ -1,10 +1,10 @@
 //! One mip level of a view, and loading its texels.
 
 use super::Texture;
+use crate::abi::descriptor::{ImageDescriptor, LevelEntry, LevelHigh, Levels};
 use crate::format::FormatRef;
 use crate::ir::memory::Memory;
-use crate::ir::{Int, Stability, Value, Word};
-use crate::resource::descriptor::{self, ImageDescriptor, LevelHigh, Levels};
+use crate::ir::{self, Helper, Int, Ptr, Stability, Value, Word};
 use crate::resource::{SPARSE_BLOCK, ViewKind};
 use crate::routine::texel::{self, Offset};
 use std::mem::offset_of;
@@ -37,7 +37,8 @@ pub struct Level {
 impl Texture {
     /// `number` must be valid in every lane. `by_quad` says that it is the same in each group of four.
     pub(super) fn level(&self, number: Int, by_quad: bool) -> Level {
-        let (address, zero) = (self.image.pointer(offset_of!(ImageDescriptor, address)), Int::from(0));
+        let address = self.image.pointer(offset_of!(ImageDescriptor, address));
+        let zero = Int::from(0);
         let plane = number.constant().filter(|_| self.is_planar()).unwrap_or(0) as usize;
         let format = self.params.format.sampled_plane(plane);
         let blocks = Some(self.params.format).filter(|format| format.is_compressed());
@@ -60,32 +61,53 @@ impl Texture {
         if self.params.kind == ViewKind::Buffer {
             return one_row;
         }
-        use descriptor::Level as Entry;
-        let (table, entry) = (address.memory(self.stability), number * size_of::<Entry>() as u32);
-        let field = |offset: usize| {
-            let (row, word) = ((offset_of!(Levels, levels) + offset / 16 * 16) as u32, offset % 16 / 4);
-            match by_quad && !number.is_uniform() {
-                true => table.load_quads::<Int>(entry, 0, row).quad_swizzle([word as u8; 4]),
-                false => Int(Memory { base: address + row, ..table }.load(entry, 16)[word]),
-            }
-        };
-        let wide_field = |low: usize, high: usize| {
-            let load = || table.word(number * size_of::<LevelHigh>() as u32 + (offset_of!(Levels, high) + high) as u32);
-            Offset { low: field(low), high: self.params.is_large.then(load) }
-        };
+        let table = address.memory(self.stability);
+        let entry = LevelReader { table, number, by_quad, is_large: self.params.is_large };
+        let starts_plane = number == zero || self.is_planar();
         Level {
-            texels: table.pointer(offset_of!(Levels, planes) + 8 * plane).memory(Stability::ReadOnly),
-            offset: match number == zero || self.is_planar() {
-                true => offset(zero),
-                false => wide_field(offset_of!(Entry, offset), offset_of!(LevelHigh, offset)),
+            texels: table.pointer(offset_of!(Levels, planes) + size_of::<u64>() * plane).memory(Stability::ReadOnly),
+            offset: if starts_plane {
+                offset(zero)
+            } else {
+                entry.wide_field(offset_of!(LevelEntry, offset), offset_of!(LevelHigh, offset))
             },
-            size: [offset_of!(Entry, width), offset_of!(Entry, height), offset_of!(Entry, depth)].map(field),
-            row_pitch: offset(field(offset_of!(Entry, row_pitch))),
-            slice_pitch: wide_field(offset_of!(Entry, slice_pitch), offset_of!(LevelHigh, slice_pitch)),
-            sample_pitch: wide_field(offset_of!(Entry, sample_pitch), offset_of!(LevelHigh, sample_pitch)),
-            first_slice: field(offset_of!(Entry, first_slice)),
+            size: [offset_of!(LevelEntry, width), offset_of!(LevelEntry, height), offset_of!(LevelEntry, depth)]
+                .map(|field| entry.field(field)),
+            row_pitch: offset(entry.field(offset_of!(LevelEntry, row_pitch))),
+            slice_pitch: entry.wide_field(offset_of!(LevelEntry, slice_pitch), offset_of!(LevelHigh, slice_pitch)),
+            sample_pitch: entry.wide_field(offset_of!(LevelEntry, sample_pitch), offset_of!(LevelHigh, sample_pitch)),
+            first_slice: entry.field(offset_of!(LevelEntry, first_slice)),
             ..one_row
         }
+    }
+}
+
+/// Reads each lane's entry in a view's `Levels`.
+struct LevelReader {
+    table: Memory,
+    number: Int,
+    by_quad: bool,
+    is_large: bool,
+}
+
+impl LevelReader {
+    /// Of a `LevelEntry`. Four neighbouring fields share one load.
+    fn field(&self, offset: usize) -> Int {
+        let entry = self.number * size_of::<LevelEntry>() as u32;
+        let row = (offset_of!(Levels, levels) + offset / 16 * 16) as u32;
+        let word = offset % 16 / 4;
+        if self.by_quad && !self.number.is_uniform() {
+            self.table.load_quads::<Int>(entry, 0, row).quad_swizzle([word as u8; 4])
+        } else {
+            Int(Memory { base: self.table.base + row, ..self.table }.load(entry, 16)[word])
+        }
+    }
+
+    /// A field of a `LevelEntry`, with its high word in a `LevelHigh`.
+    fn wide_field(&self, low: usize, high: usize) -> Offset {
+        let in_first_entry = (offset_of!(Levels, high) + high) as u32;
+        let load_high = || self.table.word(self.number * size_of::<LevelHigh>() as u32 + in_first_entry);
+        Offset { low: self.field(low), high: self.is_large.then(load_high) }
     }
 }
 
@@ -115,13 +137,15 @@ impl Level {
         };
         let at = [x, y, slice + self.first_slice];
         let [column, row, slice] = std::array::from_fn(|axis| at[axis] >> shifts[axis]);
-        let inside =
-            (0..3).rev().fold(Int::from(0), |number, axis| (number << shifts[axis]) + at[axis] % (1 << shifts[axis]));
+        let mut in_tile = Int::from(0);
+        for axis in (0..3).rev() {
+            in_tile = (in_tile << shifts[axis]) + at[axis] % (1 << shifts[axis]);
+        }
         self.offset
             + self.slice_pitch * slice
             + self.row_pitch * row
             + bytes(SPARSE_BLOCK as u32) * column
-            + bytes(self.element_bytes) * inside
+            + bytes(self.element_bytes) * in_tile
     }
 
     /// The words of each of these texels, which lie inside.
@@ -135,8 +159,14 @@ impl Level {
     /// The words of a texel that is not compressed.
     pub fn load_at(&self, offset: Offset) -> Vec<Value> {
         offset.load(self.texels, self.format.words(), |memory, offset| match self.tests_residency {
-            true => vec![Level::absence(memory.base, offset).0],
+            true => vec![absence(memory.base, offset).0],
             false => texel::load(memory, offset, self.format).iter().map(|word| word.0).collect(),
         })
     }
+}
+
+/// While residency is tested, the one channel of a texel: 255 where it has no memory, and else 0.
+fn absence(base: Ptr, offset: Int) -> Int {
+    let [low, high] = base.words();
+    Int(ir::call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0]) & 0xff
 }

@@ -1,20 +1,12 @@
 //! Whether the texels that an instruction reads have memory. The instruction runs once more, on an image of the same
 //! shape whose one channel is set where the real texel has none.
 
-use super::{Level, Texture};
+use super::Texture;
 use crate::format::Format;
-use crate::ir::{self, Helper, Int, Ptr, Value};
+use crate::ir::{Int, Value};
 use crate::resource::{ImageParams, Reduction, SamplerParams, Source, Tiling, ViewKind};
 use crate::spirv::{ImageAccess, ImageInstruction, ImageOperation};
 use ash::vk;
-
-impl Level {
-    /// The texel of that image.
-    pub(super) fn absence(base: Ptr, offset: Int) -> Int {
-        let [low, high] = base.words();
-        Int(ir::call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0]) & 0xff
-    }
-}
 
 impl Texture {
     /// The first word is zero if all are resident.

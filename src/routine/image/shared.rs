@@ -2,6 +2,7 @@
 //! It is the same code as the inlined one, so it gives the same bits.
 
 use super::Texture;
+use crate::abi::image::SharedArguments;
 use crate::ir::{self, Helper, Int, Ptr, Stability, Value};
 use crate::resource::{ImageParams, SamplerParams};
 use crate::routine::{Key, arguments};
@@ -16,14 +17,6 @@ pub struct SharedKey {
     instruction: u32,
     image: u64,
     sampler: u32,
-}
-
-#[repr(C)]
-pub struct SharedArguments {
-    pub image: u64,
-    pub sampler: u64,
-    pub rows: u64,
-    pub row_bytes: u32,
 }
 
 pub fn call(access: &ImageAccess, image: Ptr, sampler: Ptr) -> Vec<Value> {

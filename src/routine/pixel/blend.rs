@@ -1,12 +1,23 @@
 //! Blending, logic operations and write masks.
 
+use super::advanced::AdvancedBlend;
+use super::outputs::Outputs;
 use super::source::Source;
-use super::{PixelConstants, Planes, Sample, constants, find};
-use crate::format::Numeric;
-use crate::ir::{Float, Int, Value, Word};
+use super::{Planes, Sample, constants};
+use crate::abi::pixel::PixelConstants;
+use crate::format::{Channel, Numeric};
+use crate::ir::{Float, Int, Word};
 use crate::routine::texel::{self, Texel};
-use crate::spirv::{Io, Key};
+use crate::spirv::Key;
 use ash::vk::{self, BlendFactor, BlendOp};
+use std::mem::offset_of;
+
+const ALPHA: usize = 3;
+
+/// A component's place in the arrays of a `BlendEquation`.
+fn part_of(component: usize) -> usize {
+    usize::from(component == ALPHA)
+}
 
 /// Colour, then alpha.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -15,7 +26,7 @@ pub struct BlendEquation {
     pub destination: [BlendFactor; 2],
     pub operation: [BlendOp; 2],
     /// Takes the place of all the above.
-    pub advanced: Option<super::AdvancedBlend>,
+    pub advanced: Option<AdvancedBlend>,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -39,22 +50,27 @@ struct Colors {
 impl Colors {
     fn factor(&self, factor: BlendFactor, component: usize) -> Float {
         use BlendFactor as F;
-        let (color, of) = match factor {
-            F::ZERO => return 0.0.into(),
-            F::SRC_ALPHA_SATURATE if component < 3 => return self.source[3].min(1.0 - self.destination[3]),
-            F::SRC_COLOR | F::ONE_MINUS_SRC_COLOR => (self.source, component),
-            F::DST_COLOR | F::ONE_MINUS_DST_COLOR => (self.destination, component),
-            F::SRC_ALPHA | F::ONE_MINUS_SRC_ALPHA => (self.source, 3),
-            F::DST_ALPHA | F::ONE_MINUS_DST_ALPHA => (self.destination, 3),
-            F::CONSTANT_COLOR | F::ONE_MINUS_CONSTANT_COLOR => (self.constant, component),
-            F::CONSTANT_ALPHA | F::ONE_MINUS_CONSTANT_ALPHA => (self.constant, 3),
-            F::SRC1_COLOR | F::ONE_MINUS_SRC1_COLOR => (self.second, component),
-            F::SRC1_ALPHA | F::ONE_MINUS_SRC1_ALPHA => (self.second, 3),
-            _ => return 1.0.into(),
-        };
-        // Each complement directly follows its factor, and the pairs start anew after `SRC_ALPHA_SATURATE`.
-        let is_complement = (factor.as_raw() % 2 == 1) == (factor.as_raw() < F::SRC_ALPHA_SATURATE.as_raw());
-        if is_complement { 1.0 - color[of] } else { color[of] }
+        match factor {
+            F::ZERO => 0.0.into(),
+            F::SRC_COLOR => self.source[component],
+            F::DST_COLOR => self.destination[component],
+            F::CONSTANT_COLOR => self.constant[component],
+            F::SRC1_COLOR => self.second[component],
+            F::SRC_ALPHA => self.source[ALPHA],
+            F::DST_ALPHA => self.destination[ALPHA],
+            F::CONSTANT_ALPHA => self.constant[ALPHA],
+            F::SRC1_ALPHA => self.second[ALPHA],
+            F::ONE_MINUS_SRC_COLOR => 1.0 - self.source[component],
+            F::ONE_MINUS_DST_COLOR => 1.0 - self.destination[component],
+            F::ONE_MINUS_CONSTANT_COLOR => 1.0 - self.constant[component],
+            F::ONE_MINUS_SRC1_COLOR => 1.0 - self.second[component],
+            F::ONE_MINUS_SRC_ALPHA => 1.0 - self.source[ALPHA],
+            F::ONE_MINUS_DST_ALPHA => 1.0 - self.destination[ALPHA],
+            F::ONE_MINUS_CONSTANT_ALPHA => 1.0 - self.constant[ALPHA],
+            F::ONE_MINUS_SRC1_ALPHA => 1.0 - self.second[ALPHA],
+            F::SRC_ALPHA_SATURATE if component != ALPHA => self.source[ALPHA].min(1.0 - self.destination[ALPHA]),
+            _ => 1.0.into(),
+        }
     }
 }
 
@@ -64,25 +80,71 @@ fn logic(op: vk::LogicOp, new: Int, old: Int) -> Int {
     terms.filter(|(bit, _)| op.as_raw() >> bit & 1 != 0).fold(0.into(), |all: Int, (_, term)| all | term)
 }
 
+impl BlendEquation {
+    /// One component of the result. It is multiplied by `scale`, as `old` is.
+    fn apply(&self, colors: &Colors, component: usize, old: Float, scale: f32) -> Float {
+        let part = part_of(component);
+        let source = colors.source[component];
+        let source_factor = colors.factor(self.source[part], component);
+        let old_factor = colors.factor(self.destination[part], component);
+        // A factor of zero hides even an infinity.
+        let weighted =
+            if source_factor.constant() == Some(0) { source_factor } else { source * (source_factor * scale) };
+        let add_old = |term: Float, factor: Float| {
+            if old_factor.constant() == Some(0) { term } else { old.mul_add(factor, term) }
+        };
+        match self.operation[part] {
+            BlendOp::SUBTRACT => add_old(weighted, -old_factor),
+            BlendOp::REVERSE_SUBTRACT => add_old(-weighted, old_factor),
+            BlendOp::MIN => (source * scale).min(old),
+            BlendOp::MAX => (source * scale).max(old),
+            _ => add_old(weighted, old_factor),
+        }
+    }
+
+    /// Brings a result of `apply` into the range from 0 to `scale`, with no more steps than the equation needs.
+    fn saturate(&self, result: Float, component: usize, scale: f32) -> Float {
+        let part = part_of(component);
+        if self.operation[part] != BlendOp::ADD {
+            return result.clamp(0.0, scale);
+        }
+        // Laying one colour over another stays in range, to well within what rounding hides.
+        let has_own_share = self.source[part] == BlendFactor::SRC_ALPHA
+            || (self.source[part] == BlendFactor::ONE && component == ALPHA);
+        let is_mix = has_own_share && self.destination[part] == BlendFactor::ONE_MINUS_SRC_ALPHA;
+        if is_mix { result } else { result.min(scale) }
+    }
+}
+
 impl ColorTarget {
+    /// For each word of a texel, the bits that the write mask keeps.
+    fn kept_bits(&self) -> [u32; 4] {
+        let mut kept = [0; 4];
+        for (component, channel) in self.planes.format.channels.into_iter().enumerate() {
+            let is_written = self.write_mask.as_raw() >> component & 1 == 1;
+            if !is_written && let Some(Channel { shift, bits }) = channel {
+                kept[shift as usize / 32] |= low_bits(bits) << (shift % 32);
+            }
+        }
+        kept
+    }
+
     /// Whether nothing of the old colour remains.
     pub(super) fn is_opaque(&self) -> bool {
-        let is_kept = |component: usize| self.write_mask.as_raw() >> component & 1 == 0;
-        let keeps_any = (0..4).any(|component| self.planes.format.channels[component].is_some() && is_kept(component));
-        self.blend.is_none() && self.logic.is_none() && !keeps_any
+        self.blend.is_none() && self.logic.is_none() && self.kept_bits() == [0; 4]
     }
 
     /// The result, multiplied by `texel::scales`, which spares the destination two multiplications.
-    fn blend(&self, equation: BlendEquation, [source, second]: [Texel; 2], old: &[Int]) -> Texel {
-        let (format, scales) = (self.planes.format, texel::scales(self.planes.format));
-        let (stored, clamp) =
-            (texel::unpack_scaled(format, old), |color: Texel| color.map(|x| texel::clamp(format, Float(x))));
-        let constant =
-            std::array::from_fn(|at| constants().field(std::mem::offset_of!(PixelConstants, blend) + 4 * at));
+    fn blend(&self, equation: BlendEquation, [source, second]: [Texel; 2], old_words: &[Int]) -> Texel {
+        let format = self.planes.format;
+        let scales = texel::scales(format);
+        let old = texel::unpack_scaled(format, old_words);
+        let clamp = |color: Texel| color.map(|x| texel::clamp(format, Float(x)));
+        let constant = std::array::from_fn(|at| constants().field(offset_of!(PixelConstants, blend) + 4 * at));
         let colors = Colors {
             source: clamp(source),
             second: clamp(second),
-            destination: texel::unscale(format, stored).map(Float),
+            destination: texel::unscale(format, old).map(Float),
             constant: clamp(constant),
         };
         if let Some(advanced) = equation.advanced {
@@ -91,70 +153,47 @@ impl ColorTarget {
             return std::array::from_fn(|at| (texel::clamp(format, blended[at]) * scales[at]).0);
         }
         std::array::from_fn(|component| {
-            let (part, scale, source, old) =
-                (component / 3, scales[component], colors.source[component], Float(stored[component]));
-            let [from_source, from_old] =
-                [equation.source[part], equation.destination[part]].map(|factor| colors.factor(factor, component));
-            let weighted = if from_source.constant() == Some(0) { from_source } else { source * (from_source * scale) };
-            let add = |term: Float, weight: Float| {
-                if from_old.constant() == Some(0) { term } else { old.mul_add(weight, term) }
-            };
-            let result = match equation.operation[part] {
-                BlendOp::SUBTRACT => add(weighted, -from_old),
-                BlendOp::REVERSE_SUBTRACT => add(-weighted, from_old),
-                BlendOp::MIN => (source * scale).min(old),
-                BlendOp::MAX => (source * scale).max(old),
-                _ => add(weighted, from_old),
-            };
-            // Laying one colour over another stays in range, to well within what rounding hides.
-            let is_mix = equation.destination[part] == BlendFactor::ONE_MINUS_SRC_ALPHA
-                && (equation.source[part] == BlendFactor::SRC_ALPHA
-                    || equation.source[part] == BlendFactor::ONE && component == 3);
+            let result = equation.apply(&colors, component, Float(old[component]), scales[component]);
             match format.numeric {
-                Numeric::Unorm | Numeric::Srgb if equation.operation[part] == BlendOp::ADD => {
-                    if is_mix {
-                        result
-                    } else {
-                        result.min(scale)
-                    }
-                }
-                Numeric::Unorm | Numeric::Srgb => result.clamp(0.0, scale),
-                _ => texel::clamp(format, result),
+                Numeric::Unorm | Numeric::Srgb => equation.saturate(result, component, scales[component]).0,
+                _ => texel::clamp(format, result).0,
             }
-            .0
         })
     }
 
-    pub(super) fn write(&self, tile: &Source, sample: Sample, outputs: &[(Io, Value)], alpha_to_one: bool) {
+    /// The shader's colour for this attachment. `key` chooses between the first and the second source.
+    fn color(&self, outputs: &Outputs, key: fn(u32) -> Key, alpha_to_one: bool) -> Texel {
         let format = self.planes.format;
-        let color = |key: fn(u32) -> Key| -> Texel {
-            let written = |component: usize| {
-                find(outputs, key(4 * self.location + component as u32))
-                    .filter(|_| component < 3 || !alpha_to_one || format.is_integer())
-            };
-            std::array::from_fn(|component| written(component).unwrap_or_else(|| texel::absent(format, component)))
-        };
-        let planes: Vec<Int> = (0..format.words()).map(|word| self.planes.number(sample.number, word)).collect();
-        let old: Vec<Int> = planes.iter().map(|&plane| tile.load(plane)).collect();
-        let new = match self.blend {
-            Some(equation) => {
-                texel::pack_scaled(format, self.blend(equation, [color(Key::Location), color(Key::Extra)], &old))
+        std::array::from_fn(|component| {
+            let is_replaced = component == ALPHA && alpha_to_one && !format.is_integer();
+            match outputs.get(key(4 * self.location + component as u32)) {
+                Some(word) if !is_replaced => word,
+                _ => texel::absent(format, component),
             }
-            None => texel::pack(format, color(Key::Location)),
+        })
+    }
+
+    pub(super) fn write(&self, source: &Source, sample: Sample, outputs: &Outputs, alpha_to_one: bool) {
+        let format = self.planes.format;
+        let planes: Vec<Int> = (0..format.words()).map(|word| self.planes.number(sample.number, word)).collect();
+        let old: Vec<Int> = planes.iter().map(|&plane| source.load(plane)).collect();
+        let colors = [Key::Location, Key::Extra].map(|key| self.color(outputs, key, alpha_to_one));
+        let new = match self.blend {
+            Some(equation) => texel::pack_scaled(format, self.blend(equation, colors, &old)),
+            None => texel::pack(format, colors[0]),
         };
-        let mut kept = [0; 4];
-        for (_, channel) in
-            format.channels.iter().enumerate().filter(|(component, _)| self.write_mask.as_raw() >> component & 1 == 0)
-        {
-            channel.inspect(|channel| {
-                kept[channel.shift as usize / 32] |= u32::MAX >> (32 - channel.bits) << (channel.shift % 32)
-            });
-        }
+        let kept = self.kept_bits();
         for word in 0..format.words() {
-            let value = self
-                .logic
-                .map_or(new[word], |op| logic(op, new[word], old[word]) & (u32::MAX >> (32 - 8 * format.bytes.min(4))));
-            tile.store(planes[word], (value & !kept[word]) | (old[word] & kept[word]), sample.covered, old[word]);
+            let value = match self.logic {
+                Some(op) => logic(op, new[word], old[word]) & low_bits(8 * format.bytes),
+                None => new[word],
+            };
+            source.store(planes[word], (value & !kept[word]) | (old[word] & kept[word]), sample.covered, old[word]);
         }
     }
+}
+
+/// As many of them as a word has.
+fn low_bits(count: u32) -> u32 {
+    u32::MAX >> (32 - count.min(32))
 }

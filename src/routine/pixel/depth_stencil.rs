@@ -1,13 +1,17 @@
-//! The depth bounds, stencil and depth tests.
+//! The depth bounds, stencil and depth tests. Depths are compared as the attachment stores them.
 
-use super::inputs::Inputs;
-use super::{PixelConstants, PixelKey, Planes, Sample, constants, find};
+use super::interpolation::Interpolator;
+use super::outputs::Outputs;
+use super::{Planes, Sample, constants};
+use crate::abi::pixel::PixelConstants;
 use crate::format::Numeric;
-use crate::ir::{Bool, Float, Int, Value};
-use crate::routine::texel;
-use crate::spirv::{BuiltIn, Io, Key};
+use crate::ir::{Bool, Float, Int};
+use crate::routine::{compare, texel};
+use crate::spirv::BuiltIn;
 use ash::vk::{CompareOp, StencilOp};
 use std::mem::offset_of;
+
+const STENCIL_MAX: u32 = 0xff;
 
 #[derive(Clone, Copy, Hash)]
 pub struct DepthState {
@@ -29,13 +33,37 @@ impl DepthState {
         }
     }
 
+    fn is_float(&self) -> bool {
+        self.planes.format.numeric == Numeric::Sfloat
+    }
+
+    fn to_stored(self, depth: Float) -> Int {
+        let format = self.planes.format;
+        texel::pack_scaled(format, [(depth * texel::scales(format)[0]).0; 4])[0]
+    }
+
+    /// Compares two stored depths.
+    fn holds(&self, op: CompareOp, a: Int, b: Int) -> Bool {
+        if self.is_float() { compare::floats(op, a.as_float(), b.as_float()) } else { compare::integers(op, a, b) }
+    }
+
     fn just_behind(&self, stored: Int) -> Int {
         let sign = if self.grows_with_distance() == Some(true) { 1 } else { -1 };
-        if self.planes.format.numeric != Numeric::Sfloat {
+        if !self.is_float() {
             return stored + sign;
         }
         let step = stored.as_float().abs().mul_add(2.0 * f32::EPSILON, f32::MIN_POSITIVE);
         step.mul_add(sign as f32, stored.as_float()).as_int()
+    }
+
+    fn is_in_bounds(&self, stored: Int) -> Bool {
+        // A fixed-point bound has to stay within the integers, and outside the range from 0 to 1 if it was.
+        let limit = if self.is_float() { f32::INFINITY } else { 2.0 };
+        let [low, high] = [0, 1].map(|end| {
+            let bound: Float = constants().field(offset_of!(PixelConstants, depth_bounds) + 4 * end);
+            self.to_stored(bound.clamp(-limit, limit))
+        });
+        self.holds(CompareOp::LESS_OR_EQUAL, low, stored) & self.holds(CompareOp::LESS_OR_EQUAL, stored, high)
     }
 }
 
@@ -60,32 +88,12 @@ impl StencilState {
     }
 }
 
-fn compare<T: Copy>(op: CompareOp, a: T, b: T, [less, at_most, equal]: [fn(T, T) -> Bool; 3]) -> Bool {
-    match op {
-        CompareOp::NEVER => false.into(),
-        CompareOp::LESS => less(a, b),
-        CompareOp::EQUAL => equal(a, b),
-        CompareOp::LESS_OR_EQUAL => at_most(a, b),
-        CompareOp::GREATER => less(b, a),
-        CompareOp::NOT_EQUAL => !equal(a, b),
-        CompareOp::GREATER_OR_EQUAL => at_most(b, a),
-        _ => true.into(),
-    }
-}
-
-pub fn compare_floats(op: CompareOp, a: Float, b: Float) -> Bool {
-    compare(op, a, b, [Float::lt, Float::le, Float::eq])
-}
-
-fn compare_integers(op: CompareOp, a: Int, b: Int) -> Bool {
-    compare(op, a, b, [Int::lt, |a, b| !a.gt(b), Int::eq])
-}
-
+/// The write mask cuts the result to eight bits.
 fn apply(op: StencilOp, old: Int, reference: Int) -> Int {
     match op {
         StencilOp::ZERO => 0.into(),
         StencilOp::REPLACE => reference,
-        StencilOp::INCREMENT_AND_CLAMP => (old + 1).min(255),
+        StencilOp::INCREMENT_AND_CLAMP => (old + 1).min(STENCIL_MAX),
         StencilOp::DECREMENT_AND_CLAMP => (old - 1).max(0),
         StencilOp::INVERT => !old,
         StencilOp::INCREMENT_AND_WRAP => old + 1,
@@ -94,78 +102,79 @@ fn apply(op: StencilOp, old: Int, reference: Int) -> Int {
     }
 }
 
-impl PixelKey {
-    /// Removes the samples that fail. The attachments change only if `commit` is set.
-    pub(super) fn test(&self, inputs: &Inputs, samples: &mut [Sample], outputs: &[(Io, Value)], commit: bool) {
-        let source = inputs.source;
-        for sample in samples {
-            let (mut passes, mut depth_write) = (Bool::from(true), None);
-            if let Some(state @ DepthState { planes, compare, writes, tests_bounds, occludes }) = self.depth {
-                let (plane, format) = (planes.number(sample.number, 0), planes.format);
-                let depth = find(outputs, Key::BuiltIn(BuiltIn::FragDepth, 0))
-                    .map_or_else(|| inputs.depth(sample.number), Float);
-                let range =
-                    constants().load(inputs.viewport() * 8 + offset_of!(PixelConstants, depth_ranges) as u32, 8);
-                let stored = |depth: Float| texel::pack_scaled(format, [(depth * texel::scales(format)[0]).0; 4])[0];
-                // The clamp leaves no NaN, so a float depth's bits can be stored as they are.
-                let [low, high] = [0, 1].map(|end| texel::clamp(format, Float(range[end])));
-                let clamped = depth.clamp(low, high);
-                let is_float = format.numeric == Numeric::Sfloat;
-                let (new, word) = (if is_float { clamped.as_int() } else { stored(clamped) }, source.load(plane));
-                let new = if occludes { state.just_behind(new) } else { new };
-                let old = word.field(0, format.channels[0].map_or(32, |channel| channel.bits));
-                let holds = |op, a: Int, b: Int| {
-                    if is_float { compare_floats(op, a.as_float(), b.as_float()) } else { compare_integers(op, a, b) }
-                };
-                if tests_bounds {
-                    let limit = if is_float { f32::INFINITY } else { 2.0 };
-                    let [low, high] = [0, 4].map(|at| {
-                        stored(
-                            constants()
-                                .field::<Float>(offset_of!(PixelConstants, depth_bounds) + at)
-                                .clamp(-limit, limit),
-                        )
-                    });
-                    sample.covered = sample.covered
-                        & holds(CompareOp::LESS_OR_EQUAL, low, old)
-                        & holds(CompareOp::LESS_OR_EQUAL, old, high);
-                }
-                (passes, depth_write) = (holds(compare, new, old), (writes && commit).then_some((plane, new, word)));
-            }
-            if let Some(stencil) = self.stencil {
-                passes = passes & test_stencil(stencil, inputs, *sample, passes, outputs);
-            }
-            sample.covered = sample.covered & passes;
-            if let Some((plane, new, old)) = depth_write {
-                source.store(plane, new, sample.covered, old);
-            }
-        }
-    }
+pub struct Tests<'a> {
+    pub depth: Option<DepthState>,
+    pub stencil: Option<StencilState>,
+    pub has_viewports: bool,
+    pub interpolator: Interpolator<'a>,
+    /// Empty, if the shader has yet to run.
+    pub outputs: &'a Outputs,
 }
 
-fn test_stencil(
-    stencil: StencilState,
-    inputs: &Inputs,
-    sample: Sample,
-    depth_passes: Bool,
-    outputs: &[(Io, Value)],
-) -> Bool {
-    let (is_back, plane) = (inputs.is_back(), stencil.planes.number(sample.number, 0));
-    let [reference, compare_mask, write_mask] = [0, 8, 16].map(|row| {
-        let [front, back] =
-            [0, 4].map(|face| constants().field::<Int>(offset_of!(PixelConstants, stencil) + row + face) & 0xff);
-        is_back.select(back, front)
-    });
-    let reference =
-        find(outputs, Key::BuiltIn(BuiltIn::FragStencilRefEXT, 0)).map_or(reference, |word| Int(word) & 0xff);
-    let old = inputs.source.load(plane);
-    let [front, back] = stencil.faces.map(|ops| {
-        let passes = compare_integers(ops.compare, reference & compare_mask, old & compare_mask);
-        let [pass, depth_fail, fail] = [ops.pass, ops.depth_fail, ops.fail].map(|op| apply(op, old, reference));
-        (passes, passes.select(depth_passes.select(pass, depth_fail), fail))
-    });
-    if stencil.writes() {
-        inputs.source.store(plane, old ^ ((old ^ is_back.select(back.1, front.1)) & write_mask), sample.covered, old);
+impl Tests<'_> {
+    /// Updates the attachments, and gives the lanes in which the sample is still covered.
+    pub fn run(&self, mut sample: Sample) -> Bool {
+        let Some(state) = self.depth else { return sample.covered & self.test_stencil(sample, true.into()) };
+        let plane = state.planes.number(sample.number, 0);
+        let new = self.fragment_depth(state, sample.number);
+        let old_word = self.interpolator.source.load(plane);
+        let old = old_word.field(0, state.planes.format.channels[0].map_or(32, |channel| channel.bits));
+        if state.tests_bounds {
+            sample.covered = sample.covered & state.is_in_bounds(old);
+        }
+        let depth_passes = state.holds(state.compare, new, old);
+        let covered = sample.covered & (depth_passes & self.test_stencil(sample, depth_passes));
+        if state.writes {
+            self.interpolator.source.store(plane, new, covered, old_word);
+        }
+        covered
     }
-    is_back.select(back.0, front.0)
+
+    /// Clamped, and as the attachment stores it.
+    fn fragment_depth(&self, state: DepthState, sample: Int) -> Int {
+        let depth = match self.outputs.built_in(BuiltIn::FragDepth) {
+            Some(depth) => Float(depth),
+            None => self.interpolator.depth(self.interpolator.sample_offset(sample)),
+        };
+        let viewport = if self.has_viewports { self.interpolator.source.viewport() } else { 0.into() };
+        let range_bytes = size_of::<[f32; 2]>() as u32;
+        let range =
+            constants().load(viewport * range_bytes + offset_of!(PixelConstants, depth_ranges) as u32, range_bytes);
+        let [low, high] = [0, 1].map(|end| texel::clamp(state.planes.format, Float(range[end])));
+        let clamped = depth.clamp(low, high);
+        // The clamp leaves no NaN, so a float depth's bits can be stored as they are.
+        let stored = if state.is_float() { clamped.as_int() } else { state.to_stored(clamped) };
+        if state.occludes { state.just_behind(stored) } else { stored }
+    }
+
+    /// Updates the stencil, and gives the lanes that pass.
+    fn test_stencil(&self, sample: Sample, depth_passes: Bool) -> Bool {
+        let Some(state) = self.stencil else { return true.into() };
+        let source = self.interpolator.source;
+        let is_back = source.is_back();
+        let of_face = |field: usize| {
+            let [front, back] = [0, 1].map(|face| constants().field::<Int>(field + 4 * face) & STENCIL_MAX);
+            is_back.select(back, front)
+        };
+        let reference = match self.outputs.built_in(BuiltIn::FragStencilRefEXT) {
+            Some(word) => Int(word) & STENCIL_MAX,
+            None => of_face(offset_of!(PixelConstants, stencil_references)),
+        };
+        let compare_mask = of_face(offset_of!(PixelConstants, stencil_compare_masks));
+        let plane = state.planes.number(sample.number, 0);
+        let old = source.load(plane);
+        let passes =
+            state.faces.map(|ops| compare::integers(ops.compare, reference & compare_mask, old & compare_mask));
+        if state.writes() {
+            let [front, back] = [0, 1].map(|face| {
+                let ops = state.faces[face];
+                let [pass, depth_fail, fail] = [ops.pass, ops.depth_fail, ops.fail].map(|op| apply(op, old, reference));
+                passes[face].select(depth_passes.select(pass, depth_fail), fail)
+            });
+            let write_mask = of_face(offset_of!(PixelConstants, stencil_write_masks));
+            let changed_bits = (old ^ is_back.select(back, front)) & write_mask;
+            source.store(plane, old ^ changed_bits, sample.covered, old);
+        }
+        is_back.select(passes[1], passes[0])
+    }
 }

@@ -1,28 +1,59 @@
 //! Where a routine's sixteen pixels come from: a block of one triangle, or four quads of any. Both give the same bits.
 
-use super::{PLANE_BYTES, PixelArguments, QuadGroup, TILE_SIZE};
+use crate::abi::pixel::{PixelArguments, QuadFacts, QuadGroup, QuadOffsets, Triangle};
+use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW, PLANE_BYTES, place_in_block};
 use crate::ir::memory::Memory;
-use crate::ir::{Bool, Float, Int, Stability, Word};
+use crate::ir::{Bool, Float, Int, Word};
 use crate::routine::arguments;
 use std::mem::offset_of;
 
+const BLOCK_BYTES: u32 = 4 * BLOCK_PIXELS as u32;
+/// What `Memory::load_quads` reads for each quad.
+const ROW_BYTES: usize = 16;
+
+#[derive(Clone, Copy)]
 pub enum Source {
-    Block { number: Int },
-    Quads { offsets: Int, facts: Int },
+    Block {
+        number: Int,
+    },
+    /// The two vectors of a `QuadGroup`.
+    Quads {
+        offsets: Int,
+        facts: Int,
+    },
 }
 
+/// What an address in the arguments points to.
 fn array(field: usize) -> Memory {
     arguments().pointer(field).constants()
 }
 
+/// Which of a quad's four lanes has the word at this byte offset of its row.
+const fn lane_of(offset: usize) -> u8 {
+    (offset % ROW_BYTES / 4) as u8
+}
+
+/// From a row of four words in each quad, gives all its lanes the one at this offset.
+fn spread<T: Word>(rows: T, offset: usize) -> T {
+    rows.quad_swizzle([lane_of(offset); 4])
+}
+
+/// The byte offset of the row of four words that holds this one.
+fn row_of(offset: usize) -> u32 {
+    (offset / ROW_BYTES * ROW_BYTES) as u32
+}
+
 impl Source {
-    pub fn new(blocks: bool, entry: Int) -> Source {
+    /// An entry of a list of blocks.
+    pub fn block(entry: Int) -> Source {
+        Source::Block { number: Int(array(offset_of!(PixelArguments, list)).load(entry, 1)[0]) }
+    }
+
+    /// An entry of a list of groups.
+    pub fn quads(entry: Int) -> Source {
         let list = array(offset_of!(PixelArguments, list));
-        if blocks {
-            return Source::Block { number: Int(list.load(entry, 1)[0]) };
-        }
-        let row = |field: usize| list.row(entry * size_of::<QuadGroup>() as u32 + field as u32);
-        Source::Quads { offsets: row(offset_of!(QuadGroup, offsets)), facts: row(offset_of!(QuadGroup, facts)) }
+        let vector = |field: usize| list.row(entry * size_of::<QuadGroup>() as u32 + field as u32);
+        Source::Quads { offsets: vector(offset_of!(QuadGroup, offsets)), facts: vector(offset_of!(QuadGroup, facts)) }
     }
 
     /// The pixel's column and row in the framebuffer.
@@ -30,12 +61,12 @@ impl Source {
         let origin = |axis: usize| arguments().field::<Int>(offset_of!(PixelArguments, origin) + 4 * axis);
         [0, 1].map(|axis| match *self {
             Source::Block { number } => {
-                let block = if axis == 0 { number % (TILE_SIZE / 4) } else { number / (TILE_SIZE / 4) };
-                origin(axis) + block * 4 + Int::pattern(|lane| (lane >> axis & 1) + 2 * (lane >> (2 + axis) & 1))
+                let block = if axis == 0 { number % BLOCKS_IN_ROW } else { number / BLOCKS_IN_ROW };
+                origin(axis) + block * BLOCK_SIZE + Int::pattern(|lane| place_in_block(lane as usize, axis) as u32)
             }
             Source::Quads { facts, .. } => {
-                facts.quad_swizzle([0; 4]).field(16 * axis as u32, 16)
-                    + (origin(axis) + Int::pattern(|lane| lane >> axis & 1))
+                let quad = spread(facts, offset_of!(QuadFacts, position)).field(16 * axis as u32, 16);
+                quad + (origin(axis) + Int::pattern(|lane| lane >> axis & 1))
             }
         })
     }
@@ -43,13 +74,13 @@ impl Source {
     pub fn covers(&self, sample: Int) -> Bool {
         let Source::Quads { facts, .. } = *self else { return true.into() };
         let bit = Int::pattern(|lane| 1 << (lane % 4)) << (sample * 4);
-        (facts.quad_swizzle([1; 4]) & bit).eq(bit)
+        (spread(facts, offset_of!(QuadFacts, coverage)) & bit).eq(bit)
     }
 
     pub fn inverse_area(&self) -> Float {
         match *self {
-            Source::Block { .. } => arguments().field(offset_of!(PixelArguments, facts) + 12),
-            Source::Quads { facts, .. } => facts.quad_swizzle([3; 4]).as_float(),
+            Source::Block { .. } => arguments().field(offset_of!(PixelArguments, triangle.inverse_area)),
+            Source::Quads { facts, .. } => spread(facts, offset_of!(QuadFacts, inverse_area)).as_float(),
         }
     }
 
@@ -58,45 +89,71 @@ impl Source {
         let triangles = array(offset_of!(PixelArguments, triangles));
         match *self {
             Source::Block { .. } => {
-                triangles.word(arguments().field::<Int>(offset_of!(PixelArguments, facts) + 8) + field as u32)
+                triangles.word(arguments().field::<Int>(offset_of!(PixelArguments, triangle.offset)) + field as u32)
             }
             Source::Quads { facts, .. } => {
-                triangles.load_quads::<Int>(facts, 2, field as u32 & !15).quad_swizzle([field as u8 % 16 / 4; 4])
+                spread(triangles.load_quads(facts, lane_of(offset_of!(QuadFacts, triangle)), row_of(field)), field)
             }
         }
+    }
+
+    /// The low bits of a field of the `Triangle` that is smaller than a word.
+    fn small_field(&self, field: usize, bits: u32) -> Int {
+        self.triangle(field / 4 * 4).field(8 * (field % 4) as u32, bits)
+    }
+
+    pub fn is_back(&self) -> Bool {
+        self.small_field(offset_of!(Triangle, is_back), u8::BITS).ne(0)
+    }
+
+    /// Below 16.
+    pub fn viewport(&self) -> Int {
+        self.small_field(offset_of!(Triangle, viewport), 4)
+    }
+
+    pub fn layer(&self) -> Int {
+        self.small_field(offset_of!(Triangle, layer), u16::BITS)
     }
 
     /// What `combine` makes of one word of the three vertices. For quads it works on four words at once.
     pub fn vertices(&self, word: usize, combine: impl Fn([Float; 3]) -> Float) -> Float {
         let records = array(offset_of!(PixelArguments, vertices));
+        let offset = 4 * word;
         match *self {
-            Source::Block { .. } => {
-                let record = |corner: usize| arguments().field::<Int>(offset_of!(PixelArguments, offsets) + 4 * corner);
-                combine([1, 2, 3].map(|corner| records.word(record(corner) + 4 * word as u32)))
-            }
+            Source::Block { .. } => combine([0, 1, 2].map(|corner| {
+                let record: Int = arguments().field(offset_of!(PixelArguments, triangle.records) + 4 * corner);
+                records.word(record + offset as u32)
+            })),
             Source::Quads { offsets, .. } => {
-                combine([1, 2, 3].map(|corner| records.load_quads(offsets, corner, word as u32 / 4 * 16)))
-                    .quad_swizzle([word as u8 % 4; 4])
+                let rows = [0, 1, 2].map(|corner| {
+                    records.load_quads(offsets, lane_of(offset_of!(QuadOffsets, records) + 4 * corner), row_of(offset))
+                });
+                spread(combine(rows), offset)
             }
         }
     }
 
-    fn plane(number: Int) -> Memory {
-        (arguments().pointer(offset_of!(PixelArguments, tile)) + number * PLANE_BYTES).memory(Stability::Mutable)
-    }
-
+    /// The pixel's word in a plane of the tile.
     pub fn load(&self, plane: Int) -> Int {
         match *self {
-            Source::Block { number } => Source::plane(plane).row(number * 64),
-            Source::Quads { offsets, .. } => Source::plane(plane).load_quads(offsets, 0, 0),
+            Source::Block { number } => tile_plane(plane).row(number * BLOCK_BYTES),
+            Source::Quads { offsets, .. } => tile_plane(plane).load_quads(offsets, IN_PLANE, 0),
         }
     }
 
     /// Writes the lanes of `mask`. The worker owns the tile, so the others get their old words back.
     pub fn store(&self, plane: Int, word: Int, mask: Bool, old: Int) {
         match *self {
-            Source::Block { number } => Source::plane(plane).store_row(number * 64, mask.select(word, old)),
-            Source::Quads { offsets, .. } => Source::plane(plane).store_quads(offsets, 0, 0, mask.select(word, old)),
+            Source::Block { number } => tile_plane(plane).store_row(number * BLOCK_BYTES, mask.select(word, old)),
+            Source::Quads { offsets, .. } => {
+                tile_plane(plane).store_quads(offsets, IN_PLANE, 0, mask.select(word, old))
+            }
         }
     }
+}
+
+const IN_PLANE: u8 = lane_of(offset_of!(QuadOffsets, in_plane));
+
+fn tile_plane(number: Int) -> Memory {
+    (arguments().pointer(offset_of!(PixelArguments, tile)) + number * PLANE_BYTES).mutable()
 }

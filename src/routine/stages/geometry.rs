@@ -4,7 +4,8 @@
 //! `GeometryVertex` entries in row 2, which start as zeros, have room for `max_vertices` times `count`. The first vertices
 //! of all invocations come first, then the second ones and so on, so unused room lies at the end.
 
-use super::{Layout, Output, StageArguments, draw_built_in, for_each_chunk, input_records, row};
+use super::{Layout, Output, draw_built_in, for_each_chunk, input_records, row};
+use crate::abi::vertex::StageArguments;
 use crate::ir::{Bool, Int, Value, Var};
 use crate::routine::{Key, Specialized, arguments};
 use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, Stage};

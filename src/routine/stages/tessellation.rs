@@ -1,8 +1,10 @@
 //! The tessellation routines. A patch's output is one record of per-patch words, followed by one for each vertex.
 
-use super::{Layout, Output, StageArguments, draw_built_in, for_each_chunk, input_records, row};
+use super::{Layout, Output, draw_built_in, for_each_chunk, input_records, row};
+use crate::abi::LANES;
+use crate::abi::vertex::StageArguments;
 use crate::ir::{self, Bool, Float, Int, Stability, Value};
-use crate::routine::{Key, LANES, Specialized, arguments};
+use crate::routine::{Key, Specialized, arguments};
 use crate::spirv::{self, At, BuiltIn, Io, Stage};
 use std::mem::offset_of;
 

@@ -1,6 +1,7 @@
 //! The vertex routine. Row 0 has each invocation's vertex index, and row 1 its instance index.
 
-use super::{Output, StageArguments, draw_built_in, for_each_chunk, row};
+use super::{Output, draw_built_in, for_each_chunk, row};
+use crate::abi::vertex::{StageArguments, VertexBuffer};
 use crate::format::FormatRef;
 use crate::ir::wide::Long;
 use crate::ir::{Bool, Int, Ptr, Stability, Value};
@@ -17,15 +18,6 @@ pub struct VertexAttribute {
     pub offset: u32,
     /// The divisor, if its binding steps by instance.
     pub divisor: Option<u32>,
-}
-
-/// A binding, as the routine reads it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct VertexBuffer {
-    pub address: u64,
-    pub size: u64,
-    pub stride: u32,
 }
 
 #[derive(Hash)]

@@ -13,6 +13,15 @@ use crate::ir::{Float, Int, Value, math};
 /// Floats, or integers for an integer format.
 pub type Texel = [Value; 4];
 
+/// With this shared exponent, a mantissa's last place is 1: the bias of 15, and its nine bits.
+const SHARED_EXPONENT_OF_ONE: u32 = 24;
+const MAX_SHARED_EXPONENT_VALUE: f32 = 65408.0;
+const MAX_HALF: f32 = 65504.0;
+
+fn power_of_two(exponent: Int) -> Float {
+    ((exponent + 127) << 23).as_float()
+}
+
 /// The words of the texel at each lane's offset.
 pub fn load(memory: Memory, offset: Int, format: FormatRef) -> Vec<Int> {
     let first = 1 << format.bytes.ilog2();
@@ -45,7 +54,7 @@ pub fn normalize(x: Float, largest: f32) -> Float {
     if largest * largest.recip() == 1.0 && largest < 65536.0 { x * largest.recip() } else { x / largest }
 }
 
-/// From a stored value of 0 to 255.
+/// From a stored value of 0 to 255. The curve is a polynomial that is fitted to the power function.
 fn srgb_to_linear(stored: Float) -> Float {
     const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_7, 0.683_883_4, -0.328_308_34, 0.096_012_1];
     let curve: [f32; 6] =
@@ -53,7 +62,7 @@ fn srgb_to_linear(stored: Float) -> Float {
     stored.lt(10.5).select(stored * (1.0 / 255.0 / 12.92), math::polynomial(stored, &curve).min(1.0))
 }
 
-/// To a stored value of 0 to 255, not yet rounded.
+/// To a stored value of 0 to 255, not yet rounded. The curve is a polynomial in the fourth root.
 fn linear_to_srgb(x: Float) -> Float {
     const CURVE: [f32; 5] = [-0.064_611_554, 0.196_136, 1.122_681_4, -0.335_501_25, 0.081_329_875];
     x.lt(0.003_130_8).select(x * (12.92 * 255.0), math::polynomial(x.sqrt().sqrt(), &CURVE.map(|term| 255.0 * term)))
@@ -76,11 +85,13 @@ pub fn unpack_scaled(format: FormatRef, words: &[Int]) -> Texel {
         let Some(channel @ Channel { shift, bits }) = format.channels[component] else {
             return absent(format, component);
         };
-        let (word, shift) = (words[shift as usize / 32], shift % 32);
-        let (unsigned, signed) = (word.field(shift, bits), word.signed_field(shift, bits));
+        let word = words[shift as usize / 32];
+        let shift = shift % 32;
+        let unsigned = word.field(shift, bits);
+        let signed = word.signed_field(shift, bits);
         match (format.numeric, bits) {
             _ if format.kind == Kind::SharedExponent => {
-                (unsigned.to_float() * (((word >> 27) + 103) << 23).as_float()).0
+                (unsigned.to_float() * power_of_two((word >> 27) - SHARED_EXPONENT_OF_ONE)).0
             }
             (Numeric::Srgb, _) if component < 3 => srgb_to_linear(unsigned.to_float()).0,
             (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => unsigned.to_float().0,
@@ -113,10 +124,10 @@ pub fn clamp(format: FormatRef, x: Float) -> Float {
 }
 
 fn pack_shared_exponent(texel: Texel) -> Int {
-    let [r, g, b] = [0, 1, 2].map(|component| Float(texel[component]).clamp(0.0, 65408.0));
+    let [r, g, b] = [0, 1, 2].map(|component| Float(texel[component]).clamp(0.0, MAX_SHARED_EXPONENT_VALUE));
     // Adding half of the last place carries into the exponent where rounding would.
     let exponent = (((r.max(g).max(b).as_int() + 0x4000) >> 23) - 111).max(0);
-    let scale = ((Int::from(151) - exponent) << 23).as_float();
+    let scale = power_of_two(Int::from(SHARED_EXPONENT_OF_ONE) - exponent);
     [b, g, r].into_iter().fold(exponent, |word, x| (word << 9) | x.mul_add(scale, 0.5).to_int())
 }
 
@@ -131,7 +142,9 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
     let mut words = vec![Int::from(0); format.words()];
     for (component, channel) in format.channels.into_iter().enumerate() {
         let Some(channel @ Channel { shift, bits }) = channel else { continue };
-        let (x, integer, ones) = (Float(texel[component]), Int(texel[component]), u32::MAX >> (32 - bits));
+        let x = Float(texel[component]);
+        let integer = Int(texel[component]);
+        let ones = u32::MAX >> (32 - bits);
         let field = match (format.numeric, bits) {
             (Numeric::Srgb, _) if component < 3 => linear_to_srgb(x).round_to_int(),
             (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => x.round_to_int(),
@@ -143,7 +156,7 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
             (Numeric::Sfloat, 16) => x.to_half(),
             (Numeric::Sfloat, _) => x.observe(),
             (Numeric::Ufloat, _) => {
-                let finite = x.lt(f32::INFINITY).select(x.clamp(0.0, 65504.0), x);
+                let finite = x.lt(f32::INFINITY).select(x.clamp(0.0, MAX_HALF), x);
                 (finite.to_half() >> (15 - bits)) & ones
             }
         };

@@ -1,9 +1,9 @@
 //! The slow way for a primitive: clipping, and new records for what is left.
 
 use super::{Placed, Setup, area_of};
+use crate::abi::vertex::{GUARD_BAND, SCREEN_WORDS, SUBPIXELS};
 use crate::render::geometry::clip::{Plane, Point, Polygon};
 use crate::render::plane::{pair, snap};
-use crate::routine::stages::{GUARD_BAND, SCREEN_WORDS, SUBPIXELS};
 use ash::vk::PolygonMode;
 use smallvec::SmallVec;
 

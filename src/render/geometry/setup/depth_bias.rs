@@ -1,9 +1,9 @@
 //! The depth bias of a polygon.
 
 use super::{Placed, Setup};
+use crate::abi::vertex::SUBPIXELS;
 use crate::format::{FormatRef, Numeric};
 use crate::render::state::DepthBias;
-use crate::routine::stages::SUBPIXELS;
 use ash::vk::DepthBiasRepresentationEXT as Representation;
 
 /// Of a record.

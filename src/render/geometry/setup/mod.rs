@@ -11,14 +11,14 @@ mod tests;
 
 use super::bins::Bins;
 use super::primitives::PrimitiveBatch;
+use crate::abi::pixel::Triangle;
+use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXELS, outside};
 use crate::render::constants::{Constants, Viewport};
 use crate::render::counters::Statistic;
 use crate::render::framebuffer::Framebuffer;
 use crate::render::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::render::rasterization::Rasterization;
 use crate::render::rect::Rect;
-use crate::routine::pixel::Triangle;
-use crate::routine::stages::{GUARD_BAND, Placement, SUBPIXELS, outside};
 use ash::vk::{CullModeFlags, FrontFace, PolygonMode};
 
 const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();

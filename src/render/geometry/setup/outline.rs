@@ -1,10 +1,10 @@
 //! Points and lines, as the triangles of their outline.
 
 use super::{Placed, SUBPIXEL_BITS, Setup, area_of};
+use crate::abi::vertex::SUBPIXELS;
 use crate::render::constants::{MAX_WIDTH, MIN_WIDTH};
 use crate::render::plane::{pair, snap};
 use crate::render::rect::Rect;
-use crate::routine::stages::SUBPIXELS;
 
 /// In subpixels.
 const HALF_PIXEL: i32 = SUBPIXELS as i32 / 2;

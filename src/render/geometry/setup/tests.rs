@@ -1,10 +1,10 @@
 use super::*;
+use crate::abi::tile::MAX_SAMPLES;
 use crate::render::framebuffer::ClearValues;
 use crate::render::geometry::primitives::{Primitives, Vertices};
 use crate::render::pass::Pass;
 use crate::render::rasterization::{LineStyle, RecordWords};
 use crate::render::state::GraphicsState;
-use crate::routine::pixel::MAX_SAMPLES;
 use crate::routine::stages::Layout;
 use ash::vk;
 

@@ -1,0 +1,106 @@
+//! Calls one draw's coverage and pixel routines on one tile. All addresses that they get are made here.
+
+use super::buffer::Tile;
+use crate::abi::coverage::{CoverageArguments, Outlines};
+use crate::abi::pixel::{CoveringTriangle, PixelArguments, PixelCounts, QuadGroup, Triangle};
+use crate::abi::{LANES, address_of};
+use crate::jit::Frame;
+use crate::render::draw::DrawCall;
+use crate::render::geometry::bins::Bins;
+use crate::runtime::Worker;
+
+/// What a pixel routine works through in one call.
+#[derive(Clone, Copy)]
+pub enum Pixels<'a> {
+    Quads(&'a [QuadGroup]),
+    /// Wholly covered blocks, by their numbers in the tile.
+    Blocks(&'a [u8], CoveringTriangle),
+}
+
+/// Which of a draw's pixel routines run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Shade,
+    /// Only write a depth that hides what will not be seen: see `postponed`.
+    Occlude,
+}
+
+/// The parts of a worker's scratch memory that routines use.
+pub struct Workspace<'a> {
+    pub worker: &'a Worker,
+    pub frame: &'a mut Frame,
+    pub tile: &'a mut Tile,
+    pub counts: &'a mut PixelCounts,
+}
+
+pub struct DrawRoutines<'a> {
+    workspace: Workspace<'a>,
+    pub call: &'a DrawCall,
+    pub bins: &'a Bins,
+    /// Every address in it is of something that the fields above borrow.
+    arguments: PixelArguments,
+}
+
+impl<'a> DrawRoutines<'a> {
+    /// # Safety
+    /// The tile must have the planes of the framebuffer that the draw was made for. All triangles that are later named
+    /// must be this draw's, so that their records have its layout.
+    #[inline]
+    pub unsafe fn new(workspace: Workspace<'a>, call: &'a DrawCall, bins: &'a Bins) -> DrawRoutines<'a> {
+        let arguments = PixelArguments {
+            bindings: address_of(&*call.bindings),
+            constants: address_of(&call.constants.pixel),
+            tile: workspace.tile.address(0),
+            vertices: address_of(bins.records.as_ptr()),
+            triangles: address_of(bins.triangles.as_ptr()),
+            counts: address_of(&raw mut *workspace.counts),
+            origin: workspace.tile.origin,
+            view: call.view,
+            ..PixelArguments::default()
+        };
+        DrawRoutines { workspace, call, bins, arguments }
+    }
+
+    pub fn tile(&self) -> &Tile {
+        self.workspace.tile
+    }
+
+    /// Fills a lane of `outlines` for each of these triangles of the bins. Spare lanes repeat the last.
+    #[inline]
+    pub fn find_outlines(&mut self, triangles: &[u32], outlines: &mut Outlines) {
+        let repeating_last = |_| std::array::from_fn(|lane| triangles[lane.min(triangles.len() - 1)]);
+        let numbers: [u32; LANES] = triangles.try_into().unwrap_or_else(repeating_last);
+        let count = self.bins.triangles.len() as u32;
+        assert!(numbers.iter().fold(true, |all, &number| all & (number < count)), "the bins have these triangles");
+        outlines.triangles = numbers.map(|number| number * size_of::<Triangle>() as u32);
+        let arguments = CoverageArguments {
+            outlines: address_of(&raw mut *outlines),
+            triangles: self.arguments.triangles,
+            vertices: self.arguments.vertices,
+            origin: self.arguments.origin,
+        };
+        // SAFETY: all lanes name triangles of the bins, and those name records of the same bins.
+        unsafe { self.workspace.worker.run(&self.call.pipeline.coverage, &arguments, self.workspace.frame) };
+    }
+
+    /// # Safety
+    /// The offsets of triangles and records in `pixels` must be those of these bins, and each quad's in a plane.
+    #[inline]
+    pub unsafe fn run(&mut self, pixels: Pixels, purpose: Purpose) {
+        let [for_quads, for_blocks] = match &self.call.pipeline.occluders {
+            Some(occluders) if purpose == Purpose::Occlude => occluders,
+            _ => &self.call.pipeline.pixels,
+        };
+        let (routine, list, count) = match pixels {
+            Pixels::Quads(groups) => (for_quads, address_of(groups.as_ptr()), groups.len()),
+            Pixels::Blocks(blocks, triangle) => {
+                self.arguments.triangle = triangle;
+                (for_blocks, address_of(blocks.as_ptr()), blocks.len())
+            }
+        };
+        self.arguments.list = list;
+        self.arguments.count = count as u32;
+        // SAFETY: every byte is the number of a block, and the callers of `new` and of this vouch for the rest.
+        unsafe { self.workspace.worker.run(routine, &self.arguments, self.workspace.frame) };
+    }
+}

@@ -1,0 +1,78 @@
+//! Loading the texels around a point of one level.
+
+use super::address::Axis;
+use super::cube::Face;
+use super::level::{Level, Position};
+use crate::ir::{self, Bool, Int, Value, Word};
+
+pub struct StoredTexel {
+    pub words: Vec<Int>,
+    /// False where the border stands in for it.
+    pub inside: Bool,
+}
+
+impl Level {
+    /// With x changing fastest. The first `filtered` axes take both their texels, and the others their first.
+    pub fn footprint(&self, axes: [Axis; 3], filtered: usize) -> Vec<StoredTexel> {
+        // Each bit of a corner's number says which end of an axis it is at.
+        let corners = 0..1usize << filtered;
+        let end = |corner: usize, axis: usize| corner >> axis & 1;
+        let position = |corner: usize| std::array::from_fn(|axis| axes[axis].texels[end(corner, axis)]);
+        let inside = |corner: usize| [0, 1, 2].map(|axis| axes[axis].inside[end(corner, axis)]);
+        let positions: Vec<Position> = corners.clone().map(position).collect();
+
+        // Away from the edges, both texels of a row come with one load.
+        let can_pair = filtered > 0 && matches!(self.format.bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
+        let [left, right] = axes[0].texels;
+        let in_pairs = || positions.iter().step_by(2).flat_map(|&position| self.load_pair(position)).collect();
+        let words = ir::choose((left + 1).eq(right).all() & can_pair, in_pairs, || self.load(&positions));
+        self.split_into_texels(&words, corners.map(inside).map(|[x, y, z]| x & y & z))
+    }
+
+    /// The words of a texel, and of the next one in its row.
+    fn load_pair(&self, position: Position) -> Vec<Value> {
+        let bytes = self.format.bytes;
+        let words = self.texels.load(self.offset_of(position).low, 2 * bytes);
+        if bytes >= 4 {
+            return words;
+        }
+        [0, 8 * bytes].map(|first_bit| Int(words[0]).field(first_bit, 8 * bytes).0).into()
+    }
+
+    fn split_into_texels(&self, words: &[Value], inside: impl Iterator<Item = Bool>) -> Vec<StoredTexel> {
+        let texels = words.chunks(self.format.words()).zip(inside);
+        texels.map(|(words, inside)| StoredTexel { words: words.iter().copied().map(Int).collect(), inside }).collect()
+    }
+
+    /// The square of texels that starts at this column and row of a face, and may reach onto its neighbours.
+    pub fn seamless_footprint(&self, first_layer: Int, face: Face, [column, row]: [Int; 2]) -> Vec<StoredTexel> {
+        let [last_column, last_row, last_layer] = self.size.map(|size| size - 1);
+        let on_face = || {
+            let pair = |first: Int| Axis { texels: [first, first + 1], ..Axis::at(first) };
+            let axes = [pair(column), pair(row), Axis::at((first_layer + face.number()).umin(last_layer))];
+            self.footprint(axes, 2).into_iter().flat_map(|texel| texel.words).map(Word::value).collect()
+        };
+        let across_edges = || {
+            self.load(&[(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
+                let [x, y, face] = face.neighbour([column + right, row + down], self.size[0]);
+                [x, y.umin(last_row), (first_layer + face).umin(last_layer)]
+            }))
+        };
+        let words = ir::choose((column.below(last_column) & row.below(last_row)).all(), on_face, across_edges);
+        self.split_into_texels(&words, std::iter::repeat(true.into()))
+    }
+
+    /// A tile's rows are too short for the CPU to see the next ones coming. So this asks for what the block of pixels
+    /// that is eight rows further down will read, given what the present block does.
+    pub fn prefetch_below(&self, position: Position) {
+        const LANE_TWO_ROWS_DOWN: u32 = 8;
+        let offsets = self.offset_of(position).low;
+        let first = offsets.extract(0);
+        let two_rows = offsets.extract(LANE_TWO_ROWS_DOWN) - first;
+        let mut row = self.texels.base + (first + two_rows * 4);
+        for _ in 0..4 {
+            row.prefetch();
+            row = row + two_rows.sar(1);
+        }
+    }
+}

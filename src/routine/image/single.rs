@@ -1,0 +1,105 @@
+//! The instructions that name one texel by integer coordinates. Outside the image they read zeros and write nothing.
+
+use super::level::{Level, Position};
+use super::{Texture, null};
+use crate::ir::{Bool, Int, Ptr, Stability, Value};
+use crate::resource::ViewKind;
+use crate::routine::texel::{self, Offset};
+use crate::spirv::{ImageAccess, ImageOperation};
+
+/// The texel that each lane names.
+struct Named {
+    level: Level,
+    position: Position,
+    offset: Offset,
+    inside: Bool,
+}
+
+impl Texture {
+    pub(super) fn access_texel(&self, access: &ImageAccess) -> Vec<Value> {
+        let named = self.named_texel(access);
+        match access.instruction.operation {
+            ImageOperation::Write => {
+                named.write(access);
+                null()
+            }
+            ImageOperation::Address => named.address(),
+            _ => self.swizzle(named.read()).into(),
+        }
+    }
+
+    fn named_texel(&self, access: &ImageAccess) -> Named {
+        let operation = access.instruction.operation;
+        let zero = Int::from(0);
+        // One operand is the sample or the level, whichever the image can have several of.
+        let is_multisampled = self.params.samples > 1;
+        let sample = if is_multisampled { Int(access.lod) } else { zero };
+        let number = if is_multisampled || operation == ImageOperation::Address { zero } else { Int(access.lod) };
+        let (mut level, mut inside) = self.named_level(number);
+        if self.params.has_min_lod && operation == ImageOperation::Fetch {
+            inside = inside & number.to_float().ge(self.view_min_lod().floor());
+        }
+        inside = inside & sample.below(self.params.samples);
+        let position = position_of(access);
+        for (at, size) in position.into_iter().zip(level.size) {
+            let is_sure_to_exist = at == zero && self.params.kind == ViewKind::Image;
+            if !is_sure_to_exist {
+                inside = inside & at.below(size);
+            }
+        }
+        let mut base = level.texels.base;
+        if self.params.kind == ViewKind::Buffer {
+            // An empty texel buffer has not even the first texel, which refused lanes read.
+            base = self.count().eq(0).select(Ptr::zeros(), base);
+        }
+        let stability = if operation == ImageOperation::Fetch { Stability::ReadOnly } else { Stability::Mutable };
+        level.texels = base.memory(stability).probing();
+        Named { level, position, offset: level.offset_of(position) + level.sample_pitch * sample, inside }
+    }
+}
+
+fn position_of(access: &ImageAccess) -> Position {
+    let [x, y, z] = std::array::from_fn(|axis| Int(access.coordinates[axis]) + access.offset[axis]);
+    let zero = Int::from(0);
+    match (access.instruction.axes(), access.instruction.arrayed) {
+        (1, false) => [x, zero, zero],
+        (1, true) => [x, zero, y],
+        (2, false) => [x, y, zero],
+        _ => [x, y, z],
+    }
+}
+
+impl Named {
+    fn read(&self) -> texel::Texel {
+        let Named { level, position, offset, inside } = *self;
+        let words = match level.blocks {
+            Some(_) => level.load(&[position.map(|at| inside.keep(at))]),
+            None => level.load_at(offset.keep(inside)),
+        };
+        let words: Vec<Int> = words.into_iter().map(|word| inside.keep(Int(word))).collect();
+        texel::unpack(level.format, &words)
+    }
+
+    fn write(&self, access: &ImageAccess) {
+        let format = self.level.format;
+        if self.level.blocks.is_some() || !format.bytes.is_power_of_two() {
+            return;
+        }
+        let color = std::array::from_fn(|component| access.extra[component]);
+        let words: Vec<Value> = texel::pack(format, color).iter().map(|word| word.0).collect();
+        self.offset.reach(self.level.texels, access.mask & self.inside, 0, |memory, offset, mask| {
+            memory.store(offset, format.bytes, &words, mask);
+            Vec::new()
+        });
+    }
+
+    /// For atomics: the two words of a base, a size, and an offset that is past the size for a texel outside.
+    fn address(&self) -> Vec<Value> {
+        const SIZE: u32 = 1 << 31;
+        if self.level.blocks.is_some() || self.level.format.bytes < 4 {
+            return null();
+        }
+        let (base, offset) = self.offset.keep(self.inside).split(self.level.texels.base);
+        vec![base.low.0, base.high.0, Int::from(SIZE).0, self.inside.select(offset, u32::MAX.into()).0]
+    }
+}

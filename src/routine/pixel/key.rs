@@ -1,0 +1,99 @@
+//! All that changes the code of a pixel routine, and what follows from it.
+
+use super::blend::ColorTarget;
+use super::depth_stencil::{DepthState, StencilState};
+use super::{Planes, SamplePositions};
+use crate::format::Kind;
+use crate::routine::Specialized;
+use crate::routine::stages::Layout;
+use crate::spirv::{BuiltIn, ExecutionMode, SpirvShader};
+use ash::vk::CompareOp;
+
+#[derive(Clone, Hash)]
+pub struct PixelKey {
+    pub shader: Option<Specialized>,
+    /// Of the vertex records.
+    pub layout: Layout,
+    /// Whether the routine takes wholly covered blocks of one triangle, and not groups of quads.
+    pub blocks: bool,
+    pub samples: u32,
+    pub positions: SamplePositions,
+    pub sample_mask: u32,
+    /// Whether the shader runs for each sample.
+    pub per_sample: bool,
+    pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
+    /// Whether the triangles are those of stippled lines, and of smooth ones.
+    pub stipples: bool,
+    pub smooths: bool,
+    /// Whether triangles choose their viewport.
+    pub has_viewports: bool,
+    pub has_depth_bias: bool,
+    pub is_multiview: bool,
+    /// Whether a query needs `PixelCounts`.
+    pub counts: bool,
+    pub depth: Option<DepthState>,
+    pub stencil: Option<StencilState>,
+    pub colors: Vec<ColorTarget>,
+    /// The input attachments that are read from the tile, by their indices.
+    pub fetched: Vec<(Option<u32>, Planes)>,
+}
+
+impl PixelKey {
+    /// Whether there is a shader, and it passes a test.
+    pub(super) fn has(&self, test: impl FnOnce(&SpirvShader) -> bool) -> bool {
+        self.shader.as_ref().map(Specialized::shader).is_some_and(test)
+    }
+
+    pub(super) fn has_mode(&self, mode: ExecutionMode) -> bool {
+        self.has(|shader| shader.has_mode(mode))
+    }
+
+    pub fn uses_subgroups(&self) -> bool {
+        self.has(|shader| shader.uses_subgroups)
+    }
+
+    /// About how many operations the shader takes.
+    pub fn shader_cost(&self) -> usize {
+        self.shader.as_ref().map_or(0, |shader| shader.shader().cost)
+    }
+
+    /// Whether the shader has to run for fragments that would fail the tests as they are.
+    pub(super) fn shades_hidden_fragments(&self) -> bool {
+        self.has(|shader| {
+            shader.has_side_effects || shader.writes(BuiltIn::FragDepth) || shader.writes(BuiltIn::FragStencilRefEXT)
+        })
+    }
+
+    /// Whether nothing shows if the tests are done before the shader runs.
+    pub(super) fn can_test_first(&self) -> bool {
+        let drops_samples =
+            self.alpha_to_coverage || self.has(|shader| shader.discards || shader.writes(BuiltIn::SampleMask));
+        let reads_depth_or_stencil =
+            self.fetched.iter().any(|(_, planes)| matches!(planes.format.kind, Kind::DepthStencil { .. }));
+        !self.shades_hidden_fragments() && !drops_samples && !reads_depth_or_stencil
+    }
+
+    /// If the nearest fragment at a sample leaves no trace of the others: the routine that only hides them.
+    pub fn occluder(&self) -> Option<PixelKey> {
+        let depth = self.depth?;
+        let compare = if depth.grows_with_distance()? { CompareOp::LESS } else { CompareOp::GREATER };
+        let only_keeps_nearest = depth.writes && !depth.tests_bounds && self.stencil.is_none();
+        let is_opaque = self.colors.iter().all(ColorTarget::is_opaque) && self.can_test_first() && !self.stipples;
+        let sees_others = self.counts
+            || self.has(|shader| shader.reads_attachments || shader.uses_subgroups)
+            || self.has_mode(ExecutionMode::PostDepthCoverage);
+        if !only_keeps_nearest || !is_opaque || sees_others {
+            return None;
+        }
+        Some(PixelKey {
+            shader: None,
+            layout: Layout::default(),
+            per_sample: false,
+            depth: Some(DepthState { compare, occludes: true, ..depth }),
+            colors: Vec::new(),
+            fetched: Vec::new(),
+            ..*self
+        })
+    }
+}
