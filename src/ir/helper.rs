@@ -1,13 +1,23 @@
 //! The rare operations that routines leave to the driver.
 //!
-//! A call passes rows of one word per lane: the arguments on the way in, overwritten by the results on the way out.
+//! A routine calls one function for all of them, with a *code* that says which, and `Rows` of arguments. Each variant
+//! below lists its rows.
 
-use super::double::Double;
+pub use super::rows::{MAX_ROWS, Rows};
+
+use super::double_operation::Double;
 use super::{Binary, fused_multiply_add};
-use strum::VariantArray;
+use strum::{EnumDiscriminants, VariantArray};
 
-/// More than any helper has arguments or results.
-pub const MAX_ROWS: usize = 24;
+/// The rows of `Helper::Atomic`.
+pub mod atomic_rows {
+    pub const MASK: usize = 0;
+    /// Two rows.
+    pub const BASE: usize = 1;
+    pub const OFFSET: usize = 3;
+    /// One or two rows, and then as many for a comparator.
+    pub const VALUE: usize = 4;
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
 pub enum Atomic {
@@ -27,112 +37,65 @@ pub enum Atomic {
     FMax,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, EnumDiscriminants)]
+#[strum_discriminants(name(Kind), derive(VariantArray), vis(pub(self)))]
 pub enum Helper {
-    /// `[mask, base low, base high, offset, value.., comparator..]` gives the old value. `wide` values have two
-    /// words. `owned` memory is seen by this worker alone.
-    Atomic {
-        operation: Atomic,
-        wide: bool,
-        owned: bool,
-    },
+    /// Takes `atomic_rows`, and gives the old value. `wide` values have two words. `owned` memory is seen by this
+    /// worker alone.
+    Atomic { operation: Atomic, wide: bool, owned: bool },
     /// Orders this worker's memory accesses for all the others.
     Fence,
     /// An image instruction, through the shared routine for its descriptors.
-    Image {
-        instruction: u32,
-    },
+    Image { instruction: u32 },
     /// `[base low, base high, offset]` gives whether the address lies in a sparse block without memory.
     Absence,
     /// Gives a 64-bit count of nanoseconds.
     Clock,
     /// Tells the driver of a `spirv::event::Event`.
-    Event {
-        event: u32,
-    },
+    Event { event: u32 },
     /// An event that only asks a question, whose answer holds for as long as the routine runs. It may be asked early.
-    Query {
-        event: u32,
-    },
+    Query { event: u32 },
     /// Texels of compressed blocks, as `BlockCache::fetch` describes. `format` is a number in the table of formats.
-    Texels {
-        format: u16,
-        taps: u16,
-    },
+    Texels { format: u16, taps: u16 },
+    /// Arithmetic on 64-bit floats.
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
-    /// For a code generator or CPU that lacks an operation.
+    /// `Binary::Div`, for a code generator that lacks it.
     Divide,
+    /// `Op::Fma`, for a CPU that lacks it.
     Fma,
 }
 
-/// The rows of a call.
-pub struct Rows<'a> {
-    pub words: &'a mut [u32],
-    pub lanes: usize,
+fn divide_longs(rows: &mut Rows, lane: usize) {
+    let dividend = rows.get64(0, lane);
+    let divisor = rows.get64(2, lane).max(1);
+    rows.set64(0, lane, dividend / divisor);
+    rows.set64(2, lane, dividend % divisor);
 }
 
-impl Rows<'_> {
-    pub fn get(&self, row: usize, lane: usize) -> u32 {
-        self.words[row * self.lanes + lane]
-    }
-
-    pub fn set(&mut self, row: usize, lane: usize, word: u32) {
-        self.words[row * self.lanes + lane] = word;
-    }
-
-    pub fn get64(&self, row: usize, lane: usize) -> u64 {
-        u64::from(self.get(row, lane)) | u64::from(self.get(row + 1, lane)) << 32
-    }
-
-    pub fn set64(&mut self, row: usize, lane: usize, bits: u64) {
-        self.set(row, lane, bits as u32);
-        self.set(row + 1, lane, (bits >> 32) as u32);
-    }
-}
-
-fn divide_longs(rows: &mut Rows) {
-    let mut all = rows.words.chunks_exact_mut(rows.lanes);
-    let mut pairs = || all.next().into_iter().flatten().zip(all.next().expect("a call has rows for its arguments"));
-    let join = |(low, high): &(&mut u32, &mut u32)| u64::from(**low) | u64::from(**high) << 32;
-    let split = |(low, high): (&mut u32, &mut u32), bits: u64| (*low, *high) = (bits as u32, (bits >> 32) as u32);
-    for (first, second) in pairs().zip(pairs()) {
-        let dividend = join(&first);
-        let divisor = join(&second).max(1);
-        split(first, dividend / divisor);
-        split(second, dividend % divisor);
-    }
+fn join_halves(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << 16
 }
 
 impl Helper {
-    pub fn has_effect(self) -> bool {
-        matches!(
-            self,
-            Helper::Atomic { .. }
-                | Helper::Fence
-                | Helper::Image { .. }
-                | Helper::Absence
-                | Helper::Clock
-                | Helper::Event { .. }
-                | Helper::Texels { .. }
-        )
+    /// Whether its results follow from its arguments alone, and `evaluate` finds them.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Helper::Double(_) | Helper::Divide64 | Helper::Divide | Helper::Fma)
     }
 
-    /// Whether its results follow from its arguments alone.
-    pub fn is_arithmetic(self) -> bool {
-        !self.has_effect() && !matches!(self, Helper::Query { .. })
+    /// Whether a call must stay where it is, even if nothing uses its results.
+    pub fn has_effect(self) -> bool {
+        !self.is_arithmetic() && !matches!(self, Helper::Query { .. })
     }
 
     /// Runs an arithmetic helper.
     pub fn evaluate(self, rows: &mut Rows) {
-        if self == Helper::Divide64 {
-            return divide_longs(rows);
-        }
         for lane in 0..rows.lanes {
             let word = |row| rows.get(row, lane);
             match self {
                 Helper::Double(operation) => operation.evaluate(rows, lane),
+                Helper::Divide64 => divide_longs(rows, lane),
                 Helper::Divide => rows.set(0, lane, Binary::Div.evaluate(word(0), word(1))),
                 Helper::Fma => rows.set(0, lane, fused_multiply_add(word(0), word(1), word(2))),
                 _ => unreachable!("{self:?} is not arithmetic"),
@@ -140,46 +103,58 @@ impl Helper {
         }
     }
 
-    /// The number that stands for this helper in machine code. It holds for this build only.
+    /// The number that stands for this helper in machine code: its kind in the high word, and its fields in the low
+    /// one. It holds for this build only.
     pub fn encode(self) -> u64 {
-        let (kind, detail) = match self {
+        let fields = match self {
             Helper::Atomic { operation, wide, owned } => {
-                (0, (operation as u32) << 2 | u32::from(wide) << 1 | u32::from(owned))
+                u32::from_le_bytes([operation as u8, wide.into(), owned.into(), 0])
             }
-            Helper::Fence => (1, 0),
-            Helper::Image { instruction } => (2, instruction),
-            Helper::Clock => (3, 0),
-            Helper::Double(operation) => (4, operation as u32),
-            Helper::Divide64 => (5, 0),
-            Helper::Divide => (6, 0),
-            Helper::Fma => (8, 0),
-            Helper::Absence => (9, 0),
-            Helper::Texels { format, taps } => (20, u32::from(taps) << 16 | u32::from(format)),
-            Helper::Event { event } => (32, event),
-            Helper::Query { event } => (33, event),
+            Helper::Image { instruction } => instruction,
+            Helper::Event { event } | Helper::Query { event } => event,
+            Helper::Texels { format, taps } => join_halves(format, taps),
+            Helper::Double(operation) => operation as u32,
+            Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 | Helper::Divide | Helper::Fma => 0,
         };
-        kind << 32 | u64::from(detail)
+        (Kind::from(self) as u64) << 32 | u64::from(fields)
     }
 
     pub fn decode(code: u64) -> Helper {
-        let detail = code as u32 as usize;
-        match code >> 32 {
-            0 => Helper::Atomic {
-                operation: Atomic::VARIANTS[detail >> 2],
-                wide: detail & 2 != 0,
-                owned: detail & 1 != 0,
-            },
-            1 => Helper::Fence,
-            2 => Helper::Image { instruction: code as u32 },
-            3 => Helper::Clock,
-            4 => Helper::Double(Double::VARIANTS[detail]),
-            5 => Helper::Divide64,
-            6 => Helper::Divide,
-            9 => Helper::Absence,
-            20 => Helper::Texels { format: code as u16, taps: (code >> 16) as u16 },
-            32 => Helper::Event { event: code as u32 },
-            33 => Helper::Query { event: code as u32 },
-            _ => Helper::Fma,
+        let fields = code as u32;
+        match Kind::VARIANTS[(code >> 32) as usize] {
+            Kind::Atomic => {
+                let [operation, wide, owned, _] = fields.to_le_bytes();
+                Helper::Atomic {
+                    operation: Atomic::VARIANTS[usize::from(operation)],
+                    wide: wide != 0,
+                    owned: owned != 0,
+                }
+            }
+            Kind::Image => Helper::Image { instruction: fields },
+            Kind::Event => Helper::Event { event: fields },
+            Kind::Query => Helper::Query { event: fields },
+            Kind::Texels => Helper::Texels { format: fields as u16, taps: (fields >> 16) as u16 },
+            Kind::Double => Helper::Double(Double::VARIANTS[fields as usize]),
+            Kind::Fence => Helper::Fence,
+            Kind::Absence => Helper::Absence,
+            Kind::Clock => Helper::Clock,
+            Kind::Divide64 => Helper::Divide64,
+            Kind::Divide => Helper::Divide,
+            Kind::Fma => Helper::Fma,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_code_keeps_every_field_of_its_helper() {
+        let atomic = Helper::Atomic { operation: Atomic::FMax, wide: true, owned: false };
+        let texels = Helper::Texels { format: 300, taps: 8 };
+        for helper in [atomic, texels, Helper::Image { instruction: !0 }, Helper::Query { event: 7 }, Helper::Fma] {
+            assert_eq!(Helper::decode(helper.encode()), helper);
         }
     }
 }

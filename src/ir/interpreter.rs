@@ -1,6 +1,6 @@
 //! Runs a function directly. It defines what compiled code must do.
 
-use super::helper::Rows;
+use super::rows::{MAX_ROWS, Rows};
 use super::{Access, Form, Function, Op, Param, Value, fused_multiply_add};
 
 /// Every value is held for each lane. Pointers are offsets into the one memory.
@@ -27,7 +27,9 @@ pub fn run(function: &Function, arguments: &mut [u8]) {
             Some((label, passed)) => {
                 position = labels[label as usize];
                 let inputs: Vec<_> = passed.iter().map(|input| machine.values[input.index()].clone()).collect();
-                function.phis(position).zip(inputs).for_each(|(phi, input)| machine.values[phi.index()] = input);
+                for (phi, input) in function.phis(position).zip(inputs) {
+                    machine.values[phi.index()] = input;
+                }
             }
             None => machine.step(position),
         }
@@ -83,7 +85,7 @@ impl Machine<'_> {
             }
             Op::Call(helper) => {
                 let mut words = args.concat();
-                words.resize(8 * lanes, 0);
+                words.resize(MAX_ROWS * lanes, 0);
                 helper.evaluate(&mut Rows { words: &mut words, lanes });
                 for (number, result) in function.results(position) {
                     self.values[result.index()] = words[number * lanes..][..lanes].to_vec();

@@ -8,64 +8,94 @@ use super::operation::CANONICAL_NAN;
 use super::{Args, Binary, Class, Function, Inst, Op, Unary, Value};
 use crate::numbered::NumberMap;
 
-const MADE: u8 = 1;
-const MOVED: u8 = 2;
+/// Where a NaN in a value may come from, as bits. A value that is never a NaN, or only the canonical one, has neither.
+type Origins = u8;
+const MADE: Origins = 1;
+const MOVED: Origins = 2;
+
+/// How the bits of floats flow through a function.
+struct BitFlow<'a> {
+    function: &'a Function,
+    phi_inputs: NumberMap<Value, Args>,
+}
 
 pub fn run(function: &mut Function) {
     if !function.insts.iter().any(|inst| inst.op == Op::Observe) {
         return;
     }
-    let inputs = function.phi_inputs();
-    // The values whose bits an instruction passes on.
-    let sources = |value: Value| -> &[Value] {
-        let inst = &function[value];
+    let flow = BitFlow { function, phi_inputs: function.phi_inputs() };
+    let replace = flow.values_to_replace(&flow.origins());
+    rewrite(function, &replace);
+}
+
+impl BitFlow<'_> {
+    /// The values whose bits an instruction passes on.
+    fn sources(&self, value: Value) -> &[Value] {
+        let inst = &self.function[value];
         match inst.op {
-            Op::Phi => &inputs[&value],
+            Op::Phi => &self.phi_inputs[&value],
             Op::Select => &inst.args[1..],
             Op::Binary(Binary::FMin | Binary::FMax) | Op::Unary(Unary::FNeg | Unary::FAbs) => &inst.args,
             Op::Extract | Op::Shuffle | Op::QuadSwizzle(_) => &inst.args[..1],
             _ => &[],
         }
-    };
-    let origin = |value: Value| match function[value].op {
-        Op::Fma => MADE,
-        Op::Unary(operation) if operation.makes_nans() => MADE,
-        Op::Binary(operation) if operation.makes_nans() => MADE,
-        Op::Const(bits) if !f32::from_bits(bits).is_nan() || bits == CANONICAL_NAN => 0,
-        Op::Unary(Unary::FromInt) => 0,
-        _ if sources(value).is_empty() => MOVED,
-        _ => 0,
-    };
-    let mut origins: Vec<u8> = function.values().map(origin).collect();
-    let mut receivers = NumberMap::<Value, Args>::default();
-    for value in function.values() {
-        for &source in sources(value) {
-            receivers.entry(source).or_default().push(value);
-        }
     }
-    let mut changed: Vec<Value> = function.values().filter(|value| origins[value.index()] != 0).collect();
-    while let Some(source) = changed.pop() {
-        for &receiver in receivers.get(&source).into_iter().flatten() {
-            if origins[source.index()] & !origins[receiver.index()] != 0 {
-                origins[receiver.index()] |= origins[source.index()];
-                changed.push(receiver);
-            }
+
+    /// Of the NaNs that an instruction brings in by itself.
+    fn own_origin(&self, value: Value) -> Origins {
+        match self.function[value].op {
+            Op::Fma => MADE,
+            Op::Unary(operation) if operation.makes_nans() => MADE,
+            Op::Binary(operation) if operation.makes_nans() => MADE,
+            Op::Const(bits) if !f32::from_bits(bits).is_nan() || bits == CANONICAL_NAN => 0,
+            Op::Unary(Unary::FromInt) => 0,
+            _ if self.sources(value).is_empty() => MOVED,
+            _ => 0,
         }
     }
 
-    let (mut replace, mut seen) = (vec![false; origins.len()], vec![false; origins.len()]);
-    for observe in function.values().filter(|&value| function[value].op == Op::Observe) {
-        let observed = function[observe].args[0];
-        replace[observe.index()] = origins[observed.index()] == MADE;
-        let mut pending = if replace[observe.index()] { Vec::new() } else { vec![observed] };
-        while let Some(value) = pending.pop() {
-            if origins[value.index()] & MADE != 0 && !std::mem::replace(&mut seen[value.index()], true) {
-                replace[value.index()] = sources(value).is_empty();
-                pending.extend(sources(value));
+    /// For each value, its own origin and those of all that flows into it.
+    fn origins(&self) -> Vec<Origins> {
+        let mut receivers = NumberMap::<Value, Args>::default();
+        for value in self.function.values() {
+            for &source in self.sources(value) {
+                receivers.entry(source).or_default().push(value);
             }
         }
+        let mut origins: Vec<Origins> = self.function.values().map(|value| self.own_origin(value)).collect();
+        let mut changed: Vec<Value> = self.function.values().filter(|value| origins[value.index()] != 0).collect();
+        while let Some(source) = changed.pop() {
+            for &receiver in receivers.get(&source).into_iter().flatten() {
+                if origins[source.index()] & !origins[receiver.index()] != 0 {
+                    origins[receiver.index()] |= origins[source.index()];
+                    changed.push(receiver);
+                }
+            }
+        }
+        origins
     }
-    rewrite(function, &replace);
+
+    /// For each value, whether a NaN in it must become the canonical one.
+    fn values_to_replace(&self, origins: &[Origins]) -> Vec<bool> {
+        let mut replace = vec![false; origins.len()];
+        let mut seen = vec![false; origins.len()];
+        for observe in self.function.values().filter(|&value| self.function[value].op == Op::Observe) {
+            let observed = self.function[observe].args[0];
+            if origins[observed.index()] == MADE {
+                replace[observe.index()] = true;
+                continue;
+            }
+            // Moved NaNs arrive here too, so go back to where the others are made.
+            let mut pending = vec![observed];
+            while let Some(value) = pending.pop() {
+                if origins[value.index()] & MADE != 0 && !std::mem::replace(&mut seen[value.index()], true) {
+                    replace[value.index()] = self.sources(value).is_empty();
+                    pending.extend(self.sources(value));
+                }
+            }
+        }
+        replace
+    }
 }
 
 fn rewrite(function: &mut Function, replace: &[bool]) {

@@ -1,11 +1,10 @@
 //! Transcendental functions as minimax polynomials, and bit counting. They give the same bits on every machine.
 
-use super::{Float, Int};
+use super::{Float, Int, SIGN};
 use std::f32::consts::{FRAC_1_PI, FRAC_PI_2, LN_2, LOG2_E, PI};
 
 /// Adding this rounds a float below 2^22 to an integer, which then stands in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
-const SIGN: u32 = 1 << 31;
 /// What `PI` lacks of the true value.
 const PI_REST: f32 = -8.742_278e-8;
 

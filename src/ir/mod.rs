@@ -11,12 +11,11 @@
 #![forbid(unsafe_code)]
 
 mod builder;
-mod control;
 pub mod double;
+mod double_operation;
 pub mod helper;
 #[cfg(test)]
 pub mod interpreter;
-mod known;
 pub mod liveness;
 mod lower_observe;
 pub mod math;
@@ -25,17 +24,17 @@ mod operation;
 mod opt_dead_code;
 mod opt_hoist;
 mod print;
-mod simplify;
+mod rows;
 mod value;
 mod verify;
 pub mod wide;
 
-pub use builder::{add_data, build, call, emitted, lanes, reserve_local};
-pub use control::{
+pub use builder::control::{
     Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when,
 };
+pub use builder::{add_data, build, call, emitted, lanes, reserve_local};
 pub use helper::Helper;
-pub use operation::{Binary, CANONICAL_NAN, Unary, fused_multiply_add};
+pub use operation::{Binary, CANONICAL_NAN, SIGN, Unary, fused_multiply_add};
 pub use value::{Bool, Float, Int, Ptr, Word};
 
 use crate::numbered::NumberMap;

@@ -2,6 +2,8 @@
 
 use half::f16;
 
+/// The sign bit of a word.
+pub const SIGN: u32 = 1 << 31;
 /// The NaN that arithmetic is seen to make.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
 
@@ -81,7 +83,7 @@ fn truth(condition: bool) -> u32 {
 }
 
 fn to_int(whole: f32) -> u32 {
-    if whole.abs() < 2_147_483_648.0 { whole as i32 as u32 } else { 1 << 31 }
+    if whole.abs() < 2_147_483_648.0 { whole as i32 as u32 } else { SIGN }
 }
 
 /// `a * b + c` with one rounding, on any CPU: the sum is rounded to odd in double precision first.
@@ -102,8 +104,8 @@ impl Unary {
     pub fn evaluate(self, a: u32) -> u32 {
         let x = f32::from_bits(a);
         match self {
-            Unary::FNeg => a ^ 1 << 31,
-            Unary::FAbs => a & !(1 << 31),
+            Unary::FNeg => a ^ SIGN,
+            Unary::FAbs => a & !SIGN,
             Unary::Sqrt => made(x.sqrt()),
             Unary::Floor => made(x.floor()),
             Unary::Ceil => made(x.ceil()),

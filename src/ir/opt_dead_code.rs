@@ -23,7 +23,8 @@ pub fn run(function: &mut Function) {
     for inst in &mut function.insts {
         if let Some((label, passed)) = inst.edge() {
             // The phis follow their label, in the order of the arguments.
-            let (own, first_phi) = (inst.args.len() - passed.len(), positions[label as usize].index() + 1);
+            let own = inst.args.len() - passed.len();
+            let first_phi = positions[label as usize].index() + 1;
             let mut kept = (0..).map(|number| number < own || live[first_phi + number - own]);
             inst.args.retain(|_| kept.next() == Some(true));
         }

@@ -4,7 +4,7 @@ use super::{Function, Op, Stability, Value};
 
 /// Where an instruction goes, in the order of the function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-struct Place {
+struct Landing {
     position: u32,
     /// False for what lands just before the instruction at that position.
     stays: bool,
@@ -12,7 +12,7 @@ struct Place {
 
 /// A loop being passed through.
 struct Open {
-    before: Place,
+    before: Landing,
     end: Value,
 }
 
@@ -28,15 +28,15 @@ fn is_movable(function: &Function, value: Value) -> bool {
 pub fn run(function: &mut Function) {
     let ends = super::liveness::loop_ends(function);
     let mut open: Vec<Open> = Vec::new();
-    let mut places: Vec<Place> = Vec::with_capacity(function.insts.len());
+    let mut places: Vec<Landing> = Vec::with_capacity(function.insts.len());
     for value in function.values() {
         // A loop's entry jump belongs to the loop, so that what is hoisted lands before it.
         if let Some(Op::Loop(label)) = function.insts.get(value.index() + 1).map(|next| next.op)
             && let Some(end) = ends[label as usize]
         {
-            open.push(Open { before: Place { position: value.0, stays: false }, end });
+            open.push(Open { before: Landing { position: value.0, stays: false }, end });
         }
-        let mut place = Place { position: value.0, stays: true };
+        let mut place = Landing { position: value.0, stays: true };
         if is_movable(function, value) {
             let ready = function[value].args.iter().map(|arg| places[arg.index()]).max().unwrap_or_default();
             if let Some(outermost) = open.get(open.partition_point(|enclosing| enclosing.before < ready)) {

@@ -1,7 +1,7 @@
 //! Typed views of values, with operators, so that code that emits IR reads like what it computes.
 
 use super::builder::with;
-use super::{Binary, Class, Op, Param, Unary, Value, lanes};
+use super::{Binary, Class, Op, Param, SIGN, Unary, Value, lanes};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -333,7 +333,7 @@ impl Float {
     /// Toward zero, saturating. NaN gives 0.
     pub fn to_unsigned(self) -> Int {
         let large = self.ge(2_147_483_648.0);
-        let word = large.select((self - 2_147_483_648.0).to_int() | (1u32 << 31), self.max(0.0).to_int());
+        let word = large.select((self - 2_147_483_648.0).to_int() | SIGN, self.max(0.0).to_int());
         word | Int(self.ge(4_294_967_296.0).0)
     }
 }

@@ -5,23 +5,41 @@
 
 mod cranelift;
 mod executable;
+mod listing;
 pub mod store;
 #[cfg(test)]
 mod tests;
 mod x86;
 
 pub use executable::{Executable, Frame, try_executable_memory};
+pub use listing::disassemble;
 
 use crate::ir::Function;
+use crate::ir::helper::MAX_ROWS;
 use crate::settings::{CpuLevel, SETTINGS, Tier};
 
-/// Where a routine's locals start in its frame. What comes before and after them is the code generator's.
-const LOCALS_OFFSET: u32 = 64;
+/// The offsets of the parts of a routine's frame. What comes before the locals is the code generator's.
+struct FrameLayout {
+    /// The rows of a call of a helper. Between calls, any instruction may use them.
+    staging: u32,
+    /// From here on, the code generator keeps the values that have no register.
+    spills: u32,
+}
+
+impl FrameLayout {
+    const LOCALS: u32 = 64;
+
+    fn of(function: &Function) -> FrameLayout {
+        let staging = FrameLayout::LOCALS + function.local_bytes;
+        FrameLayout { staging, spills: staging + (size_of::<u32>() * function.lanes * MAX_ROWS) as u32 }
+    }
+}
 
 /// A compiled routine, not yet runnable.
 #[derive(Clone, PartialEq)]
 pub struct Code {
     pub text: Vec<u8>,
+    /// What `Param::Data` points to.
     pub data: Vec<u32>,
     pub frame_bytes: u32,
 }
@@ -37,31 +55,30 @@ pub struct Context {
 
 /// The code generator and instruction set in use.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Target {
+pub struct Backend {
+    /// The x86 generator, and not Cranelift.
     pub wide: bool,
     pub level: CpuLevel,
 }
 
-pub fn target() -> Target {
-    Target::choose(SETTINGS.tier, SETTINGS.cpu)
+pub fn backend() -> Backend {
+    Backend::choose(SETTINGS.tier, SETTINGS.cpu)
 }
 
 pub fn describe() -> String {
-    let (tier, plural) =
-        (if target().wide { "wide" } else { "cranelift" }, if SETTINGS.threads == 1 { "" } else { "s" });
-    format!("{}, {tier} tier, {} worker{plural}", target().level.name(), SETTINGS.threads)
+    let tier = if backend().wide { "wide" } else { "cranelift" };
+    let plural = if SETTINGS.threads == 1 { "" } else { "s" };
+    format!("{}, {tier} tier, {} worker{plural}", backend().level.name(), SETTINGS.threads)
 }
 
-impl Target {
+impl Backend {
     /// The best that this CPU can do within a cap.
-    pub fn choose(tier: Tier, cap: CpuLevel) -> Target {
+    pub fn choose(tier: Tier, cap: CpuLevel) -> Backend {
         let level = CpuLevel::of_host().min(cap);
-        Target { wide: tier != Tier::Cranelift && level >= CpuLevel::Avx2, level }
+        Backend { wide: tier != Tier::Cranelift && level >= CpuLevel::Avx2, level }
     }
 
     pub fn compile(self, function: &Function) -> Code {
-        let (text, frame_bytes) =
-            if self.wide { x86::compile(function) } else { cranelift::compile(function, self.level) };
-        Code { text, data: function.data.clone(), frame_bytes }
+        if self.wide { x86::compile(function) } else { cranelift::compile(function, self.level) }
     }
 }

@@ -1,6 +1,6 @@
 //! Seeded random programs: each code generator at each CPU level must equal the interpreter, bit for bit.
 
-use super::{Context, Executable, Frame, Target};
+use super::{Backend, Context, Executable, Frame};
 use crate::ir::helper::Rows;
 use crate::ir::memory::Bounded;
 use crate::ir::wide::Long;
@@ -94,8 +94,8 @@ impl Program {
                     .chain(unary)
                     .chain([chain, widened, narrowed].repeat(3))
                     .flat_map(|result| [result.low, result.high]);
-                let order =
-                    ir::double::compare([long, binary[0]][self.random.below(2)], other).map(|answer| Int(answer.0));
+                let order = ir::double::compare([long, binary[0]][self.random.below(2)], other);
+                let order = [order.less, order.equal, order.unordered].map(|answer| Int(answer.0));
                 doubles.chain(order).chain([math::sin(x).observe(), math::pow(x, y).observe()]).collect()
             }
             7 => {
@@ -177,8 +177,8 @@ unsafe extern "C" fn helper(_: *const Context, rows: *mut u32, code: u64, lanes:
     Helper::decode(code).evaluate(&mut Rows { words, lanes });
 }
 
-fn execute(function: &Function, target: Target, memory: &mut [u8]) {
-    let executable = Executable::new(&target.compile(function)).expect("executable memory");
+fn execute(function: &Function, backend: Backend, memory: &mut [u8]) {
+    let executable = Executable::new(&backend.compile(function)).expect("executable memory");
     let (mut frame, context) = (Frame::default(), Context { helper });
     let mut resume = 0;
     loop {
@@ -190,7 +190,7 @@ fn execute(function: &Function, target: Target, memory: &mut [u8]) {
     }
 }
 
-fn compare(target: Target, seeds: std::ops::Range<u64>) {
+fn compare(backend: Backend, seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let lanes = [16, 8, 16, 32, 16, 64][seed as usize % 6];
         let function = program(seed, lanes);
@@ -199,25 +199,25 @@ fn compare(target: Target, seeds: std::ops::Range<u64>) {
         let mut expected: Vec<u8> = (0..words).flat_map(|_| random.word().to_le_bytes()).collect();
         let mut actual = expected.clone();
         ir::interpreter::run(&function, &mut expected);
-        execute(&function, target, &mut actual);
+        execute(&function, backend, &mut actual);
         let difference = expected.iter().zip(&actual).position(|(a, b)| a != b);
-        assert!(difference.is_none(), "seed {seed} differs at byte {difference:?} on {target:?}:\n{function}");
+        assert!(difference.is_none(), "seed {seed} differs at byte {difference:?} on {backend:?}:\n{function}");
     }
 }
 
 #[test]
 fn the_best_generator_equals_the_interpreter() {
-    compare(Target::choose(Tier::Wide, CpuLevel::Avx512), 0..1500);
+    compare(Backend::choose(Tier::Wide, CpuLevel::Avx512), 0..1500);
 }
 
 #[test]
 fn cranelift_equals_the_interpreter() {
-    compare(Target::choose(Tier::Cranelift, CpuLevel::Avx512), 2000..2060);
+    compare(Backend::choose(Tier::Cranelift, CpuLevel::Avx512), 2000..2060);
 }
 
 #[test]
 fn cranelift_without_avx_equals_the_interpreter() {
-    compare(Target::choose(Tier::Cranelift, CpuLevel::Sse41), 3000..3060);
+    compare(Backend::choose(Tier::Cranelift, CpuLevel::Sse41), 3000..3060);
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn cranelift_converts_every_half_and_the_floats_between_them() {
         });
         function.optimize(|_, _| {});
         let mut results = words.clone();
-        execute(&function, Target::choose(Tier::Cranelift, CpuLevel::Sse41), bytemuck::cast_slice_mut(&mut results));
+        execute(&function, Backend::choose(Tier::Cranelift, CpuLevel::Sse41), bytemuck::cast_slice_mut(&mut results));
         for (&word, result) in words.iter().zip(results) {
             assert_eq!(result, operation.evaluate(word), "{operation:?} of {word:#x}");
         }
@@ -275,5 +275,21 @@ fn simplified_integer_expressions_keep_their_values() {
         };
         let expected: [u32; 8] = std::array::from_fn(|lane| steps.into_iter().fold((input << 3) + lane as u32, step));
         assert_eq!(memory.map(u32::from_le_bytes), expected, "{input:#x} {steps:?}");
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_listing_has_the_instructions_and_then_the_constants() {
+    for tier in [Tier::Wide, Tier::Cranelift] {
+        let (mut function, ()) = ir::build(16, || {
+            let memory = Ptr::param(Param::Arguments).mutable();
+            memory.store_row(0, memory.row::<Int>(0) * 0x1234_5679);
+        });
+        function.optimize(|_, _| {});
+        let listing = super::disassemble(&Backend::choose(tier, CpuLevel::Avx2).compile(&function).text);
+        let (code, constants) = listing.rsplit_once("ret").expect("a routine returns");
+        assert!(code.contains("pmulld") && constants.contains("12345679 12345679"), "{listing}");
+        assert!(!listing.contains("(bad)"), "{listing}");
     }
 }

@@ -4,7 +4,7 @@ mod resident;
 
 use super::disk::DiskCache;
 use crate::jit::store::RoutineStore;
-use crate::jit::{Code, Executable, target};
+use crate::jit::{Code, Executable, backend};
 use crate::log::{self, info};
 use crate::os::files::without_signals;
 use crate::record;
@@ -60,7 +60,7 @@ pub struct Routines {
 
 impl Routines {
     fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
-        let hash = hash(&(env!("VKILN_BUILD_ID"), target(), K::KIND, key));
+        let hash = hash(&(env!("VKILN_BUILD_ID"), backend(), K::KIND, key));
         let mut entries = self.entries.lock();
         if let Some(shader) = key.shader() {
             entries.store = shader.program.store.clone();
@@ -120,7 +120,10 @@ fn compile<K: Key>(key: &K) -> Code {
             log::print(format_args!("{} routine after {pass}:\n{function}", K::KIND));
         }
     });
-    let code = target().compile(&function);
+    let code = backend().compile(&function);
+    if log::wants(Topic::Asm) {
+        log::print(format_args!("{} routine as machine code:\n{}", K::KIND, crate::jit::disassemble(&code.text)));
+    }
     STATS.routines_compiled.fetch_add(1, Relaxed);
     STATS.compile_microseconds.fetch_add(start.elapsed().as_micros() as u64, Relaxed);
     info!(

@@ -42,6 +42,7 @@ pub enum Topic {
     Error,
     Info,
     Ir,
+    Asm,
     Perf,
 }
 

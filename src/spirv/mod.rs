@@ -16,6 +16,8 @@ mod lifetimes;
 mod module;
 mod probe;
 mod shader;
+#[cfg(test)]
+mod snapshots;
 mod source;
 mod stage;
 mod tables;

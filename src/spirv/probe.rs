@@ -15,7 +15,7 @@ fn unknown() -> Value {
     Ptr::param(Param::Arguments).mutable().row(0)
 }
 
-struct Unknown;
+pub(super) struct Unknown;
 
 impl Resources for Unknown {
     fn buffer(&self, _: Descriptor) -> [Int; 3] {

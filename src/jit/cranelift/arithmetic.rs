@@ -222,7 +222,7 @@ impl Generator<'_> {
             return self.builder.ins().x86_cvtt2dq(I32X4, x);
         }
         let (limit, lowest) =
-            (self.vector_constant(&[2_147_483_648f32.to_bits(); 4]), self.vector_constant(&[1 << 31; 4]));
+            (self.vector_constant(&[2_147_483_648f32.to_bits(); 4]), self.vector_constant(&[ir::SIGN; 4]));
         let limit = self.cast(F32X4, limit);
         let in_range = self.builder.ins().fcmp(FloatCC::LessThan, x, limit);
         let converted = self.builder.ins().fcvt_to_sint_sat(I32X4, x);

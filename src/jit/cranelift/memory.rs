@@ -79,7 +79,7 @@ impl Generator<'_> {
         let mut words = vec![operand.clone(); access.words()];
         for lane in 0..self.function.lanes {
             let address = if access.form == Form::Masked {
-                let (address, zeros) = (self.offset(start, 4 * lane as i64), self.params[3]);
+                let (address, zeros) = (self.offset(start, 4 * lane as i64), self.params.data);
                 self.unless_masked(address, &operand, lane, zeros)
             } else {
                 self.lane_address(start, &operand, lane)
@@ -117,10 +117,10 @@ impl Generator<'_> {
         }
         let all_lanes = self.function.constant(args[2]) == Some(!0);
         if let Some(rows) = self.rows(access, args[1]).filter(|_| all_lanes) {
-            return rows
-                .into_iter()
-                .zip(&operands[2])
-                .for_each(|(row, &part)| _ = self.builder.ins().store(flags(), part, start, row));
+            for (row, &part) in rows.into_iter().zip(&operands[2]) {
+                self.builder.ins().store(flags(), part, start, row);
+            }
+            return;
         }
         let sink = self.offset(self.frame(), self.staging.into());
         for lane in 0..self.function.lanes {

@@ -9,7 +9,7 @@ mod arithmetic;
 mod half;
 mod memory;
 
-use super::LOCALS_OFFSET;
+use super::{Code, FrameLayout};
 use crate::ir::{self, Class, Function, Helper, Op, Param, liveness};
 use crate::settings::CpuLevel;
 use cranelift_codegen::ir::types::{I32, I32X4, I64};
@@ -24,16 +24,29 @@ use smallvec::SmallVec;
 /// A value that lives across more labels than this is kept in the frame.
 const MAX_LABELS_CROSSED: usize = 32;
 
+/// Cranelift's names for what each level of x86-64 has.
+const BASELINE_FEATURES: &[&str] = &["has_sse3", "has_ssse3", "has_sse41"];
+const AVX2_FEATURES: &[&str] = &["has_sse42", "has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2"];
+
 /// The Cranelift values that make up one of ours.
 type Parts = SmallVec<[Value; 4]>;
+
+/// The routine's parameters.
+struct Params {
+    arguments: Value,
+    frame: Value,
+    context: Value,
+    data: Value,
+    /// Zero, or the number of the suspension to go on from.
+    resume: Value,
+}
 
 struct Generator<'a> {
     function: &'a Function,
     builder: FunctionBuilder<'a>,
     has_fma: bool,
     parts: usize,
-    /// The routine's five parameters.
-    params: Vec<Value>,
+    params: Params,
     values: Vec<Parts>,
     /// Where each value is that is kept in the frame.
     homes: Vec<Option<i32>>,
@@ -52,26 +65,15 @@ fn isa(level: CpuLevel) -> OwnedTargetIsa {
     }
     let mut isa = cranelift_native::builder_with_options(false).expect("Cranelift supports this CPU");
     if cfg!(target_arch = "x86_64") {
-        let features = [
-            "has_sse3",
-            "has_ssse3",
-            "has_sse41",
-            "has_sse42",
-            "has_avx",
-            "has_avx2",
-            "has_fma",
-            "has_bmi1",
-            "has_bmi2",
-        ];
-        for feature in &features[..if level >= CpuLevel::Avx2 { features.len() } else { 3 }] {
+        let later = if level >= CpuLevel::Avx2 { AVX2_FEATURES } else { &[] };
+        for feature in BASELINE_FEATURES.iter().chain(later) {
             isa.enable(feature).expect("Cranelift knows this feature");
         }
     }
     isa.finish(settings::Flags::new(flags)).expect("the settings agree")
 }
 
-/// Returns the code and the size of its frame.
-pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
+pub fn compile(function: &Function, level: CpuLevel) -> Code {
     let isa = isa(level);
     let signature = |params: &[Type], returns: &[Type]| Signature {
         params: params.iter().copied().map(AbiParam::new).collect(),
@@ -83,21 +85,24 @@ pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
     let mut scratch = FunctionBuilderContext::new();
     let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
 
-    let staging = (LOCALS_OFFSET + function.local_bytes) as i32;
-    let (homes, frame_bytes) = assign_homes(function, staging + (4 * function.lanes * ir::helper::MAX_ROWS) as i32);
+    let layout = FrameLayout::of(function);
+    let (homes, frame_bytes) = assign_homes(function, layout.spills as i32);
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
+    let &[arguments, frame, helper_context, data, resume] = builder.block_params(entry) else {
+        unreachable!("the signature has five parameters")
+    };
     let suspensions = function.insts.iter().filter(|inst| inst.op == Op::Suspend).count();
     let mut generator = Generator {
         function,
         has_fma: level >= CpuLevel::Avx2,
         parts: function.lanes / 4,
-        params: builder.block_params(entry).to_vec(),
+        params: Params { arguments, frame, context: helper_context, data, resume },
         values: vec![Parts::new(); function.insts.len()],
         homes,
         blocks: (0..function.labels).map(|_| builder.create_block()).collect(),
         resumptions: (0..suspensions).map(|_| builder.create_block()).collect(),
-        staging,
+        staging: layout.staging as i32,
         helper_signature: builder.import_signature(signature(&[I64; 4], &[])),
         builder,
     };
@@ -109,9 +114,10 @@ pub fn compile(function: &Function, level: CpuLevel) -> (Vec<u8>, u32) {
         .compile(&*isa, &mut ControlPlane::default())
         .unwrap_or_else(|error| panic!("Cranelift: {:?}", error.inner));
     assert!(code.buffer.relocs().is_empty(), "a routine needs no relocation");
-    (code.code_buffer().to_vec(), frame_bytes as u32)
+    Code { text: code.code_buffer().to_vec(), data: function.data.clone(), frame_bytes: frame_bytes as u32 }
 }
 
+/// The offset of each value that is kept in the frame, from `end` on, and where they end.
 fn assign_homes(function: &Function, mut end: i32) -> (Vec<Option<i32>>, i32) {
     let positions = |is_wanted: fn(Op) -> bool| -> Vec<ir::Value> {
         function.values().filter(|&value| is_wanted(function[value].op)).collect()
@@ -139,7 +145,7 @@ fn flags() -> MemFlagsData {
 
 impl Generator<'_> {
     fn frame(&self) -> Value {
-        self.params[1]
+        self.params.frame
     }
 
     /// The type and number of the Cranelift values that hold one of a class.
@@ -220,22 +226,35 @@ impl Generator<'_> {
         self.builder.switch_to_block(next);
     }
 
-    fn body(&mut self, entry: Block) {
-        let (function, labels) = (self.function, self.function.label_positions());
+    /// Phis are the parameters of their label's block.
+    fn declare_phis(&mut self) {
+        let function = self.function;
         for position in function.values() {
             if let Op::Label(label) | Op::Loop(label) = function[position].op {
                 for phi in function.phis(position) {
                     let (kind, count) = self.shape(function[phi].class);
-                    (0..count).for_each(|_| _ = self.builder.append_block_param(self.blocks[label as usize], kind));
+                    for _ in 0..count {
+                        self.builder.append_block_param(self.blocks[label as usize], kind);
+                    }
                 }
             }
         }
-        self.builder.switch_to_block(entry);
+    }
+
+    fn jump_to_resumption(&mut self) {
         for number in 0..self.resumptions.len() {
             let token = self.word(number as u32 + 1);
-            let difference = self.builder.ins().isub(self.params[4], token);
+            let difference = self.builder.ins().isub(self.params.resume, token);
             self.branch(difference, self.resumptions[number], &[], false);
         }
+    }
+
+    fn body(&mut self, entry: Block) {
+        self.declare_phis();
+        self.builder.switch_to_block(entry);
+        self.jump_to_resumption();
+        let function = self.function;
+        let labels = function.label_positions();
         let mut suspensions = 0;
         let mut open = true;
         for position in function.values() {
@@ -252,8 +271,8 @@ impl Generator<'_> {
                     self.builder.ins().jump(self.blocks[label as usize], &args);
                 }
                 Op::JumpIf(label, sense) => {
-                    let (word, args) =
-                        (self.scalar(inst.args[0]), self.edge_args(labels[label as usize], &inst.args[1..]));
+                    let word = self.scalar(inst.args[0]);
+                    let args = self.edge_args(labels[label as usize], &inst.args[1..]);
                     self.branch(word, self.blocks[label as usize], &args, sense);
                 }
                 Op::Prefetch => {}
@@ -302,8 +321,8 @@ impl Generator<'_> {
             let parts = self.vectors(arg);
             self.store_parts(&parts, self.row(number));
         }
-        let (context, rows) = (self.params[2], self.offset(self.frame(), self.staging.into()));
-        let entry = self.builder.ins().load(I64, flags(), context, 0);
+        let (context, rows) = (self.params.context, self.offset(self.frame(), self.staging.into()));
+        let entry = self.builder.ins().load(I64, flags(), context, std::mem::offset_of!(super::Context, helper) as i32);
         let [code, lanes] =
             [helper.encode(), self.function.lanes as u64].map(|bits| self.builder.ins().iconst(I64, bits as i64));
         self.builder.ins().call_indirect(self.helper_signature, entry, &[context, rows, code, lanes]);
@@ -328,13 +347,16 @@ impl Generator<'_> {
             }
             Op::Load(access) => {
                 let words = self.load(access, args);
-                return function.results(position).for_each(|(number, result)| self.set(result, words[number].clone()));
+                for (number, result) in function.results(position) {
+                    self.set(result, words[number].clone());
+                }
+                return;
             }
             Op::Store(access) => return self.store(access, args),
-            Op::Param(Param::Arguments) => self.params[0],
-            Op::Param(Param::Locals) => self.offset(self.frame(), LOCALS_OFFSET.into()),
-            Op::Param(Param::Context) => self.params[2],
-            Op::Param(Param::Data) => self.params[3],
+            Op::Param(Param::Arguments) => self.params.arguments,
+            Op::Param(Param::Locals) => self.offset(self.frame(), FrameLayout::LOCALS.into()),
+            Op::Param(Param::Context) => self.params.context,
+            Op::Param(Param::Data) => self.params.data,
             Op::PtrAdd => {
                 let (base, offset) = (self.scalar(args[0]), self.scalar(args[1]));
                 self.index(base, offset)

@@ -1,9 +1,9 @@
 //! Jumps. The first jump to a label decides what the registers hold there, and every jump moves things to match.
 
-use super::Generator;
-use super::encode::{Mark, RAX, Rm};
-use super::plan::Bank;
-use super::registers::{Held, Piece, Registers, SCRATCH, allocatable, find};
+use super::assembler::{Bank, RAX, Register};
+use super::registers::{Held, Location, Registers, allocatable};
+use super::spills::Piece;
+use super::{Generator, SCRATCH};
 use crate::ir::{Op, Value};
 use rustc_hash::FxHashMap;
 
@@ -15,87 +15,118 @@ const CARRIED_INVARIANTS: usize = 5;
 #[derive(Clone, Copy)]
 struct Move {
     bank: Bank,
-    target: Rm,
-    source: Rm,
+    target: Location,
+    source: Location,
+}
+
+/// A piece of a phi, and the piece that a jump gives it.
+#[derive(Clone, Copy)]
+struct Passed {
+    phi: Piece,
+    input: Piece,
+}
+
+fn all_allocatable() -> impl Iterator<Item = (Bank, u8)> {
+    BANKS.into_iter().flat_map(|bank| allocatable(bank).map(move |register| (bank, register)))
 }
 
 impl Generator<'_> {
-    /// Each piece of a label's phis, with the piece that this jump gives it.
-    fn phi_pieces(&self, label: u32, passed: &[Value]) -> Vec<(Piece, Piece)> {
-        let phis = self.function.phis(self.plan.labels[label as usize]).zip(passed);
-        let pieces = |(phi, &input): (Value, &Value)| {
+    fn passed_pieces(&self, label: u32, inputs: &[Value]) -> Vec<Passed> {
+        let mut passed = Vec::new();
+        for (phi, &input) in self.function.phis(self.plan.labels[label as usize]).zip(inputs) {
+            if !self.plan.is_wanted(phi) {
+                continue;
+            }
             let bank = self.plan.home(phi);
-            (0..self.parts_of(phi)).map(move |part| (self.piece(phi, bank, part), self.piece(input, bank, part)))
-        };
-        phis.filter(|&(phi, _)| self.plan.is_wanted(phi)).flat_map(pieces).collect()
-    }
-
-    fn choose_registers(&mut self, label: u32, phis: &[(Piece, Piece)]) -> Registers {
-        let start = self.plan.labels[label as usize];
-        let loop_end = self.loop_ends[label as usize];
-        let mut registers = self.registers;
-        let mut invariants = 0;
-        for entry in registers.as_flattened_mut() {
-            *entry = entry.filter(|held| self.is_live(held.piece, start));
-            // What a loop does not change waits in memory, where vector instructions can read it directly.
-            if let (Some(Held { piece, .. }), Some(end)) = (*entry, loop_end) {
-                let used = piece.bank == Bank::General && self.plan.next_use(piece.value, piece.bank, start) <= end;
-                invariants += usize::from(used);
-                *entry = (used && invariants <= CARRIED_INVARIANTS).then_some(Held { piece, dirty: false });
+            for part in 0..self.parts_of(phi) {
+                passed.push(Passed { phi: self.piece(phi, bank, part), input: self.piece(input, bank, part) });
             }
         }
+        passed
+    }
+
+    /// What stays in its register from here to a label.
+    fn kept_registers(&mut self, label: u32) -> Registers {
+        let start = self.plan.labels[label as usize];
+        let mut kept = Registers::default();
+        let mut invariants = 0;
+        for (bank, register) in all_allocatable() {
+            let Some(Held { piece, dirty }) = self.registers.get(bank, register) else { continue };
+            if !self.is_live(piece, start) {
+                continue;
+            }
+            let Some(loop_end) = self.loop_ends[label as usize] else {
+                kept.hold(register, piece, dirty);
+                continue;
+            };
+            // What a loop does not change waits in memory, where vector instructions can read it directly.
+            let is_used = bank == Bank::General && self.plan.next_use(piece.value, bank, start) <= loop_end;
+            if is_used && invariants < CARRIED_INVARIANTS {
+                invariants += 1;
+                kept.hold(register, piece, false);
+            }
+        }
+        kept
+    }
+
+    fn choose_registers(&mut self, label: u32, passed: &[Passed]) -> Registers {
+        let is_loop = self.loop_ends[label as usize].is_some();
+        let mut chosen = self.kept_registers(label);
+        // Phis first take the registers of their inputs, which needs no move, and then any that are left.
         for in_place in [true, false] {
-            for &(phi, input) in phis {
-                let bank = &registers[phi.bank as usize];
-                let full = loop_end.is_some() && bank.iter().flatten().count() >= CARRIED[phi.bank as usize];
-                let is_free = |register: &u8| bank[usize::from(*register)].is_none();
+            for &Passed { phi, input } in passed {
+                let is_full = is_loop && chosen.held(phi.bank).count() >= CARRIED[phi.bank as usize];
+                if is_full || chosen.find(phi).is_some() {
+                    continue;
+                }
+                let is_free = |&register: &u8| chosen.get(phi.bank, register).is_none();
                 let choice = if in_place {
-                    find(&self.registers, input).filter(is_free)
+                    self.registers.find(input).filter(is_free)
                 } else {
                     allocatable(phi.bank).find(is_free)
                 };
-                if let Some(register) = choice.filter(|_| !full && find(&registers, phi).is_none()) {
-                    registers[phi.bank as usize][usize::from(register)] = Some(Held { piece: phi, dirty: true });
+                if let Some(register) = choice {
+                    chosen.hold(register, phi, true);
                 }
             }
         }
-        registers
+        chosen
     }
 
-    fn place_of(&mut self, piece: Piece) -> Rm {
-        find(&self.registers, piece).map_or_else(|| self.memory_of(piece), Rm::Reg)
-    }
-
-    fn moves_to(&mut self, label: u32, passed: &[Value]) -> Vec<Move> {
-        let phis = self.phi_pieces(label, passed);
-        let wanted = self.arrivals[label as usize].unwrap_or_else(|| self.choose_registers(label, &phis));
+    fn moves_to(&mut self, label: u32, inputs: &[Value]) -> Vec<Move> {
+        let passed = self.passed_pieces(label, inputs);
+        let wanted = self.arrivals[label as usize].unwrap_or_else(|| self.choose_registers(label, &passed));
         self.arrivals[label as usize] = Some(wanted);
         let start = self.plan.labels[label as usize];
         let mut moves = Vec::new();
-        for (bank, register) in BANKS.into_iter().flat_map(|bank| allocatable(bank).map(move |number| (bank, number))) {
-            if let Some(Held { piece, dirty: true }) = self.registers[bank as usize][usize::from(register)]
+        for (bank, register) in all_allocatable() {
+            let location = Location::Register(register);
+            // Unless a piece is dirty at the label too, the code there expects it in the frame.
+            if let Some(Held { piece, dirty: true }) = self.registers.get(bank, register)
                 && piece.value < start
                 && self.is_live(piece, start)
-                && !wanted[bank as usize].iter().flatten().any(|held| held.piece == piece && held.dirty)
+                && !wanted.held(bank).any(|held| held.piece == piece && held.dirty)
             {
-                moves.push(Move { bank, target: self.memory_of(piece), source: Rm::Reg(register) });
+                moves.push(Move { bank, target: self.memory_of(piece).into(), source: location });
             }
-            if let Some(held) = wanted[bank as usize][usize::from(register)].filter(|held| held.piece.value < start) {
-                moves.push(Move { bank, target: Rm::Reg(register), source: self.place_of(held.piece) });
+            if let Some(Held { piece, .. }) = wanted.get(bank, register)
+                && piece.value < start
+            {
+                moves.push(Move { bank, target: location, source: self.location_of(piece) });
             }
         }
         let until = self.loop_ends[label as usize].unwrap_or(start);
-        for (phi, input) in phis {
-            let target = find(&wanted, phi).map_or_else(|| self.slot_until(phi, until), Rm::Reg);
-            moves.push(Move { bank: phi.bank, target, source: self.place_of(input) });
+        for Passed { phi, input } in passed {
+            let target = wanted.find(phi).map_or_else(|| self.spill_place(phi, until).into(), Location::Register);
+            moves.push(Move { bank: phi.bank, target, source: self.location_of(input) });
         }
         moves.retain(|step| step.target != step.source);
         moves
     }
 
     fn copy(&mut self, Move { bank, target, mut source }: Move) {
-        if !matches!(target, Rm::Reg(_)) && !matches!(source, Rm::Reg(_)) {
-            let scratch = Rm::Reg(if bank == Bank::General { RAX } else { SCRATCH });
+        if !target.is_register() && !source.is_register() {
+            let scratch = Location::Register(if bank == Bank::General { RAX.number() } else { SCRATCH.number() });
             self.transfer(bank, scratch, source);
             source = scratch;
         }
@@ -105,7 +136,7 @@ impl Generator<'_> {
     /// Makes all the moves as if at once.
     fn move_all(&mut self, mut moves: Vec<Move>) {
         // A place has one writer, which is ready when no move that is left reads the place.
-        let writers: FxHashMap<(Bank, Rm), usize> =
+        let writers: FxHashMap<(Bank, Location), usize> =
             moves.iter().enumerate().map(|(number, step)| ((step.bank, step.target), number)).collect();
         let overwriter: Vec<Option<usize>> =
             moves.iter().map(|step| writers.get(&(step.bank, step.source)).copied()).collect();
@@ -120,7 +151,9 @@ impl Generator<'_> {
                 self.copy(moves[number]);
                 is_done[number] = true;
                 next = overwriter[number];
-                next.inspect(|&freed| readers[freed] -= 1);
+                if let Some(freed) = next {
+                    readers[freed] -= 1;
+                }
             }
         }
         // Only cycles are left. Setting one move's source aside opens its cycle, and that move comes last.
@@ -128,8 +161,8 @@ impl Generator<'_> {
             if is_done[last] {
                 continue;
             }
-            self.copy(Move { target: self.staging, ..moves[last] });
-            moves[last].source = self.staging;
+            self.copy(Move { target: self.staging.into(), ..moves[last] });
+            moves[last].source = self.staging.into();
             let mut next = overwriter[last];
             while let Some(number) = next.filter(|&number| !is_done[number]) {
                 self.copy(moves[number]);
@@ -143,23 +176,24 @@ impl Generator<'_> {
         let moves = self.moves_to(label, passed);
         self.move_all(moves);
         if self.plan.labels[label as usize].0 != self.position.0 + 1 {
-            self.asm.jump(Mark(label));
+            self.asm.jump(self.marks[label as usize]);
         }
     }
 
     pub fn jump_if(&mut self, label: u32, sense: bool, args: &[Value]) {
-        let condition = self.test(args[0]) ^ u8::from(!sense);
+        let is_non_zero = self.test(args[0]);
+        let condition = if sense { is_non_zero } else { !is_non_zero };
         let moves = self.moves_to(label, &args[1..]);
         if moves.is_empty() {
-            return self.asm.jump_if(condition, Mark(label));
+            return self.asm.jump_if(condition, self.marks[label as usize]);
         }
         let detour = self.asm.mark();
         self.asm.jump_if(condition, detour);
-        self.out_of_line(detour, Mark(label), |generator| generator.move_all(moves));
+        self.out_of_line(detour, self.marks[label as usize], |generator| generator.move_all(moves));
     }
 
     pub fn arrive(&mut self, label: u32) {
-        self.asm.place(Mark(label));
+        self.asm.place(self.marks[label as usize]);
         self.registers = self.arrivals[label as usize].expect("a label follows a jump to it");
         let function = self.function;
         debug_assert!(matches!(function[self.position].op, Op::Label(_) | Op::Loop(_)));

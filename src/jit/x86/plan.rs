@@ -2,14 +2,10 @@
 //!
 //! A uniform word can live in a general register, or spread over one vector register, or both.
 
+use super::assembler::Bank;
 use crate::ir::liveness::LoopNest;
 use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Bank {
-    General,
-    Vector,
-}
+use std::ops::Range;
 
 /// A value in one bank.
 fn key(value: Value, bank: Bank) -> usize {
@@ -18,12 +14,14 @@ fn key(value: Value, bank: Bank) -> usize {
 
 pub struct Plan<'a> {
     function: &'a Function,
+    /// The position of each label.
     pub labels: Vec<Value>,
+    /// By key: whether anything reads it, and the last position that needs it.
     wanted: Vec<bool>,
     last: Vec<Value>,
     /// The positions of all uses, grouped by key, and each key's range that still lies ahead.
     uses: Vec<Value>,
-    ahead: Vec<(u32, u32)>,
+    ahead: Vec<Range<u32>>,
 }
 
 impl<'a> Plan<'a> {
@@ -35,7 +33,7 @@ impl<'a> Plan<'a> {
             wanted: vec![false; keys],
             last: (0..keys).map(|key| Value(key as u32 / 2)).collect(),
             uses: Vec::new(),
-            ahead: vec![(0, 0); keys],
+            ahead: vec![0..0; keys],
         };
         plan.find_wants();
         plan.list_uses();
@@ -54,7 +52,9 @@ impl<'a> Plan<'a> {
                 let mut want = |value, bank| wants.push((value, bank));
                 match function[position].op {
                     Op::Phi if self.is_wanted(position) => {
-                        inputs[&position].iter().for_each(|&input| want(input, self.home(position)))
+                        for &input in &inputs[&position] {
+                            want(input, self.home(position));
+                        }
                     }
                     Op::Jump(_) => {}
                     Op::JumpIf(..) => self.condition_operands(function[position].args[0], &mut want),
@@ -82,15 +82,20 @@ impl<'a> Plan<'a> {
                 all.push((key, position));
             });
         }
-        all.iter().for_each(|&(key, _)| self.ahead[key].1 += 1);
+        // A counting sort: each key's range is measured, placed empty, and then filled.
+        for &(key, _) in &all {
+            self.ahead[key].end += 1;
+        }
         let mut start = 0;
         for range in &mut self.ahead {
-            (*range, start) = ((start, start), start + range.1);
+            let count = range.end;
+            *range = start..start;
+            start += count;
         }
         self.uses = vec![Value(0); all.len()];
         for (key, position) in all {
-            self.uses[self.ahead[key].1 as usize] = position;
-            self.ahead[key].1 += 1;
+            self.uses[self.ahead[key].end as usize] = position;
+            self.ahead[key].end += 1;
         }
         self.last = last;
     }
@@ -119,7 +124,7 @@ impl<'a> Plan<'a> {
 
     /// The first use at or after `position`, which never moves back.
     pub fn next_use(&mut self, value: Value, bank: Bank, position: Value) -> Value {
-        let (first, end) = &mut self.ahead[key(value, bank)];
+        let Range { start: first, end } = &mut self.ahead[key(value, bank)];
         while first < end && self.uses[*first as usize] < position {
             *first += 1;
         }
@@ -162,7 +167,10 @@ impl<'a> Plan<'a> {
     /// Visits what the code reads that sets the flags for a uniform condition.
     fn condition_operands(&self, condition: Value, visit: &mut impl FnMut(Value, Bank)) {
         match self.comparison(condition) {
-            Some((_, a, b)) => [a, b].into_iter().for_each(|value| visit(value, Bank::General)),
+            Some((_, a, b)) => {
+                visit(a, Bank::General);
+                visit(b, Bank::General);
+            }
             None => visit(condition, Bank::General),
         }
     }
@@ -182,18 +190,28 @@ impl<'a> Plan<'a> {
         let (general, vector) = match inst.op {
             Op::Jump(label) | Op::JumpIf(label, _) => {
                 let passed = self.function.phis(self.labels[label as usize]).zip(rest);
-                return passed
-                    .filter(|&(phi, _)| self.is_wanted(phi))
-                    .for_each(|(phi, &input)| visit(input, self.home(phi)));
+                for (phi, &input) in passed.filter(|&(phi, _)| self.is_wanted(phi)) {
+                    visit(input, self.home(phi));
+                }
+                return;
             }
-            Op::Fma => return rest.iter().for_each(|&operand| visit(self.signed(operand).0, Bank::Vector)),
+            Op::Fma => {
+                for &operand in rest {
+                    visit(self.signed(operand).0, Bank::Vector);
+                }
+                return;
+            }
             Op::Extract => (&rest[1..], &rest[..1]),
             Op::Bits(_) | Op::Call(_) => rest.split_at(0),
             Op::Store(access) if access.form == Form::Scalar => (rest, &[][..]),
             Op::Load(_) | Op::Store(_) => rest.split_at(1),
             _ => rest.split_at(if home == Bank::General { rest.len() } else { 0 }),
         };
-        general.iter().for_each(|&value| visit(value, Bank::General));
-        vector.iter().for_each(|&value| visit(value, Bank::Vector));
+        for &value in general {
+            visit(value, Bank::General);
+        }
+        for &value in vector {
+            visit(value, Bank::Vector);
+        }
     }
 }

@@ -1,53 +1,56 @@
 //! Register allocation, done while code is emitted: when registers run out, the value needed furthest ahead leaves.
 //!
-//! Invariant: a live piece that is in no register, or in a clean one, is in its slot of the frame.
+//! Invariant: a live piece that is in no register, or in a clean one, is in its place in the frame.
+//!
+//! A register that is handed out is *locked* until the instruction sequence ends, so that nothing takes it meanwhile.
 
-use super::Generator;
-use super::encode::{RAX, RBP, RCX, RDX, Rm};
-use super::plan::Bank;
+use super::assembler::*;
+use super::spills::Piece;
+use super::{FRAME, Generator, SCRATCH, in_frame};
 use crate::ir::{Class, Op, Value};
 
-/// The vector register that instruction sequences may use freely, as they may `RAX`, `RCX` and `RDX`.
-pub const SCRATCH: u8 = 15;
-const RSP: u8 = 4;
-
-/// What one register can hold: a value in a general register, or eight lanes of it.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Piece {
-    pub value: Value,
-    pub bank: Bank,
-    pub part: u8,
-}
+/// A register of either bank by its number, or memory.
+pub type Location = Operand<u8>;
 
 #[derive(Clone, Copy)]
 pub struct Held {
     pub piece: Piece,
+    /// Whether the frame lacks it.
     pub dirty: bool,
 }
 
-/// What each register holds, by bank.
-pub type Registers = [[Option<Held>; 16]; 2];
+/// What each register holds.
+#[derive(Clone, Copy, Default)]
+pub struct Registers([[Option<Held>; REGISTERS as usize]; 2]);
+
+impl Registers {
+    pub fn get(&self, bank: Bank, register: u8) -> Option<Held> {
+        self.0[bank as usize][usize::from(register)]
+    }
+
+    pub fn hold(&mut self, register: u8, piece: Piece, dirty: bool) {
+        self.0[piece.bank as usize][usize::from(register)] = Some(Held { piece, dirty });
+    }
+
+    pub fn clear(&mut self, bank: Bank, register: u8) {
+        self.0[bank as usize][usize::from(register)] = None;
+    }
+
+    pub fn find(&self, piece: Piece) -> Option<u8> {
+        let holds = |held: &Option<Held>| held.is_some_and(|held| held.piece == piece);
+        self.0[piece.bank as usize].iter().position(holds).map(|number| number as u8)
+    }
+
+    pub fn held(&self, bank: Bank) -> impl Iterator<Item = &Held> {
+        self.0[bank as usize].iter().flatten()
+    }
+}
 
 pub fn allocatable(bank: Bank) -> impl Iterator<Item = u8> {
-    (0..16).filter(move |&number| match bank {
-        Bank::General => ![RAX, RCX, RDX, RSP, RBP].contains(&number),
-        Bank::Vector => number != SCRATCH,
+    (0..REGISTERS).filter(move |&number| match bank {
+        Bank::General => ![RAX, RCX, RDX, RSP, FRAME].contains(&Gpr(number)),
+        Bank::Vector => Ymm(number) != SCRATCH,
     })
-}
-
-pub fn find(registers: &Registers, piece: Piece) -> Option<u8> {
-    let holds = |held: &Option<Held>| held.is_some_and(|held| held.piece == piece);
-    registers[piece.bank as usize].iter().position(holds).map(|number| number as u8)
-}
-
-/// The part of the frame that holds spilled pieces.
-#[derive(Default)]
-pub struct Slots {
-    assigned: rustc_hash::FxHashMap<(Value, u8), u32>,
-    /// Slots in use, by when they are free again.
-    expiring: std::collections::BinaryHeap<std::cmp::Reverse<(Value, u32, bool)>>,
-    free: [Vec<u32>; 2],
-    pub end: u32,
 }
 
 impl Generator<'_> {
@@ -65,74 +68,75 @@ impl Generator<'_> {
         self.plan.last_use(piece.value, piece.bank) >= position
     }
 
-    /// The piece's slot, which stays its own at least until `until`.
-    pub fn slot_until(&mut self, piece: Piece, until: Value) -> Rm {
-        let slots = &mut self.slots;
-        let number = if piece.bank == Bank::General { u8::MAX } else { piece.part };
-        if let Some(&offset) = slots.assigned.get(&(piece.value, number)) {
-            return Rm::frame(offset);
-        }
-        while let Some(&std::cmp::Reverse((end, offset, vector))) = slots.expiring.peek()
-            && end < self.position
-        {
-            slots.expiring.pop();
-            slots.free[usize::from(vector)].push(offset);
-        }
-        let free = &mut slots.free[piece.bank as usize];
-        if free.is_empty() {
-            free.extend((slots.end..slots.end + 32).step_by(if piece.bank == Bank::General { 8 } else { 32 }));
-            slots.end += 32;
-        }
-        let offset = free.pop().expect("it was just filled");
-        let end = self.plan.last_use(piece.value, piece.bank).max(until);
-        slots.expiring.push(std::cmp::Reverse((end, offset, piece.bank == Bank::Vector)));
-        slots.assigned.insert((piece.value, number), offset);
-        Rm::frame(offset)
+    /// The piece's place in the frame, which stays its own at least until `until`.
+    pub fn spill_place(&mut self, piece: Piece, until: Value) -> Address {
+        let until = self.plan.last_use(piece.value, piece.bank).max(until);
+        in_frame(self.spills.offset_of(piece, self.position, until))
     }
 
     /// Where the piece is when it is in no register.
-    pub fn memory_of(&mut self, piece: Piece) -> Rm {
+    pub fn memory_of(&mut self, piece: Piece) -> Address {
         match self.function[piece.value].op {
             Op::Const(bits) => self.asm.splat(bits),
             Op::Pattern(number) => {
-                let words = &self.function.patterns[number as usize][8 * usize::from(piece.part)..];
-                self.asm.constant(std::array::from_fn(|lane| words[lane]))
+                let (parts, _) = self.function.patterns[number as usize].as_chunks();
+                self.asm.constant(parts[usize::from(piece.part)])
             }
-            _ => self.slot_until(piece, self.position),
+            _ => self.spill_place(piece, self.position),
         }
     }
 
-    /// Moves a register's worth between any two places but two in memory.
-    pub fn transfer(&mut self, bank: Bank, target: Rm, source: Rm) {
+    pub fn location_of(&mut self, piece: Piece) -> Location {
+        match self.registers.find(piece) {
+            Some(register) => Location::Register(register),
+            None => self.memory_of(piece).into(),
+        }
+    }
+
+    /// Moves a register's worth between any two locations but two in memory.
+    pub fn transfer(&mut self, bank: Bank, target: Location, source: Location) {
+        use Operand::{Memory, Register};
         match (bank, target, source) {
-            (Bank::General, Rm::Reg(register), Rm::Pool(_)) => self.asm.load(false, register, source),
-            (Bank::General, Rm::Reg(register), _) => self.asm.load(true, register, source),
-            (Bank::Vector, Rm::Reg(register), _) => self.asm.load_vector(register, source),
-            (Bank::General, _, Rm::Reg(register)) => self.asm.store(8, target, register),
-            (Bank::Vector, _, Rm::Reg(register)) => self.asm.store_vector(target, register),
-            _ => unreachable!("no instruction moves from memory to memory"),
+            // The pool has only words.
+            (Bank::General, Register(target), Memory(pool @ Address::Pool(_))) => {
+                self.asm.load(Width::Word, Gpr(target), pool)
+            }
+            (Bank::General, Register(target), _) => self.asm.load(Width::Quad, Gpr(target), source.map(Gpr)),
+            (Bank::General, Memory(target), Register(source)) => self.asm.store_bytes(8, target, Gpr(source)),
+            (Bank::Vector, Register(target), _) => self.asm.load_vector(Ymm(target), source.map(Ymm)),
+            (Bank::Vector, Memory(target), Register(source)) => self.asm.store_vector(target, Ymm(source)),
+            (_, Memory(_), Memory(_)) => unreachable!("no instruction moves from memory to memory"),
         }
     }
 
-    /// Makes sure that the register's piece, if it is still needed, is in its slot too.
+    /// Makes sure that the register's piece, if it is still needed, is in the frame too.
     fn clean(&mut self, bank: Bank, register: u8) {
-        if let Some(Held { piece, dirty: true }) = self.registers[bank as usize][usize::from(register)]
+        if let Some(Held { piece, dirty: true }) = self.registers.get(bank, register)
             && self.is_live(piece, self.position)
         {
-            let slot = self.memory_of(piece);
-            self.transfer(bank, slot, Rm::Reg(register));
-            self.registers[bank as usize][usize::from(register)] = Some(Held { piece, dirty: false });
+            let place = self.memory_of(piece);
+            self.transfer(bank, place.into(), Location::Register(register));
+            self.registers.hold(register, piece, false);
         }
     }
 
-    pub fn evict(&mut self, bank: Bank, register: u8) {
+    fn evict(&mut self, bank: Bank, register: u8) {
         self.clean(bank, register);
-        self.registers[bank as usize][usize::from(register)] = None;
+        self.registers.clear(bank, register);
     }
 
-    fn lock(&mut self, bank: Bank, register: u8) -> u8 {
-        self.locked[bank as usize] |= 1 << register;
-        register
+    pub fn evict_all_but(&mut self, kept: &[Gpr]) {
+        for register in allocatable(Bank::Vector) {
+            self.evict(Bank::Vector, register);
+        }
+        for register in allocatable(Bank::General).filter(|&number| !kept.contains(&Gpr(number))) {
+            self.evict(Bank::General, register);
+        }
+    }
+
+    fn lock<R: Register>(&mut self, number: u8) -> R {
+        self.locked[R::BANK as usize] |= 1 << number;
+        R::numbered(number)
     }
 
     /// Ends an instruction sequence: its registers may be taken again.
@@ -140,68 +144,98 @@ impl Generator<'_> {
         self.locked = [0; 2];
     }
 
-    /// An empty register, locked.
-    pub fn temporary(&mut self, bank: Bank) -> u8 {
-        let mut best = (None, 0);
-        for register in allocatable(bank).filter(|register| self.locked[bank as usize] >> register & 1 == 0) {
-            let held = self.registers[bank as usize][usize::from(register)];
-            let Some(held) = held.filter(|held| self.is_live(held.piece, self.position)) else {
-                best.1 = register;
-                break;
+    /// A free register, or else the one whose piece is needed furthest ahead.
+    fn cheapest_to_take(&mut self, bank: Bank) -> u8 {
+        let locked = self.locked[bank as usize];
+        let mut furthest = None;
+        for register in allocatable(bank).filter(|register| locked >> register & 1 == 0) {
+            let held = match self.registers.get(bank, register) {
+                Some(held) if self.is_live(held.piece, self.position) => held,
+                _ => return register,
             };
+            let next_use = self.plan.next_use(held.piece.value, bank, self.position);
+            let distance = u64::from(next_use.0 - self.position.0);
             // A clean piece costs no store, so it counts as twice as far.
-            let distance = u64::from(self.plan.next_use(held.piece.value, bank, self.position).0 - self.position.0);
-            best = best.max((Some(if held.dirty { distance } else { 2 * distance + 1 }), register));
+            furthest = furthest.max(Some((if held.dirty { distance } else { 2 * distance + 1 }, register)));
         }
-        self.evict(bank, best.1);
-        self.lock(bank, best.1)
+        furthest.expect("no instruction sequence locks every register").1
+    }
+
+    /// An empty register.
+    pub fn temporary<R: Register>(&mut self) -> R {
+        let number = self.cheapest_to_take(R::BANK);
+        self.evict(R::BANK, number);
+        self.lock(number)
     }
 
     /// Records that a register holds a newly computed piece.
-    pub fn assign(&mut self, register: u8, value: Value, bank: Bank, part: usize) {
-        let piece = self.piece(value, bank, part);
-        self.registers[bank as usize][usize::from(register)] = Some(Held { piece, dirty: true });
+    pub fn assign<R: Register>(&mut self, register: R, value: Value, part: usize) {
+        self.registers.hold(register.number(), self.piece(value, R::BANK, part), true);
     }
 
-    pub fn define(&mut self, value: Value, bank: Bank, part: usize) -> u8 {
-        let register = self.temporary(bank);
-        self.assign(register, value, bank, part);
+    /// A register for a piece that is about to be computed.
+    pub fn define<R: Register>(&mut self, value: Value, part: usize) -> R {
+        let register = self.temporary();
+        self.assign(register, value, part);
         register
     }
 
-    pub fn is_held(&self, value: Value, bank: Bank, part: usize) -> bool {
-        find(&self.registers, self.piece(value, bank, part)).is_some()
+    /// A register for the present instruction's result. It may be that of an operand which has been `read` already.
+    pub fn result<R: Register>(&mut self, read: &[Value], part: usize) -> R {
+        self.release(read, R::BANK, part);
+        self.define(self.position, part)
     }
 
-    /// The piece, wherever it is.
-    pub fn operand(&mut self, value: Value, bank: Bank, part: usize) -> Rm {
-        let piece = self.piece(value, bank, part);
-        match find(&self.registers, piece) {
-            Some(register) => Rm::Reg(self.lock(bank, register)),
-            None => self.memory_of(piece),
-        }
+    pub fn is_in_vector_register(&self, value: Value, part: usize) -> bool {
+        self.registers.find(self.piece(value, Bank::Vector, part)).is_some()
     }
 
-    /// The piece in a register.
-    pub fn register(&mut self, value: Value, bank: Bank, part: usize) -> u8 {
-        let source = self.operand(value, bank, part);
-        if let Rm::Reg(register) = source {
-            return register;
-        }
-        let register = self.temporary(bank);
-        self.transfer(bank, Rm::Reg(register), source);
-        let piece = self.piece(value, bank, part);
-        self.registers[bank as usize][usize::from(register)] = Some(Held { piece, dirty: false });
+    fn operand<R: Register>(&mut self, value: Value, part: usize) -> Operand<R> {
+        self.location_of(self.piece(value, R::BANK, part)).map(|number| self.lock(number))
+    }
+
+    fn register<R: Register>(&mut self, value: Value, part: usize) -> R {
+        let source = match self.operand(value, part) {
+            Operand::Register(register) => return register,
+            Operand::Memory(address) => address,
+        };
+        let register: R = self.temporary();
+        self.transfer(R::BANK, Location::Register(register.number()), source.into());
+        self.registers.hold(register.number(), self.piece(value, R::BANK, part), false);
         register
     }
 
-    /// The piece in memory, where single lanes can be read.
-    pub fn in_memory(&mut self, value: Value, part: usize) -> Rm {
+    /// A word or a pointer, wherever it is.
+    pub fn general_operand(&mut self, value: Value) -> Operand<Gpr> {
+        self.operand(value, 0)
+    }
+
+    /// The same, in a register.
+    pub fn gpr(&mut self, value: Value) -> Gpr {
+        self.register(value, 0)
+    }
+
+    /// A part, wherever it is.
+    pub fn vector_operand(&mut self, value: Value, part: usize) -> Operand<Ymm> {
+        self.operand(value, part)
+    }
+
+    /// The same, in a register.
+    pub fn ymm(&mut self, value: Value, part: usize) -> Ymm {
+        self.register(value, part)
+    }
+
+    /// The same in memory, where single lanes can be read.
+    pub fn in_memory(&mut self, value: Value, part: usize) -> Address {
         let piece = self.piece(value, Bank::Vector, part);
-        if let Some(register) = find(&self.registers, piece) {
+        if let Some(register) = self.registers.find(piece) {
             self.clean(Bank::Vector, register);
         }
         self.memory_of(piece)
+    }
+
+    pub fn lane_in_memory(&mut self, value: Value, lane: usize) -> Address {
+        self.in_memory(value, lane / VECTOR_LANES).word(lane % VECTOR_LANES)
     }
 
     /// Whether nothing reads the piece after this part of the present instruction.
@@ -214,9 +248,9 @@ impl Generator<'_> {
     pub fn release(&mut self, operands: &[Value], bank: Bank, part: usize) {
         for &value in operands {
             if self.is_dying(value, bank, part)
-                && let Some(register) = find(&self.registers, self.piece(value, bank, part))
+                && let Some(register) = self.registers.find(self.piece(value, bank, part))
             {
-                self.registers[bank as usize][usize::from(register)] = None;
+                self.registers.clear(bank, register);
                 self.locked[bank as usize] &= !(1 << register);
             }
         }

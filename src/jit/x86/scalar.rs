@@ -1,174 +1,217 @@
 //! Operations whose result is in a general register. Only the low half of a register that holds a word counts.
 
-use super::encode::*;
-use super::plan::Bank::{General, Vector};
-use super::{Generator, LOCALS_OFFSET, param_slot};
-use crate::ir::{Binary, Class, Op, Param, Value};
+use super::assembler::Width::{Quad, Word};
+use super::assembler::*;
+use super::calls::saved_param;
+use super::{Generator, in_frame};
+use crate::ir::{Binary, Class, Op, Param, Unary, Value};
+use crate::jit::FrameLayout;
+
+const WORD_BITS: u8 = 32;
+/// The parts whose sign bits fill a word.
+const PARTS_PER_WORD: usize = WORD_BITS as usize / VECTOR_LANES;
 
 impl Generator<'_> {
-    fn general(&mut self, value: Value) -> Rm {
-        self.operand(value, General, 0)
-    }
-
-    /// A register for the result, which may be that of an operand that has been read for the last time.
-    fn result(&mut self, read: &[Value]) -> u8 {
-        self.release(read, General, 0);
-        self.define(self.position, General, 0)
-    }
-
-    fn apply(&mut self, op: Alu, register: u8, operand: Value) {
-        match self.function.constant(operand) {
-            Some(bits) => self.asm.alu_immediate(op, Rm::Reg(register), bits),
-            None => {
-                let operand = self.general(operand);
-                self.asm.alu(op, register, operand);
-            }
-        }
-    }
-
-    /// Sets the flags from a uniform word, and returns the condition code for its being non-zero.
-    pub fn test(&mut self, word: Value) -> u8 {
-        let Some((operation, a, b)) = self.plan.comparison(word) else {
-            let operand = self.general(word);
-            self.asm.alu_immediate(Alu::Cmp, operand, 0);
-            return condition::NOT_EQUAL;
-        };
-        let swapped = self.function.constant(a).is_some();
-        let (a, b) = if swapped { (b, a) } else { (a, b) };
-        let register = self.register(a, General, 0);
-        self.apply(Alu::Cmp, register, b);
-        match (operation, swapped) {
-            (Binary::SGt, false) => condition::GREATER,
-            (Binary::SGt, true) => condition::LESS,
-            (Binary::UGt, false) => condition::ABOVE,
-            (Binary::UGt, true) => condition::BELOW,
-            _ => condition::EQUAL,
-        }
-    }
-
     pub fn scalar(&mut self, op: Op, args: &[Value]) {
         match op {
-            Op::Param(Param::Locals) => {
-                let result = self.result(&[]);
-                self.asm.lea(true, result, Rm::frame(LOCALS_OFFSET));
-            }
-            Op::Param(param) => {
-                let result = self.result(&[]);
-                self.asm.load(true, result, param_slot(param));
-            }
-            Op::PtrAdd => {
-                let base = self.register(args[0], General, 0);
-                let address = match self.function.constant(args[1]) {
-                    Some(bits) => Rm::at(base, bits as i32),
-                    None => {
-                        let offset = self.general(args[1]);
-                        self.asm.load_signed(RAX, offset);
-                        Rm::at(base, 0).indexed(RAX, 0)
-                    }
-                };
-                let result = self.result(args);
-                self.asm.lea(true, result, address);
-            }
-            Op::MakePtr => {
-                let (low, high) = (self.general(args[0]), self.general(args[1]));
-                self.asm.load(false, RAX, low);
-                self.asm.load(false, RCX, high);
-                self.asm.shift(true, 4, RCX, 32);
-                let result = self.result(args);
-                self.asm.lea(true, result, Rm::at(RAX, 0).indexed(RCX, 0));
-            }
-            Op::PtrWord(word) => {
-                let (pointer, result) = (self.general(args[0]), self.result(args));
-                self.asm.load(true, result, pointer);
-                if word == 1 {
-                    self.asm.shift(true, 5, result, 32);
-                }
-            }
-            Op::Select => {
-                let quad = self.function[self.position].class == Class::Pointer;
-                let condition = self.test(args[0]);
-                let (if_true, if_false) = (self.general(args[1]), self.general(args[2]));
-                let result = self.result(&[]);
-                self.asm.load(quad, result, if_false);
-                self.asm.plain(quad, &[0x0f, 0x40 | condition], result, if_true);
-            }
-            Op::Bits(word) => {
-                let (first, result) = (4 * usize::from(word), self.result(&[]));
-                for part in first..self.parts.min(first + 4) {
-                    let mask = self.register(args[0], Vector, part);
-                    self.asm.vex(MOVMSKPS, if part == first { result } else { RAX }, 0, Rm::Reg(mask));
-                    if part != first {
-                        self.asm.shift(false, 4, RAX, 8 * (part - first) as u8);
-                        self.asm.alu(Alu::Or, result, Rm::Reg(RAX));
-                    }
-                }
-            }
-            Op::Extract => {
-                self.stage(args[0], self.staging);
-                let (lane, result) = (self.general(args[1]), self.result(&[]));
-                self.asm.load(false, RAX, lane);
-                self.asm.load(false, result, self.staging.indexed(RAX, 2));
-            }
-            Op::Unary(_) => {
-                let (word, result) = (self.general(args[0]), self.result(args));
-                self.asm.plain(false, &[0xf3, 0x0f, 0xbc], result, word);
-            }
+            Op::Param(param) => self.param(param),
+            Op::PtrAdd => self.pointer_add(args[0], args[1]),
+            Op::MakePtr => self.make_pointer(args[0], args[1]),
+            Op::PtrWord(word) => self.pointer_word(args[0], word),
+            Op::Select => self.scalar_select(args[0], args[1], args[2]),
+            Op::Bits(word) => self.lane_bits(args[0], word.into()),
+            Op::Extract => self.extract(args[0], args[1]),
+            Op::Unary(Unary::TrailingZeros) => self.trailing_zeros(args[0]),
             Op::Binary(operation) => self.scalar_binary(operation, args[0], args[1]),
             _ => unreachable!("{op:?} has no scalar form"),
         }
     }
 
+    fn scalar_result(&mut self, read: &[Value]) -> Gpr {
+        self.result(read, 0)
+    }
+
+    /// Sets the flags from a uniform word, and returns the condition for its being non-zero.
+    pub fn test(&mut self, word: Value) -> Condition {
+        let Some((operation, a, b)) = self.plan.comparison(word) else {
+            let operand = self.general_operand(word);
+            self.asm.compare_immediate(operand, 0);
+            return Condition::NOT_EQUAL;
+        };
+        // Only the second operand can be an immediate.
+        let swapped = self.function.constant(a).is_some();
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
+        let register = self.gpr(a);
+        self.apply(Alu::Cmp, register, b);
+        match (operation, swapped) {
+            (Binary::SGt, false) => Condition::GREATER,
+            (Binary::SGt, true) => Condition::LESS,
+            (Binary::UGt, false) => Condition::ABOVE,
+            (Binary::UGt, true) => Condition::BELOW,
+            _ => Condition::EQUAL,
+        }
+    }
+
+    fn apply(&mut self, op: Alu, register: Gpr, operand: Value) {
+        if let Some(bits) = self.function.constant(operand) {
+            return self.asm.alu_immediate(Word, op, register, bits);
+        }
+        let operand = self.general_operand(operand);
+        self.asm.alu(Word, op, register, operand);
+    }
+
+    fn param(&mut self, param: Param) {
+        let result = self.scalar_result(&[]);
+        match param {
+            Param::Locals => self.asm.load_address(result, in_frame(FrameLayout::LOCALS)),
+            _ => self.asm.load(Quad, result, saved_param(param)),
+        }
+    }
+
+    fn pointer_add(&mut self, pointer: Value, offset: Value) {
+        let base = self.gpr(pointer);
+        let address = match self.function.constant(offset) {
+            Some(bits) => Address::at(base, bits as i32),
+            None => {
+                let offset = self.general_operand(offset);
+                self.asm.load_signed(RAX, offset);
+                Address::at(base, 0).indexed(RAX, 1)
+            }
+        };
+        let result = self.scalar_result(&[pointer, offset]);
+        self.asm.load_address(result, address);
+    }
+
+    fn make_pointer(&mut self, low: Value, high: Value) {
+        let low_operand = self.general_operand(low);
+        let high_operand = self.general_operand(high);
+        self.asm.load(Word, RAX, low_operand);
+        self.asm.load(Word, RCX, high_operand);
+        self.asm.shift(Quad, Shift::Left, RCX, WORD_BITS);
+        let result = self.scalar_result(&[low, high]);
+        self.asm.load_address(result, Address::at(RAX, 0).indexed(RCX, 1));
+    }
+
+    fn pointer_word(&mut self, pointer: Value, word: u8) {
+        let source = self.general_operand(pointer);
+        let result = self.scalar_result(&[pointer]);
+        self.asm.load(Quad, result, source);
+        if word == 1 {
+            self.asm.shift(Quad, Shift::Right, result, WORD_BITS);
+        }
+    }
+
+    fn scalar_select(&mut self, condition: Value, if_true: Value, if_false: Value) {
+        let width = if self.function[self.position].class == Class::Pointer { Quad } else { Word };
+        // Loads and spills leave the flags alone.
+        let condition = self.test(condition);
+        let if_true = self.general_operand(if_true);
+        let if_false = self.general_operand(if_false);
+        let result = self.scalar_result(&[]);
+        self.asm.load(width, result, if_false);
+        self.asm.load_if(width, condition, result, if_true);
+    }
+
+    fn lane_bits(&mut self, mask: Value, word: usize) {
+        let first_part = PARTS_PER_WORD * word;
+        let result = self.scalar_result(&[]);
+        let lanes = self.ymm(mask, first_part);
+        self.asm.sign_bits(result, lanes);
+        for part in first_part + 1..self.parts.min(first_part + PARTS_PER_WORD) {
+            let lanes = self.ymm(mask, part);
+            self.asm.sign_bits(RAX, lanes);
+            self.asm.shift(Word, Shift::Left, RAX, (VECTOR_LANES * (part - first_part)) as u8);
+            self.asm.alu(Word, Alu::Or, result, RAX);
+        }
+    }
+
+    /// A lane that is known only at run time is read from memory.
+    fn extract(&mut self, value: Value, lane: Value) {
+        self.stage(value, self.staging);
+        let lane = self.general_operand(lane);
+        let result = self.scalar_result(&[]);
+        self.asm.load(Word, RAX, lane);
+        self.asm.load(Word, result, self.staging.indexed(RAX, 4));
+    }
+
+    fn trailing_zeros(&mut self, word: Value) {
+        let source = self.general_operand(word);
+        let result = self.scalar_result(&[word]);
+        self.asm.count_trailing_zeros(result, source);
+    }
+
     fn scalar_binary(&mut self, operation: Binary, a: Value, b: Value) {
-        use Binary::*;
-        if let Eq | SGt | UGt = operation {
-            let (condition, result) = (self.test(self.position), self.result(&[a, b]));
-            self.asm.load_immediate(RAX, 0);
-            self.asm.plain(false, &[0x0f, 0x90 | condition], 0, Rm::Reg(RAX));
-            self.asm.plain(false, &[0xf7], 3, Rm::Reg(RAX));
-            return self.asm.load(false, result, Rm::Reg(RAX));
-        }
-        let (first, second) = (self.general(a), self.general(b));
-        if let MulHigh | Div = operation {
-            self.asm.load(false, RAX, first);
-            self.asm.load_immediate(RDX, 0);
-            self.asm.plain(false, &[0xf7], if operation == Div { 6 } else { 4 }, second);
-            let result = self.result(&[a, b]);
-            return self.asm.load(false, result, Rm::Reg(if operation == Div { RAX } else { RDX }));
-        }
-        let result = self.result(if a == b { &[] } else { std::slice::from_ref(&a) });
-        self.asm.load(false, result, first);
         match operation {
-            Add => self.apply(Alu::Add, result, b),
-            Sub => self.apply(Alu::Sub, result, b),
-            And => self.apply(Alu::And, result, b),
-            Or => self.apply(Alu::Or, result, b),
-            Xor => self.apply(Alu::Xor, result, b),
-            Mul => self.asm.plain(false, &[0x0f, 0xaf], result, second),
-            AndNot => self.asm.vex(ANDN.narrow(), result, result, second),
-            Shl | Shr | Sar => {
-                let (extension, by_register) = if operation == Shl {
-                    (4, SHLX)
-                } else if operation == Shr {
-                    (5, SHRX)
-                } else {
-                    (7, SARX)
-                };
-                if let Some(count) = self.function.constant(b) {
-                    return self.asm.shift(false, extension, result, count as u8);
-                }
-                self.asm.load(false, RCX, second);
-                self.asm.vex(by_register.narrow(), result, RCX, Rm::Reg(result));
-            }
-            _ => {
-                let replace = match operation {
-                    SMin => condition::GREATER,
-                    SMax => condition::LESS,
-                    UMin => condition::ABOVE,
-                    _ => condition::BELOW,
-                };
-                self.asm.alu(Alu::Cmp, result, second);
-                self.asm.plain(false, &[0x0f, 0x40 | replace], result, second);
-            }
+            Binary::Eq | Binary::SGt | Binary::UGt => self.comparison_as_word(a, b),
+            Binary::MulHigh | Binary::Div => self.in_fixed_registers(operation, a, b),
+            _ => self.in_place(operation, a, b),
         }
+    }
+
+    fn comparison_as_word(&mut self, a: Value, b: Value) {
+        let condition = self.test(self.position);
+        let result = self.scalar_result(&[a, b]);
+        self.asm.load_immediate(RAX, 0);
+        self.asm.set_if(condition, RAX);
+        // True is all ones.
+        self.asm.negate(RAX);
+        self.asm.load(Word, result, RAX);
+    }
+
+    /// The instructions for these work on `RDX` and `RAX`.
+    fn in_fixed_registers(&mut self, operation: Binary, a: Value, b: Value) {
+        let first = self.general_operand(a);
+        let second = self.general_operand(b);
+        self.asm.load(Word, RAX, first);
+        self.asm.load_immediate(RDX, 0);
+        let answer = if operation == Binary::Div {
+            self.asm.divide(Word, second);
+            RAX
+        } else {
+            self.asm.multiply_wide(second);
+            RDX
+        };
+        let result = self.scalar_result(&[a, b]);
+        self.asm.load(Word, result, answer);
+    }
+
+    /// Copies the first operand to the result, and applies the second to that.
+    fn in_place(&mut self, operation: Binary, a: Value, b: Value) {
+        let first = self.general_operand(a);
+        let second = self.general_operand(b);
+        let result = if a == b { self.scalar_result(&[]) } else { self.scalar_result(&[a]) };
+        self.asm.load(Word, result, first);
+        match operation {
+            Binary::Add => self.apply(Alu::Add, result, b),
+            Binary::Sub => self.apply(Alu::Sub, result, b),
+            Binary::And => self.apply(Alu::And, result, b),
+            Binary::Or => self.apply(Alu::Or, result, b),
+            Binary::Xor => self.apply(Alu::Xor, result, b),
+            Binary::Mul => self.asm.multiply(result, second),
+            Binary::AndNot => self.asm.and_not(result, second),
+            Binary::Shl => self.scalar_shift(Shift::Left, result, b),
+            Binary::Shr => self.scalar_shift(Shift::Right, result, b),
+            Binary::Sar => self.scalar_shift(Shift::ArithmeticRight, result, b),
+            Binary::SMin => self.replace_if(Condition::GREATER, result, second),
+            Binary::SMax => self.replace_if(Condition::LESS, result, second),
+            Binary::UMin => self.replace_if(Condition::ABOVE, result, second),
+            Binary::UMax => self.replace_if(Condition::BELOW, result, second),
+            _ => unreachable!("{operation:?} has no scalar form"),
+        }
+    }
+
+    fn scalar_shift(&mut self, shift: Shift, register: Gpr, count: Value) {
+        if let Some(count) = self.function.constant(count) {
+            return self.asm.shift(Word, shift, register, count as u8);
+        }
+        let count = self.general_operand(count);
+        self.asm.load(Word, RCX, count);
+        self.asm.shift_by(shift, register, RCX);
+    }
+
+    /// Takes `other` if the register stands to it as the condition says.
+    fn replace_if(&mut self, condition: Condition, register: Gpr, other: Operand<Gpr>) {
+        self.asm.alu(Word, Alu::Cmp, register, other);
+        self.asm.load_if(Word, condition, register, other);
     }
 }

@@ -6,7 +6,7 @@ use super::real::{Float64, Real, narrow_toward_zero};
 use super::{Call, Emitter, Object};
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
-use crate::ir::{Float, Int};
+use crate::ir::{Float, Int, SIGN};
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::{Decoration, FPRoundingMode, Op};
 
@@ -17,7 +17,7 @@ fn to_signed(x: Float) -> Int {
 
 /// Rounds to 16 bits and back, and flushes what is subnormal there to zero.
 fn quantize(x: Float) -> Float {
-    x.abs().lt(6.103_515_6e-5).select((x.as_int() & (1u32 << 31)).as_float(), x.to_half().low_half())
+    x.abs().lt(6.103_515_6e-5).select((x.as_int() & SIGN).as_float(), x.to_half().low_half())
 }
 
 impl Emitter<'_> {

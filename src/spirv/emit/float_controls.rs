@@ -6,7 +6,7 @@
 use super::Emitter;
 use crate::ir::double::Double;
 use crate::ir::wide::Long;
-use crate::ir::{Bool, Float, Int, Value};
+use crate::ir::{Bool, Float, Int, SIGN, Value};
 use crate::spirv::ExecutionMode;
 
 /// The words of one float, with a subnormal number replaced by the zero of its sign.
@@ -35,7 +35,7 @@ pub fn integer_toward_zero(value: Long, signed: bool) -> Long {
     let magnitude = Long::select(is_negative, -value, value);
     let excess_bits = (magnitude.highest_bit() + 1 - f64::MANTISSA_DIGITS).max(0);
     let exact = Double::FromUnsigned.apply(&[magnitude.shift_right(excess_bits, false).shift_left(excess_bits)]);
-    Long { high: exact.high | is_negative.keep(Int::from(1u32 << 31)), ..exact }
+    Long { high: exact.high | is_negative.keep(Int::from(SIGN)), ..exact }
 }
 
 impl Emitter<'_> {

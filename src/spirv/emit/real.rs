@@ -192,15 +192,15 @@ impl Real for Float64 {
     }
 
     fn less(self, other: Float64) -> Bool {
-        double::compare(self.0, other.0)[0]
+        double::compare(self.0, other.0).less
     }
 
     fn equal(self, other: Float64) -> Bool {
-        double::compare(self.0, other.0)[1]
+        double::compare(self.0, other.0).equal
     }
 
     fn unordered(self, other: Float64) -> Bool {
-        double::compare(self.0, other.0)[2]
+        double::compare(self.0, other.0).unordered
     }
 
     fn ldexp(self, exponent: Int) -> Float64 {

@@ -3,12 +3,12 @@
 //! Integer sums are kept as `(x + constant) + pattern`, so that an address that steps by lane shows as a uniform
 //! base, a displacement and a pattern.
 
-use super::builder::Builder;
-use super::{Binary, Class, Inst, Op, Unary, Value, fused_multiply_add};
+use super::{Builder, ZERO};
+use crate::ir::{Binary, Class, Inst, Op, Unary, Value, fused_multiply_add};
 
 /// What is known of a word in every lane.
 #[derive(Clone, Copy)]
-pub(super) struct Facts {
+pub struct Facts {
     /// An unsigned upper bound.
     pub max: u32,
     /// How many low bits are zero.
@@ -17,6 +17,7 @@ pub(super) struct Facts {
 
 const ONE: u32 = 1f32.to_bits();
 
+/// All bits up to the highest that `max` has.
 fn fill_below(max: u32) -> u32 {
     u32::MAX.checked_shr(max.leading_zeros()).unwrap_or(0)
 }
@@ -89,7 +90,7 @@ impl Builder {
     /// Splits a value into a uniform part and a pattern, if it is their sum.
     pub fn affine(&self, value: Value) -> Option<(Value, Value)> {
         if self.function.pattern(value).is_some() {
-            return Some((super::builder::ZERO, value));
+            return Some((ZERO, value));
         }
         self.operands(value, Binary::Add).filter(|&(a, b)| self.is_uniform(a) && self.function.pattern(b).is_some())
     }
@@ -140,6 +141,7 @@ impl Builder {
         self.binary(operation, a, b)
     }
 
+    /// Rules that make an operation one of its operands, a constant, or a cheaper operation.
     fn identity(&mut self, operation: Binary, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
         let Facts { max, zeros } = self.facts[a.index()];
@@ -184,7 +186,8 @@ impl Builder {
         })
     }
 
-    /// Division by a constant, as a multiplication.
+    /// Division by a constant, as a multiplication by its reciprocal (Granlund and Montgomery, 1994). A dividend of 32
+    /// bits needs a multiplier of 33, whose top bit is applied by an addition.
     fn divide(&mut self, a: Value, divisor: u32) -> Value {
         if divisor.is_power_of_two() || divisor == 0 {
             return self.with_constant(Binary::Shr, a, divisor.trailing_zeros() % 32);
@@ -205,9 +208,8 @@ impl Builder {
     /// Moves constants and patterns to the outside of sums.
     fn regroup(&mut self, operation: Binary, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
-        let zero = super::builder::ZERO;
         let by_constant = self.function.constant(b).is_some();
-        let parts = |value| if self.is_uniform(value) { Some((value, zero)) } else { self.affine(value) };
+        let parts = |value| if self.is_uniform(value) { Some((value, ZERO)) } else { self.affine(value) };
         let (rest, offset) = match operation {
             Add | Sub if self.class_of(&[a, b]) == Class::Varying => {
                 let ((base_a, step_a), (base_b, step_b)) = (parts(a)?, parts(b)?);

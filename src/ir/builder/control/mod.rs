@@ -8,11 +8,11 @@ pub use label::Label;
 pub use loops::{Carried, Loop};
 pub use variable::{Checkpoint, Var};
 
-use super::builder::{ZERO, with};
-use super::{Bool, Class, Int, Op, Value, Word};
+use super::{ZERO, with};
+use crate::ir::{Bool, Class, Int, Op, Value, Word};
 
 #[derive(Default)]
-pub(super) struct Flow {
+pub struct Flow {
     variables: variable::Variables,
     jumps: label::Jumps,
     pub unreachable: bool,
@@ -76,7 +76,9 @@ pub fn choose(
     let results: Vec<Var> = if_true().into_iter().map(Var::new).collect();
     end.jump();
     other.bind();
-    results.iter().zip(if_false()).for_each(|(result, word)| result.set(word));
+    for (result, word) in results.iter().zip(if_false()) {
+        result.set(word);
+    }
     end.bind();
     results.into_iter().map(|result| result.replace(ZERO)).collect()
 }

@@ -3,11 +3,15 @@
 //! It is thread-local, so that values can overload operators. Each instruction is simplified and merged with an
 //! earlier equal one as it is added, so the code that emits it knows at once what is constant and what is uniform.
 
-use super::control::Flow;
-use super::known::Known;
-use super::simplify::Facts;
+pub mod control;
+mod known;
+mod simplify;
+
 use super::{Args, Class, Function, Helper, Inst, Op, Value, ZERO_BYTES};
+use control::Flow;
+use known::Known;
 use rustc_hash::FxHashMap;
+use simplify::Facts;
 use std::cell::RefCell;
 
 #[derive(Default)]
@@ -76,7 +80,7 @@ pub fn call(helper: Helper, args: &[Value], results: usize) -> Vec<Value> {
         let constants: Option<Vec<u32>> = args.iter().map(|&arg| builder.function.constant(arg)).collect();
         if let Some(mut words) = constants.filter(|_| helper.is_arithmetic()) {
             words.resize(words.len().max(results), 0);
-            helper.evaluate(&mut super::helper::Rows { words: &mut words, lanes: 1 });
+            helper.evaluate(&mut super::rows::Rows { words: &mut words, lanes: 1 });
             return words[..results].iter().map(|&word| builder.constant(word)).collect();
         }
         let uniform = !helper.has_effect() && builder.class_of(args) == Class::Uniform;

@@ -5,14 +5,14 @@
 //!
 //! Entries are forgotten newest first, so a free place always means that no equal instruction lies beyond it.
 
-use super::{Function, Inst, Value};
+use crate::ir::{Function, Inst, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 const USERS_PER_VALUE: usize = 2;
 
 #[derive(Clone, Copy)]
-enum Place {
+enum Entry {
     Beside(u32),
     Hashed(u32),
 }
@@ -23,7 +23,7 @@ pub(super) struct Known {
     /// An instruction whose hash is taken has the next one that is free.
     hashed: FxHashMap<u32, Value>,
     /// Oldest first.
-    entries: Vec<(Place, Value)>,
+    entries: Vec<(Entry, Value)>,
 }
 
 impl Known {
@@ -37,7 +37,7 @@ impl Known {
             }
             for place in places {
                 match *self.beside[place].get_or_insert(next) {
-                    value if value == next => return self.note(Place::Beside(place as u32), next),
+                    value if value == next => return self.note(Entry::Beside(place as u32), next),
                     value if function[value] == *inst => return Some(value),
                     _ => {}
                 }
@@ -46,7 +46,7 @@ impl Known {
         let mut hash = FxBuildHasher.hash_one(inst) as u32;
         loop {
             match *self.hashed.entry(hash).or_insert(next) {
-                value if value == next => return self.note(Place::Hashed(hash), next),
+                value if value == next => return self.note(Entry::Hashed(hash), next),
                 value if function[value] == *inst => return Some(value),
                 _ => hash = hash.wrapping_add(1),
             }
@@ -54,7 +54,7 @@ impl Known {
     }
 
     /// Remembers where a new instruction was put, and answers that no equal one was found.
-    fn note(&mut self, place: Place, value: Value) -> Option<Value> {
+    fn note(&mut self, place: Entry, value: Value) -> Option<Value> {
         self.entries.push((place, value));
         None
     }
@@ -62,8 +62,8 @@ impl Known {
     pub fn forget_from(&mut self, first: Value) {
         while let Some((place, _)) = self.entries.pop_if(|(_, value)| *value >= first) {
             match place {
-                Place::Beside(place) => self.beside[place as usize] = None,
-                Place::Hashed(hash) => _ = self.hashed.remove(&hash),
+                Entry::Beside(place) => self.beside[place as usize] = None,
+                Entry::Hashed(hash) => _ = self.hashed.remove(&hash),
             }
         }
     }

@@ -1,0 +1,129 @@
+//! An assembler for the few x86-64 instructions that the generator needs.
+//!
+//! A routine's bytes are its usual code, then its *cold* code for rare paths, then its *pool* of constant vectors. Every
+//! reference among them is relative, so the bytes may lie anywhere.
+
+mod encode;
+mod general;
+mod operand;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+pub use general::*;
+pub use operand::*;
+pub use vector::*;
+
+use rustc_hash::FxHashMap;
+
+const JUMP: u8 = 0xe9;
+const JUMP_IF: [u8; 2] = [0x0f, 0x80];
+/// Fills the gap before the pool.
+const TRAP: u8 = 0xcc;
+
+/// A place in the code that can be jumped to, before or after it is placed.
+#[derive(Clone, Copy)]
+pub struct Mark(u32);
+
+#[derive(Clone, Copy, Default)]
+struct Position {
+    cold: bool,
+    offset: usize,
+}
+
+/// What a relative displacement leads to.
+enum Goal {
+    Mark(Mark),
+    /// A displacement counts from the end of its instruction, so it must know how many bytes follow it there.
+    Pool {
+        offset: u32,
+        trailing_bytes: usize,
+    },
+}
+
+#[derive(Default)]
+pub struct Assembler {
+    usual_code: Vec<u8>,
+    cold_code: Vec<u8>,
+    /// Whether instructions go to the cold code.
+    pub cold: bool,
+    marks: Vec<Position>,
+    /// The displacements that `finish` fills in.
+    fixups: Vec<(Position, Goal)>,
+    /// The offset of each constant.
+    pool: FxHashMap<[u32; VECTOR_LANES], u32>,
+}
+
+impl Assembler {
+    fn section(&mut self) -> &mut Vec<u8> {
+        if self.cold { &mut self.cold_code } else { &mut self.usual_code }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.section().extend_from_slice(bytes);
+    }
+
+    fn here(&mut self) -> Position {
+        Position { cold: self.cold, offset: self.section().len() }
+    }
+
+    fn relative(&mut self, goal: Goal) {
+        let here = self.here();
+        self.fixups.push((here, goal));
+        self.bytes(&0i32.to_le_bytes());
+    }
+
+    pub fn mark(&mut self) -> Mark {
+        self.marks.push(Position::default());
+        Mark(self.marks.len() as u32 - 1)
+    }
+
+    pub fn place(&mut self, mark: Mark) {
+        self.marks[mark.0 as usize] = self.here();
+    }
+
+    pub fn jump(&mut self, mark: Mark) {
+        self.bytes(&[JUMP]);
+        self.relative(Goal::Mark(mark));
+    }
+
+    pub fn jump_if(&mut self, condition: Condition, mark: Mark) {
+        self.bytes(&[JUMP_IF[0], JUMP_IF[1] | condition.0]);
+        self.relative(Goal::Mark(mark));
+    }
+
+    pub fn constant(&mut self, words: [u32; VECTOR_LANES]) -> Address {
+        let next = (VECTOR_BYTES as usize * self.pool.len()) as u32;
+        Address::Pool(*self.pool.entry(words).or_insert(next))
+    }
+
+    /// A constant with the same word in every lane.
+    pub fn splat(&mut self, word: u32) -> Address {
+        self.constant([word; VECTOR_LANES])
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        const CONSTANT_BYTES: usize = VECTOR_BYTES as usize;
+        let mut text = self.usual_code;
+        let cold_start = text.len();
+        text.extend(self.cold_code);
+
+        let pool_start = text.len().next_multiple_of(CONSTANT_BYTES);
+        text.resize(pool_start + CONSTANT_BYTES * self.pool.len(), TRAP);
+        for (words, offset) in self.pool {
+            let bytes = words.map(u32::to_le_bytes);
+            text[pool_start + offset as usize..][..CONSTANT_BYTES].copy_from_slice(bytes.as_flattened());
+        }
+
+        let offset_of = |position: Position| position.offset + if position.cold { cold_start } else { 0 };
+        for (position, goal) in self.fixups {
+            let field = offset_of(position)..offset_of(position) + size_of::<i32>();
+            let (target, instruction_end) = match goal {
+                Goal::Mark(mark) => (offset_of(self.marks[mark.0 as usize]), field.end),
+                Goal::Pool { offset, trailing_bytes } => (pool_start + offset as usize, field.end + trailing_bytes),
+            };
+            text[field].copy_from_slice(&(target as i32 - instruction_end as i32).to_le_bytes());
+        }
+        text
+    }
+}
