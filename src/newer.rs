@@ -98,6 +98,28 @@ structures! {
         pub supported_queues: vk::QueueFlags,
     }
 
+    SurfaceCapabilitiesPresentId2 = 1000479000 {
+        pub present_id2_supported: vk::Bool32,
+    }
+
+    PresentId2 = 1000479001 {
+        pub swapchain_count: u32,
+        pub p_present_ids: *const u64,
+    }
+
+    SurfaceCapabilitiesPresentWait2 = 1000480000 {
+        pub present_wait2_supported: vk::Bool32,
+    }
+
+    PresentWait2Info = 1000480002 {
+        pub present_id: u64,
+        pub timeout: u64,
+    }
+
+    SwapchainFlagsSurfaceCapabilities = 1000616001 {
+        pub swapchain_supported_flags: vk::SwapchainCreateFlagsKHR,
+    }
+
     RenderingEndInfo = 1000619003 {}
 
     CopyMemoryIndirectInfo = 1000549002 {
@@ -125,6 +147,12 @@ pub struct StridedDeviceAddressRange {
     pub stride: u64,
 }
 
+pub const FIFO_LATEST_READY: vk::PresentModeKHR = vk::PresentModeKHR::from_raw(1000361000);
+pub const SWAPCHAIN_PRESENT_ID_2: vk::SwapchainCreateFlagsKHR = vk::SwapchainCreateFlagsKHR::from_raw(1 << 6);
+pub const SWAPCHAIN_PRESENT_WAIT_2: vk::SwapchainCreateFlagsKHR = vk::SwapchainCreateFlagsKHR::from_raw(1 << 7);
+pub const SWAPCHAIN_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED: vk::SwapchainCreateFlagsKHR =
+    vk::SwapchainCreateFlagsKHR::from_raw(1 << 8);
+
 /// A `VkDefaultVertexAttributeValueKHR`.
 pub const ZERO_ZERO_ZERO_ZERO: u32 = 0;
 
@@ -136,6 +164,7 @@ macro_rules! commands {
 }
 
 commands! {
+    PFN_vkWaitForPresent2KHR(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
     PFN_vkCmdCopyMemoryIndirectKHR(vk::CommandBuffer, *const CopyMemoryIndirectInfo);
     PFN_vkCmdCopyMemoryToImageIndirectKHR(vk::CommandBuffer, *const CopyMemoryToImageIndirectInfo);
     PFN_vkCmdEndRendering2KHR(vk::CommandBuffer, *const RenderingEndInfo);

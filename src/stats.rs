@@ -9,6 +9,9 @@ pub struct Stats {
     pub compile_microseconds: AtomicU64,
     pub draws: AtomicU64,
     pub dispatches: AtomicU64,
+    pub allocations: AtomicU64,
+    pub submits: AtomicU64,
+    pub presents: AtomicU64,
 }
 
 pub static STATS: Stats = Stats {
@@ -18,6 +21,9 @@ pub static STATS: Stats = Stats {
     compile_microseconds: AtomicU64::new(0),
     draws: AtomicU64::new(0),
     dispatches: AtomicU64::new(0),
+    allocations: AtomicU64::new(0),
+    submits: AtomicU64::new(0),
+    presents: AtomicU64::new(0),
 };
 
 /// What `VKILN_STATS` gets.
@@ -29,6 +35,9 @@ pub fn json() -> String {
         ("compile_microseconds", &STATS.compile_microseconds),
         ("draws", &STATS.draws),
         ("dispatches", &STATS.dispatches),
+        ("allocations", &STATS.allocations),
+        ("submits", &STATS.submits),
+        ("presents", &STATS.presents),
     ];
     let fields = totals.map(|(name, total)| format!("  \"{name}\": {}", total.load(Relaxed)));
     format!("{{\n{}\n}}\n", fields.join(",\n"))

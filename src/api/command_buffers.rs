@@ -121,6 +121,7 @@ pub unsafe fn batch(
 }
 
 pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
+    crate::device::faults::before_submit(queue.get())?;
     let steps = slice(infos, count).iter().flat_map(|info| {
         let buffers = slice(info.p_command_buffers, info.command_buffer_count).iter();
         batch(
@@ -134,6 +135,7 @@ pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::Submi
 }
 
 pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
+    crate::device::faults::before_submit(queue.get())?;
     let mut steps = Vec::new();
     for info in slice(infos, count) {
         let waits = slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count);

@@ -21,6 +21,17 @@ pub unsafe fn set_debug_utils_object_name(_: vk::Device, info: &vk::DebugUtilsOb
     Ok(())
 }
 
+/// The types of object that have names here have the same numbers in both extensions.
+pub unsafe fn debug_marker_set_object_name(device: vk::Device, info: &vk::DebugMarkerObjectNameInfoEXT) -> Result {
+    let info = vk::DebugUtilsObjectNameInfoEXT {
+        object_type: vk::ObjectType::from_raw(info.object_type.as_raw()),
+        object_handle: info.object,
+        p_object_name: info.p_object_name,
+        ..Default::default()
+    };
+    set_debug_utils_object_name(device, &info)
+}
+
 pub unsafe fn get_physical_device_tool_properties(
     _: vk::PhysicalDevice,
     count: &mut u32,

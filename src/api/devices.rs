@@ -2,10 +2,10 @@
 
 use super::initialization::enabled_extensions;
 use super::prelude::*;
+use crate::device::Device;
 use crate::device::extensions::DEVICE_EXTENSIONS;
 use crate::device::features::{is_supported, members};
-use crate::device::queue_families::{GLOBAL_PRIORITIES, queue_families};
-use crate::device::{Device, QueuePlace};
+use crate::device::queue_families::{GLOBAL_PRIORITIES, QueuePlace, queue_families, requested_queues};
 use crate::newer::QueueFamilyOwnershipTransferProperties;
 use crate::queue::Monitor;
 
@@ -65,7 +65,7 @@ pub unsafe fn get_physical_device_queue_family_properties(
     count: &mut u32,
     out: *mut vk::QueueFamilyProperties,
 ) {
-    _ = enumerate(count, out, queue_families());
+    _ = enumerate(count, out, queue_families().iter().copied());
 }
 
 pub unsafe fn get_physical_device_queue_family_properties2(
@@ -73,10 +73,10 @@ pub unsafe fn get_physical_device_queue_family_properties2(
     count: &mut u32,
     out: *mut vk::QueueFamilyProperties2,
 ) {
-    _ = enumerate_into(count, out, queue_families(), |out, family| {
+    _ = enumerate_into(count, out, queue_families().iter().copied(), |out, family| {
         out.queue_family_properties = family;
         fill(out.p_next, |out: &mut QueueFamilyOwnershipTransferProperties| {
-            out.optimal_image_transfer_to_queue_families = 1
+            out.optimal_image_transfer_to_queue_families = (1 << queue_families().len()) - 1
         });
         fill(out.p_next, |out: &mut vk::QueueFamilyGlobalPriorityPropertiesKHR| {
             *out = out.priorities(&GLOBAL_PRIORITIES)
@@ -100,7 +100,7 @@ pub unsafe fn create_device(
     if !info.p_enabled_features.is_null() {
         Features::core(info.p_enabled_features).check()?;
     }
-    let places = [QueuePlace { family: 0, index: 0 }];
+    let places = requested_queues(slice(info.p_queue_create_infos, info.queue_create_info_count))?;
     let device = Device::new(instance.api_version, extensions, &places, instance.cpus.clone())?;
     let device = vk::Device::allocate(allocator, device)?;
     give_queues_handles(device.get_mut(), allocator).inspect_err(|_| destroy_device(device, allocator))?;
@@ -134,4 +134,35 @@ pub unsafe fn get_device_queue2(device: vk::Device, info: &vk::DeviceQueueInfo2,
     if info.flags.is_empty() {
         get_device_queue(device, info.queue_family_index, info.queue_index, out);
     }
+}
+
+/// Cuts a text to what a description holds.
+fn describe(out: &mut [std::ffi::c_char], text: &str) {
+    let length = text.floor_char_boundary(out.len() - 1);
+    out.fill(0);
+    out[..length].copy_from_slice(bytemuck::cast_slice(&text.as_bytes()[..length]));
+}
+
+/// The description is why the device was lost, and each shader that was stopped gets a vendor's entry.
+pub unsafe fn get_device_fault_info(
+    device: vk::Device,
+    counts: &mut vk::DeviceFaultCountsEXT,
+    out: *mut vk::DeviceFaultInfoEXT,
+) -> Result {
+    counts.address_info_count = 0;
+    counts.vendor_binary_size = 0;
+    let mut entries = std::ptr::null_mut();
+    if let Some(out) = out.as_mut() {
+        describe(&mut out.description, monitor(device).cause_of_loss().unwrap_or("the device has had no fault"));
+        entries = out.p_vendor_infos;
+        // Without an array there is no room, whatever the count says.
+        if entries.is_null() {
+            counts.vendor_info_count = 0;
+            entries = std::ptr::dangling_mut();
+        }
+    }
+    enumerate_into(&mut counts.vendor_info_count, entries, device.get().engine.culprits(), |entry, shader| {
+        *entry = Default::default();
+        describe(&mut entry.description, shader);
+    })
 }

@@ -48,6 +48,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkTransitionImageLayout "1.4";
     debugging::create_private_data_slot => PFN_vkCreatePrivateDataSlot "1.3",
         vkCreatePrivateDataSlotEXT "EXT_private_data";
+    debugging::debug_marker_set_object_name => PFN_vkDebugMarkerSetObjectNameEXT "EXT_debug_marker";
     debugging::get_physical_device_tool_properties => PFN_vkGetPhysicalDeviceToolProperties "1.3",
         vkGetPhysicalDeviceToolPropertiesEXT "EXT_tooling_info";
     debugging::get_private_data => PFN_vkGetPrivateData "1.3", vkGetPrivateDataEXT "EXT_private_data";
@@ -96,6 +97,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     descriptor_updates::update_descriptor_sets => PFN_vkUpdateDescriptorSets "1.0";
     devices::create_device => PFN_vkCreateDevice "1.0";
     devices::destroy_device => PFN_vkDestroyDevice "1.0";
+    devices::get_device_fault_info => PFN_vkGetDeviceFaultInfoEXT "EXT_device_fault";
     devices::get_device_queue => PFN_vkGetDeviceQueue "1.0";
     devices::get_device_queue2 => PFN_vkGetDeviceQueue2 "1.1";
     devices::get_physical_device_features => PFN_vkGetPhysicalDeviceFeatures "1.0";
@@ -257,6 +259,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     handle::destroy::<vk::Semaphore> => PFN_vkDestroySemaphore "1.0";
     handle::destroy::<vk::ShaderEXT> => PFN_vkDestroyShaderEXT "EXT_shader_object";
     handle::destroy::<vk::ShaderModule> => PFN_vkDestroyShaderModule "1.0";
+    handle::destroy_in_instance::<vk::DebugReportCallbackEXT> => PFN_vkDestroyDebugReportCallbackEXT "EXT_debug_report";
     handle::destroy_in_instance::<vk::DebugUtilsMessengerEXT> => PFN_vkDestroyDebugUtilsMessengerEXT "EXT_debug_utils";
     handle::destroy_in_instance::<vk::SurfaceKHR> => PFN_vkDestroySurfaceKHR "KHR_surface";
     initialization::create_instance => PFN_vkCreateInstance "1.0";
@@ -270,6 +273,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkEnumeratePhysicalDeviceGroupsKHR "KHR_device_group_creation";
     initialization::enumerate_physical_devices => PFN_vkEnumeratePhysicalDevices "1.0";
     labels::cmd_begin_debug_utils_label => PFN_vkCmdBeginDebugUtilsLabelEXT "EXT_debug_utils";
+    labels::cmd_debug_marker_begin => PFN_vkCmdDebugMarkerBeginEXT "EXT_debug_marker";
+    labels::cmd_end_debug_utils_label => PFN_vkCmdDebugMarkerEndEXT "EXT_debug_marker";
     labels::cmd_end_debug_utils_label => PFN_vkCmdEndDebugUtilsLabelEXT "EXT_debug_utils";
     memory::allocate_memory => PFN_vkAllocateMemory "1.0";
     memory::get_device_group_peer_memory_features => PFN_vkGetDeviceGroupPeerMemoryFeatures "1.1",
@@ -283,6 +288,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkGetPhysicalDeviceMemoryProperties2KHR "KHR_get_physical_device_properties2";
     memory::map_memory => PFN_vkMapMemory "1.0";
     memory::map_memory2 => PFN_vkMapMemory2KHR "KHR_map_memory2", vkMapMemory2 "1.4";
+    messengers::create_debug_report_callback => PFN_vkCreateDebugReportCallbackEXT "EXT_debug_report";
     messengers::create_debug_utils_messenger => PFN_vkCreateDebugUtilsMessengerEXT "EXT_debug_utils";
     pipelines::cmd_bind_pipeline => PFN_vkCmdBindPipeline "1.0";
     pipelines::create_compute_pipelines => PFN_vkCreateComputePipelines "1.0";
@@ -398,6 +404,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     surfaces::release_swapchain_images => PFN_vkReleaseSwapchainImagesEXT "EXT_swapchain_maintenance1",
         vkReleaseSwapchainImagesKHR "KHR_swapchain_maintenance1";
     surfaces::wait_for_present => PFN_vkWaitForPresentKHR "KHR_present_wait";
+    surfaces::wait_for_present2 => PFN_vkWaitForPresent2KHR "KHR_present_wait2";
     synchronization::cmd_pipeline_barrier => PFN_vkCmdPipelineBarrier "1.0";
     synchronization::cmd_pipeline_barrier2 => PFN_vkCmdPipelineBarrier2 "1.3",
         vkCmdPipelineBarrier2KHR "KHR_synchronization2";
@@ -431,15 +438,18 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
 
 /// Commands whose answer on this device is the same for any arguments.
 pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_arguments:
+    do_nothing => PFN_vkCmdDebugMarkerInsertEXT "EXT_debug_marker";
     do_nothing => PFN_vkCmdInsertDebugUtilsLabelEXT "EXT_debug_utils";
     do_nothing => PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT "EXT_attachment_feedback_loop_dynamic_state";
     do_nothing => PFN_vkCmdSetDeviceMask "1.1", vkCmdSetDeviceMaskKHR "KHR_device_group";
     do_nothing => PFN_vkCmdSetRenderingInputAttachmentIndicesKHR "KHR_dynamic_rendering_local_read",
         vkCmdSetRenderingInputAttachmentIndices "1.4";
+    do_nothing => PFN_vkDebugReportMessageEXT "EXT_debug_report";
     do_nothing => PFN_vkQueueBeginDebugUtilsLabelEXT "EXT_debug_utils";
     do_nothing => PFN_vkQueueEndDebugUtilsLabelEXT "EXT_debug_utils";
     do_nothing => PFN_vkQueueInsertDebugUtilsLabelEXT "EXT_debug_utils";
     do_nothing => PFN_vkSetDeviceMemoryPriorityEXT "EXT_pageable_device_local_memory";
+    do_nothing => PFN_vkSetHdrMetadataEXT "EXT_hdr_metadata";
     do_nothing => PFN_vkSubmitDebugUtilsMessageEXT "EXT_debug_utils";
     do_nothing => PFN_vkTrimCommandPool "1.1", vkTrimCommandPoolKHR "KHR_maintenance1";
     do_nothing => PFN_vkUnmapMemory "1.0";
@@ -477,6 +487,7 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
     resources::no_capture_data => PFN_vkGetSamplerOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     succeed => PFN_vkFlushMappedMemoryRanges "1.0";
     succeed => PFN_vkInvalidateMappedMemoryRanges "1.0";
+    succeed => PFN_vkDebugMarkerSetObjectTagEXT "EXT_debug_marker";
     succeed => PFN_vkSetDebugUtilsObjectTagEXT "EXT_debug_utils";
     succeed => PFN_vkUnmapMemory2KHR "KHR_map_memory2", vkUnmapMemory2 "1.4";
 };

@@ -2,16 +2,22 @@
 
 use super::prelude::*;
 use crate::device::image_support::{external_memory, image_properties};
+use crate::device::queue_families::depth_stencil_copy_features;
 use crate::format::Format;
 
 const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+
+fn image_features(format: &Format, tiling: vk::ImageTiling) -> vk::FormatFeatureFlags2 {
+    let features = format.image_features(tiling);
+    if features.is_empty() { features } else { features | depth_stencil_copy_features(format) }
+}
 
 /// Linear, optimal and buffer features.
 fn features(format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
     let of = |format: &Format| {
         [
-            format.image_features(vk::ImageTiling::LINEAR),
-            format.image_features(vk::ImageTiling::OPTIMAL),
+            image_features(format, vk::ImageTiling::LINEAR),
+            image_features(format, vk::ImageTiling::OPTIMAL),
             format.buffer_features(),
         ]
     };

@@ -138,7 +138,7 @@ handles! {
     Event: Flag,
     Semaphore: queue::Semaphore,
     QueryPool: Arc<query::QueryPool>,
-    DeviceMemory: resource::DeviceMemory,
+    DeviceMemory: crate::device::heaps::Allocation,
     Buffer: resource::Buffer,
     BufferView: resource::BufferView,
     Image: Arc<resource::Image>,

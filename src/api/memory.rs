@@ -1,10 +1,12 @@
 //! Memory allocation.
 
 use super::prelude::*;
-use crate::device::memory_types::{MEMORY_TYPE_BITS, SPARSE_MEMORY_TYPE, memory_properties};
+use crate::device::faults;
+use crate::device::heaps::{Allocation, Heap};
+use crate::device::memory_types::{MemoryType, SPARSE_MEMORY_TYPE, host_pointer_type_bits, memory_properties};
 use crate::os::handles::{self, OsHandle};
 use crate::os::limits::{self, MAX_MAPPINGS};
-use crate::resource::{DeviceMemory, HEAP_SIZE, heap_usage};
+use crate::resource::DeviceMemory;
 
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
@@ -22,9 +24,11 @@ pub unsafe fn get_physical_device_memory_properties2(
     get_physical_device_memory_properties(physical, &mut out.memory_properties);
     fill(out.p_next, |out: &mut vk::PhysicalDeviceMemoryBudgetPropertiesEXT| {
         out.heap_budget = Default::default();
-        out.heap_budget[0] = *HEAP_SIZE;
         out.heap_usage = Default::default();
-        out.heap_usage[0] = heap_usage();
+        for &heap in Heap::all() {
+            out.heap_budget[heap as usize] = heap.budget();
+            out.heap_usage[heap as usize] = heap.usage();
+        }
     });
 }
 
@@ -47,19 +51,28 @@ pub unsafe fn allocate_memory(
     out: &mut vk::DeviceMemory,
 ) -> Result {
     let size = info.allocation_size;
+    faults::before_allocation(size)?;
+    let Some(memory_type) = MemoryType::all().get(info.memory_type_index as usize) else {
+        fault!("cannot allocate memory of type {}: there are {}", info.memory_type_index, MemoryType::all().len());
+        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    };
     let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
-    if let Some(import) = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).filter(|import| !import.handle_type.is_empty())
-    {
-        return import_fd(import.fd, |fd| create(allocator, out, DeviceMemory::import(size, fd, is_exported)?));
+    let file = find_or_default::<vk::ImportMemoryFdInfoKHR>(info.p_next);
+    let pointer = find_or_default::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
+    let is_borrowed = !pointer.handle_type.is_empty();
+    let charge = memory_type.heap.charge(if is_borrowed { 0 } else { size })?;
+    let finish = |memory| create(allocator, out, Allocation::new(memory, memory_type.is_host_visible(), charge));
+    if !file.handle_type.is_empty() {
+        import_fd(file.fd, |fd| finish(DeviceMemory::import(size, fd, is_exported)?))
+    } else if is_borrowed {
+        finish(DeviceMemory::of_application(host_span(pointer.p_host_pointer, size as usize)))
+    } else if is_exported {
+        finish(DeviceMemory::opaque(size)?)
+    } else if info.memory_type_index == SPARSE_MEMORY_TYPE {
+        finish(DeviceMemory::remappable(size)?)
+    } else {
+        finish(DeviceMemory::private(size)?)
     }
-    let memory =
-        match find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|import| !import.handle_type.is_empty()) {
-            Some(import) => DeviceMemory::of_application(host_span(import.p_host_pointer, size as usize)),
-            None if is_exported => DeviceMemory::opaque(size)?,
-            None if info.memory_type_index == SPARSE_MEMORY_TYPE => DeviceMemory::remappable(size)?,
-            None => DeviceMemory::private(size)?,
-        };
-    create(allocator, out, memory)
 }
 
 pub unsafe fn map_memory(
@@ -70,6 +83,10 @@ pub unsafe fn map_memory(
     _: vk::MemoryMapFlags,
     out: &mut *mut c_void,
 ) -> Result {
+    if !memory.get().is_host_visible {
+        fault!("cannot map memory whose type is not host-visible");
+        return Err(vk::Result::ERROR_MEMORY_MAP_FAILED);
+    }
     if !memory.get().map() {
         fault!(
             "cannot map memory that was bound to a sparse resource when the process was close to its {} mappings \
@@ -111,7 +128,7 @@ pub unsafe fn get_memory_host_pointer_properties(
     _: *const c_void,
     out: &mut vk::MemoryHostPointerPropertiesEXT,
 ) -> Result {
-    out.memory_type_bits = MEMORY_TYPE_BITS & !(1 << SPARSE_MEMORY_TYPE);
+    out.memory_type_bits = host_pointer_type_bits();
     if kind == vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT { Ok(()) } else { Err(INVALID_HANDLE) }
 }
 

@@ -1,4 +1,4 @@
-//! Debug messengers. A message is not tied to an instance, so every messenger of the process hears it.
+//! Debug messengers and callbacks. A message is not tied to an instance, so every messenger of the process hears it.
 
 use super::prelude::*;
 use crate::log::{self, Class, Listener};
@@ -21,6 +21,14 @@ impl Handle for vk::DebugUtilsMessengerEXT {
     type Value = Messenger;
 }
 
+impl Handle for vk::DebugReportCallbackEXT {
+    type Value = Messenger;
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
 impl Callback {
     unsafe fn call(self, class: Class, text: &str) {
         let (severity, types, id) = match class {
@@ -34,7 +42,8 @@ impl Callback {
         let Some(function) = self.function.filter(|_| self.severities.contains(severity) && !types.is_empty()) else {
             return;
         };
-        let [id, text] = [&id, text].map(|text| CString::new(text.replace('\0', "\\0")).unwrap_or_default());
+        let id = c_string(&id);
+        let text = c_string(text);
         let data = vk::DebugUtilsMessengerCallbackDataEXT::default().message_id_name(&id).message(&text);
         function(severity, types, &data, std::ptr::with_exposed_provenance_mut(self.user_data));
     }
@@ -53,4 +62,30 @@ pub unsafe fn create_debug_utils_messenger(
         user_data: info.p_user_data.expose_provenance(),
     };
     create(allocator, out, Messenger { _listener: log::listen(move |class, text| callback.call(class, text)) })
+}
+
+pub unsafe fn create_debug_report_callback(
+    _: vk::Instance,
+    info: &vk::DebugReportCallbackCreateInfoEXT,
+    allocator: Allocator,
+    out: &mut vk::DebugReportCallbackEXT,
+) -> Result {
+    const NO_OBJECT: u64 = 0;
+    let wanted = info.flags;
+    let function = info.pfn_callback;
+    let user_data = info.p_user_data.expose_provenance();
+    let listener = log::listen(move |class, text| {
+        let flag = match class {
+            Class::Fault | Class::Finding(_) => vk::DebugReportFlagsEXT::ERROR,
+            Class::Info | Class::Print => vk::DebugReportFlagsEXT::INFORMATION,
+        };
+        if let Some(function) = function
+            && wanted.contains(flag)
+        {
+            let object_type = vk::DebugReportObjectTypeEXT::UNKNOWN;
+            let user_data = std::ptr::with_exposed_provenance_mut(user_data);
+            function(flag, object_type, NO_OBJECT, 0, 0, c"vkiln".as_ptr(), c_string(text).as_ptr(), user_data);
+        }
+    });
+    create(allocator, out, Messenger { _listener: listener })
 }

@@ -3,7 +3,9 @@
 use super::devices::monitor;
 use super::prelude::*;
 use super::resources::image_info;
-use crate::wsi::{PRESENT_MODES, Presentation, Surface, Swapchain, WaylandSurface, Window};
+use crate::device::queue_families::can_present;
+use crate::newer;
+use crate::wsi::{PRESENT_MODES, Presentation, Surface, Swapchain, WaylandSurface, Window, compatible_modes};
 
 /// A swapchain with the handles of its images.
 pub struct SwapchainImages {
@@ -62,10 +64,10 @@ pub unsafe fn create_wayland_surface(
 
 pub unsafe fn get_wayland_presentation_support(
     _: vk::PhysicalDevice,
-    _family: u32,
+    family: u32,
     _: *mut vk::wl_display,
 ) -> vk::Bool32 {
-    vk::TRUE
+    can_present(family).into()
 }
 
 /// Stands for no window in particular.
@@ -73,39 +75,41 @@ const NO_WINDOW: u32 = 0;
 
 pub unsafe fn get_xcb_presentation_support(
     _: vk::PhysicalDevice,
-    _family: u32,
+    family: u32,
     connection: *mut c_void,
     visual: vk::xcb_visualid_t,
 ) -> vk::Bool32 {
-    supports_visual(connection, visual, Window::of_xcb)
+    supports_visual(family, connection, visual, Window::of_xcb)
 }
 
 pub unsafe fn get_xlib_presentation_support(
     _: vk::PhysicalDevice,
-    _family: u32,
+    family: u32,
     display: *mut vk::Display,
     visual: vk::VisualID,
 ) -> vk::Bool32 {
-    supports_visual(display.cast(), visual, Window::of_xlib)
+    supports_visual(family, display.cast(), visual, Window::of_xlib)
 }
 
 /// Some programs ask without a server or a visual, and mean the window system as such.
 unsafe fn supports_visual(
+    family: u32,
     server: *mut c_void,
     visual: u32,
     open: unsafe fn(*mut c_void, u32) -> Result<Window>,
 ) -> vk::Bool32 {
     let is_general = server.is_null() || visual == 0;
-    (is_general || open(server, NO_WINDOW).is_ok_and(|window| window.supports_visual(visual))).into()
+    let has_colors = || open(server, NO_WINDOW).is_ok_and(|window| window.supports_visual(visual));
+    (can_present(family) && (is_general || has_colors())).into()
 }
 
 pub unsafe fn get_physical_device_surface_support(
     _: vk::PhysicalDevice,
-    _family: u32,
+    family: u32,
     surface: vk::SurfaceKHR,
     out: &mut vk::Bool32,
 ) -> Result {
-    *out = surface.get().is_supported()?.into();
+    *out = (surface.get().is_supported()? && can_present(family)).into();
     Ok(())
 }
 
@@ -132,11 +136,17 @@ pub unsafe fn get_physical_device_surface_capabilities2(
         (out.min_scaled_image_extent, out.max_scaled_image_extent) = (min_image_extent, max_image_extent);
     });
     fill(out.p_next, |out: &mut vk::SurfacePresentModeCompatibilityEXT| {
-        // A swapchain can change to any mode. The one asked about comes first, so that a short array has it.
-        let mut modes = PRESENT_MODES;
-        let asked = find_or_default::<vk::SurfacePresentModeEXT>(info.p_next);
-        modes.sort_by_key(|&mode| mode != asked.present_mode);
-        _ = enumerate(&mut out.present_mode_count, out.p_present_modes, modes);
+        let asked = find_or_default::<vk::SurfacePresentModeEXT>(info.p_next).present_mode;
+        _ = enumerate(&mut out.present_mode_count, out.p_present_modes, compatible_modes(asked));
+    });
+    fill(out.p_next, |out: &mut newer::SurfaceCapabilitiesPresentId2| out.present_id2_supported = vk::TRUE);
+    fill(out.p_next, |out: &mut newer::SurfaceCapabilitiesPresentWait2| out.present_wait2_supported = vk::TRUE);
+    fill(out.p_next, |out: &mut newer::SwapchainFlagsSurfaceCapabilities| {
+        out.swapchain_supported_flags = vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT
+            | vk::SwapchainCreateFlagsKHR::DEFERRED_MEMORY_ALLOCATION_EXT
+            | newer::SWAPCHAIN_PRESENT_ID_2
+            | newer::SWAPCHAIN_PRESENT_WAIT_2
+            | newer::SWAPCHAIN_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED
     });
     Ok(())
 }
@@ -261,6 +271,14 @@ pub unsafe fn wait_for_present(device: vk::Device, swapchain: vk::SwapchainKHR, 
     swapchain.get().swapchain.wait_for(monitor(device), id, timeout)
 }
 
+pub unsafe fn wait_for_present2(
+    device: vk::Device,
+    swapchain: vk::SwapchainKHR,
+    info: &newer::PresentWait2Info,
+) -> Result {
+    wait_for_present(device, swapchain, info.present_id, info.timeout)
+}
+
 /// Has the queue wait for a presentation's semaphores, or waits here if an image is shown from this thread.
 unsafe fn wait_to_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result {
     let semaphores = slice(info.p_wait_semaphores, info.wait_semaphore_count);
@@ -270,7 +288,7 @@ unsafe fn wait_to_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result
     }
     // A program that gives no semaphore may count on the order of the queue, as it can on other drivers.
     if semaphores.is_empty() {
-        return queue.get().wait_while_running();
+        return queue.get().monitor.wait_until_quiet();
     }
     semaphores.iter().try_for_each(|semaphore| semaphore.get().wait_on_host(&queue.get().monitor))
 }
@@ -279,7 +297,10 @@ pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Resu
     let count = info.swapchain_count;
     let mut outcome = Ok(());
     wait_to_present(queue, info)?;
-    let ids = slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count);
+    let ids = match find::<newer::PresentId2>(info.p_next) {
+        Some(ids) => slice(ids.p_present_ids, count),
+        None => slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count),
+    };
     let modes = slice(find_or_default::<vk::SwapchainPresentModeInfoEXT>(info.p_next).p_present_modes, count);
     let fences = slice(find_or_default::<vk::SwapchainPresentFenceInfoEXT>(info.p_next).p_fences, count);
     for (place, (owner, &index)) in

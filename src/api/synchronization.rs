@@ -52,7 +52,7 @@ pub unsafe fn wait_for_fences(
 }
 
 pub unsafe fn create_semaphore(
-    _: vk::Device,
+    device: vk::Device,
     info: &vk::SemaphoreCreateInfo,
     allocator: Allocator,
     out: &mut vk::Semaphore,
@@ -62,7 +62,8 @@ pub unsafe fn create_semaphore(
     let payload = |value| payload(value, exports.contains(vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD));
     let semaphore = match kind.semaphore_type {
         vk::SemaphoreType::TIMELINE => Semaphore::timeline(payload(kind.initial_value)?),
-        _ => Semaphore::binary((!exports.is_empty()).then(|| payload(0)).transpose()?),
+        _ if exports.is_empty() && device.get().queues.len() == 1 => Semaphore::binary(None),
+        _ => Semaphore::binary(Some(payload(0)?)),
     };
     create(allocator, out, semaphore)
 }

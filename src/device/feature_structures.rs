@@ -12,6 +12,10 @@ mod newer {
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR: Type = Type::from_raw(1000584000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR: Type = Type::from_raw(1000630000);
+    pub const PHYSICAL_DEVICE_MULTISAMPLED_RENDER_TO_SWAPCHAIN_FEATURES_EXT: Type = Type::from_raw(1000616000);
+    pub const PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR: Type = Type::from_raw(1000479002);
+    pub const PHYSICAL_DEVICE_PRESENT_MODE_FIFO_LATEST_READY_FEATURES_KHR: Type = Type::from_raw(1000361000);
+    pub const PHYSICAL_DEVICE_PRESENT_WAIT_2_FEATURES_KHR: Type = Type::from_raw(1000480001);
     pub const PHYSICAL_DEVICE_PRIMITIVE_RESTART_INDEX_FEATURES_EXT: Type = Type::from_raw(1000678000);
     pub const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Type = Type::from_raw(1000558000);
     pub const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Type = Type::from_raw(1000564000);
@@ -57,6 +61,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_BLEND_OPERATION_ADVANCED_FEATURES_EXT, "advancedBlendCoherentOperations"),
     (Type::PHYSICAL_DEVICE_DEPTH_BIAS_CONTROL_FEATURES_EXT, "depthBiasControl
         leastRepresentableValueForceUnormRepresentation floatRepresentation depthBiasExact"),
+    (Type::PHYSICAL_DEVICE_DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT, "depthClampZeroOne"),
     (Type::PHYSICAL_DEVICE_DEPTH_CLIP_CONTROL_FEATURES_EXT, "depthClipControl"),
     (Type::PHYSICAL_DEVICE_DEPTH_CLIP_ENABLE_FEATURES_EXT, "depthClipEnable"),
     (Type::PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT, "descriptorBuffer descriptorBufferCaptureReplay
@@ -92,6 +97,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         extendedDynamicState3CoverageReductionMode extendedDynamicState3RepresentativeFragmentTestEnable
         extendedDynamicState3ShadingRateImageEnable"),
     (Type::PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_FEATURES_EXT, "extendedDynamicState"),
+    (Type::PHYSICAL_DEVICE_FAULT_FEATURES_EXT, "deviceFault deviceFaultVendorBinary"),
     (Type::PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, "fragmentShaderSampleInterlock
         fragmentShaderPixelInterlock fragmentShaderShadingRateInterlock"),
     (Type::PHYSICAL_DEVICE_GLOBAL_PRIORITY_QUERY_FEATURES_KHR, "globalPriorityQuery"),
@@ -117,6 +123,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (newer::PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR, "maintenance9"),
     (newer::PHYSICAL_DEVICE_MAINTENANCE_10_FEATURES_KHR, "maintenance10"),
     (Type::PHYSICAL_DEVICE_MEMORY_PRIORITY_FEATURES_EXT, "memoryPriority"),
+    (newer::PHYSICAL_DEVICE_MULTISAMPLED_RENDER_TO_SWAPCHAIN_FEATURES_EXT, "multisampledRenderToSwapchain"),
     (Type::PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT, "multiDraw"),
     (Type::PHYSICAL_DEVICE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_FEATURES_EXT, "multisampledRenderToSingleSampled"),
     (Type::PHYSICAL_DEVICE_MULTIVIEW_FEATURES, "multiview multiviewGeometryShader multiviewTessellationShader"),
@@ -128,7 +135,10 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_PIPELINE_CREATION_CACHE_CONTROL_FEATURES, "pipelineCreationCacheControl"),
     (Type::PHYSICAL_DEVICE_PIPELINE_PROTECTED_ACCESS_FEATURES_EXT, "pipelineProtectedAccess"),
     (Type::PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, "pipelineRobustness"),
+    (newer::PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR, "presentId2"),
     (Type::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR, "presentId"),
+    (newer::PHYSICAL_DEVICE_PRESENT_MODE_FIFO_LATEST_READY_FEATURES_KHR, "presentModeFifoLatestReady"),
+    (newer::PHYSICAL_DEVICE_PRESENT_WAIT_2_FEATURES_KHR, "presentWait2"),
     (Type::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, "presentWait"),
     (newer::PHYSICAL_DEVICE_PRIMITIVE_RESTART_INDEX_FEATURES_EXT, "primitiveRestartIndex"),
     (Type::PHYSICAL_DEVICE_PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, "primitiveTopologyListRestart

@@ -2,8 +2,10 @@
 #![forbid(unsafe_code)]
 
 pub mod extensions;
+pub mod faults;
 mod feature_structures;
 pub mod features;
+pub mod heaps;
 pub mod image_support;
 pub mod limits;
 pub mod memory_types;
@@ -16,6 +18,7 @@ use crate::os::threads::Cpus;
 use crate::queue::{Monitor, Queue};
 use crate::runtime::Engine;
 use ash::vk;
+use queue_families::QueuePlace;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -28,13 +31,6 @@ pub struct Device {
     pub engine: Arc<Engine>,
     pub queues: Vec<DeviceQueue>,
     monitor: Arc<Monitor>,
-}
-
-/// How the application asks for a queue.
-#[derive(Clone, Copy, PartialEq)]
-pub struct QueuePlace {
-    pub family: u32,
-    pub index: u32,
 }
 
 pub struct DeviceQueue {

@@ -94,13 +94,6 @@ impl Queue {
         self.monitor.wait(FOREVER, || self.progress().has_completed(submitted))
     }
 
-    /// Waits until the queue is idle, or cannot go on without a signal from outside.
-    pub fn wait_while_running(&self) -> Result {
-        let progress = self.progress();
-        let submitted = progress.submissions();
-        self.monitor.wait(FOREVER, || progress.has_completed(submitted) || progress.is_stalled.load(Ordering::Acquire))
-    }
-
     fn start(&self) -> Result<Thread> {
         let (submissions, receiver) = mpsc::channel();
         let monitor = self.monitor.clone();

@@ -90,6 +90,23 @@ impl Monitor {
         self.stop();
     }
 
+    /// Loses the device on purpose, and returns when it is lost.
+    pub fn lose(&self, cause: String) -> Result {
+        _ = self.cause_of_loss.set(cause);
+        self.stop();
+        self.wait(FOREVER, || false)
+    }
+
+    pub fn cause_of_loss(&self) -> Option<&str> {
+        self.cause_of_loss.get().map(String::as_str)
+    }
+
+    /// Waits until each queue is idle, or cannot go on without a signal from outside.
+    pub fn wait_until_quiet(&self) -> Result {
+        let submitted: Vec<u64> = self.queues.iter().map(Progress::submissions).collect();
+        self.wait(FOREVER, || self.queues.iter().zip(&submitted).all(|(queue, &count)| queue.is_quiet_after(count)))
+    }
+
     /// Both the stop and `is_active` are sequentially consistent: a queue that is not seen here sees the stop.
     fn settle_loss(&self) {
         if self.engine.is_cancelled() && !self.queues.iter().any(|queue| queue.is_active.load(Ordering::SeqCst)) {

@@ -62,7 +62,7 @@ impl Fence {
 }
 
 /// With one queue, the signal that a binary semaphore is waited for has always run already. So such a semaphore has
-/// a payload only if it is shared.
+/// a payload only if it is shared, with another device or among several queues.
 pub struct Semaphore {
     is_timeline: bool,
     payloads: Mutex<Payloads>,

@@ -34,6 +34,11 @@ impl Progress {
         self.completed.load(Ordering::Acquire) >= submissions
     }
 
+    /// Whether it has completed these submissions, or waits for a signal.
+    pub fn is_quiet_after(&self, submissions: u64) -> bool {
+        self.has_completed(submissions) || self.is_stalled.load(Ordering::Acquire)
+    }
+
     pub fn set_busy(&self, is_busy: bool) {
         if SETTINGS.timeout.is_some() {
             *self.busy_since.lock() = is_busy.then(Instant::now);

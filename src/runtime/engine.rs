@@ -9,8 +9,8 @@ use crate::schedule::Pool;
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
 
 /// The memory that one thread needs for one kind of job. The engine keeps it from one job to the next.
 pub trait Scratch: Any + Send {
@@ -34,7 +34,8 @@ pub struct Engine {
     pub pool: Pool,
     /// Scratch memory of every kind that no thread is using.
     spare: Mutex<Vec<Box<dyn Any + Send>>>,
-    has_named_culprit: AtomicBool,
+    /// The first shaders that a cancellation stopped.
+    culprits: OnceLock<Vec<String>>,
     /// Whether the device lets a floating-point depth leave the range from 0 to 1.
     pub has_unrestricted_depth: AtomicBool,
 }
@@ -45,7 +46,7 @@ impl Engine {
             routines: Arc::default(),
             pool: Pool::new(cpus, || info!("{}", jit::describe())),
             spare: Mutex::default(),
-            has_named_culprit: false.into(),
+            culprits: OnceLock::new(),
             has_unrestricted_depth: false.into(),
         }
     }
@@ -85,10 +86,15 @@ impl Engine {
 
     /// Names the shaders that just ran, if they are the first that a cancellation stopped.
     pub fn blame<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) {
-        if self.is_cancelled() && !self.has_named_culprit.swap(true, SeqCst) {
-            for program in programs {
-                fault!("VKILN_TIMEOUT stopped {program}");
+        if self.is_cancelled() && self.culprits.set(programs.into_iter().map(ToString::to_string).collect()).is_ok() {
+            let stopper = if SETTINGS.timeout.is_some() { "VKILN_TIMEOUT" } else { "the loss of the device" };
+            for program in self.culprits() {
+                fault!("{stopper} stopped {program}");
             }
         }
+    }
+
+    pub fn culprits(&self) -> &[String] {
+        self.culprits.get().map_or(&[], Vec::as_slice)
     }
 }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 use strum::VariantNames;
-use table::{DeviceType, Range, Seconds, Version};
+use table::{DeviceType, Seconds, Version};
 
 /// That of most GPUs, and so the one that programs are tested with.
 const DEFAULT_SUBGROUP_SIZE: u32 = 32;
@@ -27,7 +27,7 @@ impl CpuLevel {
     }
 }
 
-/// Which frames or submissions, counted from 1.
+/// Which frames, submissions or calls, counted from 1.
 pub type Numbers = std::ops::RangeInclusive<u64>;
 
 pub struct Settings {
@@ -51,6 +51,17 @@ pub struct Settings {
     pub subgroup_size: u32,
     pub conformance_version: [u8; 4],
     pub device_type: PhysicalDeviceType,
+    pub heap_bytes: Option<u64>,
+    pub fail_allocation: Option<Numbers>,
+    pub lose_device: Option<Numbers>,
+    pub outdate_swapchain: Option<Numbers>,
+}
+
+impl Settings {
+    /// Whether the device has the queues and the memory of a discrete GPU.
+    pub fn is_discrete(&self) -> bool {
+        self.device_type == PhysicalDeviceType::DISCRETE_GPU
+    }
 }
 
 /// A message for each variable that has a bad value.
@@ -71,8 +82,8 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         log: topics.split(',').filter_map(|topic| topic.parse().ok()).collect(),
         stats: table::STATS.path(),
         capture: table::CAPTURE.path(),
-        capture_frames: table::CAPTURE_FRAMES.value().map(|Range(numbers)| numbers),
-        capture_submissions: table::CAPTURE_SUBMISSIONS.value().map(|Range(numbers)| numbers),
+        capture_frames: table::CAPTURE_FRAMES.numbers(),
+        capture_submissions: table::CAPTURE_SUBMISSIONS.numbers(),
         report: table::REPORT.path(),
         trace: table::TRACE.path(),
         cache: if table::CACHE.switch().unwrap_or(true) { cache_directory() } else { None },
@@ -88,5 +99,9 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
             DeviceType::Integrated => PhysicalDeviceType::INTEGRATED_GPU,
             DeviceType::Discrete => PhysicalDeviceType::DISCRETE_GPU,
         },
+        heap_bytes: table::HEAP_SIZE.value().map(|mebibytes: u64| mebibytes << 20),
+        fail_allocation: table::FAIL_ALLOCATION.numbers(),
+        lose_device: table::LOSE_DEVICE.numbers(),
+        outdate_swapchain: table::OUTDATE_SWAPCHAIN.numbers(),
     }
 });

@@ -79,7 +79,7 @@ impl FromStr for Seconds {
     }
 }
 
-/// Which frames or submissions, counted from 1.
+/// Which frames, submissions or calls, counted from 1.
 pub struct Range(pub RangeInclusive<u64>);
 
 impl FromStr for Range {
@@ -196,6 +196,10 @@ impl Setting {
         self.checked().ok()??.to_str()?.parse().ok()
     }
 
+    pub fn numbers(&self) -> Option<RangeInclusive<u64>> {
+        self.value().map(|Range(numbers)| numbers)
+    }
+
     pub fn switch(&self) -> Option<bool> {
         self.value().map(|Switch(is_on)| is_on)
     }
@@ -233,5 +237,9 @@ settings! {
     CONFORMANCE_VERSION, "conformance-version", Form::Version,
         "Report this conformance version, for programs that hide uncertified drivers";
     DEVICE_TYPE, "device-type", Form::Word(DeviceType::VARIANTS),
-        "Report this kind of device, for programs that pass over a CPU, as Chromium's WebGPU does";
+        "Report this kind of device, for programs that pass over a CPU; discrete has a GPU's queues and memory types";
+    HEAP_SIZE, "heap-size", Form::Mebibytes, "Cap the heap of device-local memory";
+    FAIL_ALLOCATION, "fail-allocation", Form::Range, "Calls of vkAllocateMemory that fail, like 5, 5-8 or 5-";
+    LOSE_DEVICE, "lose-device", Form::Range, "Calls of vkQueueSubmit that lose the device";
+    OUTDATE_SWAPCHAIN, "outdate-swapchain", Form::Range, "Presented frames that put their swapchain out of date";
 }

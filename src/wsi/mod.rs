@@ -7,7 +7,7 @@ mod swapchain;
 mod wayland;
 mod x11;
 
-pub use surface::{PRESENT_MODES, Surface};
+pub use surface::{PRESENT_MODES, Surface, compatible_modes};
 pub use swapchain::{Presentation, Swapchain};
 pub use wayland::WaylandSurface;
 pub use x11::Window;

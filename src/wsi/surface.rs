@@ -4,14 +4,24 @@ use super::occupancy::{self, Occupancy, WindowId};
 use super::wayland::WaylandSurface;
 use super::x11::Window;
 use crate::device::limits::MAX_EXTENT;
+use crate::newer::FIFO_LATEST_READY;
 use crate::object::Result;
-use ash::vk;
+use ash::vk::{self, PresentModeKHR as Mode};
 
-/// Only a Wayland compositor paces `FIFO`. Elsewhere the driver knows nothing of vertical blanks.
-pub const PRESENT_MODES: [vk::PresentModeKHR; 3] =
-    [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
+/// Only a Wayland compositor paces any of them. Elsewhere the driver knows nothing of vertical blanks.
+pub const PRESENT_MODES: [Mode; 5] =
+    [Mode::FIFO, Mode::MAILBOX, Mode::IMMEDIATE, Mode::FIFO_RELAXED, FIFO_LATEST_READY];
 const FORMATS: [vk::Format; 4] =
     [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_UNORM, vk::Format::R8G8B8A8_SRGB];
+
+/// The modes that a swapchain can change to, with its own first so that a short array has it. The one that needs a
+/// feature is offered only to a program that has asked about it.
+pub fn compatible_modes(own: Mode) -> Vec<Mode> {
+    let mut modes = PRESENT_MODES.to_vec();
+    modes.retain(|&mode| mode == own || mode != FIFO_LATEST_READY);
+    modes.sort_by_key(|&mode| mode != own);
+    modes
+}
 
 pub enum Surface {
     Headless,
@@ -66,7 +76,7 @@ impl Surface {
         use vk::{CompositeAlphaFlagsKHR as Alpha, ImageUsageFlags as Usage};
         let extent = self.extent()?;
         let square = |size| vk::Extent2D { width: size, height: size };
-        let attachments = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT;
+        let attachments = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
         let translucent = if matches!(self, Surface::Wayland(_)) { Alpha::PRE_MULTIPLIED } else { Alpha::INHERIT };
         Ok(vk::SurfaceCapabilitiesKHR {
             min_image_count: 2,

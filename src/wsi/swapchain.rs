@@ -2,6 +2,7 @@
 
 use super::occupancy::Occupancy;
 use super::{Surface, wayland, x11};
+use crate::device::faults;
 use crate::object::Result;
 use crate::queue::{FOREVER, Fence, Monitor, Queue, Step};
 use crate::record;
@@ -23,6 +24,7 @@ pub struct Swapchain {
     occupancy: Occupancy,
     pub images: Vec<(Arc<Image>, DeviceMemory)>,
     free: Mutex<VecDeque<u32>>,
+    /// It stays locked while an image is shown, since several queues may present.
     mode: Mutex<vk::PresentModeKHR>,
     /// The highest present id that has reached the window.
     presented: AtomicU64,
@@ -118,6 +120,9 @@ impl Swapchain {
 
     /// The fence is signalled even if the window is out of date or lost.
     pub fn present(self: &Arc<Self>, queue: &Queue, presentation: Presentation, fence: Option<&Fence>) -> Result {
+        if faults::outdates_swapchain() {
+            *self.status.lock() = Err(vk::Result::ERROR_OUT_OF_DATE_KHR);
+        }
         if self.presents_on_host() {
             self.show(presentation);
             fence.inspect(|fence| fence.payload().raise(1));
@@ -133,10 +138,9 @@ impl Swapchain {
     fn show(&self, Presentation { index, id, mode }: Presentation) {
         let image = self.images[index as usize].0.surface(0, 0);
         let _span = record::frame(image);
-        if let Some(mode) = mode {
-            *self.mode.lock() = mode;
-        }
-        let is_paced = *self.mode.lock() == vk::PresentModeKHR::FIFO;
+        let mut current_mode = self.mode.lock();
+        *current_mode = mode.unwrap_or(*current_mode);
+        let is_paced = matches!(*current_mode, vk::PresentModeKHR::FIFO | vk::PresentModeKHR::FIFO_RELAXED);
         let shown = match &self.output {
             Output::Nowhere => Ok(()),
             Output::X11(output) => output.show(index as usize, image),

@@ -164,3 +164,14 @@ fn one_unit_of_bias_always_changes_a_24_bit_depth() {
     });
     gpu.read(&target.colors[0]).expect(|_, _| GREEN);
 }
+
+#[test]
+fn a_shaders_depth_is_clamped_from_zero_to_one_without_depth_clamping() {
+    let gpu = Gpu::new();
+    let source = fragment("", "result = color; gl_FragDepth = gl_FragCoord.x < 16.0 ? -3.0 : 7.0;");
+    let target = gpu.target().with_depth_stencil(&gpu, Format::D32_SFLOAT);
+    let state = Graphics { fragment: &source, depth_stencil: depth_test(Compare::LESS_OR_EQUAL), ..Default::default() };
+    target.draw(&gpu, state, &everywhere(RED));
+    gpu.read(&target.colors[0]).expect(|_, _| RED);
+    gpu.read::<f32>(&target.depth_stencil.unwrap()).expect(|x, _| if x < 16 { 0.0 } else { 1.0 });
+}

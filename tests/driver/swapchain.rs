@@ -4,6 +4,58 @@ use crate::harness::*;
 use crate::presenter::*;
 use ash::{ext, khr};
 
+const FORMAT: vk::Format = vk::Format::B8G8R8A8_UNORM;
+const FIFO_LATEST_READY: vk::PresentModeKHR = vk::PresentModeKHR::from_raw(1000361000);
+
+/// A structure that is newer than `ash`.
+#[repr(C)]
+struct Newer<T> {
+    header: vk::BaseOutStructure<'static>,
+    members: T,
+}
+
+fn newer<T>(s_type: i32, members: T) -> Newer<T> {
+    Newer {
+        header: vk::BaseOutStructure { s_type: vk::StructureType::from_raw(s_type), ..Default::default() },
+        members,
+    }
+}
+
+/// The one member of a newer structure of a surface's capabilities.
+fn newer_capability(gpu: &Gpu, surface: vk::SurfaceKHR, s_type: i32) -> u32 {
+    let mut capability = newer(s_type, 0u32);
+    let mut out = vk::SurfaceCapabilities2KHR { p_next: (&raw mut capability).cast(), ..Default::default() };
+    let api = khr::get_surface_capabilities2::Instance::new(&LOADER, &gpu.instance);
+    let info = vk::PhysicalDeviceSurfaceInfo2KHR::default().surface(surface);
+    vulkan!(api.get_physical_device_surface_capabilities2(gpu.physical, &info, &mut out)).unwrap();
+    capability.members
+}
+
+fn swapchain_info(surface: vk::SurfaceKHR, [width, height]: [u32; 2]) -> vk::SwapchainCreateInfoKHR<'static> {
+    vk::SwapchainCreateInfoKHR::default()
+        .surface(surface)
+        .min_image_count(3)
+        .image_format(FORMAT)
+        .image_extent(vk::Extent2D { width, height })
+        .image_array_layers(1)
+        .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC)
+        .pre_transform(vk::SurfaceTransformFlagsKHR::IDENTITY)
+        .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
+        .present_mode(vk::PresentModeKHR::FIFO)
+}
+
+fn create_swapchain(gpu: &Gpu, info: &vk::SwapchainCreateInfoKHR) -> vk::SwapchainKHR {
+    let api = khr::swapchain::Device::new(&gpu.instance, gpu);
+    let swapchain = vulkan!(api.create_swapchain(info, None)).unwrap();
+    gpu.defer(move |_| vulkan!(api.destroy_swapchain(swapchain, None)));
+    swapchain
+}
+
+/// Their features are not enabled, so it is not validated.
+fn gpu_with_newer(newer: &'static [&'static std::ffi::CStr]) -> Gpu {
+    Gpu::with(Options { presenting: true, unvalidated: true, newer, ..Default::default() })
+}
+
 /// Draws and presents twice as many frames as the swapchain has images, and reads each back.
 fn present_frames(gpu: &Gpu, swapchain: vk::SwapchainKHR, info: vk::ImageCreateInfo<'static>) {
     let api = khr::swapchain::Device::new(&gpu.instance, gpu);
@@ -36,27 +88,12 @@ fn a_headless_swapchain_cycles_its_images_and_is_replaced_at_a_new_size() {
     let headless = ext::headless_surface::Instance::new(&LOADER, &gpu.instance);
     let surface = vulkan!(headless.create_headless_surface(&Default::default(), None)).unwrap();
     assert_eq!(vulkan!(surfaces.get_physical_device_surface_support(gpu.physical, 0, surface)), Ok(true));
-    let capabilities = vulkan!(surfaces.get_physical_device_surface_capabilities(gpu.physical, surface)).unwrap();
     gpu.defer(move |_| vulkan!(surfaces.destroy_surface(surface, None)));
 
     let mut swapchain = vk::SwapchainKHR::null();
     for (width, height) in [(64, 48), (33, 100)] {
-        let format = vk::Format::B8G8R8A8_UNORM;
-        let info = vk::SwapchainCreateInfoKHR::default()
-            .surface(surface)
-            .min_image_count(capabilities.min_image_count.max(2))
-            .image_format(format)
-            .image_extent(vk::Extent2D { width, height })
-            .image_array_layers(1)
-            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC)
-            .pre_transform(vk::SurfaceTransformFlagsKHR::IDENTITY)
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
-            .present_mode(vk::PresentModeKHR::FIFO)
-            .old_swapchain(swapchain);
-        let api = khr::swapchain::Device::new(&gpu.instance, &gpu);
-        swapchain = vulkan!(api.create_swapchain(&info, None)).unwrap();
-        gpu.defer(move |_| vulkan!(api.destroy_swapchain(swapchain, None)));
-        present_frames(&gpu, swapchain, image_2d(format, width, height));
+        swapchain = create_swapchain(&gpu, &swapchain_info(surface, [width, height]).old_swapchain(swapchain));
+        present_frames(&gpu, swapchain, image_2d(FORMAT, width, height));
     }
 }
 
@@ -109,4 +146,69 @@ fn a_headless_surface_takes_one_swapchain_at_a_time() {
     let gpu = unvalidated_presenting_gpu();
     Presenter::new(&gpu, headless_surface(&gpu), [8, 8], None);
     expect_one_swapchain_at_a_time(&gpu, [headless_surface(&gpu); 2], [8, 8]);
+}
+
+#[test]
+fn every_present_mode_presents() {
+    use vk::PresentModeKHR as Mode;
+    let gpu = gpu_with_newer(&[c"VK_KHR_present_mode_fifo_latest_ready"]);
+    let surface = headless_surface(&gpu);
+    let modes = vulkan!(surfaces(&gpu).get_physical_device_surface_present_modes(gpu.physical, surface)).unwrap();
+    assert_eq!(modes, [Mode::FIFO, Mode::MAILBOX, Mode::IMMEDIATE, Mode::FIFO_RELAXED, FIFO_LATEST_READY]);
+    for mode in modes {
+        gpu.scope(|| {
+            let swapchain = create_swapchain(&gpu, &swapchain_info(surface, [8, 8]).present_mode(mode));
+            present_frames(&gpu, swapchain, image_2d(FORMAT, 8, 8));
+        });
+    }
+}
+
+#[test]
+fn the_second_form_of_present_wait_ends_at_the_second_form_of_id() {
+    const ID_CAPABILITY: i32 = 1000479000;
+    const PRESENT_ID: i32 = 1000479001;
+    const WAIT_CAPABILITY: i32 = 1000480000;
+    const WAIT_INFO: i32 = 1000480002;
+    #[repr(C)]
+    struct Ids(u32, *const u64);
+    type Wait = unsafe extern "system" fn(vk::Device, vk::SwapchainKHR, &Newer<[u64; 2]>) -> vk::Result;
+
+    let gpu = gpu_with_newer(&[c"VK_KHR_present_id2", c"VK_KHR_present_wait2"]);
+    let surface = headless_surface(&gpu);
+    assert_eq!([ID_CAPABILITY, WAIT_CAPABILITY].map(|kind| newer_capability(&gpu, surface, kind)), [vk::TRUE; 2]);
+    let presenter = Presenter::new(&gpu, surface, [8, 8], None);
+    let swapchain = [presenter.handle];
+    let index = [presenter.paint(1).unwrap()];
+    let ids = newer(PRESENT_ID, Ids(1, &7));
+    let mut info = vk::PresentInfoKHR::default().swapchains(&swapchain).image_indices(&index);
+    info.p_next = (&raw const ids).cast();
+    vulkan!(khr::swapchain::Device::new(&gpu.instance, &gpu).queue_present(gpu.queue, &info)).unwrap();
+
+    let wait: Wait = gpu.command(c"vkWaitForPresent2KHR");
+    let wait = |id, timeout| vulkan!(wait(gpu.handle(), presenter.handle, &newer(WAIT_INFO, [id, timeout])));
+    assert_eq!([wait(7, PATIENCE), wait(8, 1_000_000)], [vk::Result::SUCCESS, vk::Result::TIMEOUT]);
+}
+
+#[test]
+fn a_swapchains_image_is_drawn_to_with_several_samples() {
+    const SUPPORTED_FLAGS: i32 = 1000616001;
+    const MULTISAMPLED: vk::SwapchainCreateFlagsKHR = vk::SwapchainCreateFlagsKHR::from_raw(1 << 8);
+    let gpu = gpu_with_newer(&[c"VK_EXT_multisampled_render_to_swapchain"]);
+    let surface = headless_surface(&gpu);
+    assert_ne!(newer_capability(&gpu, surface, SUPPORTED_FLAGS) & MULTISAMPLED.as_raw(), 0);
+    let swapchain = create_swapchain(&gpu, &swapchain_info(surface, [SIZE; 2]).flags(MULTISAMPLED));
+    let api = khr::swapchain::Device::new(&gpu.instance, &gpu);
+    let (index, _) = vulkan!(api.acquire_next_image(swapchain, PATIENCE, vk::Semaphore::null(), gpu.fence())).unwrap();
+    let handle = vulkan!(api.get_swapchain_images(swapchain)).unwrap()[index as usize];
+    let image = Image { handle, view: vk::ImageView::null(), info: image_2d(FORMAT, SIZE, SIZE) };
+    let image = gpu.view(&image, image.view_info());
+    let target = Target { samples: Some(vk::SampleCountFlags::TYPE_4), ..Target::of(image) };
+    // The edge leaves one of the four samples of column 8 on its left.
+    let wedge = [(8.25, -100.0), (8.25, 200.0), (-300.0, 0.0)].map(|(x, y)| vertex(x, y, 0.0, GREEN));
+    target.draw(&gpu, Graphics::default(), &wedge);
+    gpu.read(&image).expect(|x, _| match x {
+        ..8 => GREEN,
+        8 => [0, 64, 0, 64],
+        _ => CLEAR,
+    });
 }

@@ -17,6 +17,7 @@ pub struct Options {
     /// Enables surfaces and swapchains, with their maintenance, ids and waits.
     pub presenting: bool,
     pub debug_utils: bool,
+    pub debug_report: bool,
     /// Device extensions that are newer than `ash`. Their features are not enabled, so leave validation out.
     pub newer: &'static [&'static CStr],
 }
@@ -30,6 +31,7 @@ pub struct Gpu {
     pub properties: vk::PhysicalDeviceProperties,
     pub device: ash::Device,
     pub queue: vk::Queue,
+    pub(super) visible_memory_type: u32,
     pub(super) command_pool: vk::CommandPool,
     pub(super) layouts: RefCell<HashMap<Shape, Layout>>,
     destructors: RefCell<Vec<Destructor>>,
@@ -66,6 +68,7 @@ impl Gpu {
         if validated || options.debug_utils {
             extensions.push(ext::debug_utils::NAME);
         }
+        extensions.extend(options.debug_report.then_some(ext::debug_report::NAME));
         if options.presenting {
             extensions.extend([khr::surface::NAME, ext::headless_surface::NAME]);
             extensions.extend([khr::xcb_surface::NAME, khr::xlib_surface::NAME, khr::wayland_surface::NAME]);
@@ -87,6 +90,7 @@ impl Gpu {
         Self {
             properties: vulkan!(instance.get_physical_device_properties(physical)),
             queue: vulkan!(device.get_device_queue(0, 0)),
+            visible_memory_type: visible_memory_type(&instance, physical),
             command_pool: vulkan!(device.create_command_pool(&Default::default(), None)).unwrap(),
             layouts: RefCell::default(),
             destructors: RefCell::default(),
@@ -195,6 +199,12 @@ pub fn create_instance(layers: &[&CStr], extensions: &[&CStr]) -> ash::Instance 
     vulkan!(LOADER.create_instance(&info, None)).expect("the loader finds the driver, and the layer if one is wanted")
 }
 
+fn visible_memory_type(instance: &ash::Instance, physical: vk::PhysicalDevice) -> u32 {
+    let memory = vulkan!(instance.get_physical_device_memory_properties(physical));
+    let is_visible = |kind: &vk::MemoryType| kind.property_flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
+    memory.memory_types.iter().position(is_visible).expect("Vulkan requires one") as u32
+}
+
 pub fn device_extensions(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Vec<String> {
     let extensions = vulkan!(instance.enumerate_device_extension_properties(physical)).unwrap();
     extensions.iter().map(|extension| extension.extension_name_as_c_str().unwrap().to_str().unwrap().into()).collect()
@@ -232,6 +242,8 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::blend_operation_advanced::NAME => PhysicalDeviceBlendOperationAdvancedFeaturesEXT,
         ext::rasterization_order_attachment_access::NAME => PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT,
         ext::transform_feedback::NAME => PhysicalDeviceTransformFeedbackFeaturesEXT,
+        ext::depth_clamp_zero_one::NAME => PhysicalDeviceDepthClampZeroOneFeaturesEXT,
+        ext::device_fault::NAME => PhysicalDeviceFaultFeaturesEXT,
         ext::descriptor_buffer::NAME => PhysicalDeviceDescriptorBufferFeaturesEXT,
         ext::graphics_pipeline_library::NAME => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT,
         ext::image_sliced_view_of_3d::NAME => PhysicalDeviceImageSlicedViewOf3DFeaturesEXT,
@@ -255,7 +267,12 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     vulkan!(instance.get_physical_device_features2(physical, &mut features));
     features.features.robust_buffer_access = options.robust.into();
 
-    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let families = vulkan!(instance.get_physical_device_queue_family_properties(physical));
+    let priorities: Vec<_> = families.iter().map(|family| vec![1.0; family.queue_count as usize]).collect();
+    let request = |(family, priorities)| {
+        vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(priorities)
+    };
+    let queues: Vec<_> = (0..).zip(priorities.iter().map(Vec::as_slice)).map(request).collect();
     let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)

@@ -143,10 +143,11 @@ impl Gpu {
         buffer
     }
 
-    /// Memory of the first type, which on a CPU driver is host-visible and serves for everything.
+    /// Memory of the first host-visible type, which on a CPU driver serves for everything.
     pub fn memory(&self, size: u64) -> vk::DeviceMemory {
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default().allocation_size(size).push_next(&mut flags);
+        let info = info.memory_type_index(self.visible_memory_type);
         self.own(vulkan!(self.allocate_memory(&info, None)), Device::free_memory)
     }
 

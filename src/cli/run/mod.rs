@@ -92,13 +92,15 @@ fn command_for(options: &Options) -> Result<Command> {
 
 /// The flags, given as such or as variables, that come to nothing unless the program uses the driver.
 fn requests(options: &Options) -> Vec<String> {
+    let faults = [table::HEAP_SIZE, table::FAIL_ALLOCATION, table::LOSE_DEVICE, table::OUTDATE_SWAPCHAIN];
     let outputs = [table::REPORT, table::TRACE, table::CAPTURE, table::STATS];
     let switches = [
         ("require-use", options.require_use),
         ("opengl", options.environment.opengl),
         (table::CHECK.flag, table::CHECK.switch() == Some(true)),
     ];
-    let all = switches.into_iter().chain(outputs.map(|setting| (setting.flag, setting.path().is_some())));
+    let has_value = |setting: table::Setting| (setting.flag, matches!(setting.checked(), Ok(Some(_))));
+    let all = switches.into_iter().chain(outputs.map(has_value)).chain(faults.map(has_value));
     all.filter(|&(_, is_given)| is_given).map(|(flag, _)| format!("--{flag}")).collect()
 }
 

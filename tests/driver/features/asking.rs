@@ -12,7 +12,10 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
         vertexAttributeInstanceRateDivisor vertexAttributeInstanceRateZeroDivisor indexTypeUint8
         dynamicRenderingLocalRead maintenance5 maintenance6 pipelineProtectedAccess pipelineRobustness hostImageCopy
         pushDescriptor"),
+    (1000361000, "presentModeFifoLatestReady"),
     (1000387000, "shaderUntypedPointers"),
+    (1000479002, "presentId2"),
+    (1000480001, "presentWait2"),
     (1000495000, "legacyVertexAttributes"),
     (1000527000, "unifiedImageLayouts unifiedImageLayoutsVideo"),
     (1000549000, "indirectMemoryCopy indirectMemoryToImageCopy"),
@@ -21,6 +24,7 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
     (1000564000, "shaderReplicatedComposites"),
     (1000574000, "maintenance8"),
     (1000584000, "maintenance9"),
+    (1000616000, "multisampledRenderToSwapchain"),
     (1000620000, "zeroInitializeDeviceMemory"),
     (1000630000, "maintenance10"),
     (1000678000, "primitiveRestartIndex"),
@@ -56,6 +60,7 @@ fn structures() -> Vec<Structure> {
         PhysicalDeviceCooperativeMatrixFeaturesKHR
         PhysicalDeviceCustomBorderColorFeaturesEXT
         PhysicalDeviceDepthBiasControlFeaturesEXT
+        PhysicalDeviceDepthClampZeroOneFeaturesEXT
         PhysicalDeviceDepthClipControlFeaturesEXT
         PhysicalDeviceDepthClipEnableFeaturesEXT
         PhysicalDeviceDescriptorBufferFeaturesEXT
