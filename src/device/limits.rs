@@ -8,7 +8,8 @@ use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
 use crate::settings::SETTINGS;
 use ash::vk;
 
-pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
+/// The patch is the revision of the specification that the driver follows. `icd/manifest.json` has it too.
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 348);
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_DYNAMIC_BUFFERS: u32 = 32;
 pub const MAX_INLINE_BYTES: u32 = 4096;
