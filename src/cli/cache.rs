@@ -12,6 +12,8 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 const MIB: u64 = 1 << 20;
+/// A routine's file is named by its key, in hexadecimal.
+const KEY_DIGITS: usize = 32;
 /// A temporary file of this age has no writer any more.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
 /// The driver's note of the cache's size, which it makes again when it is missing.
@@ -68,7 +70,7 @@ impl Cache {
         for file in listing.into_iter().flatten() {
             let file = file?;
             let name = file.file_name();
-            let list = match name.as_encoded_bytes().split_at_checked(32) {
+            let list = match name.as_encoded_bytes().split_at_checked(KEY_DIGITS) {
                 Some((key, _)) if !key.iter().all(u8::is_ascii_hexdigit) => continue,
                 Some((_, b".routine")) => &mut cache.routines,
                 Some((_, rest)) if rest.ends_with(b".tmp") => &mut cache.temporaries,

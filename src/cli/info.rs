@@ -14,12 +14,20 @@ pub struct Options {
     json: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Configuration<'a> {
+    cpu: &'a str,
+    tier: &'a str,
+    workers: u32,
+}
+
 /// Takes the CPU level, tier and worker count from a `driverInfo` such as `0.1.0 (avx2, wide tier, 2 workers)`.
-fn configuration(driver_info: &str) -> Option<(&str, &str, u32)> {
+fn configuration(driver_info: &str) -> Option<Configuration<'_>> {
     let mut parts = driver_info.split_once('(')?.1.split(", ");
     let cpu = parts.next()?;
     let tier = parts.next()?.strip_suffix(" tier")?;
-    Some((cpu, tier, parts.next()?.split_once(' ')?.0.parse().ok()?))
+    let (workers, _) = parts.next()?.split_once(' ')?;
+    Some(Configuration { cpu, tier, workers: workers.parse().ok()? })
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
@@ -41,9 +49,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
                 "driver_info": device.driver_info,
                 "subgroup_size": device.subgroup_size,
             },
-            "cpu": configuration.map(|(cpu, ..)| cpu),
-            "tier": configuration.map(|(_, tier, _)| tier),
-            "workers": configuration.map(|(.., workers)| workers),
+            "cpu": configuration.map(|it| it.cpu),
+            "tier": configuration.map(|it| it.tier),
+            "workers": configuration.map(|it| it.workers),
             "library": library.to_string_lossy(),
             "manifest": manifest.to_string_lossy(),
             "loader": loader,

@@ -89,31 +89,69 @@ struct Extremes {
     has_non_finite: bool,
 }
 
-pub fn survey(texels: &mut Texels) -> Survey {
-    let [width, height] = texels.size();
-    let first = texels.row(0, 0)[0];
-    let mut extremes = [Extremes { least: f64::MAX, greatest: f64::MIN, varies: false, has_non_finite: false }; 4];
-    let mut grid: Vec<Texel> = Vec::new();
-    for y in 0..height {
-        for sample in 0..texels.image.samples {
-            let row = texels.row(y, sample);
-            for texel in row {
-                for ((seen, value), first) in extremes.iter_mut().zip(*texel).zip(first) {
-                    seen.varies |= value.to_bits() != first.to_bits();
-                    if value.is_finite() {
-                        seen.least = seen.least.min(value);
-                        seen.greatest = seen.greatest.max(value);
-                    } else {
-                        seen.has_non_finite = true;
-                    }
-                }
-            }
-            if sample == 0 && y.is_multiple_of(height.div_ceil(GRID as u32)) {
-                grid.extend(row.iter().step_by((width as usize).div_ceil(GRID)));
-            }
+impl Extremes {
+    const NONE: Extremes = Extremes { least: f64::MAX, greatest: f64::MIN, varies: false, has_non_finite: false };
+
+    /// `first` is the channel's value in the first texel.
+    fn add(&mut self, value: f64, first: f64) {
+        self.varies |= value.to_bits() != first.to_bits();
+        if value.is_finite() {
+            self.least = self.least.min(value);
+            self.greatest = self.greatest.max(value);
+        } else {
+            self.has_non_finite = true;
         }
     }
+}
 
+/// What one pass over all texels finds.
+struct Scan {
+    first: Texel,
+    /// By channel.
+    extremes: [Extremes; 4],
+    /// Evenly spread texels.
+    grid: Vec<Texel>,
+}
+
+impl Scan {
+    fn of(texels: &mut Texels) -> Scan {
+        let [width, height] = texels.size();
+        let mut scan = Scan { first: texels.row(0, 0)[0], extremes: [Extremes::NONE; 4], grid: Vec::new() };
+        for y in 0..height {
+            for sample in 0..texels.image.samples {
+                let row = texels.row(y, sample);
+                for texel in row {
+                    for (channel, extremes) in scan.extremes.iter_mut().enumerate() {
+                        extremes.add(texel[channel], scan.first[channel]);
+                    }
+                }
+                if sample == 0 && y.is_multiple_of(height.div_ceil(GRID as u32)) {
+                    scan.grid.extend(row.iter().step_by((width as usize).div_ceil(GRID)));
+                }
+            }
+        }
+        scan
+    }
+
+    /// The different finite values of these channels, in order.
+    fn sorted_values(&self, channels: impl Iterator<Item = usize>) -> Vec<f64> {
+        let mut values = Vec::new();
+        for channel in channels {
+            let Extremes { least, greatest, .. } = self.extremes[channel];
+            if least <= greatest {
+                values.extend([least, greatest]);
+            }
+            values.extend(self.grid.iter().map(|texel| texel[channel]).filter(|value| value.is_finite()));
+        }
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup();
+        values
+    }
+}
+
+pub fn survey(texels: &mut Texels) -> Survey {
+    let scan = Scan::of(texels);
+    let Scan { first, extremes, .. } = scan;
     let present: Vec<usize> = (0..4).filter(|&channel| texels.image.format.channels[channel].is_some()).collect();
     let varying: Vec<usize> = present.iter().copied().filter(|&channel| extremes[channel].varies).collect();
     let channels = match (&varying[..], &present[..]) {
@@ -126,16 +164,7 @@ pub fn survey(texels: &mut Texels) -> Survey {
         _ => [0, 1, 2],
     };
 
-    let mut values = Vec::new();
-    for &channel in varying.iter().filter(|channel| channels.contains(channel)) {
-        let Extremes { least, greatest, .. } = extremes[channel];
-        if least <= greatest {
-            values.extend([least, greatest]);
-        }
-        values.extend(grid.iter().map(|texel| texel[channel]).filter(|value| value.is_finite()));
-    }
-    values.sort_unstable_by(f64::total_cmp);
-    values.dedup();
+    let values = scan.sorted_values(varying.into_iter().filter(|channel| channels.contains(channel)));
     let (black, white) = visible_range(&values);
     let marks_non_finite = channels.iter().any(|&channel| extremes[channel].has_non_finite);
     let format = texels.image.format;
