@@ -288,7 +288,7 @@ unsafe fn wait_to_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Result
     }
     // A program that gives no semaphore may count on the order of the queue, as it can on other drivers.
     if semaphores.is_empty() {
-        return queue.get().monitor.wait_until_quiet();
+        return queue.get().wait_until_quiet();
     }
     semaphores.iter().try_for_each(|semaphore| semaphore.get().wait_on_host(&queue.get().monitor))
 }

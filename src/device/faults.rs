@@ -28,7 +28,7 @@ pub fn before_allocation(bytes: u64) -> Result {
 /// Comes first in `vkQueueSubmit`. Earlier work is finished if it can be, so that every run loses the same.
 pub fn before_submit(queue: &Queue) -> Result {
     let Some(number) = count(&STATS.submits, &SETTINGS.lose_device) else { return Ok(()) };
-    queue.monitor.wait_until_quiet()?;
+    queue.monitor.wait_until_all_are_quiet()?;
     let cause = format!("VKILN_LOSE_DEVICE chose submit {number}");
     log::print(format_args!("the device is lost: {cause}"));
     queue.monitor.lose(cause)

@@ -94,6 +94,12 @@ impl Queue {
         self.monitor.wait(FOREVER, || self.progress().has_completed(submitted))
     }
 
+    /// Waits until the queue is idle, or cannot go on without a signal from outside.
+    pub fn wait_until_quiet(&self) -> Result {
+        let submitted = self.submissions();
+        self.monitor.wait(FOREVER, || self.progress().is_quiet_after(submitted))
+    }
+
     fn start(&self) -> Result<Thread> {
         let (submissions, receiver) = mpsc::channel();
         let monitor = self.monitor.clone();

@@ -102,7 +102,7 @@ impl Monitor {
     }
 
     /// Waits until each queue is idle, or cannot go on without a signal from outside.
-    pub fn wait_until_quiet(&self) -> Result {
+    pub fn wait_until_all_are_quiet(&self) -> Result {
         let submitted: Vec<u64> = self.queues.iter().map(Progress::submissions).collect();
         self.wait(FOREVER, || self.queues.iter().zip(&submitted).all(|(queue, &count)| queue.is_quiet_after(count)))
     }

@@ -142,3 +142,21 @@ fn a_watched_program_gets_signals_and_ends_as_it_would_alone() {
     child.kill().unwrap();
     assert_eq!(child.wait_with_output().unwrap().status.signal(), Some(libc::SIGKILL));
 }
+
+#[test]
+fn faults_on_demand_reach_the_program_and_the_demo_runs_on_a_discrete_device() {
+    let user = User::new();
+    let probe = |flags: &[&str]| user.vkiln(&[&["run"], flags, &USES_VKILN].concat());
+    probe(&["--fail-allocation", "1"]).fails(1, "VKILN_FAIL_ALLOCATION refuses allocation 1");
+    probe(&["--heap-size", "0"]).fails(1, "VKILN_HEAP_SIZE");
+    probe(&["--lose-device", "1-"]).fails(1, "VKILN_LOSE_DEVICE chose submit 1");
+    probe(&["--outdate-swapchain", "soon"]).fails(2, "like 5, 5-8 or 5-");
+    assert_eq!(probe(&["--fail-allocation", "2", "--lose-device", "2"]).messages(0), "");
+    user.vkiln(&["run", "--lose-device", "1", "true"]).fails(0, "despite --lose-device");
+
+    let pictures = ["cpu", "discrete"].map(|kind| {
+        user.vkiln(&["run", "--device-type", kind, VKILN, "demo", "--size", "32x18", "--out", kind]).text();
+        std::fs::read(user.path(kind)).unwrap()
+    });
+    assert!(pictures[0] == pictures[1]);
+}
