@@ -1,9 +1,13 @@
 //! Command pools, command buffers and their submission.
 
+use super::notes::wide_stages;
+use super::ordering;
 use super::prelude::*;
 use crate::object::command::Recording;
 use crate::queue::{Fence, Step};
 use crate::resource::Span;
+use std::iter::repeat;
+use vk::PipelineStageFlags2 as Stages;
 
 pub unsafe fn create_command_pool(
     _: vk::Device,
@@ -101,23 +105,38 @@ pub unsafe fn cmd_execute_commands(buffer: vk::CommandBuffer, count: u32, second
 }
 
 pub unsafe fn submit(queue: vk::Queue, mut steps: Vec<Step>, fence: vk::Fence) -> Result {
+    ordering::begin_submission(&mut steps);
+    steps.extend(ordering::signal_fence(queue, fence));
     steps.extend(fence.optional().map(Fence::signal));
     queue.get().submit(steps)
 }
 
-/// Puts a batch's work between its waits and its signals. `chain` may hold the values of timelines.
+unsafe fn wait(queue: vk::Queue, semaphore: vk::Semaphore, value: u64, stages: Stages) -> impl Iterator<Item = Step> {
+    semaphore.get().wait(value).into_iter().chain(ordering::wait(queue, semaphore, value, stages))
+}
+
+unsafe fn signal(queue: vk::Queue, semaphore: vk::Semaphore, value: u64, stages: Stages) -> impl Iterator<Item = Step> {
+    ordering::signal(queue, semaphore, value, stages).into_iter().chain([semaphore.get().signal(value)])
+}
+
+/// Puts a batch's work between its waits and its signals. `chain` may hold the values of timelines, and a wait past the
+/// end of `stages` is at all of them.
 pub unsafe fn batch(
+    queue: vk::Queue,
     chain: *const c_void,
     waits: &[vk::Semaphore],
+    stages: &[vk::PipelineStageFlags],
     work: impl IntoIterator<Item = Step>,
     signals: &[vk::Semaphore],
 ) -> Vec<Step> {
     let values = find_or_default::<vk::TimelineSemaphoreSubmitInfo>(chain);
-    let padded = |start, count| slice::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
+    let padded = |start, count| slice::<u64>(start, count).iter().copied().chain(repeat(0));
+    let stages = stages.iter().map(|&stages| wide_stages(stages)).chain(repeat(Stages::ALL_COMMANDS));
     let waits = waits.iter().zip(padded(values.p_wait_semaphore_values, values.wait_semaphore_value_count));
     let signals = signals.iter().zip(padded(values.p_signal_semaphore_values, values.signal_semaphore_value_count));
-    let waits = waits.filter_map(|(semaphore, value)| semaphore.get().wait(value));
-    waits.chain(work).chain(signals.map(|(semaphore, value)| semaphore.get().signal(value))).collect()
+    let waits = waits.zip(stages).flat_map(|((&semaphore, value), stages)| wait(queue, semaphore, value, stages));
+    let signals = signals.flat_map(|(&semaphore, value)| signal(queue, semaphore, value, Stages::ALL_COMMANDS));
+    waits.chain(work).chain(signals).collect()
 }
 
 pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
@@ -125,8 +144,10 @@ pub unsafe fn queue_submit(queue: vk::Queue, count: u32, infos: *const vk::Submi
     let steps = slice(infos, count).iter().flat_map(|info| {
         let buffers = slice(info.p_command_buffers, info.command_buffer_count).iter();
         batch(
+            queue,
             info.p_next,
             slice(info.p_wait_semaphores, info.wait_semaphore_count),
+            slice(info.p_wait_dst_stage_mask, info.wait_semaphore_count),
             buffers.filter_map(|&buffer| recording(buffer)).map(Step::Run),
             slice(info.p_signal_semaphores, info.signal_semaphore_count),
         )
@@ -141,9 +162,9 @@ pub unsafe fn queue_submit2(queue: vk::Queue, count: u32, infos: *const vk::Subm
         let waits = slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count);
         let buffers = slice(info.p_command_buffer_infos, info.command_buffer_info_count);
         let signals = slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
-        steps.extend(waits.iter().filter_map(|wait| wait.semaphore.get().wait(wait.value)));
+        steps.extend(waits.iter().flat_map(|it| wait(queue, it.semaphore, it.value, it.stage_mask)));
         steps.extend(buffers.iter().filter_map(|buffer| recording(buffer.command_buffer)).map(Step::Run));
-        steps.extend(signals.iter().map(|signal| signal.semaphore.get().signal(signal.value)));
+        steps.extend(signals.iter().flat_map(|it| signal(queue, it.semaphore, it.value, it.stage_mask)));
     }
     submit(queue, steps, fence)
 }

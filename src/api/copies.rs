@@ -4,6 +4,7 @@ use super::command_buffers::store;
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
 use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
+use crate::object::note::TransferKind;
 use crate::object::region::{self, Corner, Rows};
 use crate::resource::{Image, Span};
 use crate::transfer;
@@ -17,26 +18,31 @@ pub unsafe fn cmd_clear_color_image(
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    buffer
-        .get_mut()
-        .transfer(slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, value.uint32)));
+    buffer.get_mut().transfer(
+        TransferKind::clear("vkCmdClearColorImage"),
+        slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, value.uint32)),
+    );
 }
 
 pub unsafe fn cmd_clear_depth_stencil_image(
     buffer: vk::CommandBuffer,
     image: vk::Image,
-    layout: vk::ImageLayout,
+    _: vk::ImageLayout,
     value: &vk::ClearDepthStencilValue,
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    let words = vk::ClearColorValue { uint32: [value.depth.to_bits(), value.stencil, 0, 0] };
-    cmd_clear_color_image(buffer, image, layout, &words, count, ranges);
+    let words = [value.depth.to_bits(), value.stencil, 0, 0];
+    let clears = slice(ranges, count).iter().flat_map(|&range| region::clear(image.get(), range, words));
+    buffer.get_mut().transfer(TransferKind::clear("vkCmdClearDepthStencilImage"), clears);
 }
 
 pub unsafe fn cmd_fill_buffer(buffer: vk::CommandBuffer, target: vk::Buffer, offset: u64, size: u64, word: u32) {
     let target = buffer_range(target, offset, size);
-    buffer.get_mut().transfer([Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }]);
+    buffer.get_mut().transfer(
+        TransferKind::clear("vkCmdFillBuffer"),
+        [Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }],
+    );
 }
 
 pub unsafe fn cmd_update_buffer(
@@ -47,7 +53,10 @@ pub unsafe fn cmd_update_buffer(
     data: *const c_void,
 ) {
     let source = store(buffer, bytes(data, size as usize));
-    buffer.get_mut().transfer([Transfer::CopyBytes { source, target: buffer_range(target, offset, size) }]);
+    buffer.get_mut().transfer(
+        TransferKind::update("vkCmdUpdateBuffer"),
+        [Transfer::CopyBytes { source, target: buffer_range(target, offset, size) }],
+    );
 }
 
 pub unsafe fn corner<'a>(image: vk::Image, layers: vk::ImageSubresourceLayers, offset: vk::Offset3D) -> Corner<'a> {
@@ -95,11 +104,16 @@ pub unsafe fn cmd_copy_buffer(
     count: u32,
     regions: *const vk::BufferCopy,
 ) {
-    buffer.get_mut().transfer(copy_bytes!(source, target, slice(regions, count)));
+    buffer
+        .get_mut()
+        .transfer(TransferKind::copy("vkCmdCopyBuffer"), copy_bytes!(source, target, slice(regions, count)));
 }
 
 pub unsafe fn cmd_copy_buffer2(buffer: vk::CommandBuffer, info: &vk::CopyBufferInfo2) {
-    buffer.get_mut().transfer(copy_bytes!(info.src_buffer, info.dst_buffer, slice(info.p_regions, info.region_count)));
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyBuffer"),
+        copy_bytes!(info.src_buffer, info.dst_buffer, slice(info.p_regions, info.region_count)),
+    );
 }
 
 pub unsafe fn cmd_copy_image(
@@ -111,11 +125,15 @@ pub unsafe fn cmd_copy_image(
     count: u32,
     regions: *const vk::ImageCopy,
 ) {
-    buffer.get_mut().transfer(between_images!(region::copy, source, target, slice(regions, count)).flatten());
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyImage"),
+        between_images!(region::copy, source, target, slice(regions, count)).flatten(),
+    );
 }
 
 pub unsafe fn cmd_copy_image2(buffer: vk::CommandBuffer, info: &vk::CopyImageInfo2) {
     buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyImage"),
         between_images!(region::copy, info.src_image, info.dst_image, slice(info.p_regions, info.region_count))
             .flatten(),
     );
@@ -131,7 +149,9 @@ pub unsafe fn cmd_resolve_image(
     regions: *const vk::ImageResolve,
 ) {
     let resolve = |from, to, size| region::resolve(from, to, size, None);
-    buffer.get_mut().transfer(between_images!(resolve, source, target, slice(regions, count)).flatten());
+    buffer
+        .get_mut()
+        .transfer(TransferKind::RESOLVE, between_images!(resolve, source, target, slice(regions, count)).flatten());
 }
 
 pub unsafe fn cmd_resolve_image2(buffer: vk::CommandBuffer, info: &vk::ResolveImageInfo2) {
@@ -139,7 +159,9 @@ pub unsafe fn cmd_resolve_image2(buffer: vk::CommandBuffer, info: &vk::ResolveIm
         find::<crate::newer::ResolveImageModeInfo>(info.p_next).map(|it| [it.resolve_mode, it.stencil_resolve_mode]);
     let (resolve, regions) =
         (|from, to, size| region::resolve(from, to, size, modes), slice(info.p_regions, info.region_count));
-    buffer.get_mut().transfer(between_images!(resolve, info.src_image, info.dst_image, regions).flatten());
+    buffer
+        .get_mut()
+        .transfer(TransferKind::RESOLVE, between_images!(resolve, info.src_image, info.dst_image, regions).flatten());
 }
 
 pub unsafe fn cmd_copy_buffer_to_image(
@@ -151,12 +173,18 @@ pub unsafe fn cmd_copy_buffer_to_image(
     regions: *const vk::BufferImageCopy,
 ) {
     let parts = buffer_and_image!(source, target, slice(regions, count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)));
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyBufferToImage"),
+        parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)),
+    );
 }
 
 pub unsafe fn cmd_copy_buffer_to_image2(buffer: vk::CommandBuffer, info: &vk::CopyBufferToImageInfo2) {
     let parts = buffer_and_image!(info.src_buffer, info.dst_image, slice(info.p_regions, info.region_count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)));
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyBufferToImage"),
+        parts.flat_map(|(rows, start, size)| region::upload(rows, start, size)),
+    );
 }
 
 pub unsafe fn cmd_copy_image_to_buffer(
@@ -168,12 +196,18 @@ pub unsafe fn cmd_copy_image_to_buffer(
     regions: *const vk::BufferImageCopy,
 ) {
     let parts = buffer_and_image!(target, source, slice(regions, count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::download(start, rows, size)));
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyImageToBuffer"),
+        parts.flat_map(|(rows, start, size)| region::download(start, rows, size)),
+    );
 }
 
 pub unsafe fn cmd_copy_image_to_buffer2(buffer: vk::CommandBuffer, info: &vk::CopyImageToBufferInfo2) {
     let parts = buffer_and_image!(info.dst_buffer, info.src_image, slice(info.p_regions, info.region_count));
-    buffer.get_mut().transfer(parts.flat_map(|(rows, start, size)| region::download(start, rows, size)));
+    buffer.get_mut().transfer(
+        TransferKind::copy("vkCmdCopyImageToBuffer"),
+        parts.flat_map(|(rows, start, size)| region::download(start, rows, size)),
+    );
 }
 
 unsafe fn copy_indirect(
@@ -206,25 +240,18 @@ pub unsafe fn cmd_blit_image(
     regions: *const vk::ImageBlit,
     filter: vk::Filter,
 ) {
-    for &vk::ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets } in slice(regions, count) {
-        let regions =
-            [vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, ..Default::default() }];
-        cmd_blit_image2(
-            buffer,
-            &vk::BlitImageInfo2 { src_image, dst_image, filter, ..Default::default() }.regions(&regions),
-        );
-    }
+    let widen = |&vk::ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets }: &vk::ImageBlit| {
+        vk::ImageBlit2 { src_subresource, src_offsets, dst_subresource, dst_offsets, ..Default::default() }
+    };
+    let regions: smallvec::SmallVec<[_; 1]> = slice(regions, count).iter().map(widen).collect();
+    let info = vk::BlitImageInfo2 { src_image, dst_image, filter, ..Default::default() };
+    cmd_blit_image2(buffer, &info.regions(&regions));
 }
 
 pub unsafe fn cmd_blit_image2(buffer: vk::CommandBuffer, info: &vk::BlitImageInfo2) {
-    for part in slice(info.p_regions, info.region_count) {
-        buffer.get_mut().transfer(region::blit(
-            info.src_image.get(),
-            info.dst_image.get(),
-            part,
-            info.filter == vk::Filter::LINEAR,
-        ));
-    }
+    let linear = info.filter == vk::Filter::LINEAR;
+    let blit = |part| region::blit(info.src_image.get(), info.dst_image.get(), part, linear);
+    buffer.get_mut().transfer(TransferKind::BLIT, slice(info.p_regions, info.region_count).iter().flat_map(blit));
 }
 
 unsafe fn run_on_host(device: vk::Device, transfers: impl Iterator<Item = ImageTransfer>) -> Result {

@@ -121,6 +121,7 @@ pub unsafe fn destroy_device(device: vk::Device, _: Allocator) {
         owned.handle.free();
     }
     device.close();
+    super::ordering::saw_everything();
 }
 
 /// A queue that the device was not created with is its first, since programs that ask for one go on to use it.

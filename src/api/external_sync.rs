@@ -5,6 +5,7 @@
 
 use super::devices::monitor;
 use super::memory::import_fd;
+use super::ordering;
 use super::prelude::*;
 use crate::os::handles;
 use crate::queue::FOREVER;
@@ -57,6 +58,7 @@ unsafe fn import(fd: i32, is_sync_file: bool) -> Result<Payload> {
 pub unsafe fn import_semaphore_fd(_: vk::Device, info: &vk::ImportSemaphoreFdInfoKHR) -> Result {
     let is_sync_file = info.handle_type == SemaphoreHandle::SYNC_FD;
     let is_temporary = is_sync_file || info.flags.contains(vk::SemaphoreImportFlags::TEMPORARY);
+    ordering::shares(info.semaphore);
     info.semaphore.get().import(import(info.fd, is_sync_file)?, is_temporary);
     Ok(())
 }
@@ -64,6 +66,7 @@ pub unsafe fn import_semaphore_fd(_: vk::Device, info: &vk::ImportSemaphoreFdInf
 pub unsafe fn import_fence_fd(_: vk::Device, info: &vk::ImportFenceFdInfoKHR) -> Result {
     let is_sync_file = info.handle_type == FenceHandle::SYNC_FD;
     let is_temporary = is_sync_file || info.flags.contains(vk::FenceImportFlags::TEMPORARY);
+    ordering::shares(info.fence);
     info.fence.get().import(import(info.fd, is_sync_file)?, is_temporary);
     Ok(())
 }
@@ -77,6 +80,7 @@ pub unsafe fn get_semaphore_fd(device: vk::Device, info: &vk::SemaphoreGetFdInfo
     } else {
         handles::give_away(semaphore.payload().ok_or(not_exportable)?.export()?)
     };
+    ordering::shares(info.semaphore);
     Ok(())
 }
 
@@ -89,5 +93,6 @@ pub unsafe fn get_fence_fd(device: vk::Device, info: &vk::FenceGetFdInfoKHR, out
     } else {
         handles::give_away(fence.payload().export()?)
     };
+    ordering::shares(info.fence);
     Ok(())
 }

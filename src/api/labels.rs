@@ -1,14 +1,19 @@
-//! Debug labels in command buffers, which name passes in a recording.
+//! Debug labels in command buffers, which name passes in a recording and commands in findings.
 
 use super::prelude::*;
 use crate::record;
+use crate::settings::SETTINGS;
+
+fn are_wanted() -> bool {
+    record::is_on() || SETTINGS.check
+}
 
 pub unsafe fn cmd_begin_debug_utils_label(buffer: vk::CommandBuffer, label: &vk::DebugUtilsLabelEXT) {
-    buffer.get_mut().extend(record::is_on().then(|| Command::BeginLabel(text(label.p_label_name).into())));
+    buffer.get_mut().extend(are_wanted().then(|| Command::BeginLabel(text(label.p_label_name).into())));
 }
 
 pub unsafe fn cmd_end_debug_utils_label(buffer: vk::CommandBuffer) {
-    buffer.get_mut().extend(record::is_on().then_some(Command::EndLabel));
+    buffer.get_mut().extend(are_wanted().then_some(Command::EndLabel));
 }
 
 pub unsafe fn cmd_debug_marker_begin(buffer: vk::CommandBuffer, marker: &vk::DebugMarkerMarkerInfoEXT) {

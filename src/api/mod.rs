@@ -24,6 +24,8 @@ mod labels;
 mod lookup;
 mod memory;
 mod messengers;
+mod notes;
+mod ordering;
 mod pipeline_state;
 mod pipelines;
 mod pointers;

@@ -38,6 +38,7 @@ pub unsafe fn get_query_pool_results(
         }
     }
     if pool.copy(first..first + count, host_span(data, size), stride, flags) {
+        super::ordering::saw_everything();
         Ok(())
     } else {
         Err(vk::Result::NOT_READY)

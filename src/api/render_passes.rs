@@ -1,5 +1,6 @@
 //! Dynamic rendering, render passes and framebuffers.
 
+use super::notes;
 use super::prelude::*;
 use crate::newer::RenderingEndInfo;
 use crate::object::region::stencil_of;
@@ -33,8 +34,10 @@ unsafe fn implicit_samples(chain: *const c_void) -> u32 {
 
 pub unsafe fn cmd_begin_rendering(buffer: vk::CommandBuffer, info: &vk::RenderingInfo) {
     let colors = slice(info.p_color_attachments, info.color_attachment_count);
+    let area = render_area(info.render_area, info.p_next);
+    notes::begin_rendering(buffer, info, area);
     buffer.get_mut().push(Command::BeginPass(Box::new(Pass {
-        area: render_area(info.render_area, info.p_next),
+        area,
         layers: info.layer_count,
         view_mask: info.view_mask,
         colors: colors.iter().map(|color| attachment(color, Aspects::COLOR, info)).collect(),
@@ -50,8 +53,7 @@ unsafe fn render_area(area: vk::Rect2D, chain: *const c_void) -> vk::Rect2D {
 
 /// Ends a render pass too.
 pub unsafe fn cmd_end_rendering(buffer: vk::CommandBuffer) {
-    buffer.get_mut().render_pass = None;
-    buffer.get_mut().push(Command::EndPass);
+    buffer.get_mut().end_rendering();
 }
 
 pub unsafe fn cmd_end_rendering2(buffer: vk::CommandBuffer, _: *const RenderingEndInfo) {
@@ -63,7 +65,7 @@ pub unsafe fn cmd_end_render_pass2(buffer: vk::CommandBuffer, _: *const vk::Subp
 }
 
 /// Both versions of the create info have these members. Each subpass is finished before the next, so dependencies
-/// add nothing.
+/// matter only to the sanitizer.
 macro_rules! render_pass {
     ($info:expr) => {{
         let attachments = slice($info.p_attachments, $info.attachment_count).iter().map(|attachment| Operations {
@@ -82,7 +84,7 @@ macro_rules! render_pass {
             let depth_stencil_resolve = (vk::ATTACHMENT_UNUSED, Default::default());
             Subpass { view_mask: 0, inputs, colors, resolves, depth_stencil, depth_stencil_resolve, samples: 1 }
         });
-        RenderPass { attachments: attachments.collect(), subpasses: subpasses.collect() }
+        RenderPass { attachments: attachments.collect(), subpasses: subpasses.collect(), ordering: None }
     }};
 }
 
@@ -92,7 +94,7 @@ pub unsafe fn create_render_pass(
     allocator: Allocator,
     out: &mut vk::RenderPass,
 ) -> Result {
-    let mut render_pass = render_pass!(info);
+    let mut render_pass = RenderPass { ordering: notes::ordering(info), ..render_pass!(info) };
     let multiview = find_or_default::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
     for (subpass, &mask) in render_pass.subpasses.iter_mut().zip(slice(multiview.p_view_masks, multiview.subpass_count))
     {
@@ -107,7 +109,7 @@ pub unsafe fn create_render_pass2(
     allocator: Allocator,
     out: &mut vk::RenderPass,
 ) -> Result {
-    let mut render_pass = render_pass!(info);
+    let mut render_pass = RenderPass { ordering: notes::ordering2(info), ..render_pass!(info) };
     for (subpass, description) in render_pass.subpasses.iter_mut().zip(slice(info.p_subpasses, info.subpass_count)) {
         subpass.view_mask = description.view_mask;
         let resolve = find_or_default::<vk::SubpassDescriptionDepthStencilResolve>(description.p_next);

@@ -203,6 +203,7 @@ unsafe fn memory_from(memory: vk::DeviceMemory, offset: u64) -> Span {
 
 pub unsafe fn bind_buffer_memory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
     buffer.get().bind(memory_from(memory, offset));
+    super::tracking::bound_buffer(buffer);
     Ok(())
 }
 
@@ -239,6 +240,7 @@ pub unsafe fn bind_image_memory2(_: vk::Device, count: u32, infos: *const vk::Bi
         };
         let plane = find::<vk::BindImagePlaneMemoryInfo>(info.p_next).filter(|_| image.info.is_disjoint());
         image.bind(plane.map(|plane| image.info.plane_of(plane.plane_aspect)), memory);
+        super::tracking::bound_image(info.image);
         report_bound(info.p_next);
     }
     Ok(())

@@ -128,8 +128,10 @@ pub unsafe fn queue_bind_sparse(
             slice(one.p_binds, one.bind_count).iter().flat_map(|bind| image_steps(one.image.get(), bind))
         });
         batch(
+            queue,
             info.p_next,
             slice(info.p_wait_semaphores, info.wait_semaphore_count),
+            &[],
             buffers.chain(opaque).chain(images),
             slice(info.p_signal_semaphores, info.signal_semaphore_count),
         )

@@ -222,8 +222,10 @@ pub unsafe fn create_swapchain(
     let image = image_info(&image.mip_levels(1).array_layers(info.image_array_layers))?;
     let swapchain = Arc::new(Swapchain::new(info.surface.get(), image, info)?);
     let mut owner = SwapchainImages { swapchain, handles: Vec::new() };
-    for (image, _) in &owner.swapchain.images {
-        owner.handles.push(vk::Image::allocate(allocator, image.clone())?);
+    for (image, memory) in &owner.swapchain.images {
+        let handle = vk::Image::allocate(allocator, image.clone())?;
+        super::tracking::swapchain_image(handle, memory);
+        owner.handles.push(handle);
     }
     create(allocator, out, owner)
 }
@@ -254,6 +256,7 @@ pub unsafe fn acquire_next_image(
     out: &mut u32,
 ) -> Result {
     *out = swapchain.get().swapchain.acquire(monitor(device), timeout)?;
+    super::ordering::acquires(swapchain, *out, semaphore, fence);
     super::synchronization::signal_now(device, semaphore, fence);
     Ok(())
 }
@@ -268,7 +271,7 @@ pub unsafe fn release_swapchain_images(device: vk::Device, info: &vk::ReleaseSwa
 }
 
 pub unsafe fn wait_for_present(device: vk::Device, swapchain: vk::SwapchainKHR, id: u64, timeout: u64) -> Result {
-    swapchain.get().swapchain.wait_for(monitor(device), id, timeout)
+    swapchain.get().swapchain.wait_for(monitor(device), id, timeout).map(|()| super::ordering::saw_everything())
 }
 
 pub unsafe fn wait_for_present2(
@@ -297,6 +300,7 @@ pub unsafe fn queue_present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Resu
     let count = info.swapchain_count;
     let mut outcome = Ok(());
     wait_to_present(queue, info)?;
+    super::ordering::presents(queue, info)?;
     let ids = match find::<newer::PresentId2>(info.p_next) {
         Some(ids) => slice(ids.p_present_ids, count),
         None => slice(find_or_default::<vk::PresentIdKHR>(info.p_next).p_present_ids, count),

@@ -1,9 +1,12 @@
 //! Fences, semaphores, events, barriers and clocks.
 
 use super::devices::monitor;
+use super::notes::{self, FirstBarriers};
+use super::ordering;
 use super::prelude::*;
 use crate::queue::{Fence, Semaphore};
 use crate::resource::Payload;
+use crate::sanitizer::wants_notes;
 use std::sync::atomic::Ordering::Acquire;
 
 /// Payloads, each with the value that is waited for.
@@ -33,7 +36,11 @@ pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) 
 
 pub unsafe fn get_fence_status(device: vk::Device, fence: vk::Fence) -> Result {
     monitor(device).check()?;
-    if fence.get().is_signalled() { Ok(()) } else { Err(vk::Result::NOT_READY) }
+    if !fence.get().is_signalled() {
+        return Err(vk::Result::NOT_READY);
+    }
+    ordering::saw_fences(&[fence]);
+    Ok(())
 }
 
 pub unsafe fn wait_for_fences(
@@ -45,10 +52,11 @@ pub unsafe fn wait_for_fences(
 ) -> Result {
     let fences = slice(fences, count);
     if fences.iter().rev().all(|fence| fence.get().is_signalled()) {
+        ordering::saw_fences(fences);
         return monitor(device).check();
     }
     let waits: Waits = fences.iter().map(|fence| (fence.get().payload(), 1)).collect();
-    monitor(device).wait_for_values(timeout, &waits, all != 0)
+    monitor(device).wait_for_values(timeout, &waits, all != 0).map(|()| ordering::saw_fences(fences))
 }
 
 pub unsafe fn create_semaphore(
@@ -70,19 +78,27 @@ pub unsafe fn create_semaphore(
 
 pub unsafe fn get_semaphore_counter_value(device: vk::Device, semaphore: vk::Semaphore, out: &mut u64) -> Result {
     *out = semaphore.get().with_timeline(|payload| payload.value());
+    ordering::saw_value(semaphore, *out);
     monitor(device).check()
 }
 
 pub unsafe fn wait_semaphores(device: vk::Device, info: &vk::SemaphoreWaitInfo, timeout: u64) -> Result {
     let waits = slice(info.p_semaphores, info.semaphore_count).iter().zip(slice(info.p_values, info.semaphore_count));
     if waits.clone().all(|(semaphore, &value)| semaphore.get().with_timeline(|payload| payload.value() >= value)) {
-        return monitor(device).check();
+        monitor(device).check()?;
+    } else {
+        let payloads = waits.clone().map(|(semaphore, &value)| (semaphore.get().with_timeline(Arc::clone), value));
+        let all = !info.flags.contains(vk::SemaphoreWaitFlags::ANY);
+        monitor(device).wait_for_values(timeout, &payloads.collect::<Waits>(), all)?;
     }
-    let waits: Waits = waits.map(|(semaphore, &value)| (semaphore.get().with_timeline(Arc::clone), value)).collect();
-    monitor(device).wait_for_values(timeout, &waits, !info.flags.contains(vk::SemaphoreWaitFlags::ANY))
+    for (&semaphore, &value) in waits {
+        ordering::saw_value(semaphore, value);
+    }
+    Ok(())
 }
 
 pub unsafe fn signal_semaphore(device: vk::Device, info: &vk::SemaphoreSignalInfo) -> Result {
+    ordering::host_signals(info.semaphore, info.value);
     info.semaphore.get().with_timeline(|payload| payload.raise(info.value));
     monitor(device).announce();
     Ok(())
@@ -115,10 +131,15 @@ pub unsafe fn create_event(
 
 pub unsafe fn get_event_status(device: vk::Device, event: vk::Event) -> Result {
     monitor(device).check()?;
-    Err(if event.get().load(Acquire) { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET })
+    if !event.get().load(Acquire) {
+        return Err(vk::Result::EVENT_RESET);
+    }
+    ordering::saw_event(event);
+    Err(vk::Result::EVENT_SET)
 }
 
 pub unsafe fn set_event(device: vk::Device, event: vk::Event) -> Result {
+    ordering::host_sets(event);
     monitor(device).set(event.get(), true);
     Ok(())
 }
@@ -128,12 +149,13 @@ pub unsafe fn reset_event(device: vk::Device, event: vk::Event) -> Result {
     Ok(())
 }
 
-pub unsafe fn cmd_set_event(buffer: vk::CommandBuffer, event: vk::Event, _: vk::PipelineStageFlags) {
-    cmd_set_event2(buffer, event, std::ptr::null());
+pub unsafe fn cmd_set_event(buffer: vk::CommandBuffer, event: vk::Event, stages: vk::PipelineStageFlags) {
+    notes::set_event(buffer, event, notes::wide_stages(stages));
+    buffer.get_mut().push(Command::SetEvent(event.get().clone(), true));
 }
 
-/// The stages make no difference.
-pub unsafe fn cmd_set_event2(buffer: vk::CommandBuffer, event: vk::Event, _: *const vk::DependencyInfo) {
+pub unsafe fn cmd_set_event2(buffer: vk::CommandBuffer, event: vk::Event, info: *const vk::DependencyInfo) {
+    notes::set_event2(buffer, event, info);
     buffer.get_mut().push(Command::SetEvent(event.get().clone(), true));
 }
 
@@ -163,18 +185,12 @@ pub unsafe fn cmd_wait_events(
     images: *const vk::ImageMemoryBarrier,
 ) {
     wait_events(buffer, slice(events, count));
-    cmd_pipeline_barrier(
-        buffer,
-        source,
-        target,
-        Default::default(),
-        memory_count,
-        memory,
-        buffer_count,
-        buffers,
-        image_count,
-        images,
-    );
+    buffer.get_mut().push(Command::Barrier);
+    if wants_notes() {
+        let (memory, buffers, images) =
+            (slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
+        notes::barriers(buffer, slice(events, count), FirstBarriers { source, target, memory, buffers, images });
+    }
 }
 
 pub unsafe fn cmd_wait_events2(
@@ -184,37 +200,44 @@ pub unsafe fn cmd_wait_events2(
     dependencies: *const vk::DependencyInfo,
 ) {
     wait_events(buffer, slice(events, count));
-    for dependency in slice(dependencies, count) {
-        cmd_pipeline_barrier2(buffer, dependency);
+    buffer.get_mut().push(Command::Barrier);
+    for (&event, dependency) in slice(events, count).iter().zip(slice(dependencies, count)) {
+        notes::barriers2(buffer, &[event], dependency);
     }
 }
 
-/// Every barrier orders everything, and all image layouts are the same.
+/// Every barrier orders everything, and all image layouts are the same. Only the sanitizer reads what one says.
 pub unsafe fn cmd_pipeline_barrier(
     buffer: vk::CommandBuffer,
-    _: vk::PipelineStageFlags,
-    _: vk::PipelineStageFlags,
+    source: vk::PipelineStageFlags,
+    target: vk::PipelineStageFlags,
     _: vk::DependencyFlags,
-    _: u32,
-    _memory: *const vk::MemoryBarrier,
-    _: u32,
-    _buffers: *const vk::BufferMemoryBarrier,
-    _: u32,
-    _images: *const vk::ImageMemoryBarrier,
+    memory_count: u32,
+    memory: *const vk::MemoryBarrier,
+    buffer_count: u32,
+    buffers: *const vk::BufferMemoryBarrier,
+    image_count: u32,
+    images: *const vk::ImageMemoryBarrier,
 ) {
     buffer.get_mut().push(Command::Barrier);
+    if wants_notes() {
+        let (memory, buffers, images) =
+            (slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
+        notes::barriers(buffer, &[], FirstBarriers { source, target, memory, buffers, images });
+    }
 }
 
-pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, _: *const vk::DependencyInfo) {
+pub unsafe fn cmd_pipeline_barrier2(buffer: vk::CommandBuffer, info: *const vk::DependencyInfo) {
     buffer.get_mut().push(Command::Barrier);
+    notes::barriers2(buffer, &[], info);
 }
 
 pub unsafe fn queue_wait_idle(queue: vk::Queue) -> Result {
-    queue.get().wait_idle()
+    queue.get().wait_idle().map(|()| ordering::saw_idle(queue))
 }
 
 pub unsafe fn device_wait_idle(device: vk::Device) -> Result {
-    device.get().wait_idle()
+    device.get().wait_idle().map(|()| ordering::saw_everything())
 }
 
 pub unsafe fn get_physical_device_calibrateable_time_domains(

@@ -3,13 +3,53 @@
 use super::prelude::*;
 use crate::name::Name;
 use crate::object::descriptor_set::DescriptorBytes;
-use crate::resource::Span;
+use crate::resource::{DeviceMemory, Span};
 use crate::sanitizer::live::{LIVE, Live, Noun, Stamp};
+use crate::sanitizer::memory::{self, Resident};
+use crate::sanitizer::order::order;
+use crate::sanitizer::{self, unwritten};
 use crate::settings::SETTINGS;
 use vk::{DescriptorType as Type, Handle as _};
 
 fn track(change: impl FnOnce(&mut Live) -> u32) -> u32 {
     if SETTINGS.check { change(&mut LIVE.write()) } else { 0 }
+}
+
+/// Memory that is the application's own is left alone.
+pub unsafe fn memory(allocation: &DeviceMemory, info: &vk::MemoryAllocateInfo) {
+    /// `VK_MEMORY_ALLOCATE_ZERO_INITIALIZE_BIT_EXT`.
+    const ZERO_INITIALIZE: vk::MemoryAllocateFlags = vk::MemoryAllocateFlags::from_raw(8);
+    if !sanitizer::watches_commands()
+        || !find_or_default::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).handle_type.is_empty()
+    {
+        return;
+    }
+    let span = allocation.bytes().detach();
+    let is_imported = !find_or_default::<vk::ImportMemoryFdInfoKHR>(info.p_next).handle_type.is_empty();
+    let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
+    memory::add(span, is_imported || is_exported);
+    if !is_imported && !find_or_default::<vk::MemoryAllocateFlagsInfo>(info.p_next).flags.contains(ZERO_INITIALIZE) {
+        unwritten::fill_allocation(span);
+    }
+}
+
+pub unsafe fn swapchain_image(handle: vk::Image, memory: &DeviceMemory) {
+    if sanitizer::watches_commands() {
+        memory::add(memory.bytes().detach(), false);
+        bound_image(handle);
+    }
+}
+
+pub unsafe fn bound_buffer(handle: vk::Buffer) {
+    if SETTINGS.check {
+        memory::bind(handle.as_raw(), Resident::Buffer(handle.get().name.clone(), handle.get().span()));
+    }
+}
+
+pub unsafe fn bound_image(handle: vk::Image) {
+    if SETTINGS.check {
+        memory::bind(handle.as_raw(), Resident::Image(handle.get().clone()));
+    }
 }
 
 /// A buffer is tracked from when a shader could first reach it. Gives its serial number.
@@ -40,6 +80,8 @@ pub unsafe fn sampler(handle: vk::Sampler) {
 pub fn destroyed(handle: u64) {
     if SETTINGS.check {
         LIVE.write().destroy(handle);
+        memory::unbind(handle);
+        order().destroy(handle);
     }
 }
 

@@ -64,7 +64,8 @@ fn execute(command: Command, out: &mut impl Write) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    execute(Arguments::parse().command, &mut std::io::stdout()).unwrap_or_else(|error| {
+    let arguments = Arguments::parse_from(settings::join_kinds(std::env::args_os().collect()));
+    execute(arguments.command, &mut std::io::stdout()).unwrap_or_else(|error| {
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return ExitCode::from(os::program::BROKEN_PIPE_STATUS);
         }

@@ -49,6 +49,11 @@ fn flag(setting: &Setting) -> Arg {
         Form::Switch => flag.value_name("SWITCH"),
         Form::Word(_) => flag.value_name("VALUE"),
         Form::Words(_) => flag.value_name("KINDS").action(ArgAction::Append),
+        Form::Checks => {
+            let flag = flag.value_name("KINDS").action(ArgAction::Append);
+            flag.num_args(0..=1).require_equals(true).default_missing_value("1")
+        }
+        Form::Seed => flag.value_name("SEED"),
         Form::Threads => flag.value_name("N"),
         Form::Mebibytes => flag.value_name("MIB"),
         Form::Seconds => flag.value_name("SECONDS"),
@@ -57,6 +62,23 @@ fn flag(setting: &Setting) -> Arg {
         Form::File => flag.value_name("FILE").value_hint(ValueHint::FilePath),
         Form::Directory => flag.value_name("DIR").value_hint(ValueHint::DirPath),
     }
+}
+
+/// `--check` may be followed by its kinds or by a program. This joins it to a word that names a kind, as clap needs.
+pub fn join_kinds(mut words: Vec<OsString>) -> Vec<OsString> {
+    let flag = format!("--{}", table::CHECK.flag);
+    let is_kind = |word: &str| table::checks::Checks::named(word.trim()).is_some();
+    let mut place = 0;
+    while let [word, next, ..] = &words[place..]
+        && word != "--"
+    {
+        let kinds = next.to_string_lossy();
+        if *word == *flag && kinds.to_lowercase().split(',').any(is_kind) {
+            words.splice(place..place + 2, [format!("{flag}={kinds}").into()]);
+        }
+        place += 1;
+    }
+    words
 }
 
 impl clap::Args for Settings {

@@ -48,6 +48,7 @@ impl Device {
             return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
         }
         crate::record::note_device();
+        crate::sanitizer::read_suppressions();
         let engine = Arc::new(Engine::new(cpus));
         engine.has_unrestricted_depth.store(extensions.contains(&"VK_EXT_depth_range_unrestricted"), Relaxed);
         let monitor = Arc::new(Monitor::new(engine.clone(), places.len()));

@@ -6,6 +6,7 @@ mod stash;
 use super::Result;
 use super::descriptor_set::SetContents;
 use super::layout::SetLayout;
+use super::note::{Note, TransferKind};
 use super::pipeline::Pipeline;
 use super::query::QueryPool;
 use super::render_pass::RenderPassInstance;
@@ -87,7 +88,8 @@ pub enum Command {
     BeginFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
     EndFeedback(Box<[Span; MAX_FEEDBACK_BUFFERS]>),
     Execute(Arc<Recording>),
-    /// Only while the run is recorded.
+    Note(Box<Note>),
+    /// Only while the run is recorded or checked.
     BeginLabel(Box<str>),
     EndLabel,
 }
@@ -204,8 +206,22 @@ impl CommandBuffer {
         self.extend(changes.into_iter().map(Command::Change));
     }
 
-    pub fn transfer(&mut self, transfers: impl IntoIterator<Item: Into<Transfer>>) {
+    #[cold]
+    pub fn note(&mut self, note: Note) {
+        self.push(Command::Note(Box::new(note)));
+    }
+
+    /// Records the regions of one command.
+    #[inline]
+    pub fn transfer(&mut self, kind: TransferKind, transfers: impl IntoIterator<Item: Into<Transfer>>) {
+        let noted = crate::sanitizer::wants_notes();
+        if noted {
+            self.note(Note::BeginTransfers(kind));
+        }
         self.extend(transfers.into_iter().map(|transfer| Command::Transfer(transfer.into())));
+        if noted {
+            self.note(Note::EndTransfers);
+        }
     }
 
     /// Bytes that live as long as the recording. If there is no memory, there are none and `end` fails.
@@ -242,6 +258,9 @@ impl CommandBuffer {
     }
 
     pub fn begin_subpass(&mut self, instance: RenderPassInstance) {
+        for note in instance.opening_notes() {
+            self.note(note);
+        }
         for pass in instance.separate_clears() {
             self.extend([Command::BeginPass(Box::new(pass)), Command::EndPass]);
         }
@@ -249,9 +268,25 @@ impl CommandBuffer {
         self.render_pass = Some(instance);
     }
 
+    fn end_subpass(&mut self) {
+        self.push(Command::EndPass);
+        if crate::sanitizer::wants_notes() {
+            self.note(Note::EndSubpass);
+        }
+    }
+
+    /// Ends a render pass, or dynamic rendering.
+    pub fn end_rendering(&mut self) {
+        self.end_subpass();
+        if let Some(note) = self.render_pass.take().and_then(|instance| instance.closing_note()) {
+            self.note(note);
+        }
+    }
+
     pub fn next_subpass(&mut self) {
         let instance = self.render_pass.take().expect("no render pass has begun");
-        self.extend([Command::EndPass, Command::Barrier]);
+        self.end_subpass();
+        self.push(Command::Barrier);
         self.begin_subpass(RenderPassInstance { subpass: instance.subpass + 1, ..instance });
     }
 }

@@ -5,6 +5,7 @@ pub mod cache;
 pub mod command;
 pub mod descriptor_set;
 pub mod layout;
+pub mod note;
 pub mod pipeline;
 pub mod query;
 pub mod region;

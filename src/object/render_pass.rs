@@ -1,5 +1,7 @@
 //! Render passes, each subpass of which is lowered to the `Pass` that dynamic rendering makes.
 
+pub mod notes;
+
 use super::region::stencil_of;
 use crate::render::{Attachment, Pass};
 use crate::resource::ImageView;
@@ -35,6 +37,8 @@ impl Subpass {
 pub struct RenderPass {
     pub attachments: Vec<Operations>,
     pub subpasses: Vec<Subpass>,
+    /// Only for the sanitizer.
+    pub ordering: Option<notes::Ordering>,
 }
 
 #[derive(Clone)]

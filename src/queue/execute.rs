@@ -3,6 +3,7 @@
 mod queries;
 
 use super::observer::Observer;
+use super::watcher::{Verdict, Watcher};
 use super::{Monitor, indirect};
 use crate::object::Result;
 use crate::object::command::{Command, Recording, lookahead};
@@ -25,6 +26,8 @@ pub struct Executor<'a> {
     discarding: bool,
     /// Present while the run is recorded.
     pub observer: Option<Observer>,
+    /// Present under the sanitizer.
+    watcher: Option<Box<Watcher>>,
 }
 
 impl Executor<'_> {
@@ -36,6 +39,8 @@ impl Executor<'_> {
             queries: Queries::default(),
             discarding: false,
             observer: crate::record::is_on().then(Observer::default),
+            watcher: crate::sanitizer::watches_commands()
+                .then(|| Box::new(Watcher::new(monitor.queues[queue].identity()))),
         }
     }
 
@@ -66,6 +71,11 @@ impl Executor<'_> {
     fn execute(&mut self, command: &Command) -> Result {
         use Command::*;
         let renderer = &mut self.renderer;
+        if let Some(watcher) = &mut self.watcher
+            && watcher.before(command, renderer, self.discarding) == Verdict::Skip
+        {
+            return Ok(());
+        }
         match command {
             Draw(_)
             | DrawIndirect { .. }
@@ -148,7 +158,7 @@ impl Executor<'_> {
                 counters.iter().zip(renderer.end_feedback()).for_each(|(counter, offset)| counter.write(0, offset))
             }
             Execute(secondary) => self.run(secondary)?,
-            BeginLabel(_) | EndLabel => {}
+            Note(_) | BeginLabel(_) | EndLabel => {}
         }
         Ok(())
     }

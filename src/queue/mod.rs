@@ -9,6 +9,7 @@ mod observer;
 mod primitives;
 mod progress;
 mod sleepers;
+mod watcher;
 
 pub use monitor::{FOREVER, Monitor};
 pub use primitives::{Fence, Semaphore};
@@ -83,6 +84,10 @@ impl Queue {
         // The thread is gone only if the device has been stopped, which the next wait finds once it is lost.
         _ = thread.submissions.send(steps);
         Ok(())
+    }
+
+    pub fn identity(&self) -> u64 {
+        self.progress().identity()
     }
 
     pub fn submissions(&self) -> u64 {

@@ -83,6 +83,10 @@ impl Semaphore {
         self.payloads.lock().current().cloned()
     }
 
+    pub fn is_timeline(&self) -> bool {
+        self.is_timeline
+    }
+
     /// Looks at the payload of a timeline, which cannot be replaced meanwhile.
     pub fn with_timeline<T>(&self, body: impl FnOnce(&Arc<Payload>) -> T) -> T {
         body(self.payloads.lock().current().expect("a binary semaphore is used as a timeline"))

@@ -18,6 +18,11 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// An even number that no other live queue of the process has.
+    pub fn identity(&self) -> u64 {
+        std::ptr::from_ref(self).addr() as u64
+    }
+
     pub fn count_submission(&self) {
         self.submitted.fetch_add(1, Ordering::Relaxed);
     }

@@ -105,10 +105,14 @@ fn findings() -> String {
     let row = |line: &[u8]| {
         let finding: serde_json::Value = serde_json::from_slice(line).ok()?;
         let [kind, message] = [finding["kind"].as_str()?, finding["message"].as_str()?].map(text);
-        Some(format!("<td class=name>{kind}<td class=name>{message}<td>{}", finding["count"].as_u64().unwrap_or(1)))
+        let site = text(finding["site"].as_str().unwrap_or_default());
+        Some(format!(
+            "<td class=name>{kind}<td class=name>{site}<td class=name>{message}<td>{}",
+            finding["count"].as_u64().unwrap_or(1)
+        ))
     };
     let rows: Vec<String> = file.split(|&byte| byte == b'\n').filter_map(row).collect();
-    if rows.is_empty() { note("None.") } else { table(&["Kind", "Finding", "Count"], rows.into_iter()) }
+    if rows.is_empty() { note("None.") } else { table(&["Kind", "Site", "Finding", "Count"], rows.into_iter()) }
 }
 
 pub fn page(journal: &Journal) -> String {

@@ -19,6 +19,7 @@ use crate::resource::descriptor;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::{Bindings, BoundSet, Program, Specialized};
 use crate::runtime::{Engine, Routine};
+use crate::sanitizer::Launch;
 use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::stats::STATS;
 use ash::vk;
@@ -120,6 +121,22 @@ impl Renderer {
         }
     }
 
+    pub fn state(&self) -> &GraphicsState {
+        &self.bound.state
+    }
+
+    /// Of a graphics stage.
+    pub fn program(&self, stage: ShaderStage) -> Option<&Program> {
+        self.bound.programs[stage].as_deref()
+    }
+
+    /// Tells the shaders of the next command, for the sanitizer, which command that is.
+    pub fn set_launch(&mut self, launch: Arc<Launch>) {
+        for bindings in &mut self.bound.bindings.0 {
+            Arc::make_mut(bindings).launch = Some(launch.clone());
+        }
+    }
+
     pub fn begin_pass(&mut self, pass: &Pass) {
         self.framebuffer = Framebuffer::new(pass, &mut self.clear_values);
         self.bound.pipeline = None;
@@ -166,6 +183,12 @@ impl Renderer {
     pub fn begin_feedback(&mut self, offsets: [u32; 4]) {
         self.pending.feedback = Some(Feedback { buffers: self.bound.state.feedback_buffers, offsets });
         self.bound.pipeline = None;
+    }
+
+    /// How far the draws so far fill each buffer.
+    pub fn feedback_offsets(&mut self) -> [u32; 4] {
+        self.finish_draws();
+        self.pending.feedback.as_ref().map_or([0; 4], |feedback| feedback.offsets)
     }
 
     pub fn end_feedback(&mut self) -> [u32; 4] {

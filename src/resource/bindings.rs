@@ -2,6 +2,8 @@
 
 use super::Span;
 use ash::vk;
+use std::any::Any;
+use std::sync::Arc;
 
 pub const MAX_SETS: usize = 8;
 pub const PUSH_CONSTANT_BYTES: usize = 256;
@@ -35,10 +37,12 @@ pub struct BoundSet {
 pub struct Bindings {
     pub sets: [BoundSet; MAX_SETS],
     pub push_constants: [u8; PUSH_CONSTANT_BYTES],
+    /// Under the sanitizer: its `Launch` of the command that runs with these.
+    pub launch: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Default for Bindings {
     fn default() -> Bindings {
-        Bindings { sets: Default::default(), push_constants: [0; PUSH_CONSTANT_BYTES] }
+        Bindings { sets: Default::default(), push_constants: [0; PUSH_CONSTANT_BYTES], launch: None }
     }
 }

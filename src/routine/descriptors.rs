@@ -9,7 +9,7 @@ use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value, Word};
 use crate::resource::descriptor;
 use crate::resource::{ImageParams, SamplerParams, Span};
-use crate::settings::SETTINGS;
+use crate::settings::{Checks, SETTINGS};
 use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, Reach, ResourceKind, Resources, Stage};
 use ash::vk::DescriptorType;
 use smallvec::SmallVec;
@@ -38,8 +38,8 @@ pub struct Specialized {
     reach: Reach,
     /// Whether the routine polls for being called off.
     polls: bool,
-    /// Whether it has the sanitizer's checks.
-    checks: bool,
+    /// The sanitizer's checks that it has.
+    checks: Checks,
 }
 
 impl Hash for Specialized {
@@ -124,7 +124,7 @@ impl Specialized {
             trial,
             reach: find_reach(program, bindings),
             polls: SETTINGS.timeout.is_some(),
-            checks: SETTINGS.check,
+            checks: SETTINGS.checks,
         }
     }
 
@@ -287,7 +287,7 @@ impl Resources for Specialized {
         std::array::from_fn(|word| words[word])
     }
 
-    fn is_checked(&self) -> bool {
+    fn checks(&self) -> Checks {
         self.checks
     }
 

@@ -1,6 +1,6 @@
 //! Accesses outside arrays, buffers and images, and through device addresses.
 
-use super::{Kind, Raised, descriptors, verb};
+use super::{Kind, Raised, descriptors, long, verb};
 use crate::ir::memory::WINDOW;
 use crate::sanitizer::live::{LIVE, Live};
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, USAGE_BITS, Usage};
@@ -8,14 +8,11 @@ use crate::spirv::event::{Access, BAD_DESCRIPTOR, USAGE_BITS, Usage};
 /// An address is said to be past the end of a buffer up to this far.
 const NEAR: u64 = 1 << 16;
 
-fn long(low: u32, high: u32) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
-}
-
 pub fn bad_index(raised: &Raised) {
     for lane in raised.real_lanes() {
-        raised.report(Kind::OutOfRange, lane, || {
-            let [variable, index, count] = raised.operands(lane);
+        let [variable, index, count] = raised.operands(lane);
+        // Within a buffer, robustness makes any index safe.
+        raised.report_out_of_range(lane, raised.shader.resource_of(variable).is_some(), || {
             let array = if count == 0 { "a runtime array".into() } else { format!("{count} elements") };
             format!("uses index {} into {array} of {}", index as i32, raised.describe_variable(variable))
         });
@@ -31,7 +28,7 @@ pub fn bad_offset(raised: &Raised) {
             descriptors::report(raised, lane, resource as usize, Usage::decode(usage), low);
         } else if long(low, high) != 0 {
             // That leaves out null descriptors, which may be used at any offset.
-            raised.report(Kind::OutOfRange, lane, || {
+            raised.report_out_of_range(lane, true, || {
                 let (live, variable) = (LIVE.read_recursive(), raised.describe_variable(variable));
                 let buffer = live.buffer_at(long(low, high), size.into());
                 let of = buffer.map_or(String::new(), |(serial, _)| format!(" of {}", live.describe(serial)));
@@ -44,7 +41,7 @@ pub fn bad_offset(raised: &Raised) {
 
 pub fn bad_texel(raised: &Raised) {
     for lane in raised.real_lanes() {
-        raised.report(Kind::OutOfRange, lane, || {
+        raised.report_out_of_range(lane, true, || {
             let [resource, access, x, y, z, layer, width, height, depth, layers, axes, is_multisampled, index] =
                 raised.operands(lane);
             let list =

@@ -19,7 +19,7 @@ const REMEMBERED: usize = 4096;
 const SERIALS: u32 = 1 << 24;
 
 pub static LIVE: LazyLock<RwLock<Live>> = LazyLock::new(|| {
-    crate::resource::watch_frees(|span| LIVE.write().free_memory(span));
+    super::watch_frees();
     RwLock::default()
 });
 

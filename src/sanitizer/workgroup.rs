@@ -1,26 +1,51 @@
-//! Shared memory and barriers, within the one workgroup that a worker runs at a time.
+//! The barriers of the one workgroup that a worker runs at a time.
 //!
-//! Two accesses are ordered if one invocation makes both, if a workgroup barrier lies between them, or if a subgroup
-//! barrier does and both are in that subgroup. That is decided by counting barriers, not by the order in which this
-//! worker happened to run them.
+//! Two accesses are ordered if a workgroup barrier lies between them, or if a subgroup barrier does and both are in that
+//! subgroup. That is decided by counting barriers, not by the order in which this worker happened to run them.
 
-use super::{Kind, Raised, verb};
-use crate::spirv::event::Access;
+use super::{Kind, Raised};
+use crate::spirv::SpirvShader;
 
-#[derive(Clone, Copy, Default)]
-struct Record {
-    /// The workgroup barriers passed, counted on through all workgroups. Below `Workgroup::first_phase` it is stale.
-    phase: u64,
-    subgroup_phase: u32,
-    invocation: u32,
-    position: u32,
+/// An invocation, at some point of its run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Agent {
+    pub invocation: [u32; 3],
+    /// Outside a workgroup, the invocation again.
+    pub workgroup: [u32; 3],
+    pub barriers: Barriers,
 }
 
-/// The history of the smallest unit of shared memory that the shader can address.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    /// By `Access`: the latest, and the latest before it from another invocation.
-    records: [[Record; 2]; 3],
+/// How many control barriers an invocation has passed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Barriers {
+    pub workgroup: u32,
+    pub subgroup: u32,
+}
+
+impl Barriers {
+    pub fn is_past(self, other: Barriers) -> bool {
+        self.workgroup > other.workgroup || self.subgroup > other.subgroup
+    }
+
+    pub fn max(self, other: Barriers) -> Barriers {
+        Barriers { workgroup: self.workgroup.max(other.workgroup), subgroup: self.subgroup.max(other.subgroup) }
+    }
+}
+
+pub fn agent(shader: &SpirvShader, invocation: [u32; 3], barriers: Barriers) -> Agent {
+    let size = if shader.stage.has_workgroups() { shader.workgroup_size } else { [1; 3] };
+    Agent { invocation, workgroup: std::array::from_fn(|axis| invocation[axis] / size[axis]), barriers }
+}
+
+pub fn has_barrier_between(shader: &SpirvShader, earlier: Agent, later: Agent) -> bool {
+    let subgroup = |agent: Agent| {
+        let [width, height, depth] = shader.workgroup_size;
+        let [x, y, z] = agent.invocation;
+        (x % width + width * (y % height + height * (z % depth))) / shader.subgroup_size
+    };
+    earlier.workgroup == later.workgroup
+        && (earlier.barriers.workgroup < later.barriers.workgroup
+            || earlier.barriers.subgroup < later.barriers.subgroup && subgroup(earlier) == subgroup(later))
 }
 
 /// The invocations that run together.
@@ -33,7 +58,6 @@ struct Chunk {
 
 #[derive(Default)]
 pub struct Workgroup {
-    cells: Vec<Cell>,
     chunks: Vec<Chunk>,
     /// How many invocations a chunk has.
     chunk_size: usize,
@@ -46,20 +70,17 @@ pub struct Workgroup {
     size: [u32; 3],
     /// The global id of the first invocation.
     origin: [u32; 3],
-    /// The hash of the module that `cell_bytes` is for.
-    module: u128,
-    cell_bytes: u32,
 }
 
 impl Workgroup {
     /// The local index of lane 0.
-    fn first(&self, raised: &Raised) -> usize {
+    pub fn first(&self, raised: &Raised) -> usize {
         let ([width, height, _], id) = (self.size, raised.invocation(0));
         let [x, y, z] = std::array::from_fn(|axis| id[axis].wrapping_sub(self.origin[axis]));
         (x + width * (y + height * z)) as usize
     }
 
-    fn global_id(&self, index: usize) -> [u32; 3] {
+    pub fn global_id(&self, index: usize) -> [u32; 3] {
         let ([width, height, _], index) = (self.size, index as u32);
         let local = [index % width, index / width % height, index / width / height];
         std::array::from_fn(|axis| self.origin[axis].wrapping_add(local[axis]))
@@ -71,10 +92,8 @@ impl Workgroup {
         if id.iter().zip(shader.workgroup_size).any(|(id, size)| id % size != 0) {
             return;
         }
-        if self.module != shader.module.hash {
-            (self.module, self.cell_bytes) = (shader.module.hash, shader.narrowest_scalar());
-        }
-        (self.size, self.origin) = (shader.workgroup_size, id);
+        self.size = shader.workgroup_size;
+        self.origin = id;
         self.first_phase = self.chunks.iter().map(|chunk| chunk.phase).max().unwrap_or(0) + 1;
         let invocations = self.size.iter().product::<u32>() as usize;
         self.chunks.clear();
@@ -84,56 +103,32 @@ impl Workgroup {
         self.ended = None;
         self.subgroup_phases.clear();
         self.subgroup_phases.resize(invocations, 0);
-        self.cells.resize(shader.workgroup_bytes.div_ceil(self.cell_bytes) as usize, Cell::default());
     }
 
-    pub fn access(&mut self, raised: &Raised) {
-        let (first, subgroup_size) = (self.first(raised), raised.shader.subgroup_size);
-        let (phase, position) = (self.chunks[first / self.chunk_size].phase, raised.position());
-        for lane in raised.real_lanes() {
-            let [variable, access, offset, bytes, start, may_be_unwritten] = raised.operands(lane);
-            let (access, invocation) = (Access::decode(access), (first + lane) as u32);
-            let own = Record { phase, subgroup_phase: self.subgroup_phases[first + lane], invocation, position };
-            let is_unordered = |other: &Record| {
-                let same_subgroup = other.invocation / subgroup_size == invocation / subgroup_size;
-                other.phase == phase
-                    && other.invocation != invocation
-                    && !(same_subgroup && other.subgroup_phase < own.subgroup_phase)
-            };
-            let range =
-                (offset / self.cell_bytes) as usize..offset.saturating_add(bytes).div_ceil(self.cell_bytes) as usize;
-            let Some(cells) = self.cells.get_mut(range) else { continue };
-            let (mut is_written, mut rival) = (may_be_unwritten != 0, None);
-            for Cell { records } in cells {
-                for kind in [Access::Write, Access::Atomic, Access::Read] {
-                    let others = &records[kind as usize];
-                    is_written |= kind != Access::Read && others[0].phase >= self.first_phase;
-                    if rival.is_none() && (kind != access || kind == Access::Write) {
-                        rival = others.iter().find(|other| is_unordered(other)).map(|&other| (kind, other));
-                    }
-                }
-                let [latest, earlier] = &mut records[access as usize];
-                // One from another subgroup is the better witness, as no subgroup barrier can order it.
-                let keeps = earlier.phase == phase && earlier.invocation / subgroup_size != invocation / subgroup_size;
-                if latest.invocation != invocation && !keeps {
-                    *earlier = *latest;
-                }
-                *latest = own;
-            }
-            let deed = || {
-                let (offset, variable) = (offset.wrapping_sub(start) as i32, raised.describe_variable(variable));
-                format!("{} {bytes} bytes at offset {offset} of shared {variable}", verb(access))
-            };
-            if let Some((kind, other)) = rival {
-                raised.report(Kind::SharedRace, lane, || {
-                    let who = raised.describe_invocation(self.global_id(other.invocation as usize));
-                    let place = raised.describe_position(other.position);
-                    format!("{}, which {who} {} at {place} with no barrier between them", deed(), verb(kind))
-                });
-            } else if !is_written {
-                raised.report(Kind::UnwrittenShared, lane, || format!("{}, which nothing has written", deed()));
-            }
+    /// Is below that of every later workgroup.
+    pub fn first_phase(&self) -> u64 {
+        self.first_phase
+    }
+
+    /// The workgroup barriers that an invocation has passed, counted on through all workgroups. `index` is its local one.
+    pub fn phase(&self, index: usize) -> u64 {
+        self.chunks[index / self.chunk_size].phase
+    }
+
+    pub fn subgroup_phases(&self) -> &[u32] {
+        &self.subgroup_phases
+    }
+
+    pub fn barriers_passed(&self, raised: &Raised, lane: usize) -> Barriers {
+        if !raised.shader.has_barriers || !raised.shader.stage.has_workgroups() {
+            return Barriers::default();
         }
+        let index = self.first(raised) + lane;
+        Barriers { workgroup: (self.phase(index) - self.first_phase) as u32, subgroup: self.subgroup_phases[index] }
+    }
+
+    pub fn agent(&self, raised: &Raised, lane: usize) -> Agent {
+        agent(raised.shader, raised.invocation(lane), self.barriers_passed(raised, lane))
     }
 
     pub fn subgroup_barrier(&mut self, raised: &Raised) {

@@ -3,6 +3,8 @@
 #[allow(dead_code, reason = "flags and their help are the command's part of the table")]
 mod table;
 
+pub use table::checks::{Checks, Kind};
+pub use table::suppressions::Suppressions;
 pub use table::{CpuLevel, Tier, Topic};
 
 use crate::os::{cpu, folders, threads};
@@ -45,7 +47,12 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     pub cache_bytes: u64,
     pub timeout: Option<Duration>,
+    /// Whether `checks` has any.
     pub check: bool,
+    pub checks: Checks,
+    pub check_modules: Option<PathBuf>,
+    pub suppressions: Option<PathBuf>,
+    pub junk: Option<u64>,
     pub check_file: Option<PathBuf>,
     pub deterministic: bool,
     pub subgroup_size: u32,
@@ -75,6 +82,7 @@ fn cache_directory() -> Option<PathBuf> {
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let topics: String = table::LOG.value().unwrap_or_default();
+    let checks: Checks = table::CHECK.value().unwrap_or_default();
     Settings {
         threads: table::THREADS.value().unwrap_or_else(threads::parallelism),
         tier: table::TIER.value().unwrap_or(Tier::Auto),
@@ -89,7 +97,11 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         cache: if table::CACHE.switch().unwrap_or(true) { cache_directory() } else { None },
         cache_bytes: table::CACHE_SIZE.value().unwrap_or(table::DEFAULT_CACHE_MEBIBYTES) << 20,
         timeout: table::TIMEOUT.value().map(|Seconds(limit)| limit),
-        check: table::CHECK.switch().unwrap_or(false),
+        check: checks.any(),
+        checks,
+        check_modules: table::CHECK_MODULES.path(),
+        suppressions: table::SUPPRESSIONS.path(),
+        junk: table::JUNK.value(),
         check_file: table::CHECK_FILE.path(),
         deterministic: table::DETERMINISTIC.switch().unwrap_or(false),
         subgroup_size: table::SUBGROUP_SIZE.value().unwrap_or(DEFAULT_SUBGROUP_SIZE),

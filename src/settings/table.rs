@@ -4,6 +4,12 @@
 //! *tidied*: white space around it goes, and unless it is a path it is put in lower case.
 
 use crate::os;
+#[path = "checks.rs"]
+pub mod checks;
+#[path = "suppressions.rs"]
+pub mod suppressions;
+
+use checks::{Checks, Kind};
 use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -113,6 +119,9 @@ pub enum Form {
     Word(&'static [&'static str]),
     /// Any of the words, with commas between them.
     Words(&'static [&'static str]),
+    /// A list of kinds of finding. Its flag may stand alone, for `default`.
+    Checks,
+    Seed,
     Threads,
     Mebibytes,
     Seconds,
@@ -134,7 +143,7 @@ impl Form {
             return Ok(trimmed.into());
         }
         let mut text = trimmed.to_string_lossy().trim().to_lowercase();
-        if let Form::Words(_) = self {
+        if let Form::Words(_) | Form::Checks = self {
             text = text.split(',').map(str::trim).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(",");
         }
         if self.accepts(&text) { Ok(text.into()) } else { Err(self.expectation()) }
@@ -145,6 +154,8 @@ impl Form {
             Form::Flag | Form::Switch => text.parse::<Switch>().is_ok(),
             Form::Word(words) => words.contains(&text),
             Form::Words(words) => text.split(',').all(|word| words.contains(&word)),
+            Form::Checks => text.parse::<Checks>().is_ok(),
+            Form::Seed => text.parse::<u64>().is_ok(),
             Form::Threads => text.parse().is_ok_and(|count| (1..=MAX_THREADS).contains(&count)),
             Form::Mebibytes => text.parse().is_ok_and(|size: u64| size <= MAX_MEBIBYTES),
             Form::Seconds => text.parse::<Seconds>().is_ok(),
@@ -159,6 +170,8 @@ impl Form {
             Form::Flag | Form::Switch => "on or off, or 1 or 0".into(),
             Form::Word(words) => format!("one of {}", words.join(", ")),
             Form::Words(words) => format!("a comma-separated list of {}", words.join(", ")),
+            Form::Checks => format!("1, 0, or a comma-separated list of all, default, {}", Kind::names()),
+            Form::Seed => "a whole number below 2^64".into(),
             Form::Threads => format!("a number from 1 to {MAX_THREADS}"),
             Form::Mebibytes => "a whole number of MiB".into(),
             Form::Seconds => "a positive number of seconds".into(),
@@ -230,8 +243,12 @@ settings! {
     CACHE_DIR, "cache-dir", Form::Directory, "Directory of the disk cache";
     CACHE_SIZE, "cache-size", Form::Mebibytes, "Size limit of the disk cache";
     TIMEOUT, "timeout", Form::Seconds, "Lose the device when its work takes longer than this";
-    CHECK, "check", Form::Flag, "Report bugs in shaders; `run` then fails if there are any";
+    CHECK, "check", Form::Checks,
+        "Report bugs: the default kinds, `all`, or a list of kinds with commas; `run` then fails if there are any";
     CHECK_FILE, "check-file", Form::File, "Append each finding of --check to a file, as a line of JSON";
+    CHECK_MODULES, "check-modules", Form::Directory, "Save the SPIR-V of each module that --check finds a bug in";
+    SUPPRESSIONS, "suppressions", Form::File, "Leave out the findings that this file lists";
+    JUNK, "junk", Form::Seed, "Fill memory whose contents are undefined with junk that follows from this seed";
     DETERMINISTIC, "deterministic", Form::Flag, "Give the same results on every run";
     SUBGROUP_SIZE, "subgroup-size", Form::Word(&["4", "8", "16", "32", "64"]), "Subgroup size that shaders see";
     CONFORMANCE_VERSION, "conformance-version", Form::Version,

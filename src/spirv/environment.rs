@@ -2,6 +2,7 @@
 
 use super::Io;
 use crate::ir::{Bool, Float, Int, Ptr, Stability, Value};
+use crate::settings::Checks;
 use strum::VariantArray;
 
 /// Where in a pixel an input is interpolated.
@@ -93,9 +94,9 @@ pub trait Resources {
         stability: Stability,
     ) -> [Value; 4];
 
-    /// Whether the shader gets the sanitizer's checks.
-    fn is_checked(&self) -> bool {
-        false
+    /// The sanitizer's checks that the shader gets.
+    fn checks(&self) -> Checks {
+        Checks::default()
     }
 
     /// Whether the work has been called off, if it can be.
@@ -150,11 +151,13 @@ pub struct ImageInstruction {
     pub has_min_lod: bool,
     /// Whether the result is the residency code, and not the texel.
     pub residency: bool,
+    /// Whether the result is two words of the texel's address and its size, or a size of 0.
+    pub locates: bool,
 }
 
 impl ImageInstruction {
     pub fn new(operation: ImageOperation, dimension: Dimension, arrayed: bool) -> ImageInstruction {
-        let [compares, has_offset, has_min_lod, residency] = [false; 4];
+        let [compares, has_offset, has_min_lod, residency, locates] = [false; 5];
         ImageInstruction {
             operation,
             dimension,
@@ -165,11 +168,12 @@ impl ImageInstruction {
             has_offset,
             has_min_lod,
             residency,
+            locates,
         }
     }
 
     pub fn encode(self) -> u32 {
-        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod, self.residency];
+        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod, self.residency, self.locates];
         let flags = flags.into_iter().rev().fold(0, |code, flag| code << 1 | u32::from(flag));
         let fields = [self.operation as u32, self.dimension as u32, self.lod as u32, self.component];
         fields.into_iter().rev().fold(flags, |code, field| code << 4 | field)
@@ -177,7 +181,7 @@ impl ImageInstruction {
 
     pub fn decode(code: u32) -> ImageInstruction {
         let field = |number: usize| code as usize >> (4 * number) & 15;
-        let [arrayed, compares, has_offset, has_min_lod, residency] =
+        let [arrayed, compares, has_offset, has_min_lod, residency, locates] =
             std::array::from_fn(|flag| code >> (16 + flag) & 1 != 0);
         ImageInstruction {
             operation: ImageOperation::VARIANTS[field(0)],
@@ -189,6 +193,7 @@ impl ImageInstruction {
             has_offset,
             has_min_lod,
             residency,
+            locates,
         }
     }
 

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod capabilities;
+mod conduct;
 mod creation;
 mod declarations;
 mod emit;

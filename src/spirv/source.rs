@@ -27,7 +27,7 @@ impl SpirvShader {
     }
 
     /// The number and operands of an instruction of this extended set.
-    fn extended(&self, instruction: &Instruction, set: &str) -> Option<&[u32]> {
+    pub(super) fn extended(&self, instruction: &Instruction, set: &str) -> Option<&[u32]> {
         let (&id, rest) = self.module.operands(instruction).split_first()?;
         (instruction.op == Op::ExtInst && self.text(id)? == set).then_some(rest)
     }

@@ -4,6 +4,7 @@ mod action;
 mod browser;
 mod compare;
 mod doctor;
+mod findings;
 mod installing;
 mod opengl;
 #[path = "../harness/policy.rs"]

@@ -37,6 +37,7 @@ mod memory;
 mod multisampling;
 mod pipeline_cache;
 mod pipelines;
+mod planted;
 mod presenter;
 mod queries;
 mod rasterization;

@@ -182,6 +182,12 @@ unsafe extern "system" fn record_error(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes a valid message, and the user data is the `Gpu`'s list, which outlives the messenger.
     let (message, errors) = unsafe { (CStr::from_ptr((*data).p_message), &*errors.cast::<Mutex<Vec<String>>>()) };
+    // SAFETY: as above.
+    let id = unsafe { (*data).message_id_name_as_c_str() };
+    // The sanitizer's findings come this way too, and are for its tests to judge.
+    if id.is_some_and(|id| id.to_bytes().starts_with(b"vkiln-")) {
+        return vk::FALSE;
+    }
     let message = message.to_string_lossy().into_owned();
     eprintln!("{message}");
     errors.lock().unwrap().push(message);

@@ -67,6 +67,8 @@ pub struct Graphics<'a> {
     pub geometry: &'a str,
     /// Empty for a pipeline without a fragment shader.
     pub fragment: &'a str,
+    /// Whether the vertex and fragment shaders tell their source lines.
+    pub lines: bool,
     pub layout: Option<Layout>,
     pub vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
     pub topology: vk::PrimitiveTopology,
@@ -109,6 +111,7 @@ impl Default for Graphics<'_> {
             tessellation: None,
             geometry: "",
             fragment: PASS_COLOR,
+            lines: false,
             layout: None,
             vertex_input: vk::PipelineVertexInputStateCreateInfo::default()
                 .vertex_binding_descriptions(BINDINGS)
@@ -148,7 +151,14 @@ impl Gpu {
             .filter(|(part, _, source)| {
                 !source.is_empty() && (state.library.is_empty() || state.library.contains(*part))
             })
-            .map(|(_, stage, source)| self.try_stage(stage, &spirv(stage, source)).unwrap())
+            .map(|(_, stage, source)| {
+                let code = if state.lines {
+                    super::spirv_with_lines(stage, source, super::Lines::OpLine)
+                } else {
+                    spirv(stage, source)
+                };
+                self.try_stage(stage, &code).unwrap()
+            })
             .collect();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(if patch_size == 0 { state.topology } else { vk::PrimitiveTopology::PATCH_LIST })

@@ -116,31 +116,34 @@ pub fn linear() -> vk::SamplerCreateInfo<'static> {
 }
 
 impl Gpu {
+    /// Transfers, texel buffers, uniform and storage buffers, indices, vertices and indirect arguments.
+    pub const CORE_USAGES: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(0x1ff);
+
     /// A buffer for every core usage, holding `data`.
     pub fn buffer<T: Pod>(&self, data: &[T]) -> Buffer<'_, T> {
-        use vk::BufferUsageFlags as Usage;
-        let transfer = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let texels = Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
-        let drawing = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER;
-        self.buffer_for(transfer | texels | drawing | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER, data)
+        self.buffer_for(Gpu::CORE_USAGES, data)
     }
 
     pub fn buffer_for<T: Pod>(&self, usage: vk::BufferUsageFlags, data: &[T]) -> Buffer<'_, T> {
+        let buffer = self.unwritten_buffer(usage, data.len());
+        buffer.write(data);
+        buffer
+    }
+
+    pub fn unwritten_buffer<T: Pod>(&self, usage: vk::BufferUsageFlags, length: usize) -> Buffer<'_, T> {
         let info = vk::BufferCreateInfo::default()
-            .size(size_of_val(data) as u64)
+            .size((length * size_of::<T>()) as u64)
             .usage(usage | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
         let handle = self.own(vulkan!(self.create_buffer(&info, None)), Device::destroy_buffer);
         let memory = self.memory(vulkan!(self.get_buffer_memory_requirements(handle)).size);
         vulkan!(self.bind_buffer_memory(handle, memory, 0)).unwrap();
-        let buffer = Buffer {
+        Buffer {
             handle,
             address: vulkan!(self.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(handle))),
             mapped: vulkan!(self.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())).unwrap().cast(),
-            length: data.len(),
+            length,
             gpu: PhantomData,
-        };
-        buffer.write(data);
-        buffer
+        }
     }
 
     /// Memory of the first host-visible type, which on a CPU driver serves for everything.

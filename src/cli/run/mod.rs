@@ -1,6 +1,7 @@
 //! `vkiln run`: becomes the program, or waits for it if something was asked for that the program could miss.
 
 mod findings;
+mod sarif;
 mod usage;
 
 use crate::connection::Connection;
@@ -10,11 +11,11 @@ use crate::os::program;
 use crate::record::ledger;
 use crate::variables::{self, Change};
 use crate::{library, table};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use findings::Findings;
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use usage::Usage;
 
@@ -26,6 +27,12 @@ pub struct Options {
     /// Fail unless a process of the program makes a device on vkiln
     #[arg(long)]
     require_use: bool,
+    /// Write the findings of --check in SARIF
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    sarif: Option<PathBuf>,
+    /// Add the findings of --check to a file for --suppressions, and do not fail for them
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    write_suppressions: Option<PathBuf>,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
@@ -44,6 +51,9 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         }
     }
 
+    for (flag, path) in [("sarif", &options.sarif), ("write-suppressions", &options.write_suppressions)] {
+        ensure!(path.is_none() || findings::is_checked(), "--{flag} needs --check");
+    }
     let mut command = command_for(options)?;
     let requests = requests(options);
     if requests.is_empty() {
@@ -97,7 +107,7 @@ fn requests(options: &Options) -> Vec<String> {
     let switches = [
         ("require-use", options.require_use),
         ("opengl", options.environment.opengl),
-        (table::CHECK.flag, table::CHECK.switch() == Some(true)),
+        (table::CHECK.flag, findings::is_checked()),
     ];
     let has_value = |setting: table::Setting| (setting.flag, matches!(setting.checked(), Ok(Some(_))));
     let all = switches.into_iter().chain(outputs.map(has_value)).chain(faults.map(has_value));
@@ -158,7 +168,8 @@ fn watch(
             Ending::Status(status.into())
         }
     };
-    let count = findings.map_or(Ok(0), Findings::count)?;
+    let findings = findings.map_or(Ok(Vec::new()), Findings::read)?;
+    let count = findings.len();
     if count > 0 {
         let message = format!("the sanitizer made {count} finding{}", if count == 1 { "" } else { "s" });
         eprintln!("vkiln: {message}");
@@ -169,5 +180,12 @@ fn watch(
     {
         eprintln!("vkiln: {error:#}");
     }
-    Ok(Verdict { ending, has_failed: count > 0 || options.require_use && !usage.made_device })
+    if let Some(path) = &options.sarif {
+        sarif::write(path, &findings)?;
+    }
+    if let Some(path) = &options.write_suppressions {
+        findings::write_suppressions(path, &findings)?;
+    }
+    let has_findings = count > 0 && options.write_suppressions.is_none();
+    Ok(Verdict { ending, has_failed: has_findings || options.require_use && !usage.made_device })
 }

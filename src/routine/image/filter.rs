@@ -34,7 +34,7 @@ impl Texture {
         }
     }
 
-    fn axes(&self, access: &ImageAccess, point: &Point, level: &Level) -> [Axis; 3] {
+    pub(super) fn axes(&self, access: &ImageAccess, point: &Point, level: &Level) -> [Axis; 3] {
         let slice = point.face.map_or(point.layer, |face| (point.layer + face.number()).umin(level.size[2] - 1));
         let is_seamless = point.face.is_some() && !self.sampling.non_seamless;
         std::array::from_fn(|axis| match axis {

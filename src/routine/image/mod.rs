@@ -9,6 +9,7 @@ mod cube;
 mod filter;
 mod footprint;
 mod level;
+mod locate;
 mod point;
 mod residency;
 mod sample;

@@ -81,6 +81,9 @@ impl Texture {
         let instruction = access.instruction;
         let (mut point, gradients) = self.locate(access);
         if instruction.operation == ImageOperation::Gather {
+            if instruction.locates {
+                return self.locate_nearest(access, &point, 0.into());
+            }
             return self.gather(access, Point { linear: true.into(), ..point });
         }
         let scale = self.biased_scale(access, &point, gradients);
@@ -93,6 +96,9 @@ impl Texture {
         }
         if instruction.operation == ImageOperation::Lod {
             return [level.0, scale.lod.0, level.0, level.0];
+        }
+        if instruction.locates {
+            return self.locate_nearest(access, &point, level.to_int());
         }
 
         let filters = |is_linear: bool| Bool::from(is_linear && !self.params.format.is_integer());

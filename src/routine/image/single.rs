@@ -19,6 +19,7 @@ impl Texture {
     pub(super) fn access_texel(&self, access: &ImageAccess) -> Vec<Value> {
         let named = self.named_texel(access);
         match access.instruction.operation {
+            _ if access.instruction.locates => named.level.whereabouts(named.offset, named.inside).into(),
             ImageOperation::Write => {
                 named.write(access);
                 null()

@@ -2,8 +2,11 @@
 //!
 //! The probe has no checks, so a check must never refuse a shader: where it cannot be made, it is left out.
 
+use super::marks::Loaded;
 use super::{Call, Emitter, Object, Place};
 use crate::ir::{self, Bool, Float, Helper, Int, Value};
+use crate::settings::{self, Kind as Check};
+use crate::spirv::conduct::Conduct;
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, OPERAND_ROW, USAGE_BITS, Usage};
 use crate::spirv::family::is_atomic;
 use crate::spirv::functions::Chain;
@@ -16,6 +19,10 @@ use rspirv::spirv::{Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 
 pub struct Checks {
+    pub kinds: settings::Checks,
+    pub conduct: Conduct,
+    /// The values that may be the mark of unwritten memory.
+    pub loaded: FxHashMap<Value, Loaded>,
     invocation: [Int; 3],
     /// The variable that each pointer leads into.
     origins: FxHashMap<u32, u32>,
@@ -36,13 +43,14 @@ impl Emitter<'_> {
         ir::call(Helper::Event { event: event as u32 }, &rows, results)
     }
 
-    fn report(&self, event: Event, fails: Bool, operands: &[Int]) {
+    pub(super) fn report(&self, event: Event, fails: Bool, operands: &[Int]) {
         let lanes = self.writers() & fails;
         ir::when(lanes, || _ = self.event(event, lanes, operands, 0));
     }
 
     pub fn begin_checks(&mut self) {
-        if !self.resources.is_checked() {
+        let kinds = self.resources.checks();
+        if !kinds.any() {
             return;
         }
         let stage = self.shader.stage;
@@ -60,13 +68,26 @@ impl Emitter<'_> {
             }
             _ => [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis)),
         };
-        self.checks = Some(Checks { invocation: invocation.map(Int), origins: FxHashMap::default(), bounded: vec![] });
+        self.checks = Some(Checks {
+            kinds,
+            conduct: self.shader.conduct(),
+            loaded: FxHashMap::default(),
+            invocation: invocation.map(Int),
+            origins: FxHashMap::default(),
+            bounded: vec![],
+        });
         self.mark_workgroup(Event::Start);
+    }
+
+    fn checks_any_of(&self, kinds: &[Check]) -> bool {
+        self.checks.as_ref().is_some_and(|checks| checks.kinds.has_any_of(kinds))
     }
 
     fn checks_workgroup(&self) -> bool {
         let shader = self.shader;
-        self.checks.is_some() && shader.stage.has_workgroups() && (shader.has_barriers || shader.workgroup_bytes > 0)
+        self.checks_any_of(&[Check::UnwrittenShared, Check::SharedRace, Check::DivergentBarrier, Check::DataRace])
+            && shader.stage.has_workgroups()
+            && (shader.has_barriers || shader.workgroup_bytes > 0)
     }
 
     pub fn mark_workgroup(&self, event: Event) {
@@ -79,6 +100,8 @@ impl Emitter<'_> {
     pub fn check(&mut self, call: Call) {
         if let Some(checks) = &mut self.checks {
             checks.bounded.clear();
+            self.check_operands(call);
+            self.note_release(call);
             _ = self.check_instruction(call);
         }
     }
@@ -138,7 +161,7 @@ impl Emitter<'_> {
         let (class, pointee) = self.shader.types.pointer(self.shader.type_of(*chain.base)?)?;
         let mut ty = chain.base_type.unwrap_or(pointee);
         // Behind a device address, arrays of one element commonly stand for any number.
-        if class == StorageClass::PhysicalStorageBuffer {
+        if class == StorageClass::PhysicalStorageBuffer || !self.checks_any_of(&[Check::OutOfRange]) {
             return Ok(());
         }
         let mut is_descriptor = matches!(self.pointer(*chain.base)?.place, Place::Descriptors(_));
@@ -186,6 +209,7 @@ impl Emitter<'_> {
             return None;
         };
         let ([low, high, size, offset], variable) = ([low, high, size, offset].map(Int), self.origin(id));
+        self.touch_memory(variable, &pointer, extents, access, reads);
         let (access, end) =
             (number(access as usize), extents.iter().map(|&(start, bytes)| start.saturating_add(bytes)).max()?);
         match class {
@@ -193,17 +217,21 @@ impl Emitter<'_> {
                 let fails = size.below(end) | (size - end).below(offset);
                 self.report(Event::BadOffset, fails, &[variable.into(), access, low, high, size, offset, end.into()]);
             }
-            StorageClass::PhysicalStorageBuffer => {
+            StorageClass::PhysicalStorageBuffer if self.checks_any_of(&[Check::BadAddress]) => {
                 let address = pointer.into_words();
                 let operands = [access, Int(address[0]), Int(address[1]), end.into()];
                 let words = self.event(Event::DeviceAddress, self.mask(), &operands, 4).into_iter().collect();
                 return Some(Object { words, place: Place::Memory { class: StorageClass::StorageBuffer, matrix } });
             }
-            StorageClass::Workgroup if self.checks_workgroup() => {
+            StorageClass::Workgroup
+                if self.checks_workgroup() && self.checks_any_of(&[Check::UnwrittenShared, Check::SharedRace]) =>
+            {
                 let (start, is_zeroed) = self.shared_variable(variable);
+                let hands_off = number(self.follows_handoffs().into());
                 for &(at, bytes) in extents {
                     let may_be_unwritten = number((is_zeroed || !reads).into());
-                    let operands = [variable.into(), access, offset + at, bytes.into(), start.into(), may_be_unwritten];
+                    let operands =
+                        [variable.into(), access, offset + at, bytes.into(), start.into(), may_be_unwritten, hands_off];
                     self.event(Event::Shared, self.mask(), &operands, 0);
                 }
             }
@@ -253,21 +281,14 @@ impl Emitter<'_> {
         if self.checks.is_none() {
             return (image, sampler);
         }
-        let usage = match (ty.dimension, ty.storage) {
-            _ if ty.subpass => Usage::InputAttachment,
-            (Dimension::Buffer, false) => Usage::UniformTexelBuffer,
-            (Dimension::Buffer, true) => Usage::StorageTexelBuffer,
-            (_, false) => Usage::SampledImage,
-            (_, true) => Usage::StorageImage,
-        };
         let checked = |descriptor: Descriptor, usage| {
             let is_good = self.is_good(descriptor, usage);
             let operands = [number(descriptor.resource), number(usage as usize), descriptor.index];
             self.report(Event::BadDescriptor, !is_good, &operands);
             Descriptor { index: is_good.select(descriptor.index, u32::MAX.into()), ..descriptor }
         };
-        let image = checked(image, usage);
-        if !ty.subpass {
+        let image = checked(image, Usage::of_image(ty));
+        if !ty.subpass && self.checks_any_of(&[Check::OutOfRange]) {
             self.check_texel(access, ty, image);
         }
         (image, sampler.map(|sampler| checked(sampler, Usage::Sampler)))

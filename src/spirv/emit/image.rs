@@ -3,6 +3,7 @@
 use super::real::Real;
 use super::{Call, Emitter, Object, Words, zero};
 use crate::ir::{Float, Int, Value};
+use crate::spirv::event::Usage;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{At, BuiltIn, Descriptor, ImageAccess, ImageInstruction, ImageOperation, Io, Lod, Result, refuse};
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
@@ -98,6 +99,9 @@ impl Emitter<'_> {
         let four_offsets = self.image_operands(call, image, &mut access)?;
         let resource = descriptor.resource;
         let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);
+        if four_offsets.is_none() {
+            self.touch_image(&access, Usage::of_image(image), descriptor, sampler);
+        }
         let run = |access: &ImageAccess| {
             self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
         };

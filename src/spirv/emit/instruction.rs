@@ -27,7 +27,10 @@ impl<'a> Emitter<'a> {
     pub fn instruction(&mut self, number: usize) -> Result<()> {
         let call = self.step(number)?;
         self.check(call);
-        let Err(refusal) = self.execute(call) else { return Ok(()) };
+        let Err(refusal) = self.execute(call) else {
+            self.note_acquire(call);
+            return Ok(());
+        };
         if self.is_probe || call.op == Op::FunctionCall {
             return Err(refusal);
         }

@@ -155,7 +155,9 @@ impl Emitter<'_> {
         };
         let mut runs = Vec::new();
         self.runs(ty, matrix, 0, &mut runs)?;
-        Ok(self.load_runs(pointer, &runs)?.into_iter().collect())
+        let words = self.load_runs(pointer, &runs)?;
+        self.watch_load(pointer, &runs, &words);
+        Ok(words.into_iter().collect())
     }
 
     pub fn load_runs(&self, pointer: &Object, runs: &[Run]) -> Result<Vec<Value>> {

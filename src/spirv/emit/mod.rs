@@ -29,6 +29,7 @@ mod image;
 mod instruction;
 mod integer;
 mod loops;
+mod marks;
 mod memory;
 mod object;
 mod phi;
@@ -39,6 +40,7 @@ mod selection;
 mod slots;
 mod subgroup;
 mod switch;
+mod touches;
 mod variables;
 
 use super::hints::Hints;
