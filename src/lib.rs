@@ -2,6 +2,8 @@
 
 mod abi;
 mod api;
+mod build_id;
+mod bvh;
 mod device;
 #[path = "../icd/exports.rs"]
 mod exports;
@@ -15,6 +17,7 @@ mod numbered;
 mod object;
 mod os;
 mod queue;
+mod ray;
 mod record;
 mod render;
 mod resource;

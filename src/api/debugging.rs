@@ -15,6 +15,7 @@ pub unsafe fn set_debug_utils_object_name(_: vk::Device, info: &vk::DebugUtilsOb
         vk::ObjectType::IMAGE => vk::Image::from_raw(raw).get().name.set(name),
         vk::ObjectType::SHADER_MODULE => vk::ShaderModule::from_raw(raw).get().name.set(name),
         vk::ObjectType::SHADER_EXT => vk::ShaderEXT::from_raw(raw).get().source.module.name.set(name),
+        vk::ObjectType::ACCELERATION_STRUCTURE_KHR => vk::AccelerationStructureKHR::from_raw(raw).get().name.set(name),
         vk::ObjectType::PIPELINE => vk::Pipeline::from_raw(raw).get().set_name(name),
         _ => {}
     }

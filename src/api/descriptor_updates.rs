@@ -1,5 +1,6 @@
 //! Writing descriptors: into sets, by templates, and for descriptor buffers.
 
+use super::acceleration_structures::structure_span;
 use super::prelude::*;
 use super::resources::{buffer_range, known_format};
 use crate::abi::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
@@ -15,8 +16,12 @@ fn padded(value: impl bytemuck::Pod) -> DescriptorBytes {
     bytes
 }
 
+fn structure_descriptor(address: u64) -> BufferDescriptor {
+    BufferDescriptor { address, ..BufferDescriptor::default() }
+}
+
 /// The elements of an update, in the application's memory. Each is a `VkDescriptorImageInfo`, a
-/// `VkDescriptorBufferInfo`, a `VkBufferView` or an inline byte.
+/// `VkDescriptorBufferInfo`, a `VkBufferView`, a `VkAccelerationStructureKHR` or an inline byte.
 #[derive(Clone, Copy)]
 struct UpdateData {
     start: *const u8,
@@ -54,6 +59,12 @@ impl UpdateData {
 
     unsafe fn texel_buffer(self) -> ImageDescriptor {
         self.start.cast::<vk::BufferView>().read_unaligned().optional().map(|view| view.0).unwrap_or_default()
+    }
+
+    unsafe fn structure(self) -> BufferDescriptor {
+        structure_descriptor(
+            structure_span(self.start.cast::<vk::AccelerationStructureKHR>().read_unaligned()).address(),
+        )
     }
 
     unsafe fn buffer(self) -> BufferDescriptor {
@@ -115,6 +126,7 @@ impl Elements<'_> {
         images: impl FnOnce() -> UpdateData,
         buffers: impl FnOnce() -> UpdateData,
         views: impl FnOnce() -> UpdateData,
+        structures: impl FnOnce() -> UpdateData,
         bytes: impl FnOnce() -> *const u8,
     ) {
         match kind {
@@ -125,6 +137,7 @@ impl Elements<'_> {
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
                 self.fill(kind, views(), |source| source.texel_buffer())
             }
+            Type::ACCELERATION_STRUCTURE_KHR => self.fill(kind, structures(), |source| source.structure()),
             Type::INLINE_UNIFORM_BLOCK => self.fill(kind, UpdateData::array(bytes()), |source| *source.start),
             _ => self.fill(kind, buffers(), |source| source.buffer()),
         }
@@ -140,7 +153,7 @@ pub unsafe fn write_entry(set: SetContents, entry: &vk::DescriptorUpdateTemplate
         first_element: entry.dst_array_element,
         count: entry.descriptor_count,
     };
-    target.write(entry.descriptor_type, || source, || source, || source, || source.start);
+    target.write(entry.descriptor_type, || source, || source, || source, || source, || source.start);
 }
 
 #[inline(always)]
@@ -156,6 +169,12 @@ pub unsafe fn write(set: SetContents, write: &vk::WriteDescriptorSet) {
         || UpdateData::array(write.p_image_info),
         || UpdateData::array(write.p_buffer_info),
         || UpdateData::array(write.p_texel_buffer_view),
+        || {
+            UpdateData::array(
+                find_or_default::<vk::WriteDescriptorSetAccelerationStructureKHR>(write.p_next)
+                    .p_acceleration_structures,
+            )
+        },
         || find_or_default::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next).p_data.cast(),
     );
 }
@@ -211,7 +230,7 @@ pub unsafe fn update_descriptor_set_with_template(
 }
 
 pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, size: usize, out: *mut c_void) {
-    // Every member of the union is a pointer.
+    // Every member of the union is a pointer, or an address that is null in the same way.
     let source = info.data.p_uniform_buffer;
     let span = || Span::at_address((*source).address, (*source).range);
     let image = UpdateData::array(info.data.p_sampled_image);
@@ -233,6 +252,7 @@ pub unsafe fn get_descriptor(_: vk::Device, info: &vk::DescriptorGetInfoEXT, siz
         Type::COMBINED_IMAGE_SAMPLER => padded(image.combined()),
         Type::STORAGE_IMAGE => padded(image.storage_image()),
         Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => padded(image.sampled_image()),
+        Type::ACCELERATION_STRUCTURE_KHR => padded(structure_descriptor(info.data.acceleration_structure)),
         kind => return fault!("a descriptor buffer cannot hold a {kind:?}"),
     };
     host_span(out, size).write_bytes(&super::tracking::fetched(bytes, info.ty, source));

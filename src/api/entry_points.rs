@@ -10,6 +10,32 @@ use crate::object::Result;
 use ash::vk;
 
 pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
+    acceleration_structures::build_on_host => PFN_vkBuildAccelerationStructuresKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_build => PFN_vkCmdBuildAccelerationStructuresKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_build_indirect =>
+        PFN_vkCmdBuildAccelerationStructuresIndirectKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_copy => PFN_vkCmdCopyAccelerationStructureKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_deserialize =>
+        PFN_vkCmdCopyMemoryToAccelerationStructureKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_serialize =>
+        PFN_vkCmdCopyAccelerationStructureToMemoryKHR "KHR_acceleration_structure";
+    acceleration_structures::cmd_write_properties =>
+        PFN_vkCmdWriteAccelerationStructuresPropertiesKHR "KHR_acceleration_structure";
+    acceleration_structures::copy_on_host => PFN_vkCopyAccelerationStructureKHR "KHR_acceleration_structure";
+    acceleration_structures::create_acceleration_structure =>
+        PFN_vkCreateAccelerationStructureKHR "KHR_acceleration_structure";
+    acceleration_structures::deserialize_on_host =>
+        PFN_vkCopyMemoryToAccelerationStructureKHR "KHR_acceleration_structure";
+    acceleration_structures::get_build_sizes =>
+        PFN_vkGetAccelerationStructureBuildSizesKHR "KHR_acceleration_structure";
+    acceleration_structures::get_compatibility =>
+        PFN_vkGetDeviceAccelerationStructureCompatibilityKHR "KHR_acceleration_structure";
+    acceleration_structures::get_device_address =>
+        PFN_vkGetAccelerationStructureDeviceAddressKHR "KHR_acceleration_structure";
+    acceleration_structures::serialize_on_host =>
+        PFN_vkCopyAccelerationStructureToMemoryKHR "KHR_acceleration_structure";
+    acceleration_structures::write_properties_on_host =>
+        PFN_vkWriteAccelerationStructuresPropertiesKHR "KHR_acceleration_structure";
     command_buffers::allocate_command_buffers => PFN_vkAllocateCommandBuffers "1.0";
     command_buffers::begin_command_buffer => PFN_vkBeginCommandBuffer "1.0";
     command_buffers::cmd_execute_commands => PFN_vkCmdExecuteCommands "1.0";
@@ -54,6 +80,9 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     debugging::get_private_data => PFN_vkGetPrivateData "1.3", vkGetPrivateDataEXT "EXT_private_data";
     debugging::set_debug_utils_object_name => PFN_vkSetDebugUtilsObjectNameEXT "EXT_debug_utils";
     debugging::set_private_data => PFN_vkSetPrivateData "1.3", vkSetPrivateDataEXT "EXT_private_data";
+    deferred_operations::create_deferred_operation => PFN_vkCreateDeferredOperationKHR "KHR_deferred_host_operations";
+    deferred_operations::get_max_concurrency =>
+        PFN_vkGetDeferredOperationMaxConcurrencyKHR "KHR_deferred_host_operations";
     descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers =>
         PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT "EXT_descriptor_buffer";
     descriptor_binding::cmd_bind_descriptor_buffer_embedded_samplers2 =>
@@ -235,6 +264,9 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     formats::get_physical_device_image_format_properties => PFN_vkGetPhysicalDeviceImageFormatProperties "1.0";
     formats::get_physical_device_image_format_properties2 => PFN_vkGetPhysicalDeviceImageFormatProperties2 "1.1",
         vkGetPhysicalDeviceImageFormatProperties2KHR "KHR_get_physical_device_properties2";
+    handle::destroy::<vk::AccelerationStructureKHR> =>
+        PFN_vkDestroyAccelerationStructureKHR "KHR_acceleration_structure";
+    handle::destroy::<vk::DeferredOperationKHR> => PFN_vkDestroyDeferredOperationKHR "KHR_deferred_host_operations";
     handle::destroy::<vk::Buffer> => PFN_vkDestroyBuffer "1.0";
     handle::destroy::<vk::BufferView> => PFN_vkDestroyBufferView "1.0";
     handle::destroy::<vk::DescriptorSetLayout> => PFN_vkDestroyDescriptorSetLayout "1.0";
@@ -314,6 +346,14 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     queries::create_query_pool => PFN_vkCreateQueryPool "1.0";
     queries::get_query_pool_results => PFN_vkGetQueryPoolResults "1.0";
     queries::reset_query_pool => PFN_vkResetQueryPool "1.2", vkResetQueryPoolEXT "EXT_host_query_reset";
+    ray_tracing::cmd_trace_rays => PFN_vkCmdTraceRaysKHR "KHR_ray_tracing_pipeline";
+    ray_tracing::cmd_trace_rays_indirect => PFN_vkCmdTraceRaysIndirectKHR "KHR_ray_tracing_pipeline";
+    ray_tracing::cmd_trace_rays_indirect2 => PFN_vkCmdTraceRaysIndirect2KHR "KHR_ray_tracing_maintenance1";
+    ray_tracing::create_ray_tracing_pipelines => PFN_vkCreateRayTracingPipelinesKHR "KHR_ray_tracing_pipeline";
+    ray_tracing::get_shader_group_handles =>
+        PFN_vkGetRayTracingCaptureReplayShaderGroupHandlesKHR "KHR_ray_tracing_pipeline";
+    ray_tracing::get_shader_group_handles => PFN_vkGetRayTracingShaderGroupHandlesKHR "KHR_ray_tracing_pipeline";
+    ray_tracing::get_shader_group_stack_size => PFN_vkGetRayTracingShaderGroupStackSizeKHR "KHR_ray_tracing_pipeline";
     render_passes::cmd_begin_render_pass => PFN_vkCmdBeginRenderPass "1.0";
     render_passes::cmd_begin_render_pass2 => PFN_vkCmdBeginRenderPass2 "1.2",
         vkCmdBeginRenderPass2KHR "KHR_create_renderpass2";
@@ -442,6 +482,7 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
     do_nothing => PFN_vkCmdInsertDebugUtilsLabelEXT "EXT_debug_utils";
     do_nothing => PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT "EXT_attachment_feedback_loop_dynamic_state";
     do_nothing => PFN_vkCmdSetDeviceMask "1.1", vkCmdSetDeviceMaskKHR "KHR_device_group";
+    do_nothing => PFN_vkCmdSetRayTracingPipelineStackSizeKHR "KHR_ray_tracing_pipeline";
     do_nothing => PFN_vkCmdSetRenderingInputAttachmentIndicesKHR "KHR_dynamic_rendering_local_read",
         vkCmdSetRenderingInputAttachmentIndices "1.4";
     do_nothing => PFN_vkDebugReportMessageEXT "EXT_debug_report";
@@ -481,10 +522,13 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
         vkGetBufferOpaqueCaptureAddressKHR "KHR_buffer_device_address";
     resources::no_capture_address => PFN_vkGetDeviceMemoryOpaqueCaptureAddress "1.2",
         vkGetDeviceMemoryOpaqueCaptureAddressKHR "KHR_buffer_device_address";
+    resources::no_capture_data => PFN_vkGetAccelerationStructureOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetImageOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetImageViewOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetSamplerOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    succeed => PFN_vkDeferredOperationJoinKHR "KHR_deferred_host_operations";
+    succeed => PFN_vkGetDeferredOperationResultKHR "KHR_deferred_host_operations";
     succeed => PFN_vkFlushMappedMemoryRanges "1.0";
     succeed => PFN_vkInvalidateMappedMemoryRanges "1.0";
     succeed => PFN_vkDebugMarkerSetObjectTagEXT "EXT_debug_marker";

@@ -156,6 +156,8 @@ handles! {
     PipelineCache: cache::PipelineCache,
     RenderPass: Arc<RenderPass>,
     Framebuffer: Framebuffer,
+    AccelerationStructureKHR: resource::acceleration::AccelerationStructure,
+    DeferredOperationKHR: (),
     PrivateDataSlot: u64,
     SurfaceKHR: wsi::Surface,
 }

@@ -61,9 +61,9 @@ pub unsafe fn allocate_memory(
     let pointer = find_or_default::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
     let is_borrowed = !pointer.handle_type.is_empty();
     let charge = memory_type.heap.charge(if is_borrowed { 0 } else { size })?;
-    let finish = |memory| {
+    let finish = |memory: DeviceMemory| {
         super::tracking::memory(&memory, info);
-        create(allocator, out, Allocation::new(memory, memory_type.is_host_visible(), charge))
+        create(allocator, out, Allocation::new(memory.listed(), memory_type.is_host_visible(), charge))
     };
     if !file.handle_type.is_empty() {
         import_fd(file.fd, |fd| finish(DeviceMemory::import(size, fd, is_exported)?))

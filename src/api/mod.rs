@@ -6,9 +6,11 @@
 //! synchronized is used by one thread at a time. A pointer that may be ignored is not read before that is ruled out.
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 
+mod acceleration_structures;
 mod command_buffers;
 mod copies;
 mod debugging;
+mod deferred_operations;
 mod descriptor_binding;
 mod descriptor_sets;
 mod descriptor_updates;
@@ -31,6 +33,7 @@ mod pipelines;
 mod pointers;
 mod properties;
 mod queries;
+mod ray_tracing;
 mod render_passes;
 mod resources;
 mod samplers;

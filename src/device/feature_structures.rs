@@ -46,6 +46,9 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_4444_FORMATS_FEATURES_EXT, "formatA4R4G4B4 formatA4B4G4R4"),
     (Type::PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, "storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess
         storagePushConstant8"),
+    (Type::PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR, "accelerationStructure
+        accelerationStructureCaptureReplay accelerationStructureIndirectBuild accelerationStructureHostCommands
+        descriptorBindingAccelerationStructureUpdateAfterBind"),
     (Type::PHYSICAL_DEVICE_ATTACHMENT_FEEDBACK_LOOP_DYNAMIC_STATE_FEATURES_EXT, "attachmentFeedbackLoopDynamicState"),
     (Type::PHYSICAL_DEVICE_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_FEATURES_EXT, "attachmentFeedbackLoopLayout"),
     (Type::PHYSICAL_DEVICE_BORDER_COLOR_SWIZZLE_FEATURES_EXT, "borderColorSwizzle borderColorSwizzleFromImage"),
@@ -133,6 +136,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT, "nonSeamlessCubeMap"),
     (Type::PHYSICAL_DEVICE_PAGEABLE_DEVICE_LOCAL_MEMORY_FEATURES_EXT, "pageableDeviceLocalMemory"),
     (Type::PHYSICAL_DEVICE_PIPELINE_CREATION_CACHE_CONTROL_FEATURES, "pipelineCreationCacheControl"),
+    (Type::PHYSICAL_DEVICE_PIPELINE_LIBRARY_GROUP_HANDLES_FEATURES_EXT, "pipelineLibraryGroupHandles"),
     (Type::PHYSICAL_DEVICE_PIPELINE_PROTECTED_ACCESS_FEATURES_EXT, "pipelineProtectedAccess"),
     (Type::PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, "pipelineRobustness"),
     (newer::PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR, "presentId2"),
@@ -151,6 +155,13 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         transformFeedbackPreservesProvokingVertex"),
     (Type::PHYSICAL_DEVICE_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_FEATURES_EXT, "rasterizationOrderColorAttachmentAccess
         rasterizationOrderDepthAttachmentAccess rasterizationOrderStencilAttachmentAccess"),
+    (Type::PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR, "rayQuery"),
+    (Type::PHYSICAL_DEVICE_RAY_TRACING_MAINTENANCE_1_FEATURES_KHR, "rayTracingMaintenance1
+        rayTracingPipelineTraceRaysIndirect2"),
+    (Type::PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, "rayTracingPipeline
+        rayTracingPipelineShaderGroupHandleCaptureReplay rayTracingPipelineShaderGroupHandleCaptureReplayMixed
+        rayTracingPipelineTraceRaysIndirect rayTraversalPrimitiveCulling"),
+    (Type::PHYSICAL_DEVICE_RAY_TRACING_POSITION_FETCH_FEATURES_KHR, "rayTracingPositionFetch"),
     (Type::PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, "robustBufferAccess2 robustImageAccess2 nullDescriptor"),
     (Type::PHYSICAL_DEVICE_SAMPLER_YCBCR_CONVERSION_FEATURES, "samplerYcbcrConversion"),
     (Type::PHYSICAL_DEVICE_SCALAR_BLOCK_LAYOUT_FEATURES, "scalarBlockLayout"),

@@ -1,13 +1,19 @@
 //! The properties of the physical device. A row names the structures that share its members.
 
 use super::limits::{self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BYTES, c_array};
+use crate::abi::ray::MAX_HIT_ATTRIBUTE_BYTES;
 use crate::newer::*;
 use crate::object::BUILD_UUID;
+use crate::ray::{
+    self,
+    pipeline::{GroupHandle, MAX_RECURSION_DEPTH},
+};
 use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::resource::descriptor::size_of_type;
 use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::settings::SETTINGS;
+use crate::spirv::BindPoint;
 use ash::vk::*;
 
 /// The structures that an application has chained to a query.
@@ -70,7 +76,7 @@ pub fn cooperative_matrices() -> impl Iterator<Item = CooperativeMatrixPropertie
 }
 
 fn version_1_1(chain: impl OutputChain) {
-    let stages = ShaderStageFlags::ALL_GRAPHICS | ShaderStageFlags::COMPUTE;
+    let stages = ShaderStageFlags::ALL_GRAPHICS | ShaderStageFlags::COMPUTE | BindPoint::RayTracing.flags();
     let operations = SubgroupFeatureFlags::BASIC
         | SubgroupFeatureFlags::VOTE
         | SubgroupFeatureFlags::ARITHMETIC
@@ -333,6 +339,23 @@ fn extensions(chain: impl OutputChain) {
             sample_location_sub_pixel_bits: 4,
             variable_sample_locations: TRUE,
         }
+        PhysicalDeviceAccelerationStructurePropertiesKHR {
+            max_geometry_count | max_instance_count: (1 << 24) - 1,
+            max_primitive_count: (1 << 29) - 1,
+            max_per_stage_descriptor_acceleration_structures | max_descriptor_set_acceleration_structures
+                | max_per_stage_descriptor_update_after_bind_acceleration_structures
+                | max_descriptor_set_update_after_bind_acceleration_structures: MAX_DESCRIPTORS,
+            min_acceleration_structure_scratch_offset_alignment: ray::build::SCRATCH_ALIGNMENT,
+        }
+        PhysicalDeviceRayTracingPipelinePropertiesKHR {
+            shader_group_handle_size | shader_group_handle_capture_replay_size: size_of::<GroupHandle>() as u32,
+            max_ray_recursion_depth: MAX_RECURSION_DEPTH,
+            max_shader_group_stride: 1 << 20,
+            shader_group_base_alignment: 32,
+            shader_group_handle_alignment: 16,
+            max_ray_dispatch_invocation_count: ray::launch::MAX_INVOCATIONS,
+            max_ray_hit_attribute_size: MAX_HIT_ATTRIBUTE_BYTES as u32,
+        }
         PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: 2048, }
         PhysicalDeviceNestedCommandBufferPropertiesEXT { max_command_buffer_nesting_level: 64, }
         PhysicalDeviceTransformFeedbackPropertiesEXT {
@@ -352,7 +375,8 @@ fn extensions(chain: impl OutputChain) {
             max_embedded_immutable_samplers: MAX_DESCRIPTORS,
             buffer_capture_replay_descriptor_data_size | image_capture_replay_descriptor_data_size
                 | image_view_capture_replay_descriptor_data_size | sampler_capture_replay_descriptor_data_size
-                | acceleration_structure_capture_replay_descriptor_data_size | acceleration_structure_descriptor_size: 0,
+                | acceleration_structure_capture_replay_descriptor_data_size: 0,
+            acceleration_structure_descriptor_size: size(DescriptorType::ACCELERATION_STRUCTURE_KHR),
             sampler_descriptor_size: size(DescriptorType::SAMPLER),
             combined_image_sampler_descriptor_size: size(DescriptorType::COMBINED_IMAGE_SAMPLER),
             sampled_image_descriptor_size | storage_image_descriptor_size | input_attachment_descriptor_size

@@ -72,15 +72,27 @@ impl Format {
         }
     }
 
+    /// Whether acceleration structures can be built from vertices of this format.
+    pub fn holds_ray_vertices(&self) -> bool {
+        let is_real = matches!(self.numeric, Numeric::Unorm | Numeric::Snorm | Numeric::Sfloat);
+        self.kind == Kind::Color
+            && is_real
+            && self.channels[1].is_some()
+            && !self.is_64_bit()
+            && !self.needs_conversion()
+    }
+
     pub fn buffer_features(&self) -> Feature {
         if self.kind != Kind::Color || self.numeric == Numeric::Srgb || self.needs_conversion() {
             return Feature::empty();
         }
         let storage = self.storage(Feature::STORAGE_TEXEL_BUFFER, Feature::STORAGE_TEXEL_BUFFER_ATOMIC);
+        let usual = Feature::VERTEX_BUFFER | Feature::UNIFORM_TEXEL_BUFFER | storage;
         match self.is_64_bit() {
             true => Feature::UNIFORM_TEXEL_BUFFER | storage,
             false if self.is_scaled() => Feature::VERTEX_BUFFER,
-            false => Feature::VERTEX_BUFFER | Feature::UNIFORM_TEXEL_BUFFER | storage,
+            false if self.holds_ray_vertices() => usual | Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR,
+            false => usual,
         }
     }
 }

@@ -9,6 +9,7 @@ mod compressed;
 mod features;
 mod names;
 mod table;
+mod unpack;
 
 pub use compressed::Codec;
 

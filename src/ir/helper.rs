@@ -37,6 +37,28 @@ pub enum Atomic {
     FMax,
 }
 
+/// The rows of `Helper::RayQuery`.
+pub mod ray_query_rows {
+    pub const MASK: usize = 0;
+    /// Two rows. With the offset, it gives the address of each lane's query.
+    pub const BASE: usize = 1;
+    pub const OFFSET: usize = 3;
+    pub const OPERANDS: usize = 4;
+}
+
+/// What an instruction does to a ray query.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, VariantArray)]
+pub enum RayStep {
+    /// Takes the words of a ray.
+    Initialize,
+    /// Gives whether the query has stopped at a candidate.
+    Proceed,
+    Confirm,
+    /// Takes the distance of the hit.
+    Generate,
+    Terminate,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, EnumDiscriminants)]
 #[strum_discriminants(name(Kind), derive(VariantArray), vis(pub(self)))]
 pub enum Helper {
@@ -57,6 +79,8 @@ pub enum Helper {
     Query { event: u32 },
     /// Texels of compressed blocks, as `BlockCache::fetch` describes. `format` is a number in the table of formats.
     Texels { format: u16, taps: u16 },
+    /// Takes `ray_query_rows`.
+    RayQuery(RayStep),
     /// Arithmetic on 64-bit floats.
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
@@ -113,6 +137,7 @@ impl Helper {
             Helper::Image { instruction } => instruction,
             Helper::Event { event } | Helper::Query { event } => event,
             Helper::Texels { format, taps } => join_halves(format, taps),
+            Helper::RayQuery(step) => step as u32,
             Helper::Double(operation) => operation as u32,
             Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 | Helper::Divide | Helper::Fma => 0,
         };
@@ -134,6 +159,7 @@ impl Helper {
             Kind::Event => Helper::Event { event: fields },
             Kind::Query => Helper::Query { event: fields },
             Kind::Texels => Helper::Texels { format: fields as u16, taps: (fields >> 16) as u16 },
+            Kind::RayQuery => Helper::RayQuery(RayStep::VARIANTS[fields as usize]),
             Kind::Double => Helper::Double(Double::VARIANTS[fields as usize]),
             Kind::Fence => Helper::Fence,
             Kind::Absence => Helper::Absence,

@@ -63,6 +63,16 @@ impl Ptr {
     }
 }
 
+/// Cuts so many words into runs of four, two and one.
+fn pieces(count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let first = done;
+        done += 1 << (count - done).min(4).checked_ilog2()?;
+        Some(first..done)
+    })
+}
+
 impl Memory {
     pub fn probing(self) -> Memory {
         Memory { probe: true, ..self }
@@ -136,6 +146,17 @@ impl Memory {
             let access = self.access(Form::Lanes { probe: self.probe }, size, displacement);
             builder.add(Op::Store(access), Class::Uniform, &[&[base, steps.unwrap_or(ZERO), mask.0], words].concat());
         });
+    }
+
+    /// Loads consecutive words in every lane, as many at a time as can be.
+    pub fn load_words(self, offset: Int, count: usize) -> Vec<Value> {
+        pieces(count).flat_map(|piece| self.load(offset + 4 * piece.start as u32, 4 * piece.len() as u32)).collect()
+    }
+
+    pub fn store_words(self, offset: Int, words: &[Value], mask: Bool) {
+        for piece in pieces(words.len()) {
+            self.store(offset + 4 * piece.start as u32, 4 * piece.len() as u32, &words[piece], mask);
+        }
     }
 
     /// Four words for each group of four lanes, from the offset that `offsets` has in lane `lane` of the group.

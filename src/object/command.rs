@@ -10,6 +10,7 @@ use super::note::{Note, TransferKind};
 use super::pipeline::Pipeline;
 use super::query::QueryPool;
 use super::render_pass::RenderPassInstance;
+use crate::ray;
 use crate::render::{Aspect, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
 use crate::resource::{BorrowedSpan, DeviceMemory, Image, Span};
 use crate::routine::{BoundSet, MAX_SETS, Program};
@@ -58,6 +59,7 @@ pub enum Command {
         count: [u32; 3],
     },
     DispatchIndirect(Span),
+    Ray(Box<RayCommand>),
     Transfer(Transfer),
     /// The arguments of one copy: to this image, or else to memory.
     CopyIndirect(Span, Option<Arc<Image>>),
@@ -92,6 +94,13 @@ pub enum Command {
     /// Only while the run is recorded or checked.
     BeginLabel(Box<str>),
     EndLabel,
+}
+
+pub enum RayCommand {
+    Build(Box<[ray::build::Build]>),
+    Transfer(ray::copy::Transfer),
+    WriteProperty { structure: Span, kind: vk::QueryType, pool: Arc<QueryPool>, query: u32 },
+    Launch(ray::launch::Source, ray::Addresses),
 }
 
 impl Command {

@@ -1,6 +1,7 @@
 //! A pipeline is programs plus the changes that binding it makes to the state. So is a library, and linking joins them.
 
 use crate::name::Name;
+use crate::ray::pipeline::RayPipeline;
 use crate::render::StateChange;
 use crate::routine::Program;
 use crate::spirv::{BindPoint, PerStage, ShaderStage};
@@ -12,10 +13,16 @@ pub struct Pipeline {
     pub bind_point: BindPoint,
     programs: PerStage<Option<Arc<Program>>>,
     pub changes: Vec<StateChange>,
+    /// A ray tracing pipeline has this in place of programs and changes.
+    pub rays: Option<Arc<RayPipeline>>,
     pub name: Name,
 }
 
 impl Pipeline {
+    pub fn of_rays(rays: RayPipeline) -> Pipeline {
+        Pipeline { bind_point: BindPoint::RayTracing, rays: Some(Arc::new(rays)), ..Pipeline::default() }
+    }
+
     pub fn set_program(&mut self, program: Arc<Program>) {
         let stage = program.shader.stage;
         self.bind_point = stage.bind_point();
@@ -25,7 +32,7 @@ impl Pipeline {
     /// Pipelines that are linked from one library share its programs, which keep the name that was given last.
     pub fn set_name(&self, name: &str) {
         self.name.set(name);
-        for program in self.programs.0.iter().flatten() {
+        for program in self.programs.0.iter().flatten().chain(self.rays.iter().flat_map(|rays| &rays.programs)) {
             program.pipeline_name.set(name);
         }
     }

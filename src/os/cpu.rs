@@ -20,15 +20,42 @@ pub fn has_avx2() -> bool {
     false
 }
 
+/// Rounding to nearest, subnormals kept, and every exception masked.
+#[cfg(target_arch = "x86_64")]
+const DEFAULT_MXCSR: u32 = 0x1f80;
+
 /// Gives the thread the floating-point mode that all results are defined in. Threads inherit their creator's.
 pub fn reset_float_mode() {
     #[cfg(target_arch = "x86_64")]
-    {
-        /// Rounding to nearest, subnormals kept, and every exception masked.
-        const DEFAULT_MXCSR: u32 = 0x1f80;
-        // SAFETY: this is the default mode, which Rust assumes anyway.
-        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &DEFAULT_MXCSR, options(nostack, readonly)) };
+    // SAFETY: this is the default mode, which Rust assumes anyway.
+    unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &DEFAULT_MXCSR, options(nostack, readonly))
+    };
+}
+
+/// The floating-point mode of one of the application's threads, which gets it back when this is dropped.
+struct ForeignFloatMode(u32);
+
+impl Drop for ForeignFloatMode {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the thread had this mode before.
+        unsafe {
+            std::arch::asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack, readonly))
+        };
     }
+}
+
+/// Does arithmetic on one of the application's threads as the driver's own threads would do it.
+pub fn in_default_float_mode(work: impl FnOnce()) {
+    let mut foreign = ForeignFloatMode(0);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this only writes the word.
+    unsafe {
+        std::arch::asm!("stmxcsr [{}]", in(reg) &mut foreign.0, options(nostack, preserves_flags))
+    };
+    reset_float_mode();
+    work();
 }
 
 /// Asks for memory that the CPU would not see coming.

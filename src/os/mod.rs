@@ -5,6 +5,7 @@
 
 pub mod clock;
 pub mod cpu;
+pub mod eight;
 pub mod executable;
 pub mod files;
 pub mod folders;

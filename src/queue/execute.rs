@@ -1,18 +1,21 @@
 //! Replays recorded commands.
 
 mod queries;
+mod rays;
 
 use super::observer::Observer;
 use super::watcher::{Verdict, Watcher};
 use super::{Monitor, indirect};
 use crate::object::Result;
 use crate::object::command::{Command, Recording, lookahead};
+use crate::ray::pipeline::RayPipeline;
 use crate::render::Renderer;
 use crate::resource::huge_pages;
 use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::transfer;
 use queries::Queries;
 use std::iter::once;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -22,6 +25,7 @@ pub struct Executor<'a> {
     queue: usize,
     renderer: Renderer,
     queries: Queries,
+    ray_pipeline: Option<Arc<RayPipeline>>,
     /// Whether conditional rendering discards commands.
     discarding: bool,
     /// Present while the run is recorded.
@@ -37,6 +41,7 @@ impl Executor<'_> {
             queue,
             renderer: Renderer::new(monitor.engine.clone()),
             queries: Queries::default(),
+            ray_pipeline: None,
             discarding: false,
             observer: crate::record::is_on().then(Observer::default),
             watcher: crate::sanitizer::watches_commands()
@@ -56,6 +61,7 @@ impl Executor<'_> {
 
     fn run(&mut self, recording: &Recording) -> Result {
         self.renderer.reset();
+        self.ray_pipeline = None;
         for (index, command) in recording.commands.iter().enumerate() {
             lookahead::prepare_to_run(&recording.commands[index..]);
             self.monitor.check_running()?;
@@ -85,6 +91,7 @@ impl Executor<'_> {
             | ClearAttachment { .. }
                 if self.discarding => {}
             Change(change) => renderer.change(change),
+            BindPipeline(pipeline) if pipeline.rays.is_some() => self.ray_pipeline = pipeline.rays.clone(),
             BindPipeline(pipeline) => {
                 pipeline.stages().for_each(|(stage, program)| renderer.bind_program(stage, program));
                 pipeline.changes.iter().for_each(|change| renderer.change(change));
@@ -124,6 +131,7 @@ impl Executor<'_> {
             }
             &Dispatch { base, count } => renderer.dispatch(base, count),
             DispatchIndirect(arguments) => renderer.dispatch([0; 3], arguments.read(0)),
+            Ray(command) => self.run_ray_command(command),
             Transfer(operation) => {
                 renderer.flush();
                 transfer::run(&self.monitor.engine, operation);

@@ -1,32 +1,12 @@
 //! Reads the first layer of an image as numbers.
 
-use crate::format::{Channel, Kind, Numeric};
+use crate::format::{Kind, Numeric};
 use crate::resource::Surface;
-use half::f16;
 
 /// Red, green, blue and alpha. Depth and stencil are red, and a channel that the format lacks is zero.
 pub type Texel = [f64; 4];
 
 const MAX_TEXEL_BYTES: usize = size_of::<u128>();
-
-fn number(numeric: Numeric, Channel { shift, bits }: Channel, texel: u128) -> f64 {
-    // Shifting the channel to the top of a word and back drops its neighbours, and extends its sign.
-    let unused = 64 - bits;
-    let at_top = ((texel >> shift) as u64) << unused;
-    let unsigned = at_top >> unused;
-    let signed = at_top as i64 >> unused;
-    match (numeric, bits) {
-        (Numeric::Unorm | Numeric::Srgb, _) => unsigned as f64 / (u64::MAX >> unused) as f64,
-        (Numeric::Snorm, _) => (signed as f64 / (i64::MAX >> unused) as f64).max(-1.0),
-        (Numeric::Uint | Numeric::Uscaled, _) => unsigned as f64,
-        (Numeric::Sint | Numeric::Sscaled, _) => signed as f64,
-        // These have the exponent of a half, no sign and a shorter mantissa.
-        (Numeric::Ufloat, _) => f16::from_bits((unsigned << (15 - bits)) as u16).to_f64(),
-        (Numeric::Sfloat, 16) => f16::from_bits(unsigned as u16).to_f64(),
-        (Numeric::Sfloat, 32) => f32::from_bits(unsigned as u32).into(),
-        (Numeric::Sfloat, _) => f64::from_bits(unsigned),
-    }
-}
 
 pub struct Texels {
     pub image: Surface,
@@ -63,7 +43,7 @@ impl Texels {
         });
         for (x, texel) in self.row.iter_mut().enumerate() {
             let bits = bytemuck::pod_read_unaligned(&self.bytes[x * texel_bytes..][..MAX_TEXEL_BYTES]);
-            *texel = format.channels.map(|channel| channel.map_or(0.0, |it| number(format.numeric, it, bits)));
+            *texel = format.unpack(bits);
         }
         &self.row
     }

@@ -107,6 +107,10 @@ impl Renderer {
         }
     }
 
+    pub fn bindings(&self, point: BindPoint) -> &Bindings {
+        &self.bound.bindings[point]
+    }
+
     pub fn bind_set(&mut self, point: BindPoint, number: usize, set: BoundSet) {
         if let Some(bound) = Arc::make_mut(&mut self.bound.bindings[point]).sets.get_mut(number) {
             *bound = set;

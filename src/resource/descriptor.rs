@@ -48,6 +48,8 @@ pub fn size_of_type(kind: DescriptorType) -> u32 {
         DescriptorType::SAMPLER => size_of::<SamplerDescriptor>(),
         DescriptorType::COMBINED_IMAGE_SAMPLER | DescriptorType::MUTABLE_EXT => MAX_DESCRIPTOR_SIZE,
         DescriptorType::UNIFORM_BUFFER | DescriptorType::STORAGE_BUFFER => size_of::<BufferDescriptor>(),
+        // Its size is zero, so nothing can be reached through it as a buffer.
+        DescriptorType::ACCELERATION_STRUCTURE_KHR => size_of::<BufferDescriptor>(),
         _ if is_dynamic(kind) => size_of::<BufferDescriptor>(),
         _ => size_of::<ImageDescriptor>(),
     };

@@ -1,5 +1,6 @@
 //! Allocations of device memory.
 
+use super::addresses::Listing;
 use super::arena::{Backing, Piece};
 use super::sparse::Backer;
 use super::storage::Storage;
@@ -67,6 +68,7 @@ pub struct DeviceMemory {
     /// What is exported, if the allocation has a file of its own.
     file: Option<File>,
     was_mapped: AtomicBool,
+    listing: Option<Listing>,
 }
 
 impl DeviceMemory {
@@ -135,6 +137,12 @@ impl DeviceMemory {
         })
     }
 
+    /// Lets commands find the memory by an address in it.
+    pub fn listed(mut self) -> DeviceMemory {
+        self.listing = Some(Listing::new(self.bytes()));
+        self
+    }
+
     /// What sparse resources bind. An allocation of less than a block has none.
     pub fn backer(&self) -> Option<&Arc<Backer>> {
         match &self.owner {
@@ -164,6 +172,7 @@ impl DeviceMemory {
             owner: Owner::Pages(Arc::new(Backer::new(storage))),
             file,
             was_mapped: false.into(),
+            listing: None,
         }
     }
 
@@ -186,7 +195,7 @@ impl DeviceMemory {
             }
             // SAFETY: the allocation lives until this value drops, and the field does no longer.
             let span = unsafe { Span::new(start, size as usize) };
-            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None, was_mapped: false.into() })
+            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None, was_mapped: false.into(), listing: None })
         })
     }
 

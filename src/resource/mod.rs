@@ -1,5 +1,7 @@
 //! Device memory, and what lies in it: buffers, images, and the bytes of descriptors.
 
+pub mod acceleration;
+pub mod addresses;
 mod arena;
 mod bindings;
 mod block_cache;

@@ -5,6 +5,7 @@
 //! many. Near that limit a block is *lent* instead: its bytes move into the resource's own pages, and move back when it
 //! is unbound. That cannot be seen as long as the resource is the only way to the block.
 
+use super::addresses::Listing;
 use super::storage::Storage;
 use super::{BorrowedSpan, SPARSE_BLOCK, Span};
 use crate::os::limits::MAX_MAPPINGS;
@@ -176,6 +177,7 @@ impl Bindings {
 }
 
 pub struct SparseRange {
+    _listing: Listing,
     mapping: Mapping,
 }
 
@@ -183,7 +185,7 @@ impl SparseRange {
     pub(super) fn new(size: u64) -> io::Result<SparseRange> {
         let blocks = size.div_ceil(SPARSE_BLOCK) as usize;
         let mapping = Mapping::reserved(blocks * SPARSE_BLOCK as usize)?;
-        let range = SparseRange { mapping };
+        let range = SparseRange { _listing: Listing::new(BorrowedSpan::of_mapping(&mapping)), mapping };
         RANGES.write().insert(range.bytes().address(), vec![false; blocks]);
         Ok(range)
     }

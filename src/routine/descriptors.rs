@@ -60,7 +60,7 @@ fn sampler_offset(binding: Binding, kind: ResourceKind) -> u32 {
 
 fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds; 2] {
     let (spirv::Resource { set, kind, .. }, none) = (program.shader.resources[resource], || Some(SmallVec::new()));
-    let Some(binding) = program.bindings[resource].filter(|_| kind != ResourceKind::Buffer) else {
+    let Some(binding) = program.bindings[resource].filter(|_| kind.has_parameters()) else {
         return [none(), none()];
     };
     if binding.is_open || binding.count > MAX_SEARCHED {

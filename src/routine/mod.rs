@@ -13,6 +13,7 @@ mod image;
 mod mixes;
 pub mod pixel;
 mod program;
+pub mod ray;
 pub mod resolve;
 pub mod stages;
 mod texel;

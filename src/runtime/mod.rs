@@ -4,6 +4,7 @@ mod atomics;
 mod cache;
 mod disk;
 mod engine;
+mod ray_queries;
 mod worker;
 
 pub use crate::jit::store::RoutineStore;

@@ -191,6 +191,8 @@ unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64,
     match Helper::decode(code) {
         // SAFETY: the routine has masked off the lanes whose addresses are outside their buffer.
         Helper::Atomic { operation, wide, owned } => unsafe { atomics::run(operation, wide, owned, rows) },
+        // SAFETY: the routine has set these bytes aside, and masked off the lanes whose queries are not initialized.
+        Helper::RayQuery(step) => unsafe { super::ray_queries::run(step, rows) },
         Helper::Fence => fence(Ordering::SeqCst),
         Helper::Absence => find_absent_blocks(rows),
         // SAFETY: the routine has brought every coordinate inside its level.

@@ -131,6 +131,16 @@ impl Pool {
         }
     }
 
+    /// Gives `job`'s result for each item, in their order. A job may share out work of its own.
+    pub fn map<T: Send, R: Send>(&self, items: impl IntoIterator<Item = T>, job: impl Fn(T) -> R + Sync) -> Vec<R> {
+        let places: Vec<_> = items.into_iter().map(|item| (Mutex::new(Some(item)), Mutex::new(None))).collect();
+        self.parallel(places.len(), |number| {
+            let (item, result) = &places[number];
+            *result.lock() = item.lock().take().map(&job);
+        });
+        places.into_iter().filter_map(|(_, result)| result.into_inner()).collect()
+    }
+
     /// Runs `job` for each number below `count`, on the workers and the calling thread.
     pub fn parallel(&self, count: usize, job: impl Fn(usize) + Sync) {
         self.share(count, SETTINGS.threads, &|numbers| {

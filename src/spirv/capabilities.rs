@@ -31,6 +31,8 @@ const SUPPORTED: &[Capability] = &[
     AtomicFloat32AddEXT, AtomicFloat64AddEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT, DotProduct,
     DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked, ShaderClockKHR, ExpectAssumeKHR,
     ReplicatedCompositesEXT, ComputeDerivativeGroupQuadsKHR, ComputeDerivativeGroupLinearKHR, CooperativeMatrixKHR, UntypedPointersKHR,
+    RayQueryKHR, RayTracingKHR, RayTraversalPrimitiveCullingKHR, RayCullMaskKHR, RayTracingPositionFetchKHR,
+    RayQueryPositionFetchKHR,
 ];
 
 /// Compilers declare these beside others without using them. An instruction that does use one is refused.

@@ -185,7 +185,8 @@ impl SpirvShader {
             let pointer = self.module.operands(instruction)[0];
             return !matches!(self.class_of(pointer), Some(Function | Private | Output | Workgroup));
         }
-        op == Op::ImageWrite || self.printf(instruction).is_some()
+        // The shaders that it has run may write to memory.
+        op == Op::ImageWrite || Family::of(op) == Some(Family::RayCall) || self.printf(instruction).is_some()
     }
 
     /// Whether the instruction can tell which invocations share a subgroup.

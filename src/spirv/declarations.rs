@@ -153,6 +153,15 @@ impl SpirvShader {
                 self.refuse_empty_arrays(id)?;
                 Global::Private { initializer }
             }
+            StorageClass::HitAttributeKHR => Global::Private { initializer: None },
+            StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::IncomingCallableDataKHR => {
+                self.payload_words = self.payload_words.max(self.words_of(held)? as u32);
+                Global::Private { initializer }
+            }
+            StorageClass::ShaderRecordBufferKHR => Global::ShaderRecord,
             StorageClass::Workgroup => {
                 self.refuse_empty_arrays(id)?;
                 // Code that shares volatile memory without barriers counts on subgroups running in step.
@@ -181,6 +190,7 @@ impl SpirvShader {
             }
             Kind::Sampler => ResourceKind::Sampler,
             Kind::SampledImage(_) => ResourceKind::SampledImage,
+            Kind::AccelerationStructure => ResourceKind::AccelerationStructure,
             _ => ResourceKind::Buffer,
         };
         let decoration = |which| self.module.decoration(variable, which);

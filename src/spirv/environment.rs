@@ -51,10 +51,36 @@ pub trait Stage {
         in_memory
     }
 
+    /// For the ray tracing stages.
+    fn ray_memory(&self) -> Option<RayMemory> {
+        None
+    }
+
     /// For the fragment stage: the layer that input attachments are read at.
     fn attachment_layer(&mut self) -> Int {
         0.into()
     }
+}
+
+/// Each lane's `RayCall` and its payload, as bases and offsets in bytes.
+#[derive(Clone, Copy)]
+pub struct CallMemory {
+    pub calls: Ptr,
+    pub call: Int,
+    pub payloads: Ptr,
+    pub payload: Int,
+}
+
+#[derive(Clone, Copy)]
+pub struct RayMemory {
+    /// The calls that the lanes serve.
+    pub incoming: CallMemory,
+    /// The calls that they make.
+    pub outgoing: CallMemory,
+    /// The stage's part of the shader binding table, and where each lane's shader record data starts in it.
+    pub table: Ptr,
+    pub table_bytes: Int,
+    pub record: Int,
 }
 
 /// An element of one of `SpirvShader::resources`.

@@ -18,6 +18,9 @@ pub enum Family {
     Cooperative,
     Atomic,
     Subgroup,
+    RayQuery,
+    /// Has another ray tracing shader run.
+    RayCall,
 }
 
 impl Family {
@@ -78,6 +81,20 @@ impl Family {
             | GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor
             | GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap | GroupNonUniformRotateKHR => Family::Subgroup,
             _ if is_unscoped_subgroup_operation(op) => Family::Subgroup,
+
+            RayQueryInitializeKHR | RayQueryProceedKHR | RayQueryConfirmIntersectionKHR | RayQueryTerminateKHR
+            | RayQueryGenerateIntersectionKHR | RayQueryGetRayTMinKHR | RayQueryGetRayFlagsKHR
+            | RayQueryGetWorldRayOriginKHR | RayQueryGetWorldRayDirectionKHR | RayQueryGetIntersectionTypeKHR
+            | RayQueryGetIntersectionTKHR | RayQueryGetIntersectionInstanceCustomIndexKHR
+            | RayQueryGetIntersectionInstanceIdKHR | RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+            | RayQueryGetIntersectionGeometryIndexKHR | RayQueryGetIntersectionPrimitiveIndexKHR
+            | RayQueryGetIntersectionBarycentricsKHR | RayQueryGetIntersectionFrontFaceKHR
+            | RayQueryGetIntersectionCandidateAABBOpaqueKHR | RayQueryGetIntersectionObjectRayOriginKHR
+            | RayQueryGetIntersectionObjectRayDirectionKHR | RayQueryGetIntersectionObjectToWorldKHR
+            | RayQueryGetIntersectionWorldToObjectKHR
+            | RayQueryGetIntersectionTriangleVertexPositionsKHR => Family::RayQuery,
+
+            TraceRayKHR | ExecuteCallableKHR | ReportIntersectionKHR => Family::RayCall,
 
             _ => return None,
         })

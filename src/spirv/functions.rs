@@ -1,6 +1,6 @@
 //! The functions that an entry point reaches: their blocks, and what a scan of their instructions tells.
 
-use super::family::is_atomic;
+use super::family::{Family, is_atomic};
 use super::module::Module;
 use super::types::Types;
 use super::{OrRefuse, Refusal, Result};
@@ -41,6 +41,7 @@ pub struct Functions {
 fn is_terminator(op: Op) -> bool {
     use Op::*;
     matches!(op, Branch | BranchConditional | Switch | Return | ReturnValue | Kill | TerminateInvocation | Unreachable)
+        || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR)
 }
 
 impl Functions {
@@ -192,6 +193,8 @@ pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
         Store | CopyMemory | CopyMemorySized | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
         FunctionCall | Select | Phi | CompositeConstruct => operands,
         ExtInst => &operands[2..],
+        TraceRayKHR | ExecuteCallableKHR => &operands[operands.len() - 1..],
+        _ if Family::of(op) == Some(Family::RayQuery) => &operands[..1],
         _ if is_atomic(op) => &operands[..1],
         _ => &[],
     }

@@ -7,7 +7,7 @@ use super::emit::{Call, Emitter, Invocation};
 use super::hints::Hints;
 use super::module::{Instruction, nested_operation};
 use super::shader::USUAL_LANES;
-use super::{At, Descriptor, ImageAccess, Io, Resources, Result, SpirvShader, Stage, guard};
+use super::{At, CallMemory, Descriptor, ImageAccess, Io, RayMemory, Resources, Result, SpirvShader, Stage, guard};
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value};
 use rustc_hash::FxHashSet;
 
@@ -50,6 +50,13 @@ impl Stage for Reads {
 
     fn load_output(&mut self, _: Io, _: Int) -> Value {
         unknown()
+    }
+
+    fn ray_memory(&self) -> Option<RayMemory> {
+        let (base, offset) = (Ptr::param(Param::Arguments), Int(unknown()));
+        let calls = CallMemory { calls: base, call: offset, payloads: base, payload: offset };
+        let table_bytes = base.constants().word(0);
+        Some(RayMemory { incoming: calls, outgoing: calls, table: base, table_bytes, record: offset })
     }
 }
 

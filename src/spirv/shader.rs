@@ -22,6 +22,14 @@ pub enum ResourceKind {
     Image,
     Sampler,
     SampledImage,
+    AccelerationStructure,
+}
+
+impl ResourceKind {
+    /// Whether routines are specialised on its descriptors.
+    pub fn has_parameters(self) -> bool {
+        !matches!(self, ResourceKind::Buffer | ResourceKind::AccelerationStructure)
+    }
 }
 
 /// A variable that is bound to a descriptor or an array of them.
@@ -40,6 +48,7 @@ pub(super) enum Global {
     Output { interface: Interface, initializer: Option<u32> },
     Workgroup { offset: u32 },
     PushConstants,
+    ShaderRecord,
     Resource(usize),
 }
 
@@ -53,6 +62,8 @@ pub struct SpirvShader {
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
     pub has_workgroup_blocks: bool,
+    /// Of its largest ray payload or callable data.
+    pub payload_words: u32,
     /// Those that the code uses.
     pub resources: Vec<Resource>,
     /// The inputs that the code reads.
@@ -97,6 +108,7 @@ impl SpirvShader {
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
             has_workgroup_blocks: false,
+            payload_words: 0,
             resources: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),

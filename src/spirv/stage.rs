@@ -16,6 +16,12 @@ pub enum ShaderStage {
     Geometry,
     Fragment,
     Compute,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
 }
 
 struct StageRow {
@@ -41,6 +47,15 @@ impl ShaderStage {
         ShaderStage::Fragment,
     ];
 
+    pub const RAY_TRACING: [ShaderStage; 6] = [
+        ShaderStage::RayGeneration,
+        ShaderStage::Intersection,
+        ShaderStage::AnyHit,
+        ShaderStage::ClosestHit,
+        ShaderStage::Miss,
+        ShaderStage::Callable,
+    ];
+
     #[inline]
     const fn row(self) -> StageRow {
         use {ExecutionModel as Model, ShaderStage::*, ShaderStageFlags as Flag};
@@ -53,6 +68,12 @@ impl ShaderStage {
             Geometry => (Flag::GEOMETRY, Model::Geometry, ARRAYED_INPUTS),
             Fragment => (Flag::FRAGMENT, Model::Fragment, 0),
             Compute => (Flag::COMPUTE, Model::GLCompute, WORKGROUPS),
+            RayGeneration => (Flag::RAYGEN_KHR, Model::RayGenerationKHR, 0),
+            Intersection => (Flag::INTERSECTION_KHR, Model::IntersectionKHR, 0),
+            AnyHit => (Flag::ANY_HIT_KHR, Model::AnyHitKHR, 0),
+            ClosestHit => (Flag::CLOSEST_HIT_KHR, Model::ClosestHitKHR, 0),
+            Miss => (Flag::MISS_KHR, Model::MissKHR, 0),
+            Callable => (Flag::CALLABLE_KHR, Model::CallableKHR, 0),
         };
         StageRow { flag, model, traits }
     }
@@ -93,6 +114,7 @@ pub enum BindPoint {
     #[default]
     Graphics,
     Compute,
+    RayTracing,
 }
 
 impl BindPoint {
@@ -102,6 +124,7 @@ impl BindPoint {
         match self {
             BindPoint::Graphics => (PipelineBindPoint::GRAPHICS, &ShaderStage::GRAPHICS),
             BindPoint::Compute => (PipelineBindPoint::COMPUTE, &[ShaderStage::Compute]),
+            BindPoint::RayTracing => (PipelineBindPoint::RAY_TRACING_KHR, &ShaderStage::RAY_TRACING),
         }
     }
 

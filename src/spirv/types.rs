@@ -12,6 +12,8 @@ use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
 const MAX_NESTING: u32 = 512;
 /// Of an image or a sampler.
 pub const HANDLE_WORDS: u32 = 4;
+/// Of a device address.
+pub const ADDRESS_WORDS: u32 = 2;
 /// The pointee of an untyped pointer. No type has this id.
 pub const UNTYPED: u32 = 0;
 
@@ -91,6 +93,10 @@ pub enum Kind {
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
+    /// The two words of its address.
+    AccelerationStructure,
+    /// A word that only takes the place of the query in its variable.
+    RayQuery,
 }
 
 pub struct Type {
@@ -105,6 +111,7 @@ pub struct Type {
     nesting: u32,
     /// Whether there is an array of no elements in it, which only specialization can make of a valid module.
     pub has_empty_array: bool,
+    pub has_ray_query: bool,
 }
 
 /// A step from a composite to one of its parts.
@@ -202,6 +209,7 @@ impl Types {
             alignment: 4,
             nesting: 0,
             has_empty_array: false,
+            has_ray_query: instruction.op == Op::TypeRayQueryKHR,
         };
         let scalar = |scalar: Scalar| {
             let bytes = scalar.bits / 8;
@@ -215,6 +223,7 @@ impl Types {
             alignment: element.alignment,
             nesting: element.nesting + 1,
             has_empty_array: element.has_empty_array || count == 0 && instruction.op == Op::TypeArray,
+            has_ray_query: element.has_ray_query,
         };
         let mut id = instruction.id;
         let ty = match (instruction.op, operands) {
@@ -284,6 +293,8 @@ impl Types {
                     HANDLE_WORDS,
                 )
             }
+            (Op::TypeAccelerationStructureKHR, _) => opaque(Kind::AccelerationStructure, ADDRESS_WORDS),
+            (Op::TypeRayQueryKHR, _) => opaque(Kind::RayQuery, 1),
             (Op::TypeSampler, _) => opaque(Kind::Sampler, HANDLE_WORDS),
             (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
                 Kind::Image(image) => opaque(Kind::SampledImage(image), HANDLE_WORDS),
@@ -324,6 +335,7 @@ impl Types {
             alignment,
             nesting,
             has_empty_array: member_types.iter().any(|ty| self.0[ty].has_empty_array),
+            has_ray_query: member_types.iter().any(|ty| self.0[ty].has_ray_query),
         })
     }
 }

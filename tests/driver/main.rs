@@ -41,6 +41,7 @@ mod planted;
 mod presenter;
 mod queries;
 mod rasterization;
+mod rays;
 mod recording;
 mod render_passes;
 mod routines;

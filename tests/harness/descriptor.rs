@@ -11,6 +11,7 @@ pub struct Binding {
     buffers: Vec<vk::DescriptorBufferInfo>,
     images: Vec<vk::DescriptorImageInfo>,
     texels: Vec<vk::BufferView>,
+    structures: Vec<vk::AccelerationStructureKHR>,
     immutable_samplers: Vec<vk::Sampler>,
 }
 
@@ -27,8 +28,12 @@ impl Binding {
         }
     }
 
+    pub fn structure(handle: vk::AccelerationStructureKHR) -> Self {
+        Self { kind: Type::ACCELERATION_STRUCTURE_KHR, structures: vec![handle], ..Self::default() }
+    }
+
     fn count(&self) -> u32 {
-        (self.buffers.len() + self.images.len() + self.texels.len()) as u32
+        (self.buffers.len() + self.images.len() + self.texels.len() + self.structures.len()) as u32
     }
 
     pub fn write(&self, set: vk::DescriptorSet, binding: u32) -> vk::WriteDescriptorSet<'_> {
@@ -50,6 +55,7 @@ impl FromIterator<Binding> for Binding {
             array.buffers.extend(element.buffers);
             array.images.extend(element.images);
             array.texels.extend(element.texels);
+            array.structures.extend(element.structures);
             array
         })
     }
@@ -124,8 +130,15 @@ impl Gpu {
     }
 
     pub fn rewrite(&self, set: &Set, bindings: &[Binding]) {
-        let writes: Vec<_> = bindings.iter().zip(0..).map(|(binding, at)| binding.write(set.handle, at)).collect();
-        vulkan!(self.update_descriptor_sets(&writes, &[]));
+        for (binding, number) in bindings.iter().zip(0..) {
+            let mut write = binding.write(set.handle, number);
+            let mut structures =
+                vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&binding.structures);
+            if !binding.structures.is_empty() {
+                write = write.push_next(&mut structures);
+            }
+            vulkan!(self.update_descriptor_sets(&[write], &[]));
+        }
     }
 
     /// The plain layout of this shape, made once.

@@ -21,10 +21,20 @@ const EXTENSIONS: &str = "
     KHR_shader_subgroup_basic KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
     KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote EXT_debug_printf EXT_null_initializer
     ARB_sparse_texture2 EXT_spirv_intrinsics KHR_cooperative_matrix KHR_memory_scope_semantics
-    NV_compute_shader_derivatives";
+    NV_compute_shader_derivatives EXT_ray_query EXT_ray_flags_primitive_culling EXT_ray_tracing_position_fetch";
 
 pub(super) fn with_preamble(source: &str) -> String {
-    let extensions = EXTENSIONS.split_whitespace().map(|name| format!("#extension GL_{name} : enable\n"));
+    // With these, a module declares ray tracing pipelines whether it uses them or not.
+    let of_pipelines =
+        if source.contains("gl_Launch") || source.contains("rayPayload") || source.contains("hitAttribute") {
+            "EXT_ray_tracing EXT_ray_cull_mask"
+        } else {
+            ""
+        };
+    let extensions = EXTENSIONS
+        .split_whitespace()
+        .chain(of_pipelines.split_whitespace())
+        .map(|name| format!("#extension GL_{name} : enable\n"));
     format!("#version 460\n{}#line 1\n{source}\n", extensions.collect::<String>())
 }
 
@@ -54,6 +64,12 @@ fn compile(stage: vk::ShaderStageFlags, text: String) -> Result<Vec<u32>, glslan
         EVALUATION => ShaderStage::TesselationEvaluation,
         GEOMETRY => ShaderStage::Geometry,
         FRAGMENT => ShaderStage::Fragment,
+        super::RAY_GENERATION => ShaderStage::RayGeneration,
+        super::MISS => ShaderStage::Miss,
+        super::CLOSEST_HIT => ShaderStage::ClosestHit,
+        super::ANY_HIT => ShaderStage::AnyHit,
+        super::INTERSECTION => ShaderStage::Intersect,
+        super::CALLABLE => ShaderStage::Callable,
         _ => ShaderStage::Compute,
     };
     let target = Target::Vulkan { version: VulkanVersion::Vulkan1_3, spirv_version: SpirvVersion::SPIRV1_6 };

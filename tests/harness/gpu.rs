@@ -31,6 +31,8 @@ pub struct Gpu {
     pub properties: vk::PhysicalDeviceProperties,
     pub device: ash::Device,
     pub queue: vk::Queue,
+    /// A peer that a benchmark runs on may not.
+    pub traces_rays: bool,
     pub(super) visible_memory_type: u32,
     pub(super) command_pool: vk::CommandPool,
     pub(super) layouts: RefCell<HashMap<Shape, Layout>>,
@@ -90,6 +92,7 @@ impl Gpu {
         Self {
             properties: vulkan!(instance.get_physical_device_properties(physical)),
             queue: vulkan!(device.get_device_queue(0, 0)),
+            traces_rays: device_extensions(&instance, physical).contains(&"VK_KHR_acceleration_structure".into()),
             visible_memory_type: visible_memory_type(&instance, physical),
             command_pool: vulkan!(device.create_command_pool(&Default::default(), None)).unwrap(),
             layouts: RefCell::default(),
@@ -222,6 +225,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
     extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME, ext::sample_locations::NAME]);
+    extensions.push(khr::deferred_host_operations::NAME);
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));
     extensions.extend(options.newer);
     extensions.retain(|name| offers(name));
@@ -243,6 +247,12 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     }
     chain! {
         khr::line_rasterization::NAME => PhysicalDeviceLineRasterizationFeaturesKHR,
+        khr::acceleration_structure::NAME => PhysicalDeviceAccelerationStructureFeaturesKHR,
+        khr::ray_query::NAME => PhysicalDeviceRayQueryFeaturesKHR,
+        khr::ray_tracing_pipeline::NAME => PhysicalDeviceRayTracingPipelineFeaturesKHR,
+        khr::ray_tracing_maintenance1::NAME => PhysicalDeviceRayTracingMaintenance1FeaturesKHR,
+        khr::ray_tracing_position_fetch::NAME => PhysicalDeviceRayTracingPositionFetchFeaturesKHR,
+        ext::pipeline_library_group_handles::NAME => PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT,
         khr::cooperative_matrix::NAME => PhysicalDeviceCooperativeMatrixFeaturesKHR,
         c"VK_KHR_compute_shader_derivatives" => PhysicalDeviceComputeShaderDerivativesFeaturesNV,
         ext::blend_operation_advanced::NAME => PhysicalDeviceBlendOperationAdvancedFeaturesEXT,

@@ -15,13 +15,14 @@ mod graphics;
 mod policy;
 mod process;
 mod random;
+mod rays;
 mod resource;
 mod target;
 
 pub use ash::vk;
 pub use {
     check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, glsl::*, gpu::*, graphics::*,
-    policy::*, process::*, random::*, resource::*, target::*,
+    policy::*, process::*, random::*, rays::*, resource::*, target::*,
 };
 
 /// Makes one raw Vulkan call, for what the harness does not wrap.

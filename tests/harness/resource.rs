@@ -119,9 +119,13 @@ impl Gpu {
     /// Transfers, texel buffers, uniform and storage buffers, indices, vertices and indirect arguments.
     pub const CORE_USAGES: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(0x1ff);
 
-    /// A buffer for every core usage, holding `data`.
+    /// A buffer for every core usage and for ray tracing, holding `data`.
     pub fn buffer<T: Pod>(&self, data: &[T]) -> Buffer<'_, T> {
-        self.buffer_for(Gpu::CORE_USAGES, data)
+        use vk::BufferUsageFlags as Usage;
+        let structures =
+            Usage::ACCELERATION_STRUCTURE_STORAGE_KHR | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+        let rays = if self.traces_rays { structures | Usage::SHADER_BINDING_TABLE_KHR } else { Usage::empty() };
+        self.buffer_for(Gpu::CORE_USAGES | rays, data)
     }
 
     pub fn buffer_for<T: Pod>(&self, usage: vk::BufferUsageFlags, data: &[T]) -> Buffer<'_, T> {

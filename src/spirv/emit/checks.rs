@@ -13,7 +13,8 @@ use crate::spirv::functions::Chain;
 use crate::spirv::shader::Global;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
 use crate::spirv::{
-    At, BuiltIn, Descriptor, Dimension, ImageAccess, ImageInstruction, ImageOperation, Io, Result, ShaderStage,
+    At, BindPoint, BuiltIn, Descriptor, Dimension, ImageAccess, ImageInstruction, ImageOperation, Io, Result,
+    ShaderStage,
 };
 use rspirv::spirv::{Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
@@ -66,6 +67,7 @@ impl Emitter<'_> {
             ShaderStage::TessellationControl | ShaderStage::Geometry => {
                 [input(BuiltIn::PrimitiveId, 0), input(BuiltIn::InvocationId, 0), none]
             }
+            _ if stage.bind_point() == BindPoint::RayTracing => [0, 1, 2].map(|axis| input(BuiltIn::LaunchIdKHR, axis)),
             _ => [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis)),
         };
         self.checks = Some(Checks {

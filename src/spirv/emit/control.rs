@@ -7,6 +7,7 @@
 use super::frames::{EXIT_FRAME, Role};
 use super::selection::Branch;
 use super::{Call, Emitter};
+use crate::abi::ray::Verdict;
 use crate::ir::{self, Word};
 use crate::spirv::functions::{Block, Merge};
 use crate::spirv::lifetimes::Holder;
@@ -101,6 +102,8 @@ impl Emitter<'_> {
                 self.leave(EXIT_FRAME, true.into());
                 Ok(None)
             }
+            (Op::IgnoreIntersectionKHR, _) => self.end_with_verdict(Verdict::Ignore).map(|()| None),
+            (Op::TerminateRayKHR, _) => self.end_with_verdict(Verdict::Terminate).map(|()| None),
             (Op::ReturnValue, _) => self.return_from_function(Some(args[0])),
             (Op::Return | Op::Unreachable, _) => self.return_from_function(None),
             _ => refuse!("the instruction is not supported"),

@@ -23,6 +23,9 @@ impl Emitter<'_> {
 
     /// Loads a handle, or an array of them.
     pub fn load_handles(&self, first: Descriptor, ty: u32) -> Result<Object> {
+        if self.shader.resources[first.resource].kind == ResourceKind::AccelerationStructure {
+            return self.load_structures(first, ty);
+        }
         if let Kind::Array { .. } = self.ty(ty)?.kind {
             self.note_escape(Place::Descriptors(first.resource));
             let elements = 0..self.shader.words_of(ty)? as u32 / HANDLE_WORDS;

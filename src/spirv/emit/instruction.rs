@@ -82,7 +82,7 @@ impl<'a> Emitter<'a> {
             Variable => self.local_variable(call),
             FunctionCall => self.call(call),
             Undef => self.undefined(call.ty),
-            CopyObject | CopyLogical | ExpectKHR => self.object(args[0]),
+            CopyObject | CopyLogical | ExpectKHR | ConvertUToAccelerationStructureKHR => self.object(args[0]),
             Bitcast if self.is_logical_pointer(call.ty) => self.object(args[0]),
             Load => self.load(&self.pointer(args[0])?, call.ty),
             op if let Some(chain) = Chain::of(op, args) => self.access_chain(chain, call.ty),
@@ -112,6 +112,8 @@ impl<'a> Emitter<'a> {
             Family::Cooperative => self.cooperative(call),
             Family::Atomic => self.atomic(call),
             Family::Subgroup => self.subgroup(call),
+            Family::RayQuery => self.ray_query(call),
+            Family::RayCall => self.ray_call(call),
         }
     }
 

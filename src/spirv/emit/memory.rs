@@ -57,7 +57,7 @@ impl Site {
 }
 
 fn is_writable(pointer: &Object) -> bool {
-    matches!(pointer.place, Place::Memory { class, .. } if !matches!(class, StorageClass::PushConstant | StorageClass::Uniform))
+    matches!(pointer.place, Place::Memory { class, .. } if !matches!(class, StorageClass::PushConstant | StorageClass::Uniform | StorageClass::ShaderRecordBufferKHR))
 }
 
 impl Emitter<'_> {
@@ -89,7 +89,7 @@ impl Emitter<'_> {
         let fixed = if self.is_unconditional() { Stability::Constant } else { Stability::ReadOnly };
         match class {
             StorageClass::PushConstant => Stability::Constant,
-            StorageClass::Uniform | StorageClass::UniformConstant => fixed,
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::ShaderRecordBufferKHR => fixed,
             StorageClass::Workgroup => Stability::Mutable,
             _ if self.shader.has_side_effects => Stability::Mutable,
             StorageClass::PhysicalStorageBuffer => Stability::ReadOnly,

@@ -35,6 +35,8 @@ mod object;
 mod phi;
 mod pointer;
 mod printf;
+mod ray_call;
+mod ray_query;
 mod real;
 mod selection;
 mod slots;
@@ -106,6 +108,8 @@ pub(super) struct Emitter<'a> {
     storage: NumberMap<u32, variables::Storage>,
     /// The constants that have been indexed at run time.
     tables: NumberMap<u32, arrays::Table>,
+    ray_queries: NumberMap<u32, ray_query::QueryVariable>,
+    ray_data: ray_call::RayData,
 
     // Where the emission stands.
     current: Option<&'a Instruction>,
@@ -149,6 +153,8 @@ impl<'a> Emitter<'a> {
             slots: slots::Slots::default(),
             storage: NumberMap::default(),
             tables: NumberMap::default(),
+            ray_queries: NumberMap::default(),
+            ray_data: ray_call::RayData::default(),
             current: None,
             frames: frames::Frames::default(),
             calls: calls::Calls::default(),
@@ -173,6 +179,7 @@ impl<'a> Emitter<'a> {
         self.declare_globals()?;
         self.begin_checks();
         self.run_entry()?;
+        self.return_payloads()?;
         self.mark_workgroup(super::event::Event::End);
         Ok(Outcome { outputs: self.outputs()?, discarded: self.discarded.get() })
     }

@@ -22,6 +22,7 @@ impl Emitter<'_> {
                 return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() });
             }
             Global::Workgroup { offset } => (self.resources.workgroup_memory(), self.shader.workgroup_bytes, offset),
+            Global::ShaderRecord => return self.shader_record(),
             Global::PushConstants => (self.resources.push_constants().0, self.resources.push_constants().1, 0),
             _ => return Ok(Object::variable(id)),
         };

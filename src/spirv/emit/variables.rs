@@ -83,7 +83,8 @@ impl<'a> Emitter<'a> {
                     }
                 }
                 Global::Private { initializer } | Global::Output { initializer, .. } => {
-                    _ = self.declare(id, initializer)?
+                    self.declare(id, initializer)?;
+                    self.receive_ray_data(id)?;
                 }
                 _ => {}
             }
@@ -99,6 +100,12 @@ impl<'a> Emitter<'a> {
         self.shader.constants.get(&id).is_some_and(|words| words.iter().all(|&word| word == 0))
     }
 
+    /// Notes memory that each invocation takes, and in the probe refuses too much of it.
+    pub(super) fn count_local_bytes(&mut self, bytes: usize) -> Result<()> {
+        self.budget.local_bytes += bytes;
+        if self.is_probe { self.budget.check_locals() } else { Ok(()) }
+    }
+
     /// Slots are zero already: they start so, and are retired when their function returns.
     fn declare(&mut self, id: u32, initializer: Option<u32>) -> Result<Object> {
         let pointer = Object::variable(id);
@@ -106,6 +113,7 @@ impl<'a> Emitter<'a> {
             self.storage.insert(id, Storage::Table(constant));
             return Ok(pointer);
         }
+        self.declare_ray_queries(id)?;
         let count = self.shader.words_of(self.pointee(id)?)?;
         let scope = self.mask();
         let storage = match self.storage.get(&id) {
@@ -115,10 +123,7 @@ impl<'a> Emitter<'a> {
                 Storage::Slots { scope }
             }
             _ => {
-                self.budget.local_bytes += 4 * count;
-                if self.is_probe {
-                    self.budget.check_locals()?;
-                }
+                self.count_local_bytes(4 * count)?;
                 Storage::Array { array: LocalArray::new(count as u32), scope }
             }
         };

@@ -1,0 +1,92 @@
+//! A ray in the coordinates of one structure, and its test against boxes.
+
+use super::layout::{Tree, WIDTH};
+use crate::abi::ray::Columns;
+use crate::os::eight::Eight;
+use std::ops::RangeInclusive;
+use wide::f32x4;
+
+/// Distances to boxes are taken as this much of what they were computed to be. That covers their own rounding, and the
+/// triangle test's as far as it grows with the distance (Ize, "Robust BVH Ray Traversal", 2013).
+const NEARER: f32 = 1.0 - 1.0 / (1 << 20) as f32;
+
+#[derive(Clone, Copy)]
+pub struct Space<'a> {
+    pub tree: Tree<'a>,
+    pub origin: [f32; 4],
+    pub direction: [f32; 4],
+    /// Infinite along an axis on which the ray does not move.
+    pub reciprocal: [f32; 4],
+    /// A bit for each axis along which the ray goes down.
+    pub octant: usize,
+}
+
+/// For each of eight boxes: where the ray enters it, and whether it does.
+pub struct Entries<V> {
+    pub distances: V,
+    pub is_met: V,
+}
+
+#[inline(always)]
+fn vector([x, y, z]: [f32; 3], last: f32) -> f32x4 {
+    f32x4::new([x, y, z, last])
+}
+
+#[inline(always)]
+fn turn(columns: &Columns, [x, y, z, _]: [f32; 4]) -> f32x4 {
+    vector(columns[0], 0.0) * x + vector(columns[1], 0.0) * y + vector(columns[2], 0.0) * z
+}
+
+impl<'a> Space<'a> {
+    /// Nothing, if the ray is not finite or has no direction: it hits nothing then.
+    #[inline(always)]
+    fn new(tree: Tree<'a>, origin: f32x4, direction: f32x4) -> Option<Space<'a>> {
+        const AXES: i32 = 0b111;
+        let is_finite = (origin.is_finite() & direction.is_finite()).move_mask() & AXES == AXES;
+        let is_still = wide::CmpEq::cmp_eq(direction, f32x4::ZERO).move_mask() & AXES == AXES;
+        if !is_finite || is_still {
+            return None;
+        }
+        Some(Space {
+            tree,
+            origin: origin.to_array(),
+            direction: direction.to_array(),
+            reciprocal: (f32x4::ONE / direction).to_array(),
+            octant: (direction.move_mask() & AXES) as usize,
+        })
+    }
+
+    #[inline]
+    pub fn world(tree: Tree<'a>, origin: [f32; 3], direction: [f32; 3]) -> Option<Space<'a>> {
+        Space::new(tree, vector(origin, 0.0), vector(direction, 0.0))
+    }
+
+    /// The same ray inside an instance.
+    #[inline(always)]
+    pub fn enter(&self, tree: Tree<'a>, world_to_object: &Columns) -> Option<Space<'a>> {
+        let origin = turn(world_to_object, self.origin) + vector(world_to_object[3], 0.0);
+        Space::new(tree, origin, turn(world_to_object, self.direction))
+    }
+
+    /// `planes` gives the boxes' bounds along an axis: the lower for side 0, and the upper for side 1.
+    ///
+    /// A ray that lies exactly in a plane gets a NaN for it, which `min` and `max` drop.
+    #[inline(always)]
+    pub fn meet_boxes<'p, V: Eight>(
+        &self,
+        planes: impl Fn(usize, usize) -> &'p [f32; WIDTH],
+        range: RangeInclusive<f32>,
+    ) -> Entries<V> {
+        let mut near = V::splat(*range.start());
+        let mut far = V::splat(*range.end());
+        for axis in 0..3 {
+            let near_side = self.octant >> axis & 1;
+            let origin = V::splat(self.origin[axis]);
+            let reciprocal = V::splat(self.reciprocal[axis]);
+            near = ((V::load(planes(axis, near_side)) - origin) * reciprocal).max(near);
+            far = ((V::load(planes(axis, near_side ^ 1)) - origin) * reciprocal).min(far);
+        }
+        let distances = near * V::splat(NEARER);
+        Entries { distances, is_met: distances.at_most(far) }
+    }
+}

@@ -1,0 +1,174 @@
+//! Serves `OpTraceRayKHR` and `OpReportIntersectionKHR`: traverses, lets shaders judge the candidates, and runs the
+//! closest-hit or the miss shader.
+
+use super::batch::{Batch, Caller, Depth, Invocation};
+use super::table::Record;
+use crate::abi::ray::{Hit, HitAttributes, Ray, RayCall, Verdict};
+use crate::bvh::{self, Query};
+use crate::ray::pipeline::MAX_RECURSION_DEPTH;
+use crate::spirv::ShaderStage;
+use rspirv::spirv::RayFlags;
+
+/// Only these bits of the operands count.
+const CULL_MASK_BITS: u32 = 0xff;
+const RECORD_OFFSET_BITS: u32 = 0xf;
+const MISS_INDEX_BITS: u32 = 0xffff;
+
+fn hit_record_index(call: &RayCall, hit: &Hit) -> u64 {
+    let of_geometry = u64::from(hit.geometry) * u64::from(call.record_stride & RECORD_OFFSET_BITS);
+    u64::from(hit.instance.record_offset) + of_geometry + u64::from(call.record_offset & RECORD_OFFSET_BITS)
+}
+
+fn set_barycentrics(attributes: &mut HitAttributes, hit: &Hit) {
+    attributes[..2].copy_from_slice(&hit.barycentrics.map(f32::to_bits));
+}
+
+/// The queries at the callers' places, which ascend.
+fn queries_of<'q>(
+    queries: &'q mut [Query<'static>],
+    callers: &[Caller],
+) -> impl Iterator<Item = &'q mut Query<'static>> {
+    let mut rest = queries.iter_mut();
+    let mut next = 0;
+    callers.iter().filter_map(move |caller| {
+        let skipped = caller.place - std::mem::replace(&mut next, caller.place + 1);
+        rest.nth(skipped as usize)
+    })
+}
+
+impl Batch<'_> {
+    fn call(&mut self, place: u32, depth: Depth) -> (&mut RayCall, &mut Query<'static>) {
+        let level = &mut self.room.levels[depth.level];
+        (&mut level.calls[place as usize], &mut level.queries[place as usize])
+    }
+
+    pub fn trace(&mut self, mut callers: Vec<Caller>, depth: Depth) {
+        if callers.is_empty() {
+            return;
+        }
+        if self.launcher.is_checked && depth.rays > self.launcher.pipeline.max_recursion_depth {
+            self.report_recursion(&callers, depth);
+        }
+        // Most GPUs have room for more than a pipeline asks for, and so has this driver.
+        if depth.rays > MAX_RECURSION_DEPTH {
+            return self.launcher.note_too_deep();
+        }
+        callers.sort_unstable();
+        self.start_rays(&callers, depth);
+        let mut travelling = callers.clone();
+        while !travelling.is_empty() && !self.launcher.engine.is_cancelled() {
+            let queries = &mut self.room.levels[depth.level].queries;
+            bvh::advance(queries_of(queries, &travelling));
+            travelling.retain(|caller| queries[caller.place as usize].has_candidate());
+            self.judge_candidates(&travelling, depth);
+        }
+        let mut invocations: Vec<_> = callers.iter().filter_map(|&caller| self.last_shader(caller, depth)).collect();
+        self.run(&mut invocations, depth);
+    }
+
+    fn start_rays(&mut self, callers: &[Caller], depth: Depth) {
+        let (places, pipeline_flags) = (self.places(), self.launcher.pipeline.ray_flags);
+        self.room.levels[depth.level].prepare_to_trace(places);
+        for caller in callers {
+            let (call, query) = self.call(caller.place, depth);
+            let ray = Ray {
+                flags: call.ray.flags | pipeline_flags,
+                cull_mask: call.ray.cull_mask & CULL_MASK_BITS,
+                ..call.ray
+            };
+            // SAFETY: a shader must name a valid structure, like any address, and it lasts until the launch has ended.
+            unsafe { query.start(ray) };
+        }
+    }
+
+    /// Runs the any-hit shader of each triangle, and the intersection shader of each box.
+    fn judge_candidates(&mut self, callers: &[Caller], depth: Depth) {
+        let (mut any_hits, mut intersections) = (Vec::new(), Vec::new());
+        for &caller in callers {
+            let place = caller.place;
+            let (call, query) = self.call(place, depth);
+            let candidate = &query.facts.candidate;
+            let (shape, index) = (candidate.shape, hit_record_index(call, candidate));
+            set_barycentrics(&mut call.candidate_attributes, candidate);
+            call.verdict = Verdict::Accept as u32;
+            let record = self.record(ShaderStage::AnyHit, index, caller, depth);
+            if shape == Hit::BOX {
+                intersections.extend(self.invocation(
+                    record.group.intersection,
+                    ShaderStage::Intersection,
+                    record,
+                    place,
+                ));
+            } else if let Some(any_hit) = self.any_hit(record, place) {
+                any_hits.push(any_hit);
+            } else {
+                self.call(place, depth).1.confirm();
+            }
+        }
+        self.run(&mut any_hits, depth);
+        for any_hit in any_hits {
+            self.follow_verdict(any_hit.place, depth);
+        }
+        self.run(&mut intersections, depth);
+    }
+
+    fn any_hit(&self, record: Record, place: u32) -> Option<Invocation> {
+        self.invocation(record.group.any_hit, ShaderStage::AnyHit, record, place)
+    }
+
+    /// Commits the candidate unless it is to be ignored, and notes in the verdict whether the ray has now ended.
+    fn follow_verdict(&mut self, place: u32, depth: Depth) {
+        let (call, query) = self.call(place, depth);
+        if call.verdict == Verdict::Ignore as u32 {
+            return;
+        }
+        if query.facts.candidate.shape == Hit::BOX {
+            query.generate(query.facts.candidate.t);
+            call.committed_attributes = call.candidate_attributes;
+        } else {
+            query.confirm();
+        }
+        if call.verdict == Verdict::Terminate as u32 || !query.has_candidate() {
+            query.terminate();
+            call.verdict = Verdict::Terminate as u32;
+        }
+    }
+
+    /// For the intersection shaders that run at this depth.
+    pub fn report_intersections(&mut self, places: &[u32], depth: Depth) {
+        let mut any_hits = Vec::new();
+        for &place in places {
+            let RayCall { reported_t, reported_kind, .. } = self.room.levels[depth.level + 1].calls[place as usize];
+            let (call, query) = self.call(place, depth);
+            let verdict = if query.reaches(reported_t) { Verdict::Accept } else { Verdict::Ignore };
+            call.verdict = verdict as u32;
+            let candidate = &mut query.facts.candidate;
+            candidate.t = reported_t;
+            candidate.kind = reported_kind;
+            if verdict == Verdict::Accept && candidate.is_opaque == 0 {
+                let index = hit_record_index(call, candidate);
+                any_hits.extend(self.any_hit(self.launcher.tables.hit.record(index), place));
+            }
+        }
+        self.run(&mut any_hits, depth);
+        for &place in places {
+            self.follow_verdict(place, depth);
+        }
+    }
+
+    /// The closest-hit or the miss shader of a ray that has ended.
+    fn last_shader(&mut self, caller: Caller, depth: Depth) -> Option<Invocation> {
+        let (call, query) = self.call(caller.place, depth);
+        let hit = &query.facts.committed;
+        let (stage, index) = match hit.shape {
+            Hit::NONE => (ShaderStage::Miss, (call.record_index & MISS_INDEX_BITS).into()),
+            _ if query.has(RayFlags::SKIP_CLOSEST_HIT_SHADER_KHR) => return None,
+            _ => (ShaderStage::ClosestHit, hit_record_index(call, hit)),
+        };
+        if hit.shape == Hit::TRIANGLE {
+            set_barycentrics(&mut call.committed_attributes, hit);
+        }
+        let record = self.record(stage, index, caller, depth);
+        self.invocation(record.group.main, stage, record, caller.place)
+    }
+}
