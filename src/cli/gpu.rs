@@ -3,22 +3,52 @@
 use crate::connection::Connection;
 use anyhow::{Context, Result};
 use ash::prelude::VkResult;
-use ash::{Device, vk};
+use ash::{Device, ext, khr, vk};
 use std::cell::RefCell;
+use std::ffi::CStr;
 
 type Destructor = Box<dyn FnOnce(&Device)>;
 type Destroy<T> = unsafe fn(&Device, T, Option<&vk::AllocationCallbacks>);
 
+/// `VK_KHR_ray_query`, and all that it needs beyond Vulkan 1.1.
+const RAY_EXTENSIONS: [&CStr; 7] = [
+    khr::ray_query::NAME,
+    khr::acceleration_structure::NAME,
+    khr::buffer_device_address::NAME,
+    khr::deferred_host_operations::NAME,
+    khr::shader_float_controls::NAME,
+    khr::spirv_1_4::NAME,
+    ext::descriptor_indexing::NAME,
+];
+
 pub struct Gpu<'a> {
     pub device: Device,
-    instance: &'a ash::Instance,
+    pub instance: &'a ash::Instance,
     physical: vk::PhysicalDevice,
     family: u32,
+    pub has_ray_queries: bool,
     destructors: RefCell<Vec<Destructor>>,
 }
 
 impl<'a> Gpu<'a> {
     pub fn new(connection: &'a Connection) -> Result<Self> {
+        Self::create(connection, vk::DeviceCreateInfo::default())
+    }
+
+    pub fn with_ray_queries(connection: &'a Connection) -> Result<Self> {
+        let extensions = RAY_EXTENSIONS.map(CStr::as_ptr);
+        let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default().ray_query(true);
+        let mut structures = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default().acceleration_structure(true);
+        let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
+        let info = vk::DeviceCreateInfo::default().enabled_extension_names(&extensions);
+        let info = info.push_next(&mut queries).push_next(&mut structures).push_next(&mut addresses);
+        let mut gpu = Self::create(connection, info).context("--rays needs a driver with VK_KHR_ray_query")?;
+        gpu.has_ray_queries = true;
+        Ok(gpu)
+    }
+
+    /// `info` has the extensions and features.
+    fn create(connection: &'a Connection, info: vk::DeviceCreateInfo) -> Result<Self> {
         let instance = &connection.instance;
         let physical = connection.first_device()?;
         // SAFETY: the physical device comes from this instance.
@@ -27,10 +57,10 @@ impl<'a> Gpu<'a> {
         let family = families.iter().position(|family| family.queue_flags.contains(needed));
         let family = family.context("the device has no queue for graphics and compute")? as u32;
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let info = info.queue_create_infos(&queues);
         // SAFETY: the info asks for one queue of a family that exists.
         let device = unsafe { instance.create_device(physical, &info, None) }.context("cannot create a device")?;
-        Ok(Self { device, instance, physical, family, destructors: RefCell::default() })
+        Ok(Self { device, instance, physical, family, has_ray_queries: false, destructors: RefCell::default() })
     }
 
     /// Takes over a new object, which then lives as long as the device.
@@ -40,8 +70,13 @@ impl<'a> Gpu<'a> {
     pub unsafe fn own<T: Copy + 'static>(&self, created: VkResult<T>, destroy: Destroy<T>) -> Result<T> {
         let object = created.with_context(|| format!("cannot create {}", std::any::type_name::<T>()))?;
         // SAFETY: destructors run once, newest first, on an idle device.
-        self.destructors.borrow_mut().push(Box::new(move |device| unsafe { destroy(device, object, None) }));
+        self.defer(move |device| unsafe { destroy(device, object, None) });
         Ok(object)
+    }
+
+    /// Runs `destructor` before those of older objects, when the device is idle for good.
+    pub fn defer(&self, destructor: impl FnOnce(&Device) + 'static) {
+        self.destructors.borrow_mut().push(Box::new(destructor));
     }
 
     pub fn allocate(&self, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
@@ -52,7 +87,11 @@ impl<'a> Gpu<'a> {
                 && memory.memory_types[index as usize].property_flags.contains(flags)
         };
         let index = (0..memory.memory_type_count).find(suits).context("the device has no suitable memory type")?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut addressable = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        if self.has_ray_queries {
+            info = info.push_next(&mut addressable);
+        }
         // SAFETY: the type exists, and the memory is new.
         unsafe { self.own(self.device.allocate_memory(&info, None), Device::free_memory) }
     }
@@ -117,6 +156,13 @@ impl Buffer {
             mapping.copy_from_nonoverlapping(contents.as_ptr(), length);
             Ok(Self { handle, mapping, length })
         }
+    }
+
+    /// For a buffer with that use, on a device with ray queries.
+    pub fn address(&self, gpu: &Gpu) -> vk::DeviceAddress {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.handle);
+        // SAFETY: the buffer has memory.
+        unsafe { khr::buffer_device_address::Device::new(gpu.instance, &gpu.device).get_buffer_device_address(&info) }
     }
 
     /// # Safety

@@ -11,6 +11,7 @@ const PUSH_CONSTANTS: vk::PushConstantRange =
 pub enum Descriptor {
     Buffer(vk::DescriptorType, vk::DescriptorBufferInfo),
     Image(vk::DescriptorType, vk::DescriptorImageInfo),
+    Structure(vk::AccelerationStructureKHR),
 }
 
 impl Descriptor {
@@ -18,12 +19,28 @@ impl Descriptor {
         Descriptor::Buffer(kind, vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE })
     }
 
-    fn write(&self, binding: u32) -> vk::WriteDescriptorSet<'_> {
-        let write = vk::WriteDescriptorSet::default().dst_binding(binding);
-        match self {
-            Descriptor::Buffer(kind, info) => write.descriptor_type(*kind).buffer_info(std::slice::from_ref(info)),
-            Descriptor::Image(kind, info) => write.descriptor_type(*kind).image_info(std::slice::from_ref(info)),
+    fn kind(&self) -> vk::DescriptorType {
+        match *self {
+            Descriptor::Buffer(kind, _) | Descriptor::Image(kind, _) => kind,
+            Descriptor::Structure(_) => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
         }
+    }
+
+    /// # Safety
+    /// The set is the device's, and has a binding of this number and type.
+    unsafe fn write(&self, device: &Device, set: vk::DescriptorSet, binding: u32) {
+        let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(self.kind());
+        let mut structures = vk::WriteDescriptorSetAccelerationStructureKHR::default();
+        let write = match self {
+            Descriptor::Buffer(_, info) => write.buffer_info(std::slice::from_ref(info)),
+            Descriptor::Image(_, info) => write.image_info(std::slice::from_ref(info)),
+            Descriptor::Structure(handle) => {
+                structures = structures.acceleration_structures(std::slice::from_ref(handle));
+                write.descriptor_count(1).push_next(&mut structures)
+            }
+        };
+        // SAFETY: the caller answers for the set, and a descriptor names live objects.
+        unsafe { device.update_descriptor_sets(&[write], &[]) };
     }
 }
 
@@ -36,17 +53,16 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// Each descriptor's binding is its place in the list.
     pub fn new(gpu: &'a Gpu, descriptors: &[Descriptor]) -> Result<Layout<'a>> {
-        let mut writes: Vec<_> = descriptors.iter().zip(0..).map(|(it, binding)| it.write(binding)).collect();
         let binding =
             vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::ALL);
         let mut bindings = Vec::new();
         let mut sizes = Vec::new();
-        for write in &writes {
-            bindings.push(binding.binding(write.dst_binding).descriptor_type(write.descriptor_type));
-            sizes.push(vk::DescriptorPoolSize { ty: write.descriptor_type, descriptor_count: 1 });
+        for (descriptor, number) in descriptors.iter().zip(0..) {
+            bindings.push(binding.binding(number).descriptor_type(descriptor.kind()));
+            sizes.push(vk::DescriptorPoolSize { ty: descriptor.kind(), descriptor_count: 1 });
         }
         let device = &gpu.device;
-        // SAFETY: the layout and the pool are both derived from the writes, which name live objects.
+        // SAFETY: the layout and the pool are both derived from the descriptors.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             let set_layouts =
@@ -55,10 +71,9 @@ impl<'a> Layout<'a> {
             let pool = gpu.own(device.create_descriptor_pool(&info, None), Device::destroy_descriptor_pool)?;
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&set_layouts);
             let set = device.allocate_descriptor_sets(&info)?[0];
-            for write in &mut writes {
-                write.dst_set = set;
+            for (descriptor, number) in descriptors.iter().zip(0..) {
+                descriptor.write(device, set, number);
             }
-            device.update_descriptor_sets(&writes, &[]);
 
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
             let info = info.push_constant_ranges(&[PUSH_CONSTANTS]);

@@ -4,7 +4,8 @@
 //! other shaders are bound.
 
 use crate::name::Name;
-use crate::object::command::Command;
+use crate::object::command::{Command, RayCommand};
+use crate::ray::pipeline::RayPipeline;
 use crate::record::{self, DrawnImage, Kind, Role, TimeSpan};
 use crate::render::Pass;
 use crate::routine::Program;
@@ -14,11 +15,17 @@ use std::sync::Arc;
 /// How many of the innermost labels name a pass.
 const LABEL_DEPTH: usize = 3;
 
+/// A ray tracing pipeline may have thousands of shaders.
+const NAMED_RAY_SHADERS: usize = 8;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Activity {
     Rendering,
     Dispatches,
     Transfers,
+    StructureBuilds,
+    StructureCopies,
+    RayLaunches,
 }
 
 #[derive(Default)]
@@ -26,6 +33,7 @@ pub struct Observer {
     labels: Vec<Box<str>>,
     programs: PerStage<Option<Arc<Program>>>,
     pipeline_names: PerBindPoint<Name>,
+    ray_pipeline: Option<Arc<RayPipeline>>,
     /// What the last command was part of, if the next can be too.
     activity: Option<Activity>,
     shaders: Option<TimeSpan>,
@@ -48,6 +56,10 @@ impl Observer {
             BindPipeline(pipeline) => {
                 self.pipeline_names[pipeline.bind_point] = pipeline.name.clone();
                 self.bind(pipeline.stages(), finish_draws);
+                if pipeline.rays.is_some() {
+                    self.ray_pipeline = pipeline.rays.clone();
+                    self.shaders = None;
+                }
             }
             BindProgram(stage, program) => {
                 self.pipeline_names[stage.bind_point()] = Name::default();
@@ -60,12 +72,16 @@ impl Observer {
                 self.continue_with(Activity::Dispatches, "Dispatches");
                 self.count_with_shaders(BindPoint::Compute);
             }
-            Transfer(_) | CopyIndirect(..) if !is_rendering => {
-                self.continue_with(Activity::Transfers, "Transfers");
-                if let Some(pass) = &mut self.pass {
-                    pass.commands += 1;
+            Transfer(_) | CopyIndirect(..) if !is_rendering => self.count(Activity::Transfers, "Transfers"),
+            Ray(command) => match **command {
+                RayCommand::Build(_) => self.count(Activity::StructureBuilds, "Acceleration structure builds"),
+                RayCommand::Transfer(_) => self.count(Activity::StructureCopies, "Acceleration structure copies"),
+                RayCommand::WriteProperty { .. } => {}
+                RayCommand::Launch(..) => {
+                    self.continue_with(Activity::RayLaunches, "Ray launches");
+                    self.count_with_shaders(BindPoint::RayTracing);
                 }
-            }
+            },
             _ => {}
         }
     }
@@ -84,6 +100,7 @@ impl Observer {
         self.end_pass();
         self.submission = None;
         self.programs = Default::default();
+        self.ray_pipeline = None;
         record::submission(number, &std::mem::take(&mut self.targets));
     }
 
@@ -103,6 +120,14 @@ impl Observer {
             self.end_pass();
             self.activity = Some(activity);
             self.pass = record::span(Kind::Pass, || self.pass_name(|| fallback.into()));
+        }
+    }
+
+    /// Counts a command that runs no shader.
+    fn count(&mut self, activity: Activity, fallback: &str) {
+        self.continue_with(activity, fallback);
+        if let Some(pass) = &mut self.pass {
+            pass.commands += 1;
         }
     }
 
@@ -153,6 +178,9 @@ impl Observer {
         if self.shaders.is_none() {
             self.shaders = record::span(Kind::Shaders, || {
                 let programs = point.stages().iter().filter_map(|&stage| self.programs[stage].as_ref());
+                let rays = self.ray_pipeline.as_ref().filter(|_| point == BindPoint::RayTracing);
+                let programs =
+                    programs.chain(rays.into_iter().flat_map(|rays| rays.programs.iter().take(NAMED_RAY_SHADERS)));
                 let shaders = programs.map(|program| program.short_name()).collect::<Vec<_>>().join(", ");
                 match self.pipeline_names[point].get() {
                     Some(pipeline) => format!("{pipeline}: {shaders}"),

@@ -1,8 +1,9 @@
 //! The passes of the demo's one frame.
 
-use super::pipelines::{Canvas, Pipelines};
+use super::pipelines::{Canvas, Lighting, Pipelines, Rasterizer};
 use super::resources::{Image, Resources};
 use super::scene::Scene;
+use super::structure;
 use crate::gpu::Gpu;
 use anyhow::Result;
 use ash::vk;
@@ -11,25 +12,20 @@ use std::ops::Range;
 const WORKGROUP_SIDE: u32 = 8;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
-/// Returns the picture as RGBA bytes.
-pub fn render(gpu: &Gpu, scene: &Scene, size: vk::Extent2D) -> Result<Vec<u8>> {
+/// Returns the picture as RGBA bytes. A device with ray queries traces so many paths for each pixel.
+pub fn render(gpu: &Gpu, scene: &Scene, size: vk::Extent2D, paths: u32) -> Result<Vec<u8>> {
     let resources = &Resources::new(gpu, scene, size)?;
-    let pipelines = &Pipelines::new(gpu, resources)?;
+    let structure = gpu.has_ray_queries.then(|| structure::build(gpu, &scene.mesh, resources)).transpose()?;
+    let pipelines = &Pipelines::new(gpu, resources, structure)?;
     gpu.submit(|commands| {
         let recorder = Recorder { device: &gpu.device, commands, pipelines };
         recorder.prepare(resources);
         recorder.dispatch(pipelines.materials, 0, resources.materials.size, resources.materials.range.layer_count);
         recorder.make_mipmaps(&resources.materials);
-        for (target, light) in pipelines.shadow_targets.iter().zip(0..) {
-            recorder.render(target, &[(pipelines.shadow, light, &scene.solids)]);
+        match pipelines.lighting {
+            Lighting::Rasterized(ref rasterizer) => recorder.rasterize(rasterizer, scene),
+            Lighting::Traced(pipeline) => recorder.dispatch(pipeline, paths, size, 1),
         }
-        let draws = [
-            (pipelines.upright, 0, &scene.solids),
-            (pipelines.upright, 0, &scene.sparks),
-            (pipelines.mirrored, 1, &scene.solids),
-            (pipelines.floor, 0, &scene.floor),
-        ];
-        recorder.render(&pipelines.scene_target, &draws);
         for step in 0..3 {
             recorder.dispatch(pipelines.bloom, step, resources.bloom.size, 1);
         }
@@ -122,6 +118,19 @@ impl Recorder<'_> {
             }
             self.barrier(&[]);
         }
+    }
+
+    fn rasterize(&self, rasterizer: &Rasterizer, scene: &Scene) {
+        for (target, light) in rasterizer.shadow_targets.iter().zip(0..) {
+            self.render(target, &[(rasterizer.shadow, light, &scene.solids)]);
+        }
+        let draws = [
+            (rasterizer.upright, 0, &scene.solids),
+            (rasterizer.upright, 0, &scene.sparks),
+            (rasterizer.mirrored, 1, &scene.solids),
+            (rasterizer.floor, 0, &scene.floor),
+        ];
+        self.render(&rasterizer.scene_target, &draws);
     }
 
     /// One render pass. A draw is a pipeline, its push constant and a range of indices.

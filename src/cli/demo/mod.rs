@@ -1,10 +1,12 @@
 //! `vkiln demo`: glazed pots in front of a burning kiln, in core Vulkan 1.1 with no optional feature.
+//! With `--rays` the same scene is path traced, by ray queries.
 
 mod frame;
 mod mesh;
 mod pipelines;
 mod resources;
 mod scene;
+mod structure;
 
 use crate::connection::Connection;
 use crate::gpu::Gpu;
@@ -24,6 +26,12 @@ pub struct Options {
     /// Its size in pixels
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = tidied(size))]
     size: Extent2D,
+    /// Trace paths of light through the scene, instead of rasterizing it
+    #[arg(long)]
+    rays: bool,
+    /// How many paths to trace for each pixel
+    #[arg(long, value_name = "COUNT", default_value = "16", requires = "rays", value_parser = tidied(paths))]
+    paths: u32,
     /// Call the driver's library directly, even if there is a Vulkan loader
     #[arg(long)]
     no_loader: bool,
@@ -42,6 +50,10 @@ fn size(text: &str) -> Result<Extent2D, &'static str> {
     parsed.ok_or("expected two numbers from 16 to 4096, such as 1920x1080")
 }
 
+fn paths(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|count| (1..=4096).contains(count)).ok_or("expected a number from 1 to 4096")
+}
+
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let manifest = match &options.driver {
         Some(path) => std::path::absolute(path)?,
@@ -56,7 +68,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     };
     let device = connection.describe()?.name;
     let scene = scene::Scene::new(options.size.width as f32 / options.size.height as f32);
-    let pixels = frame::render(&Gpu::new(&connection)?, &scene, options.size).context("cannot render the demo")?;
+    let gpu = if options.rays { Gpu::with_ray_queries(&connection)? } else { Gpu::new(&connection)? };
+    let pixels = frame::render(&gpu, &scene, options.size, options.paths).context("cannot render the demo")?;
+    drop(gpu);
     let seconds = start.elapsed().as_secs_f64();
     write_png(&options.out, options.size, &pixels)
         .with_context(|| format!("cannot write {}", options.out.display()))?;
@@ -68,6 +82,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             "width": width,
             "height": height,
             "triangles": triangles,
+            "paths": options.rays.then_some(options.paths),
             "device": device,
             "loader": connection.through_loader,
             "seconds": seconds,

@@ -18,25 +18,52 @@ pub struct Canvas {
     pub size: vk::Extent2D,
 }
 
+/// What puts the scene's light into the radiance image.
+pub enum Lighting {
+    Rasterized(Rasterizer),
+    Traced(vk::Pipeline),
+}
+
 pub struct Pipelines {
     pub layout: vk::PipelineLayout,
     pub set: vk::DescriptorSet,
-    pub shadow_targets: Vec<Canvas>,
-    pub scene_target: Canvas,
     pub materials: vk::Pipeline,
-    pub shadow: vk::Pipeline,
-    pub upright: vk::Pipeline,
-    pub mirrored: vk::Pipeline,
-    pub floor: vk::Pipeline,
+    pub lighting: Lighting,
     pub bloom: vk::Pipeline,
     pub finish: vk::Pipeline,
 }
 
 impl Pipelines {
-    pub fn new(gpu: &Gpu, resources: &Resources) -> Result<Self> {
-        let layout = Layout::new(gpu, &descriptors(gpu, resources)?)?;
-        let shadow_targets = shadow_targets(gpu, &resources.shadows)?;
-        let scene_target = scene_target(gpu, resources)?;
+    /// With a structure of the scene, the light is traced.
+    pub fn new(gpu: &Gpu, resources: &Resources, structure: Option<vk::AccelerationStructureKHR>) -> Result<Self> {
+        let layout = Layout::new(gpu, &descriptors(gpu, resources, structure)?)?;
+        Ok(Self {
+            materials: layout.compute(include_bytes!("shaders/materials.comp.spv"))?,
+            lighting: match structure {
+                Some(_) => Lighting::Traced(layout.compute(include_bytes!("shaders/paths.comp.spv"))?),
+                None => Lighting::Rasterized(Rasterizer::new(&layout, resources)?),
+            },
+            bloom: layout.compute(include_bytes!("shaders/bloom.comp.spv"))?,
+            finish: layout.compute(include_bytes!("shaders/finish.comp.spv"))?,
+            layout: layout.handle,
+            set: layout.set,
+        })
+    }
+}
+
+pub struct Rasterizer {
+    pub shadow_targets: Vec<Canvas>,
+    pub scene_target: Canvas,
+    pub shadow: vk::Pipeline,
+    pub upright: vk::Pipeline,
+    pub mirrored: vk::Pipeline,
+    pub floor: vk::Pipeline,
+}
+
+impl Rasterizer {
+    fn new(layout: &Layout, resources: &Resources) -> Result<Self> {
+        let shadow_targets = shadow_targets(layout.gpu, &resources.shadows)?;
+        let scene_target = scene_target(layout.gpu, resources)?;
         let shadow = [layout.stage(vk::ShaderStageFlags::VERTEX, include_bytes!("shaders/shadow.vert.spv"))?];
         let scene = [
             layout.stage(vk::ShaderStageFlags::VERTEX, include_bytes!("shaders/scene.vert.spv"))?,
@@ -51,15 +78,10 @@ impl Pipelines {
         let front = vk::CullModeFlags::FRONT;
         let back = vk::CullModeFlags::BACK;
         Ok(Self {
-            materials: layout.compute(include_bytes!("shaders/materials.comp.spv"))?,
-            shadow: graphics(&layout, &shadow_targets[0], &shadow, back, None)?,
-            upright: graphics(&layout, &scene_target, &scene, back, Some(opaque))?,
-            mirrored: graphics(&layout, &scene_target, &scene, front, Some(opaque))?,
-            floor: graphics(&layout, &scene_target, &scene, back, Some(polished))?,
-            bloom: layout.compute(include_bytes!("shaders/bloom.comp.spv"))?,
-            finish: layout.compute(include_bytes!("shaders/finish.comp.spv"))?,
-            layout: layout.handle,
-            set: layout.set,
+            shadow: graphics(layout, &shadow_targets[0], &shadow, back, None)?,
+            upright: graphics(layout, &scene_target, &scene, back, Some(opaque))?,
+            mirrored: graphics(layout, &scene_target, &scene, front, Some(opaque))?,
+            floor: graphics(layout, &scene_target, &scene, back, Some(polished))?,
             shadow_targets,
             scene_target,
         })
@@ -67,7 +89,11 @@ impl Pipelines {
 }
 
 /// In the order of their bindings.
-fn descriptors(gpu: &Gpu, resources: &Resources) -> Result<[Descriptor; 8]> {
+fn descriptors(
+    gpu: &Gpu,
+    resources: &Resources,
+    structure: Option<vk::AccelerationStructureKHR>,
+) -> Result<Vec<Descriptor>> {
     use vk::DescriptorType as Type;
     let image = |kind, image: &Image, range, sampler| -> Result<_> {
         let image_view = image.view(gpu, range)?;
@@ -75,7 +101,7 @@ fn descriptors(gpu: &Gpu, resources: &Resources) -> Result<[Descriptor; 8]> {
     };
     let sampled = |it: &Image, sampler| image(Type::COMBINED_IMAGE_SAMPLER, it, it.range, sampler);
     let stored = |it: &Image| image(Type::STORAGE_IMAGE, it, it.range.level_count(1), vk::Sampler::null());
-    Ok([
+    let mut descriptors = vec![
         Descriptor::whole_buffer(Type::UNIFORM_BUFFER, resources.uniforms.handle),
         Descriptor::whole_buffer(Type::STORAGE_BUFFER, resources.picture.handle),
         sampled(&resources.materials, resources.repeating)?,
@@ -84,7 +110,16 @@ fn descriptors(gpu: &Gpu, resources: &Resources) -> Result<[Descriptor; 8]> {
         sampled(&resources.bloom, resources.clamping)?,
         stored(&resources.materials)?,
         stored(&resources.bloom)?,
-    ])
+    ];
+    if let Some(structure) = structure {
+        descriptors.extend([
+            stored(&resources.radiance)?,
+            Descriptor::Structure(structure),
+            Descriptor::whole_buffer(Type::STORAGE_BUFFER, resources.vertices.handle),
+            Descriptor::whole_buffer(Type::STORAGE_BUFFER, resources.indices.handle),
+        ]);
+    }
+    Ok(descriptors)
 }
 
 /// A cleared attachment. Multisampled ones are not kept.

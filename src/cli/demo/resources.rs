@@ -95,9 +95,11 @@ impl Resources {
             // SAFETY: the info needs no feature.
             unsafe { gpu.own(gpu.device.create_sampler(&info, None), Device::destroy_sampler) }
         };
+        let built_from = Holds::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR | Holds::SHADER_DEVICE_ADDRESS;
+        let traced = if gpu.has_ray_queries { built_from | Holds::STORAGE_BUFFER } else { Holds::empty() };
         Ok(Self {
-            vertices: Buffer::new(gpu, Holds::VERTEX_BUFFER, bytemuck::cast_slice(&scene.mesh.vertices))?,
-            indices: Buffer::new(gpu, Holds::INDEX_BUFFER, bytemuck::cast_slice(&scene.mesh.indices))?,
+            vertices: Buffer::new(gpu, Holds::VERTEX_BUFFER | traced, bytemuck::cast_slice(&scene.mesh.vertices))?,
+            indices: Buffer::new(gpu, Holds::INDEX_BUFFER | traced, bytemuck::cast_slice(&scene.mesh.indices))?,
             uniforms: Buffer::new(gpu, Holds::UNIFORM_BUFFER, bytemuck::cast_slice(&scene.uniforms))?,
             picture: Buffer::new(gpu, Holds::STORAGE_BUFFER, &vec![0; (4 * size.width * size.height) as usize])?,
             materials: Image::new(
@@ -107,7 +109,7 @@ impl Resources {
             shadows: Image::new(gpu, shadows.array_layers(LIGHTS))?,
             samples: Image::new(gpu, target(COLOR_FORMAT, Use::COLOR_ATTACHMENT).samples(SAMPLES))?,
             depth: Image::new(gpu, target(gpu.depth_format(), Use::DEPTH_STENCIL_ATTACHMENT).samples(SAMPLES))?,
-            radiance: Image::new(gpu, target(COLOR_FORMAT, Use::COLOR_ATTACHMENT | Use::SAMPLED))?,
+            radiance: Image::new(gpu, target(COLOR_FORMAT, Use::COLOR_ATTACHMENT | computed))?,
             bloom: Image::new(gpu, bloom.array_layers(2))?,
             repeating: sampler(Address::REPEAT, false)?,
             clamping: sampler(Address::CLAMP_TO_EDGE, false)?,
