@@ -7,6 +7,7 @@ mod desktop;
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of the harness")]
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
+mod rays;
 mod workloads;
 
 use harness::{Gpu, MANIFEST};
@@ -27,7 +28,7 @@ fn compare(workloads: &[&str], drivers: &[String]) -> bool {
     let manifests: Vec<PathBuf> =
         drivers.iter().map(|driver| if driver == "vkiln" { MANIFEST.clone() } else { driver.into() }).collect();
     let row = |name: &str, cells: Vec<String>| {
-        println!("{name:<16}{}", cells.iter().map(|cell| format!("{cell:>22}")).collect::<String>());
+        println!("{name:<22}{}", cells.iter().map(|cell| format!("{cell:>22}")).collect::<String>());
     };
     row(
         "ms (× the first)",
@@ -62,7 +63,7 @@ fn compare(workloads: &[&str], drivers: &[String]) -> bool {
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let names = WORKLOADS.map(|(name, _)| name);
+    let names = WORKLOADS.iter().map(|&(name, _)| name).collect::<Vec<_>>();
     let (workloads, drivers) = match &arguments[..] {
         [option, name] if option == "--measure" => {
             let (_, workload) = WORKLOADS.iter().find(|(known, _)| known == name).expect("a known workload");

@@ -1,12 +1,12 @@
 //! What is timed. Each workload checks its result, and panics if it is wrong.
 
 use crate::harness::*;
-use crate::{compressed, desktop};
+use crate::{compressed, desktop, rays};
 use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
 
-pub const WORKLOADS: [(&str, Workload); 19] = [
+pub const WORKLOADS: &[(&str, Workload)] = &[
     ("fill", fill),
     ("geometry", geometry),
     ("lines", lines),
@@ -26,9 +26,19 @@ pub const WORKLOADS: [(&str, Workload); 19] = [
     ("doubles", desktop::doubles),
     ("scatter", desktop::scatter),
     ("long-division", desktop::long_division),
+    ("structure-small", rays::build_small),
+    ("structure", rays::build),
+    ("structure-shuffled", rays::build_shuffled),
+    ("structure-one-point", rays::build_one_point),
+    ("structure-fast", rays::build_fast),
+    ("structure-update", rays::update),
+    ("rays-parallel", rays::parallel),
+    ("rays-scattered-small", rays::scattered_small),
+    ("rays-scattered", rays::scattered),
+    ("rays-materials", rays::materials),
 ];
 
-/// What a workload gives if the driver lacks the format that it needs.
+/// What a workload gives if the driver lacks the format or the extension that it needs.
 pub const UNSUPPORTED: Duration = Duration::ZERO;
 pub const SIDE: u32 = 1024;
 
