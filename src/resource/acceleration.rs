@@ -21,6 +21,7 @@ pub fn address_of_handle(handle: u64) -> Option<u64> {
 }
 
 /// Whether a structure that has not been destroyed starts at this address.
+#[expect(dead_code)]
 pub fn exists_at(address: u64) -> bool {
     KNOWN.read().addresses.range((address, 0)..=(address, u64::MAX)).next().is_some()
 }

@@ -39,7 +39,20 @@ fn the_demo_draws_the_same_scene_with_and_without_a_loader() {
     assert_eq!(demo("direct.png").env("LD_LIBRARY_PATH", user.path("")).json()["loader"], false);
     let file = fs::read(user.path("loader.png")).unwrap();
     assert!(file == fs::read(user.path("direct.png")).unwrap());
+    expect_the_demos_scene(file);
+}
 
+#[test]
+fn the_demo_traces_paths_through_the_same_scene() {
+    let user = User::new();
+    let report =
+        user.vkiln(&["demo", "--rays", "--paths", "2", "--size", "320x180", "--json", "--out", "rays.png"]).json();
+    assert_eq!(report["paths"], 2);
+    expect_the_demos_scene(fs::read(user.path("rays.png")).unwrap());
+}
+
+/// The file is a PNG of 320 by 180.
+fn expect_the_demos_scene(file: Vec<u8>) {
     let mut pixels = vec![0; 320 * 180 * 3];
     png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap().next_frame(&mut pixels).unwrap();
     let at = |x: usize, y: usize| [0, 1, 2].map(|channel| i32::from(pixels[3 * (320 * y + x) + channel]));
