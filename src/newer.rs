@@ -49,6 +49,25 @@ structures! {
         pub identical_memory_type_requirements: vk::Bool32,
     }
 
+    PhysicalDeviceCooperativeMatrix2Properties = 1000593002 {
+        pub cooperative_matrix_workgroup_scope_max_workgroup_size: u32,
+        pub cooperative_matrix_flexible_dimensions_max_dimension: u32,
+        pub cooperative_matrix_workgroup_scope_reserved_shared_memory: u32,
+    }
+
+    CooperativeMatrixFlexibleDimensionsProperties = 1000593001 {
+        pub m_granularity: u32,
+        pub n_granularity: u32,
+        pub k_granularity: u32,
+        pub a_type: vk::ComponentTypeKHR,
+        pub b_type: vk::ComponentTypeKHR,
+        pub c_type: vk::ComponentTypeKHR,
+        pub result_type: vk::ComponentTypeKHR,
+        pub saturating_accumulation: vk::Bool32,
+        pub scope: vk::ScopeKHR,
+        pub workgroup_invocations: u32,
+    }
+
     PhysicalDeviceMaintenance7Properties = 1000562001 {
         pub robust_fragment_shading_rate_attachment_access: vk::Bool32,
         pub separate_depth_stencil_attachment_access: vk::Bool32,
@@ -167,6 +186,8 @@ commands! {
     PFN_vkWaitForPresent2KHR(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
     PFN_vkCmdCopyMemoryIndirectKHR(vk::CommandBuffer, *const CopyMemoryIndirectInfo);
     PFN_vkCmdCopyMemoryToImageIndirectKHR(vk::CommandBuffer, *const CopyMemoryToImageIndirectInfo);
+    PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV(
+        vk::PhysicalDevice, *mut u32, *mut CooperativeMatrixFlexibleDimensionsProperties) -> vk::Result;
     PFN_vkCmdEndRendering2KHR(vk::CommandBuffer, *const RenderingEndInfo);
     PFN_vkCmdSetPrimitiveRestartIndexEXT(vk::CommandBuffer, u32);
 }

@@ -328,6 +328,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     pipelines::create_pipeline_cache => PFN_vkCreatePipelineCache "1.0";
     pipelines::get_pipeline_cache_data => PFN_vkGetPipelineCacheData "1.0";
     pipelines::merge_pipeline_caches => PFN_vkMergePipelineCaches "1.0";
+    properties::get_physical_device_cooperative_matrix_flexible_dimensions_properties =>
+        PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV "NV_cooperative_matrix2";
     properties::get_physical_device_cooperative_matrix_properties =>
         PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR "KHR_cooperative_matrix";
     properties::get_physical_device_multisample_properties =>

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::device::limits;
 use crate::device::properties::{self, HOST_COPY_LAYOUTS, OutputChain};
+use crate::newer::CooperativeMatrixFlexibleDimensionsProperties;
 use crate::newer::PhysicalDeviceVulkan14Properties;
 
 /// The `pNext` of a query that is being answered.
@@ -43,6 +44,29 @@ pub unsafe fn get_physical_device_multisample_properties(
     out: &mut vk::MultisamplePropertiesEXT,
 ) {
     out.max_sample_location_grid_size = properties::sample_location_grid(samples);
+}
+
+/// Every matrix may have any multiples of its sides.
+pub unsafe fn get_physical_device_cooperative_matrix_flexible_dimensions_properties(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut CooperativeMatrixFlexibleDimensionsProperties,
+) -> Result {
+    enumerate_into(count, out, properties::cooperative_matrices(), |out, matrix| {
+        *out = CooperativeMatrixFlexibleDimensionsProperties {
+            m_granularity: matrix.m_size,
+            n_granularity: matrix.n_size,
+            k_granularity: matrix.k_size,
+            a_type: matrix.a_type,
+            b_type: matrix.b_type,
+            c_type: matrix.c_type,
+            result_type: matrix.result_type,
+            saturating_accumulation: matrix.saturating_accumulation,
+            scope: matrix.scope,
+            workgroup_invocations: 0,
+            ..*out
+        }
+    })
 }
 
 pub unsafe fn get_physical_device_cooperative_matrix_properties(

@@ -86,6 +86,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_sampler_ycbcr_conversion", 14),
     ("VK_KHR_separate_depth_stencil_layouts", 1),
     ("VK_KHR_shader_atomic_int64", 1),
+    ("VK_KHR_shader_bfloat16", 1),
     ("VK_KHR_shader_clock", 1),
     ("VK_KHR_shader_draw_parameters", 1),
     ("VK_KHR_shader_expect_assume", 1),
@@ -186,6 +187,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_shader_atomic_float", 1),
     ("VK_EXT_shader_atomic_float2", 1),
     ("VK_EXT_shader_demote_to_helper_invocation", 1),
+    ("VK_EXT_shader_float8", 1),
     ("VK_EXT_shader_image_atomic_int64", 1),
     ("VK_EXT_shader_object", 1),
     ("VK_EXT_shader_replicated_composites", 1),
@@ -207,4 +209,5 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_GOOGLE_decorate_string", 1),
     ("VK_GOOGLE_hlsl_functionality1", 1),
     ("VK_GOOGLE_user_type", 1),
+    ("VK_NV_cooperative_matrix2", 1),
 ];

@@ -7,6 +7,9 @@ mod newer {
     use super::Type;
 
     pub const PHYSICAL_DEVICE_COPY_MEMORY_INDIRECT_FEATURES_KHR: Type = Type::from_raw(1000549000);
+    pub const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV: Type = Type::from_raw(1000593000);
+    pub const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Type = Type::from_raw(1000141000);
+    pub const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Type = Type::from_raw(1000567000);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
@@ -58,6 +61,13 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_NV, "computeDerivativeGroupQuads
         computeDerivativeGroupLinear"),
     (Type::PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, "conditionalRendering inheritedConditionalRendering"),
+    (newer::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV,
+        "cooperativeMatrixWorkgroupScope cooperativeMatrixFlexibleDimensions cooperativeMatrixReductions
+        cooperativeMatrixConversions cooperativeMatrixPerElementOperations cooperativeMatrixTensorAddressing
+        cooperativeMatrixBlockLoads"),
+    (newer::PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR,
+        "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"),
+    (newer::PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, "shaderFloat8 shaderFloat8CooperativeMatrix"),
     (Type::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, "cooperativeMatrix cooperativeMatrixRobustBufferAccess"),
     (newer::PHYSICAL_DEVICE_COPY_MEMORY_INDIRECT_FEATURES_KHR, "indirectMemoryCopy indirectMemoryToImageCopy"),
     (Type::PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT, "customBorderColors customBorderColorWithoutFormat"),

@@ -51,18 +51,33 @@ pub fn sample_location_grid(samples: SampleCountFlags) -> Extent2D {
     if MOVABLE_SAMPLES.intersects(samples) { ONE_PIXEL } else { Extent2D::default() }
 }
 
-/// Other shapes would work. But programs size their tiles by the subgroup, and take no matrix to be wider than that.
-pub fn cooperative_matrices() -> impl Iterator<Item = CooperativeMatrixPropertiesKHR<'static>> {
+/// The types of the factors and of the sums, for each product of cooperative matrices that is offered.
+const FACTORS_AND_SUMS: &[(ComponentTypeKHR, ComponentTypeKHR)] = {
     use ComponentTypeKHR as Type;
-    let factors_and_sums = [
+    const BFLOAT16: Type = Type::from_raw(1000141000);
+    const E4M3: Type = Type::from_raw(1000491002);
+    const E5M2: Type = Type::from_raw(1000491003);
+    &[
         (Type::FLOAT16, Type::FLOAT32),
         (Type::FLOAT16, Type::FLOAT16),
         (Type::FLOAT32, Type::FLOAT32),
         (Type::SINT8, Type::SINT32),
         (Type::UINT8, Type::UINT32),
-    ];
+        (BFLOAT16, Type::FLOAT32),
+        (BFLOAT16, BFLOAT16),
+        (E4M3, Type::FLOAT32),
+        (E4M3, Type::FLOAT16),
+        (E4M3, E4M3),
+        (E5M2, Type::FLOAT32),
+        (E5M2, Type::FLOAT16),
+        (E5M2, E5M2),
+    ]
+};
+
+/// Other shapes would work. But programs size their tiles by the subgroup, and take no matrix to be wider than that.
+pub fn cooperative_matrices() -> impl Iterator<Item = CooperativeMatrixPropertiesKHR<'static>> {
     let side = SETTINGS.subgroup_size.min(16);
-    factors_and_sums.into_iter().map(move |(factors, sums)| CooperativeMatrixPropertiesKHR {
+    FACTORS_AND_SUMS.iter().map(move |&(factors, sums)| CooperativeMatrixPropertiesKHR {
         m_size: side,
         n_size: side,
         k_size: side,
@@ -137,7 +152,7 @@ fn version_1_2(chain: impl OutputChain) {
                 | shader_signed_zero_inf_nan_preserve_float64: TRUE,
             shader_rounding_mode_rte_float16 | shader_rounding_mode_rte_float32 | shader_rounding_mode_rte_float64: TRUE,
             shader_rounding_mode_rtz_float16 | shader_rounding_mode_rtz_float32 | shader_rounding_mode_rtz_float64: TRUE,
-            shader_denorm_preserve_float16 | shader_denorm_preserve_float32 | shader_denorm_preserve_float64: FALSE,
+            shader_denorm_preserve_float16 | shader_denorm_preserve_float32 | shader_denorm_preserve_float64: TRUE,
             shader_denorm_flush_to_zero_float16 | shader_denorm_flush_to_zero_float32
                 | shader_denorm_flush_to_zero_float64: TRUE,
         }
@@ -308,6 +323,11 @@ fn extensions(chain: impl OutputChain) {
             resolve_srgb_format_supports_transfer_function_control: FALSE,
         }
         PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
+        PhysicalDeviceCooperativeMatrix2Properties {
+            cooperative_matrix_workgroup_scope_max_workgroup_size: 0,
+            cooperative_matrix_flexible_dimensions_max_dimension: crate::spirv::MAX_MATRIX_SIDE,
+            cooperative_matrix_workgroup_scope_reserved_shared_memory: 0,
+        }
         PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }
         PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }
         PhysicalDeviceCopyMemoryIndirectProperties {

@@ -66,13 +66,38 @@ pub fn log(x: Float) -> Float {
     log2(x) * LN_2
 }
 
+/// For zero and infinity: finite or not, it is large enough to take any exponent but zero out of range.
+fn extreme_logarithm(x: Float) -> Float {
+    (x - 0.5) * 1e30
+}
+
 /// A negative base, for which the result is undefined, counts as its magnitude, and anything to the 0 is 1.
 pub fn pow(x: Float, y: Float) -> Float {
     let x = x.abs();
-    // For zero and infinity: large enough to take any exponent but zero out of range.
-    let extreme = (x - 0.5) * 1e30;
     let normal = x.ge(f32::MIN_POSITIVE) & x.lt(f32::INFINITY);
-    exp2(y * normal.select(log2_of_normal(x), extreme))
+    exp2(y * normal.select(log2_of_normal(x), extreme_logarithm(x)))
+}
+
+/// Two to this power takes every subnormal number to a normal one.
+const LIFT: f32 = 32.0;
+const TWO_TO_THE_LIFT: f32 = (1u64 << LIFT as u32) as f32;
+
+pub fn exp2_with_subnormals(x: Float) -> Float {
+    let is_small = x.lt(-2.0 * LIFT);
+    let power = exp2(is_small.select(x + LIFT, x));
+    is_small.select(power / TWO_TO_THE_LIFT, power)
+}
+
+pub fn log2_with_subnormals(x: Float) -> Float {
+    let is_small = x.abs().lt(f32::MIN_POSITIVE);
+    let logarithm = log2(is_small.select(x * TWO_TO_THE_LIFT, x));
+    is_small.select(logarithm - LIFT, logarithm)
+}
+
+pub fn pow_with_subnormals(x: Float, y: Float) -> Float {
+    let x = x.abs();
+    let is_ordinary = x.gt(0.0) & x.lt(f32::INFINITY);
+    exp2_with_subnormals(y * is_ordinary.select(log2_with_subnormals(x), extreme_logarithm(x)))
 }
 
 /// The sine of `x - turns * PI`, negated if the low bit of `parity` is set.

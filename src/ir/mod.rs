@@ -25,6 +25,7 @@ mod opt_dead_code;
 mod opt_hoist;
 mod print;
 mod rows;
+pub mod small_float;
 mod value;
 mod verify;
 pub mod wide;

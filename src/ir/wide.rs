@@ -51,6 +51,11 @@ impl Long {
         self.high.eq(0).select(super::math::highest_bit(self.low), super::math::highest_bit(self.high) + 32)
     }
 
+    /// The same for the lowest, which is the only bit that a number shares with its negation.
+    pub fn lowest_bit(self) -> Int {
+        (self & -self).highest_bit()
+    }
+
     pub fn is_negative(self) -> Bool {
         self.high.lt(0)
     }

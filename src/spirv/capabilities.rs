@@ -30,9 +30,13 @@ const SUPPORTED: &[Capability] = &[
     DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ, FloatControls2,
     AtomicFloat32AddEXT, AtomicFloat64AddEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT, DotProduct,
     DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked, ShaderClockKHR, ExpectAssumeKHR,
-    ReplicatedCompositesEXT, ComputeDerivativeGroupQuadsKHR, ComputeDerivativeGroupLinearKHR, CooperativeMatrixKHR, UntypedPointersKHR,
+    ReplicatedCompositesEXT, ComputeDerivativeGroupQuadsKHR, ComputeDerivativeGroupLinearKHR,
     RayQueryKHR, RayTracingKHR, RayTraversalPrimitiveCullingKHR, RayCullMaskKHR, RayTracingPositionFetchKHR,
     RayQueryPositionFetchKHR,
+    UntypedPointersKHR, BFloat16TypeKHR, BFloat16DotProductKHR, Float8EXT,
+    CooperativeMatrixKHR, BFloat16CooperativeMatrixKHR, Float8CooperativeMatrixEXT, CooperativeMatrixReductionsNV,
+    CooperativeMatrixConversionsNV, CooperativeMatrixPerElementOperationsNV, CooperativeMatrixTensorAddressingNV,
+    CooperativeMatrixBlockLoadsNV, TensorAddressingNV,
 ];
 
 /// Compilers declare these beside others without using them. An instruction that does use one is refused.

@@ -180,7 +180,8 @@ impl SpirvShader {
     fn has_side_effect(&self, instruction: &Instruction) -> bool {
         use StorageClass::{Function, Output, Private, Workgroup};
         let op = instruction.op;
-        let stores = matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::CooperativeMatrixStoreKHR);
+        let stores = matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
+            || matches!(op, Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreTensorNV);
         if stores || is_atomic(op) {
             let pointer = self.module.operands(instruction)[0];
             return !matches!(self.class_of(pointer), Some(Function | Private | Output | Workgroup));

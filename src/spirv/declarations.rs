@@ -51,7 +51,9 @@ impl SpirvShader {
                 };
                 self.modes.push((mode, operands[2..].to_vec()));
             }
-            op if op == Op::TypeForwardPointer || op.is_type() => {
+            op if op.is_type()
+                || matches!(op, Op::TypeForwardPointer | Op::TypeTensorLayoutNV | Op::TypeTensorViewNV) =>
+            {
                 let constants = &self.constants;
                 let scalar = |id| constants.get(&id).and_then(|words| words.first().copied()).or_not(id, "a constant");
                 self.types.declare(&module, instruction, self.subgroup_size, scalar)?;

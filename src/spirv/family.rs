@@ -16,6 +16,8 @@ pub enum Family {
     /// Gives a residency code beside the texel.
     SparseImage,
     Cooperative,
+    /// Makes the layouts and views through which cooperative matrices are loaded and stored.
+    Tensor,
     Atomic,
     Subgroup,
     RayQuery,
@@ -63,7 +65,13 @@ impl Family {
             | ImageSparseRead => Family::SparseImage,
 
             CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR | CooperativeMatrixMulAddKHR
-            | CooperativeMatrixLengthKHR => Family::Cooperative,
+            | CooperativeMatrixLengthKHR | CooperativeMatrixLoadTensorNV | CooperativeMatrixStoreTensorNV
+            | CooperativeMatrixConvertNV | CooperativeMatrixTransposeNV | CooperativeMatrixReduceNV
+            | CooperativeMatrixPerElementOpNV => Family::Cooperative,
+
+            CreateTensorLayoutNV | TensorLayoutSetBlockSizeNV | TensorLayoutSetDimensionNV | TensorLayoutSetStrideNV
+            | TensorLayoutSliceNV | TensorLayoutSetClampValueNV | CreateTensorViewNV | TensorViewSetDimensionNV
+            | TensorViewSetStrideNV | TensorViewSetClipNV => Family::Tensor,
 
             AtomicLoad | AtomicStore | AtomicExchange | AtomicCompareExchange | AtomicIIncrement | AtomicIDecrement
             | AtomicIAdd | AtomicISub | AtomicSMin | AtomicUMin | AtomicSMax | AtomicUMax | AtomicAnd | AtomicOr

@@ -5,7 +5,7 @@ use super::module::Module;
 use super::types::Types;
 use super::{OrRefuse, Refusal, Result};
 use crate::numbered::{NumberMap, NumberSet};
-use rspirv::spirv::Op;
+use rspirv::spirv::{MemoryAccess, Op, TensorAddressingOperands};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -138,15 +138,44 @@ impl Functions {
         let mut numbers = Vec::new();
         while let Some(id) = pending.pop() {
             if let Some(function) = self.functions.get(&id).filter(|_| seen.insert(id)) {
-                let calls = module.instructions[function.instructions.clone()]
-                    .iter()
-                    .filter(|call| call.op == Op::FunctionCall);
-                pending.extend(calls.map(|call| module.operands(call)[0]));
+                let body = &module.instructions[function.instructions.clone()];
+                pending.extend(body.iter().filter_map(|caller| callee(caller.op, module.operands(caller))));
                 ids.push(id);
                 numbers.extend(function.instructions.clone());
             }
         }
         (ids, numbers)
+    }
+}
+
+/// The function that an instruction runs, if it runs one.
+fn callee(op: Op, operands: &[u32]) -> Option<u32> {
+    match op {
+        Op::FunctionCall => Some(operands[0]),
+        Op::CooperativeMatrixPerElementOpNV => Some(operands[1]),
+        Op::CooperativeMatrixReduceNV => Some(operands[2]),
+        Op::CooperativeMatrixLoadTensorNV => TensorOperands::of(operands)?.decode,
+        _ => None,
+    }
+}
+
+/// The optional operands of a load or store through a tensor layout.
+pub struct TensorOperands {
+    pub view: Option<u32>,
+    pub decode: Option<u32>,
+}
+
+impl TensorOperands {
+    /// They follow the pointer, the matrix, the layout and the memory operands. Nothing, if some are missing.
+    pub fn of(operands: &[u32]) -> Option<TensorOperands> {
+        let with_operand =
+            MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
+        let memory_operands = (operands.get(3)? & with_operand.bits()).count_ones() as usize;
+        let mut rest = operands.iter().copied().skip(4 + memory_operands);
+        let present = TensorAddressingOperands::from_bits(rest.next()?)?;
+        let view = if present.contains(TensorAddressingOperands::TENSOR_VIEW) { Some(rest.next()?) } else { None };
+        let decode = if present.contains(TensorAddressingOperands::DECODE_FUNC) { Some(rest.next()?) } else { None };
+        Some(TensorOperands { view, decode })
     }
 }
 
@@ -189,9 +218,11 @@ pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
         | ImageTexelPointer
         | CooperativeMatrixLoadKHR
         | CooperativeMatrixStoreKHR
+        | CooperativeMatrixLoadTensorNV
+        | CooperativeMatrixStoreTensorNV
         | ReturnValue => &operands[..1],
         Store | CopyMemory | CopyMemorySized | PtrEqual | PtrNotEqual | PtrDiff => &operands[..2],
-        FunctionCall | Select | Phi | CompositeConstruct => operands,
+        FunctionCall | CooperativeMatrixPerElementOpNV | Select | Phi | CompositeConstruct => operands,
         ExtInst => &operands[2..],
         TraceRayKHR | ExecuteCallableKHR => &operands[operands.len() - 1..],
         _ if Family::of(op) == Some(Family::RayQuery) => &operands[..1],

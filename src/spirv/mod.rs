@@ -32,6 +32,7 @@ pub use rspirv::spirv::{BuiltIn, ExecutionMode};
 pub use shader::{Resource, ResourceKind, SpirvShader};
 pub use source::Printed;
 pub use stage::{BindPoint, PerBindPoint, PerStage, ShaderStage};
+pub use types::MAX_MATRIX_SIDE;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -5,11 +5,15 @@
 
 use super::module::{Instruction, Module};
 use super::{Dimension, OrRefuse, Result, refuse};
+use crate::ir::small_float::SmallFloat;
 use crate::numbered::NumberMap;
-use rspirv::spirv::{Decoration, Dim, Op, Scope, StorageClass};
+use rspirv::spirv::{Decoration, Dim, FPEncoding, Op, Scope, StorageClass, TensorClampMode};
 
 /// SPIR-V allows 255 levels of structures. This leaves room for an array at each.
 const MAX_NESTING: u32 = 512;
+/// The most rows or columns of a cooperative matrix.
+pub const MAX_MATRIX_SIDE: u32 = 256;
+const MAX_TENSOR_DIMENSIONS: usize = 5;
 /// Of an image or a sampler.
 pub const HANDLE_WORDS: u32 = 4;
 /// Of a device address.
@@ -28,9 +32,27 @@ pub struct Scalar {
     pub bits: u32,
     pub float: bool,
     pub signed: bool,
+    /// The format of a float of fewer than 32 bits.
+    pub small: Option<SmallFloat>,
 }
 
 impl Scalar {
+    pub const FLOAT: Scalar = Scalar { bits: 32, float: true, signed: true, small: None };
+    pub const HALF: Scalar = Scalar { bits: 16, small: Some(SmallFloat::Half), ..Scalar::FLOAT };
+
+    /// From the operands of an `OpTypeFloat`.
+    fn of_float(bits: u32, encoding: Option<u32>) -> Result<Scalar> {
+        let small = match (bits, encoding.map(FPEncoding::from_u32)) {
+            (32 | 64, None) => None,
+            (16, None) => Some(SmallFloat::Half),
+            (16, Some(Some(FPEncoding::BFloat16KHR))) => Some(SmallFloat::BFloat16),
+            (8, Some(Some(FPEncoding::Float8E4M3EXT))) => Some(SmallFloat::E4M3),
+            (8, Some(Some(FPEncoding::Float8E5M2EXT))) => Some(SmallFloat::E5M2),
+            _ => refuse!("floats of {bits} bits in this encoding are not supported"),
+        };
+        Ok(Scalar { bits, small, ..Scalar::FLOAT })
+    }
+
     pub fn words(self) -> usize {
         if self.bits == 64 { 2 } else { 1 }
     }
@@ -43,6 +65,20 @@ pub struct ImageType {
     pub multisampled: bool,
     pub subpass: bool,
     pub storage: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct TensorView {
+    /// Whether it has lengths of its own, and does not take those of the slice.
+    pub has_dimensions: bool,
+    dimensions: usize,
+    order: [u8; MAX_TENSOR_DIMENSIONS],
+}
+
+impl TensorView {
+    pub fn permutation(&self) -> &[u8] {
+        &self.order[..self.dimensions]
+    }
 }
 
 /// How the decorations of a structure's member lay out the matrices in it.
@@ -92,6 +128,10 @@ pub enum Kind {
     },
     Image(ImageType),
     Sampler,
+    TensorLayout {
+        clamp: TensorClampMode,
+    },
+    TensorView(TensorView),
     SampledImage(ImageType),
     /// The two words of its address.
     AccelerationStructure,
@@ -122,6 +162,27 @@ pub struct Part {
     pub words: u32,
     pub bytes: u32,
     pub matrix: MatrixLayout,
+}
+
+/// A tensor layout or view, from the values of its operands, and how many words its state has.
+fn tensor_type(op: Op, operands: &[u32]) -> Result<(Kind, u32)> {
+    let dimensions = operands[0];
+    if !(1..=MAX_TENSOR_DIMENSIONS).contains(&(dimensions as usize)) {
+        refuse!("a tensor must have 1 to {MAX_TENSOR_DIMENSIONS} dimensions");
+    }
+    if op == Op::TypeTensorLayoutNV {
+        let Some(clamp) = TensorClampMode::from_u32(operands[1]) else { refuse!("unknown clamp mode {}", operands[1]) };
+        // The clamp value, and five words for each dimension.
+        return Ok((Kind::TensorLayout { clamp }, 1 + 5 * dimensions));
+    }
+    let permutation = &operands[2..];
+    if permutation.len() != dimensions as usize || !(0..dimensions).all(|axis| permutation.contains(&axis)) {
+        refuse!("the view does not permute its dimensions");
+    }
+    let order = std::array::from_fn(|place| permutation.get(place).map_or(0, |&axis| axis as u8));
+    let view = TensorView { has_dimensions: operands[1] != 0, dimensions: dimensions as usize, order };
+    // The clip's four words, and two for each dimension.
+    Ok((Kind::TensorView(view), 4 + 2 * dimensions))
 }
 
 #[derive(Default)]
@@ -230,9 +291,9 @@ impl Types {
             (Op::TypeVoid | Op::TypeFunction, _) => opaque(Kind::Nothing, 0),
             (Op::TypeBool, _) => scalar(Scalar { bits: 32, ..Scalar::default() }),
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {
-                scalar(Scalar { bits, float: false, signed: signed != 0 })
+                scalar(Scalar { bits, signed: signed != 0, ..Scalar::default() })
             }
-            (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Scalar { bits, float: true, signed: true }),
+            (Op::TypeFloat, _) => scalar(Scalar::of_float(operands[0], operands.get(1).copied())?),
             (op @ (Op::TypeVector | Op::TypeMatrix), &[element, count @ 2..=4]) => {
                 let part = self.get(element)?;
                 match (op, &part.kind) {
@@ -252,11 +313,13 @@ impl Types {
             }
             (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
                 let (part, rows, columns) = (self.get(element)?, constant(rows)?, constant(columns)?);
-                let is_side = |length: u32| matches!(length, 4 | 8 | 16 | 32);
+                let is_side = |length: u32| (4..=MAX_MATRIX_SIDE).contains(&length) && length.is_multiple_of(4);
                 if constant(scope)? != Scope::Subgroup as u32 || !is_side(rows) || !is_side(columns) {
-                    refuse!("a cooperative matrix must have subgroup scope, and 4, 8, 16 or 32 rows and columns");
+                    refuse!(
+                        "a cooperative matrix must have subgroup scope, and sides of 4, 8, 12 and so on to {MAX_MATRIX_SIDE}"
+                    );
                 }
-                if rows * columns < subgroup_size {
+                if !(rows * columns).is_multiple_of(subgroup_size) {
                     refuse!("a cooperative matrix of {rows} by {columns} does not fill a subgroup of {subgroup_size}");
                 }
                 if !matches!(part.kind, Kind::Scalar) || part.words != 1 {
@@ -264,6 +327,11 @@ impl Types {
                 }
                 let count = rows * columns / subgroup_size;
                 repeated(Kind::Cooperative { element, count, rows, columns }, part, count, part.bytes)
+            }
+            (Op::TypeTensorLayoutNV | Op::TypeTensorViewNV, _) => {
+                let operands = operands.iter().map(|&id| constant(id)).collect::<Result<Vec<_>>>()?;
+                let (kind, words) = tensor_type(instruction.op, &operands)?;
+                opaque(kind, words)
             }
             (Op::TypeStruct, _) => self.structure(module, id, operands)?,
             (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) | (Op::TypeForwardPointer, &[_, class]) => {

@@ -1,6 +1,7 @@
 //! Cooperative matrices.
 
 use crate::harness::*;
+use crate::small_floats;
 use bytemuck::Pod;
 use half::f16;
 
@@ -44,5 +45,162 @@ fn products_of_halves_and_of_signed_bytes_are_right_at_every_subgroup_size() {
         assert_eq!(product::<_, i32>(&gpu, ["int8_t", "int"], size, [&a, &b]), expected, "subgroups of {size}");
         let floats: Vec<f32> = product(&gpu, ["float16_t", "float"], size, [&halves[0], &halves[1]]);
         assert!(floats.iter().zip(&expected).all(|(&actual, &whole)| actual == whole as f32), "subgroups of {size}");
+    }
+}
+
+/// Runs `body` in whole subgroups, each with the same 4,096 inputs. Returns what the last has stored with `STORE`.
+fn run_matrices(gpu: &Gpu, subgroup_size: u32, functions: &str, body: &str, inputs: &[f32]) -> Vec<f32> {
+    const ROOM: usize = 4096;
+    let shader = format!(
+        "layout(local_size_x = {subgroup_size} * 2) in;
+        layout(binding = 0) buffer In {{ float inputs[]; }};
+        layout(binding = 1) buffer Out {{ float outputs[]; }};
+        #define Matrix(type, rows, columns, use) coopmat<type, gl_ScopeSubgroup, rows, columns, gl_MatrixUse##use>
+        #define OWN ({ROOM} * gl_SubgroupID)
+        #define LOAD(matrix, columns) coopMatLoad(matrix, inputs, 0, columns, gl_CooperativeMatrixLayoutRowMajor)
+        #define STORE(matrix, columns) coopMatStore(matrix, outputs, OWN, columns, gl_CooperativeMatrixLayoutRowMajor)
+        {functions}
+        void main() {{ {body} }}"
+    );
+    let outputs = gpu.buffer(&[0f32; 2 * ROOM]);
+    let set = gpu.set(&[gpu.buffer(inputs).storage(), outputs.storage()]);
+    let options = ComputeOptions { subgroup_size: Some(subgroup_size), ..Default::default() };
+    let pipeline = gpu.try_compute(set.layout, &spirv(COMPUTE, &shader), options).unwrap();
+    gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
+    outputs.read()[ROOM..].to_vec()
+}
+
+/// Whole numbers that every format holds exactly.
+fn small_numbers() -> Vec<f32> {
+    Random(9).words(4096).into_iter().map(|word| (word % 9) as f32 - 4.0).collect()
+}
+
+#[track_caller]
+fn expect_matrix(actual: &[f32], [rows, columns]: [usize; 2], element: impl Fn(usize, usize) -> f32) {
+    let expected: Vec<f32> = (0..rows * columns).map(|at| element(at / columns, at % columns)).collect();
+    assert_eq!(actual[..rows * columns], expected);
+}
+
+#[test]
+fn products_of_small_floats_are_right_for_any_multiples_of_the_sides() {
+    let gpu = small_floats::gpu();
+    let x = small_numbers();
+    for (factor, [m, n, k], subgroup_size) in [
+        ("bfloat16_t", [16, 48, 16], 32),
+        ("floate4m3_t", [48, 48, 32], 32),
+        ("floate5m2_t", [32, 64, 48], 64),
+        ("float16_t", [32, 16, 48], 8),
+    ] {
+        let body = format!(
+            "Matrix(float, {m}, {k}, A) a;
+            Matrix(float, {k}, {n}, B) b;
+            Matrix(float, {m}, {n}, Accumulator) c;
+            LOAD(a, {k}); LOAD(b, {n}); LOAD(c, {n});
+            STORE(coopMatMulAdd(Matrix({factor}, {m}, {k}, A)(a), Matrix({factor}, {k}, {n}, B)(b), c), {n});"
+        );
+        expect_matrix(&run_matrices(&gpu, subgroup_size, "", &body, &x), [m, n], |row, column| {
+            (0..k).map(|inner| x[row * k + inner] * x[inner * n + column]).sum::<f32>() + x[row * n + column]
+        });
+    }
+}
+
+#[test]
+fn matrices_reduce_by_rows_columns_and_blocks() {
+    let gpu = small_floats::gpu();
+    let x = small_numbers();
+    let add = "float add(const in float a, const in float b) { return a + b; }";
+    for (mode, result, block) in [
+        ("Row", [32, 16], [1, 32]),
+        ("Column", [16, 32], [32, 1]),
+        ("RowAndColumn", [16, 48], [32, 32]),
+        ("2x2", [16, 16], [2, 2]),
+    ] {
+        let [rows, columns] = result;
+        let body = format!(
+            "Matrix(float, 32, 32, Accumulator) source;
+            Matrix(float, {rows}, {columns}, Accumulator) result;
+            LOAD(source, 32);
+            coopMatReduceNV(result, source, gl_CooperativeMatrixReduce{mode}NV, add);
+            STORE(result, {columns});"
+        );
+        for subgroup_size in [8, 64] {
+            expect_matrix(&run_matrices(&gpu, subgroup_size, add, &body, &x), result, |row, column| {
+                let first = row * block[0] % 32 * 32 + column * block[1] % 32;
+                (0..block[0] * block[1]).map(|at| x[first + at / block[1] * 32 + at % block[1]]).sum()
+            });
+        }
+    }
+}
+
+#[test]
+fn a_function_maps_elements_and_a_transposed_accumulator_is_a_factor() {
+    let x = small_numbers();
+    let function = "
+        float masked(const in uint row, const in uint column, const in float own, const in float other, const in float k) {
+            if (column > row) return 0;
+            return own * k + other;
+        }";
+    let body = "
+        Matrix(float, 16, 32, Accumulator) source, mapped;
+        Matrix(float, 32, 16, B) transposed;
+        LOAD(source, 32);
+        coopMatPerElementNV(mapped, source, masked, -source, 3.0);
+        coopMatTransposeNV(transposed, mapped);
+        STORE(coopMatMulAdd(Matrix(float, 16, 32, A)(source), transposed, Matrix(float, 16, 16, Accumulator)(0)), 16);";
+    expect_matrix(&run_matrices(&small_floats::gpu(), 32, function, body, &x), [16, 16], |row, column| {
+        (0..=column).map(|inner| x[row * 32 + inner] * 2.0 * x[column * 32 + inner]).sum()
+    });
+}
+
+#[test]
+fn tensor_loads_clamp_at_the_edges_and_stores_drop_what_lies_outside() {
+    let gpu = small_floats::gpu();
+    let x = small_numbers();
+    type Clamp = fn(i32, i32) -> Option<i32>;
+    let modes: [(&str, Clamp); 4] = [
+        ("Constant", |at, length| (0..length).contains(&at).then_some(at)),
+        ("ClampToEdge", |at, length| Some(at.clamp(0, length - 1))),
+        ("Repeat", |at, length| Some(at.rem_euclid(length))),
+        ("MirrorRepeat", |at, length| Some(length - 1 - (at.rem_euclid(2 * length - 2) - length + 1).abs())),
+    ];
+    for (mode, clamp) in modes {
+        let body = format!(
+            "tensorLayoutNV<2, gl_CooperativeMatrixClampMode{mode}NV> from, to;
+            from = to = createTensorLayoutNV(2, gl_CooperativeMatrixClampMode{mode}NV);
+            from = setTensorLayoutClampValueNV(setTensorLayoutDimensionNV(from, 5, 7), floatBitsToUint(9));
+            Matrix(float, 16, 16, A) matrix;
+            coopMatLoadTensorNV(matrix, inputs, 0, sliceTensorLayoutNV(from, -6, 16, -3, 16));
+            coopMatStoreTensorNV(matrix, outputs, OWN, sliceTensorLayoutNV(setTensorLayoutDimensionNV(to, 15, 12), 0, 16, 0, 16));"
+        );
+        expect_matrix(&run_matrices(&gpu, 32, "", &body, &x), [16, 12], |row, column| {
+            match (clamp(row as i32 - 6, 5), clamp(column as i32 - 3, 7)) {
+                _ if row == 15 => 0.0,
+                (Some(row), Some(column)) => x[(7 * row + column) as usize],
+                _ => 9.0,
+            }
+        });
+    }
+}
+
+#[test]
+fn a_tensor_view_transposes_and_clips_and_a_function_decodes_blocks() {
+    let x = small_numbers();
+    let decode = "
+        layout(buffer_reference, buffer_reference_align = 4) buffer Block { float scale; float bias; };
+        float decode(const in Block block, const in uint blockAt[2], const in uint at[2]) {
+            return block.scale * at[1] + block.bias + 100 * blockAt[1];
+        }";
+    let body = "
+        tensorLayoutNV<2> tensor = setTensorLayoutBlockSizeNV(createTensorLayoutNV(2), 1, 4);
+        tensor = setTensorLayoutDimensionNV(tensor, 16, 16);
+        tensorViewNV<2, false, 1, 0> view = setTensorViewClipNV(createTensorViewNV(2, false, 1, 0), 0, 10, 0, 16);
+        Matrix(float, 16, 16, A) matrix = Matrix(float, 16, 16, A)(7);
+        coopMatLoadTensorNV(matrix, inputs, 0, tensor, view, decode);
+        STORE(matrix, 16);";
+    for subgroup_size in [4, 32] {
+        expect_matrix(&run_matrices(&small_floats::gpu(), subgroup_size, decode, body, &x), [16, 16], |row, column| {
+            let block = &x[2 * (4 * column + row / 4)..];
+            if row < 10 { block[0] * (row % 4) as f32 + block[1] + 100.0 * (row / 4) as f32 } else { 7.0 }
+        });
     }
 }

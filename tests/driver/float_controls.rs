@@ -1,4 +1,4 @@
-//! Rounding toward zero, flushing subnormal numbers, and powers that Vulkan leaves undefined.
+//! Rounding toward zero, flushing and preserving subnormal numbers, and powers that Vulkan leaves undefined.
 
 use crate::harness::*;
 use half::f16;
@@ -14,6 +14,10 @@ fn toward_zero(bits: u32) -> String {
 
 fn flush(bits: u32) -> String {
     mode(Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero, bits)
+}
+
+fn preserve(bits: u32) -> String {
+    mode(Capability::DenormPreserve, ExecutionMode::DenormPreserve, bits)
 }
 
 /// The float that is nearest to `exact` among those that are no further from zero.
@@ -79,6 +83,33 @@ fn subnormal_operands_and_results_are_flushed_at_the_width_that_asks() {
     assert_eq!(narrowed.declare(&flush(16)).run(&gpu, &[3e-5f32, 0.5]), [0.0, 0.5]);
     let unpacked = Kernel::new("uint", "return floatBitsToUint(unpackHalf2x16(x).y);");
     assert_eq!(unpacked.declare(&flush(16)).run(&gpu, &[0x03f0_0000u32, 0x3c00_0000]), [0, 1f32.to_bits()]);
+}
+
+#[test]
+fn each_width_preserves_or_flushes_whatever_the_others_do() {
+    let gpu = Gpu::new();
+    let body = "return dvec3(float16_t(x.x) * 0.5hf, float(x.y) * 0.5, x.z * 0.5);";
+    let least_normal = [f16::MIN_POSITIVE.to_f64(), f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE];
+    // glslang keeps one execution mode of each kind, so the third width has none.
+    for (flushed, preserved) in [(0, 1), (1, 2), (2, 0), (1, 0)] {
+        let modes = flush(16 << flushed) + &preserve(16 << preserved);
+        let results = Kernel::new("dvec3", body).declare(&modes).run(&gpu, &[least_normal])[0];
+        assert_eq!([results[flushed], results[preserved]], [0.0, least_normal[preserved] / 2.0], "{modes}");
+    }
+}
+
+#[test]
+fn powers_and_logarithms_preserve_subnormal_numbers_on_request() {
+    let tiny = f32::from_bits(1 << 9);
+    let kernel = Kernel::new("vec4", "return vec4(log2(x.x), exp2(x.y), pow(x.x, x.z), pow(x.w, x.y));");
+    let results = kernel.declare(&preserve(32)).run(&Gpu::new(), &[[tiny, -140.0, 0.5, 2.0]]);
+    assert_eq!(results, [[-140.0, tiny, 2f32.powi(-70), tiny]]);
+}
+
+#[test]
+fn the_least_of_a_subgroup_is_flushed() {
+    let kernel = Kernel::new("float", "return subgroupMin(x);");
+    assert_eq!(kernel.declare(&flush(32)).run(&Gpu::new(), &[1e-40f32, 1.0, 2.0, 3.0]), [0.0; 4]);
 }
 
 #[test]

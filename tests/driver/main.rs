@@ -52,6 +52,7 @@ mod settings;
 mod shader_objects;
 mod sharing;
 mod sizes;
+mod small_floats;
 mod sparse;
 mod stages;
 mod storage_images;

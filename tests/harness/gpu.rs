@@ -18,8 +18,10 @@ pub struct Options {
     pub presenting: bool,
     pub debug_utils: bool,
     pub debug_report: bool,
-    /// Device extensions that are newer than `ash`. Their features are not enabled, so leave validation out.
+    /// Device extensions that are newer than `ash`. Unless their features are enabled too, leave validation out.
     pub newer: &'static [&'static CStr],
+    /// The types of more feature structures, of which all that is supported is enabled.
+    pub more_features: &'static [i32],
 }
 
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
@@ -220,6 +222,20 @@ pub fn device_extensions(instance: &ash::Instance, physical: vk::PhysicalDevice)
 }
 
 /// Enables whatever is offered of the features that tests use, so a missing one fails only the tests that need it.
+/// Room for a feature structure of any type.
+#[repr(C)]
+struct AnyFeatures {
+    header: vk::BaseOutStructure<'static>,
+    members: [vk::Bool32; 64],
+}
+
+impl AnyFeatures {
+    fn new(s_type: i32) -> Self {
+        let header = vk::BaseOutStructure { s_type: vk::StructureType::from_raw(s_type), ..Default::default() };
+        Self { header, members: [vk::FALSE; 64] }
+    }
+}
+
 fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options: Options) -> ash::Device {
     let offered = device_extensions(instance, physical);
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());
@@ -279,6 +295,10 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     if options.robust {
         extensions.push(ext::robustness2::NAME);
         features = features.push_next(&mut robustness2);
+    }
+    let mut more: Vec<_> = options.more_features.iter().map(|&s_type| AnyFeatures::new(s_type)).collect();
+    for structure in &mut more {
+        structure.header.p_next = std::mem::replace(&mut features.p_next, (&raw mut *structure).cast()).cast();
     }
     vulkan!(instance.get_physical_device_features2(physical, &mut features));
     features.features.robust_buffer_access = options.robust.into();

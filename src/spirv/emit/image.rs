@@ -135,7 +135,7 @@ impl Emitter<'_> {
             (64, _) if matches!(call.op, Op::ImageRead | Op::ImageFetch) => {
                 [texel[0], texel[1], zero(), zero(), zero(), zero(), texel[3], zero()].into_iter().collect()
             }
-            (bits, true) => texel.into_iter().flat_map(|x| Float(x).write(bits)).collect(),
+            (_, true) => texel.into_iter().flat_map(|x| Float(x).write(scalar)).collect(),
             (bits, false) => texel
                 .into_iter()
                 .flat_map(|x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits))

@@ -110,6 +110,7 @@ impl<'a> Emitter<'a> {
             Family::Image => self.image(call, false),
             Family::SparseImage => self.sparse_image(call),
             Family::Cooperative => self.cooperative(call),
+            Family::Tensor => self.tensor(call),
             Family::Atomic => self.atomic(call),
             Family::Subgroup => self.subgroup(call),
             Family::RayQuery => self.ray_query(call),

@@ -36,6 +36,35 @@ impl Integer {
         self.either(self.less(b, a), a, b, if self.signed { a.low.max(b.low) } else { a.low.umax(b.low) })
     }
 
+    /// The number of this kind that is nearest to one of 64 bits with the same signedness.
+    pub fn saturate(self, value: Long) -> Long {
+        let wide = Integer { bits: 64, ..self };
+        wide.max(wide.min(value, self.largest().into()), self.least().into())
+    }
+
+    fn largest(self) -> u64 {
+        u64::MAX >> (64 - self.bits + u32::from(self.signed))
+    }
+
+    /// Extended to 64 bits.
+    fn least(self) -> u64 {
+        if self.signed { !self.largest() } else { 0 }
+    }
+
+    /// The operands are extended to 64 bits.
+    fn saturating_add(self, a: Long, b: Long) -> Long {
+        let sum = a + b;
+        match (self.bits, self.signed) {
+            (64, false) => Long::select(sum.less(a, false), self.largest().into(), sum),
+            (64, true) => {
+                // Only a sum that overflowed differs in sign from both its operands.
+                let overflows = ((a ^ sum) & (b ^ sum)).is_negative();
+                Long::select(overflows, Long::select(a.is_negative(), self.least().into(), self.largest().into()), sum)
+            }
+            _ => self.saturate(sum),
+        }
+    }
+
     fn either(self, condition: Bool, a: Long, b: Long, narrow: Int) -> Long {
         if self.bits == 64 { Long::select(condition, a, b) } else { self.extend(narrow) }
     }
@@ -53,8 +82,8 @@ impl Integer {
         if !self.signed {
             return unsigned(a, b);
         }
-        let ((quotient, remainder), negate_if) =
-            (unsigned(a.abs(), b.abs()), |condition, x: Long| Long::select(condition, -x, x));
+        let (quotient, remainder) = unsigned(a.abs(), b.abs());
+        let negate_if = |condition, x: Long| Long::select(condition, -x, x);
         (negate_if(a.is_negative() ^ b.is_negative(), quotient), negate_if(a.is_negative(), remainder))
     }
 
@@ -175,7 +204,8 @@ impl Emitter<'_> {
     }
 
     pub fn integer(&mut self, call: Call) -> Result<Object> {
-        let (op, bits) = (call.op, self.scalar_of(call.args[0])?.bits);
+        let op = call.op;
+        let bits = self.scalar_of(call.args[0])?.bits;
         if let (32, &[a, b]) = (bits, call.args)
             && self.scalar_of(b)?.bits <= 32
             && let Some(object) =
@@ -208,20 +238,8 @@ impl Emitter<'_> {
         if matches!(call.op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.integers(call.ty, [sum]);
         }
-        let (bits, signed) = (self.numeric_type(call.ty)?.bits, signs[0]);
-        let (accumulator, wide) = (self.longs(call.args[2], signed)?[0], Integer { bits: 64, signed });
-        let largest = u64::MAX >> (64 - bits + u32::from(signed));
-        let (total, most, least) =
-            (sum + accumulator, Long::from(largest), Long::from(if signed { !largest } else { 0 }));
-        let saturated = match (bits, signed) {
-            (64, false) => Long::select(total.less(sum, false), most, total),
-            (64, true) => Long::select(
-                ((sum ^ total) & (accumulator ^ total)).is_negative(),
-                Long::select(sum.is_negative(), least, most),
-                total,
-            ),
-            _ => wide.max(wide.min(total, most), least),
-        };
-        self.integers(call.ty, [saturated])
+        let result = Integer { bits: self.numeric_type(call.ty)?.bits, signed: signs[0] };
+        let accumulator = self.longs(call.args[2], result.signed)?[0];
+        self.integers(call.ty, [result.saturating_add(sum, accumulator)])
     }
 }

@@ -110,6 +110,7 @@ pub(super) struct Emitter<'a> {
     tables: NumberMap<u32, arrays::Table>,
     ray_queries: NumberMap<u32, ray_query::QueryVariable>,
     ray_data: ray_call::RayData,
+    staging: cooperative::Staging,
 
     // Where the emission stands.
     current: Option<&'a Instruction>,
@@ -155,6 +156,7 @@ impl<'a> Emitter<'a> {
             tables: NumberMap::default(),
             ray_queries: NumberMap::default(),
             ray_data: ray_call::RayData::default(),
+            staging: cooperative::Staging::default(),
             current: None,
             frames: frames::Frames::default(),
             calls: calls::Calls::default(),

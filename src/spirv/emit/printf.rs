@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::ir::helper::MAX_ROWS;
-use crate::ir::{self, Float, Int};
+use crate::ir::{self, Int};
 use crate::spirv::event::{Event, OPERAND_ROW};
 use crate::spirv::{Result, refuse};
 
@@ -16,9 +16,7 @@ impl Emitter<'_> {
         };
         let mut words = Vec::new();
         for &id in arguments {
-            let scalar = self.scalar_of(id)?;
-            let observe = |word| if scalar.float && scalar.bits == 32 { Float(word).observe() } else { Int(word) };
-            words.extend(self.words(id)?.into_iter().map(observe));
+            words.extend(self.observed_words(id)?.into_iter().map(Int));
             if words.len() > MAX_WORDS {
                 refuse!("debugPrintfEXT has more than {MAX_WORDS} words of arguments");
             }

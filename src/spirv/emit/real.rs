@@ -1,9 +1,10 @@
-//! Floats of any width behind one interface, so that each formula is written once. 16-bit floats are computed as
+//! Floats of any width behind one interface, so that each formula is written once. Smaller floats are computed as
 //! 32-bit ones, and rounded after each instruction.
 
 use crate::ir::double::{self, Double};
 use crate::ir::wide::Long;
 use crate::ir::{Bool, Float, Int, Value, Word, math};
+use crate::spirv::types::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub trait Real:
@@ -18,8 +19,8 @@ pub trait Real:
     /// How many words hold one.
     const WORDS: usize;
 
-    fn read(words: &[Value], bits: u32) -> Self;
-    fn write(self, bits: u32) -> impl Iterator<Item = Value>;
+    fn read(words: &[Value], scalar: Scalar) -> Self;
+    fn write(self, scalar: Scalar) -> impl Iterator<Item = Value>;
     fn choose(condition: Bool, a: Self, b: Self) -> Self;
     fn fma(self, factor: Self, addend: Self) -> Self;
     fn abs(self) -> Self;
@@ -77,12 +78,12 @@ macro_rules! forward {
 impl Real for Float {
     const WORDS: usize = 1;
 
-    fn read(words: &[Value], bits: u32) -> Float {
-        if bits == 16 { Int(words[0]).low_half() } else { Float(words[0]) }
+    fn read(words: &[Value], scalar: Scalar) -> Float {
+        scalar.small.map_or(Float(words[0]), |small| small.widen(Int(words[0])))
     }
 
-    fn write(self, bits: u32) -> impl Iterator<Item = Value> {
-        std::iter::once(if bits == 16 { self.to_half().0 } else { self.value() })
+    fn write(self, scalar: Scalar) -> impl Iterator<Item = Value> {
+        std::iter::once(scalar.small.map_or(self.value(), |small| small.narrow(self).0))
     }
 
     fn choose(condition: Bool, a: Float, b: Float) -> Float {
@@ -117,8 +118,13 @@ impl Real for Float {
     }
 }
 
+/// Where a double's high word has its exponent.
+const EXPONENT_SHIFT: u32 = 20;
+const EXPONENT_BITS: u32 = 11;
+const DOUBLE_BIAS: i32 = 1023;
+
 #[derive(Clone, Copy)]
-pub struct Float64(Long);
+pub struct Float64(pub Long);
 
 impl From<f32> for Float64 {
     fn from(constant: f32) -> Float64 {
@@ -150,11 +156,11 @@ impl Neg for Float64 {
 impl Real for Float64 {
     const WORDS: usize = 2;
 
-    fn read(words: &[Value], _: u32) -> Float64 {
+    fn read(words: &[Value], _: Scalar) -> Float64 {
         Float64(Long { low: Int(words[0]), high: Int(words[1]) })
     }
 
-    fn write(self, _: u32) -> impl Iterator<Item = Value> {
+    fn write(self, _: Scalar) -> impl Iterator<Item = Value> {
         self.0.words().into_iter()
     }
 
@@ -203,24 +209,30 @@ impl Real for Float64 {
         double::compare(self.0, other.0).unordered
     }
 
+    /// In three steps, each by a normal power of two, with the one that can round last.
     fn ldexp(self, exponent: Int) -> Float64 {
-        let exponent = exponent.clamp(-3066, 3069);
-        let first = exponent.clamp(-1022, 1023);
-        let second = (exponent - first).clamp(-1022, 1023);
-        let power = |step: Int| Float64(Long { low: 0.into(), high: (step + 1023) << 20 });
+        const LEAST: i32 = 1 - DOUBLE_BIAS;
+        let exponent = exponent.clamp(3 * LEAST, 3 * DOUBLE_BIAS);
+        let first = exponent.clamp(LEAST, DOUBLE_BIAS);
+        let second = (exponent - first).clamp(LEAST, DOUBLE_BIAS);
+        let power = |step: Int| Float64(Long { low: 0.into(), high: (step + DOUBLE_BIAS) << EXPONENT_SHIFT });
         self * power(exponent - first - second) * power(second) * power(first)
     }
 
     fn frexp(self) -> (Float64, Int) {
-        let subnormal = self.0.high.field(20, 11).eq(0);
-        let Float64(Long { low, high }) = Float64::choose(subnormal, self * 1.844_674_4e19.into(), self);
-        let biased = high.field(20, 11);
-        let (ordinary, significand) =
-            ((biased - 1).below(0x7fe), Long { low, high: (high & 0x800f_ffffu32) | 0x3fe0_0000 });
-        (
-            Float64::choose(ordinary, Float64(significand), self),
-            ordinary.keep(biased - subnormal.select(Int::from(1086), 1022.into())),
-        )
+        /// Two to this power takes every subnormal number to a normal one.
+        const LIFT: i32 = 64;
+        /// The biased exponent of the numbers from a half up to one.
+        const HALF: i32 = DOUBLE_BIAS - 1;
+        let biased_exponent = |x: Float64| x.0.high.field(EXPONENT_SHIFT, EXPONENT_BITS);
+        let is_subnormal = biased_exponent(self).eq(0);
+        let normal = Float64::choose(is_subnormal, self * ((1u128 << LIFT) as f32).into(), self);
+        let biased = biased_exponent(normal);
+        // Zero has the least exponent, and infinity and NaN the greatest.
+        let is_ordinary = (biased - 1).below(2 * DOUBLE_BIAS);
+        let significand = Long { high: normal.0.high + ((Int::from(HALF) - biased) << EXPONENT_SHIFT), ..normal.0 };
+        let exponent = biased - HALF - is_subnormal.keep(Int::from(LIFT));
+        (Float64::choose(is_ordinary, Float64(significand), self), is_ordinary.keep(exponent))
     }
 }
 
@@ -238,7 +250,7 @@ fn add_toward_zero<R: Real>(a: R, b: R) -> R {
 
 pub fn narrow_toward_zero(x: Long) -> Float {
     let nearest = Double::ToFloat.apply(&[x]).low.as_float();
-    let magnitude = |long: Long| Float64::read(&long.words(), 64).abs();
+    let magnitude = |long: Long| Float64(long).abs();
     nearest.step_toward_zero(magnitude(x).less(magnitude(double::from_float(nearest))))
 }
 

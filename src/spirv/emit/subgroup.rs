@@ -10,24 +10,26 @@ use crate::spirv::types::Scalar;
 use crate::spirv::{BuiltIn, Result, refuse};
 use rspirv::spirv::{GroupOperation, Op};
 
-fn combine_reals<R: Real>(op: Op, bits: u32, a: &[Value], b: &[Value]) -> Words {
-    let (a, b) = (R::read(a, bits), R::read(b, bits));
+const QUAD: u32 = 4;
+
+fn combine_reals<R: Real>(op: Op, scalar: Scalar, a: &[Value], b: &[Value]) -> Words {
+    let (a, b) = (R::read(a, scalar), R::read(b, scalar));
     let result = match op {
         Op::GroupNonUniformFAdd => a + b,
         Op::GroupNonUniformFMul => a * b,
         Op::GroupNonUniformFMin => a.min_number(b),
         _ => a.max_number(b),
     };
-    result.write(bits).collect()
+    result.write(scalar).collect()
 }
 
 fn combine(op: Op, scalar: Scalar, a: &[Value], b: &[Value]) -> Words {
     use Op::*;
     if scalar.float {
         return if scalar.bits == 64 {
-            combine_reals::<Float64>(op, 64, a, b)
+            combine_reals::<Float64>(op, scalar, a, b)
         } else {
-            combine_reals::<Float>(op, scalar.bits, a, b)
+            combine_reals::<Float>(op, scalar, a, b)
         };
     }
     let kind = Integer { bits: scalar.bits, signed: matches!(op, GroupNonUniformSMin | GroupNonUniformSMax) };
@@ -48,9 +50,9 @@ fn identity(op: Op, scalar: Scalar) -> Words {
     use Op::*;
     let real = |x: f32| {
         if scalar.bits == 64 {
-            Float64::from(x).write(64).collect()
+            Float64::from(x).write(scalar).collect()
         } else {
-            Float::from(x).write(scalar.bits).collect()
+            Float::from(x).write(scalar).collect()
         }
     };
     let integer = |bits: u64| truncate(bits.into(), scalar.bits).collect();
@@ -118,80 +120,101 @@ impl Emitter<'_> {
             return self.mask().first_lane();
         }
         let running = self.ballot(true.into(), self.width());
-        Long::highest_bit(running & -running)
+        running.lowest_bit()
     }
 
     pub fn subgroup(&mut self, call: Call) -> Result<Object> {
         use Op::*;
-        let has_scope = !is_unscoped_subgroup_operation(call.op);
-        let (args, width, own) = (&call.args[usize::from(has_scope)..], self.width(), self.own_index());
-        let boolean = |truth: Bool| Ok(Object::scalar(truth));
-        let none = |condition: Bool, width| self.ballot(condition, width).eq(0.into());
-        let ballot_operand = |id| {
-            self.exact_words(id, 4)
-                .map(|words| extend(&words[..2], 64, false) & Long::ones(self.shader.subgroup_size.into()))
-        };
-        let index = match call.op {
-            GroupNonUniformElect => return boolean(own.eq(self.first_index())),
-            GroupNonUniformAll | SubgroupAllKHR => return boolean(none(!self.word::<Bool>(args[0])?, width)),
-            GroupNonUniformAny | SubgroupAnyKHR => return boolean(!none(self.word(args[0])?, width)),
-            GroupNonUniformQuadAllKHR => return boolean(none(!self.word::<Bool>(args[0])?, 4)),
-            GroupNonUniformQuadAnyKHR => return boolean(!none(self.word(args[0])?, 4)),
-            GroupNonUniformAllEqual | SubgroupAllEqualKHR => return boolean(none(!self.equals_first(args[0])?, width)),
+        let args = if is_unscoped_subgroup_operation(call.op) { call.args } else { &call.args[1..] };
+        let call = Call { args, ..call };
+        if let Some(truth) = self.vote(call)? {
+            return Ok(Object::scalar(truth));
+        }
+        if let Some(source) = self.source_index(call)? {
+            return Ok(Object::value(self.read(&self.words(args[0])?, source)));
+        }
+        match call.op {
             GroupNonUniformBallot | SubgroupBallotKHR => {
-                return Ok([self.ballot(self.word(args[0])?, width), 0.into()]
-                    .into_iter()
-                    .flat_map(Long::words)
-                    .collect());
+                let ballot = self.ballot(self.word(args[0])?, self.width());
+                Ok([ballot, 0.into()].into_iter().flat_map(Long::words).collect())
             }
+            GroupNonUniformBallotBitCount => self.count_ballot(call),
+            GroupNonUniformBallotFindLSB => {
+                self.integers(call.ty, [Long::signed(self.ballot_operand(args[0])?.lowest_bit())])
+            }
+            GroupNonUniformBallotFindMSB => {
+                self.integers(call.ty, [Long::signed(self.ballot_operand(args[0])?.highest_bit())])
+            }
+            _ => self.group_arithmetic(call),
+        }
+    }
+
+    /// The result of an instruction that gives a boolean.
+    fn vote(&self, Call { op, args, .. }: Call) -> Result<Option<Bool>> {
+        use Op::*;
+        let none = |condition: Bool, width| self.ballot(condition, width).eq(0.into());
+        Ok(Some(match op {
+            GroupNonUniformElect => self.own_index().eq(self.first_index()),
+            GroupNonUniformAll | SubgroupAllKHR => none(!self.word::<Bool>(args[0])?, self.width()),
+            GroupNonUniformAny | SubgroupAnyKHR => !none(self.word(args[0])?, self.width()),
+            GroupNonUniformQuadAllKHR => none(!self.word::<Bool>(args[0])?, QUAD),
+            GroupNonUniformQuadAnyKHR => !none(self.word(args[0])?, QUAD),
+            GroupNonUniformAllEqual | SubgroupAllEqualKHR => none(!self.equals_first(args[0])?, self.width()),
             GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => {
-                let bit = args.get(1).map_or(Ok(own), |&id| self.word(id))?;
-                return boolean((ballot_operand(args[0])?.shift_right(bit, false).low & 1).ne(0));
+                let bit = args.get(1).map_or(Ok(self.own_index()), |&id| self.word(id))?;
+                (self.ballot_operand(args[0])?.shift_right(bit, false).low & 1).ne(0)
             }
-            GroupNonUniformBallotBitCount => {
-                let counted = match GroupOperation::from_u32(args[0]) {
-                    Some(GroupOperation::InclusiveScan) => Long::ones(own + 1),
-                    Some(GroupOperation::ExclusiveScan) => Long::ones(own),
-                    _ => u64::MAX.into(),
-                } & ballot_operand(args[1])?;
-                return self.integers(
-                    call.ty,
-                    [Long::unsigned(math::count_ones(counted.low) + math::count_ones(counted.high))],
-                );
-            }
-            GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => {
-                let bits = ballot_operand(args[0])?;
-                return self.integers(
-                    call.ty,
-                    [Long::signed(Long::highest_bit(if call.op == GroupNonUniformBallotFindLSB {
-                        bits & -bits
-                    } else {
-                        bits
-                    }))],
-                );
-            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// For an instruction that reads another lane's value: that lane's index in the subgroup.
+    fn source_index(&self, Call { op, args, .. }: Call) -> Result<Option<Int>> {
+        use Op::*;
+        let own = self.own_index();
+        let operand = || self.word::<Int>(args[1]);
+        // The lane at this place in the aligned run of lanes that has the present one.
+        let in_cluster = |place: Int, size: u32| (own & size.wrapping_neg()) + (place & size.wrapping_sub(1));
+        Ok(Some(match op {
             GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => self.first_index(),
-            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => self.word(args[1])?,
-            GroupNonUniformShuffleXor => own ^ self.word::<Int>(args[1])?,
-            GroupNonUniformShuffleUp => own - self.word::<Int>(args[1])?,
-            GroupNonUniformShuffleDown => own + self.word::<Int>(args[1])?,
-            GroupNonUniformQuadBroadcast => (own & !3) + (self.word::<Int>(args[1])? & 3),
-            GroupNonUniformQuadSwap => own ^ (self.word::<Int>(args[1])? + 1),
+            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => operand()?,
+            GroupNonUniformShuffleXor => own ^ operand()?,
+            GroupNonUniformShuffleUp => own - operand()?,
+            GroupNonUniformShuffleDown => own + operand()?,
+            GroupNonUniformQuadBroadcast => in_cluster(operand()?, QUAD),
+            // Horizontal, vertical and diagonal flip the lowest bit, the next, and both.
+            GroupNonUniformQuadSwap => own ^ (operand()? + 1),
             GroupNonUniformRotateKHR => {
-                let last = args.get(2).map_or(Ok(width), |&id| self.shader.scalar_constant(id))?.wrapping_sub(1);
-                (own & !last) + ((own + self.word::<Int>(args[1])?) & last)
+                let size = args.get(2).map_or(Ok(self.width()), |&id| self.shader.scalar_constant(id))?;
+                in_cluster(own + operand()?, size)
             }
-            _ => return self.group_arithmetic(Call { args, ..call }),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The bits of a ballot that stand for lanes.
+    fn ballot_operand(&self, id: u32) -> Result<Long> {
+        let words = self.exact_words(id, 4)?;
+        Ok(extend(&words[..2], 64, false) & Long::ones(self.shader.subgroup_size.into()))
+    }
+
+    fn count_ballot(&self, call: Call) -> Result<Object> {
+        let counted_lanes = match GroupOperation::from_u32(call.args[0]) {
+            Some(GroupOperation::InclusiveScan) => Long::ones(self.own_index() + 1),
+            Some(GroupOperation::ExclusiveScan) => Long::ones(self.own_index()),
+            _ => u64::MAX.into(),
         };
-        Ok(self.read(&self.words(args[0])?, index).into_iter().collect())
+        let counted = counted_lanes & self.ballot_operand(call.args[1])?;
+        self.integers(call.ty, [Long::unsigned(math::count_ones(counted.low) + math::count_ones(counted.high))])
     }
 
     fn equals_first(&self, id: u32) -> Result<Bool> {
-        let (scalar, own) = (self.scalar_of(id)?, self.words(id)?);
+        let scalar = self.scalar_of(id)?;
+        let own = self.words(id)?;
         let first = self.read(&own, self.first_index());
         let equal = |(a, b): (&[Value], &[Value])| match (scalar.float, scalar.bits) {
-            (true, 64) => Float64::read(a, 64).equal(Float64::read(b, 64)),
-            (true, bits) => Float::read(a, bits).equal(Float::read(b, bits)),
+            (true, 64) => Float64::read(a, scalar).equal(Float64::read(b, scalar)),
+            (true, _) => Float::read(a, scalar).equal(Float::read(b, scalar)),
             (false, bits) => extend(a, bits, false).eq(extend(b, bits, false)),
         };
         Ok(own
@@ -203,8 +226,10 @@ impl Emitter<'_> {
 
     fn group_arithmetic(&self, call: Call) -> Result<Object> {
         let Call { op, args, .. } = call;
-        let (scalar, own, width) = (self.number_of(args[1])?, self.own_index(), self.width());
-        let (operation, neutral) = (GroupOperation::from_u32(args[0]), identity(op, scalar));
+        let scalar = self.number_of(args[1])?;
+        let own = self.own_index();
+        let width = self.width();
+        let neutral = identity(op, scalar);
         let or_neutral = |keep: Bool, words: &[Value]| -> Words {
             words.iter().zip(&neutral).map(|(&word, &other)| keep.select(word, other)).collect()
         };
@@ -220,7 +245,7 @@ impl Emitter<'_> {
         let mut results = Words::new();
         for component in self.words(args[1])?.chunks(scalar.words()) {
             let words = or_neutral(self.mask(), component);
-            results.extend(match operation {
+            results.extend(match GroupOperation::from_u32(args[0]) {
                 Some(GroupOperation::Reduce) => self.read(&reduce(words, width), 0.into()),
                 Some(GroupOperation::ClusteredReduce) => reduce(words, self.shader.scalar_constant(call.arg(2)?)?),
                 Some(GroupOperation::InclusiveScan) => scan(words),
@@ -228,6 +253,6 @@ impl Emitter<'_> {
                 _ => refuse!("the group operation {} is not supported", args[0]),
             });
         }
-        Ok(results.into_iter().collect())
+        Ok(Object::value(if scalar.float { self.flushed(results, scalar) } else { results }))
     }
 }

@@ -13,6 +13,7 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
         dynamicRenderingLocalRead maintenance5 maintenance6 pipelineProtectedAccess pipelineRobustness hostImageCopy
         pushDescriptor"),
     (1000361000, "presentModeFifoLatestReady"),
+    (1000141000, "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"),
     (1000387000, "shaderUntypedPointers"),
     (1000479002, "presentId2"),
     (1000480001, "presentWait2"),
@@ -22,9 +23,13 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
     (1000558000, "shaderRelaxedExtendedInstruction"),
     (1000562000, "maintenance7"),
     (1000564000, "shaderReplicatedComposites"),
+    (1000567000, "shaderFloat8 shaderFloat8CooperativeMatrix"),
     (1000574000, "maintenance8"),
     (1000584000, "maintenance9"),
     (1000616000, "multisampledRenderToSwapchain"),
+    (1000593000, "cooperativeMatrixWorkgroupScope cooperativeMatrixFlexibleDimensions cooperativeMatrixReductions
+        cooperativeMatrixConversions cooperativeMatrixPerElementOperations cooperativeMatrixTensorAddressing
+        cooperativeMatrixBlockLoads"),
     (1000620000, "zeroInitializeDeviceMemory"),
     (1000630000, "maintenance10"),
     (1000678000, "primitiveRestartIndex"),
