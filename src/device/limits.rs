@@ -39,7 +39,8 @@ pub fn properties() -> vk::PhysicalDeviceProperties {
         sparse_properties: vk::PhysicalDeviceSparseProperties::default()
             .residency_standard2_d_block_shape(true)
             .residency_standard2_d_multisample_block_shape(true)
-            .residency_standard3_d_block_shape(true),
+            .residency_standard3_d_block_shape(true)
+            .residency_non_resident_strict(true),
         ..Default::default()
     }
 }

@@ -169,6 +169,12 @@ impl Memory {
         with(|builder| builder.add(Op::Store(access), Class::Uniform, &[self.base.0, offsets.0, value.value()]));
     }
 
+    /// Whether each lane's offset leads into a block of a sparse resource that has no memory.
+    pub fn is_hole(self, offset: Int) -> Bool {
+        let [low, high] = self.base.words();
+        Bool(call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0])
+    }
+
     /// Adds each lane's word in turn, in memory that has a word at offset 0 and that no other thread uses.
     pub fn add_to(self, offset: Int, addend: Int, mask: Bool) {
         let (offset, addend) = (mask.keep(offset), mask.keep(addend));

@@ -8,10 +8,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 static HAS_LARGE_BUFFERS: AtomicBool = AtomicBool::new(false);
+static HAS_SPARSE_BUFFERS: AtomicBool = AtomicBool::new(false);
 
 /// Whether this process has ever had a buffer that signed 32-bit offsets do not cover.
 pub fn has_large_buffers() -> bool {
     HAS_LARGE_BUFFERS.load(Relaxed)
+}
+
+/// Whether this process has ever had a sparse buffer.
+pub fn has_sparse_buffers() -> bool {
+    HAS_SPARSE_BUFFERS.load(Relaxed)
 }
 
 pub struct Buffer {
@@ -29,6 +35,7 @@ impl Buffer {
         }
         let buffer = Buffer { size, name: Name::default(), memory: OnceLock::new(), sparse };
         if let Some(range) = &buffer.sparse {
+            HAS_SPARSE_BUFFERS.store(true, Relaxed);
             // SAFETY: the buffer holds the range, and the application keeps a buffer while commands use it.
             buffer.bind(unsafe { range.bytes().detach() });
         }

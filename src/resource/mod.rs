@@ -12,6 +12,7 @@ mod image;
 mod memory;
 mod params;
 mod payload;
+pub mod residency;
 mod span;
 mod sparse;
 mod storage;
@@ -20,13 +21,13 @@ mod view;
 
 pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use block_cache::BlockCache;
-pub use buffer::{Buffer, has_large_buffers};
+pub use buffer::{Buffer, has_large_buffers, has_sparse_buffers};
 pub use image::{Image, ImageInfo};
 pub use memory::{DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, heap_usage, max_resource_size, watch_frees};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
 pub use span::{BorrowedSpan, Span};
-pub use sparse::{SPARSE_ADDRESS_SPACE, SparseRange, residency};
+pub use sparse::{SPARSE_ADDRESS_SPACE, SparseRange};
 pub use surface::{Surface, Tiling};
 pub use view::{BufferView, ImageView, ViewInfo};
 

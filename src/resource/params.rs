@@ -122,6 +122,8 @@ pub struct ImageParams {
     pub tiling: Tiling,
     /// Whether texels lie 2 GiB or more from the start of their plane.
     pub is_large: bool,
+    /// Whether texels may lie in holes.
+    pub has_holes: bool,
 }
 
 impl ImageParams {
@@ -136,6 +138,7 @@ impl ImageParams {
             ycbcr: None,
             tiling: Tiling::Rows,
             is_large: false,
+            has_holes: false,
         }
     }
 
@@ -154,6 +157,7 @@ impl ImageParams {
         self.ycbcr.unwrap_or_default().pack(&mut fields);
         fields.put(TILING_BITS, self.tiling as u32);
         fields.flag(self.is_large);
+        fields.flag(self.has_holes);
         fields.word
     }
 
@@ -177,6 +181,7 @@ impl ImageParams {
             ycbcr: fields.flag().then_some(Ycbcr::unpack(&mut fields)),
             tiling: fields.variant(TILING_BITS)?,
             is_large: fields.flag(),
+            has_holes: fields.flag(),
         };
         (fields.rest == 0).then_some(params)
     }

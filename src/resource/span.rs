@@ -3,7 +3,10 @@
 //! There are two kinds. Memory that the driver owns hands out only a [`BorrowedSpan`], which cannot outlive it. A
 //! plain [`Span`] lives on a promise, usually Vulkan's rule that the application keeps memory alive while commands use
 //! it, and making one is `unsafe`. Neither makes a Rust reference to the bytes, since the application may share them.
+//!
+//! A span drops what is written to the holes of a sparse resource. Whoever writes by its address must ask `is_hole`.
 
+use super::residency;
 use crate::os::mapping::{Mapping, Pages};
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -113,6 +116,25 @@ impl<Keeper: Copy> Span<Keeper> {
         (offset.checked_add(length)? <= self.length).then(|| self.start.wrapping_add(offset))
     }
 
+    /// Whether it starts in a block of a sparse resource that has no memory.
+    #[inline]
+    pub fn is_hole(self) -> bool {
+        residency::is_hole(self.address())
+    }
+
+    #[inline]
+    pub fn is_sparse(self) -> bool {
+        residency::is_sparse(self.address())
+    }
+
+    /// Visits the parts between the holes of a sparse resource, each with its offset.
+    #[cold]
+    fn for_each_bound_part(self, visit: &dyn Fn(Self, u64)) {
+        for run in residency::bound_runs(self.address(), self.length as u64) {
+            visit(self.slice(run.start, run.end - run.start), run.start);
+        }
+    }
+
     /// Gives zeros outside.
     pub fn read<T: Pod>(self, offset: usize) -> T {
         // SAFETY: the bytes lie inside, and any bytes are a `Pod`.
@@ -126,7 +148,17 @@ impl<Keeper: Copy> Span<Keeper> {
     }
 
     /// Copies as much as both sides have room for.
+    #[inline]
     pub fn copy_from(self, source: Span<impl Copy>) {
+        if self.is_sparse() {
+            let copied = self.slice(0, source.length as u64);
+            return copied.for_each_bound_part(&|part, offset| part.copy_all_from(source.from(offset)));
+        }
+        self.copy_all_from(source);
+    }
+
+    /// `copy_from`, for a span without holes.
+    fn copy_all_from(self, source: Span<impl Copy>) {
         // SAFETY: both ranges lie inside their spans, and may overlap.
         unsafe { std::ptr::copy(source.start, self.start, self.length.min(source.length)) }
     }
@@ -151,11 +183,22 @@ impl<Keeper: Copy> Span<Keeper> {
     }
 
     pub fn read_bytes(self, bytes: &mut [u8]) {
-        BorrowedSpan::of(bytes.as_mut_ptr(), bytes.len()).copy_from(self);
+        BorrowedSpan::of(bytes.as_mut_ptr(), bytes.len()).copy_all_from(self);
     }
 
     /// Repeats a pattern over the whole span.
     pub fn fill(self, pattern: &[u8]) {
+        if self.is_sparse() {
+            return self.for_each_bound_part(&|part, offset| {
+                let (before, after) = pattern.split_at(offset as usize % pattern.len());
+                part.fill_all(&[after, before].concat());
+            });
+        }
+        self.fill_all(pattern);
+    }
+
+    /// `fill`, for a span without holes.
+    fn fill_all(self, pattern: &[u8]) {
         if pattern.iter().all(|&byte| byte == pattern[0]) {
             // SAFETY: these are the span's own bytes.
             return unsafe { self.start.write_bytes(pattern[0], self.length) };
@@ -173,7 +216,7 @@ impl<Keeper: Copy> Span<Keeper> {
         let mut done = pattern.len();
         let mut step = pattern.len();
         while done < self.length {
-            self.from(done as u64).copy_from(self.slice(0, step as u64));
+            self.from(done as u64).copy_all_from(self.slice(0, step as u64));
             done += step;
             step = if step < 8192 { done } else { step };
         }

@@ -1,35 +1,25 @@
 //! The addresses of a sparse resource. Binding maps an allocation's pages there a second time, so that nothing which
-//! uses the resource needs to know. Blocks without memory have pages of their own, which cost nothing until written.
+//! uses the resource needs to know. Blocks without memory have pages of zeros, which `residency` keeps so.
 //!
 //! The kernel needs a mapping for each run of blocks that lie side by side in their allocation too, and allows only so
 //! many. Near that limit a block is *lent* instead: its bytes move into the resource's own pages, and move back when it
 //! is unbound. That cannot be seen as long as the resource is the only way to the block.
 
 use super::addresses::Listing;
+use super::residency::{self, Residency};
 use super::storage::Storage;
 use super::{BorrowedSpan, SPARSE_BLOCK, Span};
 use crate::os::limits::MAX_MAPPINGS;
 use crate::os::mapping::Mapping;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 pub const SPARSE_ADDRESS_SPACE: u64 = 1 << 40;
 
-/// Which blocks of each range have memory, by the range's address. Only shaders that ask for residency read it, and
-/// they may know a texel buffer by its address alone.
-static RANGES: RwLock<BTreeMap<u64, Vec<bool>>> = RwLock::new(BTreeMap::new());
 static BINDINGS: Mutex<Bindings> = Mutex::new(Bindings { blocks: BTreeMap::new(), seams: 0 });
-
-/// Tells of any address whether it has memory bound. All addresses outside sparse resources do.
-pub fn residency() -> impl Fn(u64) -> bool {
-    let ranges = RANGES.read();
-    move |address| {
-        let nearest = ranges.range(..=address).next_back();
-        nearest.and_then(|(start, bound)| bound.get(((address - start) / SPARSE_BLOCK) as usize)) != Some(&false)
-    }
-}
 
 /// An allocation, as sparse resources see it.
 pub struct Backer {
@@ -176,6 +166,16 @@ impl Bindings {
     }
 }
 
+fn addresses_of(span: BorrowedSpan) -> Range<u64> {
+    span.address()..span.address() + span.len() as u64
+}
+
+/// All but one block's worth of a mapping, from the first multiple of a block's size.
+fn whole_blocks(mapping: &Mapping) -> BorrowedSpan<'_> {
+    let all = BorrowedSpan::of_mapping(mapping);
+    all.slice(all.address().next_multiple_of(SPARSE_BLOCK) - all.address(), all.len() as u64 - SPARSE_BLOCK)
+}
+
 pub struct SparseRange {
     _listing: Listing,
     mapping: Mapping,
@@ -183,15 +183,15 @@ pub struct SparseRange {
 
 impl SparseRange {
     pub(super) fn new(size: u64) -> io::Result<SparseRange> {
-        let blocks = size.div_ceil(SPARSE_BLOCK) as usize;
-        let mapping = Mapping::reserved(blocks * SPARSE_BLOCK as usize)?;
-        let range = SparseRange { _listing: Listing::new(BorrowedSpan::of_mapping(&mapping)), mapping };
-        RANGES.write().insert(range.bytes().address(), vec![false; blocks]);
-        Ok(range)
+        let length = size.next_multiple_of(SPARSE_BLOCK);
+        // One more block leaves room to start at a multiple of its size.
+        let mapping = Mapping::reserved((length + SPARSE_BLOCK) as usize)?;
+        residency::register(addresses_of(whole_blocks(&mapping)))?;
+        Ok(SparseRange { _listing: Listing::new(whole_blocks(&mapping)), mapping })
     }
 
     pub fn bytes(&self) -> BorrowedSpan<'_> {
-        BorrowedSpan::of_mapping(&self.mapping)
+        whole_blocks(&self.mapping)
     }
 
     /// Binds whole blocks to an allocation from an offset on, or unbinds them. Nothing else may use either meanwhile.
@@ -207,20 +207,16 @@ impl SparseRange {
         }
         let mut bindings = BINDINGS.lock();
         bindings.release(target);
-        // SAFETY: the pages are this range's and were just released, and the source is part of the allocation.
-        unsafe {
-            match source {
-                Some((backer, span)) => {
-                    let length = target.len().min(span.len()) as u64;
-                    bindings.bind(target.slice(0, length), backer, span.slice(0, length))?
-                }
-                None => target.pages().replace_with_zeros()?,
-            }
-        }
-        if let Some(bound) = RANGES.write().get_mut(&self.bytes().address()) {
-            bound[(offset / SPARSE_BLOCK) as usize..][..blocks_of(target).count()].fill(memory.is_some());
-        }
-        Ok(())
+        let Some((backer, span)) = source else {
+            residency::set(addresses_of(target), Residency::Hole);
+            // SAFETY: the pages are this range's, and were just released.
+            return unsafe { target.pages().replace_with_zeros() };
+        };
+        // Lending writes to the blocks, so they must have stopped being holes.
+        residency::set(addresses_of(target), Residency::Bound);
+        let length = target.len().min(span.len()) as u64;
+        // SAFETY: as above, and the source is part of the allocation.
+        unsafe { bindings.bind(target.slice(0, length), backer, span.slice(0, length)) }
     }
 }
 
@@ -228,11 +224,10 @@ impl Drop for SparseRange {
     fn drop(&mut self) {
         let mut bindings = BINDINGS.lock();
         bindings.release(self.bytes());
-        let mut ranges = RANGES.write();
-        ranges.remove(&self.bytes().address());
-        if ranges.is_empty() {
+        residency::set(addresses_of(self.bytes()), Residency::NotSparse);
+        if bindings.blocks.is_empty() {
             // Nothing may stay allocated when the library is unloaded.
-            (*ranges, bindings.blocks) = (BTreeMap::new(), BTreeMap::new());
+            bindings.blocks = BTreeMap::new();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Views of images and buffers.
 
-use super::descriptor::{self};
-use super::{Image, ImageParams, Source, Span, Surface, ViewKind, Ycbcr};
+use super::descriptor;
+use super::{Image, ImageParams, Source, Span, Surface, Tiling, ViewKind, Ycbcr};
 use crate::abi::descriptor::{ImageDescriptor, Levels, MAX_LEVELS};
 use crate::format::{FormatRef, Kind};
 use ash::vk;
@@ -114,6 +114,7 @@ fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (Imag
         ycbcr: info.ycbcr,
         tiling: image.info.tiling(),
         is_large,
+        has_holes: image.info.tiling() != Tiling::Rows,
         ..ImageParams::plain(ViewKind::Image, format)
     };
     let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
@@ -139,7 +140,9 @@ impl BufferView {
     pub fn new(span: Span, format: FormatRef) -> BufferView {
         let count = (span.len() as u64).checked_div(format.bytes.into()).unwrap_or(0).min(i32::MAX as u64) as u32;
         let is_large = descriptor::is_large(span.len() as u64);
-        let params = ImageParams { is_large, ..ImageParams::plain(ViewKind::Buffer, format) }.pack();
+        let params =
+            ImageParams { is_large, has_holes: span.is_sparse(), ..ImageParams::plain(ViewKind::Buffer, format) }
+                .pack();
         BufferView(ImageDescriptor { address: span.address(), count, params, ..Default::default() })
     }
 }

@@ -7,8 +7,8 @@ use crate::abi::descriptor::{BufferDescriptor, COMBINED_SAMPLER_OFFSET, ImageDes
 use crate::ir::memory::Bounded;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value, Word};
-use crate::resource::descriptor;
 use crate::resource::{ImageParams, SamplerParams, Span};
+use crate::resource::{descriptor, residency};
 use crate::settings::{Checks, SETTINGS};
 use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, Reach, ResourceKind, Resources, Stage};
 use ash::vk::DescriptorType;
@@ -89,7 +89,8 @@ fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [Kinds
     ]
 }
 
-fn may_be_large(program: &Program, bindings: &Bindings, resource: usize) -> bool {
+/// Whether a resource may have a buffer that passes a test.
+fn may_have(program: &Program, bindings: &Bindings, resource: usize, test: fn(BufferDescriptor) -> bool) -> bool {
     let spirv::Resource { set, kind, .. } = program.shader.resources[resource];
     let Some(binding) = program.bindings[resource] else { return false };
     if kind != ResourceKind::Buffer || binding.kind == DescriptorType::INLINE_UNIFORM_BLOCK {
@@ -97,19 +98,21 @@ fn may_be_large(program: &Program, bindings: &Bindings, resource: usize) -> bool
     }
     let bytes = bindings.sets[set as usize].descriptors;
     let descriptor = |element| bytes.read::<BufferDescriptor>((binding.offset + element * binding.stride) as usize);
-    binding.is_open
-        || binding.count > MAX_SEARCHED
-        || (0..binding.count).any(|element| descriptor(element).size > MAX_SMALL_BUFFER)
+    binding.is_open || binding.count > MAX_SEARCHED || (0..binding.count).any(|element| test(descriptor(element)))
 }
 
 fn find_reach(program: &Program, bindings: &Bindings) -> Reach {
-    if !crate::resource::has_large_buffers() {
-        return Reach::default();
+    let any_buffer = |test| (0..program.bindings.len()).any(|resource| may_have(program, bindings, resource, test));
+    let mut reach = Reach::default();
+    if crate::resource::has_large_buffers() {
+        reach.by_descriptor = any_buffer(|buffer| buffer.size > MAX_SMALL_BUFFER);
+        reach.by_address = program.shader.uses_device_addresses;
     }
-    Reach {
-        by_descriptor: (0..program.bindings.len()).any(|resource| may_be_large(program, bindings, resource)),
-        by_address: program.shader.uses_device_addresses,
+    if crate::resource::has_sparse_buffers() && program.shader.has_side_effects {
+        reach.holes_by_descriptor = any_buffer(|buffer| residency::is_sparse(buffer.address));
+        reach.holes_by_address = program.shader.uses_device_addresses;
     }
+    reach
 }
 
 impl Specialized {

@@ -7,6 +7,7 @@ use crate::abi::{LANES, address_of};
 use crate::ir::helper::{Helper, MAX_ROWS, Rows};
 use crate::jit::{Context, Frame};
 use crate::resource::BlockCache;
+use crate::resource::residency;
 use crate::routine::{Bindings, Key, Program, SharedKey, WorkerContext};
 use crate::sanitizer::{Checker, Raised};
 use crate::spirv::event::Event;
@@ -165,10 +166,9 @@ impl Worker {
 }
 
 fn find_absent_blocks(rows: &mut Rows) {
-    let is_resident = crate::resource::residency();
     for lane in 0..rows.lanes {
-        let address = rows.get64(0, lane).wrapping_add(rows.get(2, lane).into());
-        rows.set(0, lane, if is_resident(address) { 0 } else { !0 });
+        let address = rows.get64(0, lane).wrapping_add_signed(rows.get(2, lane).cast_signed().into());
+        rows.set(0, lane, if residency::is_hole(address) { !0 } else { 0 });
     }
 }
 

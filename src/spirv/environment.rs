@@ -90,11 +90,15 @@ pub struct Descriptor {
     pub index: Int,
 }
 
-/// Whether a shader may meet buffers that 31 bits of offset do not cover. Their code is slower.
+/// Which unusual buffers a shader may meet. Their code is slower.
 #[derive(Clone, Copy, Default, PartialEq, Hash)]
 pub struct Reach {
+    /// Those that 31 bits of offset do not cover.
     pub by_descriptor: bool,
     pub by_address: bool,
+    /// Sparse ones, whose holes must not be written.
+    pub holes_by_descriptor: bool,
+    pub holes_by_address: bool,
 }
 
 /// What lies outside the invocation.

@@ -3,7 +3,7 @@
 use crate::abi::address_of;
 use crate::abi::descriptor::{ImageDescriptor, Levels, SamplerDescriptor};
 use crate::abi::image::BlitArguments;
-use crate::resource::descriptor::{self};
+use crate::resource::descriptor;
 use crate::resource::{ImageParams, Surface, ViewKind};
 use crate::routine::blit::BlitKey;
 use crate::runtime::{Caller, Engine, Routine};
@@ -63,6 +63,9 @@ pub fn run(
     let step = (length(from, 0) / length(to, 0)) as f32;
     let mapping = Mapping { from, to };
     part.for_each_piece(|corner, piece| {
+        if piece.span.is_hole() {
+            return;
+        }
         let [left, top, front] = std::array::from_fn(|axis| f64::from(first[axis] + corner[axis]));
         let [width, height, depth] = piece.extent;
         let rows_per_job = (TEXELS_PER_JOB / width).max(1);

@@ -16,7 +16,7 @@ pub fn run(engine: &Engine, source: Surface, target: Surface, mode: ResolveModeF
     for_each_piece_of_both(&source, &target, |source, target| {
         if mode == ResolveModeFlags::SAMPLE_ZERO {
             copy(engine, &Surface { samples: 1, ..*source }, &Surface { samples: 1, ..*target });
-        } else {
+        } else if !target.span.is_hole() {
             combine(engine, &routine, source, target);
         }
     });

@@ -118,7 +118,9 @@ pub const BLOCK: u64 = 64 << 10;
 
 /// Memory of the type that sparse resources ask for.
 pub fn sparse_memory(gpu: &Gpu, blocks: u64) -> vk::DeviceMemory {
-    let info = vk::MemoryAllocateInfo::default().allocation_size(blocks * BLOCK).memory_type_index(1);
+    let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+    let info =
+        vk::MemoryAllocateInfo::default().allocation_size(blocks * BLOCK).memory_type_index(1).push_next(&mut flags);
     gpu.own(vulkan!(gpu.allocate_memory(&info, None)), ash::Device::free_memory)
 }
 
@@ -136,10 +138,11 @@ struct Blocks<'gpu> {
 
 impl Blocks<'_> {
     fn new(gpu: &Gpu, count: u64) -> Blocks<'_> {
-        use vk::BufferCreateFlags as Flags;
+        use vk::{BufferCreateFlags as Flags, BufferUsageFlags as Usage};
+        let transfers = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default()
             .flags(Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED)
-            .usage(vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST)
+            .usage(transfers | Usage::STORAGE_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::SHADER_DEVICE_ADDRESS)
             .size(count * BLOCK);
         Blocks { gpu, buffer: gpu.own(vulkan!(gpu.create_buffer(&info, None)), ash::Device::destroy_buffer) }
     }
@@ -211,4 +214,107 @@ fn more_scattered_blocks_are_bound_than_the_kernel_has_mappings_for() {
         vec![]
     })
     .run("");
+}
+
+/// Three blocks, of which only the middle one has memory.
+fn buffer_with_holes(gpu: &Gpu) -> Blocks<'_> {
+    let blocks = Blocks::new(gpu, 3);
+    blocks.bind(sparse_memory(gpu, 1), [(1, 0)]).unwrap();
+    blocks.write(1, 0);
+    blocks
+}
+
+#[test]
+fn transfers_to_a_buffer_leave_its_holes_zero() {
+    let gpu = Gpu::new();
+    let blocks = buffer_with_holes(&gpu);
+    gpu.run(|commands| vulkan!(gpu.cmd_fill_buffer(commands.handle, blocks.buffer, 0, 3 * BLOCK, 0x0102_0304)));
+    assert_eq!([0, 1, 2].map(|block| blocks.read(block)), [0, 0x0102_0304, 0]);
+
+    let words = gpu.buffer(&(0..3 * BLOCK as u32 / 4).collect::<Vec<_>>());
+    let region = vk::BufferCopy { src_offset: 0, dst_offset: 8, size: 3 * BLOCK - 8 };
+    gpu.run(|commands| vulkan!(gpu.cmd_copy_buffer(commands.handle, words.handle, blocks.buffer, &[region])));
+    assert_eq!([1, 2].map(|block| blocks.read(block)), [BLOCK as u32 / 4 - 2, 0]);
+}
+
+#[test]
+fn shaders_store_and_add_nothing_to_the_holes_of_a_buffer() {
+    let gpu = Gpu::new();
+    let blocks = buffer_with_holes(&gpu);
+    let whole = Binding::buffer(vk::DescriptorType::STORAGE_BUFFER, blocks.buffer, 0, vk::WHOLE_SIZE);
+    let with_words = |body| Kernel::new("uint", body).declare("layout(binding = 1) buffer B { uint words[]; };");
+    let sums = with_words("atomicAdd(words[x << 14], 5); return atomicAdd(words[x << 14], 1);").bind(whole.clone());
+    assert_eq!(sums.run(&gpu, &[0u32, 1, 2]), [0, 5, 0]);
+    with_words("words[x << 14] = 7; return 0;").bind(whole).run(&gpu, &[0u32, 1, 2]);
+    assert_eq!([0, 1, 2].map(|block| blocks.read(block)), [0, 7, 0]);
+
+    // Each vector has two words on either side of the border between two blocks.
+    let address = vulkan!(gpu.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(blocks.buffer)));
+    Kernel::new("uint64_t", "Vector(x).value = uvec4(1, 2, 3, 4); return x;")
+        .declare("layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Vector { uvec4 value; };")
+        .run(&gpu, &[1, 2].map(|block| address + block * BLOCK - 8));
+    assert_eq!([1, 2].map(|block| blocks.read(block)), [3, 0]);
+
+    let info = vk::BufferViewCreateInfo::default().buffer(blocks.buffer).format(vk::Format::R32_UINT).range(3 * BLOCK);
+    let view = gpu.own(vulkan!(gpu.create_buffer_view(&info, None)), ash::Device::destroy_buffer_view);
+    Kernel::new("uint", "imageStore(texels, int(x << 14), uvec4(9)); return 0;")
+        .declare("layout(binding = 1, r32ui) uniform uimageBuffer texels;")
+        .bind(Binding::texel_buffer(vk::DescriptorType::STORAGE_TEXEL_BUFFER, view))
+        .run(&gpu, &[0u32, 1, 2]);
+    assert_eq!([0, 1, 2].map(|block| blocks.read(block)), [0, 9, 0]);
+}
+
+#[test]
+fn shaders_store_and_add_nothing_to_the_holes_of_an_image() {
+    let gpu = Gpu::new();
+    let image = sparse_image(&gpu, image_2d(vk::Format::R32_UINT, 256, 128));
+    bind_box(&gpu, &image, [128, 0, 0], [128, 128, 1]);
+    let body = "imageStore(image, ivec2(x, 3), uvec4(5)); memoryBarrierImage();
+        imageAtomicAdd(image, ivec2(x, 3), 1); return imageAtomicAdd(image, ivec2(x, 3), 1);";
+    Kernel::new("uint", body)
+        .declare("layout(binding = 1, r32ui) coherent uniform uimage2D image;")
+        .bind(image.storage())
+        .expect(&gpu, &[0u32, 127, 128, 255], |x, _| if x < 128 { 0 } else { 6 });
+    let texels = gpu.read::<u32>(&image);
+    assert_eq!([texels.at(127, 3), texels.at(128, 3)], [0, 7]);
+}
+
+#[test]
+fn draws_copies_blits_and_resolves_leave_the_holes_of_an_image_zero() {
+    let gpu = Gpu::new();
+    let image = sparse_image(&gpu, image_2d(RGBA8, 256, 128));
+    bind_box(&gpu, &image, [128, 0, 0], [128, 128, 1]);
+    let expect_right_half = |image: &Image, color| gpu.read(image).expect(|x, _| if x < 128 { CLEAR } else { color });
+    Target::of(image).draw(&gpu, Graphics::default(), &everywhere(RED));
+    expect_right_half(&image, RED);
+    gpu.upload(&image, 0, &vec![GREEN; 256 * 128]);
+    expect_right_half(&image, GREEN);
+
+    let source = gpu.texture(image_2d(RGBA8, 1, 1), &[BLUE]);
+    let corners = |x, y| [vk::Offset3D::default(), vk::Offset3D { x, y, z: 1 }];
+    let blit = [vk::ImageBlit {
+        src_subresource: source.level(0),
+        src_offsets: corners(1, 1),
+        dst_subresource: image.level(0),
+        dst_offsets: corners(256, 128),
+    }];
+    gpu.run(|commands| {
+        vulkan!(gpu.cmd_blit_image(
+            commands.handle,
+            source.handle,
+            GENERAL,
+            image.handle,
+            GENERAL,
+            &blit,
+            vk::Filter::NEAREST
+        ))
+    });
+    expect_right_half(&image, BLUE);
+
+    // The samples that are drawn to a hole are gone before they are resolved.
+    let samples = sparse_image(&gpu, image_2d(RGBA8, 256, 128).samples(vk::SampleCountFlags::TYPE_4));
+    bind_box(&gpu, &samples, [128, 0, 0], [128, 128, 1]);
+    let resolved = gpu.image(image_2d(RGBA8, 256, 128));
+    Target { resolve: Some(resolved), ..Target::of(samples) }.draw(&gpu, Graphics::default(), &everywhere(WHITE));
+    expect_right_half(&resolved, WHITE);
 }

@@ -32,6 +32,10 @@ impl Binding {
         Self { kind: Type::ACCELERATION_STRUCTURE_KHR, structures: vec![handle], ..Self::default() }
     }
 
+    pub fn texel_buffer(kind: Type, view: vk::BufferView) -> Self {
+        Self { kind, texels: vec![view], ..Self::default() }
+    }
+
     fn count(&self) -> u32 {
         (self.buffers.len() + self.images.len() + self.texels.len() + self.structures.len()) as u32
     }
@@ -73,7 +77,7 @@ impl<T: Pod> Buffer<'_, T> {
     pub fn texels(&self, gpu: &Gpu, kind: Type, format: vk::Format) -> Binding {
         let info = vk::BufferViewCreateInfo::default().buffer(self.handle).format(format).range(vk::WHOLE_SIZE);
         let view = gpu.own(vulkan!(gpu.create_buffer_view(&info, None)), ash::Device::destroy_buffer_view);
-        Binding { kind, texels: vec![view], ..Binding::default() }
+        Binding::texel_buffer(kind, view)
     }
 }
 

@@ -99,12 +99,18 @@ impl Tiles<'_> {
         for attachment in self.framebuffer.slots_of(traffic.loaded) {
             tile.load(attachment.planes, &attachment.surface);
         }
+        for attachment in self.framebuffer.slots_of(traffic.sparse) {
+            tile.find_holes(attachment.planes, &attachment.surface);
+        }
     }
 
     fn store(&self, scratch: &mut Scratch, traffic: &Traffic) {
         let tile = &mut scratch.tile;
         for attachment in self.framebuffer.slots_of(traffic.stored) {
             tile.store(attachment.planes, &attachment.surface);
+        }
+        if traffic.resolved != 0 {
+            tile.clear_holes();
         }
         for attachment in self.framebuffer.slots_of(traffic.resolved) {
             let Some((surface, routine)) = &attachment.resolve else { continue };

@@ -12,6 +12,14 @@ use std::ops::Range;
 #[repr(C, align(64))]
 struct Block([u32; BLOCK_PIXELS]);
 
+/// Pixels of a sparse attachment that have no memory.
+#[derive(Clone, Copy)]
+struct Hole {
+    planes: Planes,
+    samples: u32,
+    rect: Rect,
+}
+
 #[derive(Default)]
 pub struct Tile {
     blocks: Vec<Block>,
@@ -22,6 +30,7 @@ pub struct Tile {
     pub is_in_last_layer: bool,
     /// The part that is loaded and stored.
     area: Rect,
+    holes: Vec<Hole>,
 }
 
 impl Tile {
@@ -33,6 +42,7 @@ impl Tile {
         }
         self.origin = origin;
         self.layer = layer;
+        self.holes.clear();
         self.area = area.intersect(self.rect_at([0; 2], [TILE_SIZE; 2]));
     }
 
@@ -95,16 +105,42 @@ impl Tile {
         self.copy::<TO_IMAGE>(planes, surface);
     }
 
-    fn copy<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
+    /// Notes where under the tile a sparse attachment has no memory.
+    pub fn find_holes(&mut self, planes: Planes, surface: &Surface) {
+        self.part_of(surface).for_each_piece(|[x, y, _], piece| {
+            if piece.span.is_hole() {
+                let rect = self.rect_at([x, y], [piece.extent[0], piece.extent[1]]);
+                self.holes.push(Hole { planes, samples: surface.samples, rect });
+            }
+        });
+    }
+
+    pub fn has_holes(&self) -> bool {
+        !self.holes.is_empty()
+    }
+
+    /// Drops what was drawn over the holes, before anything reads it.
+    pub fn clear_holes(&mut self) {
+        for number in 0..self.holes.len() {
+            let Hole { planes, samples, rect } = self.holes[number];
+            self.clear(planes, samples, [0; 4], rect);
+        }
+    }
+
+    /// What lies under the tile.
+    fn part_of(&self, surface: &Surface) -> Surface {
         let [left, top] = self.origin;
-        let under_tile = surface.part([left, top, self.layer], [TILE_SIZE, TILE_SIZE, 1]);
-        under_tile.for_each_piece(|[x, y, _], piece| self.copy_piece::<STORE>(planes, [x, y], &piece));
+        surface.part([left, top, self.layer], [TILE_SIZE, TILE_SIZE, 1])
+    }
+
+    fn copy<const STORE: bool>(&mut self, planes: Planes, surface: &Surface) {
+        self.part_of(surface).for_each_piece(|[x, y, _], piece| self.copy_piece::<STORE>(planes, [x, y], &piece));
     }
 
     /// `piece` is in plain rows, and starts at `corner` in the tile.
     fn copy_piece<const STORE: bool>(&mut self, planes: Planes, corner: [u32; 2], piece: &Surface) {
         let [width, height, layers] = piece.extent;
-        if layers == 0 {
+        if layers == 0 || (STORE && piece.span.is_hole()) {
             return;
         }
         let region = self.region_in(self.rect_at(corner, [width, height]));

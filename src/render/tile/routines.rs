@@ -61,6 +61,11 @@ impl<'a> DrawRoutines<'a> {
         DrawRoutines { workspace, call, bins, arguments }
     }
 
+    /// Whether the shader could see what earlier fragments have drawn where an attachment has no memory.
+    pub fn reads_holes(&self) -> bool {
+        self.workspace.tile.has_holes() && !self.call.pipeline.pixel_key().fetched.is_empty()
+    }
+
     pub fn tile(&self) -> &Tile {
         self.workspace.tile
     }
@@ -98,6 +103,10 @@ impl<'a> DrawRoutines<'a> {
                 (for_blocks, address_of(blocks.as_ptr()), blocks.len())
             }
         };
+        if self.reads_holes() {
+            self.workspace.tile.clear_holes();
+            self.arguments.tile = self.workspace.tile.address(0);
+        }
         self.arguments.list = list;
         self.arguments.count = count as u32;
         // SAFETY: every byte is the number of a block, and the callers of `new` and of this vouch for the rest.

@@ -25,7 +25,7 @@ pub struct Shading<'a> {
     triangle: CoveringTriangle,
     /// The layers that the tile takes, if the draw's triangles choose theirs.
     layers: Option<RangeInclusive<u16>>,
-    /// A subgroup must not span primitives.
+    /// A subgroup must not span primitives, and holes must be cleared between them.
     is_one_at_a_time: bool,
     /// Whether the triangle's blocks lie over quads that are still waiting.
     blocks_overlap: bool,
@@ -41,7 +41,7 @@ impl<'a> Shading<'a> {
         let last_layer = if routines.tile().is_in_last_layer { u16::MAX } else { first_layer };
         Shading {
             layers: pipeline.rasterization.words.layer.map(|_| first_layer..=last_layer),
-            is_one_at_a_time: pipeline.pixel_key().uses_subgroups(),
+            is_one_at_a_time: pipeline.pixel_key().uses_subgroups() || routines.reads_holes(),
             routines,
             waiting,
             postponed,

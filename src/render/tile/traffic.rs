@@ -5,6 +5,7 @@ use crate::render::draw::Item;
 use crate::render::framebuffer::{FlushDepth, Framebuffer, TiledAttachment};
 use crate::render::geometry::bins::Bins;
 use crate::render::rect::Rect;
+use crate::resource::Tiling;
 
 /// In a tile with no more runs and triangles than this, only the box around them is loaded and stored.
 const FEW: usize = 32;
@@ -16,6 +17,8 @@ pub struct Traffic {
     pub loaded: u32,
     pub stored: u32,
     pub resolved: u32,
+    /// Those that may have holes.
+    pub sparse: u32,
 }
 
 /// What is the same for all tiles of a round.
@@ -28,6 +31,7 @@ pub struct Planner<'a> {
     /// Those whose contents are needed after the round.
     kept: u32,
     resolved: u32,
+    sparse: u32,
     /// Whether tiles without draws must get their first contents in this round.
     starts_all: bool,
 }
@@ -47,8 +51,9 @@ impl<'a> Planner<'a> {
             FlushDepth::Memory => attachment.is_implicit,
             FlushDepth::End => attachment.resolve.is_some(),
         });
+        let sparse = framebuffer.mask(|attachment| attachment.surface.tiling != Tiling::Rows);
         let starts_all = depth != FlushDepth::Draws && !framebuffer.uncleared.is_empty() && fresh & kept != 0;
-        Planner { framebuffer, items, bins, fresh, kept, resolved, starts_all }
+        Planner { framebuffer, items, bins, fresh, kept, resolved, sparse, starts_all }
     }
 
     /// The tiles that must be resolved, or get their first contents, even if nothing is drawn in them.
@@ -89,7 +94,14 @@ impl<'a> Planner<'a> {
         read |= (self.resolved | stored) & !replaced;
         let needs_whole_tile = self.resolved != 0 || fresh & stored != 0;
         let area = if needs_whole_tile { whole } else { self.touched_area(whole, entries) };
-        Traffic { area, started: read & fresh, loaded: read & !fresh, stored, resolved: self.resolved }
+        Traffic {
+            area,
+            started: read & fresh,
+            loaded: read & !fresh,
+            stored,
+            resolved: self.resolved,
+            sparse: self.sparse,
+        }
     }
 
     /// A part of a tile that holds all that its runs can touch, with the other pixels of their quads.

@@ -4,7 +4,7 @@ use super::Texture;
 use crate::abi::descriptor::{ImageDescriptor, LevelEntry, LevelHigh, Levels};
 use crate::format::FormatRef;
 use crate::ir::memory::Memory;
-use crate::ir::{self, Helper, Int, Ptr, Stability, Value, Word};
+use crate::ir::{Int, Stability, Value, Word};
 use crate::resource::{SPARSE_BLOCK, ViewKind};
 use crate::routine::texel::{self, Offset};
 use std::mem::offset_of;
@@ -159,14 +159,8 @@ impl Level {
     /// The words of a texel that is not compressed.
     pub fn load_at(&self, offset: Offset) -> Vec<Value> {
         offset.load(self.texels, self.format.words(), |memory, offset| match self.tests_residency {
-            true => vec![absence(memory.base, offset).0],
+            true => vec![memory.is_hole(offset).keep(Int::from(0xff)).0],
             false => texel::load(memory, offset, self.format).iter().map(|word| word.0).collect(),
         })
     }
-}
-
-/// While residency is tested, the one channel of a texel: 255 where it has no memory, and else 0.
-fn absence(base: Ptr, offset: Int) -> Int {
-    let [low, high] = base.words();
-    Int(ir::call(Helper::Absence, &[low.0, high.0, offset.0], 1)[0]) & 0xff
 }

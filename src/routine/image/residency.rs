@@ -4,7 +4,7 @@
 use super::Texture;
 use crate::format::Format;
 use crate::ir::{Int, Value};
-use crate::resource::{ImageParams, Reduction, SamplerParams, Source, Tiling, ViewKind};
+use crate::resource::{ImageParams, Reduction, SamplerParams, Source};
 use crate::spirv::{ImageAccess, ImageInstruction, ImageOperation};
 use ash::vk;
 
@@ -12,7 +12,7 @@ impl Texture {
     /// The first word is zero if all are resident.
     pub(super) fn residency(&self, access: &ImageAccess) -> Vec<Value> {
         let mut code = super::null();
-        if self.params.tiling == Tiling::Rows && self.params.kind == ViewKind::Image {
+        if !self.params.has_holes {
             return code;
         }
         let format =

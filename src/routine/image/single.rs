@@ -17,7 +17,11 @@ struct Named {
 
 impl Texture {
     pub(super) fn access_texel(&self, access: &ImageAccess) -> Vec<Value> {
-        let named = self.named_texel(access);
+        let mut named = self.named_texel(access);
+        let writes = matches!(access.instruction.operation, ImageOperation::Write | ImageOperation::Address);
+        if writes && self.params.has_holes {
+            named.inside = named.inside & !named.is_hole();
+        }
         match access.instruction.operation {
             _ if access.instruction.locates => named.level.whereabouts(named.offset, named.inside).into(),
             ImageOperation::Write => {
@@ -71,6 +75,13 @@ fn position_of(access: &ImageAccess) -> Position {
 }
 
 impl Named {
+    fn is_hole(&self) -> Bool {
+        Bool(
+            self.offset.keep(self.inside).load(self.level.texels, 1, |memory, offset| vec![memory.is_hole(offset).0])
+                [0],
+        )
+    }
+
     fn read(&self) -> texel::Texel {
         let Named { level, position, offset, inside } = *self;
         let words = match level.blocks {

@@ -9,6 +9,8 @@ use crate::spirv::types::{Kind, MatrixLayout};
 use crate::spirv::{At, Descriptor, Result, refuse};
 use rspirv::spirv::{Op, StorageClass};
 
+const LARGEST_ACCESS: u32 = 16;
+
 /// Scalars of one width that follow each other without a gap.
 pub struct Run {
     pub offset: u32,
@@ -19,11 +21,11 @@ pub struct Run {
 }
 
 impl Run {
-    /// The accesses that cover the run: for each its offset and size.
-    fn accesses(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
+    /// The accesses of up to `largest` bytes that cover the run: for each its offset and size.
+    fn accesses(&self, largest: u32) -> impl Iterator<Item = (u32, u32)> + use<> {
         let (start, total, mut done) = (self.offset, self.bytes * self.words as u32, 0);
         std::iter::from_fn(move || {
-            let size = 1 << (total - done).min(16).checked_ilog2()?;
+            let size = 1 << (total - done).min(largest).checked_ilog2()?;
             done += size;
             Some((start.wrapping_add(done - size), size))
         })
@@ -38,6 +40,8 @@ pub struct Site {
     pub size: Option<Int>,
     pub offset: Int,
     pub mask: Bool,
+    /// Whether it may be in a sparse buffer.
+    pub has_holes: bool,
 }
 
 impl Site {
@@ -50,9 +54,14 @@ impl Site {
 
     /// The lanes that may write `size` bytes.
     pub fn writable(self, offset: u32, size: u32) -> Bool {
-        self.size.map_or(self.mask, |limit| {
-            self.mask & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size)
-        })
+        let mut lanes = self.mask;
+        if let Some(limit) = self.size {
+            lanes = lanes & Bounded { memory: self.memory, size: limit }.contains(self.offset + offset, size);
+        }
+        if self.has_holes {
+            lanes = lanes & !self.memory.is_hole(self.offset + offset);
+        }
+        lanes
     }
 }
 
@@ -109,6 +118,11 @@ impl Emitter<'_> {
             refuse!("the pointer is not to memory")
         };
         let [low, high, size, offset] = [low, high, size, offset].map(Int);
+        let has_holes = match class {
+            StorageClass::StorageBuffer | StorageClass::Uniform => self.resources.reach().holes_by_descriptor,
+            StorageClass::PhysicalStorageBuffer => self.resources.reach().holes_by_address,
+            _ => false,
+        };
         let stability = self.stability(class);
         let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
         let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
@@ -118,28 +132,28 @@ impl Emitter<'_> {
                 let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
                 let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);
                 let memory = memory(start.low, start.high, guarded);
-                access(Site { memory, size: Some(size), offset: offset & (WINDOW - 1), mask })
+                access(Site { memory, size: Some(size), offset: offset & (WINDOW - 1), mask, has_holes })
             }));
         }
         if class != StorageClass::PhysicalStorageBuffer {
             let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
             return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
-                access(Site { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask })
+                access(Site { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask, has_holes })
             }));
         }
         if low.is_uniform() && high.is_uniform() && (offset.is_uniform() || mask.constant() == Some(!0)) {
-            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask }));
+            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask, has_holes }));
         }
         if low.is_uniform() && high.is_uniform() {
             // Idle lanes follow a running one, whose address is valid.
             let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask }));
+            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask, has_holes }));
         }
         let address = Long { low, high } + Long::signed(offset);
         Ok(ir::in_turns(&[address.high, address.low & !(WINDOW - 1)], mask, results, |key, mask| {
             let offset = address.low & (WINDOW - 1);
             let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            access(Site { memory: memory(key[1], key[0], guarded), size: None, offset, mask })
+            access(Site { memory: memory(key[1], key[0], guarded), size: None, offset, mask, has_holes })
         }))
     }
 
@@ -163,7 +177,7 @@ impl Emitter<'_> {
     pub fn load_runs(&self, pointer: &Object, runs: &[Run]) -> Result<Vec<Value>> {
         self.reach(pointer, self.mask(), runs.iter().map(|run| run.words).sum(), |site| {
             let unpack = |run: &Run| {
-                let loaded = run.accesses().flat_map(|(offset, size)| {
+                let loaded = run.accesses(LARGEST_ACCESS).flat_map(|(offset, size)| {
                     site.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
                 });
                 let (bytes, bits) = (run.bytes, 8 * run.bytes);
@@ -192,7 +206,9 @@ impl Emitter<'_> {
             for run in runs {
                 let mut next =
                     || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
-                for (offset, size) in run.accesses() {
+                // Only a scalar is sure to lie in one block of a sparse buffer.
+                let largest = if site.has_holes { run.bytes } else { LARGEST_ACCESS };
+                for (offset, size) in run.accesses(largest) {
                     let mut pack = |_| {
                         (0..size.min(4) / run.bytes)
                             .fold(Int::from(0), |word, part| word | (next() << (8 * run.bytes * part)))
