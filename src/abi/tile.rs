@@ -20,6 +20,9 @@ pub const PLANE_BYTES: u32 = PLANE_PADDING + 320;
 
 pub const MAX_SAMPLES: usize = 8;
 
+/// Where in a pixel each sample is, in sixteenths. Those past the number of samples mean nothing.
+pub type SamplePositions = [[u8; 2]; MAX_SAMPLES];
+
 /// Which word of a plane a pixel is.
 #[inline]
 pub fn word_of(x: usize, y: usize) -> usize {

@@ -28,6 +28,8 @@ setters! {
     cmd_set_front_face(face: vk::FrontFace) => FrontFace(face);
     cmd_set_provoking_vertex_mode(mode: vk::ProvokingVertexModeEXT)
         => ProvokingLast(mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
+    cmd_set_conservative_rasterization_mode(mode: vk::ConservativeRasterizationModeEXT) => ConservativeMode(mode);
+    cmd_set_extra_primitive_overestimation_size(size: f32) => ExtraOverestimation(size);
     cmd_set_depth_bias_enable(on: vk::Bool32) => DepthBiasEnable(on != 0);
     cmd_set_depth_bias(constant: f32, clamp: f32, slope: f32) => DepthBias(render::DepthBias { constant, clamp, slope, ..Default::default() });
     cmd_set_line_width(width: f32) => LineWidth(width);

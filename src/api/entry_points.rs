@@ -174,6 +174,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     dynamic_state::cmd_set_color_write_enable => PFN_vkCmdSetColorWriteEnableEXT "EXT_color_write_enable";
     dynamic_state::cmd_set_color_write_mask =>
         PFN_vkCmdSetColorWriteMaskEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_conservative_rasterization_mode =>
+        PFN_vkCmdSetConservativeRasterizationModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_cull_mode => PFN_vkCmdSetCullMode "1.3",
         vkCmdSetCullModeEXT "EXT_extended_dynamic_state|EXT_shader_object";
     dynamic_state::cmd_set_depth_bias => PFN_vkCmdSetDepthBias "1.0";
@@ -195,6 +197,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkCmdSetDepthTestEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
     dynamic_state::cmd_set_depth_write_enable => PFN_vkCmdSetDepthWriteEnable "1.3",
         vkCmdSetDepthWriteEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
+    dynamic_state::cmd_set_extra_primitive_overestimation_size =>
+        PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_front_face => PFN_vkCmdSetFrontFace "1.3",
         vkCmdSetFrontFaceEXT "EXT_extended_dynamic_state|EXT_shader_object";
     dynamic_state::cmd_set_line_rasterization_mode =>
@@ -497,8 +501,6 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
     do_nothing => PFN_vkTrimCommandPool "1.1", vkTrimCommandPoolKHR "KHR_maintenance1";
     do_nothing => PFN_vkUnmapMemory "1.0";
     dynamic_state::cmd_set_absent_state =>
-        PFN_vkCmdSetConservativeRasterizationModeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
-    dynamic_state::cmd_set_absent_state =>
         PFN_vkCmdSetCoverageModulationModeNV "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_absent_state =>
         PFN_vkCmdSetCoverageModulationTableEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
@@ -510,8 +512,6 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
         PFN_vkCmdSetCoverageToColorEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_absent_state =>
         PFN_vkCmdSetCoverageToColorLocationNV "EXT_extended_dynamic_state3|EXT_shader_object";
-    dynamic_state::cmd_set_absent_state =>
-        PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_absent_state =>
         PFN_vkCmdSetRepresentativeFragmentTestEnableNV "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_absent_state =>

@@ -60,6 +60,7 @@ pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
     let state = info.p_rasterization_state.as_ref().copied().unwrap_or_default();
     let line = find_or_default::<vk::PipelineRasterizationLineStateCreateInfoKHR>(state.p_next);
     let provoking = find_or_default::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(state.p_next);
+    let conservative = find_or_default::<vk::PipelineRasterizationConservativeStateCreateInfoEXT>(state.p_next);
     vec![
         RasterizerDiscard(state.rasterizer_discard_enable != 0),
         RasterizationStream(
@@ -74,6 +75,8 @@ pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
         CullMode(state.cull_mode),
         FrontFace(state.front_face),
         ProvokingLast(provoking.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX),
+        ConservativeMode(conservative.conservative_rasterization_mode),
+        ExtraOverestimation(conservative.extra_primitive_overestimation_size),
         DepthBiasEnable(state.depth_bias_enable != 0),
         DepthBias(render::DepthBias {
             constant: state.depth_bias_constant_factor,

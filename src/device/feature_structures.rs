@@ -111,6 +111,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         extendedDynamicState3ShadingRateImageEnable"),
     (Type::PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_FEATURES_EXT, "extendedDynamicState"),
     (Type::PHYSICAL_DEVICE_FAULT_FEATURES_EXT, "deviceFault deviceFaultVendorBinary"),
+    (Type::PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, "fragmentShaderBarycentric"),
     (Type::PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, "fragmentShaderSampleInterlock
         fragmentShaderPixelInterlock fragmentShaderShadingRateInterlock"),
     (Type::PHYSICAL_DEVICE_GLOBAL_PRIORITY_QUERY_FEATURES_KHR, "globalPriorityQuery"),

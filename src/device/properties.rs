@@ -12,6 +12,7 @@ use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::resource::descriptor::size_of_type;
 use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
 use crate::routine::MAX_SETS;
+use crate::routine::coverage::Conservative;
 use crate::settings::SETTINGS;
 use crate::spirv::BindPoint;
 use ash::vk::*;
@@ -351,6 +352,17 @@ fn extensions(chain: impl OutputChain) {
             advanced_blend_independent_blend | advanced_blend_correlated_overlap: TRUE,
             advanced_blend_non_premultiplied_src_color | advanced_blend_non_premultiplied_dst_color: TRUE,
             advanced_blend_all_operations: TRUE,
+        }
+        PhysicalDeviceFragmentShaderBarycentricPropertiesKHR {
+            tri_strip_vertex_order_independent_of_provoking_vertex: FALSE,
+        }
+        PhysicalDeviceConservativeRasterizationPropertiesEXT {
+            primitive_overestimation_size: 0.0,
+            max_extra_primitive_overestimation_size: Conservative::MAX_EXTRA_SIZE,
+            extra_primitive_overestimation_size_granularity: Conservative::EXTRA_SIZE_STEP,
+            primitive_underestimation | degenerate_triangles_rasterized: TRUE,
+            fully_covered_fragment_shader_input_variable | conservative_rasterization_post_depth_coverage: TRUE,
+            conservative_point_and_line_rasterization | degenerate_lines_rasterized: FALSE,
         }
         PhysicalDeviceSampleLocationsPropertiesEXT {
             sample_location_sample_counts: MOVABLE_SAMPLES,

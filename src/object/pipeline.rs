@@ -87,6 +87,8 @@ fn overriding(change: &StateChange) -> &'static [Dynamic] {
         CullMode: CULL_MODE,
         FrontFace: FRONT_FACE,
         ProvokingLast: PROVOKING_VERTEX_MODE_EXT,
+        ConservativeMode: CONSERVATIVE_RASTERIZATION_MODE_EXT,
+        ExtraOverestimation: EXTRA_PRIMITIVE_OVERESTIMATION_SIZE_EXT,
         DepthBiasEnable: DEPTH_BIAS_ENABLE,
         DepthBias: DEPTH_BIAS,
         LineWidth: LINE_WIDTH,

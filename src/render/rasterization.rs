@@ -4,7 +4,8 @@ use super::framebuffer::Framebuffer;
 use super::pass::Aspect;
 use super::state::GraphicsState;
 use crate::format::FormatRef;
-use crate::routine::pixel::{LINE_KEYS, SamplePositions};
+use crate::routine::coverage::{Conservative, CoverageKey};
+use crate::routine::pixel::{CORNER_KEYS, LINE_KEYS};
 use crate::routine::stages::{Clipping, Layout};
 use crate::spirv::{BuiltIn, Io, Key};
 use ash::vk::{self, LineRasterizationModeKHR as LineMode};
@@ -61,6 +62,27 @@ pub struct RecordWords {
     /// Those that the outlines of points and lines fill in.
     pub point_coord: [Option<usize>; 2],
     pub first_of_line: Option<usize>,
+    pub corners: Option<CornerWords>,
+}
+
+/// The words that tell a fragment of the vertices of its primitive, with one for each vertex.
+pub struct CornerWords {
+    /// Barycentric coordinates.
+    pub perspective: [Option<usize>; 3],
+    pub linear: [Option<usize>; 3],
+    pub records: [Option<usize>; 3],
+}
+
+impl CornerWords {
+    /// Nothing, if the records have none of them.
+    fn new(layout: &Layout) -> Option<CornerWords> {
+        let vector = |built_in| [0, 1, 2].map(|component| layout.word(Key::BuiltIn(built_in, component)));
+        let perspective = vector(BuiltIn::BaryCoordKHR);
+        let linear = vector(BuiltIn::BaryCoordNoPerspKHR);
+        let records = CORNER_KEYS.map(|key| layout.word(key));
+        let has_any = [perspective, linear, records].as_flattened().iter().any(Option::is_some);
+        has_any.then_some(CornerWords { perspective, linear, records })
+    }
 }
 
 impl RecordWords {
@@ -79,6 +101,7 @@ impl RecordWords {
             id: built_in(BuiltIn::PrimitiveId, 0),
             point_coord: [0, 1].map(|axis| built_in(BuiltIn::PointCoord, axis)),
             first_of_line: layout.word(LINE_KEYS[0]),
+            corners: CornerWords::new(layout),
         }
     }
 }
@@ -97,7 +120,9 @@ pub struct Rasterization {
     pub has_depth_bias: bool,
     pub depth_format: Option<FormatRef>,
     pub is_multisampled: bool,
-    /// How far into a pixel its samples are along each axis, in subpixels.
+    /// Whether a triangle covers all the pixels that it touches, even if it has no area.
+    pub overestimates: bool,
+    /// How far into a pixel coverage is tested along each axis, in subpixels.
     pub sample_spans: [RangeInclusive<i32>; 2],
 }
 
@@ -108,19 +133,30 @@ pub fn clipping(state: &GraphicsState) -> Clipping {
     }
 }
 
+/// `corners` is of each primitive. Only filled triangles are rasterized conservatively.
+pub fn conservative(state: &GraphicsState, corners: usize) -> Option<Conservative> {
+    use vk::ConservativeRasterizationModeEXT as Mode;
+    if corners != 3 || state.polygon_mode != vk::PolygonMode::FILL {
+        return None;
+    }
+    match state.conservative_mode {
+        Mode::OVERESTIMATE => Some(Conservative::overestimate(state.extra_overestimation)),
+        Mode::UNDERESTIMATE => Some(Conservative::Underestimate),
+        _ => None,
+    }
+}
+
 impl Rasterization {
-    /// Coverage is tested at the first `samples` of `positions`.
     pub fn new(
         state: &GraphicsState,
         framebuffer: &Framebuffer,
         words: RecordWords,
         lines: LineStyle,
-        samples: u32,
-        positions: &SamplePositions,
+        coverage: &CoverageKey,
     ) -> Rasterization {
         let span = |axis: usize| {
-            let offsets = positions[..samples as usize].iter().map(|at| SUBPIXELS_PER_STEP * i32::from(at[axis]));
-            offsets.clone().fold(i32::MAX, i32::min)..=offsets.fold(0, i32::max)
+            let steps = coverage.span(axis);
+            SUBPIXELS_PER_STEP * steps.start()..=SUBPIXELS_PER_STEP * steps.end()
         };
         Rasterization {
             discards: state.rasterizer_discard,
@@ -134,7 +170,8 @@ impl Rasterization {
             lines,
             has_depth_bias: state.depth_bias_enable,
             depth_format: framebuffer.slot(Aspect::Depth).map(|depth| depth.planes.format),
-            is_multisampled: samples > 1,
+            is_multisampled: coverage.samples > 1,
+            overestimates: matches!(coverage.conservative, Some(Conservative::Overestimate { .. })),
             sample_spans: [span(0), span(1)],
         }
     }

@@ -116,6 +116,9 @@ state! {
         Code CullMode cull_mode: vk::CullModeFlags = vk::CullModeFlags::NONE,
         Code FrontFace front_face: vk::FrontFace = vk::FrontFace::COUNTER_CLOCKWISE,
         Code ProvokingLast provoking_last: bool = false,
+        Code ConservativeMode conservative_mode: vk::ConservativeRasterizationModeEXT = Default::default(),
+        /// In pixels.
+        Code ExtraOverestimation extra_overestimation: f32 = 0.0,
         Code DepthBiasEnable depth_bias_enable: bool = false,
         Constants DepthBias depth_bias: DepthBias = DepthBias::default(),
         Constants LineWidth line_width: f32 = 1.0,

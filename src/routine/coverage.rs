@@ -1,32 +1,69 @@
 //! The coverage routine: exact fixed-point edge functions for one routine's lanes of triangles in one tile, and for the
 //! small ones among them the samples that they cover.
 
-use super::pixel::SamplePositions;
 use super::{Key, arguments};
 use crate::abi::coverage::{CoverageArguments, LARGE, Outlines, Row, SMALL_QUADS};
 use crate::abi::pixel::Triangle;
+use crate::abi::tile::SamplePositions;
 use crate::abi::tile::TILE_SIZE;
 use crate::abi::vertex::SUBPIXELS;
 use crate::ir::memory::Memory;
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Stability, Var, Word};
 use std::mem::offset_of;
+use std::ops::RangeInclusive;
 
 /// An edge that is further off than this stays on its side for the whole tile.
 const FAR: i32 = 1 << 30;
+
+/// Positions in a pixel are in sixteenths.
+const STEPS: i32 = 16;
+
+/// Conservative rasterization tests whole pixels, and its tests take the places of the samples in a quad's coverage.
+///
+/// The *outer* test is whether a triangle touches the pixel, and the *inner* one whether it holds all of it. Each edge
+/// is tested at the corner of the pixel that is furthest in, or furthest out (Akenine-Möller and Aila, "Conservative and
+/// tiled rasterization using a modified triangle set-up").
+#[derive(Clone, Copy, Hash)]
+pub enum Conservative {
+    /// The outer test, of a pixel that has grown by so many sixteenths at each side, and then the inner one.
+    Overestimate { extra: u8 },
+    /// Only the inner test.
+    Underestimate,
+}
+
+impl Conservative {
+    /// In pixels.
+    pub const MAX_EXTRA_SIZE: f32 = 0.75;
+    pub const EXTRA_SIZE_STEP: f32 = 1.0 / STEPS as f32;
+
+    pub fn overestimate(extra_size: f32) -> Conservative {
+        let steps = extra_size.clamp(0.0, Conservative::MAX_EXTRA_SIZE) / Conservative::EXTRA_SIZE_STEP;
+        Conservative::Overestimate { extra: steps.ceil() as u8 }
+    }
+
+    /// Which test it is. Test 0 always says whether there is a fragment.
+    pub fn inner_test(self) -> u32 {
+        match self {
+            Conservative::Overestimate { .. } => 1,
+            Conservative::Underestimate => 0,
+        }
+    }
+}
 
 #[derive(Hash)]
 pub struct CoverageKey {
     pub samples: u32,
     /// Where in a pixel each sample is tested. Some kinds of line cover all or none.
     pub positions: SamplePositions,
+    pub conservative: Option<Conservative>,
 }
 
 /// One edge's function, as `Outlines` describes it.
 struct Edge {
     across: Int,
     down: Int,
-    /// For each sample.
+    /// For each test.
     starts: Vec<Int>,
 }
 
@@ -95,6 +132,20 @@ fn along_box(wanted: Bool, last: Int, covered: Var, body: impl FnOnce(Int)) {
 }
 
 impl CoverageKey {
+    /// How many tests each pixel gets.
+    pub fn tests(&self) -> u32 {
+        self.conservative.map_or(self.samples, |mode| mode.inner_test() + 1)
+    }
+
+    /// How far into a pixel the tests reach along an axis, in sixteenths.
+    pub fn span(&self, axis: usize) -> RangeInclusive<i32> {
+        if let Some(Conservative::Overestimate { extra }) = self.conservative {
+            return -i32::from(extra)..=STEPS + i32::from(extra);
+        }
+        let offsets = self.positions[..self.samples as usize].iter().map(|at| i32::from(at[axis]));
+        offsets.clone().fold(STEPS, i32::min)..=offsets.fold(0, i32::max)
+    }
+
     /// Between clockwise corners, in subpixels of the tile.
     ///
     /// From pixel to pixel the exact function moves by multiples of the subpixels. So dividing it by them, rounding down,
@@ -102,16 +153,28 @@ impl CoverageKey {
     fn edge(&self, from: [Int; 2], to: [Int; 2]) -> Edge {
         let across = from[1] - to[1];
         let down = to[0] - from[0];
-        // Only top and left edges own the points that lie on them. A true lane is -1, which puts them outside the others.
+        // Of the points on an edge, samples belong only to top and left edges. For the others, a true lane's -1 puts them out.
         let is_top_or_left = (across * 2 - Int(down.gt(0).0)).gt(0);
-        let at_origin = Long::signed(Int((!is_top_or_left).0)) - product(across, from[0]) - product(down, from[1]);
+        let bias = if self.conservative.is_some() { Int::from(0) } else { Int((!is_top_or_left).0) };
+        let at_origin = Long::signed(bias) - product(across, from[0]) - product(down, from[1]);
         let Long { low, high } = at_origin.shift_right(8.into(), true);
         let fits_word = high.eq(low.sar(31));
         let whole = fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR);
-        // Sample positions are in sixteenths, so the fraction matters only to that.
+        // Positions are in sixteenths, so the fraction matters only to that.
         let sixteenths = at_origin.low.field(4, 4);
-        let start = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
-        Edge { across, down, starts: self.positions[..self.samples as usize].iter().map(start).collect() }
+        let at_sample = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
+        let inner = || whole + across.min(0) + down.min(0);
+        let starts = match self.conservative {
+            None => self.positions[..self.samples as usize].iter().map(at_sample).collect(),
+            Some(Conservative::Underestimate) => vec![inner()],
+            Some(Conservative::Overestimate { extra }) => {
+                let growth = (across.max(-across) + down.max(-down)) * u32::from(extra);
+                let outer = whole + across.max(0) + down.max(0) + (sixteenths + growth).sar(4);
+                // An edge without length has no inside.
+                vec![outer, (across | down).eq(0).select(Int::from(-1), inner())]
+            }
+        };
+        Edge { across, down, starts }
     }
 
     /// The coverage of the quad that starts at this pixel. A sample is out where any term has its sign set.
@@ -122,13 +185,13 @@ impl CoverageKey {
             let below = pixel / 2;
             let off_columns = (x + right - min[0]) | (max[0] - (x + right));
             let off_rows = (y + below - min[1]) | (max[1] - (y + below));
-            for sample in 0..self.samples {
+            for test in 0..self.tests() {
                 let value = |edge: &Edge| {
-                    let at_quad = edge.across * x + edge.down * y + edge.starts[sample as usize];
+                    let at_quad = edge.across * x + edge.down * y + edge.starts[test as usize];
                     at_quad + edge.down * below + edge.across * right
                 };
                 let outside = edges.iter().fold(off_columns | off_rows, |any, edge| any | value(edge));
-                coverage = coverage | (!outside.sar(31) & (1u32 << (4 * sample + pixel)));
+                coverage = coverage | (!outside.sar(31) & (1u32 << (4 * test + pixel)));
             }
         }
         coverage
@@ -171,11 +234,16 @@ impl Key for CoverageKey {
         for (number, edge) in (0u32..).zip(&edges) {
             store(offset_of!(Outlines, across), number, edge.across);
             store(offset_of!(Outlines, down), number, edge.down);
-            for (sample, &start) in (0..).zip(&edge.starts) {
-                store(offset_of!(Outlines, starts), 3 * sample + number, start);
+            for (test, &start) in (0..).zip(&edge.starts) {
+                store(offset_of!(Outlines, starts), 3 * test + number, start);
             }
         }
-        store(offset_of!(Outlines, inverse_area), 0, inverse_area(&edges));
+        let mut scale = inverse_area(&edges);
+        if self.conservative.is_some() {
+            // Without an area, zero leaves every fragment with the varyings of the first vertex.
+            scale = scale.lt(f32::INFINITY).keep(scale);
+        }
+        store(offset_of!(Outlines, inverse_area), 0, scale);
         store(offset_of!(Outlines, covered), 0, self.cover_small(&edges, bounds));
     }
 }

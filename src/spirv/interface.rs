@@ -17,6 +17,8 @@ pub enum Key {
     BuiltIn(BuiltIn, u32),
     /// Written by the rasterizer, and seen by no shader.
     Line(u32),
+    /// Likewise: where the record of this vertex of the primitive is.
+    Corner(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -26,6 +28,8 @@ pub struct Io {
     pub no_perspective: bool,
     pub centroid: bool,
     pub per_sample: bool,
+    /// Whether a fragment shader reads it at the vertices of its primitive, without interpolation.
+    pub per_vertex: bool,
     pub(super) scalar: Scalar,
     pub stream: u32,
     /// For transform feedback: the buffer, its stride, and the offset.
@@ -45,6 +49,7 @@ impl Io {
             no_perspective: false,
             centroid: false,
             per_sample: false,
+            per_vertex: false,
             scalar,
             stream: 0,
             capture: None,
@@ -87,6 +92,7 @@ impl Walk {
         self.io.no_perspective |= get(Decoration::NoPerspective).is_some();
         self.io.centroid |= get(Decoration::Centroid).is_some();
         self.io.per_sample |= get(Decoration::Sample).is_some();
+        self.io.per_vertex |= get(Decoration::PerVertexKHR).is_some();
         self.extra |= get(Decoration::Patch).is_some() || get(Decoration::Index) == Some(1);
         self.offset = get(Decoration::Offset).or(self.offset);
         for (field, decoration) in [
@@ -175,6 +181,11 @@ impl Interface {
         let element = match types.get(pointee)?.kind {
             Kind::Array { element, .. } if has_vertices && !walk.extra && walk.built_in.is_none_or(of_vertex) => {
                 module.member_decoration(element, Some(0), Decoration::Patch).is_none().then_some(element)
+            }
+            Kind::Array { element, .. } if stage == ShaderStage::Fragment && !output => {
+                let has_per_vertex_members =
+                    module.member_decoration(element, Some(0), Decoration::PerVertexKHR).is_some();
+                (walk.io.per_vertex || has_per_vertex_members).then_some(element)
             }
             _ => None,
         };

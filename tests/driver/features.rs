@@ -78,7 +78,7 @@ fn formats_that_need_a_conversion_cannot_be_written_by_shaders_or_blits() {
 #[test]
 fn shader_objects_bring_the_commands_of_state_that_the_device_lacks() {
     let gpu = Gpu::new();
-    for name in [c"vkCmdSetColorBlendAdvancedEXT", c"vkCmdSetConservativeRasterizationModeEXT"] {
+    for name in [c"vkCmdSetColorBlendAdvancedEXT", c"vkCmdSetViewportSwizzleNV"] {
         assert!(vulkan!(gpu.instance.get_device_proc_addr(gpu.handle(), name.as_ptr())).is_some(), "{name:?}");
     }
 }

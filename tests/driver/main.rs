@@ -5,12 +5,14 @@ mod harness;
 
 mod assembled;
 mod bad_spirv;
+mod barycentrics;
 mod bindless;
 mod blending;
 mod bounds;
 mod buffers;
 mod command_buffers;
 mod compressed;
+mod conservative;
 mod control_flow;
 mod cooperative;
 mod debug_markers;

@@ -17,6 +17,8 @@ pub struct Options {
     /// Enables surfaces and swapchains, with their maintenance, ids and waits.
     pub presenting: bool,
     pub debug_utils: bool,
+    /// Enables the extensions that change rasterization. With them, shader objects would need more dynamic state.
+    pub rasterizing: bool,
     pub debug_report: bool,
     /// Device extensions that are newer than `ash`. Unless their features are enabled too, leave validation out.
     pub newer: &'static [&'static CStr],
@@ -46,6 +48,10 @@ pub struct Gpu {
 impl Gpu {
     pub fn new() -> Self {
         Self::with(Options::default())
+    }
+
+    pub fn rasterizing() -> Self {
+        Self::with(Options { rasterizing: true, ..Options::default() })
     }
 
     pub fn unvalidated() -> Self {
@@ -242,6 +248,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
     extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME, ext::sample_locations::NAME]);
     extensions.push(khr::deferred_host_operations::NAME);
+    extensions.extend(options.rasterizing.then_some(ext::conservative_rasterization::NAME));
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));
     extensions.extend(options.newer);
     extensions.retain(|name| offers(name));
@@ -253,15 +260,16 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let mut features =
         vk::PhysicalDeviceFeatures2::default().push_next(&mut core11).push_next(&mut core12).push_next(&mut core13);
     macro_rules! chain {
-        ($($name:expr => $features:ident,)*) => {$(
+        (if $is_wanted:expr; $($name:expr => $features:ident,)*) => {$(
             let mut structure = vk::$features::default();
-            if offers($name) {
+            if $is_wanted && offers($name) {
                 extensions.push($name);
                 features = features.push_next(&mut structure);
             }
         )*};
     }
     chain! {
+        if true;
         khr::line_rasterization::NAME => PhysicalDeviceLineRasterizationFeaturesKHR,
         khr::acceleration_structure::NAME => PhysicalDeviceAccelerationStructureFeaturesKHR,
         khr::ray_query::NAME => PhysicalDeviceRayQueryFeaturesKHR,
@@ -284,6 +292,12 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,
+    }
+    chain! {
+        if options.rasterizing;
+        khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
+        ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
+        ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
     }
     let mut maintenance = vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT::default();
     let mut present_id = vk::PhysicalDevicePresentIdFeaturesKHR::default();

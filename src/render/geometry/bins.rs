@@ -184,8 +184,15 @@ impl Bins {
         }
     }
 
+    /// With its clockwise corners, it is left out of the tiles of its box that it misses.
     #[inline(always)]
-    pub fn add_triangle(&mut self, framebuffer: &Framebuffer, triangle: Triangle, corners: [[i32; 2]; 3], layer: u32) {
+    pub fn add_triangle(
+        &mut self,
+        framebuffer: &Framebuffer,
+        triangle: Triangle,
+        corners: Option<[[i32; 2]; 3]>,
+        layer: u32,
+    ) {
         let number = self.triangles.len() as u32;
         prefetch_to_write(self.triangles.as_ptr().wrapping_add(number as usize + PREFETCH_DISTANCE));
         self.triangles.push(triangle);
@@ -202,12 +209,12 @@ impl Bins {
         framebuffer: &Framebuffer,
         number: u32,
         [first, last]: [[u32; 2]; 2],
-        corners: [[i32; 2]; 3],
+        corners: Option<[[i32; 2]; 3]>,
         layer: u32,
     ) {
         for row in first[1]..=last[1] {
             for column in first[0]..=last[0] {
-                if may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE) {
+                if corners.is_none_or(|corners| may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE)) {
                     self.add_to_tile(framebuffer.tile_number([column, row], layer), number);
                 }
             }
@@ -232,7 +239,7 @@ mod tests {
     fn add_half_square(bins: &mut Bins, [x, y]: [u16; 2], size: u16) {
         let triangle = Triangle { min: [x, y], max: [x + size - 1, y + size - 1], ..Triangle::default() };
         let corners = [[x, y], [x + size, y], [x, y + size]].map(|corner| corner.map(|at| 256 * i32::from(at)));
-        bins.add_triangle(&framebuffer(), triangle, corners, 0);
+        bins.add_triangle(&framebuffer(), triangle, Some(corners), 0);
     }
 
     fn runs(bins: &Bins) -> Vec<(u32, Range<usize>)> {

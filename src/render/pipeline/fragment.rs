@@ -6,6 +6,7 @@ use crate::render::pass::{Aspect, MAX_COLOR_TARGETS};
 use crate::render::rasterization::LineStyle;
 use crate::render::state::GraphicsState;
 use crate::routine::Specialized;
+use crate::routine::coverage::Conservative;
 use crate::routine::pixel::{
     ColorTarget, DepthState, PixelKey, Planes, SamplePositions, StencilState, standard_positions,
 };
@@ -109,6 +110,7 @@ pub fn pixel_key(
     shader: Option<Specialized>,
     layout: Layout,
     lines: LineStyle,
+    conservative: Option<Conservative>,
 ) -> (PixelKey, Access) {
     let state = ingredients.state;
     let samples = standard_positions(state.samples).len() as u32;
@@ -129,6 +131,7 @@ pub fn pixel_key(
         samples,
         positions: sample_positions(state, samples as usize),
         sample_mask: state.sample_mask & ((1 << samples) - 1),
+        conservative,
         per_sample,
         alpha_to_coverage: state.alpha_to_coverage,
         alpha_to_one: state.alpha_to_one,

@@ -12,7 +12,7 @@ use super::rasterization::{self, LineStyle, Rasterization, RecordWords};
 use super::state::GraphicsState;
 use crate::abi::tile::MAX_SAMPLES;
 use crate::routine::coverage::CoverageKey;
-use crate::routine::pixel::{LINE_KEYS, PixelKey};
+use crate::routine::pixel::{CORNER_KEYS, LINE_KEYS, PixelKey};
 use crate::routine::stages::{Layout, Output};
 use crate::routine::{Bindings, Program, Specialized};
 use crate::runtime::Routine;
@@ -77,14 +77,21 @@ fn keys(words: &[Io]) -> impl Iterator<Item = Key> {
 /// The last stage's records hold what the fragment shader reads, what set-up acts on, and what is captured.
 fn last_layout(last: &SpirvShader, fragment_inputs: &[Io], captured: &[Io], lines: LineStyle) -> Layout {
     use BuiltIn::*;
-    let is_varying =
-        |key: &Key| matches!(key, Key::Location(_) | Key::BuiltIn(PointCoord | ClipDistance | CullDistance, _));
+    let is_varying = |key: &Key| match key {
+        Key::BuiltIn(built_in, _) => {
+            matches!(built_in, PointCoord | ClipDistance | CullDistance | BaryCoordKHR | BaryCoordNoPerspKHR)
+        }
+        key => matches!(key, Key::Location(_)),
+    };
     let is_acted_on = |key: &Key| matches!(key, Key::BuiltIn(ClipDistance | Layer | ViewportIndex | PrimitiveId, _));
     let mut all: Vec<Key> = keys(fragment_inputs).filter(is_varying).collect();
     all.extend(keys(&last.outputs).filter(is_acted_on));
     all.extend(keys(captured));
     if lines.has_varyings() {
         all.extend(LINE_KEYS);
+    }
+    if fragment_inputs.iter().any(|io| io.per_vertex) {
+        all.extend(CORNER_KEYS);
     }
     Layout::new(all)
 }
@@ -107,14 +114,16 @@ impl Pipeline {
         let words = RecordWords::new(&layout, fragment_inputs, framebuffer.view_mask != 0);
         let output = Output { layout: layout.clone(), clipping: Some(rasterization::clipping(state)) };
 
-        let (key, access) = fragment::pixel_key(ingredients, fragment, layout.clone(), lines);
+        let conservative = rasterization::conservative(state, front.corners());
+        let (key, access) = fragment::pixel_key(ingredients, fragment, layout.clone(), lines, conservative);
         let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
+        let coverage = CoverageKey { samples: key.samples, positions, conservative };
         Some(Pipeline {
             front: front.link(state, output),
             layout,
             captured,
-            rasterization: Rasterization::new(state, framebuffer, words, lines, key.samples, &positions),
-            coverage: Routine::new(CoverageKey { samples: key.samples, positions }),
+            rasterization: Rasterization::new(state, framebuffer, words, lines, &coverage),
+            coverage: Routine::new(coverage),
             occluders: key.occluder().map(for_quads_and_blocks),
             pixels: for_quads_and_blocks(key),
             reads: access.reads,

@@ -164,7 +164,7 @@ impl Tiles<'_> {
         let is_postponed = postponed.begin(part, &call.pipeline, triangles_left);
         let shading = Shading::new(routines, waiting, is_postponed.then_some(postponed));
         let runs = entries.iter().map(|entry| entry.run.triangles());
-        rasterizer.draw(shading, bins, call.pipeline.coverage.key.samples, runs);
+        rasterizer.draw(shading, bins, call.pipeline.coverage.key.tests(), runs);
         self.blame(call);
     }
 

@@ -45,10 +45,17 @@ struct Fragments<'a> {
 
 impl<'a> Fragments<'a> {
     fn new(key: &'a PixelKey, source: Source, numbers: impl IntoIterator<Item = Int>) -> Fragments<'a> {
-        let sample =
-            |number: Int| Sample { number, covered: source.covers(number) & has_bit(key.sample_mask.into(), number) };
         let positions = &key.positions[..key.samples as usize];
-        let interpolator = Interpolator { source, positions, has_depth_bias: key.has_depth_bias };
+        let interpolator = Interpolator {
+            source,
+            positions,
+            has_depth_bias: key.has_depth_bias,
+            is_conservative: key.conservative.is_some(),
+        };
+        let sample = |number: Int| Sample {
+            number,
+            covered: interpolator.covers(number) & has_bit(key.sample_mask.into(), number),
+        };
         Fragments { key, interpolator, samples: numbers.into_iter().map(sample).collect() }
     }
 

@@ -2,10 +2,12 @@
 
 use super::interpolation::{Interpolator, Offset, Weights};
 use super::key::PixelKey;
-use super::{Planes, Sample};
+use super::source::{self, Source};
+use super::{CORNER_KEYS, Planes, Sample};
 use crate::abi::pixel::{PixelArguments, Triangle};
 use crate::ir::{Bool, Int, Value};
 use crate::routine::arguments;
+use crate::routine::coverage::Conservative;
 use crate::routine::texel::{self, Texel};
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
 use std::mem::offset_of;
@@ -23,7 +25,8 @@ impl<'a> Inputs<'a> {
     /// Computes, before the shader starts, what most of its inputs share.
     pub fn new(key: &'a PixelKey, interpolator: Interpolator<'a>, samples: Vec<Sample>) -> Inputs<'a> {
         let mut inputs = Inputs { key, interpolator, samples, own_weights: None };
-        let has_perspective = |io: &Io| !io.flat && !io.no_perspective && key.layout.word(io.key).is_some();
+        let has_perspective =
+            |io: &Io| !io.flat && !io.per_vertex && !is_on_screen(*io) && key.layout.word(io.key).is_some();
         if key.has(|shader| shader.inputs.iter().any(has_perspective)) {
             inputs.own_weights = Some(interpolator.perspective_weights(inputs.own_offset()));
         }
@@ -50,13 +53,23 @@ impl<'a> Inputs<'a> {
             return self.interpolator.flat(word).0;
         }
         let offset = self.offset_of(io, at);
-        let is_on_screen = io.no_perspective || matches!(io.key, Key::BuiltIn(BuiltIn::PointCoord, _));
         let weights = match self.own_weights {
-            _ if is_on_screen => self.interpolator.weights(offset),
+            _ if is_on_screen(io) => self.interpolator.weights(offset),
             Some(weights) if offset == self.own_offset() => weights,
             _ => self.interpolator.perspective_weights(offset),
         };
         self.interpolator.mix(word, weights).0
+    }
+
+    /// An input as one vertex of the primitive has it. Any number past the last vertex means that one.
+    fn at_vertex(&self, io: Io, vertex: Int) -> Value {
+        let layout = &self.key.layout;
+        let (Some(word), Some(first_corner)) = (layout.word(io.key), layout.word(CORNER_KEYS[0])) else {
+            return Int::from(0).0;
+        };
+        let [first, second, third] = [0, 1, 2].map(|corner| self.interpolator.flat(first_corner + corner).as_int());
+        let record = vertex.eq(0).select(first, vertex.eq(1).select(second, third));
+        source::records().word(record + 4 * word as u32)
     }
 
     fn sample_mask(&self) -> Int {
@@ -75,12 +88,24 @@ impl<'a> Inputs<'a> {
     }
 }
 
+/// Whether an input is interpolated without perspective.
+fn is_on_screen(io: Io) -> bool {
+    io.no_perspective || matches!(io.key, Key::BuiltIn(BuiltIn::PointCoord | BuiltIn::BaryCoordNoPerspKHR, _))
+}
+
+fn is_fully_covered(conservative: Option<Conservative>, source: Source) -> Bool {
+    conservative.map_or(false.into(), |mode| source.covers(mode.inner_test().into()))
+}
+
 fn view() -> Int {
     arguments().field(offset_of!(PixelArguments, view))
 }
 
 impl Stage for Inputs<'_> {
-    fn input(&mut self, io: Io, _: Int, at: At) -> Value {
+    fn input(&mut self, io: Io, vertex: Int, at: At) -> Value {
+        if io.per_vertex {
+            return self.at_vertex(io, vertex);
+        }
         let Key::BuiltIn(built_in, component) = io.key else { return self.varying(io, at) };
         let source = self.interpolator.source;
         let axis = component as usize % 2;
@@ -92,6 +117,7 @@ impl Stage for Inputs<'_> {
             (BuiltIn::SamplePosition, _) => in_pixel().0,
             (BuiltIn::SampleId, _) => self.samples[0].number.0,
             (BuiltIn::SampleMask, 0) => self.sample_mask().0,
+            (BuiltIn::FullyCoveredEXT, _) => is_fully_covered(self.key.conservative, source).0,
             (BuiltIn::FrontFacing, _) => (!source.is_back()).0,
             (BuiltIn::PrimitiveId, _) => source.triangle(offset_of!(Triangle, id)).0,
             (BuiltIn::ViewportIndex, _) if self.key.has_viewports => source.viewport().0,

@@ -23,9 +23,15 @@ pub struct Interpolator<'a> {
     /// Of each sample, in sixteenths of a pixel.
     pub positions: &'a [[u8; 2]],
     pub has_depth_bias: bool,
+    pub is_conservative: bool,
 }
 
 impl Interpolator<'_> {
+    /// Whether rasterization has covered a sample. Conservative rasterization covers all of a pixel's or none.
+    pub fn covers(&self, sample: Int) -> Bool {
+        self.source.covers(if self.is_conservative { 0.into() } else { sample })
+    }
+
     /// A word of the first vertex, which is the provoking one.
     pub fn flat(&self, word: usize) -> Float {
         self.source.vertices(word, |words| words[0])
@@ -108,7 +114,7 @@ impl Interpolator<'_> {
         let mut offset = self.sample_offset(0.into())?;
         let mut covers_all = Bool::from(true);
         for number in (0..self.positions.len() as u32).rev().map(Int::from) {
-            let covered = self.source.covers(number);
+            let covered = self.covers(number);
             let own = self.sample_offset(number)?;
             offset = [0, 1].map(|axis| covered.select(own[axis], offset[axis]));
             covers_all = covers_all & covered;

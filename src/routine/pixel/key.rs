@@ -5,6 +5,7 @@ use super::depth_stencil::{DepthState, StencilState};
 use super::{Planes, SamplePositions};
 use crate::format::Kind;
 use crate::routine::Specialized;
+use crate::routine::coverage::Conservative;
 use crate::routine::stages::Layout;
 use crate::spirv::{BuiltIn, ExecutionMode, SpirvShader};
 use ash::vk::CompareOp;
@@ -19,6 +20,7 @@ pub struct PixelKey {
     pub samples: u32,
     pub positions: SamplePositions,
     pub sample_mask: u32,
+    pub conservative: Option<Conservative>,
     /// Whether the shader runs for each sample.
     pub per_sample: bool,
     pub alpha_to_coverage: bool,

@@ -13,6 +13,7 @@ mod key;
 mod outputs;
 mod source;
 
+pub use crate::abi::tile::SamplePositions;
 pub use advanced::AdvancedBlend;
 pub use blend::{BlendEquation, ColorTarget};
 pub use depth_stencil::{DepthState, StencilOps, StencilState};
@@ -20,7 +21,6 @@ pub use key::PixelKey;
 
 use super::arguments;
 use crate::abi::pixel::PixelArguments;
-use crate::abi::tile::MAX_SAMPLES;
 use crate::format::FormatRef;
 use crate::ir::{Bool, Int, memory::Memory};
 use crate::spirv;
@@ -30,8 +30,8 @@ use std::mem::offset_of;
 pub const LINE_KEYS: [spirv::Key; 4] =
     [spirv::Key::Line(0), spirv::Key::Line(1), spirv::Key::Line(2), spirv::Key::Line(3)];
 
-/// Where in a pixel each sample is, in sixteenths. Those past the number of samples mean nothing.
-pub type SamplePositions = [[u8; 2]; MAX_SAMPLES];
+/// Flat varyings with the byte offsets of the primitive's own records, for inputs that are read per vertex.
+pub const CORNER_KEYS: [spirv::Key; 3] = [spirv::Key::Corner(0), spirv::Key::Corner(1), spirv::Key::Corner(2)];
 
 /// The standard positions. A count that is not supported has one.
 pub fn standard_positions(samples: u32) -> &'static [[u8; 2]] {

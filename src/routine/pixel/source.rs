@@ -28,6 +28,11 @@ fn array(field: usize) -> Memory {
     arguments().pointer(field).constants()
 }
 
+/// Those of all vertices in the bins.
+pub fn records() -> Memory {
+    array(offset_of!(PixelArguments, vertices))
+}
+
 /// Which of a quad's four lanes has the word at this byte offset of its row.
 const fn lane_of(offset: usize) -> u8 {
     (offset % ROW_BYTES / 4) as u8
@@ -117,7 +122,7 @@ impl Source {
 
     /// What `combine` makes of one word of the three vertices. For quads it works on four words at once.
     pub fn vertices(&self, word: usize, combine: impl Fn([Float; 3]) -> Float) -> Float {
-        let records = array(offset_of!(PixelArguments, vertices));
+        let records = records();
         let offset = 4 * word;
         match *self {
             Source::Block { .. } => combine([0, 1, 2].map(|corner| {

@@ -81,6 +81,9 @@ impl Setup<'_> {
         for &word in &words.flat {
             self.bins.set(record, word, self.bins.word(self.record(provoking), word));
         }
+        if let Some(words) = &words.corners {
+            self.write_corner_words(words, record, point, vertices);
+        }
         let screen = self.viewport.transform.project(point.clip.map(|x| x as f32));
         for (word, value) in screen.into_iter().enumerate() {
             self.bins.set(record, word, value.to_bits());

@@ -4,6 +4,7 @@
 //! must be clipped go through `clipped`, and points and lines become triangles in `outline`.
 
 mod clipped;
+mod corners;
 mod depth_bias;
 mod outline;
 #[cfg(test)]
@@ -135,11 +136,11 @@ impl Setup<'_> {
     fn primitive(&mut self, vertices: &[u32], provoking: u32, any_outside: u32) {
         let rasterization = self.state.rasterization;
         let is_placed = self.template.viewport == 0;
-        let is_inside = is_placed && any_outside == 0;
+        let is_inside = is_placed && any_outside == 0 && rasterization.words.corners.is_none();
         let fills = rasterization.polygon_mode == PolygonMode::FILL;
         match *vertices {
             [a, b, c] if is_placed && fills && any_outside & outside::NEEDS_CLIPPING == 0 => {
-                self.filled_triangle(if rasterization.provoking_last { [c, a, b] } else { [a, b, c] })
+                self.filled_triangle([a, b, c])
             }
             [a] if is_inside => self.point(self.placed(a), self.point_size(a)),
             [a, b] if is_inside && rasterization.words.flat.is_empty() => self.line(self.placed(a), self.placed(b)),
@@ -151,14 +152,19 @@ impl Setup<'_> {
         }
     }
 
-    /// The provoking vertex comes first.
     #[inline(always)]
-    fn filled_triangle(&mut self, vertices: [u32; 3]) {
-        let corners = triple(|number| self.placed(vertices[number]));
+    fn filled_triangle(&mut self, vertices @ [a, b, c]: [u32; 3]) {
+        let rasterization = self.state.rasterization;
+        let from_provoking = if rasterization.provoking_last { [c, a, b] } else { vertices };
+        let mut corners = triple(|number| self.placed(from_provoking[number]));
         let area = area_of(corners);
-        if area != 0 && self.face(area) {
-            if self.state.rasterization.has_depth_bias {
-                self.bias(corners, area);
+        if (area != 0 || rasterization.overestimates) && self.face(area) {
+            if rasterization.has_depth_bias {
+                // A triangle without area has the depth of its provoking vertex, and so no slope.
+                self.bias(if area == 0 { [corners[0]; 3] } else { corners }, area);
+            }
+            if let Some(words) = &rasterization.words.corners {
+                corners = self.with_corner_words(words, corners, vertices);
             }
             self.emit(corners, area, self.bounds);
         }
@@ -236,7 +242,8 @@ impl Setup<'_> {
             let most = a.at[axis].max(b.at[axis]).max(c.at[axis]) - spans[axis].start();
             (most >> SUBPIXEL_BITS).min(bounds.max[axis] - 1)
         });
-        if (min[0] > max[0]) | (min[1] > max[1]) | (area == 0) {
+        let overestimates = self.state.rasterization.overestimates;
+        if (min[0] > max[0]) | (min[1] > max[1]) | ((area == 0) & !overestimates) {
             return;
         }
         let clockwise = if area > 0 { [a, b, c] } else { [a, c, b] };
@@ -247,6 +254,8 @@ impl Setup<'_> {
             max: pair(|axis| max[axis] as u16),
             ..self.template
         };
-        self.bins.add_triangle(self.state.framebuffer, triangle, triple(|number| clockwise[number].at), self.layer);
+        // An overestimate reaches past the edges, so it goes to all tiles of its box.
+        let outline = (!overestimates).then(|| triple(|number| clockwise[number].at));
+        self.bins.add_triangle(self.state.framebuffer, triangle, outline, self.layer);
     }
 }

@@ -5,6 +5,7 @@ use crate::render::geometry::primitives::{Primitives, Vertices};
 use crate::render::pass::Pass;
 use crate::render::rasterization::{LineStyle, RecordWords};
 use crate::render::state::GraphicsState;
+use crate::routine::coverage::CoverageKey;
 use crate::routine::stages::Layout;
 use ash::vk;
 
@@ -37,7 +38,13 @@ fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
     let framebuffer = &Framebuffer::new(&pass, &mut ClearValues::default());
     let words = RecordWords::new(&Layout::default(), &[], false);
     let lines = LineStyle::new(state, corners.len());
-    let rasterization = &Rasterization::new(state, framebuffer, words, lines, 1, &[[8, 8]; MAX_SAMPLES]);
+    let rasterization = &Rasterization::new(
+        state,
+        framebuffer,
+        words,
+        lines,
+        &CoverageKey { samples: 1, positions: [[8, 8]; MAX_SAMPLES], conservative: None },
+    );
     let mut bins = Bins::default();
     for &[x, y, depth] in corners {
         bins.append(&[x, y, depth, 1.0].map(f32::to_bits));
