@@ -40,6 +40,8 @@ setters! {
     cmd_set_sample_mask(_samples: vk::SampleCountFlags, mask: Option<&u32>) => SampleMask(*mask.unwrap_or(&u32::MAX));
     cmd_set_sample_locations_enable(on: vk::Bool32) => SampleLocationsEnable(on != 0);
     cmd_set_sample_locations(info: &vk::SampleLocationsInfoEXT) => super::pipeline_state::sample_locations(info);
+    cmd_set_fragment_shading_rate(size: &vk::Extent2D, combiners: &[vk::FragmentShadingRateCombinerOpKHR; 2])
+        => super::pipeline_state::shading_rate(*size, *combiners);
     cmd_set_alpha_to_coverage_enable(on: vk::Bool32) => AlphaToCoverage(on != 0);
     cmd_set_alpha_to_one_enable(on: vk::Bool32) => AlphaToOne(on != 0);
     cmd_set_depth_test_enable(on: vk::Bool32) => DepthTest(on != 0);

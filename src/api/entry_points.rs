@@ -199,6 +199,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkCmdSetDepthWriteEnableEXT "EXT_extended_dynamic_state|EXT_shader_object";
     dynamic_state::cmd_set_extra_primitive_overestimation_size =>
         PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT "EXT_extended_dynamic_state3|EXT_shader_object";
+    dynamic_state::cmd_set_fragment_shading_rate => PFN_vkCmdSetFragmentShadingRateKHR "KHR_fragment_shading_rate";
     dynamic_state::cmd_set_front_face => PFN_vkCmdSetFrontFace "1.3",
         vkCmdSetFrontFaceEXT "EXT_extended_dynamic_state|EXT_shader_object";
     dynamic_state::cmd_set_line_rasterization_mode =>
@@ -336,6 +337,8 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV "NV_cooperative_matrix2";
     properties::get_physical_device_cooperative_matrix_properties =>
         PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR "KHR_cooperative_matrix";
+    properties::get_physical_device_fragment_shading_rates =>
+        PFN_vkGetPhysicalDeviceFragmentShadingRatesKHR "KHR_fragment_shading_rate";
     properties::get_physical_device_multisample_properties =>
         PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT "EXT_sample_locations";
     properties::get_physical_device_properties => PFN_vkGetPhysicalDeviceProperties "1.0";

@@ -2,7 +2,9 @@
 
 use super::prelude::*;
 use super::resources::known_format;
+use crate::render::shading_rate::PipelineRate;
 use crate::render::{self, Aspect, MAX_COLOR_TARGETS, StateChange, StateChange::*, VertexAttribute};
+use crate::routine::pixel::FragmentSize;
 use vk::{DynamicState as Dynamic, GraphicsPipelineCreateInfo as Info};
 
 pub unsafe fn vertex_input(info: &Info, dynamic: &[Dynamic]) -> Vec<StateChange> {
@@ -56,12 +58,18 @@ pub unsafe fn depth_bias_units(chain: *const std::ffi::c_void) -> render::DepthB
     }
 }
 
+pub fn shading_rate(size: vk::Extent2D, combiners: [vk::FragmentShadingRateCombinerOpKHR; 2]) -> StateChange {
+    ShadingRate(PipelineRate { size: FragmentSize::of(size.width, size.height), combiners })
+}
+
 pub unsafe fn rasterization(info: &Info) -> Vec<StateChange> {
     let state = info.p_rasterization_state.as_ref().copied().unwrap_or_default();
     let line = find_or_default::<vk::PipelineRasterizationLineStateCreateInfoKHR>(state.p_next);
     let provoking = find_or_default::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(state.p_next);
     let conservative = find_or_default::<vk::PipelineRasterizationConservativeStateCreateInfoEXT>(state.p_next);
+    let rate = find_or_default::<vk::PipelineFragmentShadingRateStateCreateInfoKHR>(info.p_next);
     vec![
+        shading_rate(rate.fragment_size, rate.combiner_ops),
         RasterizerDiscard(state.rasterizer_discard_enable != 0),
         RasterizationStream(
             find_or_default::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(state.p_next).rasterization_stream,
@@ -161,7 +169,7 @@ pub unsafe fn fragment_shader(info: &Info, has_output_interface: bool) -> Vec<St
             .unwrap_or_default();
     let shading = info.p_multisample_state.as_ref().filter(|state| state.sample_shading_enable != 0);
     let mut changes = vec![
-        SampleShading(shading.map_or(0.0, |state| state.min_sample_shading)),
+        SampleShading(shading.map_or(0.0, |state| state.min_sample_shading.max(f32::MIN_POSITIVE))),
         InputIndices(input_indices(info)),
         OrderedDepthStencil(!state.flags.is_empty()),
         DepthTest(state.depth_test_enable != 0),

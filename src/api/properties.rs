@@ -69,6 +69,17 @@ pub unsafe fn get_physical_device_cooperative_matrix_flexible_dimensions_propert
     })
 }
 
+pub unsafe fn get_physical_device_fragment_shading_rates(
+    _: vk::PhysicalDevice,
+    count: &mut u32,
+    out: *mut vk::PhysicalDeviceFragmentShadingRateKHR,
+) -> Result {
+    enumerate_into(count, out, properties::shading_rates(), |out, (size, samples)| {
+        out.fragment_size = size;
+        out.sample_counts = samples;
+    })
+}
+
 pub unsafe fn get_physical_device_cooperative_matrix_properties(
     _: vk::PhysicalDevice,
     count: &mut u32,

@@ -5,6 +5,7 @@ use super::prelude::*;
 use crate::newer::RenderingEndInfo;
 use crate::object::region::stencil_of;
 use crate::object::render_pass::{Framebuffer, Operations, RenderPass, RenderPassInstance, Subpass};
+use crate::render::shading_rate::RateAttachment;
 use crate::render::{Aspect, Attachment, Pass};
 use crate::resource::ImageView;
 use vk::ImageAspectFlags as Aspects;
@@ -27,6 +28,11 @@ unsafe fn attachment(
     Some(attachment.rendered_with(implicit_samples(pass.p_next), info.resolve_mode))
 }
 
+unsafe fn rate_attachment(pass: &vk::RenderingInfo) -> Option<RateAttachment> {
+    let info = find::<vk::RenderingFragmentShadingRateAttachmentInfoKHR>(pass.p_next)?;
+    RateAttachment::new(info.image_view.optional()?, info.shading_rate_attachment_texel_size)
+}
+
 unsafe fn implicit_samples(chain: *const c_void) -> u32 {
     let info = find_or_default::<vk::MultisampledRenderToSingleSampledInfoEXT>(chain);
     if info.multisampled_render_to_single_sampled_enable == vk::FALSE { 1 } else { info.rasterization_samples.as_raw() }
@@ -43,6 +49,7 @@ pub unsafe fn cmd_begin_rendering(buffer: vk::CommandBuffer, info: &vk::Renderin
         colors: colors.iter().map(|color| attachment(color, Aspects::COLOR, info)).collect(),
         depth: info.p_depth_attachment.as_ref().and_then(|depth| attachment(depth, Aspects::DEPTH, info)),
         stencil: info.p_stencil_attachment.as_ref().and_then(|stencil| attachment(stencil, Aspects::STENCIL, info)),
+        shading_rate: rate_attachment(info),
     })));
 }
 
@@ -82,7 +89,16 @@ macro_rules! render_pass {
             .map(|references| references.iter().map(|reference| reference.attachment).collect::<Vec<_>>());
             let depth_stencil = *depth_stencil.first().unwrap_or(&vk::ATTACHMENT_UNUSED);
             let depth_stencil_resolve = (vk::ATTACHMENT_UNUSED, Default::default());
-            Subpass { view_mask: 0, inputs, colors, resolves, depth_stencil, depth_stencil_resolve, samples: 1 }
+            Subpass {
+                view_mask: 0,
+                inputs,
+                colors,
+                resolves,
+                depth_stencil,
+                depth_stencil_resolve,
+                samples: 1,
+                shading_rate: None,
+            }
         });
         RenderPass { attachments: attachments.collect(), subpasses: subpasses.collect(), ordering: None }
     }};
@@ -117,6 +133,9 @@ pub unsafe fn create_render_pass2(
             resolve.p_depth_stencil_resolve_attachment.as_ref().map_or(vk::ATTACHMENT_UNUSED, |it| it.attachment);
         subpass.depth_stencil_resolve = (target, [resolve.depth_resolve_mode, resolve.stencil_resolve_mode]);
         subpass.samples = implicit_samples(description.p_next);
+        let rate = find_or_default::<vk::FragmentShadingRateAttachmentInfoKHR>(description.p_next);
+        let reference = rate.p_fragment_shading_rate_attachment.as_ref();
+        subpass.shading_rate = reference.map(|it| (it.attachment, rate.shading_rate_attachment_texel_size));
     }
     create(allocator, out, Arc::new(render_pass))
 }

@@ -114,6 +114,8 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, "fragmentShaderBarycentric"),
     (Type::PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, "fragmentShaderSampleInterlock
         fragmentShaderPixelInterlock fragmentShaderShadingRateInterlock"),
+    (Type::PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, "pipelineFragmentShadingRate
+        primitiveFragmentShadingRate attachmentFragmentShadingRate"),
     (Type::PHYSICAL_DEVICE_GLOBAL_PRIORITY_QUERY_FEATURES_KHR, "globalPriorityQuery"),
     (Type::PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, "graphicsPipelineLibrary"),
     (Type::PHYSICAL_DEVICE_HOST_IMAGE_COPY_FEATURES_EXT, "hostImageCopy"),

@@ -9,13 +9,14 @@ const ATTACHMENT: Feature =
     Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
 
 /// Each usage needs one of these features.
-const NEEDS: [(Usage, Feature); 6] = [
+const NEEDS: [(Usage, Feature); 7] = [
     (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
     (Usage::STORAGE, Feature::STORAGE_IMAGE),
     (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
     (Usage::DEPTH_STENCIL_ATTACHMENT, Feature::DEPTH_STENCIL_ATTACHMENT),
     (Usage::INPUT_ATTACHMENT, ATTACHMENT),
     (Usage::TRANSIENT_ATTACHMENT, ATTACHMENT),
+    (Usage::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR, Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR),
 ];
 
 pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk::ImageFormatProperties> {

@@ -9,10 +9,12 @@ use crate::ray::{
     pipeline::{GroupHandle, MAX_RECURSION_DEPTH},
 };
 use crate::render::MAX_FEEDBACK_BUFFERS;
+use crate::render::shading_rate::REGION_SIZE;
 use crate::resource::descriptor::size_of_type;
 use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::routine::coverage::Conservative;
+use crate::routine::pixel::{FragmentSize, MAX_FRAGMENT_SAMPLES};
 use crate::settings::SETTINGS;
 use crate::spirv::BindPoint;
 use ash::vk::*;
@@ -287,7 +289,7 @@ fn version_1_4(chain: impl OutputChain) {
         PhysicalDeviceVulkan14Properties | PhysicalDeviceMaintenance6PropertiesKHR {
             block_texel_view_compatible_multiple_layers: TRUE,
             max_combined_image_sampler_descriptor_count: 1,
-            fragment_shading_rate_clamp_combiner_inputs: FALSE,
+            fragment_shading_rate_clamp_combiner_inputs: TRUE,
         }
         PhysicalDeviceVulkan14Properties | PhysicalDevicePipelineRobustnessPropertiesEXT {
             default_robustness_storage_buffers | default_robustness_uniform_buffers
@@ -306,7 +308,7 @@ fn extensions(chain: impl OutputChain) {
     properties! { chain;
         PhysicalDeviceVertexAttributeDivisorPropertiesEXT { max_vertex_attrib_divisor: u32::MAX, }
         PhysicalDeviceMaintenance7Properties {
-            robust_fragment_shading_rate_attachment_access: FALSE,
+            robust_fragment_shading_rate_attachment_access: TRUE,
             separate_depth_stencil_attachment_access: TRUE,
             max_descriptor_set_total_uniform_buffers_dynamic | max_descriptor_set_total_storage_buffers_dynamic
                 | max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic
@@ -363,6 +365,21 @@ fn extensions(chain: impl OutputChain) {
             primitive_underestimation | degenerate_triangles_rasterized: TRUE,
             fully_covered_fragment_shader_input_variable | conservative_rasterization_post_depth_coverage: TRUE,
             conservative_point_and_line_rasterization | degenerate_lines_rasterized: FALSE,
+        }
+        PhysicalDeviceFragmentShadingRatePropertiesKHR {
+            min_fragment_shading_rate_attachment_texel_size: Extent2D { width: REGION_SIZE, height: REGION_SIZE },
+            max_fragment_shading_rate_attachment_texel_size: Extent2D { width: 32, height: 32 },
+            max_fragment_shading_rate_attachment_texel_size_aspect_ratio: 32 / REGION_SIZE,
+            max_fragment_size: extent_of(FragmentSize::LARGEST),
+            max_fragment_size_aspect_ratio: 2,
+            max_fragment_shading_rate_coverage_samples: MAX_FRAGMENT_SAMPLES,
+            max_fragment_shading_rate_rasterization_samples: SampleCountFlags::TYPE_8,
+            primitive_fragment_shading_rate_with_multiple_viewports | layered_shading_rate_attachments: TRUE,
+            fragment_shading_rate_non_trivial_combiner_ops | fragment_shading_rate_strict_multiply_combiner: TRUE,
+            fragment_shading_rate_with_shader_depth_stencil_writes | fragment_shading_rate_with_sample_mask
+                | fragment_shading_rate_with_shader_sample_mask | fragment_shading_rate_with_conservative_rasterization
+                | fragment_shading_rate_with_fragment_shader_interlock
+                | fragment_shading_rate_with_custom_sample_locations: TRUE,
         }
         PhysicalDeviceSampleLocationsPropertiesEXT {
             sample_location_sample_counts: MOVABLE_SAMPLES,
@@ -422,4 +439,19 @@ fn extensions(chain: impl OutputChain) {
                 | descriptor_buffer_address_space_size: MAX_DESCRIPTOR_BYTES,
         }
     }
+}
+
+fn extent_of(size: FragmentSize) -> Extent2D {
+    let [width, height] = size.extent();
+    Extent2D { width, height }
+}
+
+/// Each fragment size, with the sample counts that it takes.
+pub fn shading_rates() -> Vec<(Extent2D, SampleCountFlags)> {
+    let with_samples = |size: FragmentSize| {
+        let up_to_most = SampleCountFlags::from_raw(2 * MAX_FRAGMENT_SAMPLES / size.pixels() - 1);
+        (extent_of(size), up_to_most & limits::SAMPLE_COUNTS)
+    };
+    let one_pixel = (extent_of(FragmentSize::ONE_PIXEL), SampleCountFlags::from_raw(!0));
+    FragmentSize::COARSE.map(with_samples).into_iter().chain([one_pixel]).collect()
 }

@@ -60,7 +60,10 @@ impl Format {
             _ if self.is_64_bit() => basic | storage,
             Kind::Color | Kind::SharedExponent => {
                 let blend = when(!self.is_integer(), Feature::COLOR_ATTACHMENT_BLEND);
-                readable | storage | when(self.is_writable(), Feature::COLOR_ATTACHMENT | Feature::BLIT_DST | blend)
+                let writable = when(self.is_writable(), Feature::COLOR_ATTACHMENT | Feature::BLIT_DST | blend);
+                let rates =
+                    when(self == Format::of(vk::Format::R8_UINT), Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR);
+                readable | storage | writable | rates
             }
             Kind::DepthStencil { depth, .. } => {
                 let compare = when(depth.is_some(), Feature::SAMPLED_IMAGE_DEPTH_COMPARISON);

@@ -99,6 +99,7 @@ fn overriding(change: &StateChange) -> &'static [Dynamic] {
         SampleLocationsEnable: SAMPLE_LOCATIONS_ENABLE_EXT,
         SampleLocations: SAMPLE_LOCATIONS_EXT,
         SampleMask: SAMPLE_MASK_EXT,
+        ShadingRate: FRAGMENT_SHADING_RATE_KHR,
         AlphaToCoverage: ALPHA_TO_COVERAGE_ENABLE_EXT,
         AlphaToOne: ALPHA_TO_ONE_ENABLE_EXT,
         DepthTest: DEPTH_TEST_ENABLE,

@@ -3,6 +3,7 @@
 pub mod notes;
 
 use super::region::stencil_of;
+use crate::render::shading_rate::RateAttachment;
 use crate::render::{Attachment, Pass};
 use crate::resource::ImageView;
 use ash::vk::{self, ImageAspectFlags as Aspect, ResolveModeFlags as Mode};
@@ -24,11 +25,14 @@ pub struct Subpass {
     pub depth_stencil_resolve: (u32, [Mode; 2]),
     /// How many samples single-sampled attachments are drawn on with.
     pub samples: u32,
+    /// The attachment, and how many pixels each of its texels is for.
+    pub shading_rate: Option<(u32, vk::Extent2D)>,
 }
 
 impl Subpass {
     fn uses(&self, attachment: u32) -> bool {
-        [&self.inputs[..], &self.colors, &self.resolves, &[self.depth_stencil, self.depth_stencil_resolve.0]]
+        let rate = self.shading_rate.map_or(vk::ATTACHMENT_UNUSED, |(number, _)| number);
+        [&self.inputs[..], &self.colors, &self.resolves, &[self.depth_stencil, self.depth_stencil_resolve.0, rate]]
             .iter()
             .any(|list| list.contains(&attachment))
     }
@@ -80,14 +84,7 @@ impl RenderPassInstance {
     }
 
     fn empty_pass(&self, view_mask: u32) -> Pass {
-        Pass {
-            area: self.area,
-            layers: self.framebuffer.layers,
-            view_mask,
-            colors: Vec::new(),
-            depth: None,
-            stencil: None,
-        }
+        Pass { area: self.area, layers: self.framebuffer.layers, view_mask, ..Pass::default() }
     }
 
     /// A pass for a clear that the subpass's own cannot do: of only some views, or of what is not rendered to.
@@ -135,6 +132,7 @@ impl RenderPassInstance {
                 .collect(),
             depth: target(subpass.depth_stencil, Aspect::DEPTH, resolve, Some(modes[0])),
             stencil: target(subpass.depth_stencil, Aspect::STENCIL, resolve, Some(modes[1])),
+            shading_rate: subpass.shading_rate.and_then(|(number, size)| RateAttachment::new(self.view(number)?, size)),
             ..self.empty_pass(subpass.view_mask)
         }
     }

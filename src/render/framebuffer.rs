@@ -5,6 +5,7 @@
 use super::pass::{Aspect, Attachment, MAX_ATTACHMENTS, Pass};
 use super::plane::set_bits;
 use super::rect::Rect;
+use super::shading_rate::RateAttachment;
 use crate::abi::tile::TILE_SIZE;
 use crate::format::FormatRef;
 use crate::resource::{DeviceMemory, Surface};
@@ -73,6 +74,7 @@ pub struct Framebuffer {
     pub view_mask: u32,
     pub slots: [Option<TiledAttachment>; MAX_ATTACHMENTS],
     pub plane_count: u32,
+    pub shading_rate: Option<RateAttachment>,
     /// The grid's first column and row, and how many it has.
     pub first_tile: [u32; 2],
     pub tiles: [u32; 2],
@@ -94,6 +96,7 @@ impl Framebuffer {
             area,
             layers: pass.view_mask.checked_ilog2().map_or(pass.layers.min(MAX_LAYERS), |last_view| last_view + 1),
             view_mask: pass.view_mask,
+            shading_rate: pass.shading_rate,
             first_tile: [columns.start, rows.start],
             tiles: [columns.len() as u32, rows.len() as u32],
             ..Framebuffer::default()

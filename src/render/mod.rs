@@ -17,6 +17,7 @@ mod plane;
 mod rasterization;
 mod rect;
 mod renderer;
+pub mod shading_rate;
 mod state;
 mod tile;
 mod workgroup;

@@ -1,5 +1,6 @@
 //! A render pass instance, as a command describes it.
 
+use super::shading_rate::RateAttachment;
 use crate::resource::Surface;
 use ash::vk;
 
@@ -45,6 +46,7 @@ pub struct Pass {
     pub colors: Vec<Option<Attachment>>,
     pub depth: Option<Attachment>,
     pub stencil: Option<Attachment>,
+    pub shading_rate: Option<RateAttachment>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -59,6 +59,8 @@ pub struct RecordWords {
     pub layer: Option<usize>,
     pub viewport: Option<usize>,
     pub id: Option<usize>,
+    /// One of the flat ones, which the tiles read.
+    pub shading_rate: Option<usize>,
     /// Those that the outlines of points and lines fill in.
     pub point_coord: [Option<usize>; 2],
     pub first_of_line: Option<usize>,
@@ -91,9 +93,13 @@ impl RecordWords {
         let inputs_that =
             |test: fn(&Io) -> bool| inputs.iter().filter(|io| test(io)).filter_map(|io| layout.word(io.key)).collect();
         let built_in = |built_in, component| layout.word(Key::BuiltIn(built_in, component));
+        let shading_rate = built_in(BuiltIn::PrimitiveShadingRateKHR, 0);
+        let mut flat: Vec<usize> = inputs_that(|io| io.flat);
+        flat.extend(shading_rate);
         RecordWords {
             count: layout.words(),
-            flat: inputs_that(|io| io.flat),
+            flat,
+            shading_rate,
             linear: inputs_that(|io| io.no_perspective),
             clip_distances: (0..8).map_while(|number| built_in(BuiltIn::ClipDistance, number)).collect(),
             layer: if is_multiview { None } else { built_in(BuiltIn::Layer, 0) },

@@ -4,6 +4,7 @@ pub use crate::routine::pixel::{AdvancedBlend, BlendEquation, SamplePositions, S
 pub use crate::routine::stages::VertexAttribute;
 
 use super::pass::{Aspect, MAX_COLOR_TARGETS};
+use super::shading_rate::PipelineRate;
 use crate::resource::Span;
 use ash::vk;
 
@@ -130,8 +131,9 @@ state! {
         Code SampleLocationsEnable sample_locations_enable: bool = false,
         Code SampleLocations sample_locations: SamplePositions = SamplePositions::default(),
         Code SampleMask sample_mask: u32 = u32::MAX,
-        /// `minSampleShading`, or 0 where sample shading is off.
+        /// `minSampleShading`. It is 0 only where sample shading is off.
         Code SampleShading sample_shading: f32 = 0.0,
+        Code ShadingRate shading_rate: PipelineRate = PipelineRate::default(),
         Code AlphaToCoverage alpha_to_coverage: bool = false,
         Code AlphaToOne alpha_to_one: bool = false,
         Code DepthTest depth_test: bool = false,

@@ -9,7 +9,7 @@ const SUPPORTED: &[Capability] = &[
     ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT, ClipDistance, CullDistance, DrawParameters,
     SampleRateShading, InterpolationFunction, DerivativeControl, InputAttachment, StencilExportEXT,
     SampleMaskPostDepthCoverage, DemoteToHelperInvocation, FragmentShaderSampleInterlockEXT,
-    FragmentShaderPixelInterlockEXT, FragmentBarycentricKHR, FragmentFullyCoveredEXT,
+    FragmentShaderPixelInterlockEXT, FragmentBarycentricKHR, FragmentFullyCoveredEXT, FragmentShadingRateKHR,
     ImageGatherExtended, StorageImageMultisample, ImageCubeArray, SampledCubeArray, Sampled1D, Image1D, SampledBuffer,
     ImageBuffer, ImageMSArray, StorageImageExtendedFormats, ImageQuery, MinLod, StorageImageReadWithoutFormat,
     StorageImageWriteWithoutFormat, SparseResidency,

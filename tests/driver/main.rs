@@ -52,6 +52,7 @@ mod sanitizer;
 mod scene;
 mod settings;
 mod shader_objects;
+mod shading_rate;
 mod sharing;
 mod sizes;
 mod small_floats;

@@ -296,6 +296,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     chain! {
         if options.rasterizing;
         khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
+        khr::fragment_shading_rate::NAME => PhysicalDeviceFragmentShadingRateFeaturesKHR,
         ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
         ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
     }

@@ -52,6 +52,8 @@ pub struct Target {
     pub resolve: Option<Image>,
     /// Draws on single-sampled attachments with this many samples.
     pub samples: Option<vk::SampleCountFlags>,
+    /// A fragment shading rate attachment, and the pixels along each side of its texels.
+    pub shading_rates: Option<(Image, u32)>,
     pub view_mask: u32,
     pub load: bool,
     pub flags: vk::RenderingFlags,
@@ -127,6 +129,7 @@ impl Commands<'_> {
             .map(|aspect| attachment(target.attachment(aspect)).clear_value(far));
         let mut implicit =
             vk::MultisampledRenderToSingleSampledInfoEXT::default().multisampled_render_to_single_sampled_enable(true);
+        let mut rates = vk::RenderingFragmentShadingRateAttachmentInfoKHR::default().image_layout(GENERAL);
         let mut info = vk::RenderingInfo::default()
             .flags(target.flags)
             .render_area(target.area())
@@ -138,6 +141,11 @@ impl Commands<'_> {
         if let Some(samples) = target.samples {
             implicit.rasterization_samples = samples;
             info = info.push_next(&mut implicit);
+        }
+        if let Some((image, side)) = target.shading_rates {
+            rates.image_view = image.view;
+            rates.shading_rate_attachment_texel_size = vk::Extent2D { width: side, height: side };
+            info = info.push_next(&mut rates);
         }
         self.cover(target);
         vulkan!(self.gpu.cmd_begin_rendering(self.handle, &info));

@@ -8,7 +8,7 @@ use crate::render::state::GraphicsState;
 use crate::routine::Specialized;
 use crate::routine::coverage::Conservative;
 use crate::routine::pixel::{
-    ColorTarget, DepthState, PixelKey, Planes, SamplePositions, StencilState, standard_positions,
+    ColorTarget, DepthState, FragmentSize, PixelKey, Planes, SamplePositions, StencilState, standard_positions,
 };
 use crate::routine::stages::Layout;
 use crate::spirv::{BuiltIn, Key, SpirvShader};
@@ -126,6 +126,7 @@ pub fn pixel_key(
         has_viewports: layout.word(Key::BuiltIn(BuiltIn::ViewportIndex, 0)).is_some(),
         layout,
         blocks: false,
+        size: FragmentSize::ONE_PIXEL,
         stipples: lines.stipples,
         smooths: lines.smooths,
         samples,

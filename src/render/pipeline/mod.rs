@@ -1,9 +1,11 @@
 //! What the bound shaders and state come to: the keys of a draw's routines, and what its fixed stages do.
 
+mod coarse;
 mod fragment;
 mod recent;
 mod vertex_stages;
 
+pub use coarse::CoarseShading;
 pub use recent::RecentPipelines;
 pub use vertex_stages::{Tessellation, VertexStages};
 
@@ -65,6 +67,8 @@ pub struct Pipeline {
     pub pixels: [Routine<PixelKey>; 2],
     /// The same two, for opaque draws only. They write a depth that hides what will not be seen.
     pub occluders: Option<[Routine<PixelKey>; 2]>,
+    /// Present if fragments may have more than one pixel.
+    pub coarse: Option<Box<CoarseShading>>,
     /// Masks of the framebuffer's slots.
     pub reads: u32,
     pub writes: u32,
@@ -83,7 +87,9 @@ fn last_layout(last: &SpirvShader, fragment_inputs: &[Io], captured: &[Io], line
         }
         key => matches!(key, Key::Location(_)),
     };
-    let is_acted_on = |key: &Key| matches!(key, Key::BuiltIn(ClipDistance | Layer | ViewportIndex | PrimitiveId, _));
+    let is_acted_on = |key: &Key| {
+        matches!(key, Key::BuiltIn(ClipDistance | Layer | ViewportIndex | PrimitiveId | PrimitiveShadingRateKHR, _))
+    };
     let mut all: Vec<Key> = keys(fragment_inputs).filter(is_varying).collect();
     all.extend(keys(&last.outputs).filter(is_acted_on));
     all.extend(keys(captured));
@@ -117,6 +123,7 @@ impl Pipeline {
         let conservative = rasterization::conservative(state, front.corners());
         let (key, access) = fragment::pixel_key(ingredients, fragment, layout.clone(), lines, conservative);
         let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
+        let coarse = CoarseShading::new(state, &key, words.shading_rate.is_some()).map(Box::new);
         let coverage = CoverageKey { samples: key.samples, positions, conservative };
         Some(Pipeline {
             front: front.link(state, output),
@@ -124,7 +131,8 @@ impl Pipeline {
             captured,
             rasterization: Rasterization::new(state, framebuffer, words, lines, &coverage),
             coverage: Routine::new(coverage),
-            occluders: key.occluder().map(for_quads_and_blocks),
+            occluders: if coarse.is_some() { None } else { key.occluder().map(for_quads_and_blocks) },
+            coarse,
             pixels: for_quads_and_blocks(key),
             reads: access.reads,
             writes: access.writes,

@@ -76,7 +76,8 @@ impl Tiles<'_> {
         for &(item, takes_blocks) in self.bins.iter().flat_map(|bins| &bins.wanted) {
             let Item::Draw(call) = &self.items[item as usize] else { continue };
             let routine = &call.pipeline.pixels[usize::from(takes_blocks)];
-            if !routine.is_ready() {
+            // A draw with coarse fragments may never need it.
+            if !routine.is_ready() && call.pipeline.coarse.is_none() {
                 routines.push(routine);
             }
         }
@@ -89,6 +90,8 @@ impl Tiles<'_> {
         let (origin, layer) = self.framebuffer.tile_place(number);
         tile.begin(self.framebuffer.plane_count, origin, layer, traffic.area);
         tile.is_in_last_layer = layer == self.framebuffer.last_layer();
+        let rates = self.framebuffer.shading_rate.as_ref().map(|attachment| attachment.rates_of_tile(origin, layer));
+        tile.rates = rates.unwrap_or_default();
         for attachment in self.framebuffer.slots_of(traffic.started) {
             let samples = attachment.surface.samples;
             match (attachment.clear, &attachment.resolve) {

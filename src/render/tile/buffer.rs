@@ -4,6 +4,7 @@ use super::rows::{self, FROM_IMAGE, ImageRows, PLANE_WORDS, Region, TO_IMAGE};
 use crate::abi::address_of;
 use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, PLANE_BYTES, TILE_PIXELS, TILE_SIZE, place_in_block, word_of};
 use crate::render::rect::Rect;
+use crate::render::shading_rate::RegionRates;
 use crate::resource::Surface;
 use crate::routine::pixel::Planes;
 use std::ops::Range;
@@ -28,6 +29,7 @@ pub struct Tile {
     pub layer: u32,
     /// The last layer also takes the triangles of those past it.
     pub is_in_last_layer: bool,
+    pub rates: RegionRates,
     /// The part that is loaded and stored.
     area: Rect,
     holes: Vec<Hole>,

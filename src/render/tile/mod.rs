@@ -7,6 +7,8 @@
 pub mod back;
 mod buffer;
 pub mod clears;
+mod coarse;
+mod covered;
 mod postponed;
 mod quads;
 mod raster;

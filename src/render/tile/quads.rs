@@ -25,6 +25,14 @@ impl Quad {
     fn number(self) -> usize {
         word_of(self.x, self.y) / QUAD_PIXELS % TILE_QUADS
     }
+
+    /// Fills in all but the triangle.
+    #[inline(always)]
+    pub fn describe(self, offsets: &mut QuadOffsets, facts: &mut QuadFacts) {
+        offsets.in_plane = (self.number() * size_of::<[u32; QUAD_PIXELS]>()) as u32;
+        facts.position = [self.x as u16, self.y as u16];
+        facts.coverage = self.coverage;
+    }
 }
 
 pub struct QuadList {
@@ -66,14 +74,11 @@ impl QuadList {
     #[inline(always)]
     pub fn push(&mut self, group: usize, quad: Quad, triangle: CoveringTriangle) {
         let place = usize::from(self.sizes[group]) % GROUP_QUADS;
-        let in_plane = (quad.number() * size_of::<[u32; QUAD_PIXELS]>()) as u32;
-        self.groups[group].offsets[place] = QuadOffsets { in_plane, records: triangle.records };
-        self.groups[group].facts[place] = QuadFacts {
-            position: [quad.x as u16, quad.y as u16],
-            coverage: quad.coverage,
-            triangle: triangle.offset,
-            inverse_area: triangle.inverse_area,
-        };
+        let QuadGroup { offsets, facts } = &mut self.groups[group];
+        quad.describe(&mut offsets[place], &mut facts[place]);
+        offsets[place].records = triangle.records;
+        facts[place].triangle = triangle.offset;
+        facts[place].inverse_area = triangle.inverse_area;
         self.sizes[group] += 1;
         self.earliest[quad.number()] = self.taken + group as u64 + 1;
         let fills_first_open = place == GROUP_QUADS - 1 && group == self.first_open;

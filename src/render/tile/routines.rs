@@ -7,7 +7,8 @@ use crate::abi::{LANES, address_of};
 use crate::jit::Frame;
 use crate::render::draw::DrawCall;
 use crate::render::geometry::bins::Bins;
-use crate::runtime::Worker;
+use crate::routine::pixel::{FragmentSize, PixelKey};
+use crate::runtime::{Routine, Worker};
 
 /// What a pixel routine works through in one call.
 #[derive(Clone, Copy)]
@@ -92,9 +93,10 @@ impl<'a> DrawRoutines<'a> {
     /// The offsets of triangles and records in `pixels` must be those of these bins, and each quad's in a plane.
     #[inline]
     pub unsafe fn run(&mut self, pixels: Pixels, purpose: Purpose) {
-        let [for_quads, for_blocks] = match &self.call.pipeline.occluders {
+        let pipeline = &*self.call.pipeline;
+        let [for_quads, for_blocks] = match &pipeline.occluders {
             Some(occluders) if purpose == Purpose::Occlude => occluders,
-            _ => &self.call.pipeline.pixels,
+            _ => &pipeline.pixels,
         };
         let (routine, list, count) = match pixels {
             Pixels::Quads(groups) => (for_quads, address_of(groups.as_ptr()), groups.len()),
@@ -103,13 +105,32 @@ impl<'a> DrawRoutines<'a> {
                 (for_blocks, address_of(blocks.as_ptr()), blocks.len())
             }
         };
+        // SAFETY: every byte is the number of a block, and the caller vouches for the rest.
+        unsafe { self.call_routine(routine, list, count) };
+    }
+
+    /// `groups` has one for each part of each four quads of fragments.
+    ///
+    /// # Safety
+    /// As for `run`.
+    pub unsafe fn run_coarse(&mut self, groups: &[QuadGroup], size: FragmentSize) {
+        let coarse = self.call.pipeline.coarse.as_ref();
+        let routine = coarse.and_then(|coarse| coarse.routine(size)).expect("the pipeline's combiner chose the size");
+        // SAFETY: the routine reads no more groups than there are, and the caller vouches for them.
+        unsafe { self.call_routine(routine, address_of(groups.as_ptr()), groups.len() / size.pixels() as usize) };
+    }
+
+    /// # Safety
+    /// The routine must be the draw's, and `list` the address of `count` valid entries of the form that it takes.
+    #[inline]
+    unsafe fn call_routine(&mut self, routine: &Routine<PixelKey>, list: u64, count: usize) {
         if self.reads_holes() {
             self.workspace.tile.clear_holes();
             self.arguments.tile = self.workspace.tile.address(0);
         }
         self.arguments.list = list;
         self.arguments.count = count as u32;
-        // SAFETY: every byte is the number of a block, and the callers of `new` and of this vouch for the rest.
+        // SAFETY: the caller vouches for the list, and the caller of `new` for the rest.
         unsafe { self.workspace.worker.run(routine, &self.arguments, self.workspace.frame) };
     }
 }

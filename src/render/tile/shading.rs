@@ -1,11 +1,15 @@
 //! Collects the quads and blocks that one draw covers in one tile, and has them shaded in the order of its triangles.
 
+use super::coarse::{CoarseList, CoverageMap, Region, RegionSet};
+use super::covered::Covered;
 use super::postponed::Postponed;
 use super::quads::{Quad, QuadList};
 use super::routines::{DrawRoutines, Pixels, Purpose};
 use crate::abi::coverage::Outlines;
 use crate::abi::pixel::{CoveringTriangle, Triangle};
 use crate::abi::tile::{BLOCK_SIZE, BLOCKS_IN_ROW};
+use crate::render::shading_rate::REGION_SIZE;
+use crate::routine::pixel::FragmentSize;
 use std::ops::{Range, RangeInclusive};
 
 /// Covered pixels that wait to be shaded. It is empty between draws.
@@ -14,6 +18,8 @@ pub struct Waiting {
     quads: QuadList,
     /// The numbers of the present triangle's whole blocks.
     blocks: Vec<u8>,
+    /// A list for each size that has been used. No region has quads in two lists, `quads` included.
+    coarse: Vec<CoarseList>,
 }
 
 pub struct Shading<'a> {
@@ -29,6 +35,8 @@ pub struct Shading<'a> {
     is_one_at_a_time: bool,
     /// Whether the triangle's blocks lie over quads that are still waiting.
     blocks_overlap: bool,
+    /// For a draw with coarse fragments: the regions in which fragments of one pixel may be waiting.
+    fine_regions: RegionSet,
 }
 
 impl<'a> Shading<'a> {
@@ -36,6 +44,7 @@ impl<'a> Shading<'a> {
         // A draw that panicked may have left some behind.
         waiting.quads.take();
         waiting.blocks.clear();
+        waiting.coarse.retain(|list| list.regions == 0);
         let pipeline = &routines.call.pipeline;
         let first_layer = routines.tile().layer as u16;
         let last_layer = if routines.tile().is_in_last_layer { u16::MAX } else { first_layer };
@@ -47,6 +56,7 @@ impl<'a> Shading<'a> {
             postponed,
             triangle: CoveringTriangle::default(),
             blocks_overlap: false,
+            fine_regions: 0,
         }
     }
 
@@ -67,8 +77,51 @@ impl<'a> Shading<'a> {
         Some(TriangleShading(self))
     }
 
+    /// Whether triangles must come as maps.
+    #[inline]
+    pub fn is_coarse(&self) -> bool {
+        self.routines.call.pipeline.coarse.is_some()
+    }
+
     pub fn finish(mut self) {
+        self.shade_all_quads();
+    }
+
+    fn shade_all_quads(&mut self) {
         self.shade_quads();
+        for list in &mut self.waiting.coarse {
+            // SAFETY: the list has only triangles that `begin_triangle` looked up.
+            unsafe { shade_coarse(&mut self.routines, list) };
+        }
+    }
+
+    /// Before a region gets fragments of one size, those of other sizes must have been shaded.
+    fn make_way(&mut self, region: &Region, size: FragmentSize) {
+        let bit = 1 << region.number;
+        if size != FragmentSize::ONE_PIXEL && self.fine_regions & bit != 0 {
+            self.shade_quads();
+            self.fine_regions = 0;
+        }
+        for list in &mut self.waiting.coarse {
+            if list.size != size && list.regions & bit != 0 {
+                // SAFETY: the list has only triangles that `begin_triangle` looked up.
+                unsafe { shade_coarse(&mut self.routines, list) };
+            }
+        }
+    }
+
+    fn add_coarse_region(&mut self, region: &Region, size: FragmentSize) {
+        let lists = &mut self.waiting.coarse;
+        let place = lists.iter().position(|list| list.size == size).unwrap_or_else(|| {
+            lists.push(CoarseList::new(size));
+            lists.len() - 1
+        });
+        for quad in region.quads(size) {
+            while !lists[place].push(region, &quad, self.triangle) {
+                // SAFETY: the list has only triangles that `begin_triangle` looked up.
+                unsafe { shade_coarse(&mut self.routines, &mut lists[place]) };
+            }
+        }
     }
 
     #[inline(never)]
@@ -102,12 +155,22 @@ unsafe fn shade(routines: &mut DrawRoutines, postponed: &mut Option<&mut Postpon
     unsafe { routines.run(pixels, purpose) };
 }
 
+/// # Safety
+/// The list's triangles must be of the routines' bins.
+unsafe fn shade_coarse(routines: &mut DrawRoutines, list: &mut CoarseList) {
+    if list.regions != 0 {
+        let size = list.size;
+        // SAFETY: the list keeps quads in their plane, and the caller vouches for the triangles.
+        unsafe { routines.run_coarse(list.take(), size) };
+    }
+}
+
 /// Takes what one triangle covers.
 pub struct TriangleShading<'s, 'a>(&'s mut Shading<'a>);
 
-impl TriangleShading<'_, '_> {
+impl Covered for TriangleShading<'_, '_> {
     #[inline(always)]
-    pub fn add_quad(&mut self, quad: Quad) {
+    fn add_quad(&mut self, quad: Quad) {
         let shading = &mut *self.0;
         let group = shading.waiting.quads.group_for(quad).unwrap_or_else(|| {
             shading.shade_quads();
@@ -116,30 +179,55 @@ impl TriangleShading<'_, '_> {
         shading.waiting.quads.push(group, quad, shading.triangle);
     }
 
-    /// Adds wholly covered blocks of one row, for the routine that takes blocks.
     #[inline]
-    pub fn add_blocks(&mut self, columns: Range<usize>, row: usize) {
+    fn add_blocks(&mut self, columns: Range<usize>, row: usize) {
         let row_start = row * BLOCKS_IN_ROW as usize;
         let blocks = row_start + columns.start..row_start + columns.end;
         self.0.blocks_overlap |= self.0.waiting.quads.has_quads_in(blocks.clone());
         self.0.waiting.blocks.extend(blocks.map(|block| block as u8));
     }
+}
 
-    /// Adds wholly covered blocks of one row as quads, where they are too few to be worth a call of their own.
-    #[inline]
-    pub fn add_blocks_as_quads(&mut self, columns: Range<usize>, row: usize) {
-        let size = BLOCK_SIZE as usize;
-        for quad in 4 * columns.start..4 * columns.end {
-            let x = quad / 4 * size + quad % 2 * 2;
-            let y = row * size + quad % 4 / 2 * 2;
-            self.add_quad(Quad { x, y, coverage: u32::MAX });
+impl TriangleShading<'_, '_> {
+    /// Empties the map of a draw with coarse fragments, each region at its own size.
+    pub fn add_map(&mut self, map: &mut CoverageMap) {
+        let DrawRoutines { call, bins, .. } = self.0.routines;
+        let Some(coarse) = &call.pipeline.coarse else { return };
+        let provoking = self.0.triangle.records[0];
+        let primitive_rate =
+            call.pipeline.rasterization.words.shading_rate.map_or(0, |word| bins.word(provoking, word));
+        while let Some(region) = map.pop() {
+            let size = coarse.combiner.size(primitive_rate, self.0.routines.tile().rates.0[region.number].into());
+            self.0.make_way(&region, size);
+            if size == FragmentSize::ONE_PIXEL {
+                self.add_fine_region(&region);
+            } else {
+                self.0.add_coarse_region(&region, size);
+            }
+        }
+    }
+
+    fn add_fine_region(&mut self, region: &Region) {
+        self.0.fine_regions |= 1 << region.number;
+        if region.is_whole() {
+            let blocks = (REGION_SIZE / BLOCK_SIZE) as usize;
+            let [column, row] = region.origin().map(|at| at / BLOCK_SIZE as usize);
+            for row in row..row + blocks {
+                self.add_blocks(column..column + blocks, row);
+            }
+            return;
+        }
+        for quad in region.quads(FragmentSize::ONE_PIXEL) {
+            self.add_quad(Quad { x: quad.x, y: quad.y, coverage: quad.parts[0] });
         }
     }
 
     #[inline(always)]
     pub fn end(self) {
         let shading = self.0;
-        if shading.is_one_at_a_time || std::mem::take(&mut shading.blocks_overlap) {
+        if shading.is_one_at_a_time {
+            shading.shade_all_quads();
+        } else if std::mem::take(&mut shading.blocks_overlap) {
             shading.shade_quads();
         }
         if !shading.waiting.blocks.is_empty() {

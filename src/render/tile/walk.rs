@@ -4,8 +4,8 @@
 //! may *touch* a block where no edge's greatest value is negative, and *covers* it where no least value is. Only blocks
 //! that are touched but not covered are tested pixel by pixel (Greene, "Hierarchical polygon tiling with coverage masks").
 
+use super::covered::Covered;
 use super::quads::Quad;
-use super::shading::TriangleShading;
 use crate::abi::coverage::Outlines;
 use crate::abi::tile::{MAX_SAMPLES, WORDS_IN_LINES};
 use crate::abi::vertex::SUBPIXELS;
@@ -15,10 +15,10 @@ use wide::i32x4;
 /// A bit for each word of a block.
 const WHOLE_BLOCK: u32 = 0xffff;
 
-/// Adds all that the triangle in this lane covers.
+/// Adds all that the triangle in this lane covers. `tests` is as in `CoverageKey`.
 #[inline]
-pub fn cover(triangle: &mut TriangleShading, outlines: &Outlines, lane: usize, samples: u32) {
-    match samples {
+pub fn cover(triangle: &mut impl Covered, outlines: &Outlines, lane: usize, tests: u32) {
+    match tests {
         1 => Outline::<1>::new(outlines, lane).walk(triangle),
         2 => Outline::<2>::new(outlines, lane).walk(triangle),
         4 => Outline::<4>::new(outlines, lane).walk(triangle),
@@ -85,7 +85,7 @@ impl<const SAMPLES: usize> Outline<SAMPLES> {
 
     /// In each row, the touched blocks are one run, and so are the covered ones.
     #[inline(never)]
-    fn walk(&self, triangle: &mut TriangleShading) {
+    fn walk(&self, triangle: &mut impl Covered) {
         let [first_column, first_row] = pair(|axis| self.min[axis] / 4);
         let [last_column, last_row] = pair(|axis| self.max[axis] / 4);
         let columns = bit_range(first_column, last_column) as u32;
@@ -156,7 +156,7 @@ impl<const SAMPLES: usize> Outline<SAMPLES> {
 
     /// Adds the covered quads of the block that starts at this pixel. `in_box` has a bit for each word of the block.
     #[inline(always)]
-    fn test_block(&self, triangle: &mut TriangleShading, [x, y]: [usize; 2], in_quads: &[EdgeValues; 4], in_box: u32) {
+    fn test_block(&self, triangle: &mut impl Covered, [x, y]: [usize; 2], in_quads: &[EdgeValues; 4], in_box: u32) {
         let to_block = triple(|edge| self.across[edge] * x as i32 + self.down[edge] * y as i32);
         let mut covered_words = [0; SAMPLES];
         for (covered, starts) in covered_words.iter_mut().zip(&self.starts) {

@@ -6,6 +6,8 @@ use super::inputs::Inputs;
 use super::interpolation::Interpolator;
 use super::key::PixelKey;
 use super::outputs::Outputs;
+use super::part::{self, Part};
+use super::size::FragmentSize;
 use super::source::Source;
 use crate::abi::pixel::{PixelArguments, PixelCounts};
 use crate::ir::{self, Bool, Float, Int, Label, Word};
@@ -23,13 +25,17 @@ impl Key for PixelKey {
 
     fn emit(&self) {
         ir::for_range(0.into(), arguments().field(offset_of!(PixelArguments, count)), &[], |entry| {
-            let source = if self.blocks { Source::block(entry) } else { Source::quads(entry) };
+            let parts = self.size.pixels();
+            let source =
+                |part: u32| if self.blocks { Source::block(entry) } else { Source::quads(entry * parts + part) };
+            let sources: Vec<Source> = (0..parts).map(source).collect();
             if self.per_sample && self.samples > 1 {
                 ir::for_range(0.into(), self.samples.into(), &[], |number| {
-                    Fragments::new(self, source, [number]).shade();
+                    Fragments::new(self, &sources, &[number]).shade();
                 });
             } else {
-                Fragments::new(self, source, (0..self.samples).map(Int::from)).shade();
+                let all_samples: Vec<Int> = (0..self.samples).map(Int::from).collect();
+                Fragments::new(self, &sources, &all_samples).shade();
             }
         });
     }
@@ -38,116 +44,126 @@ impl Key for PixelKey {
 /// One fragment in each lane.
 struct Fragments<'a> {
     key: &'a PixelKey,
-    interpolator: Interpolator<'a>,
-    /// Those that one run of the shader is for. Each step may remove some of their coverage.
-    samples: Vec<Sample>,
+    /// Their pixels.
+    parts: Vec<Part<'a>>,
 }
 
 impl<'a> Fragments<'a> {
-    fn new(key: &'a PixelKey, source: Source, numbers: impl IntoIterator<Item = Int>) -> Fragments<'a> {
-        let positions = &key.positions[..key.samples as usize];
-        let interpolator = Interpolator {
-            source,
-            positions,
-            has_depth_bias: key.has_depth_bias,
-            is_conservative: key.conservative.is_some(),
+    /// `samples` are the numbers of those that one run of the shader is for.
+    fn new(key: &'a PixelKey, sources: &[Source], samples: &[Int]) -> Fragments<'a> {
+        let part = |(number, &source): (u32, &Source)| {
+            let interpolator = Interpolator {
+                source,
+                size: FragmentSize::ONE_PIXEL,
+                positions: &key.positions[..key.samples as usize],
+                has_depth_bias: key.has_depth_bias,
+                is_conservative: key.conservative.is_some(),
+            };
+            let sample = |&number: &Int| {
+                let mut covered = interpolator.covers(number) & has_bit(key.sample_mask.into(), number);
+                if key.stipples {
+                    covered = covered & interpolator.is_on_dash(&key.layout, number);
+                }
+                Sample { number, covered }
+            };
+            Part { size: key.size, number, interpolator, samples: samples.iter().map(sample).collect() }
         };
-        let sample = |number: Int| Sample {
-            number,
-            covered: interpolator.covers(number) & has_bit(key.sample_mask.into(), number),
-        };
-        Fragments { key, interpolator, samples: numbers.into_iter().map(sample).collect() }
+        Fragments { key, parts: (0..).zip(sources).map(part).collect() }
     }
 
     fn shade(mut self) {
         let key = self.key;
         let done = Label::ahead();
-        if key.stipples {
-            for sample in &mut self.samples {
-                sample.covered = sample.covered & self.interpolator.is_on_dash(&key.layout, sample.number);
+        let rasterized = self.parts.clone();
+        let tests_early = key.has_mode(ExecutionMode::EarlyFragmentTests) || key.can_test_first();
+        for part in &mut self.parts {
+            if tests_early {
+                test(key, part, &Outputs::default());
+            } else if !key.shades_hidden_fragments() && key.stencil.is_none() {
+                skip_hidden(key, part);
             }
         }
-        let rasterized = self.samples.clone();
-        let tests_early = key.has_mode(ExecutionMode::EarlyFragmentTests) || key.can_test_first();
-        if tests_early {
-            self.test(&Outputs::default());
-        } else if !key.shades_hidden_fragments() && key.stencil.is_none() {
-            self.skip_hidden();
-        }
-        let running = self.samples.iter().fold(Bool::from(false), |any, sample| any | sample.covered);
+        let is_covered = |part: &Part| part.samples.iter().fold(Bool::from(false), |any, sample| any | sample.covered);
+        let running = part::any(&self.parts, is_covered);
         done.jump_if_none(running);
 
         let sees_tests = tests_early && key.has_mode(ExecutionMode::PostDepthCoverage);
-        let seen = if sees_tests { self.samples.clone() } else { rasterized };
-        let outputs = key.shader.as_ref().map_or_else(Outputs::default, |shader| self.run(shader, seen, running));
-        if !tests_early {
-            self.test(&outputs);
-        }
-        for &sample in &self.samples {
-            for target in &key.colors {
-                target.write(&self.interpolator.source, sample, &outputs, key.alpha_to_one);
+        let seen = if sees_tests { self.parts.clone() } else { rasterized };
+        let (outputs, discarded) = self.run_shader(seen, running);
+        for part in &mut self.parts {
+            let mut outputs = outputs.map(|word| part.to_pixels(word));
+            if key.smooths {
+                outputs.scale_alphas(part.interpolator.line_coverage(&key.layout));
+            }
+            remove_given_up(key, part, &outputs, part.to_pixels(discarded));
+            if !tests_early {
+                test(key, part, &outputs);
+            }
+            for &sample in &part.samples {
+                for target in &key.colors {
+                    target.write(&part.interpolator.source, sample, &outputs, key.alpha_to_one);
+                }
             }
         }
         done.bind();
     }
 
-    fn tests<'t>(&self, outputs: &'t Outputs) -> Tests<'t>
-    where
-        'a: 't,
-    {
-        let PixelKey { depth, stencil, has_viewports, .. } = *self.key;
-        Tests { depth, stencil, has_viewports, interpolator: self.interpolator, outputs }
-    }
-
-    /// Counting follows the tests at once, so after early tests it includes what the shader goes on to give up.
-    fn test(&mut self, outputs: &Outputs) {
-        let tests = self.tests(outputs);
-        for sample in &mut self.samples {
-            sample.covered = tests.run(*sample);
-        }
-        for sample in &self.samples {
-            self.count(offset_of!(PixelCounts, samples), sample.covered);
-        }
-    }
-
-    /// Where the tests must follow the shader, it still need not run for what is sure to fail them.
-    fn skip_hidden(&mut self) {
-        let no_outputs = Outputs::default();
-        let mut tests = self.tests(&no_outputs);
-        if let Some(depth) = &mut tests.depth {
-            depth.writes = false;
-        }
-        for sample in &mut self.samples {
-            sample.covered = tests.run(*sample);
-        }
-    }
-
-    /// Runs the shader, which sees the coverage of `seen`, and removes the samples that it gives up.
-    fn run(&mut self, shader: &Specialized, seen: Vec<Sample>, running: Bool) -> Outputs {
-        self.count(offset_of!(PixelCounts, invocations), running);
+    /// The shader sees the coverage of `seen`. Gives its outputs, and the lanes that it discards.
+    fn run_shader(&self, seen: Vec<Part>, running: Bool) -> (Outputs, Bool) {
+        let Some(shader) = &self.key.shader else { return (Outputs::default(), false.into()) };
+        count(self.key, offset_of!(PixelCounts, invocations), running);
         let with_helpers = any_in_quad(running);
-        let mut inputs = Inputs::new(self.key, self.interpolator, seen);
-        let outcome = shader.emit(&mut inputs, with_helpers, !running);
-        let mut outputs = Outputs(outcome.outputs);
-        if self.key.smooths {
-            outputs.scale_alphas(self.interpolator.line_coverage(&self.key.layout));
-        }
-        let kept = outputs.built_in(BuiltIn::SampleMask).map_or(u32::MAX.into(), Int);
-        let alpha = if self.key.alpha_to_coverage { outputs.first_alpha() } else { None };
-        for sample in &mut self.samples {
-            let is_opaque = alpha.map_or(true.into(), |alpha| alpha.ge(least_alpha(sample.number, self.key.samples)));
-            sample.covered = sample.covered & !outcome.discarded & has_bit(kept, sample.number) & is_opaque;
-        }
-        outputs
+        let outcome = shader.emit(&mut Inputs::new(self.key, seen), with_helpers, !running);
+        (Outputs(outcome.outputs), outcome.discarded)
     }
+}
 
-    /// Adds one in these lanes of a field of `PixelCounts`.
-    fn count(&self, field: usize, lanes: Bool) {
-        if self.key.counts {
-            let counts = arguments().pointer(offset_of!(PixelArguments, counts)).mutable();
-            // A true lane is -1.
-            counts.store_row(field as u32, counts.row::<Int>(field as u32) - Int(lanes.0));
-        }
+fn tests<'a>(key: &PixelKey, part: &Part<'a>, outputs: &'a Outputs) -> Tests<'a> {
+    let PixelKey { depth, stencil, has_viewports, .. } = *key;
+    Tests { depth, stencil, has_viewports, interpolator: part.interpolator, outputs }
+}
+
+/// Counting follows the tests at once, so after early tests it includes what the shader goes on to give up.
+fn test(key: &PixelKey, part: &mut Part, outputs: &Outputs) {
+    let tests = tests(key, part, outputs);
+    for sample in &mut part.samples {
+        sample.covered = tests.run(*sample);
+    }
+    for sample in &part.samples {
+        count(key, offset_of!(PixelCounts, samples), sample.covered);
+    }
+}
+
+/// Where the tests must follow the shader, it still need not run for what is sure to fail them.
+fn skip_hidden(key: &PixelKey, part: &mut Part) {
+    let no_outputs = Outputs::default();
+    let mut tests = tests(key, part, &no_outputs);
+    if let Some(depth) = &mut tests.depth {
+        depth.writes = false;
+    }
+    for sample in &mut part.samples {
+        sample.covered = tests.run(*sample);
+    }
+}
+
+/// Removes the samples that the shader has discarded, masked, or made too transparent.
+fn remove_given_up(key: &PixelKey, part: &mut Part, outputs: &Outputs, discarded: Bool) {
+    let mask = outputs.built_in(BuiltIn::SampleMask);
+    let alpha = if key.alpha_to_coverage { outputs.first_alpha() } else { None };
+    for place in 0..part.samples.len() {
+        let Sample { number, covered } = part.samples[place];
+        let is_kept = mask.map_or(true.into(), |mask| has_bit(Int(mask), part.coverage_index(number)));
+        let is_opaque = alpha.map_or(true.into(), |alpha| alpha.ge(least_alpha(number, key.samples)));
+        part.samples[place].covered = covered & !discarded & is_kept & is_opaque;
+    }
+}
+
+/// Adds one in these lanes of a field of `PixelCounts`.
+fn count(key: &PixelKey, field: usize, lanes: Bool) {
+    if key.counts {
+        let counts = arguments().pointer(offset_of!(PixelArguments, counts)).mutable();
+        // A true lane is -1.
+        counts.store_row(field as u32, counts.row::<Int>(field as u32) - Int(lanes.0));
     }
 }
 

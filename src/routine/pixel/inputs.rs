@@ -2,12 +2,13 @@
 
 use super::interpolation::{Interpolator, Offset, Weights};
 use super::key::PixelKey;
-use super::source::{self, Source};
-use super::{CORNER_KEYS, Planes, Sample};
+use super::part::{self, Part};
+use super::size::FragmentSize;
+use super::source;
+use super::{CORNER_KEYS, Planes};
 use crate::abi::pixel::{PixelArguments, Triangle};
 use crate::ir::{Bool, Int, Value};
 use crate::routine::arguments;
-use crate::routine::coverage::Conservative;
 use crate::routine::texel::{self, Texel};
 use crate::spirv::{At, BuiltIn, Io, Key, Stage};
 use std::mem::offset_of;
@@ -15,16 +16,17 @@ use std::mem::offset_of;
 pub struct Inputs<'a> {
     key: &'a PixelKey,
     interpolator: Interpolator<'a>,
-    /// Those that the shader runs for, with the coverage that it sees.
-    samples: Vec<Sample>,
+    /// The fragments' pixels, with the coverage that the shader sees.
+    parts: Vec<Part<'a>>,
     /// The perspective weights at the fragment's own point.
     own_weights: Option<Weights>,
 }
 
 impl<'a> Inputs<'a> {
     /// Computes, before the shader starts, what most of its inputs share.
-    pub fn new(key: &'a PixelKey, interpolator: Interpolator<'a>, samples: Vec<Sample>) -> Inputs<'a> {
-        let mut inputs = Inputs { key, interpolator, samples, own_weights: None };
+    pub fn new(key: &'a PixelKey, parts: Vec<Part<'a>>) -> Inputs<'a> {
+        let interpolator = Interpolator { size: key.size, ..parts[0].interpolator };
+        let mut inputs = Inputs { key, interpolator, parts, own_weights: None };
         let has_perspective =
             |io: &Io| !io.flat && !io.per_vertex && !is_on_screen(*io) && key.layout.word(io.key).is_some();
         if key.has(|shader| shader.inputs.iter().any(has_perspective)) {
@@ -33,9 +35,22 @@ impl<'a> Inputs<'a> {
         inputs
     }
 
+    /// The one that the shader runs for, if it runs for each.
+    fn sample(&self) -> Int {
+        self.parts[0].samples[0].number
+    }
+
+    fn centroid(&self) -> Offset {
+        if self.key.size == FragmentSize::ONE_PIXEL {
+            return self.interpolator.centroid(|sample| self.interpolator.covers(sample.into()));
+        }
+        let rasterized = part::sample_mask(&self.parts, |part, sample| part.interpolator.covers(sample.number));
+        self.interpolator.centroid(|index| (rasterized & (1 << index)).ne(0))
+    }
+
     /// Where the fragment is: at its sample if the shader runs for each, and else at the centre.
     fn own_offset(&self) -> Offset {
-        if self.key.per_sample { self.interpolator.sample_offset(self.samples[0].number) } else { None }
+        if self.key.per_sample { self.interpolator.sample_offset(self.sample()) } else { None }
     }
 
     fn offset_of(&self, io: Io, at: At) -> Offset {
@@ -43,7 +58,7 @@ impl<'a> Inputs<'a> {
             At::Sample(number) => self.interpolator.sample_offset(number & (self.key.samples - 1)),
             At::Offset(offset) => Some(offset),
             At::Declared if !io.centroid => self.own_offset(),
-            At::Declared | At::Centroid => self.own_offset().or_else(|| self.interpolator.centroid()),
+            At::Declared | At::Centroid => self.own_offset().or_else(|| self.centroid()),
         }
     }
 
@@ -72,15 +87,18 @@ impl<'a> Inputs<'a> {
         source::records().word(record + 4 * word as u32)
     }
 
-    fn sample_mask(&self) -> Int {
-        let bit = |sample: &Sample| sample.covered.keep(Int::from(1) << sample.number);
-        self.samples.iter().fold(Int::from(0), |bits, sample| bits | bit(sample))
+    fn is_fully_covered(&self) -> Bool {
+        let Some(mode) = self.key.conservative else { return false.into() };
+        !part::any(&self.parts, |part| !part.interpolator.source.covers(mode.inner_test().into()))
     }
 
-    /// What an attachment has at one sample of the pixel. The sample may differ by lane.
+    /// What an attachment has at one sample of the fragment's first pixel. The sample may differ by lane.
     fn fetch(&self, planes: Planes, sample: Int) -> Texel {
         let word_of_sample = |word: usize| {
-            let load = |number: u32| self.interpolator.source.load(planes.number(number.into(), word));
+            let load = |number: u32| {
+                let plane = planes.number(number.into(), word);
+                part::union(&self.parts, |part| part.pixel_index().eq(0).keep(part.interpolator.source.load(plane)))
+            };
             (1..self.key.samples).fold(load(0), |found, number| sample.eq(number).select(load(number), found))
         };
         let words: Vec<Int> = (0..planes.format.words()).map(word_of_sample).collect();
@@ -91,10 +109,6 @@ impl<'a> Inputs<'a> {
 /// Whether an input is interpolated without perspective.
 fn is_on_screen(io: Io) -> bool {
     io.no_perspective || matches!(io.key, Key::BuiltIn(BuiltIn::PointCoord | BuiltIn::BaryCoordNoPerspKHR, _))
-}
-
-fn is_fully_covered(conservative: Option<Conservative>, source: Source) -> Bool {
-    conservative.map_or(false.into(), |mode| source.covers(mode.inner_test().into()))
 }
 
 fn view() -> Int {
@@ -111,13 +125,14 @@ impl Stage for Inputs<'_> {
         let axis = component as usize % 2;
         let in_pixel = || self.own_offset().map_or(0.5.into(), |offset| offset[axis] + 0.5);
         match (built_in, component) {
-            (BuiltIn::FragCoord, 0 | 1) => (source.position()[axis].to_float() + in_pixel()).0,
+            (BuiltIn::FragCoord, 0 | 1) => (self.interpolator.position(axis) + in_pixel()).0,
             (BuiltIn::FragCoord, 2) => self.interpolator.depth(self.own_offset()).0,
             (BuiltIn::FragCoord, _) => self.interpolator.inverse_w(self.own_offset()).0,
             (BuiltIn::SamplePosition, _) => in_pixel().0,
-            (BuiltIn::SampleId, _) => self.samples[0].number.0,
-            (BuiltIn::SampleMask, 0) => self.sample_mask().0,
-            (BuiltIn::FullyCoveredEXT, _) => is_fully_covered(self.key.conservative, source).0,
+            (BuiltIn::SampleId, _) => self.sample().0,
+            (BuiltIn::SampleMask, 0) => part::sample_mask(&self.parts, |_, sample| sample.covered).0,
+            (BuiltIn::ShadingRateKHR, _) => Int::from(self.key.size.encode()).0,
+            (BuiltIn::FullyCoveredEXT, _) => self.is_fully_covered().0,
             (BuiltIn::FrontFacing, _) => (!source.is_back()).0,
             (BuiltIn::PrimitiveId, _) => source.triangle(offset_of!(Triangle, id)).0,
             (BuiltIn::ViewportIndex, _) if self.key.has_viewports => source.viewport().0,

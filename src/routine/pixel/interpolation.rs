@@ -2,6 +2,7 @@
 //!
 //! A point's *weights* are those of the second and the third vertex. The first has what is left.
 
+use super::size::FragmentSize;
 use super::source::Source;
 use super::{LINE_KEYS, constants};
 use crate::abi::pixel::{PixelConstants, Triangle};
@@ -13,13 +14,15 @@ use std::mem::offset_of;
 const DEPTH: usize = 2;
 const INVERSE_W: usize = 3;
 
-/// A point in the pixel, from its centre. `None` is the centre.
+/// A point in the fragment, in pixels from its centre. `None` is the centre.
 pub type Offset = Option<[Float; 2]>;
 pub type Weights = [Float; 2];
 
 #[derive(Clone, Copy)]
 pub struct Interpolator<'a> {
     pub source: Source,
+    /// Of the fragment in each lane. If that is more than a pixel, `source` is the first part.
+    pub size: FragmentSize,
     /// Of each sample, in sixteenths of a pixel.
     pub positions: &'a [[u8; 2]],
     pub has_depth_bias: bool,
@@ -30,6 +33,16 @@ impl Interpolator<'_> {
     /// Whether rasterization has covered a sample. Conservative rasterization covers all of a pixel's or none.
     pub fn covers(&self, sample: Int) -> Bool {
         self.source.covers(if self.is_conservative { 0.into() } else { sample })
+    }
+
+    /// The fragment's centre in the framebuffer, less half a pixel.
+    pub fn position(&self, axis: usize) -> Float {
+        let pixel = self.source.position()[axis];
+        let further = self.size.extent()[axis] - 1;
+        if further == 0 {
+            return pixel.to_float();
+        }
+        (pixel + Int::pattern(|lane| (lane >> axis & 1) * further)).to_float() + further as f32 / 2.0
     }
 
     /// A word of the first vertex, which is the provoking one.
@@ -52,10 +65,10 @@ impl Interpolator<'_> {
 
     /// On the screen, without perspective.
     pub fn weights(&self, offset: Offset) -> Weights {
-        let position = self.source.position();
+        let position = [0, 1].map(|axis| self.position(axis));
         let [along_x, along_y] = self.gradients();
         let [x, y] = [0, 1].map(|axis| {
-            let from_first = position[axis].to_float() - self.source.vertices(axis, |words| words[0] - 0.5);
+            let from_first = position[axis] - self.source.vertices(axis, |words| words[0] - 0.5);
             offset.map_or(from_first, |offset| from_first + offset[axis])
         });
         [0, 1].map(|corner| x.mul_add(along_x[corner], y * along_y[corner]))
@@ -109,14 +122,25 @@ impl Interpolator<'_> {
         }))
     }
 
-    /// The centre where all samples are covered, and else the first that is.
-    pub fn centroid(&self) -> Offset {
-        let mut offset = self.sample_offset(0.into())?;
+    /// The centre where all samples are covered, and else the first that is. `covers` takes a bit of `SampleMask`.
+    pub fn centroid(&self, covers: impl Fn(u32) -> Bool) -> Offset {
+        let samples = self.positions.len() as u32;
+        let count = samples * self.size.pixels();
+        if count == 1 {
+            return None;
+        }
+        let extent = self.size.extent();
+        let offset_of = |index: u32| {
+            let pixel = self.size.pixels() - 1 - index / samples;
+            let place = [pixel % extent[0], pixel / extent[0]];
+            let in_pixel = self.positions[(index % samples) as usize].map(|sixteenths| f32::from(sixteenths) / 16.0);
+            [0, 1].map(|axis| Float::from(place[axis] as f32 + in_pixel[axis] - extent[axis] as f32 / 2.0))
+        };
+        let mut offset = offset_of(0);
         let mut covers_all = Bool::from(true);
-        for number in (0..self.positions.len() as u32).rev().map(Int::from) {
-            let covered = self.covers(number);
-            let own = self.sample_offset(number)?;
-            offset = [0, 1].map(|axis| covered.select(own[axis], offset[axis]));
+        for index in (0..count).rev() {
+            let covered = covers(index);
+            offset = [0, 1].map(|axis| covered.select(offset_of(index)[axis], offset[axis]));
             covers_all = covers_all & covered;
         }
         Some(offset.map(|along| (!covers_all).keep(along)))

@@ -2,6 +2,7 @@
 
 use super::blend::ColorTarget;
 use super::depth_stencil::{DepthState, StencilState};
+use super::size::FragmentSize;
 use super::{Planes, SamplePositions};
 use crate::format::Kind;
 use crate::routine::Specialized;
@@ -17,6 +18,8 @@ pub struct PixelKey {
     pub layout: Layout,
     /// Whether the routine takes wholly covered blocks of one triangle, and not groups of quads.
     pub blocks: bool,
+    /// If it is more than a pixel, each entry of the list is a group of quads for each of its parts.
+    pub size: FragmentSize,
     pub samples: u32,
     pub positions: SamplePositions,
     pub sample_mask: u32,

@@ -11,6 +11,8 @@ mod inputs;
 mod interpolation;
 mod key;
 mod outputs;
+mod part;
+mod size;
 mod source;
 
 pub use crate::abi::tile::SamplePositions;
@@ -18,6 +20,7 @@ pub use advanced::AdvancedBlend;
 pub use blend::{BlendEquation, ColorTarget};
 pub use depth_stencil::{DepthState, StencilOps, StencilState};
 pub use key::PixelKey;
+pub use size::{FragmentSize, MAX_FRAGMENT_SAMPLES};
 
 use super::arguments;
 use crate::abi::pixel::PixelArguments;

@@ -13,6 +13,10 @@ impl Outputs {
         self.0.iter().find(|(io, _)| io.key == key).map(|&(_, word)| word)
     }
 
+    pub fn map(&self, change: impl Fn(Value) -> Value) -> Outputs {
+        Outputs(self.0.iter().map(|&(io, word)| (io, change(word))).collect())
+    }
+
     pub fn built_in(&self, built_in: BuiltIn) -> Option<Value> {
         self.get(Key::BuiltIn(built_in, 0))
     }
