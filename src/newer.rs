@@ -191,3 +191,7 @@ commands! {
     PFN_vkCmdEndRendering2KHR(vk::CommandBuffer, *const RenderingEndInfo);
     PFN_vkCmdSetPrimitiveRestartIndexEXT(vk::CommandBuffer, u32);
 }
+
+mod generated_commands;
+
+pub use generated_commands::*;

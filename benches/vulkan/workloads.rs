@@ -9,6 +9,7 @@ pub type Workload = fn(&Gpu) -> Duration;
 pub const WORKLOADS: &[(&str, Workload)] = &[
     ("fill", fill),
     ("geometry", geometry),
+    ("meshlets", meshlets),
     ("lines", lines),
     ("switches", switches),
     ("texturing", texturing),
@@ -102,6 +103,51 @@ fn geometry(gpu: &Gpu) -> Duration {
     let vertices = grid(400, 400, |x, y| cell.map(|(i, j)| corners.at(x + i, y + j))).concat();
     let state = Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() };
     let (time, pixels) = time_draw(gpu, state, None, &vertices);
+    pixels.expect_near(|x, y| [(x as f32 + 0.5) / SIDE as f32, (y as f32 + 0.5) / SIDE as f32, 0.0, 1.0]);
+    time
+}
+
+/// The same kind of sheet as 4,096 meshlets of 98 triangles, which a task shader picks from twice as many.
+fn meshlets(gpu: &Gpu) -> Duration {
+    if !device_extensions(&gpu.instance, gpu.physical).iter().any(|name| name == "VK_EXT_mesh_shader") {
+        return UNSUPPORTED;
+    }
+    let task = with_mesh_extension(
+        "layout(local_size_x = 32) in;
+        taskPayloadSharedEXT uint picked[32];
+        shared uint count;
+        void main() {
+            if (gl_LocalInvocationIndex == 0) count = 0;
+            barrier();
+            if (gl_GlobalInvocationID.x % 2 == 0) picked[atomicAdd(count, 1)] = gl_GlobalInvocationID.x / 2;
+            barrier();
+            EmitMeshTasksEXT(count, 1, 1);
+        }",
+    );
+    let mesh = with_mesh_extension(
+        "layout(local_size_x = 64) in;
+        layout(triangles, max_vertices = 64, max_primitives = 98) out;
+        taskPayloadSharedEXT uint picked[32];
+        layout(location = 0) out vec4 color[];
+        void main() {
+            uint i = gl_LocalInvocationIndex, meshlet = picked[gl_WorkGroupID.x], corner = i / 7 * 8 + i % 7;
+            SetMeshOutputsEXT(64, 98);
+            vec2 place = vec2(meshlet % 64 * 7 + i % 8, meshlet / 64 * 7 + i / 8) / 448;
+            gl_MeshVerticesEXT[i].gl_Position = vec4(2 * place - 1, 0.5, 1);
+            color[i] = vec4(place, 0, 1);
+            if (i >= 49) return;
+            gl_PrimitiveTriangleIndicesEXT[2 * i] = corner + uvec3(0, 1, 8);
+            gl_PrimitiveTriangleIndicesEXT[2 * i + 1] = corner + uvec3(8, 1, 9);
+        }",
+    );
+    let target = Target::of(gpu.image(image_2d(RGBA8, SIDE, SIDE))).with_depth_stencil(gpu, vk::Format::D32_SFLOAT);
+    let depth_stencil = depth_test(vk::CompareOp::LESS);
+    let pipeline = gpu.graphics(&target, Graphics { task: &task, mesh: &mesh, depth_stencil, ..Default::default() });
+    let time = time(gpu, |commands| {
+        commands.bind(&pipeline);
+        commands.render(&target, |commands| commands.draw_mesh_tasks([256, 1, 1]));
+    });
+    let pixels: Pixels<Rgba> = gpu.read(&target.colors[0]);
     pixels.expect_near(|x, y| [(x as f32 + 0.5) / SIDE as f32, (y as f32 + 0.5) / SIDE as f32, 0.0, 1.0]);
     time
 }

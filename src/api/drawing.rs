@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
-use crate::render::{Draw, MAX_FEEDBACK_BUFFERS, StateChange};
+use crate::render::{Draw, MAX_FEEDBACK_BUFFERS, StateChange, bind_index_buffer};
 use crate::resource::Span;
 use std::ptr::null;
 
@@ -17,13 +17,7 @@ pub unsafe fn cmd_bind_index_buffer2(
     size: u64,
     kind: vk::IndexType,
 ) {
-    let bytes = match kind {
-        vk::IndexType::UINT8_KHR => 1,
-        vk::IndexType::UINT16 => 2,
-        _ => 4,
-    };
-    buffer.get_mut().change([StateChange::IndexBuffer((buffer_range(indices, offset, size), bytes))]);
-    cmd_set_primitive_restart_index(buffer, u32::MAX >> (32 - 8 * bytes));
+    buffer.get_mut().change(bind_index_buffer(buffer_range(indices, offset, size), kind));
 }
 
 pub unsafe fn cmd_set_primitive_restart_index(buffer: vk::CommandBuffer, index: u32) {

@@ -155,6 +155,9 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkCmdDrawIndirectCountKHR "KHR_draw_indirect_count";
     drawing::cmd_draw_indirect_count::<true> => PFN_vkCmdDrawIndexedIndirectCount "1.2",
         vkCmdDrawIndexedIndirectCountKHR "KHR_draw_indirect_count";
+    mesh_shading::cmd_draw_mesh_tasks => PFN_vkCmdDrawMeshTasksEXT "EXT_mesh_shader";
+    mesh_shading::cmd_draw_mesh_tasks_indirect => PFN_vkCmdDrawMeshTasksIndirectEXT "EXT_mesh_shader";
+    mesh_shading::cmd_draw_mesh_tasks_indirect_count => PFN_vkCmdDrawMeshTasksIndirectCountEXT "EXT_mesh_shader";
     drawing::cmd_draw_multi => PFN_vkCmdDrawMultiEXT "EXT_multi_draw";
     drawing::cmd_draw_multi_indexed => PFN_vkCmdDrawMultiIndexedEXT "EXT_multi_draw";
     drawing::cmd_end_conditional_rendering => PFN_vkCmdEndConditionalRenderingEXT "EXT_conditional_rendering";
@@ -272,6 +275,22 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     handle::destroy::<vk::AccelerationStructureKHR> =>
         PFN_vkDestroyAccelerationStructureKHR "KHR_acceleration_structure";
     handle::destroy::<vk::DeferredOperationKHR> => PFN_vkDestroyDeferredOperationKHR "KHR_deferred_host_operations";
+    generated_commands::cmd_execute_generated_commands =>
+        PFN_vkCmdExecuteGeneratedCommandsEXT "EXT_device_generated_commands";
+    generated_commands::create_indirect_commands_layout =>
+        PFN_vkCreateIndirectCommandsLayoutEXT "EXT_device_generated_commands";
+    generated_commands::create_indirect_execution_set =>
+        PFN_vkCreateIndirectExecutionSetEXT "EXT_device_generated_commands";
+    generated_commands::get_generated_commands_memory_requirements =>
+        PFN_vkGetGeneratedCommandsMemoryRequirementsEXT "EXT_device_generated_commands";
+    generated_commands::update_indirect_execution_set_pipeline =>
+        PFN_vkUpdateIndirectExecutionSetPipelineEXT "EXT_device_generated_commands";
+    generated_commands::update_indirect_execution_set_shader =>
+        PFN_vkUpdateIndirectExecutionSetShaderEXT "EXT_device_generated_commands";
+    handle::destroy::<crate::newer::IndirectCommandsLayout> =>
+        PFN_vkDestroyIndirectCommandsLayoutEXT "EXT_device_generated_commands";
+    handle::destroy::<crate::newer::IndirectExecutionSet> =>
+        PFN_vkDestroyIndirectExecutionSetEXT "EXT_device_generated_commands";
     handle::destroy::<vk::Buffer> => PFN_vkDestroyBuffer "1.0";
     handle::destroy::<vk::BufferView> => PFN_vkDestroyBufferView "1.0";
     handle::destroy::<vk::DescriptorSetLayout> => PFN_vkDestroyDescriptorSetLayout "1.0";
@@ -489,6 +508,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
 pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_arguments:
     do_nothing => PFN_vkCmdDebugMarkerInsertEXT "EXT_debug_marker";
     do_nothing => PFN_vkCmdInsertDebugUtilsLabelEXT "EXT_debug_utils";
+    do_nothing => PFN_vkCmdPreprocessGeneratedCommandsEXT "EXT_device_generated_commands";
     do_nothing => PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT "EXT_attachment_feedback_loop_dynamic_state";
     do_nothing => PFN_vkCmdSetDeviceMask "1.1", vkCmdSetDeviceMaskKHR "KHR_device_group";
     do_nothing => PFN_vkCmdSetRayTracingPipelineStackSizeKHR "KHR_ray_tracing_pipeline";

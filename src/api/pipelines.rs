@@ -8,6 +8,7 @@ use crate::object::cache::PipelineCache;
 use crate::object::layout::PipelineLayout;
 use crate::object::pipeline::Pipeline;
 use crate::routine::Program;
+use crate::spirv::ShaderStage;
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 use vk::{GraphicsPipelineLibraryFlagsEXT as Subsets, PipelineCreateFlags2KHR as Flags};
@@ -135,6 +136,14 @@ unsafe fn own_subsets(info: &vk::GraphicsPipelineCreateInfo, is_or_has_library: 
     }
 }
 
+/// If so, the pointers to vertex input state may be anything. `linked` has the stages of the libraries.
+unsafe fn draws_meshes(info: &vk::GraphicsPipelineCreateInfo, subsets: Subsets, linked: &Pipeline) -> bool {
+    if !subsets.contains(Subsets::PRE_RASTERIZATION_SHADERS) {
+        return linked.has(ShaderStage::Mesh);
+    }
+    slice(info.p_stages, info.stage_count).iter().any(|stage| stage.stage == ShaderStage::Mesh.flag())
+}
+
 unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
     let mut pipeline = Pipeline::default();
     let libraries = find_or_default::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
@@ -144,7 +153,7 @@ unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Cr
     let mut subsets = own_subsets(info, libraries.library_count > 0 || creation.flags.contains(Flags::LIBRARY));
     let dynamic = info.p_dynamic_state.as_ref().copied().unwrap_or_default();
     let dynamic = slice(dynamic.p_dynamic_states, dynamic.dynamic_state_count);
-    if subsets.contains(Subsets::VERTEX_INPUT_INTERFACE) {
+    if subsets.contains(Subsets::VERTEX_INPUT_INTERFACE) && !draws_meshes(info, subsets, &pipeline) {
         pipeline.add_static(state::vertex_input(info, dynamic), dynamic);
     }
     if subsets.contains(Subsets::PRE_RASTERIZATION_SHADERS) {

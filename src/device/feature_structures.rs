@@ -10,6 +10,7 @@ mod newer {
     pub const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV: Type = Type::from_raw(1000593000);
     pub const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Type = Type::from_raw(1000141000);
     pub const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Type = Type::from_raw(1000567000);
+    pub const PHYSICAL_DEVICE_DEVICE_GENERATED_COMMANDS_FEATURES_EXT: Type = Type::from_raw(1000572000);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
@@ -160,6 +161,10 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (newer::PHYSICAL_DEVICE_PRIMITIVE_RESTART_INDEX_FEATURES_EXT, "primitiveRestartIndex"),
     (Type::PHYSICAL_DEVICE_PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, "primitiveTopologyListRestart
         primitiveTopologyPatchListRestart"),
+    (newer::PHYSICAL_DEVICE_DEVICE_GENERATED_COMMANDS_FEATURES_EXT, "deviceGeneratedCommands
+        dynamicGeneratedPipelineLayout"),
+    (Type::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, "taskShader meshShader multiviewMeshShader
+        primitiveFragmentShadingRateMeshShader meshShaderQueries"),
     (Type::PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT, "primitivesGeneratedQuery
         primitivesGeneratedQueryWithRasterizerDiscard primitivesGeneratedQueryWithNonZeroStreams"),
     (Type::PHYSICAL_DEVICE_PRIVATE_DATA_FEATURES, "privateData"),

@@ -4,19 +4,20 @@ use super::limits::{self, HOST_POINTER_ALIGNMENT, MAX_DESCRIPTORS, MAX_DYNAMIC_B
 use crate::abi::ray::MAX_HIT_ATTRIBUTE_BYTES;
 use crate::newer::*;
 use crate::object::BUILD_UUID;
+use crate::object::generated::MAX_EXECUTION_SET_SIZE;
 use crate::ray::{
     self,
     pipeline::{GroupHandle, MAX_RECURSION_DEPTH},
 };
-use crate::render::MAX_FEEDBACK_BUFFERS;
 use crate::render::shading_rate::REGION_SIZE;
+use crate::render::{MAX_FEEDBACK_BUFFERS, MAX_GRID_WORKGROUPS};
 use crate::resource::descriptor::size_of_type;
 use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::routine::coverage::Conservative;
 use crate::routine::pixel::{FragmentSize, MAX_FRAGMENT_SAMPLES};
 use crate::settings::SETTINGS;
-use crate::spirv::BindPoint;
+use crate::spirv::{BindPoint, MAX_MESH_OUTPUTS};
 use ash::vk::*;
 
 /// The structures that an application has chained to a query.
@@ -93,8 +94,12 @@ pub fn cooperative_matrices() -> impl Iterator<Item = CooperativeMatrixPropertie
     })
 }
 
+const WORKGROUP_STAGES: ShaderStageFlags = ShaderStageFlags::from_raw(
+    ShaderStageFlags::COMPUTE.as_raw() | ShaderStageFlags::TASK_EXT.as_raw() | ShaderStageFlags::MESH_EXT.as_raw(),
+);
+
 fn version_1_1(chain: impl OutputChain) {
-    let stages = ShaderStageFlags::ALL_GRAPHICS | ShaderStageFlags::COMPUTE | BindPoint::RayTracing.flags();
+    let stages = ShaderStageFlags::ALL_GRAPHICS | WORKGROUP_STAGES | BindPoint::RayTracing.flags();
     let operations = SubgroupFeatureFlags::BASIC
         | SubgroupFeatureFlags::VOTE
         | SubgroupFeatureFlags::ARITHMETIC
@@ -199,7 +204,7 @@ fn version_1_3(chain: impl OutputChain) {
             min_subgroup_size: 4,
             max_subgroup_size: 64,
             max_compute_workgroup_subgroups: 256,
-            required_subgroup_size_stages: ShaderStageFlags::COMPUTE,
+            required_subgroup_size_stages: WORKGROUP_STAGES,
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceInlineUniformBlockProperties {
             max_inline_uniform_block_size: MAX_INLINE_BYTES,
@@ -325,11 +330,44 @@ fn extensions(chain: impl OutputChain) {
             rgba4_opaque_black_swizzled | resolve_srgb_format_applies_transfer_function: TRUE,
             resolve_srgb_format_supports_transfer_function_control: FALSE,
         }
-        PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: FALSE, }
         PhysicalDeviceCooperativeMatrix2Properties {
             cooperative_matrix_workgroup_scope_max_workgroup_size: 0,
             cooperative_matrix_flexible_dimensions_max_dimension: crate::spirv::MAX_MATRIX_SIDE,
             cooperative_matrix_workgroup_scope_reserved_shared_memory: 0,
+        }
+        PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: TRUE, }
+        PhysicalDeviceDeviceGeneratedCommandsProperties {
+            max_indirect_pipeline_count | max_indirect_shader_object_count: MAX_EXECUTION_SET_SIZE,
+            max_indirect_sequence_count: 1 << 24,
+            max_indirect_commands_token_count: 128,
+            max_indirect_commands_token_offset: (64 << 10) - 1,
+            max_indirect_commands_indirect_stride: 64 << 10,
+            supported_indirect_commands_input_modes: INPUT_MODE_VULKAN_INDEX_BUFFER | INPUT_MODE_DXGI_INDEX_BUFFER,
+            supported_indirect_commands_shader_stages | supported_indirect_commands_shader_stages_pipeline_binding:
+                ShaderStageFlags::ALL_GRAPHICS | WORKGROUP_STAGES | BindPoint::RayTracing.flags(),
+            supported_indirect_commands_shader_stages_shader_binding: ShaderStageFlags::ALL_GRAPHICS | WORKGROUP_STAGES,
+            device_generated_commands_transform_feedback | device_generated_commands_multi_draw_indirect_count: TRUE,
+        }
+        PhysicalDeviceMeshShaderPropertiesEXT {
+            max_task_work_group_total_count | max_mesh_work_group_total_count: MAX_GRID_WORKGROUPS,
+            max_task_work_group_count | max_mesh_work_group_count: [65536; 3],
+            max_task_work_group_invocations | max_mesh_work_group_invocations: 1024,
+            max_task_work_group_size | max_mesh_work_group_size: [1024; 3],
+            max_task_payload_size: 16 << 10,
+            max_task_shared_memory_size | max_mesh_shared_memory_size | max_mesh_output_memory_size: 32 << 10,
+            max_task_payload_and_shared_memory_size
+                | max_mesh_payload_and_shared_memory_size
+                | max_mesh_payload_and_output_memory_size: 48 << 10,
+            max_mesh_output_components: 128,
+            max_mesh_output_vertices | max_mesh_output_primitives: MAX_MESH_OUTPUTS,
+            max_mesh_output_layers: 2048,
+            max_mesh_multiview_view_count: 16,
+            mesh_output_per_vertex_granularity | mesh_output_per_primitive_granularity: 1,
+            max_preferred_task_work_group_invocations: 64,
+            max_preferred_mesh_work_group_invocations: 128,
+            prefers_local_invocation_vertex_output | prefers_local_invocation_primitive_output: TRUE,
+            prefers_compact_vertex_output: TRUE,
+            prefers_compact_primitive_output: FALSE,
         }
         PhysicalDeviceCooperativeMatrixPropertiesKHR { cooperative_matrix_supported_stages: ShaderStageFlags::COMPUTE, }
         PhysicalDeviceLegacyVertexAttributesProperties { native_unaligned_performance: TRUE, }

@@ -5,6 +5,7 @@ mod stash;
 
 use super::Result;
 use super::descriptor_set::SetContents;
+use super::generated::GeneratedCommands;
 use super::layout::SetLayout;
 use super::note::{Note, TransferKind};
 use super::pipeline::Pipeline;
@@ -54,12 +55,20 @@ pub enum Command {
         offset: u32,
         stride: u32,
     },
+    DrawMeshTasks([u32; 3]),
+    DrawMeshTasksIndirect {
+        arguments: Span,
+        stride: u32,
+        max_count: u32,
+        count: Option<Span>,
+    },
     Dispatch {
         base: [u32; 3],
         count: [u32; 3],
     },
     DispatchIndirect(Span),
     Ray(Box<RayCommand>),
+    Generated(Box<GeneratedCommands>),
     Transfer(Transfer),
     /// The arguments of one copy: to this image, or else to memory.
     CopyIndirect(Span, Option<Arc<Image>>),

@@ -4,6 +4,7 @@
 pub mod cache;
 pub mod command;
 pub mod descriptor_set;
+pub mod generated;
 pub mod layout;
 pub mod note;
 pub mod pipeline;

@@ -37,6 +37,10 @@ impl Pipeline {
         }
     }
 
+    pub fn has(&self, stage: ShaderStage) -> bool {
+        self.programs[stage].is_some()
+    }
+
     /// Each stage that binding this pipeline sets or clears.
     pub fn stages(&self) -> impl Iterator<Item = (ShaderStage, Option<&Arc<Program>>)> {
         self.bind_point.stages().iter().map(|&stage| (stage, self.programs[stage].as_ref()))

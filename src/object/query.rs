@@ -32,7 +32,7 @@ impl QueryPool {
     }
 
     /// The running totals that this pool's queries measure.
-    pub fn select(&self, counters: &Counters, stream: usize) -> SmallVec<[u64; 11]> {
+    pub fn select(&self, counters: &Counters, stream: usize) -> SmallVec<[u64; 16]> {
         match self.kind {
             vk::QueryType::PIPELINE_STATISTICS => {
                 let wanted = (0..counters.statistics.len()).filter(|bit| self.statistics.as_raw() >> bit & 1 != 0);
@@ -41,7 +41,9 @@ impl QueryPool {
             vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => {
                 smallvec![counters.primitives_written[stream], counters.primitives_generated[stream]]
             }
-            vk::QueryType::PRIMITIVES_GENERATED_EXT => smallvec![counters.primitives_generated[stream]],
+            vk::QueryType::PRIMITIVES_GENERATED_EXT | vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => {
+                smallvec![counters.primitives_generated[stream]]
+            }
             _ => smallvec![counters.samples],
         }
     }

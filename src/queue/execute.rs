@@ -1,5 +1,6 @@
 //! Replays recorded commands.
 
+mod generated;
 mod queries;
 mod rays;
 
@@ -64,13 +65,20 @@ impl Executor<'_> {
         self.ray_pipeline = None;
         for (index, command) in recording.commands.iter().enumerate() {
             lookahead::prepare_to_run(&recording.commands[index..]);
-            self.monitor.check_running()?;
-            if let Some(observer) = &mut self.observer {
-                observer.before(command, || self.renderer.finish_draws());
-            }
-            self.execute(command)?;
-            self.queries.collect(&mut self.renderer, self.monitor);
+            self.step(command)?;
         }
+        Ok(())
+    }
+
+    /// Runs one command, recorded or generated, with all that goes before and after each.
+    #[inline]
+    fn step(&mut self, command: &Command) -> Result {
+        self.monitor.check_running()?;
+        if let Some(observer) = &mut self.observer {
+            observer.before(command, || self.renderer.finish_draws());
+        }
+        self.execute(command)?;
+        self.queries.collect(&mut self.renderer, self.monitor);
         Ok(())
     }
 
@@ -86,8 +94,11 @@ impl Executor<'_> {
             Draw(_)
             | DrawIndirect { .. }
             | DrawByteCount { .. }
+            | DrawMeshTasks(_)
+            | DrawMeshTasksIndirect { .. }
             | Dispatch { .. }
             | DispatchIndirect(_)
+            | Generated(_)
             | ClearAttachment { .. }
                 if self.discarding => {}
             Change(change) => renderer.change(change),
@@ -129,9 +140,15 @@ impl Executor<'_> {
                 draw.count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
                 renderer.draw(once(draw));
             }
+            &DrawMeshTasks(counts) => renderer.draw_mesh_tasks(once(counts)),
+            &DrawMeshTasksIndirect { arguments, stride, max_count, count } => {
+                let count = count.map_or(max_count, |count| max_count.min(count.read(0)));
+                renderer.draw_mesh_tasks((0..count).map(|index| arguments.read(index as usize * stride as usize)));
+            }
             &Dispatch { base, count } => renderer.dispatch(base, count),
             DispatchIndirect(arguments) => renderer.dispatch([0; 3], arguments.read(0)),
             Ray(command) => self.run_ray_command(command),
+            Generated(commands) => self.run_generated(commands)?,
             Transfer(operation) => {
                 renderer.flush();
                 transfer::run(&self.monitor.engine, operation);

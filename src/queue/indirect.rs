@@ -2,7 +2,8 @@
 
 use crate::object::region::{self, Corner, Rows};
 use crate::render::Draw;
-use crate::resource::{Image, Span};
+use crate::resource::{Image, Span, addresses};
+use crate::sanitizer::emitted::check_generated_range;
 use crate::transfer::Transfer;
 use ash::vk;
 
@@ -12,6 +13,13 @@ pub fn draw(arguments: Span, offset: usize, indexed: bool, draw_index: u32) -> D
     let (vertex_offset, first_instance) =
         if indexed { (Some(fourth as i32), arguments.read(offset + 16)) } else { (None, fourth) };
     Draw { count, first, vertex_offset, instances, first_instance, draw_index }
+}
+
+/// The memory that a generated command names, as far as one allocation has it.
+pub fn memory_at(address: u64, bytes: u64) -> Span {
+    check_generated_range(address, bytes);
+    // SAFETY: the application keeps the memory of a running command alive.
+    unsafe { addresses::rest_of_allocation(address) }.slice(0, bytes)
 }
 
 pub fn copy(arguments: Span, image: Option<&Image>) -> Vec<Transfer> {

@@ -67,7 +67,9 @@ impl Observer {
             }
             BeginPass(pass) => self.begin_rendering(pass),
             EndPass => self.activity = None,
-            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } => self.count_with_shaders(BindPoint::Graphics),
+            Draw(_) | DrawIndirect { .. } | DrawByteCount { .. } | DrawMeshTasks(_) | DrawMeshTasksIndirect { .. } => {
+                self.count_with_shaders(BindPoint::Graphics)
+            }
             Dispatch { .. } | DispatchIndirect(_) => {
                 self.continue_with(Activity::Dispatches, "Dispatches");
                 self.count_with_shaders(BindPoint::Compute);

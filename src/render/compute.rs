@@ -27,7 +27,7 @@ impl runtime::Scratch for Scratch {
 
 /// How many of a dispatch's `total` workgroups a run should have.
 fn run_length(shader: &SpirvShader, walk: Walk, total: u64) -> u64 {
-    let invocations = u64::from(shader.workgroup_size.iter().product::<u32>());
+    let invocations = u64::from(shader.invocations());
     let length = (total / RUNS).min(MAX_RUN / invocations).max(1);
     if walk == Walk::Workgroups {
         return length;
@@ -61,15 +61,13 @@ pub fn dispatch(engine: &Engine, routine: &Routine<ComputeKey>, bindings: &Bindi
             let length = if runs_singly { 1 } else { (end - next).min(width - group[0]) };
             let arguments = ComputeArguments {
                 bindings: address_of(bindings),
-                shared: 0,
                 group_counts: counts,
                 group: std::array::from_fn(|axis| base[axis].wrapping_add(group[axis] as u32)),
                 run: length as u32,
-                chunk: 0,
-                gave_way: 0,
+                ..ComputeArguments::default()
             };
             // SAFETY: the bindings are those that the key fits.
-            unsafe { scratch.room.run(&scratch.worker, routine, arguments) };
+            unsafe { scratch.room.run(&scratch.worker, routine, arguments, &[]) };
             next += length;
         }
         engine.blame([&specialized.program]);

@@ -19,13 +19,17 @@ pub enum Statistic {
     ControlPatches,
     EvaluationInvocations,
     ComputeInvocations,
+    TaskInvocations,
+    MeshInvocations,
 }
+
+const STATISTICS: usize = Statistic::MeshInvocations as usize + 1;
 
 /// Running totals, or what some work adds to them. A query is the difference of two readings.
 #[derive(Clone, Copy, Default)]
 pub struct Counters {
     pub samples: u64,
-    pub statistics: [u64; 11],
+    pub statistics: [u64; STATISTICS],
     /// By stream.
     pub primitives_written: [u64; 4],
     pub primitives_generated: [u64; 4],

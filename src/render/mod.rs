@@ -11,6 +11,7 @@ mod draw;
 mod flush;
 mod framebuffer;
 mod geometry;
+mod grid;
 mod pass;
 mod pipeline;
 mod plane;
@@ -24,6 +25,7 @@ mod workgroup;
 
 pub use counters::Counters;
 pub use draw::Draw;
+pub use grid::MAX_GRID_WORKGROUPS;
 pub use pass::{Aspect, Attachment, MAX_COLOR_TARGETS, Pass};
 pub use renderer::Renderer;
 pub use state::*;

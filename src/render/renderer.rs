@@ -10,6 +10,7 @@ use super::draw::{Clear, Draw, DrawCall};
 use super::flush::Pending;
 use super::framebuffer::{ClearValues, FlushDepth, Framebuffer};
 use super::geometry::feedback::Feedback;
+use super::grid::Grid;
 use super::pass::{Aspect, Pass};
 use super::pipeline::{Ingredients, Pipeline, Programs, RecentPipelines};
 use super::rect::Rect;
@@ -173,6 +174,7 @@ impl Renderer {
     /// counted if `counting` is set.
     pub fn mark(&mut self, counting: bool) {
         self.is_counting = counting;
+        self.pending.run_tasks(&self.engine, &mut self.framebuffer);
         self.pending.tally.mark();
         if self.pending.is_empty() {
             self.pending.tally.settle();
@@ -218,19 +220,22 @@ impl Renderer {
         self.pending.add_clear(&self.engine, &mut self.framebuffer, clear);
     }
 
-    fn pipeline(&mut self) -> Option<Arc<Pipeline>> {
+    fn pipeline(&mut self, draws_meshes: bool) -> Option<Arc<Pipeline>> {
         let bound = &mut self.bound;
         let bindings = &bound.bindings[BindPoint::Graphics];
         if std::mem::take(&mut bound.is_stale[BindPoint::Graphics]) {
             bound.pipeline.take_if(|pipeline| !pipeline.fits(bindings));
         }
-        bound.pipeline.take_if(|pipeline| pipeline.pixel_key().counts != self.is_counting);
+        bound.pipeline.take_if(|pipeline| {
+            pipeline.pixel_key().counts != self.is_counting || pipeline.front.meshes().is_some() != draws_meshes
+        });
         if bound.pipeline.is_none() {
             let pipeline = self.recent.get(&Ingredients {
                 programs: &bound.programs,
                 state: &bound.state,
                 bindings,
                 framebuffer: &self.framebuffer,
+                draws_meshes,
                 captures: self.pending.feedback.is_some(),
                 counts: self.is_counting,
             })?;
@@ -246,41 +251,58 @@ impl Renderer {
     pub fn draw(&mut self, draws: impl ExactSizeIterator<Item = Draw>) {
         STATS.draws.fetch_add(draws.len() as u64, Relaxed);
         for draw in draws.filter(|draw| !draw.is_empty()) {
-            self.defer_draw(draw);
+            let Some(pipeline) = self.pipeline(false) else { return };
+            let call = self.snapshot(pipeline, draw);
+            self.for_each_view(call, Pending::add_draw);
         }
     }
 
-    fn defer_draw(&mut self, draw: Draw) {
-        let Some(pipeline) = self.pipeline() else { return };
+    /// Each draw is its numbers of workgroups. One with more than the limit draws nothing.
+    pub fn draw_mesh_tasks(&mut self, draws: impl ExactSizeIterator<Item = [u32; 3]>) {
+        STATS.draws.fetch_add(draws.len() as u64, Relaxed);
+        for (draw_index, counts) in draws.enumerate() {
+            let Some(grid) = Grid::new(counts) else { continue };
+            let Some(pipeline) = self.pipeline(true) else { return };
+            let call = self.snapshot(pipeline, Draw { draw_index: draw_index as u32, ..Draw::default() });
+            self.for_each_view(call, |pending, engine, framebuffer, call| {
+                pending.add_mesh_draw(engine, framebuffer, call, grid)
+            });
+        }
+    }
+
+    /// A draw with all the state that it needs.
+    #[inline(always)]
+    fn snapshot(&mut self, pipeline: Arc<Pipeline>, draw: Draw) -> DrawCall {
         let bound = &mut self.bound;
-        let views = self.framebuffer.view_mask.max(1);
         let state = &bound.state;
         let describe = |binding: usize| VertexBuffer {
             address: state.vertex_buffers[binding].address(),
             size: state.vertex_buffers[binding].len() as u64,
             stride: state.vertex_strides[binding],
         };
-        let call = DrawCall {
+        let constants = || Arc::new(Constants::new(state, self.engine.has_unrestricted_depth.load(Relaxed)));
+        DrawCall {
             pipeline,
             bindings: bound.bindings[BindPoint::Graphics].clone(),
-            constants: bound
-                .constants
-                .get_or_insert_with(|| {
-                    Arc::new(Constants::new(state, self.engine.has_unrestricted_depth.load(Relaxed)))
-                })
-                .clone(),
+            constants: bound.constants.get_or_insert_with(constants).clone(),
             vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
             first_scissor: state.scissors[0].into(),
             indices: state.index_buffer,
             restart: (state.primitive_restart && draw.vertex_offset.is_some()).then_some(state.restart_index),
             draw,
-            view: views.ilog2(),
+            view: 0,
             section: 0,
-        };
-        for view in (0..views.ilog2()).filter(|view| views >> view & 1 != 0) {
-            self.pending.add_draw(&self.engine, &mut self.framebuffer, DrawCall { view, ..call.clone() });
         }
-        self.pending.add_draw(&self.engine, &mut self.framebuffer, call);
+    }
+
+    #[inline(always)]
+    fn for_each_view(&mut self, call: DrawCall, add: impl Fn(&mut Pending, &Engine, &mut Framebuffer, DrawCall)) {
+        let views = self.framebuffer.view_mask.max(1);
+        let last_view = views.ilog2();
+        for view in (0..last_view).filter(|view| views >> view & 1 != 0) {
+            add(&mut self.pending, &self.engine, &mut self.framebuffer, DrawCall { view, ..call.clone() });
+        }
+        add(&mut self.pending, &self.engine, &mut self.framebuffer, DrawCall { view: last_view, ..call });
     }
 
     pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {

@@ -170,3 +170,13 @@ state! {
         Draw FeedbackBuffer feedback_buffers: [Span; MAX_FEEDBACK_BUFFERS] = Span::default(),
     }
 }
+
+/// Binding an index buffer also makes its type's largest index the one that restarts.
+pub fn bind_index_buffer(indices: Span, kind: vk::IndexType) -> [StateChange; 2] {
+    let bytes = match kind {
+        vk::IndexType::UINT8_KHR => 1,
+        vk::IndexType::UINT16 => 2,
+        _ => 4,
+    };
+    [StateChange::IndexBuffer((indices, bytes)), StateChange::RestartIndex(u32::MAX >> (32 - 8 * bytes))]
+}

@@ -11,7 +11,7 @@ use std::cell::Cell;
 /// After this many rounds in which chunks gave way, the thread does too: what they wait for may need its CPU.
 const ROUNDS_BEFORE_YIELD: u32 = 16;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct CacheLine([u32; 16]);
 
@@ -32,15 +32,27 @@ pub struct WorkgroupRoom {
 }
 
 impl WorkgroupRoom {
-    /// Runs the workgroups that `arguments` names, and fills in their shared memory, which starts as zeros.
+    /// As the last workgroup left it.
+    pub fn shared(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.shared)
+    }
+
+    /// Runs the workgroups that `arguments` names. Their shared memory starts as `payload`, and then zeros.
     ///
     /// # Safety
-    /// All other addresses in `arguments` must be valid for the routine.
-    pub unsafe fn run(&mut self, worker: &Worker, routine: &Routine<ComputeKey>, mut arguments: ComputeArguments) {
+    /// The bindings and outputs in `arguments` must be valid for the routine.
+    pub unsafe fn run(
+        &mut self,
+        worker: &Worker,
+        routine: &Routine<ComputeKey>,
+        mut arguments: ComputeArguments,
+        payload: &[u8],
+    ) {
         let shader = routine.key.0.shader();
         self.shared.clear();
         self.shared
             .resize((shader.workgroup_bytes as usize).div_ceil(size_of::<CacheLine>()) + 1, CacheLine::default());
+        bytemuck::cast_slice_mut(&mut self.shared)[..payload.len()].copy_from_slice(payload);
         arguments.shared = address_of(self.shared.as_mut_ptr());
         let chunks = if routine.key.suspends() { shader.chunks() } else { 1 };
         if self.frames.len() < chunks as usize {

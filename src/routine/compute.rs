@@ -1,4 +1,5 @@
-//! The compute routine. A workgroup is cut into chunks of one routine's lanes, in the order of the local index.
+//! The compute routine, which task and mesh shaders run in too. A workgroup is cut into chunks of one routine's lanes,
+//! in the order of the local index.
 //!
 //! Where invocations cannot tell, lanes go along x across workgroups instead. Then narrow workgroups fill the lanes
 //! too, and what they read and write lies in rows.
@@ -6,11 +7,13 @@
 //! Invocations that may wait for each other never share a chunk unless they share a subgroup, and a loop that may be
 //! waiting gives way to the other chunks now and then.
 
+use super::stages::MeshOutputs;
 use super::{Key, Specialized, arguments};
 use crate::abi::LANES;
 use crate::abi::compute::ComputeArguments;
-use crate::ir::{self, Int, Value};
-use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, Stage};
+use crate::ir::memory::Memory;
+use crate::ir::{self, Bool, Int, Value};
+use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, ShaderStage, Stage};
 use std::mem::offset_of;
 
 #[derive(Hash)]
@@ -24,6 +27,7 @@ pub enum Walk {
 
 struct Chunk<'a> {
     key: &'a ComputeKey,
+    outputs: MeshOutputs,
     group_x: Int,
     first: Int,
     /// When walking by rows: x in the whole dispatch, and y and z in the workgroup.
@@ -47,7 +51,7 @@ impl Walk {
 
 impl ComputeKey {
     fn invocations(&self) -> u32 {
-        self.0.shader().workgroup_size.iter().product()
+        self.0.shader().invocations()
     }
 
     pub fn chunks(&self) -> u32 {
@@ -66,7 +70,13 @@ impl ComputeKey {
                 let along = chunk * lanes + Int::lane();
                 let x = first_group * width + along;
                 let place = Some([x, row % height, row / height]);
-                let mut stage = Chunk { key: self, group_x: first_group + along / width, first: 0.into(), place };
+                let mut stage = Chunk {
+                    key: self,
+                    outputs: MeshOutputs::new(self.0.shader()),
+                    group_x: first_group + along / width,
+                    first: 0.into(),
+                    place,
+                };
                 self.0.emit(&mut stage, along.lt(run * width), false.into());
             });
         });
@@ -76,7 +86,11 @@ impl ComputeKey {
         let size = self.0.shader().chunk_size();
         let first = if self.chunks() == 1 { 0.into() } else { chunk.assume_max(self.chunks() - 1) * size };
         let mask = (first + Int::lane()).below(self.invocations()) & Int::lane().below(size);
-        self.0.emit(&mut Chunk { key: self, group_x, first, place: None }, mask, false.into());
+        self.0.emit(
+            &mut Chunk { key: self, outputs: MeshOutputs::new(self.0.shader()), group_x, first, place: None },
+            mask,
+            false.into(),
+        );
     }
 }
 
@@ -127,7 +141,25 @@ impl Chunk<'_> {
     }
 }
 
+fn outputs() -> Memory {
+    arguments().pointer(offset_of!(ComputeArguments, outputs)).mutable()
+}
+
 impl Stage for Chunk<'_> {
+    fn emit_counts(&mut self, counts: &[Int], mask: Bool) {
+        if self.key.0.shader().stage != ShaderStage::Compute {
+            MeshOutputs::emit_counts(outputs(), counts, mask);
+        }
+    }
+
+    fn load_output(&mut self, io: Io, element: Int) -> Value {
+        self.outputs.emit_load(outputs(), io, element)
+    }
+
+    fn store_output(&mut self, io: Io, element: Int, word: Value, mask: Bool) {
+        self.outputs.emit_store(outputs(), io, element, word, mask);
+    }
+
     fn can_give_way(&self) -> bool {
         true
     }
@@ -158,6 +190,8 @@ impl Stage for Chunk<'_> {
         let local = || local_along(axis);
         let word = match built_in {
             BuiltIn::NumWorkgroups => arguments().field(offset_of!(ComputeArguments, group_counts) + 4 * axis),
+            BuiltIn::ViewIndex => arguments().field(offset_of!(ComputeArguments, view)),
+            BuiltIn::DrawIndex => arguments().field(offset_of!(ComputeArguments, draw_index)),
             BuiltIn::WorkgroupSize => size[axis].into(),
             BuiltIn::WorkgroupId => group,
             BuiltIn::LocalInvocationId => local(),

@@ -9,6 +9,7 @@ mod barriers;
 mod bounds;
 mod command;
 mod descriptors;
+pub mod emitted;
 mod findings;
 mod fixed;
 pub mod live;

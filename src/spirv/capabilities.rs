@@ -10,6 +10,7 @@ const SUPPORTED: &[Capability] = &[
     SampleRateShading, InterpolationFunction, DerivativeControl, InputAttachment, StencilExportEXT,
     SampleMaskPostDepthCoverage, DemoteToHelperInvocation, FragmentShaderSampleInterlockEXT,
     FragmentShaderPixelInterlockEXT, FragmentBarycentricKHR, FragmentFullyCoveredEXT, FragmentShadingRateKHR,
+    MeshShadingEXT,
     ImageGatherExtended, StorageImageMultisample, ImageCubeArray, SampledCubeArray, Sampled1D, Image1D, SampledBuffer,
     ImageBuffer, ImageMSArray, StorageImageExtendedFormats, ImageQuery, MinLod, StorageImageReadWithoutFormat,
     StorageImageWriteWithoutFormat, SparseResidency,

@@ -13,6 +13,8 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
+/// Of the vertices of a mesh workgroup, and of its primitives.
+pub const MAX_MESH_OUTPUTS: u32 = 256;
 const MAX_WORKGROUP_BYTES: u32 = 1 << 20;
 const SHARED_VARIABLE_ALIGNMENT: u32 = 16;
 /// The operations that the probe does not see.
@@ -63,6 +65,10 @@ impl SpirvShader {
         let trial = probe::run(&shader)?;
         shader.hints = trial.hints;
         shader.inputs = trial.inputs;
+        if stage == ShaderStage::Mesh {
+            // A block of built-ins declares them all, and each would take room in every workgroup and record.
+            shader.outputs.retain(|io| trial.stored.contains(&io.key));
+        }
         shader.cost += trial.operations;
         Ok(shader)
     }
@@ -86,6 +92,9 @@ impl SpirvShader {
         }
         if self.stage.has_workgroups() {
             self.workgroup_size = self.find_workgroup_size()?;
+        }
+        if self.stage == ShaderStage::Mesh && self.mesh_limits().into_iter().any(|count| count > MAX_MESH_OUTPUTS) {
+            refuse!("OpExecutionMode: a mesh has at most {MAX_MESH_OUTPUTS} vertices and as many primitives");
         }
         self.place_shared_variables()?;
 
@@ -118,10 +127,11 @@ impl SpirvShader {
         }
     }
 
-    /// Variables follow each other, and those that lie over each other come last.
+    /// Variables follow each other: first the payload, and last those that lie over each other.
     fn place_shared_variables(&mut self) -> Result<()> {
         #[derive(PartialEq, Eq, PartialOrd, Ord)]
         struct Shared {
+            follows_payload: bool,
             aliases: bool,
             id: u32,
             bytes: u32,
@@ -133,19 +143,23 @@ impl SpirvShader {
         let mut variables = Vec::new();
         for (&id, _) in self.globals.iter().filter(|(_, global)| matches!(global, Global::Workgroup { .. })) {
             let (_, ty, _) = self.variable(id)?;
-            let is_block = module.decoration(ty, Decoration::Block).is_some();
+            let follows_payload = !self.is_payload(id);
+            let is_block = follows_payload && module.decoration(ty, Decoration::Block).is_some();
             let aliases = is_block && (!may_be_apart || module.decoration(id, Decoration::Aliased).is_some());
             self.has_workgroup_blocks |= is_block;
-            variables.push(Shared { aliases, id, bytes: self.types.get(ty)?.bytes });
+            variables.push(Shared { follows_payload, aliases, id, bytes: self.types.get(ty)?.bytes });
         }
         variables.sort();
 
         let mut offset = 0u32;
-        for Shared { aliases, id, bytes } in variables {
+        for Shared { follows_payload, aliases, id, bytes } in variables {
             self.globals.insert(id, Global::Workgroup { offset });
             self.workgroup_bytes = self.workgroup_bytes.max(offset.saturating_add(bytes));
             if self.workgroup_bytes > MAX_WORKGROUP_BYTES {
                 refuse!("shared memory is larger than {MAX_WORKGROUP_BYTES} bytes");
+            }
+            if !follows_payload {
+                self.payload_bytes = self.workgroup_bytes;
             }
             if !aliases {
                 offset = self.workgroup_bytes.next_multiple_of(SHARED_VARIABLE_ALIGNMENT);

@@ -20,14 +20,17 @@ pub trait Stage {
     /// `vertex` is the index into an arrayed input.
     fn input(&mut self, io: Io, vertex: Int, at: At) -> Value;
 
-    /// For the tessellation control stage, whose invocations share their outputs.
+    /// For the tessellation control and mesh stages, whose invocations share their outputs.
     fn load_output(&mut self, _io: Io, _vertex: Int) -> Value {
         Int::from(0).0
     }
 
     fn store_output(&mut self, _io: Io, _vertex: Int, _word: Value, _mask: Bool) {}
 
-    /// For the compute stage: whether `give_way` may be used.
+    /// For the task and mesh stages: the operands of `OpEmitMeshTasksEXT` or `OpSetMeshOutputsEXT`.
+    fn emit_counts(&mut self, _counts: &[Int], _mask: Bool) {}
+
+    /// For stages with workgroups: whether `give_way` may be used.
     fn can_give_way(&self) -> bool {
         false
     }

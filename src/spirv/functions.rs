@@ -41,7 +41,7 @@ pub struct Functions {
 fn is_terminator(op: Op) -> bool {
     use Op::*;
     matches!(op, Branch | BranchConditional | Switch | Return | ReturnValue | Kill | TerminateInvocation | Unreachable)
-        || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR)
+        || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
 }
 
 impl Functions {
@@ -226,6 +226,7 @@ pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
         ExtInst => &operands[2..],
         TraceRayKHR | ExecuteCallableKHR => &operands[operands.len() - 1..],
         _ if Family::of(op) == Some(Family::RayQuery) => &operands[..1],
+        EmitMeshTasksEXT => &operands[3..],
         _ if is_atomic(op) => &operands[..1],
         _ => &[],
     }

@@ -30,6 +30,8 @@ pub struct Io {
     pub per_sample: bool,
     /// Whether a fragment shader reads it at the vertices of its primitive, without interpolation.
     pub per_vertex: bool,
+    /// Whether a mesh shader writes it for each primitive, and not for each vertex.
+    pub per_primitive: bool,
     pub(super) scalar: Scalar,
     pub stream: u32,
     /// For transform feedback: the buffer, its stride, and the offset.
@@ -50,6 +52,7 @@ impl Io {
             centroid: false,
             per_sample: false,
             per_vertex: false,
+            per_primitive: false,
             scalar,
             stream: 0,
             capture: None,
@@ -63,7 +66,7 @@ impl Io {
 }
 
 pub struct Interface {
-    /// Whether the outermost array is one element for each vertex. `words` then describes one element.
+    /// Whether the outermost array is one element for each vertex or primitive. `words` then describes one element.
     pub arrayed: bool,
     pub words: Vec<Io>,
 }
@@ -81,14 +84,22 @@ struct Walk {
     offset: Option<u32>,
 }
 
+/// These are per-primitive whether or not they say so.
+fn lists_corners(built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(built_in, PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT)
+}
+
 impl Walk {
     fn decorate(&mut self, module: &Module, id: u32, member: Option<u32>) -> Result<()> {
         let get = |decoration| module.member_decoration(id, member, decoration);
         if let Some(number) = get(Decoration::BuiltIn) {
             let Some(built_in) = BuiltIn::from_u32(number) else { refuse!("unknown built-in {number}") };
             self.built_in = Some((built_in, 0));
+            self.io.per_primitive |= lists_corners(built_in);
         }
-        self.io.flat |= get(Decoration::Flat).is_some();
+        self.io.per_primitive |= get(Decoration::PerPrimitiveEXT).is_some();
+        self.io.flat |= get(Decoration::Flat).is_some() || self.io.per_primitive;
         self.io.no_perspective |= get(Decoration::NoPerspective).is_some();
         self.io.centroid |= get(Decoration::Centroid).is_some();
         self.io.per_sample |= get(Decoration::Sample).is_some();
@@ -179,6 +190,7 @@ impl Interface {
             matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
         };
         let element = match types.get(pointee)?.kind {
+            Kind::Array { element, .. } if output && stage == ShaderStage::Mesh => Some(element),
             Kind::Array { element, .. } if has_vertices && !walk.extra && walk.built_in.is_none_or(of_vertex) => {
                 module.member_decoration(element, Some(0), Decoration::Patch).is_none().then_some(element)
             }

@@ -24,6 +24,7 @@ mod stage;
 mod tables;
 mod types;
 
+pub use creation::MAX_MESH_OUTPUTS;
 pub use emit::{Invocation, Outcome, emit};
 pub use environment::*;
 pub use interface::{Io, Key};

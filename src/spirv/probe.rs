@@ -7,7 +7,9 @@ use super::emit::{Call, Emitter, Invocation};
 use super::hints::Hints;
 use super::module::{Instruction, nested_operation};
 use super::shader::USUAL_LANES;
-use super::{At, CallMemory, Descriptor, ImageAccess, Io, RayMemory, Resources, Result, SpirvShader, Stage, guard};
+use super::{
+    At, CallMemory, Descriptor, ImageAccess, Io, Key, RayMemory, Resources, Result, SpirvShader, Stage, guard,
+};
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value};
 use rustc_hash::FxHashSet;
 
@@ -40,12 +42,19 @@ impl Resources for Unknown {
 }
 
 #[derive(Default)]
-struct Reads(FxHashSet<Io>);
+struct Traffic {
+    read: FxHashSet<Io>,
+    stored: FxHashSet<Key>,
+}
 
-impl Stage for Reads {
+impl Stage for Traffic {
     fn input(&mut self, io: Io, _: Int, _: At) -> Value {
-        self.0.insert(io);
+        self.read.insert(io);
         unknown()
+    }
+
+    fn store_output(&mut self, io: Io, _: Int, _: Value, _: Bool) {
+        self.stored.insert(io.key);
     }
 
     fn load_output(&mut self, _: Io, _: Int) -> Value {
@@ -65,6 +74,8 @@ pub struct Trial {
     pub hints: Hints,
     /// The inputs that are read.
     pub inputs: Vec<Io>,
+    /// The shared outputs that are written.
+    pub stored: FxHashSet<Key>,
     /// How many operations were emitted.
     pub operations: usize,
 }
@@ -72,31 +83,31 @@ pub struct Trial {
 /// Runs `action` on an emitter whose surroundings are unknown.
 fn with_emitter<T>(
     shader: &SpirvShader,
-    reads: &mut Reads,
+    traffic: &mut Traffic,
     action: impl FnOnce(&mut Emitter) -> Result<T>,
 ) -> Result<T> {
     let (_, result) = ir::build(shader.subgroup_size.max(USUAL_LANES) as usize, || {
         let invocation = Invocation { mask: Bool(unknown()), helpers: Bool(unknown()) };
-        let mut emitter = Emitter::for_probe(shader, &Unknown, reads, invocation);
+        let mut emitter = Emitter::for_probe(shader, &Unknown, traffic, invocation);
         guard(|| action(&mut emitter)).map_err(|refusal| emitter.locate(refusal))
     });
     result
 }
 
 pub fn run(shader: &SpirvShader) -> Result<Trial> {
-    let mut reads = Reads::default();
-    let (hints, operations) = with_emitter(shader, &mut reads, |emitter| {
+    let mut traffic = Traffic::default();
+    let (hints, operations) = with_emitter(shader, &mut traffic, |emitter| {
         emitter.entry_point()?;
         Ok((emitter.take_hints(), ir::emitted()))
     })?;
-    let mut inputs: Vec<Io> = reads.0.into_iter().collect();
+    let mut inputs: Vec<Io> = traffic.read.into_iter().collect();
     inputs.sort_by_key(|io| io.key);
-    Ok(Trial { hints, inputs, operations })
+    Ok(Trial { hints, inputs, stored: traffic.stored, operations })
 }
 
 /// The value of an `OpSpecConstantOp`.
 pub fn evaluate(shader: &SpirvShader, instruction: &Instruction) -> Result<Vec<u32>> {
     let (op, args) = nested_operation(shader.module.operands(instruction))?;
     let call = Call { op, id: instruction.id, ty: instruction.ty, args };
-    with_emitter(shader, &mut Reads::default(), |emitter| emitter.fold(call))
+    with_emitter(shader, &mut Traffic::default(), |emitter| emitter.fold(call))
 }

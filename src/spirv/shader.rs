@@ -61,6 +61,8 @@ pub struct SpirvShader {
     pub subgroup_size: u32,
     pub workgroup_size: [u32; 3],
     pub workgroup_bytes: u32,
+    /// How many of those, from the start, are the payload that a task workgroup passes to its mesh workgroups.
+    pub payload_bytes: u32,
     pub has_workgroup_blocks: bool,
     /// Of its largest ray payload or callable data.
     pub payload_words: u32,
@@ -107,6 +109,7 @@ impl SpirvShader {
             subgroup_size: USUAL_LANES,
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
+            payload_bytes: 0,
             has_workgroup_blocks: false,
             payload_words: 0,
             resources: Vec::new(),
@@ -149,8 +152,24 @@ impl SpirvShader {
         if self.may_wait() { self.lanes().min(self.subgroup_size) } else { self.lanes() }
     }
 
+    /// Of a workgroup.
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+
+    /// How many vertices and how many primitives a mesh workgroup may emit.
+    pub fn mesh_limits(&self) -> [u32; 2] {
+        [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT]
+            .map(|mode| self.mode(mode).and_then(<[u32]>::first).copied().unwrap_or(0))
+    }
+
+    pub(super) fn is_payload(&self, variable: u32) -> bool {
+        let class = self.module.definition(variable).and_then(|variable| self.module.operands(variable).first());
+        class == Some(&(StorageClass::TaskPayloadWorkgroupEXT as u32))
+    }
+
     pub fn chunks(&self) -> u32 {
-        self.workgroup_size.iter().product::<u32>().div_ceil(self.chunk_size())
+        self.invocations().div_ceil(self.chunk_size())
     }
 
     /// The operands of an execution mode, if the entry point has it.

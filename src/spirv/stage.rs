@@ -14,6 +14,8 @@ pub enum ShaderStage {
     TessellationControl,
     TessellationEvaluation,
     Geometry,
+    Task,
+    Mesh,
     Fragment,
     Compute,
     RayGeneration,
@@ -39,11 +41,13 @@ const ARRAYED_INPUTS: u32 = 2;
 const SHARED_OUTPUTS: u32 = 4;
 
 impl ShaderStage {
-    pub const GRAPHICS: [ShaderStage; 5] = [
+    pub const GRAPHICS: [ShaderStage; 7] = [
         ShaderStage::Vertex,
         ShaderStage::TessellationControl,
         ShaderStage::TessellationEvaluation,
         ShaderStage::Geometry,
+        ShaderStage::Task,
+        ShaderStage::Mesh,
         ShaderStage::Fragment,
     ];
 
@@ -66,6 +70,8 @@ impl ShaderStage {
             }
             TessellationEvaluation => (Flag::TESSELLATION_EVALUATION, Model::TessellationEvaluation, ARRAYED_INPUTS),
             Geometry => (Flag::GEOMETRY, Model::Geometry, ARRAYED_INPUTS),
+            Task => (Flag::TASK_EXT, Model::TaskEXT, WORKGROUPS),
+            Mesh => (Flag::MESH_EXT, Model::MeshEXT, WORKGROUPS | SHARED_OUTPUTS),
             Fragment => (Flag::FRAGMENT, Model::Fragment, 0),
             Compute => (Flag::COMPUTE, Model::GLCompute, WORKGROUPS),
             RayGeneration => (Flag::RAYGEN_KHR, Model::RayGenerationKHR, 0),

@@ -337,6 +337,9 @@ impl Types {
             (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) | (Op::TypeForwardPointer, &[_, class]) => {
                 let pointee = operands.get(usize::from(id != 0)).copied().unwrap_or(UNTYPED);
                 let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
+                // A task's payload is the start of shared memory.
+                let class =
+                    if class == StorageClass::TaskPayloadWorkgroupEXT { StorageClass::Workgroup } else { class };
                 id = if id == 0 { pointee } else { id };
                 Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, pointer_words(class)) }
             }

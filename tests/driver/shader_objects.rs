@@ -199,6 +199,7 @@ fn linked_and_unlinked_graphics_shaders_draw_with_dynamic_state() {
             let stages =
                 [VERTEX, FRAGMENT, Stage::TESSELLATION_CONTROL, Stage::TESSELLATION_EVALUATION, Stage::GEOMETRY];
             vulkan!(api.cmd_bind_shaders(commands.handle, &stages, &shaders));
+            vulkan!(api.cmd_bind_shaders(commands.handle, &[TASK, MESH], &[vk::ShaderEXT::null(); 2]));
             set_state(commands, &target);
             commands.bind_vertices(&[everywhere(RED), rectangle([4, 4, 9, 20], 0.0, GREEN)].concat());
             vulkan!(gpu.cmd_draw(commands.handle, 6, 1, 0, 0));

@@ -55,6 +55,10 @@ impl Gpu {
         fence
     }
 
+    pub fn mesh_shading(&self) -> ash::ext::mesh_shader::Device {
+        ash::ext::mesh_shader::Device::new(&self.instance, self)
+    }
+
     pub fn fence(&self) -> vk::Fence {
         self.own(vulkan!(self.create_fence(&Default::default(), None)), ash::Device::destroy_fence)
     }
@@ -116,6 +120,10 @@ impl Commands<'_> {
         self.bind(pipeline);
         self.bind_vertices(vertices);
         vulkan!(self.gpu.cmd_draw(self.handle, vertices.len() as u32, 1, 0, 0));
+    }
+
+    pub fn draw_mesh_tasks(&self, [x, y, z]: [u32; 3]) {
+        vulkan!(self.gpu.mesh_shading().cmd_draw_mesh_tasks(self.handle, x, y, z));
     }
 
     pub fn scissor(&self, [left, top, right, bottom]: [u32; 4]) {

@@ -9,6 +9,8 @@ pub const VERTEX: vk::ShaderStageFlags = vk::ShaderStageFlags::VERTEX;
 pub const CONTROL: vk::ShaderStageFlags = vk::ShaderStageFlags::TESSELLATION_CONTROL;
 pub const EVALUATION: vk::ShaderStageFlags = vk::ShaderStageFlags::TESSELLATION_EVALUATION;
 pub const GEOMETRY: vk::ShaderStageFlags = vk::ShaderStageFlags::GEOMETRY;
+pub const TASK: vk::ShaderStageFlags = vk::ShaderStageFlags::TASK_EXT;
+pub const MESH: vk::ShaderStageFlags = vk::ShaderStageFlags::MESH_EXT;
 pub const FRAGMENT: vk::ShaderStageFlags = vk::ShaderStageFlags::FRAGMENT;
 pub const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
@@ -65,6 +67,8 @@ fn compile(stage: vk::ShaderStageFlags, text: String) -> Result<Vec<u32>, glslan
         CONTROL => ShaderStage::TesselationControl,
         EVALUATION => ShaderStage::TesselationEvaluation,
         GEOMETRY => ShaderStage::Geometry,
+        TASK => ShaderStage::Task,
+        MESH => ShaderStage::Mesh,
         FRAGMENT => ShaderStage::Fragment,
         super::RAY_GENERATION => ShaderStage::RayGeneration,
         super::MISS => ShaderStage::Miss,

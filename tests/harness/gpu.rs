@@ -1,5 +1,6 @@
 //! An instance, a device and the objects made on it.
 
+use super::generated::{GENERATED_COMMANDS, GeneratedCommandsFeatures};
 use super::{LOADER, Layout, Shape, validation_wanted, vulkan};
 use ash::{ext, khr, vk};
 use std::cell::RefCell;
@@ -289,16 +290,23 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::image_sliced_view_of_3d::NAME => PhysicalDeviceImageSlicedViewOf3DFeaturesEXT,
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,
         ext::multisampled_render_to_single_sampled::NAME => PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT,
+        khr::maintenance5::NAME => PhysicalDeviceMaintenance5FeaturesKHR,
+        ext::mesh_shader::NAME => PhysicalDeviceMeshShaderFeaturesEXT,
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,
     }
     chain! {
-        if options.rasterizing;
-        khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
-        khr::fragment_shading_rate::NAME => PhysicalDeviceFragmentShadingRateFeaturesKHR,
-        ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
-        ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
+            if options.rasterizing;
+            khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
+            khr::fragment_shading_rate::NAME => PhysicalDeviceFragmentShadingRateFeaturesKHR,
+            ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
+            ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
+    }
+    let mut generated_commands = GeneratedCommandsFeatures::default();
+    if offers(GENERATED_COMMANDS) {
+        extensions.push(GENERATED_COMMANDS);
+        features = features.push_next(&mut generated_commands);
     }
     let mut maintenance = vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT::default();
     let mut present_id = vk::PhysicalDevicePresentIdFeaturesKHR::default();

@@ -1,6 +1,8 @@
 //! Graphics pipelines.
 
-use super::{CONTROL, EVALUATION, FRAGMENT, GEOMETRY, Gpu, Layout, Pipeline, Target, VERTEX, Vertex, spirv, vulkan};
+use super::{
+    CONTROL, EVALUATION, FRAGMENT, GEOMETRY, Gpu, Layout, MESH, Pipeline, TASK, Target, VERTEX, Vertex, spirv, vulkan,
+};
 use ash::vk;
 
 /// Passes a [`Vertex`] through.
@@ -24,6 +26,11 @@ pub fn fragment(declarations: &str, body: &str) -> String {
         {declarations}
         void main() {{ {body} }}"
     )
+}
+
+/// Vertex shaders cannot enable this extension, so it is not among the usual ones.
+pub fn with_mesh_extension(source: &str) -> String {
+    format!("#extension GL_EXT_mesh_shader : require\n{source}")
 }
 
 /// Blending off, every component written.
@@ -65,6 +72,9 @@ pub struct Graphics<'a> {
     /// The vertices of a patch, and the control and evaluation shaders.
     pub tessellation: Option<(u32, &'a str, &'a str)>,
     pub geometry: &'a str,
+    pub task: &'a str,
+    /// Takes the place of the vertex shader.
+    pub mesh: &'a str,
     /// Empty for a pipeline without a fragment shader.
     pub fragment: &'a str,
     /// Whether the vertex and fragment shaders tell their source lines.
@@ -86,6 +96,8 @@ pub struct Graphics<'a> {
     pub subpass: (vk::RenderPass, u32),
     pub cache: vk::PipelineCache,
     pub flags: vk::PipelineCreateFlags,
+    /// They take the place of `flags`, unless they are empty.
+    pub flags2: vk::PipelineCreateFlags2KHR,
     /// Makes a pipeline library of these parts.
     pub library: vk::GraphicsPipelineLibraryFlagsEXT,
 }
@@ -110,6 +122,8 @@ impl Default for Graphics<'_> {
             vertex: PASS_VERTEX,
             tessellation: None,
             geometry: "",
+            task: "",
+            mesh: "",
             fragment: PASS_COLOR,
             lines: false,
             layout: None,
@@ -128,6 +142,7 @@ impl Default for Graphics<'_> {
             subpass: Default::default(),
             cache: Default::default(),
             flags: Default::default(),
+            flags2: Default::default(),
             library: Default::default(),
         }
     }
@@ -140,7 +155,9 @@ impl Gpu {
         let (patch_size, control, evaluation) = state.tessellation.unwrap_or_default();
         let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(patch_size);
         let shaders = [
-            (Part::PRE_RASTERIZATION_SHADERS, VERTEX, state.vertex),
+            (Part::PRE_RASTERIZATION_SHADERS, VERTEX, if state.mesh.is_empty() { state.vertex } else { "" }),
+            (Part::PRE_RASTERIZATION_SHADERS, TASK, state.task),
+            (Part::PRE_RASTERIZATION_SHADERS, MESH, state.mesh),
             (Part::PRE_RASTERIZATION_SHADERS, CONTROL, control),
             (Part::PRE_RASTERIZATION_SHADERS, EVALUATION, evaluation),
             (Part::PRE_RASTERIZATION_SHADERS, GEOMETRY, state.geometry),
@@ -197,6 +214,10 @@ impl Gpu {
             .push_next(&mut rendering);
         if patch_size != 0 {
             info = info.tessellation_state(&patches);
+        }
+        let mut flags2 = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(state.flags2);
+        if !state.flags2.is_empty() {
+            info = info.push_next(&mut flags2);
         }
         if !state.library.is_empty() {
             info = info.flags(state.flags | vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);

@@ -9,6 +9,7 @@ mod compute;
 mod debugging;
 mod descriptor;
 mod environment;
+mod generated;
 mod glsl;
 mod gpu;
 mod graphics;
@@ -21,8 +22,8 @@ mod target;
 
 pub use ash::vk;
 pub use {
-    check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, glsl::*, gpu::*, graphics::*,
-    policy::*, process::*, random::*, rays::*, resource::*, target::*,
+    check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, generated::*, glsl::*, gpu::*,
+    graphics::*, policy::*, process::*, random::*, rays::*, resource::*, target::*,
 };
 
 /// Makes one raw Vulkan call, for what the harness does not wrap.

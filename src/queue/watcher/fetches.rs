@@ -99,6 +99,17 @@ impl Watcher {
         })
     }
 
+    pub(super) fn draw_mesh_tasks_indirect(&mut self, list: DrawList, renderer: &mut Renderer) -> Verdict {
+        let command = self.launch("vkCmdDrawMeshTasksIndirectEXT", renderer);
+        self.for_each_draw(&command, &list, |watcher, arguments| watcher.fetch_counts(&command, arguments, 3, 3))
+    }
+
+    /// The commands that the sequences are decoded into go by one by one afterwards.
+    pub(super) fn fetch_sequence_count(&mut self, count: Option<Span>) -> Verdict {
+        let Some(count) = count else { return Verdict::Run };
+        self.fetch_arguments(&self.command("vkCmdExecuteGeneratedCommandsEXT"), Stages::DRAW_INDIRECT, count, 1)
+    }
+
     pub(super) fn draw_byte_count(&mut self, draw: Draw, counter: Span, renderer: &mut Renderer) -> Verdict {
         let command = self.launch("vkCmdDrawIndirectByteCountEXT", renderer);
         let accesses = Accesses::TRANSFORM_FEEDBACK_COUNTER_READ_EXT | Accesses::INDIRECT_COMMAND_READ;

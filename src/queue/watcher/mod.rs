@@ -84,6 +84,12 @@ impl Watcher {
                 let count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
                 return self.draw_byte_count(crate::render::Draw { count, ..draw }, counter, renderer);
             }
+            DrawMeshTasks(_) => _ = self.launch("vkCmdDrawMeshTasksEXT", renderer),
+            &DrawMeshTasksIndirect { arguments, stride, max_count, count } => {
+                let list = fetches::DrawList { indexed: false, arguments, stride, max_count, count };
+                return self.draw_mesh_tasks_indirect(list, renderer);
+            }
+            Generated(commands) => return self.fetch_sequence_count(commands.sequence_count),
             Dispatch { .. } => _ = self.launch("vkCmdDispatch", renderer),
             DispatchIndirect(arguments) => return self.dispatch_indirect(*arguments, renderer),
             #[allow(unreachable_patterns, reason = "a new command works before it is named here")]

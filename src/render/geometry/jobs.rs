@@ -7,7 +7,8 @@
 use super::topology::Segment;
 use crate::abi::LANES;
 use crate::render::draw::Draw;
-use crate::render::pipeline::VertexStages;
+use crate::render::grid::MeshSegment;
+use crate::render::pipeline::{MeshStages, VertexStages};
 use std::ops::Range;
 
 const JOB_WEIGHT: u32 = 2048;
@@ -15,6 +16,13 @@ const JOB_WEIGHT: u32 = 2048;
 const ITEM_WEIGHT: u32 = 16;
 /// With this much waiting it is time to flush, which bounds the memory of the items and segments.
 const FLUSH_WEIGHT: u32 = 96 * JOB_WEIGHT;
+
+/// So that the payloads that wait for a flush take at most 24 MiB.
+const PAYLOAD_BYTES_PER_WEIGHT: usize = 128;
+/// What a mesh workgroup weighs before its first invocation or primitive.
+const WORKGROUP_WEIGHT: u32 = 8;
+/// What most mesh workgroups emit at most.
+const USUAL_PRIMITIVES: u32 = 128;
 
 const PATCH: Weight = Weight { heavy: 128, light: 8 };
 /// What most geometry shaders emit: a triangle or a square.
@@ -45,6 +53,15 @@ impl Weight {
         Weight { heavy: input.heavy * invocations * guess, light: input.light * invocations * least }
     }
 
+    pub fn of_mesh_workgroup(stages: &MeshStages) -> Weight {
+        let primitives = stages.outputs().max_primitives;
+        let invocations = stages.mesh.key.0.shader().invocations();
+        Weight {
+            heavy: WORKGROUP_WEIGHT + primitives.max(invocations),
+            light: WORKGROUP_WEIGHT + primitives.min(USUAL_PRIMITIVES),
+        }
+    }
+
     /// No piece of work counts as more than one job.
     fn times(self, count: u32) -> Weight {
         let scale = |weight: u32| weight.saturating_mul(count).min(JOB_WEIGHT);
@@ -56,11 +73,19 @@ impl Weight {
 struct Batch {
     item: u32,
     segments: Range<usize>,
+    meshes: Range<usize>,
+}
+
+/// The segments of a batch. They are all of one kind.
+pub struct Work<'a> {
+    pub segments: &'a [Segment],
+    pub meshes: &'a [MeshSegment],
 }
 
 #[derive(Default)]
 pub struct Jobs {
     segments: Vec<Segment>,
+    meshes: Vec<MeshSegment>,
     batches: Vec<Batch>,
     /// The batches of each job but the open one, which has the rest.
     closed: Vec<Range<usize>>,
@@ -76,8 +101,13 @@ impl Jobs {
     }
 
     /// Each item of a job, with its segments there.
-    pub fn batches(&self, job: usize) -> impl Iterator<Item = (u32, &[Segment])> {
-        self.batches[self.closed[job].clone()].iter().map(|batch| (batch.item, &self.segments[batch.segments.clone()]))
+    pub fn batches(&self, job: usize) -> impl Iterator<Item = (u32, Work<'_>)> {
+        self.batches[self.closed[job].clone()].iter().map(|batch| {
+            (
+                batch.item,
+                Work { segments: &self.segments[batch.segments.clone()], meshes: &self.meshes[batch.meshes.clone()] },
+            )
+        })
     }
 
     pub fn wants_flush(&self) -> bool {
@@ -90,24 +120,40 @@ impl Jobs {
     }
 
     pub fn add_clear(&mut self, item: u32, tiles: u32) {
-        self.batches.push(Batch { item, segments: 0..0 });
+        self.batches.push(Batch { item, segments: 0..0, meshes: 0..0 });
         self.add_weight(Weight::PLAIN.times(tiles), ITEM_WEIGHT);
     }
 
     pub fn add_segment(&mut self, item: u32, segment: Segment, each: Weight) {
         let weight = each.times(segment.primitives.len() as u32);
-        let number = self.segments.len();
+        let (batch, overhead) = self.batch_for(item);
+        batch.segments.end += 1;
         self.segments.push(segment);
-        match self.batches.last_mut() {
-            Some(batch) if batch.item == item && self.open_weight != 0 => {
-                batch.segments.end = number + 1;
-                self.add_weight(weight, 0);
-            }
-            _ => {
-                self.batches.push(Batch { item, segments: number..number + 1 });
-                self.add_weight(weight, ITEM_WEIGHT);
-            }
+        self.add_weight(weight, overhead);
+    }
+
+    pub fn add_mesh_segment(&mut self, item: u32, segment: MeshSegment, each: Weight) {
+        let mut weight = each.times(segment.workgroups.len() as u32);
+        weight.light += (segment.payload().len() / PAYLOAD_BYTES_PER_WEIGHT) as u32;
+        let (batch, overhead) = self.batch_for(item);
+        batch.meshes.end += 1;
+        self.meshes.push(segment);
+        self.add_weight(weight, overhead);
+    }
+
+    /// The batch that an item's next segment joins, and what it weighs if it is new.
+    #[inline]
+    fn batch_for(&mut self, item: u32) -> (&mut Batch, u32) {
+        let goes_on = self.open_weight != 0 && self.batches.last().is_some_and(|batch| batch.item == item);
+        if !goes_on {
+            let empty_at = |end: usize| end..end;
+            self.batches.push(Batch {
+                item,
+                segments: empty_at(self.segments.len()),
+                meshes: empty_at(self.meshes.len()),
+            });
         }
+        (self.batches.last_mut().expect("there is a batch now"), if goes_on { 0 } else { ITEM_WEIGHT })
     }
 
     fn add_weight(&mut self, weight: Weight, overhead: u32) {
@@ -129,6 +175,7 @@ impl Jobs {
 
     pub fn clear(&mut self) {
         self.segments.clear();
+        self.meshes.clear();
         self.batches.clear();
         self.closed.clear();
         self.open_weight = 0;

@@ -12,7 +12,8 @@ pub mod feedback;
 mod front;
 mod geometry_stage;
 pub mod jobs;
-mod primitives;
+mod mesh_stage;
+pub mod primitives;
 mod setup;
 mod tessellation_stage;
 pub mod tessellator;
@@ -21,10 +22,15 @@ mod vertex_stage;
 
 use super::draw::DrawCall;
 use super::framebuffer::Framebuffer;
-use crate::runtime::{self, Caller, Worker};
+use super::grid::{Grid, MeshSegment};
+use super::pipeline::{FrontStages, VertexStages};
+use crate::routine::compute::ComputeKey;
+use crate::runtime::{self, Caller, Routine, Worker};
 use bins::Bins;
 use front::Front;
 use geometry_stage::GeometryStage;
+use jobs::Work;
+use mesh_stage::MeshStage;
 use primitives::Shaded;
 use tessellation_stage::TessellationStage;
 use topology::Segment;
@@ -33,27 +39,55 @@ use vertex_stage::VertexStage;
 /// What one worker needs to run jobs.
 pub struct Scratch {
     caller: Caller,
-    vertex: VertexStage,
-    tessellation: TessellationStage,
-    geometry: GeometryStage,
+    vertices: VertexScratch,
+    mesh: MeshStage,
 }
 
 impl runtime::Scratch for Scratch {
     fn new(worker: Worker) -> Scratch {
         Scratch {
             caller: runtime::Scratch::new(worker),
-            vertex: VertexStage::default(),
-            tessellation: TessellationStage::default(),
-            geometry: GeometryStage::default(),
+            vertices: VertexScratch::default(),
+            mesh: MeshStage::default(),
         }
     }
 }
 
 impl Scratch {
     /// Takes some segments of one draw through the stages before rasterization, and into the bins.
-    pub fn run(&mut self, call: &DrawCall, segments: &[Segment], framebuffer: &Framebuffer, bins: &mut Bins) {
-        let stages = &call.pipeline.front;
+    pub fn run(&mut self, call: &DrawCall, work: Work, framebuffer: &Framebuffer, bins: &mut Bins) {
         let front = &mut Front::new(&mut self.caller, call, framebuffer, bins);
+        match &call.pipeline.front {
+            FrontStages::Vertices(stages) => self.vertices.run(front, stages, work.segments),
+            FrontStages::Meshes(stages) => {
+                for segment in work.meshes {
+                    self.mesh.run(front, stages, segment);
+                }
+            }
+        }
+    }
+
+    /// Runs one workgroup of a draw's task stage, and gives the mesh workgroups that it launches.
+    pub fn run_task(
+        &mut self,
+        call: &DrawCall,
+        task: &Routine<ComputeKey>,
+        grid: Grid,
+        number: u32,
+    ) -> Option<MeshSegment> {
+        self.mesh.run_task(&self.caller.worker, call, task, grid, number)
+    }
+}
+
+#[derive(Default)]
+struct VertexScratch {
+    vertex: VertexStage,
+    tessellation: TessellationStage,
+    geometry: GeometryStage,
+}
+
+impl VertexScratch {
+    fn run(&mut self, front: &mut Front, stages: &VertexStages, segments: &[Segment]) {
         let mut shaded: &Shaded = self.vertex.run(front, stages, segments);
         if let Some(tessellation) = &stages.tessellation {
             shaded = self.tessellation.run(front, tessellation, shaded);

@@ -32,7 +32,13 @@ pub struct Vertices {
 impl Vertices {
     /// For the last stage.
     pub fn batch<'a>(&'a self, primitives: &'a Primitives, has_strips: bool) -> PrimitiveBatch<'a> {
-        PrimitiveBatch { primitives, first_record: self.first_record, placements: &self.placements, has_strips }
+        PrimitiveBatch {
+            primitives,
+            first_record: self.first_record,
+            placements: &self.placements,
+            attributes: PrimitiveAttributes::default(),
+            has_strips,
+        }
     }
 }
 
@@ -43,6 +49,29 @@ pub struct Shaded {
     pub primitives: Primitives,
 }
 
+/// A word of the records that has a value for each primitive.
+#[derive(Clone, Copy)]
+pub struct AttributeRow {
+    /// Its place in a record.
+    pub word: usize,
+    /// Where in `PrimitiveAttributes::words` its values start. They are found by the primitives' ids.
+    pub start: usize,
+}
+
+/// The per-primitive outputs of a mesh. They stand in for the flat varyings of the provoking vertex.
+#[derive(Clone, Copy, Default)]
+pub struct PrimitiveAttributes<'a> {
+    pub rows: &'a [AttributeRow],
+    pub words: &'a [u32],
+}
+
+impl PrimitiveAttributes<'_> {
+    #[inline]
+    pub fn value(&self, row: &AttributeRow, id: u32) -> u32 {
+        self.words[row.start + id as usize]
+    }
+}
+
 /// All that set-up and transform feedback get from the last stage, whichever that is.
 pub struct PrimitiveBatch<'a> {
     pub primitives: &'a Primitives,
@@ -50,6 +79,7 @@ pub struct PrimitiveBatch<'a> {
     pub first_record: u32,
     /// One for each vertex.
     pub placements: &'a [Placement],
+    pub attributes: PrimitiveAttributes<'a>,
     /// Whether a line that starts at the vertex where the last one ended goes on with its stipple pattern.
     pub has_strips: bool,
 }

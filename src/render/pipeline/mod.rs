@@ -2,10 +2,14 @@
 
 mod coarse;
 mod fragment;
+mod front;
+mod mesh_stages;
 mod recent;
 mod vertex_stages;
 
 pub use coarse::CoarseShading;
+pub use front::FrontStages;
+pub use mesh_stages::MeshStages;
 pub use recent::RecentPipelines;
 pub use vertex_stages::{Tessellation, VertexStages};
 
@@ -19,8 +23,8 @@ use crate::routine::stages::{Layout, Output};
 use crate::routine::{Bindings, Program, Specialized};
 use crate::runtime::Routine;
 use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, PerStage, ShaderStage, SpirvShader};
+use front::FrontShaders;
 use std::sync::Arc;
-use vertex_stages::VertexShaders;
 
 /// In sixteenths.
 const PIXEL_CENTRE: [u8; 2] = [8, 8];
@@ -34,6 +38,8 @@ pub struct Ingredients<'a> {
     pub state: &'a GraphicsState,
     pub bindings: &'a Bindings,
     pub framebuffer: &'a Framebuffer,
+    /// Whether the draw is one of mesh tasks.
+    pub draws_meshes: bool,
     /// Whether transform feedback is active.
     pub captures: bool,
     /// Whether a query counts samples and invocations.
@@ -56,7 +62,7 @@ impl Ingredients<'_> {
 
 pub struct Pipeline {
     /// The stages before rasterization.
-    pub front: VertexStages,
+    pub front: FrontStages,
     /// Of the last stage's records.
     pub layout: Layout,
     /// The outputs that transform feedback takes, if it is active.
@@ -110,7 +116,7 @@ impl Pipeline {
     /// Nothing, if no shader that makes vertices is bound.
     pub fn new(ingredients: &Ingredients) -> Option<Pipeline> {
         let &Ingredients { state, framebuffer, .. } = ingredients;
-        let front = VertexShaders::new(ingredients)?;
+        let front = FrontShaders::new(ingredients)?;
         let fragment = if state.rasterizer_discard { None } else { ingredients.shader(ShaderStage::Fragment) };
         let fragment_inputs = fragment.as_ref().map_or(&[][..], |fragment| &fragment.shader().inputs);
 
@@ -125,11 +131,15 @@ impl Pipeline {
         let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
         let coarse = CoarseShading::new(state, &key, words.shading_rate.is_some()).map(Box::new);
         let coverage = CoverageKey { samples: key.samples, positions, conservative };
+        let mut rasterization = Rasterization::new(state, framebuffer, words, lines, &coverage);
+        if ingredients.draws_meshes {
+            rasterization.stream = 0;
+        }
         Some(Pipeline {
             front: front.link(state, output),
             layout,
             captured,
-            rasterization: Rasterization::new(state, framebuffer, words, lines, &coverage),
+            rasterization,
             coverage: Routine::new(coverage),
             occluders: if coarse.is_some() { None } else { key.occluder().map(for_quads_and_blocks) },
             coarse,

@@ -29,6 +29,7 @@ struct Context {
     /// With their samples.
     attachments: [Option<(Planes, u32)>; MAX_ATTACHMENTS],
     is_multiview: bool,
+    draws_meshes: bool,
     captures: bool,
     counts: bool,
 }
@@ -52,7 +53,7 @@ pub struct RecentPipelines {
 impl RecentPipelines {
     /// What `Pipeline::new` would give.
     pub fn get(&mut self, ingredients: &Ingredients) -> Option<Arc<Pipeline>> {
-        let &Ingredients { programs, state, bindings, framebuffer, captures, counts } = ingredients;
+        let &Ingredients { programs, state, bindings, framebuffer, draws_meshes, captures, counts } = ingredients;
         let context = Context {
             programs: ShaderStage::GRAPHICS
                 .map(|stage| programs[stage].as_ref().map_or(0, |it| Arc::as_ptr(it).addr())),
@@ -61,6 +62,7 @@ impl RecentPipelines {
                 .each_ref()
                 .map(|slot| slot.as_ref().map(|it| (it.planes, it.surface.samples))),
             is_multiview: framebuffer.view_mask != 0,
+            draws_meshes,
             captures,
             counts,
         };

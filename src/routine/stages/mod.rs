@@ -3,10 +3,12 @@
 //! A record is a row of words: the vertex's place on the screen, and then the varyings that the next stage reads.
 
 mod geometry;
+mod mesh;
 mod tessellation;
 mod vertex;
 
 pub use geometry::{GeometryKey, GeometryVertex};
+pub use mesh::{MeshOutputs, MeshVerticesKey};
 pub use tessellation::{ControlKey, EvaluationKey, PatchLayout};
 pub use vertex::{VertexAttribute, VertexKey};
 

@@ -250,7 +250,8 @@ impl Emitter<'_> {
         let start = start_of(variable);
         let overlaps = |id: &&u32| start_of(**id).is_some_and(|own| start.is_none_or(|start| start == own));
         let has_initializer = |&id: &u32| matches!(self.shader.variable(id), Ok((_, _, Some(_))));
-        (start.unwrap_or(0), globals.keys().filter(overlaps).any(has_initializer))
+        let is_given = self.shader.stage == ShaderStage::Mesh && self.shader.is_payload(variable);
+        (start.unwrap_or(0), is_given || globals.keys().filter(overlaps).any(has_initializer))
     }
 
     /// A buffer's address and size, or the mark of a bad descriptor.

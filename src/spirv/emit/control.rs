@@ -104,6 +104,11 @@ impl Emitter<'_> {
             }
             (Op::IgnoreIntersectionKHR, _) => self.end_with_verdict(Verdict::Ignore).map(|()| None),
             (Op::TerminateRayKHR, _) => self.end_with_verdict(Verdict::Terminate).map(|()| None),
+            (Op::EmitMeshTasksEXT, _) => {
+                self.emit_counts(&args[..3])?;
+                self.leave(EXIT_FRAME, true.into());
+                Ok(None)
+            }
             (Op::ReturnValue, _) => self.return_from_function(Some(args[0])),
             (Op::Return | Op::Unreachable, _) => self.return_from_function(None),
             _ => refuse!("the instruction is not supported"),

@@ -60,6 +60,7 @@ impl<'a> Emitter<'a> {
             CopyMemorySized => self.copy_sized(call)?,
             ControlBarrier | MemoryBarrier => self.barrier(call)?,
             DemoteToHelperInvocation => self.discard(),
+            SetMeshOutputsEXT => self.emit_counts(&call.args[..2])?,
             EmitVertex | EmitStreamVertex => self.emit_vertex(call)?,
             EndPrimitive | EndStreamPrimitive => self.end_primitive(call)?,
             _ => {
@@ -126,6 +127,13 @@ impl<'a> Emitter<'a> {
     /// The vertex stream that an instruction of the geometry stage names.
     fn stream(&self, call: Call) -> Result<u32> {
         call.args.first().map_or(Ok(0), |&id| self.shader.scalar_constant(id))
+    }
+
+    /// Says how many mesh workgroups a task workgroup launches, or how many vertices and primitives a mesh has.
+    pub fn emit_counts(&mut self, ids: &[u32]) -> Result<()> {
+        let counts: Vec<Int> = ids.iter().map(|&id| self.word(id)).collect::<Result<_>>()?;
+        self.stage.emit_counts(&counts, self.mask());
+        Ok(())
     }
 
     fn emit_vertex(&mut self, call: Call) -> Result<()> {

@@ -20,6 +20,7 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
     (1000495000, "legacyVertexAttributes"),
     (1000527000, "unifiedImageLayouts unifiedImageLayoutsVideo"),
     (1000549000, "indirectMemoryCopy indirectMemoryToImageCopy"),
+    (1000572000, "deviceGeneratedCommands dynamicGeneratedPipelineLayout"),
     (1000558000, "shaderRelaxedExtendedInstruction"),
     (1000562000, "maintenance7"),
     (1000564000, "shaderReplicatedComposites"),

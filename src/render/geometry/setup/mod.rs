@@ -11,7 +11,7 @@ mod outline;
 mod tests;
 
 use super::bins::Bins;
-use super::primitives::PrimitiveBatch;
+use super::primitives::{PrimitiveAttributes, PrimitiveBatch};
 use crate::abi::pixel::Triangle;
 use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXELS, outside};
 use crate::render::constants::{Constants, Viewport};
@@ -55,9 +55,11 @@ struct Setup<'a> {
     state: SetupState<'a>,
     bins: &'a mut Bins,
     placements: &'a [Placement],
+    attributes: PrimitiveAttributes<'a>,
     first_record: u32,
     record_bytes: u32,
     /// Those of the present primitive.
+    id_in_batch: u32,
     viewport: Viewport,
     layer: u32,
     /// The pixels that it may cover. The viewport bounds them too, because the guard band lies beyond it.
@@ -75,6 +77,8 @@ pub fn run(state: SetupState, batch: &PrimitiveBatch, bins: &mut Bins) {
         state,
         bins,
         placements: batch.placements,
+        attributes: batch.attributes,
+        id_in_batch: 0,
         first_record: batch.first_record,
         record_bytes: 4 * state.rasterization.words.count as u32,
         viewport: state.constants.viewports[0],
@@ -109,6 +113,7 @@ impl Setup<'_> {
         for (vertices, &id) in batch.primitives.corners.as_chunks::<CORNERS>().0.iter().zip(&batch.primitives.ids) {
             let provoking = if *provoking_last { vertices[CORNERS - 1] } else { vertices[0] };
             self.template.id = id;
+            self.id_in_batch = id;
             let continues_strip = CORNERS == 2 && batch.has_strips && vertices[0] == last_vertex;
             if !continues_strip {
                 self.stipple_counter = 0.0;
@@ -204,20 +209,43 @@ impl Setup<'_> {
         self.bounds = self.state.framebuffer.area.intersect(scissor).intersect(self.viewport.bounds);
     }
 
-    /// Reads what the last stage said of the primitive, in the record of its provoking vertex.
+    /// A word of the present primitive, whose provoking vertex has this record.
+    fn flat_word(&self, record: u32, word: usize) -> u32 {
+        match self.attributes.rows.iter().find(|row| row.word == word) {
+            Some(row) => self.attributes.value(row, self.id_in_batch),
+            None => self.bins.word(record, word),
+        }
+    }
+
+    /// This record if it has the present primitive's attributes, and else a copy that has.
+    #[inline]
+    fn with_attributes(&mut self, record: u32) -> u32 {
+        let attributes = self.attributes;
+        if attributes.rows.iter().all(|row| self.bins.word(record, row.word) == attributes.value(row, self.id_in_batch))
+        {
+            return record;
+        }
+        let copy = self.bins.duplicate(record, self.state.rasterization.words.count);
+        for row in attributes.rows {
+            self.bins.set(copy, row.word, attributes.value(row, self.id_in_batch));
+        }
+        copy
+    }
+
+    /// Reads what the last stage said of the primitive, whose provoking vertex has this record.
     fn route(&mut self, record: u32) {
         let words = &self.state.rasterization.words;
         if let Some(word) = words.layer {
-            let layer = self.bins.word(record, word);
+            let layer = self.flat_word(record, word);
             // Vulkan leaves a layer past the last undefined. OpenGL on Vulkan relies on its being drawn to the last.
             self.layer = layer.min(self.state.framebuffer.last_layer());
             self.template.layer = u16::try_from(layer).unwrap_or(u16::MAX);
         }
         if let Some(word) = words.id {
-            self.template.id = self.bins.word(record, word);
+            self.template.id = self.flat_word(record, word);
         }
         if let Some(word) = words.viewport {
-            self.choose_viewport(self.bins.word(record, word) as usize);
+            self.choose_viewport(self.flat_word(record, word) as usize);
         }
     }
 
@@ -246,6 +274,7 @@ impl Setup<'_> {
         if (min[0] > max[0]) | (min[1] > max[1]) | ((area == 0) & !overestimates) {
             return;
         }
+        let a = Placed { record: self.with_attributes(a.record), ..a };
         let clockwise = if area > 0 { [a, b, c] } else { [a, c, b] };
         self.largest_area = self.largest_area.max(area.abs());
         let triangle = Triangle {

@@ -3,6 +3,8 @@
 //! A flush is one or more *rounds*. In each, jobs fill bins until none is left or the bins are large enough, and then
 //! the tiles work through those bins. Tiles hold texels as memory does, so where a round ends changes no result.
 
+mod meshes;
+
 use super::counters::{Statistic, Tally};
 use super::draw::{Clear, DrawCall, Item};
 use super::framebuffer::{FlushDepth, Framebuffer};
@@ -15,6 +17,7 @@ use super::tile::back::Tiles;
 use super::tile::clears;
 use super::tile::worklist::Worklist;
 use crate::runtime::Engine;
+use meshes::WaitingTasks;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -27,6 +30,8 @@ const KEPT_BYTES: usize = 3 * ROUND_BYTES;
 pub struct Pending {
     items: Vec<Item>,
     jobs: Jobs,
+    /// They come after all the items.
+    tasks: WaitingTasks,
     /// One for each job of a round.
     bins: Vec<Mutex<Bins>>,
     worklist: Worklist,
@@ -36,13 +41,14 @@ pub struct Pending {
 
 impl Pending {
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+        self.items.is_empty() && self.tasks.is_empty()
     }
 
     pub fn add_clear(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, clear: Clear) {
         if clear.area.is_empty() || clear.layers.is_empty() {
             return;
         }
+        self.run_tasks(engine, framebuffer);
         if self.jobs.wants_flush() {
             self.run(engine, framebuffer, FlushDepth::Draws);
         }
@@ -52,7 +58,9 @@ impl Pending {
     }
 
     pub fn add_draw(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, call: DrawCall) {
-        let topology = call.pipeline.front.topology;
+        let Some(stages) = call.pipeline.front.vertices() else { return };
+        self.run_tasks(engine, framebuffer);
+        let topology = stages.topology;
         let draw = call.draw;
         let mut strips = assembly::strips(&call);
         let vertices: usize = strips.iter().map(|strip| strip.len()).sum();
@@ -61,7 +69,7 @@ impl Pending {
         if strips.is_empty() {
             return;
         }
-        let weight = Weight::of_primitive(&call.pipeline.front, &draw);
+        let weight = Weight::of_primitive(stages, &draw);
         // The stipple counter runs along a whole strip.
         let keeps_strips_whole = topology.is_line_strip() && call.pipeline.pixel_key().stipples;
         for instance in (0..draw.instances).take_while(|_| !engine.is_cancelled()) {
@@ -96,6 +104,7 @@ impl Pending {
     }
 
     pub fn run(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
+        self.run_tasks(engine, framebuffer);
         if self.is_empty()
             && (depth == FlushDepth::Draws || depth == FlushDepth::Memory && framebuffer.uncleared.is_empty())
         {
@@ -144,12 +153,12 @@ impl Pending {
         }
     }
 
-    /// Finds the vertex routines of several pipelines side by side. Jobs would meet them one after another.
+    /// Finds the first routines of several pipelines side by side. Jobs would meet them one after another.
     fn compile_front(&self, engine: &Engine) {
-        let mut routines: Vec<_> =
-            self.draws().map(|call| &call.pipeline.front.vertex).filter(|routine| !routine.is_ready()).collect();
-        routines.dedup_by_key(|routine| std::ptr::from_ref(*routine));
-        engine.pool.parallel(routines.len(), |number| _ = routines[number].executable(&engine.routines));
+        let mut fronts: Vec<_> =
+            self.draws().map(|call| &call.pipeline.front).filter(|front| !front.is_ready()).collect();
+        fronts.dedup_by_key(|front| std::ptr::from_ref(*front));
+        engine.pool.parallel(fronts.len(), |number| fronts[number].prepare(&engine.routines));
     }
 
     /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.
@@ -177,13 +186,13 @@ impl Pending {
         bins: &mut Bins,
     ) {
         bins.reset();
-        for (item, segments) in self.jobs.batches(job) {
+        for (item, work) in self.jobs.batches(job) {
             bins.item = item;
             match &self.items[item as usize] {
                 Item::Clear(clear) => bins.add_clear(framebuffer, clear),
                 Item::Draw(call) => {
                     bins.enter_section(call.section);
-                    scratch.run(call, segments, framebuffer, bins);
+                    scratch.run(call, work, framebuffer, bins);
                     engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));
                 }
             }
