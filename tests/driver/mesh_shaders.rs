@@ -93,7 +93,8 @@ fn primitives_keep_their_order_across_tasks_jobs_and_flushes() {
 #[test]
 fn primitives_that_share_vertices_have_outputs_of_their_own_even_when_clipped() {
     // The four quarters of the target are a fan around its centre. It reaches far beyond the guard band.
-    let declarations = "layout(location = 1) perprimitiveEXT out vec2 tint[];";
+    let declarations = "layout(location = 1) perprimitiveEXT out vec2 tint[];
+        perprimitiveEXT out gl_MeshPerPrimitiveEXT { int gl_PrimitiveID; bool gl_CullPrimitiveEXT; } gl_MeshPrimitivesEXT[];";
     let body = "SetMeshOutputsEXT(5, 4);
         const vec2 TIPS[] = { vec2(1, 0), vec2(0, 1), vec2(-4000, 0), vec2(0, -4000), vec2(0) };
         gl_MeshVerticesEXT[i].gl_Position = vec4(4 * TIPS[i], 0.5, 1);
