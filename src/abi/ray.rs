@@ -45,7 +45,8 @@ pub struct InstanceFacts {
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Hit {
-    /// `NONE`, `TRIANGLE` or `BOX`, which are the values of SPIR-V's `RayQueryCommittedIntersectionType`.
+    /// `NONE`, `TRIANGLE` or `BOX`, which are the values of SPIR-V's `RayQueryCommittedIntersectionType`. With
+    /// `NONE`, the other fields are whatever an earlier ray has left there.
     pub shape: u32,
     pub t: f32,
     pub barycentrics: [f32; 2],

@@ -15,6 +15,7 @@ pub const LEAF_PADDING_WORDS: usize = Content::Triangles.words() * WIDTH;
 
 const MAGIC: [u8; 8] = *b"vkilnAS1";
 const CACHE_LINE: usize = 64;
+const ROW_BYTES: usize = size_of::<[f32; WIDTH]>();
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::FromRepr)]
 #[repr(u32)]
@@ -191,6 +192,21 @@ impl Node {
         Node { children, orders, ..Node::EMPTY }
     }
 
+    /// Where the lower (0) or the upper (1) bounds along an axis start, in bytes.
+    pub(super) const fn row_of(axis: usize, side: usize) -> u8 {
+        ((2 * axis + side) * ROW_BYTES) as u8
+    }
+
+    pub(super) fn side_of(row: u8) -> usize {
+        usize::from(row) / ROW_BYTES % 2
+    }
+
+    /// Every row that a byte can name lies inside the node, so this needs no check.
+    #[inline(always)]
+    pub(super) fn row(&self, row: u8) -> &[f32; WIDTH] {
+        &bytemuck::cast_ref::<Node, [[f32; WIDTH]; 8]>(self)[usize::from(row) / ROW_BYTES]
+    }
+
     pub fn child_bounds(&self, child: usize) -> Bounds {
         let corner = |side: usize| Bounds::at(self.planes.map(|axis| axis[side][child])).lower;
         Bounds { lower: corner(0), upper: corner(1) }
@@ -315,6 +331,11 @@ impl<'a> Tree<'a> {
                 nodes: std::slice::from_raw_parts(start.add(leaves.end).cast(), header.nodes as usize),
             })
         }
+    }
+
+    /// Of a top-level structure. The padding behind them reads as a few more, which are inactive.
+    pub fn instances(self) -> impl Iterator<Item = &'a Instance> {
+        (0..).map_while(move |place| self.instance(place))
     }
 
     #[inline]

@@ -16,6 +16,6 @@ mod traversal;
 mod triangle;
 
 pub use bounds::Bounds;
-pub use layout::{Content, Header, Instance, LEAF_PADDING_WORDS, Leaf, Link, MAX_DEPTH, Node, Primitive, WIDTH};
+pub use layout::{Content, Header, Instance, LEAF_PADDING_WORDS, Leaf, Link, MAX_DEPTH, Node, Primitive, Tree, WIDTH};
 pub use query::Query;
 pub use traversal::advance;

@@ -1,6 +1,6 @@
 //! One ray's traversal, a step at a time, by the rules of the specification's chapter "Ray Traversal".
 
-use super::layout::{Content, Instance, Leaf, Link, Tree};
+use super::layout::{Content, Instance, Leaf, Link, Node, Tree};
 use super::space::Space;
 use super::stack::Stack;
 use super::triangle::{Crossing, Shear};
@@ -32,7 +32,8 @@ pub struct Query<'a> {
 const _: () = assert!(size_of::<Query>() == QUERY_BYTES);
 
 const NO_TREE: Tree = Tree { content: Content::Instances, leaves: &[], nodes: &[] };
-const NO_SPACE: Space = Space { tree: NO_TREE, origin: [0.0; 4], direction: [0.0; 4], reciprocal: [0.0; 4], octant: 0 };
+const NO_SPACE: Space =
+    Space { tree: NO_TREE, origin: [0.0; 4], direction: [0.0; 4], reciprocal: [0.0; 4], octant: 0, sides: [[0; 2]; 3] };
 const NO_INSTANCE: &Instance = &Instance::INACTIVE;
 
 fn has_flag(instance: &Instance, flag: InstanceFlags) -> bool {
@@ -61,11 +62,13 @@ impl<'a> Query<'a> {
     ///
     /// # Safety
     /// Every byte of `room` has been written before.
+    #[inline]
     pub unsafe fn occupy(room: &'a mut MaybeUninit<Query<'a>>) -> &'a mut Query<'a> {
         let query = room.as_mut_ptr();
         // SAFETY: these are the only fields for which not all bytes are valid.
         unsafe {
-            (&raw mut (*query).spaces).write([NO_SPACE; 2]);
+            (&raw mut (*query).spaces[OBJECT].tree).write(NO_TREE);
+            (&raw mut (*query).spaces[WORLD].tree).write(NO_TREE);
             (&raw mut (*query).instance).write(NO_INSTANCE);
             &mut *query
         }
@@ -73,10 +76,13 @@ impl<'a> Query<'a> {
 
     /// # Safety
     /// The ray's structure, and those of its instances, are as `Tree::at` needs them for as long as the query is used.
+    #[inline(always)]
     pub unsafe fn start(&mut self, ray: Ray) {
         // SAFETY: the caller answers for the structure.
         let tree = unsafe { Tree::at(ray.structure) };
-        self.facts = QueryFacts { ray, ..QueryFacts::default() };
+        self.facts.ray = ray;
+        self.facts.candidate.shape = Hit::NONE;
+        self.facts.committed.shape = Hit::NONE;
         self.visited = 0;
         self.next = Link::NONE;
         self.stack.clear();
@@ -154,7 +160,7 @@ impl<'a> Query<'a> {
         let space = &self.spaces[self.next.tag() % 2];
         let Some(node) = space.tree.nodes.get(self.next.index()) else { return self.go_on() };
         let ray = &self.facts.ray;
-        let entries = space.meet_boxes::<V>(|axis, side| &node.planes[axis][side], ray.t_min..=ray.t_max);
+        let entries = space.meet_boxes::<V>(|_, row| node.row(row), ray.t_min..=ray.t_max);
         let met =
             entries.is_met.select(node.orders[space.octant % 8], bytemuck::cast_ref(&node.children), entries.distances);
         self.next = self.stack.push_and_pop(met);
@@ -239,7 +245,8 @@ impl<'a> Query<'a> {
     #[inline(always)]
     fn visit_boxes<V: Eight>(&mut self, leaf: Leaf) -> Link {
         let range = self.facts.ray.t_min..=self.facts.ray.t_max;
-        let entries = self.spaces[OBJECT].meet_boxes::<V>(|axis, side| leaf.coordinates(side, axis), range);
+        let entries =
+            self.spaces[OBJECT].meet_boxes::<V>(|axis, row| leaf.coordinates(Node::side_of(row), axis), range);
         let lanes = entries.is_met.bits() & leaf.lanes() & !self.visited;
         let distances = entries.distances.to_array();
         let nearest = (0..distances.len())

@@ -1,6 +1,6 @@
 //! A ray in the coordinates of one structure, and its test against boxes.
 
-use super::layout::{Tree, WIDTH};
+use super::layout::{Node, Tree, WIDTH};
 use crate::abi::ray::Columns;
 use crate::os::eight::Eight;
 use std::ops::RangeInclusive;
@@ -9,6 +9,18 @@ use wide::f32x4;
 /// Distances to boxes are taken as this much of what they were computed to be. That covers their own rounding, and the
 /// triangle test's as far as it grows with the distance (Ize, "Robust BVH Ray Traversal", 2013).
 const NEARER: f32 = 1.0 - 1.0 / (1 << 20) as f32;
+
+const SIDES_BY_OCTANT: [[[u8; 2]; 3]; 8] = {
+    let mut table = [[[0; 2]; 3]; 8];
+    let mut entry = 0;
+    while entry < 8 * 3 {
+        let (octant, axis) = (entry / 3, entry % 3);
+        let goes_down = octant >> axis & 1;
+        table[octant][axis] = [Node::row_of(axis, goes_down), Node::row_of(axis, 1 - goes_down)];
+        entry += 1;
+    }
+    table
+};
 
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
@@ -19,6 +31,8 @@ pub struct Space<'a> {
     pub reciprocal: [f32; 4],
     /// A bit for each axis along which the ray goes down.
     pub octant: usize,
+    /// For each axis, a node's rows of the planes that the ray enters by and leaves by.
+    pub sides: [[u8; 2]; 3],
 }
 
 /// For each of eight boxes: where the ray enters it, and whether it does.
@@ -47,12 +61,14 @@ impl<'a> Space<'a> {
         if !is_finite || is_still {
             return None;
         }
+        let octant = (direction.move_mask() & AXES) as usize;
         Some(Space {
             tree,
             origin: origin.to_array(),
             direction: direction.to_array(),
             reciprocal: (f32x4::ONE / direction).to_array(),
-            octant: (direction.move_mask() & AXES) as usize,
+            octant,
+            sides: SIDES_BY_OCTANT[octant],
         })
     }
 
@@ -68,23 +84,23 @@ impl<'a> Space<'a> {
         Space::new(tree, origin, turn(world_to_object, self.direction))
     }
 
-    /// `planes` gives the boxes' bounds along an axis: the lower for side 0, and the upper for side 1.
+    /// `planes` gives the boxes' bounds for an axis and one of its `sides`.
     ///
     /// A ray that lies exactly in a plane gets a NaN for it, which `min` and `max` drop.
     #[inline(always)]
     pub fn meet_boxes<'p, V: Eight>(
         &self,
-        planes: impl Fn(usize, usize) -> &'p [f32; WIDTH],
+        planes: impl Fn(usize, u8) -> &'p [f32; WIDTH],
         range: RangeInclusive<f32>,
     ) -> Entries<V> {
         let mut near = V::splat(*range.start());
         let mut far = V::splat(*range.end());
         for axis in 0..3 {
-            let near_side = self.octant >> axis & 1;
+            let [near_side, far_side] = self.sides[axis];
             let origin = V::splat(self.origin[axis]);
             let reciprocal = V::splat(self.reciprocal[axis]);
             near = ((V::load(planes(axis, near_side)) - origin) * reciprocal).max(near);
-            far = ((V::load(planes(axis, near_side ^ 1)) - origin) * reciprocal).min(far);
+            far = ((V::load(planes(axis, far_side)) - origin) * reciprocal).min(far);
         }
         let distances = near * V::splat(NEARER);
         Entries { distances, is_met: distances.at_most(far) }

@@ -11,7 +11,7 @@ use super::memory::{Addresses, built_header, part};
 use crate::build_id::BUILD_UUID;
 use crate::bvh::{Content, Header, Instance};
 use crate::log::fault;
-use crate::resource::Span;
+use crate::resource::{Span, acceleration};
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;
@@ -87,6 +87,7 @@ impl Transfer {
             fault!("an acceleration structure is left empty: {cause}");
             write_empty(destination, Content::Triangles);
         }
+        acceleration::note_change();
     }
 }
 

@@ -6,6 +6,7 @@ use ash::vk;
 use parking_lot::RwLock;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The structures that are alive and have memory.
 struct Known {
@@ -16,12 +17,23 @@ struct Known {
 
 static KNOWN: RwLock<Known> = RwLock::new(Known { addresses_by_handle: BTreeMap::new(), addresses: BTreeSet::new() });
 
+static CHANGES: AtomicU64 = AtomicU64::new(0);
+
+/// Says that a structure may have been written or destroyed, or lost its memory.
+pub fn note_change() {
+    CHANGES.fetch_add(1, Ordering::Release);
+}
+
+/// While this stays the same, so does what the sanitizer has found of any structure.
+pub fn changes() -> u64 {
+    CHANGES.load(Ordering::Acquire)
+}
+
 pub fn address_of_handle(handle: u64) -> Option<u64> {
     KNOWN.read().addresses_by_handle.get(&handle).copied()
 }
 
 /// Whether a structure that has not been destroyed starts at this address.
-#[expect(dead_code)]
 pub fn exists_at(address: u64) -> bool {
     KNOWN.read().addresses.range((address, 0)..=(address, u64::MAX)).next().is_some()
 }
@@ -52,6 +64,7 @@ impl AccelerationStructure {
             known.addresses_by_handle.insert(handle, span.address());
             known.addresses.insert((span.address(), handle));
             _ = self.bound.set((handle, span));
+            note_change();
         }
         span
     }
@@ -63,6 +76,7 @@ impl Drop for AccelerationStructure {
             let mut known = KNOWN.write();
             known.addresses_by_handle.remove(&handle);
             known.addresses.remove(&(span.address(), handle));
+            note_change();
         }
     }
 }

@@ -24,6 +24,7 @@ impl Drop for Listing {
         if let Some(count @ 2..) = ranges.remove(&self.0) {
             ranges.insert(self.0, count - 1);
         }
+        super::acceleration::note_change();
     }
 }
 

@@ -119,10 +119,18 @@ impl Worker {
             let program = &*with_exposed_provenance::<Program>(running.program as usize);
             (program, &*with_exposed_provenance::<Bindings>(bindings as usize))
         };
+        self.checker.borrow_mut().answer(event, self.raised(program, bindings, rows));
+    }
+
+    /// What the sanitizer is told of a program that runs on this worker.
+    pub fn raised<'a, 'b>(
+        &self,
+        program: &'a Program,
+        bindings: &'a Bindings,
+        rows: &'a mut Rows<'b>,
+    ) -> Raised<'a, 'b> {
         let is_cancelled = self.routines.cancelled.load(Ordering::Relaxed) != 0;
-        let raised =
-            Raised { shader: &program.shader, layout: &program.bindings, name: program, bindings, rows, is_cancelled };
-        self.checker.borrow_mut().answer(event, raised);
+        Raised { shader: &program.shader, layout: &program.bindings, name: program, bindings, rows, is_cancelled }
     }
 
     /// Runs an image instruction through its shared routine. The rows after the addresses have an `ImageAccess`.

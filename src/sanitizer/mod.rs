@@ -18,6 +18,7 @@ pub mod order;
 pub mod presentation;
 mod printf;
 mod races;
+mod rays;
 mod shared_memory;
 mod source;
 mod touches;
@@ -71,6 +72,7 @@ pub struct Checker {
     touches: touches::Touches,
     loads: unwritten::Loads,
     printer: printf::Printer,
+    structures: rays::Structures,
 }
 
 /// An event, and the shader that raised it.
@@ -94,6 +96,7 @@ impl Checker {
             Event::DeviceAddress => bounds::device_address(&mut raised),
             Event::TestDescriptor => descriptors::test(&mut raised),
             Event::BadDescriptor => descriptors::bad_descriptor(&raised),
+            Event::Ray => self.structures.check_rays(&mut raised),
             Event::Arguments => self.printer.collect(&raised),
             Event::Print => self.printer.print(&raised),
             // Chunks that a time limit has stopped leave the others at their barriers.
@@ -208,7 +211,7 @@ impl Raised<'_, '_> {
     }
 
     /// Reports what an invocation did at an instruction. `deed` is called only for the first of a kind there.
-    fn report_at(&self, position: u32, kind: Kind, invocation: [u32; 3], deed: impl FnOnce() -> String) {
+    pub fn report_at(&self, position: u32, kind: Kind, invocation: [u32; 3], deed: impl FnOnce() -> String) {
         findings::report(self.key(position, kind), || self.describe(position, invocation, deed()));
     }
 

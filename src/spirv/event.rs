@@ -69,6 +69,8 @@ numbered! {
         Release,
         /// `[acquires, address low, address high]`, after one. The address is what it has read, or 0.
         Acquire,
+        /// The words of a `Ray` give the address of the structure to trace it through.
+        Ray,
         /// A chunk of a workgroup starts.
         Start,
         /// `[call path]`.

@@ -19,6 +19,9 @@ pub fn spirv_with_lines(stage: vk::ShaderStageFlags, source: &str, lines: Lines)
     let stage = match stage {
         VERTEX => sys::glslang_stage_t::Vertex,
         FRAGMENT => sys::glslang_stage_t::Fragment,
+        super::RAY_GENERATION => sys::glslang_stage_t::RayGeneration,
+        super::CLOSEST_HIT => sys::glslang_stage_t::ClosestHit,
+        super::MISS => sys::glslang_stage_t::Miss,
         _ => sys::glslang_stage_t::Compute,
     };
     let (messages, limits) = (sys::glslang_messages_t::DEBUG_INFO, glslang::limits::DEFAULT_LIMITS);

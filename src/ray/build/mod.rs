@@ -16,7 +16,7 @@ pub use input::{BuildRange, Geometry, Shapes, Triangles};
 use super::memory::{Addresses, built_header, part};
 use crate::bvh::{Content, Header, Node};
 use crate::log::fault;
-use crate::resource::Span;
+use crate::resource::{Span, acceleration};
 use crate::schedule::Pool;
 use fit::Fitter;
 use group::Group;
@@ -68,6 +68,7 @@ pub fn run(builds: &[Build], pool: &Pool) {
             write_empty(build.destination, build.content);
         }
     });
+    acceleration::note_change();
 }
 
 /// Makes it a structure that no ray hits.

@@ -85,6 +85,15 @@ impl Emitter<'_> {
         self.checks.as_ref().is_some_and(|checks| checks.kinds.has_any_of(kinds))
     }
 
+    /// Takes the words of a `Ray`, and replaces the address of a structure that cannot be used.
+    pub fn check_ray(&self, words: &mut [Value]) {
+        if self.checks_any_of(&[Check::BadRay, Check::BadStructure]) {
+            let operands: Vec<Int> = words.iter().copied().map(Int).collect();
+            let address = self.event(Event::Ray, self.mask(), &operands, 2);
+            words[..2].copy_from_slice(&address);
+        }
+    }
+
     fn checks_workgroup(&self) -> bool {
         let shader = self.shader;
         self.checks_any_of(&[Check::UnwrittenShared, Check::SharedRace, Check::DivergentBarrier, Check::DataRace])

@@ -50,6 +50,12 @@ impl QueryPointer {
         let is_started = self.is_started();
         words.into_iter().map(|word| is_started.keep(Int(word))).collect()
     }
+
+    /// Words of the `Hit` at this place in them, or zeros if there is none.
+    fn read_hit(&self, hit: usize, field: usize, count: usize) -> Vec<Int> {
+        let exists = self.read(hit + offset_of!(Hit, shape), 1)[0].ne(Hit::NONE);
+        self.read(hit + field, count).into_iter().map(|word| exists.keep(word)).collect()
+    }
 }
 
 /// Where an instruction that asks about an intersection finds its answer in the `Hit`, and how many words that has.
@@ -118,6 +124,7 @@ impl Emitter<'_> {
         if words.len() != Ray::WORDS {
             refuse!("the operands do not describe a ray");
         }
+        self.check_ray(&mut words);
         Ok(words)
     }
 
@@ -144,7 +151,7 @@ impl Emitter<'_> {
             Op::RayQueryGetWorldRayOriginKHR => query.read(offset_of!(QueryFacts, ray.origin), 3),
             Op::RayQueryGetWorldRayDirectionKHR => query.read(offset_of!(QueryFacts, ray.direction), 3),
             Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => {
-                vec![Int(query.read(offset_of!(QueryFacts, candidate.is_opaque), 1)[0].ne(0).0)]
+                vec![Int(query.read_hit(offset_of!(QueryFacts, candidate), offset_of!(Hit, is_opaque), 1)[0].ne(0).0)]
             }
             _ => self.read_intersection(call, query)?,
         };
@@ -158,7 +165,7 @@ impl Emitter<'_> {
         let is_committed =
             self.shader.scalar_constant(which)? == RayQueryIntersection::RayQueryCommittedIntersectionKHR as u32;
         let hit = if is_committed { offset_of!(QueryFacts, committed) } else { offset_of!(QueryFacts, candidate) };
-        let words = query.read(hit + field, count);
+        let words = query.read_hit(hit, field, count);
         Ok(match call.op {
             // The types of candidates have no "none", and so are one lower.
             Op::RayQueryGetIntersectionTypeKHR if !is_committed => vec![words[0].eq(Hit::BOX).keep(Int::from(1))],
