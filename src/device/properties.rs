@@ -71,10 +71,8 @@ const FACTORS_AND_SUMS: &[(ComponentTypeKHR, ComponentTypeKHR)] = {
         (BFLOAT16, BFLOAT16),
         (E4M3, Type::FLOAT32),
         (E4M3, Type::FLOAT16),
-        (E4M3, E4M3),
         (E5M2, Type::FLOAT32),
         (E5M2, Type::FLOAT16),
-        (E5M2, E5M2),
     ]
 };
 

@@ -142,11 +142,11 @@ fn a_function_maps_elements_and_a_transposed_accumulator_is_a_factor() {
         }";
     let body = "
         Matrix(float, 16, 32, Accumulator) source, mapped;
-        Matrix(float, 32, 16, B) transposed;
+        Matrix(float16_t, 32, 16, B) transposed;
         LOAD(source, 32);
         coopMatPerElementNV(mapped, source, masked, -source, 3.0);
         coopMatTransposeNV(transposed, mapped);
-        STORE(coopMatMulAdd(Matrix(float, 16, 32, A)(source), transposed, Matrix(float, 16, 16, Accumulator)(0)), 16);";
+        STORE(coopMatMulAdd(Matrix(float16_t, 16, 32, A)(source), transposed, Matrix(float, 16, 16, Accumulator)(0)), 16);";
     expect_matrix(&run_matrices(&small_floats::gpu(), 32, function, body, &x), [16, 16], |row, column| {
         (0..=column).map(|inner| x[row * 32 + inner] * 2.0 * x[column * 32 + inner]).sum()
     });

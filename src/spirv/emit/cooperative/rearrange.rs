@@ -5,7 +5,7 @@ use super::{Cell, Shape};
 use crate::ir::Value;
 use crate::spirv::emit::{Call, Emitter, Object, Words};
 use crate::spirv::{OrRefuse, Result, refuse};
-use rspirv::spirv::CooperativeMatrixReduce as Reduce;
+use rspirv::spirv::{CooperativeMatrixReduce as Reduce, Op};
 
 /// The shape of a reduction's results, before they are spread over the result matrix. Each covers a *block* of the source.
 fn reduced_shape(source: Shape, reduce: Reduce) -> Result<Shape> {
@@ -27,9 +27,26 @@ impl Emitter<'_> {
             refuse!("the result does not have the transposed shape");
         }
         let [source] = self.staging.room([from]);
-        source.fill(self.words(call.args[0])?);
+        source.fill(self.converted(call)?.words);
         let mirrored = |Cell { row, column }| Cell { row: column, column: row };
         Ok((0..to.components()).map(|component| source.pick(|lane| mirrored(to.cell(component, lane)))).collect())
+    }
+
+    /// The operand's components in the result's type, which a transposition may change as well.
+    fn converted(&mut self, call: Call) -> Result<Object> {
+        let from = self.number_of(call.args[0])?;
+        let to = self.numeric_type(call.ty)?;
+        let op = match (from.float, to.float) {
+            _ if from == to => return self.words(call.args[0]).map(Object::value),
+            (true, true) => Op::FConvert,
+            (true, false) if to.signed => Op::ConvertFToS,
+            (true, false) => Op::ConvertFToU,
+            (false, true) if from.signed => Op::ConvertSToF,
+            (false, true) => Op::ConvertUToF,
+            (false, false) if from.signed => Op::SConvert,
+            (false, false) => Op::UConvert,
+        };
+        self.convert(Call { op, ..call })
     }
 
     pub(super) fn reduce_matrix(&mut self, call: Call) -> Result<Object> {
