@@ -12,6 +12,7 @@ pub mod coverage;
 pub mod descriptor;
 pub mod image;
 pub mod pixel;
+pub mod profile;
 pub mod ray;
 pub mod tile;
 pub mod vertex;

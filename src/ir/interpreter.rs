@@ -41,7 +41,7 @@ pub fn run(function: &Function, arguments: &mut [u8]) {
 impl Machine<'_> {
     fn address(access: Access, args: &[Vec<u32>], lane: usize) -> usize {
         let offset = match access.form {
-            Form::Scalar | Form::Pointer => 0,
+            Form::Scalar | Form::Pointer | Form::Total => 0,
             Form::Lanes { .. } | Form::Sums => args[1][lane],
             Form::Masked => 4 * lane as u32,
             Form::Quads(chosen) => args[1][lane / 4 * 4 + usize::from(chosen)] + 4 * (lane as u32 % 4),
@@ -66,6 +66,11 @@ impl Machine<'_> {
                     };
                     self.values[result.index()] = (0..lanes).map(read).collect();
                 }
+            }
+            Op::Store(access) if access.form == Form::Total => {
+                let bytes = &mut self.memory[Machine::address(access, &args, 0)..][..8];
+                let sum = bytemuck::pod_read_unaligned::<u64>(bytes).wrapping_add(args[1][0].into());
+                bytes.copy_from_slice(&sum.to_le_bytes());
             }
             Op::Store(access) if access.form == Form::Sums => {
                 for lane in 0..lanes {

@@ -182,6 +182,14 @@ impl Memory {
         with(|builder| builder.add(store, Class::Uniform, &[self.base.0, offset.0, addend.0]));
     }
 
+    /// Adds a uniform word to a 64-bit number that no other thread writes.
+    pub fn add_to_total(self, offset: usize, addend: Int) {
+        if addend.constant() != Some(0) {
+            let store = Op::Store(self.access(Form::Total, 8, offset as i32));
+            with(|builder| builder.add(store, Class::Uniform, &[self.base.0, addend.0]));
+        }
+    }
+
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.
     pub fn atomic(self, helper: (Atomic, bool), offset: Int, size: u32, operands: &[Value], mask: Bool) -> Vec<Value> {
         if helper.0 == Atomic::Add && size == 4 && offset.is_uniform() {

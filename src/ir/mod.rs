@@ -86,6 +86,8 @@ pub enum Form {
     Lanes { probe: bool },
     /// Only a store, `[base, offsets, addends]`: each lane in turn adds its word to the one at its offset.
     Sums,
+    /// Only a store, `[base, addend]`: adds a uniform word to the 64-bit number at the base.
+    Total,
     /// Consecutive words. Load: `[base, mask]`; the other lanes touch no memory and get zero.
     Masked,
     /// Each group of four lanes has four consecutive words, at the offset in its lane of this number.

@@ -33,6 +33,8 @@ pub enum Unary {
     Byte(u8),
     /// Of a uniform word; 32 for zero.
     TrailingZeros,
+    /// Of a uniform word.
+    CountOnes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -120,7 +122,12 @@ impl Unary {
             Unary::RoundToHalf => made(f16::from_f32(x).to_f32()),
             Unary::Byte(number) => a >> (8 * number) & 0xff,
             Unary::TrailingZeros => a.trailing_zeros(),
+            Unary::CountOnes => a.count_ones(),
         }
+    }
+
+    pub fn is_for_uniform_words(self) -> bool {
+        matches!(self, Unary::TrailingZeros | Unary::CountOnes)
     }
 
     /// Whether a NaN result has bits that differ between code generators.

@@ -380,6 +380,12 @@ impl Bool {
         if lanes() > 32 { low.eq(32).select(high + 32, low) } else { low }
     }
 
+    /// How many lanes are true.
+    pub fn count(self) -> Int {
+        let [low, high] = [0, 1].map(|word| unary::<Int>(Unary::CountOnes, self.bits(word)));
+        low + high
+    }
+
     /// 1 or 0.
     pub fn to_int(self) -> Int {
         Int(self.0) >> 31

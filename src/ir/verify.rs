@@ -1,6 +1,6 @@
 //! Checks the invariants of a function.
 
-use super::{Class, Form, Function, Op, Unary, Value};
+use super::{Class, Form, Function, Op, Value};
 
 pub fn run(function: &Function) -> Result<(), String> {
     let positions = function.label_positions();
@@ -12,12 +12,13 @@ pub fn run(function: &Function) -> Result<(), String> {
             return fault("an argument is not defined yet");
         }
         let well_formed = match inst.op {
-            Op::Unary(Unary::TrailingZeros) | Op::JumpIf(..) => class(0) == Class::Uniform,
+            Op::Unary(operation) if operation.is_for_uniform_words() => class(0) == Class::Uniform,
+            Op::JumpIf(..) => class(0) == Class::Uniform,
             Op::Unary(_) | Op::Binary(_) | Op::Fma => (0..inst.args.len())
                 .all(|number| class(number) == Class::Uniform || [class(number), inst.class] == [Class::Varying; 2]),
             Op::Select => inst.class == Class::Varying || class(0) == Class::Uniform,
             Op::Extract | Op::PtrAdd | Op::MakePtr => class(1) == Class::Uniform,
-            Op::Store(access) if access.form == Form::Scalar => {
+            Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => {
                 [class(0), class(1)] == [Class::Pointer, Class::Uniform]
             }
             Op::Load(_) | Op::Store(_) | Op::PtrWord(_) => class(0) == Class::Pointer,

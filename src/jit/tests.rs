@@ -108,7 +108,12 @@ impl Program {
                     .collect()
             }
             _ if uniform => {
-                vec![self.operand(false).extract(a), self.condition(false).bits(0), self.condition(false).first_lane()]
+                vec![
+                    self.operand(false).extract(a),
+                    self.condition(false).bits(0),
+                    self.condition(false).first_lane(),
+                    self.condition(false).count(),
+                ]
             }
             _ => {
                 let quads = Ptr::param(Param::Arguments).mutable().load_quads(a & 0x3f0, 2, 16);
@@ -137,6 +142,9 @@ impl Program {
                 16 if self.random.below(3) == 0 => {
                     let (offset, addend) = (self.operand(false) & 0x3c, self.operand(false));
                     Ptr::param(Param::Arguments).mutable().add_to(offset, addend, self.condition(false))
+                }
+                16 if self.random.below(3) == 0 => {
+                    Ptr::param(Param::Arguments).mutable().add_to_total(8 * self.random.below(8), self.operand(true))
                 }
                 16 if self.random.below(2) == 0 => (Ptr::zeros() + self.operand(true)).prefetch(),
                 16 => ir::suspend(),

@@ -79,6 +79,7 @@ impl StageSource {
         let shader =
             SpirvShader::new(self.module.clone(), self.stage, &self.name, &self.specialization, self.subgroup_size)
                 .map_err(refused)?;
+        crate::record::profile::note_shader(&shader);
         let find = |set, number| layout.set(set)?.binding(number);
         Ok(Arc::new(Program::new(Arc::new(shader), find, store)))
     }

@@ -65,6 +65,7 @@ pub fn submission(number: u64, targets: &[DrawnImage]) {
             report_target(number, target);
         }
     }
+    super::profile::checkpoint();
     output::checkpoint();
 }
 

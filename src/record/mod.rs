@@ -9,6 +9,7 @@ mod gallery;
 mod journal;
 mod output;
 mod picture;
+pub mod profile;
 mod report;
 #[allow(dead_code, reason = "reading the ledger and finishing a page are the command's part")]
 mod shared;
@@ -28,7 +29,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub fn is_on() -> bool {
-    SETTINGS.capture.is_some() || is_timing()
+    SETTINGS.capture.is_some() || SETTINGS.coverage.is_some() || is_timing()
 }
 
 pub fn is_timing() -> bool {
@@ -97,5 +98,6 @@ pub fn note_device() {
 /// A device has been destroyed.
 pub fn finish() {
     output::write_stats();
+    profile::write_now();
     output::write_now();
 }

@@ -122,6 +122,7 @@ pub fn page(journal: &Journal) -> String {
         ("totals", "Totals", summary(journal)),
         ("passes", "Time by pass", times(journal, Kind::Pass, "Pass")),
         ("shaders", "Time by shader", times(journal, Kind::Shaders, "Pipeline and shaders")),
+        ("source", "Shader coverage", super::profile::section()),
         ("compiles", "Compiles", times(journal, Kind::Compile, "Routine")),
     ];
     let sections = sections.map(|(id, title, body)| format!("<section id={id}>\n<h2>{title}</h2>\n{body}</section>\n"));

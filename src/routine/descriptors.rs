@@ -294,6 +294,10 @@ impl Resources for Specialized {
         self.checks
     }
 
+    fn counters(&self) -> Option<Ptr> {
+        Some(Ptr::param(Param::Context).constants().pointer(offset_of!(WorkerContext, counters)))
+    }
+
     fn is_cancelled(&self) -> Option<Bool> {
         let flag = || {
             Ptr::param(Param::Context)

@@ -54,4 +54,6 @@ pub struct WorkerContext {
     pub helpers: crate::jit::Context,
     /// The address of a word that is non-zero once running routines must stop.
     pub cancelled: u64,
+    /// The address of the running shader's `Counter`s, if it counts.
+    pub counters: std::cell::Cell<u64>,
 }

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod cache;
+mod counters;
 mod disk;
 mod engine;
 mod ray_queries;

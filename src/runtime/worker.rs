@@ -1,5 +1,6 @@
 //! What a thread needs to run routines, and the helpers that they call.
 
+use super::counters::CountersByModule;
 use super::{Routine, Routines, atomics};
 use crate::abi::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::abi::image::SharedArguments;
@@ -54,6 +55,7 @@ pub struct Worker {
     indirect_accesses: Cell<u64>,
     checker: RefCell<Checker>,
     blocks: RefCell<BlockCache>,
+    counters: RefCell<CountersByModule>,
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
 
@@ -61,13 +63,14 @@ impl Worker {
     pub fn new(routines: Arc<Routines>) -> Worker {
         let cancelled = address_of(&routines.cancelled);
         Worker {
-            context: WorkerContext { helpers: Context { helper }, cancelled },
+            context: WorkerContext { helpers: Context { helper }, counters: Cell::new(0), cancelled },
             routines,
             pinned: RefCell::default(),
             running: Cell::default(),
             indirect_accesses: Cell::default(),
             checker: RefCell::default(),
             blocks: RefCell::default(),
+            counters: RefCell::default(),
             panic: Cell::new(None),
         }
     }
@@ -84,6 +87,9 @@ impl Worker {
         token: u32,
     ) -> u32 {
         if let Some(shader) = routine.key.shader() {
+            if shader.program.shader.profile.is_some() {
+                self.context.counters.set(self.counters.borrow_mut().address_for(&shader.program.shader));
+            }
             let program = address_of(Arc::as_ptr(&shader.program));
             self.running.set(Running { program, arguments: address_of(arguments) });
         }

@@ -128,6 +128,9 @@ pub fn report(key: Key, describe: impl FnOnce() -> Report) {
         instruction.save_module();
     }
     log::send(Class::Finding(kind.name()), format_args!("{kind}: {}", report.message));
+    for line in report.instruction.iter().flat_map(Instruction::listing) {
+        log::print(format_args!("  {line}"));
+    }
     if let Some((path, Err(error))) = saved {
         fault!("cannot write VKILN_CHECK_FILE to {path:?}: {error}");
     }

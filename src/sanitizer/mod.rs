@@ -14,6 +14,7 @@ mod findings;
 mod fixed;
 pub mod live;
 pub mod memory;
+mod non_finite;
 pub mod order;
 pub mod presentation;
 mod printf;
@@ -106,6 +107,7 @@ impl Checker {
             Event::Touch => self.touches.answer(&raised, &self.workgroup),
             Event::Suspect => self.loads.suspect(&raised, &mut self.touches.nearby),
             Event::Compute => self.loads.compute(&raised),
+            Event::NonFinite => non_finite::written(&raised),
             Event::Release => races::release(&raised, &self.workgroup),
             Event::Acquire => races::acquire(&raised, &self.workgroup),
             Event::Barrier => self.workgroup.barrier(&raised),

@@ -29,6 +29,15 @@ impl Instruction {
         }
     }
 
+    /// It and its neighbours as text, unless it has a source line to be found by.
+    pub fn listing(&self) -> Vec<String> {
+        if self.shader.line_at(self.position).is_some() {
+            Vec::new()
+        } else {
+            self.shader.listing_around(self.position)
+        }
+    }
+
     /// Writes its module to `VKILN_CHECK_MODULES`, under the name that its site has for it.
     pub fn save_module(&self) {
         let Some(directory) = &SETTINGS.check_modules else { return };

@@ -22,6 +22,7 @@ pub enum Kind {
     MissingBarrier,
     DataRace,
     UnwrittenMemory,
+    NonFinite,
 }
 
 /// What a kind is a part of, besides its own name.
@@ -30,6 +31,8 @@ enum Group {
     /// `default` and `all`.
     Default,
     All,
+    /// Nothing: correct programs may have such findings.
+    Alone,
 }
 
 impl Kind {
@@ -52,6 +55,7 @@ impl Kind {
             MissingBarrier => ("missing-barrier", All, "Nothing orders two commands that touch the same memory"),
             DataRace => ("data-race", All, "Invocations of one command race on a buffer or an image"),
             UnwrittenMemory => ("unwritten-memory", All, "Memory with undefined contents is used"),
+            NonFinite => ("non-finite", Alone, "A NaN or an infinity reaches a buffer, an image or an attachment"),
         }
     }
 

@@ -43,6 +43,7 @@ pub struct Settings {
     pub capture_submissions: Option<Numbers>,
     pub report: Option<PathBuf>,
     pub trace: Option<PathBuf>,
+    pub coverage: Option<PathBuf>,
     /// The disk cache's directory, unless it is off.
     pub cache: Option<PathBuf>,
     pub cache_bytes: u64,
@@ -94,6 +95,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         capture_submissions: table::CAPTURE_SUBMISSIONS.numbers(),
         report: table::REPORT.path(),
         trace: table::TRACE.path(),
+        coverage: table::COVERAGE.path(),
         cache: if table::CACHE.switch().unwrap_or(true) { cache_directory() } else { None },
         cache_bytes: table::CACHE_SIZE.value().unwrap_or(table::DEFAULT_CACHE_MEBIBYTES) << 20,
         timeout: table::TIMEOUT.value().map(|Seconds(limit)| limit),

@@ -239,6 +239,7 @@ settings! {
     CAPTURE_SUBMISSIONS, "capture-submissions", Form::Range, "Submissions whose targets to capture and report";
     REPORT, "report", Form::File, "Write an HTML page with errors, findings, pictures and times";
     TRACE, "trace", Form::File, "Write a JSON timeline that Perfetto opens";
+    COVERAGE, "coverage", Form::File, "Count the lines and branches of shaders with debug information, in lcov's format";
     CACHE, "cache", Form::Switch, "Keep compiled routines on disk";
     CACHE_DIR, "cache-dir", Form::Directory, "Directory of the disk cache";
     CACHE_SIZE, "cache-size", Form::Mebibytes, "Size limit of the disk cache";

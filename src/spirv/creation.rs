@@ -2,12 +2,14 @@
 
 use super::declarations::{Specialization, Use};
 use super::family::{Family, is_atomic, reads_sampled_image};
-use super::functions::{Functions, pointer_operands};
-use super::lifetimes::{Code, Lifetimes};
+use super::functions::{Code, Functions, pointer_operands};
+use super::lifetimes::Lifetimes;
 use super::module::{Instruction, Module, string};
+use super::profile::Profile;
 use super::shader::Global;
 use super::{BuiltIn, ExecutionMode, Result, ShaderStage, SpirvShader, guard, probe, refuse, tables};
 use crate::numbered::NumberSet;
+use crate::settings::SETTINGS;
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 use std::hash::Hash;
 use std::sync::Arc;
@@ -51,7 +53,8 @@ impl SpirvShader {
     ) -> Result<SpirvShader> {
         let entry = EntryPoint::find(&module, stage, name)?;
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        (module.hash, entry.function, stage.model(), specialization, subgroup_size).hash(&mut hasher);
+        (module.hash, entry.function, stage.model(), specialization, subgroup_size, SETTINGS.coverage.is_some())
+            .hash(&mut hasher);
         let mut shader = SpirvShader {
             name: name.into(),
             hash: hasher.digest128(),
@@ -107,6 +110,7 @@ impl SpirvShader {
         }
         let code = Code { module: &module, functions: &self.functions, types: &self.types };
         self.lifetimes = Lifetimes::new(code, &functions)?;
+        self.profile = SETTINGS.coverage.is_some().then(|| Arc::new(Profile::new(code)));
         self.tables = tables::find(self, &reached);
         Ok(())
     }

@@ -59,6 +59,11 @@ pub trait Stage {
         None
     }
 
+    /// For the fragment stage: whether an attachment can get anything of this output.
+    fn keeps_output(&self, _io: Io) -> bool {
+        true
+    }
+
     /// For the fragment stage: the layer that input attachments are read at.
     fn attachment_layer(&mut self) -> Int {
         0.into()
@@ -130,6 +135,11 @@ pub trait Resources {
     /// The sanitizer's checks that the shader gets.
     fn checks(&self) -> Checks {
         Checks::default()
+    }
+
+    /// The `Counter`s that the shader's `Profile` numbers.
+    fn counters(&self) -> Option<Ptr> {
+        None
     }
 
     /// Whether the work has been called off, if it can be.

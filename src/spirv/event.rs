@@ -71,6 +71,8 @@ numbered! {
         Acquire,
         /// The words of a `Ray` give the address of the structure to trace it through.
         Ray,
+        /// `[variable, the position of its maker, whether it is a NaN]`: a float that is not finite leaves the shader.
+        NonFinite,
         /// A chunk of a workgroup starts.
         Start,
         /// `[call path]`.

@@ -38,6 +38,14 @@ pub struct Functions {
     pub ignored: NumberSet<u32>,
 }
 
+/// All that a walk through a module's blocks needs.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub module: &'a Module,
+    pub functions: &'a Functions,
+    pub types: &'a Types,
+}
+
 fn is_terminator(op: Op) -> bool {
     use Op::*;
     matches!(op, Branch | BranchConditional | Switch | Return | ReturnValue | Kill | TerminateInvocation | Unreachable)

@@ -7,9 +7,8 @@
 //! other block from its predecessor. So a block dominates its subtree, and a construct is a range of numbers.
 
 use super::Result;
-use super::functions::{Chain, Functions, Merge};
+use super::functions::{Chain, Code, Functions, Merge};
 use super::module::{Instruction, Module};
-use super::types::Types;
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
 
@@ -39,14 +38,6 @@ pub struct Lifetimes {
     ending: NumberMap<End, Vec<Holder>>,
     /// The positions of the stores that write a whole variable, and dominate all its other uses.
     defining_stores: NumberSet<u32>,
-}
-
-/// What the lifetimes follow from.
-#[derive(Clone, Copy)]
-pub struct Code<'a> {
-    pub module: &'a Module,
-    pub functions: &'a Functions,
-    pub types: &'a Types,
 }
 
 /// A block in the tree.

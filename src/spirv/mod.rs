@@ -5,6 +5,7 @@
 mod capabilities;
 mod conduct;
 mod creation;
+mod debug_info;
 mod declarations;
 mod emit;
 mod environment;
@@ -14,8 +15,10 @@ mod functions;
 mod hints;
 mod interface;
 mod lifetimes;
+mod listing;
 mod module;
 mod probe;
+mod profile;
 mod shader;
 #[cfg(test)]
 mod snapshots;
@@ -28,7 +31,9 @@ pub use creation::MAX_MESH_OUTPUTS;
 pub use emit::{Invocation, Outcome, emit};
 pub use environment::*;
 pub use interface::{Io, Key};
+pub use listing::FloatSource;
 pub use module::Module;
+pub use profile::{BranchCounts, LineCounts, Profile};
 pub use rspirv::spirv::{BuiltIn, ExecutionMode};
 pub use shader::{Resource, ResourceKind, SpirvShader};
 pub use source::Printed;

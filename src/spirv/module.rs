@@ -33,6 +33,21 @@ pub(super) fn required_operands(operands: &[LogicalOperand]) -> usize {
     operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
 }
 
+/// Whether the operand with this number, among those that follow the result, is an id. Most that follow a mask are.
+pub(super) fn is_id_operand(op: Op, number: usize) -> bool {
+    let is_own = |kind| !matches!(kind, OperandKind::IdResultType | OperandKind::IdResult);
+    let declared: Vec<_> = INSTRUCTION_TABLE.get(op).operands.iter().filter(|operand| is_own(operand.kind)).collect();
+    let kind = match (declared.get(number), declared.last()) {
+        (Some(operand), _) => operand.kind,
+        (None, Some(last)) if last.quantifier == OperandQuantifier::ZeroOrMore => last.kind,
+        (None, last) => return last.is_some_and(|mask| mask.kind == OperandKind::ImageOperands),
+    };
+    matches!(
+        kind,
+        OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics | OperandKind::PairIdRefIdRef
+    )
+}
+
 /// The operation in an `OpSpecConstantOp`, once it is known to have the operands that it requires.
 pub(super) fn nested_operation(operands: &[u32]) -> Result<(Op, &[u32])> {
     let (opcode, rest) = (operands[0], &operands[1..]);
@@ -165,6 +180,11 @@ impl Module {
 
     pub(super) fn definition(&self, id: u32) -> Option<&Instruction> {
         self.instructions.get(*self.definitions.get(&id)? as usize)
+    }
+
+    /// The string that an instruction such as `OpString` starts with.
+    pub(super) fn text(&self, id: u32) -> Option<String> {
+        Some(string(self.operands(self.definition(id)?)).0)
     }
 
     pub(super) fn type_of(&self, id: u32) -> Result<u32> {

@@ -5,6 +5,7 @@ use super::hints::Hints;
 use super::interface::Interface;
 use super::lifetimes::Lifetimes;
 use super::module::Module;
+use super::profile::Profile;
 use super::types::Types;
 use super::{BuiltIn, ExecutionMode, Io, Key, OrRefuse, Result, ShaderStage, refuse};
 use crate::numbered::NumberMap;
@@ -56,7 +57,7 @@ pub struct SpirvShader {
     pub module: Arc<Module>,
     pub stage: ShaderStage,
     pub name: String,
-    /// Covers the module, the entry point, the specialization and the subgroup size.
+    /// Covers the module, the entry point, the specialization, the subgroup size and whether it counts.
     pub hash: u128,
     pub subgroup_size: u32,
     pub workgroup_size: [u32; 3],
@@ -85,6 +86,8 @@ pub struct SpirvShader {
     pub per_sample: bool,
     /// Roughly how many operations an invocation runs.
     pub cost: usize,
+    /// Where it counts its invocations, if it is to.
+    pub profile: Option<Arc<Profile>>,
     pub(super) modes: Vec<(ExecutionMode, Vec<u32>)>,
     pub(super) entry: u32,
     pub(super) types: Types,
@@ -124,6 +127,7 @@ impl SpirvShader {
             reads_attachments: false,
             per_sample: false,
             cost: 0,
+            profile: None,
             modes: Vec::new(),
             entry: 0,
             types: Types::default(),

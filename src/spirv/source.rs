@@ -1,13 +1,10 @@
 //! What a module says about its source: lines, names and format strings. A damaged module just says less.
 
+use super::debug_info::{DebugInfo, Marker, SourceLine};
 use super::module::{Instruction, string};
 use super::shader::Global;
 use super::{Resource, SpirvShader};
 use rspirv::spirv::Op;
-
-const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.100";
-const DEBUG_LINE: u32 = 103;
-const DEBUG_NO_LINE: u32 = 104;
 
 /// The type of an argument of `debugPrintfEXT`.
 #[derive(Clone, Copy)]
@@ -18,18 +15,10 @@ pub struct Printed {
 }
 
 impl SpirvShader {
-    fn operands_of(&self, id: u32) -> Option<&[u32]> {
-        Some(self.module.operands(self.module.definition(id)?))
-    }
-
-    fn text(&self, id: u32) -> Option<String> {
-        Some(string(self.operands_of(id)?).0)
-    }
-
     /// The number and operands of an instruction of this extended set.
     pub(super) fn extended(&self, instruction: &Instruction, set: &str) -> Option<&[u32]> {
         let (&id, rest) = self.module.operands(instruction).split_first()?;
-        (instruction.op == Op::ExtInst && self.text(id)? == set).then_some(rest)
+        (instruction.op == Op::ExtInst && self.module.text(id)? == set).then_some(rest)
     }
 
     /// The format string and the arguments, if the instruction is a `debugPrintfEXT`.
@@ -53,22 +42,27 @@ impl SpirvShader {
             let bits = if ty.scalar.bits == 0 { 64 } else { ty.scalar.bits };
             Some(Printed { bits, float: ty.scalar.float, words: ty.words as usize })
         };
-        Some((self.text(format)?, arguments.iter().map(printed).collect::<Option<_>>()?))
+        Some((self.module.text(format)?, arguments.iter().map(printed).collect::<Option<_>>()?))
     }
 
     /// The file and line of the instruction at `position`.
     pub fn line_at(&self, position: u32) -> Option<(String, u32)> {
-        for instruction in self.back_from(position).take_while(|instruction| instruction.op != Op::FunctionEnd) {
-            match (instruction.op, self.module.operands(instruction), self.extended(instruction, DEBUG_INFO)) {
-                (Op::Line, &[file, line, ..], _) => return Some((self.text(file)?, line)),
-                (_, _, Some(&[DEBUG_LINE, source, line, ..])) => {
-                    return Some((self.text(*self.operands_of(source)?.get(2)?)?, self.scalar_constant(line).ok()?));
-                }
-                (Op::NoLine, ..) | (_, _, Some([DEBUG_NO_LINE, ..])) => break,
-                _ => {}
-            }
-        }
-        None
+        let debug_info = DebugInfo::of(&self.module);
+        let mut function = self.back_from(position).take_while(|instruction| instruction.op != Op::FunctionEnd);
+        let SourceLine { file, number } = function.find_map(|instruction| match debug_info.marker(instruction) {
+            Some(Marker::Line(line)) => Some(line),
+            _ => None,
+        })??;
+        Some((debug_info.name_of(file), number))
+    }
+
+    pub fn file_name(&self, file: u32) -> String {
+        DebugInfo::of(&self.module).name_of(file)
+    }
+
+    /// If the module carries it.
+    pub fn file_text(&self, file: u32) -> Option<String> {
+        DebugInfo::of(&self.module).text_of(file)
     }
 
     /// A variable's name. A block without one goes by its type's.
@@ -78,6 +72,10 @@ impl SpirvShader {
             Some(string(&names.find(|operands| operands[0] == id)?[1..]).0).filter(|name| !name.is_empty())
         };
         name(variable).or_else(|| name(self.variable(variable).ok()?.1))
+    }
+
+    pub fn is_output(&self, variable: u32) -> bool {
+        matches!(self.globals.get(&variable), Some(Global::Output { .. }))
     }
 
     pub fn resource_of(&self, variable: u32) -> Option<Resource> {

@@ -56,10 +56,12 @@ pub fn spirv_with_lines(stage: vk::ShaderStageFlags, source: &str, lines: Lines)
         sys::glslang_program_add_shader(program, shader);
         assert_ne!(sys::glslang_program_link(program, messages.0), 0);
         sys::glslang_program_set_source_file(program, stage, c"test.glsl".as_ptr());
+        sys::glslang_program_add_source_text(program, stage, text.as_ptr(), text.as_bytes().len());
         let mut options = sys::glslang_spv_options_s {
             generate_debug_info: true,
             disable_optimizer: true,
             emit_nonsemantic_shader_debug_info: lines == Lines::NonSemantic,
+            emit_nonsemantic_shader_debug_source: lines == Lines::NonSemantic,
             ..std::mem::zeroed()
         };
         sys::glslang_program_SPIRV_generate_with_options(program, stage, &mut options);

@@ -1,5 +1,6 @@
 //! `vkiln run`: becomes the program, or waits for it if something was asked for that the program could miss.
 
+mod coverage;
 mod findings;
 mod sarif;
 mod usage;
@@ -60,6 +61,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let error = program::replace_with(&mut command);
         return Ok(ExitCode::from(cannot_run(&command, &error).status));
     }
+    coverage::begin(&changes)?;
     let findings = Findings::collect_from(&mut command)?;
     let verdict = watch(&mut command, options, &requests, findings.as_ref())?;
     let is_checked = findings.is_some();
@@ -103,7 +105,7 @@ fn command_for(options: &Options) -> Result<Command> {
 /// The flags, given as such or as variables, that come to nothing unless the program uses the driver.
 fn requests(options: &Options) -> Vec<String> {
     let faults = [table::HEAP_SIZE, table::FAIL_ALLOCATION, table::LOSE_DEVICE, table::OUTDATE_SWAPCHAIN];
-    let outputs = [table::REPORT, table::TRACE, table::CAPTURE, table::STATS];
+    let outputs = [table::REPORT, table::TRACE, table::COVERAGE, table::CAPTURE, table::STATS];
     let switches = [
         ("require-use", options.require_use),
         ("opengl", options.environment.opengl),
@@ -174,6 +176,9 @@ fn watch(
         let message = format!("the sanitizer made {count} finding{}", if count == 1 { "" } else { "s" });
         eprintln!("vkiln: {message}");
         usage.errors.add(&message);
+    }
+    if usage.made_device {
+        coverage::explain_if_empty();
     }
     if let Some(report) = table::REPORT.path()
         && let Err(error) = usage.finish_reports(&report, &options.command, ending)

@@ -54,6 +54,10 @@ impl Generator<'_> {
                 let word = self.scalar(args[0]);
                 self.builder.ins().ctz(word)
             }
+            Op::Unary(Unary::CountOnes) => {
+                let word = self.scalar(args[0]);
+                self.builder.ins().popcnt(word)
+            }
             Op::Binary(operation) if !operation.is_float() => {
                 let (a, b) = (self.scalar(args[0]), self.scalar(args[1]));
                 let result = self.integer(operation, a, b);
@@ -212,7 +216,7 @@ impl Generator<'_> {
                 let half = self.narrow_to_half(a);
                 return self.widen_half(half);
             }
-            Unary::TrailingZeros => unreachable!("only uniform words are scanned"),
+            Unary::TrailingZeros | Unary::CountOnes => unreachable!("only uniform words are scanned"),
         };
         self.cast(I32X4, result)
     }

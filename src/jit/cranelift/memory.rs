@@ -98,6 +98,14 @@ impl Generator<'_> {
             let word = self.scalar(args[1]);
             return self.store_word(access.size, word, start, 0);
         }
+        if access.form == Form::Total {
+            let word = self.scalar(args[1]);
+            let addend = self.builder.ins().uextend(I64, word);
+            let old = self.builder.ins().load(I64, flags(), start, 0);
+            let sum = self.builder.ins().iadd(old, addend);
+            self.builder.ins().store(flags(), sum, start, 0);
+            return;
+        }
         let operands: Vec<Parts> = args[1..].iter().map(|&arg| self.vectors(arg)).collect();
         if let Form::Quads(lane) = access.form {
             for (part, &vector) in operands[1].iter().enumerate() {

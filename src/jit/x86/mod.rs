@@ -109,7 +109,7 @@ impl Generator<'_> {
                 self.asm.prefetch(Address::at(pointer, 0));
             }
             Op::Load(access) => self.load(access, args),
-            Op::Store(access) if access.form == Form::Scalar => self.store_scalar(access, args),
+            Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => self.store_scalar(access, args),
             Op::Store(access) => self.store_lanes(access, args),
             Op::Extract if let Some(lane) = function.constant(args[1]) => {
                 let word = self.lane_in_memory(args[0], lane as usize);

@@ -137,7 +137,7 @@ impl<'a> Plan<'a> {
         let general = match (inst.class, inst.op) {
             (Class::Pointer, _) => true,
             (Class::Varying, _) | (_, Op::Fma) => false,
-            (_, Op::Unary(operation)) => operation == Unary::TrailingZeros,
+            (_, Op::Unary(operation)) => operation.is_for_uniform_words(),
             (_, Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) | Op::Select | Op::Phi) => {
                 self.wants(value, Bank::General)
             }
@@ -203,7 +203,7 @@ impl<'a> Plan<'a> {
             }
             Op::Extract => (&rest[1..], &rest[..1]),
             Op::Bits(_) | Op::Call(_) => rest.split_at(0),
-            Op::Store(access) if access.form == Form::Scalar => (rest, &[][..]),
+            Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => (rest, &[][..]),
             Op::Load(_) | Op::Store(_) => rest.split_at(1),
             _ => rest.split_at(if home == Bank::General { rest.len() } else { 0 }),
         };

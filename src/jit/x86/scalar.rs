@@ -21,7 +21,7 @@ impl Generator<'_> {
             Op::Select => self.scalar_select(args[0], args[1], args[2]),
             Op::Bits(word) => self.lane_bits(args[0], word.into()),
             Op::Extract => self.extract(args[0], args[1]),
-            Op::Unary(Unary::TrailingZeros) => self.trailing_zeros(args[0]),
+            Op::Unary(operation) => self.count_bits(operation, args[0]),
             Op::Binary(operation) => self.scalar_binary(operation, args[0], args[1]),
             _ => unreachable!("{op:?} has no scalar form"),
         }
@@ -134,10 +134,14 @@ impl Generator<'_> {
         self.asm.load(Word, result, self.staging.indexed(RAX, 4));
     }
 
-    fn trailing_zeros(&mut self, word: Value) {
+    fn count_bits(&mut self, operation: Unary, word: Value) {
         let source = self.general_operand(word);
         let result = self.scalar_result(&[word]);
-        self.asm.count_trailing_zeros(result, source);
+        match operation {
+            Unary::TrailingZeros => self.asm.count_trailing_zeros(result, source),
+            Unary::CountOnes => self.asm.count_ones(result, source),
+            _ => unreachable!("{operation:?} has no scalar form"),
+        }
     }
 
     fn scalar_binary(&mut self, operation: Binary, a: Value, b: Value) {

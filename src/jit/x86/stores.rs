@@ -26,7 +26,11 @@ impl Generator<'_> {
         let target = self.start(access, args[0]);
         let word = self.general_operand(args[1]);
         self.asm.load(Word, RAX, word);
-        self.asm.store_bytes(access.size, target, RAX);
+        if access.form == Form::Total {
+            self.asm.add_to_memory(Quad, target, RAX);
+        } else {
+            self.asm.store_bytes(access.size, target, RAX);
+        }
     }
 
     pub fn store_lanes(&mut self, access: Access, args: &[Value]) {
@@ -63,7 +67,7 @@ impl Generator<'_> {
                 self.asm.load(Word, RCX, staged.word(lane));
             }
             let target = self.address(addresses, lane);
-            self.asm.add_to_memory(target, RCX);
+            self.asm.add_to_memory(Word, target, RCX);
         }
     }
 

@@ -72,7 +72,7 @@ impl Generator<'_> {
             Unary::FromHighHalf => self.widen_halves(a, part, 2),
             Unary::ToHalf => self.through_halves(VPMOVZXWD, a, part),
             Unary::RoundToHalf => self.through_halves(VCVTPH2PS, a, part),
-            Unary::TrailingZeros => unreachable!("only uniform words are scanned"),
+            Unary::TrailingZeros | Unary::CountOnes => unreachable!("only uniform words are scanned"),
         }
     }
 

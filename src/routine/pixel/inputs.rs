@@ -158,6 +158,17 @@ impl Stage for Inputs<'_> {
         texel
     }
 
+    fn keeps_output(&self, io: Io) -> bool {
+        let Key::Location(word) = io.key else {
+            return io.key == Key::BuiltIn(BuiltIn::FragDepth, 0) && self.key.depth.is_some();
+        };
+        let component = word % 4;
+        self.key.colors.iter().any(|target| {
+            let has_channel = target.planes.format.channels[component as usize].is_some();
+            target.location == word / 4 && target.write_mask.as_raw() >> component & 1 == 1 && has_channel
+        })
+    }
+
     fn attachment_layer(&mut self) -> Int {
         if self.key.is_multiview { view() } else { self.interpolator.source.layer() }
     }

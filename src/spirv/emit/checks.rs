@@ -3,6 +3,7 @@
 //! The probe has no checks, so a check must never refuse a shader: where it cannot be made, it is left out.
 
 use super::marks::Loaded;
+use super::non_finite::Makers;
 use super::{Call, Emitter, Object, Place};
 use crate::ir::{self, Bool, Float, Helper, Int, Value};
 use crate::settings::{self, Kind as Check};
@@ -24,6 +25,8 @@ pub struct Checks {
     pub conduct: Conduct,
     /// The values that may be the mark of unwritten memory.
     pub loaded: FxHashMap<Value, Loaded>,
+    /// Present if NaNs and infinities are looked for.
+    pub makers: Option<Makers>,
     invocation: [Int; 3],
     /// The variable that each pointer leads into.
     origins: FxHashMap<u32, u32>,
@@ -74,6 +77,7 @@ impl Emitter<'_> {
             kinds,
             conduct: self.shader.conduct(),
             loaded: FxHashMap::default(),
+            makers: kinds.has(Check::NonFinite).then(Makers::default),
             invocation: invocation.map(Int),
             origins: FxHashMap::default(),
             bounded: vec![],
@@ -113,11 +117,12 @@ impl Emitter<'_> {
             checks.bounded.clear();
             self.check_operands(call);
             self.note_release(call);
+            self.trace_operands(call);
             _ = self.check_instruction(call);
         }
     }
 
-    fn origin(&self, pointer: u32) -> u32 {
+    pub(super) fn origin(&self, pointer: u32) -> u32 {
         match self.shader.module.definition(pointer) {
             Some(definition) if matches!(definition.op, Op::Variable | Op::UntypedVariableKHR) => pointer,
             _ => self.checks.as_ref().and_then(|checks| checks.origins.get(&pointer).copied()).unwrap_or(0),

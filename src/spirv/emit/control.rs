@@ -125,6 +125,7 @@ impl Emitter<'_> {
         if let Some(value) = value
             && let Role::Function(function) = self.frames[frame].role
         {
+            self.pass_maker(value, function, self.mask());
             self.write_result(Holder::Returned(function), &self.words(value)?);
         }
         self.leave(frame, true.into());

@@ -13,6 +13,7 @@ impl<'a> Emitter<'a> {
         let module = &*self.shader.module;
         let instruction = &module.instructions[number];
         self.current = Some(instruction);
+        self.count_before(instruction);
         self.budget.steps += 1;
         if self.is_probe {
             self.budget.check()?;
@@ -68,6 +69,7 @@ impl<'a> Emitter<'a> {
                 if call.id != 0 {
                     self.note_if_polled(call, &object);
                     self.define(call, object)?;
+                    self.trace_result(call);
                 }
             }
         }

@@ -20,6 +20,7 @@ mod composite;
 mod control;
 mod convert;
 mod cooperative;
+mod counters;
 mod float;
 mod float_controls;
 mod frames;
@@ -31,6 +32,7 @@ mod integer;
 mod loops;
 mod marks;
 mod memory;
+mod non_finite;
 mod object;
 mod phi;
 mod pointer;
@@ -178,9 +180,10 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn entry_point(&mut self) -> Result<Outcome> {
-        self.declare_globals()?;
         self.begin_checks();
+        self.declare_globals()?;
         self.run_entry()?;
+        self.check_outputs();
         self.return_payloads()?;
         self.mark_workgroup(super::event::Event::End);
         Ok(Outcome { outputs: self.outputs()?, discarded: self.discarded.get() })

@@ -7,6 +7,13 @@ use crate::spirv::module::Instruction;
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::Op;
 
+/// What an edge gives a phi.
+struct Incoming {
+    phi: u32,
+    value: u32,
+    words: Words,
+}
+
 /// Debug information may stand between the phis at the start of a block.
 fn may_lead_a_block(instruction: &&Instruction) -> bool {
     matches!(instruction.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst)
@@ -20,19 +27,21 @@ impl Emitter<'_> {
 
     /// The same, in the running lanes for which `condition` holds.
     pub fn pass_to_if(&mut self, from: u32, to: u32, condition: Bool) -> Result<()> {
+        self.count_edge(from, to, condition);
         // All are read before any is written, since one phi may feed another.
         let incoming = self.incoming_values(from, to)?;
         let mask = self.mask();
         self.mask.set(mask & condition);
-        for (phi, words) in incoming {
+        for Incoming { phi, value, words } in incoming {
+            self.pass_maker(value, phi, self.mask());
             self.write_result(Holder::Incoming(phi), &words);
         }
         self.mask.set(mask);
         Ok(())
     }
 
-    /// Each phi of the block `to`, with its value on the edge from the block `from`.
-    fn incoming_values(&self, from: u32, to: u32) -> Result<Vec<(u32, Words)>> {
+    /// For each phi of the block `to`, on the edge from the block `from`.
+    fn incoming_values(&self, from: u32, to: u32) -> Result<Vec<Incoming>> {
         let module = &self.shader.module;
         let body = &module.instructions[self.shader.functions.block(to)?.body.clone()];
         let mut incoming = Vec::new();
@@ -41,7 +50,7 @@ impl Emitter<'_> {
             let Some(&[value, _]) = pairs.iter().find(|&&[_, parent]| parent == from) else {
                 refuse!("OpPhi %{} has no value for %{from}", phi.id)
             };
-            incoming.push((phi.id, self.words(value)?));
+            incoming.push(Incoming { phi: phi.id, value, words: self.words(value)? });
         }
         Ok(incoming)
     }

@@ -131,6 +131,7 @@ impl<'a> Emitter<'a> {
             array.clear();
         }
         self.storage.insert(id, storage);
+        self.trace_variable(id, initializer.is_some());
         if let Some(constant) = initializer.filter(|&constant| !self.is_zero_constant(constant)) {
             self.store(&pointer, 0, &self.words(constant)?)?;
         }

@@ -10,7 +10,20 @@ const RESOURCES: &str = "
     layout(binding = 2, r32ui) uniform uimage2D canvas;
     layout(push_constant) uniform Push { vec4 pushed[4]; };";
 
-const KERNELS: [&str; 8] = [
+const KERNELS: [&str; 10] = [
+    "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> sum, reduced;
+    coopmat<bfloat16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> turned;
+    tensorLayoutNV<2, gl_CooperativeMatrixClampModeRepeatNV> tensor;
+    tensor = setTensorLayoutDimensionNV(createTensorLayoutNV(2, gl_CooperativeMatrixClampModeRepeatNV), counter, 9);
+    coopMatLoadTensorNV(sum, tile, 0, sliceTensorLayoutNV(tensor, 1, 16, 2, 16), createTensorViewNV(2, false, 1, 0));
+    coopMatReduceNV(reduced, sum, gl_CooperativeMatrixReduceRowNV, larger);
+    coopMatPerElementNV(sum, reduced, shifted);
+    coopMatTransposeNV(turned, sum);
+    coopMatStoreTensorNV(turned, data, 0, tensor);",
+    "fe4m3vec2 small = fe4m3vec2(x.xy);
+    floate5m2_t saturated;
+    saturatedConvertEXT(saturated, x.z);
+    data[i] = vec4(vec2(small), float(saturated), float(dot(bf16vec4(x), bf16vec4(ivec4(i)))));",
     "vec4 sum = vec4(0);
     for (uint k = 0; k < i % 4; k++) { if (x.y > 0.5) sum += sin(x) * mat4(x.z); else break; }
     tile[i] = sum.x;
@@ -90,6 +103,8 @@ fn corpus() -> Vec<Vec<u32>> {
             const int SIZE = HALF * 2;
             shared float tile[64];
             float search(inout vec4 x, int k) {{ for (int j = 0; j < 3; j++) if (x[j] > k) return x[j]++; return 0; }}
+            float larger(const in float a, const in float b) {{ return max(a, b); }}
+            float shifted(const in uint row, const in uint column, const in float a) {{ return a + row - column; }}
             void main() {{ uint i = gl_LocalInvocationIndex; vec4 x = data[i]; {body} }}"
         )
     };
@@ -141,8 +156,12 @@ fn damaged_modules_are_refused_or_compiled_and_run() {
     let (process, mut failures) = (capped(process).env("VKILN_TIMEOUT", "1"), Vec::new());
     for batch in batches(200) {
         // The setting follows from the cases' numbers, so that a case can be repeated alone.
-        let settings =
-            [("VKILN_TIER", "auto"), ("VKILN_CHECK", "1"), ("VKILN_TIER", "auto"), ("VKILN_TIER", "cranelift")];
+        let settings = [
+            ("VKILN_TIER", "auto"),
+            ("VKILN_CHECK", "all,non-finite"),
+            ("VKILN_COVERAGE", "/dev/null"),
+            ("VKILN_TIER", "cranelift"),
+        ];
         let (name, value) = settings[(parse(&batch).start / BATCH) as usize % settings.len()];
         let outcome = process.env(name, value).run(&batch);
         let refused = outcome.output.iter().filter(|&&was_refused| was_refused == 1).count();

@@ -135,8 +135,8 @@ impl Assembler {
         self.alu_immediate(Width::Word, Alu::Cmp, operand, bits);
     }
 
-    pub fn add_to_memory(&mut self, target: Address, register: Gpr) {
-        self.plain(Width::Word, &[0x01], register, target);
+    pub fn add_to_memory(&mut self, width: Width, target: Address, register: Gpr) {
+        self.plain(width, &[0x01], register, target);
     }
 
     /// Stores the register if the word equals `RAX`, and else loads the word into `RAX`. The flags say which.
@@ -184,6 +184,11 @@ impl Assembler {
     pub fn count_trailing_zeros(&mut self, register: Gpr, source: impl Source) {
         self.bytes(&[REPEAT_PREFIX]);
         self.plain(Width::Word, &[0x0f, 0xbc], register, source);
+    }
+
+    pub fn count_ones(&mut self, register: Gpr, source: impl Source) {
+        self.bytes(&[REPEAT_PREFIX]);
+        self.plain(Width::Word, &[0x0f, 0xb8], register, source);
     }
 
     /// The flags say whether any bit is left.

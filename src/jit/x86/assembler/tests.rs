@@ -105,7 +105,9 @@ fn general_instructions_read_back() {
         expect(&format!("{name} r8d,80h"), |asm| asm.alu_immediate(Width::Word, op, R8, 0x80));
     }
     expect("cmp dword ptr [r12+8],0FFFFFFFFh", |asm| asm.compare_immediate(memory, !0));
-    expect("add [r12+8],ecx", |asm| asm.add_to_memory(memory, RCX));
+    expect("add [r12+8],ecx", |asm| asm.add_to_memory(Width::Word, memory, RCX));
+    expect("add [r12+8],rcx", |asm| asm.add_to_memory(Width::Quad, memory, RCX));
+    expect("popcnt r8d,r15d", |asm| asm.count_ones(R8, R15));
     expect("lock cmpxchg [r12+8],ecx", |asm| asm.locked_compare_exchange(memory, RCX));
     expect("neg r8d", |asm| asm.negate(R8));
     expect("imul r8d,esi", |asm| asm.multiply(R8, RSI));
