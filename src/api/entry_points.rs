@@ -444,14 +444,10 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         PFN_vkGetPhysicalDeviceSparseImageFormatProperties2 "1.1",
         vkGetPhysicalDeviceSparseImageFormatProperties2KHR "KHR_get_physical_device_properties2";
     sparse::queue_bind_sparse => PFN_vkQueueBindSparse "1.0";
-    surfaces::acquire_next_image => PFN_vkAcquireNextImageKHR "KHR_swapchain";
-    surfaces::acquire_next_image2 => PFN_vkAcquireNextImage2KHR "KHR_swapchain";
     surfaces::create_headless_surface => PFN_vkCreateHeadlessSurfaceEXT "EXT_headless_surface";
-    surfaces::create_swapchain => PFN_vkCreateSwapchainKHR "KHR_swapchain";
     surfaces::create_wayland_surface => PFN_vkCreateWaylandSurfaceKHR "KHR_wayland_surface";
     surfaces::create_xcb_surface => PFN_vkCreateXcbSurfaceKHR "KHR_xcb_surface";
     surfaces::create_xlib_surface => PFN_vkCreateXlibSurfaceKHR "KHR_xlib_surface";
-    surfaces::destroy_swapchain => PFN_vkDestroySwapchainKHR "KHR_swapchain";
     surfaces::get_device_group_present_capabilities => PFN_vkGetDeviceGroupPresentCapabilitiesKHR "KHR_swapchain";
     surfaces::get_device_group_surface_present_modes => PFN_vkGetDeviceGroupSurfacePresentModesKHR "KHR_swapchain";
     surfaces::get_physical_device_present_rectangles => PFN_vkGetPhysicalDevicePresentRectanglesKHR "KHR_swapchain";
@@ -463,16 +459,20 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         PFN_vkGetPhysicalDeviceSurfaceFormats2KHR "KHR_get_surface_capabilities2";
     surfaces::get_physical_device_surface_present_modes => PFN_vkGetPhysicalDeviceSurfacePresentModesKHR "KHR_surface";
     surfaces::get_physical_device_surface_support => PFN_vkGetPhysicalDeviceSurfaceSupportKHR "KHR_surface";
-    surfaces::get_swapchain_images => PFN_vkGetSwapchainImagesKHR "KHR_swapchain";
     surfaces::get_wayland_presentation_support =>
         PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR "KHR_wayland_surface";
     surfaces::get_xcb_presentation_support => PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR "KHR_xcb_surface";
     surfaces::get_xlib_presentation_support => PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR "KHR_xlib_surface";
-    surfaces::queue_present => PFN_vkQueuePresentKHR "KHR_swapchain";
-    surfaces::release_swapchain_images => PFN_vkReleaseSwapchainImagesEXT "EXT_swapchain_maintenance1",
+    swapchains::acquire_next_image => PFN_vkAcquireNextImageKHR "KHR_swapchain";
+    swapchains::acquire_next_image2 => PFN_vkAcquireNextImage2KHR "KHR_swapchain";
+    swapchains::create_swapchain => PFN_vkCreateSwapchainKHR "KHR_swapchain";
+    swapchains::destroy_swapchain => PFN_vkDestroySwapchainKHR "KHR_swapchain";
+    swapchains::get_swapchain_images => PFN_vkGetSwapchainImagesKHR "KHR_swapchain";
+    swapchains::queue_present => PFN_vkQueuePresentKHR "KHR_swapchain";
+    swapchains::release_swapchain_images => PFN_vkReleaseSwapchainImagesEXT "EXT_swapchain_maintenance1",
         vkReleaseSwapchainImagesKHR "KHR_swapchain_maintenance1";
-    surfaces::wait_for_present => PFN_vkWaitForPresentKHR "KHR_present_wait";
-    surfaces::wait_for_present2 => PFN_vkWaitForPresent2KHR "KHR_present_wait2";
+    swapchains::wait_for_present => PFN_vkWaitForPresentKHR "KHR_present_wait";
+    swapchains::wait_for_present2 => PFN_vkWaitForPresent2KHR "KHR_present_wait2";
     synchronization::cmd_pipeline_barrier => PFN_vkCmdPipelineBarrier "1.0";
     synchronization::cmd_pipeline_barrier2 => PFN_vkCmdPipelineBarrier2 "1.3",
         vkCmdPipelineBarrier2KHR "KHR_synchronization2";

@@ -42,6 +42,7 @@ mod samplers;
 mod shaders;
 mod sparse;
 mod surfaces;
+mod swapchains;
 mod synchronization;
 mod thunk;
 mod tracking;

@@ -205,9 +205,11 @@ fn a_compute_queue_presents_after_another_queue_and_a_transfer_queue_cannot() {
     let process = discrete(|| {
         let mut gpu = presenting_gpu();
         let surface = headless_surface(&gpu);
-        let supports =
-            |family| vulkan!(surfaces(&gpu).get_physical_device_surface_support(gpu.physical, family, surface));
-        assert_eq!([0, 1, 2].map(supports), [Ok(true), Ok(true), Ok(false)]);
+        let unvalidated = unvalidated_presenting_gpu();
+        let xcb = ash::khr::xcb_surface::Instance::new(&LOADER, &unvalidated.instance);
+        let supports = xcb.fp().get_physical_device_xcb_presentation_support_khr;
+        let supports = |family| vulkan!(supports(unvalidated.physical, family, std::ptr::null_mut(), 0));
+        assert_eq!([0, 1, 2].map(supports), [vk::TRUE, vk::TRUE, vk::FALSE]);
         gpu.queue = queue(&gpu, GRAPHICS_FAMILY, 3);
         let presenter = Presenter::new(&gpu, surface, [8, 8], None);
         for frame in 1..=4 {
