@@ -42,7 +42,7 @@ pub struct SamplerDescriptor {
 pub const COMBINED_SAMPLER_OFFSET: u32 = size_of::<ImageDescriptor>() as u32;
 
 /// One mip level of a view, or one plane of a multi-planar view.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct LevelEntry {
     /// From the start of the plane.
@@ -59,7 +59,7 @@ pub struct LevelEntry {
 }
 
 /// The high words of a `LevelEntry`'s fields. Only routines for large views read them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct LevelHigh {
     pub offset: u32,
@@ -70,8 +70,8 @@ pub struct LevelHigh {
 
 pub const MAX_LEVELS: usize = 16;
 
-/// What an image descriptor points to. It belongs to the view.
-#[derive(Default)]
+/// What an image descriptor points to. It belongs to the view, or without one to the image.
+#[derive(Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Levels {
     pub planes: [u64; 4],

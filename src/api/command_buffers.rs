@@ -1,11 +1,11 @@
 //! Command pools, command buffers and their submission.
 
+use super::descriptor_heaps::inherit_heaps;
 use super::notes::wide_stages;
 use super::ordering;
 use super::prelude::*;
-use crate::object::command::Recording;
+use crate::object::command::{CommandBuffer, Recording};
 use crate::queue::{Fence, Step};
-use crate::resource::Span;
 use std::iter::repeat;
 use vk::PipelineStageFlags2 as Stages;
 
@@ -40,7 +40,7 @@ pub unsafe fn allocate_command_buffers(
     let pool = info.command_pool;
     let buffers = slice_mut(out, info.command_buffer_count);
     for place in 0..buffers.len() {
-        if let Err(error) = create(pool.allocator(), &mut buffers[place], Default::default()) {
+        if let Err(error) = create(pool.allocator(), &mut buffers[place], CommandBuffer::new(info.level)) {
             free_command_buffers(device, pool, place as u32, buffers.as_ptr());
             buffers.fill(vk::CommandBuffer::null());
             return Err(error);
@@ -65,29 +65,25 @@ pub unsafe fn free_command_buffers(
 
 pub unsafe fn reset_command_buffer(buffer: vk::CommandBuffer, flags: vk::CommandBufferResetFlags) -> Result {
     if flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES) {
-        *buffer.get_mut() = Default::default();
+        *buffer.get_mut() = CommandBuffer::new(buffer.get().level);
     } else {
         buffer.get_mut().reset();
     }
     Ok(())
 }
 
-pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, _: *const vk::CommandBufferBeginInfo) -> Result {
-    reset_command_buffer(buffer, Default::default())
+pub unsafe fn begin_command_buffer(buffer: vk::CommandBuffer, info: &vk::CommandBufferBeginInfo) -> Result {
+    buffer.get_mut().reset();
+    if buffer.get().level == vk::CommandBufferLevel::SECONDARY
+        && let Some(inheritance) = info.p_inheritance_info.as_ref()
+    {
+        inherit_heaps(buffer, inheritance);
+    }
+    Ok(())
 }
 
 pub unsafe fn end_command_buffer(buffer: vk::CommandBuffer) -> Result {
     buffer.get_mut().end()
-}
-
-/// A copy of some bytes, for commands of this recording to point to.
-pub unsafe fn store(buffer: vk::CommandBuffer, bytes: &[u8]) -> Span {
-    if bytes.is_empty() {
-        return Span::default();
-    }
-    let stored = buffer.get_mut().allocate(bytes.len() as u64);
-    stored.write_bytes(bytes);
-    stored.detach()
 }
 
 unsafe fn recording(buffer: vk::CommandBuffer) -> Option<Arc<Recording>> {

@@ -1,8 +1,8 @@
 //! Clear and copy commands, and copies on the host.
 
-use super::command_buffers::store;
 use super::prelude::*;
 use super::resources::{buffer_from, buffer_range};
+use super::stash::store;
 use crate::newer::{CopyMemoryIndirectInfo, CopyMemoryToImageIndirectInfo, StridedDeviceAddressRange};
 use crate::object::note::TransferKind;
 use crate::object::region::{self, Corner, Rows};

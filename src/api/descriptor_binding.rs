@@ -1,9 +1,9 @@
 //! Commands that bind descriptors and push constants.
 
-use super::command_buffers::store;
 use super::descriptor_sets::pipeline_layout;
 use super::descriptor_updates::{write, write_entry};
 use super::prelude::*;
+use super::stash::store;
 use crate::object::layout::SetLayout;
 use crate::resource::Span;
 use crate::routine::{BoundSet, PUSH_CONSTANT_BYTES};
@@ -25,7 +25,7 @@ unsafe fn set_layout(layout: vk::PipelineLayout, chain: *const c_void, number: u
 }
 
 /// Binds bytes as a set that has no dynamic buffers.
-unsafe fn bind_descriptors(buffer: vk::CommandBuffer, point: BindPoint, number: u32, descriptors: Span) {
+pub unsafe fn bind_descriptors(buffer: vk::CommandBuffer, point: BindPoint, number: u32, descriptors: Span) {
     buffer.get_mut().push(Command::BindSet(point, number, BoundSet { descriptors, dynamic_offsets: Span::default() }));
 }
 
@@ -68,10 +68,16 @@ pub unsafe fn cmd_push_constants(
     size: u32,
     values: *const c_void,
 ) {
-    if offset as usize + size as usize > PUSH_CONSTANT_BYTES {
+    push_bytes(buffer, stages, offset, bytes(values, size as usize));
+}
+
+/// Records push constants or push data.
+#[inline]
+pub unsafe fn push_bytes(buffer: vk::CommandBuffer, stages: Stages, offset: u32, values: &[u8]) {
+    if offset as usize + values.len() > PUSH_CONSTANT_BYTES {
         return fault!("ignoring push constants that reach past byte {PUSH_CONSTANT_BYTES}");
     }
-    let values = store(buffer, bytes(values, size as usize));
+    let values = store(buffer, values);
     buffer.get_mut().extend(BindPoint::of_stages(stages).map(|point| Command::PushConstants(point, offset, values)));
 }
 

@@ -10,13 +10,13 @@ use crate::resource::{BufferView, Span};
 use crate::settings::SETTINGS;
 use vk::DescriptorType as Type;
 
-fn padded(value: impl bytemuck::Pod) -> DescriptorBytes {
+pub fn padded(value: impl bytemuck::Pod) -> DescriptorBytes {
     let mut bytes = [0; MAX_DESCRIPTOR_SIZE];
     bytes[..size_of_val(&value)].copy_from_slice(bytemuck::bytes_of(&value));
     bytes
 }
 
-fn structure_descriptor(address: u64) -> BufferDescriptor {
+pub fn structure_descriptor(address: u64) -> BufferDescriptor {
     BufferDescriptor { address, ..BufferDescriptor::default() }
 }
 

@@ -106,6 +106,14 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         PFN_vkCmdSetDescriptorBufferOffsetsEXT "EXT_descriptor_buffer";
     descriptor_binding::cmd_set_descriptor_buffer_offsets2 =>
         PFN_vkCmdSetDescriptorBufferOffsets2EXT "KHR_maintenance6";
+    descriptor_heaps::cmd_bind_resource_heap => PFN_vkCmdBindResourceHeapEXT "EXT_descriptor_heap";
+    descriptor_heaps::cmd_bind_sampler_heap => PFN_vkCmdBindSamplerHeapEXT "EXT_descriptor_heap";
+    descriptor_heaps::cmd_push_data => PFN_vkCmdPushDataEXT "EXT_descriptor_heap";
+    descriptor_heaps::get_physical_device_descriptor_size =>
+        PFN_vkGetPhysicalDeviceDescriptorSizeEXT "EXT_descriptor_heap";
+    descriptor_heaps::register_custom_border_color => PFN_vkRegisterCustomBorderColorEXT "EXT_descriptor_heap";
+    descriptor_heaps::write_resource_descriptors => PFN_vkWriteResourceDescriptorsEXT "EXT_descriptor_heap";
+    descriptor_heaps::write_sampler_descriptors => PFN_vkWriteSamplerDescriptorsEXT "EXT_descriptor_heap";
     descriptor_sets::allocate_descriptor_sets => PFN_vkAllocateDescriptorSets "1.0";
     descriptor_sets::create_descriptor_pool => PFN_vkCreateDescriptorPool "1.0";
     descriptor_sets::create_descriptor_set_layout => PFN_vkCreateDescriptorSetLayout "1.0";
@@ -523,6 +531,7 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
     do_nothing => PFN_vkSubmitDebugUtilsMessageEXT "EXT_debug_utils";
     do_nothing => PFN_vkTrimCommandPool "1.1", vkTrimCommandPoolKHR "KHR_maintenance1";
     do_nothing => PFN_vkUnmapMemory "1.0";
+    do_nothing => PFN_vkUnregisterCustomBorderColorEXT "EXT_descriptor_heap";
     dynamic_state::cmd_set_absent_state =>
         PFN_vkCmdSetCoverageModulationModeNV "EXT_extended_dynamic_state3|EXT_shader_object";
     dynamic_state::cmd_set_absent_state =>
@@ -548,6 +557,7 @@ pub static CONSTANT_ENTRY_POINTS: &[EntryPoint] = entry_points! { ignoring_argum
     resources::no_capture_address => PFN_vkGetDeviceMemoryOpaqueCaptureAddress "1.2",
         vkGetDeviceMemoryOpaqueCaptureAddressKHR "KHR_buffer_device_address";
     resources::no_capture_data => PFN_vkGetAccelerationStructureOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
+    resources::no_capture_data => PFN_vkGetImageOpaqueCaptureDataEXT "EXT_descriptor_heap";
     resources::no_capture_data => PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetImageOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";
     resources::no_capture_data => PFN_vkGetImageViewOpaqueCaptureDescriptorDataEXT "EXT_descriptor_buffer";

@@ -4,6 +4,7 @@ use super::descriptor_sets::pipeline_layout;
 use super::pipeline_state as state;
 use super::prelude::*;
 use super::shaders::stage_source;
+use crate::newer::PIPELINE_CREATE_DESCRIPTOR_HEAP;
 use crate::object::cache::PipelineCache;
 use crate::object::layout::PipelineLayout;
 use crate::object::pipeline::Pipeline;
@@ -81,7 +82,7 @@ impl Creation {
     /// The program of one of the pipeline's stages.
     pub unsafe fn program(&self, stage: &vk::PipelineShaderStageCreateInfo) -> Result<Arc<Program>> {
         let store = self.cache.optional().map(PipelineCache::join).unwrap_or_default();
-        let mut source = stage_source(stage)?;
+        let mut source = stage_source(stage, self.flags.contains(PIPELINE_CREATE_DESCRIPTOR_HEAP))?;
         if self.flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
             source.take_view_index_from_device()?;
         }

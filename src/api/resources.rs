@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::device::memory_types::{image_requirements, requirements};
 use crate::format::{Format, FormatRef};
+use crate::newer::DeviceAddressRange;
 use crate::object::sampler::swizzle;
 use crate::resource::{Buffer, BufferView, Image, ImageInfo, ImageView, Span, ViewInfo};
 
@@ -20,6 +21,11 @@ pub unsafe fn buffer_range(buffer: vk::Buffer, offset: u64, size: u64) -> Span {
 
 pub unsafe fn buffer_from(buffer: vk::Buffer, offset: u64) -> Span {
     buffer_range(buffer, offset, vk::WHOLE_SIZE)
+}
+
+/// Empty for a null address.
+pub unsafe fn address_range(range: DeviceAddressRange) -> Span {
+    Span::at_address(range.address, range.size)
 }
 
 fn is_sparse(info: &vk::BufferCreateInfo) -> bool {
@@ -85,14 +91,9 @@ pub unsafe fn create_image(
     create(allocator, out, Arc::new(Image::new(image_info(info)?)?))
 }
 
-pub unsafe fn create_image_view(
-    _: vk::Device,
-    info: &vk::ImageViewCreateInfo,
-    allocator: Allocator,
-    out: &mut vk::ImageView,
-) -> Result {
+pub unsafe fn view_info(info: &vk::ImageViewCreateInfo) -> Result<ViewInfo> {
     let conversion = find_or_default::<vk::SamplerYcbcrConversionInfo>(info.p_next).conversion.optional();
-    let view = ViewInfo {
+    Ok(ViewInfo {
         kind: info.view_type,
         format: known_format(info.format)?,
         swizzle: conversion.map_or(swizzle(info.components), |conversion| conversion.swizzle),
@@ -100,8 +101,16 @@ pub unsafe fn create_image_view(
         slices: find::<vk::ImageViewSlicedCreateInfoEXT>(info.p_next).map(|it| (it.slice_offset, it.slice_count)),
         min_lod: find_or_default::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next).min_lod,
         ycbcr: conversion.map(|conversion| conversion.params),
-    };
-    create(allocator, out, Arc::new(ImageView::new(info.image.get().clone(), view)))
+    })
+}
+
+pub unsafe fn create_image_view(
+    _: vk::Device,
+    info: &vk::ImageViewCreateInfo,
+    allocator: Allocator,
+    out: &mut vk::ImageView,
+) -> Result {
+    create(allocator, out, Arc::new(ImageView::new(info.image.get().clone(), view_info(info)?)))
         .map(|()| super::tracking::image_view(*out, info.image))
 }
 

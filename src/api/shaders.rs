@@ -1,7 +1,9 @@
 //! Shader modules and shader objects.
 
+use super::descriptor_heaps::mappings;
 use super::descriptor_sets::pipeline_layout;
 use super::prelude::*;
+use crate::newer::SHADER_CREATE_DESCRIPTOR_HEAP;
 use crate::object::shader::{ShaderModule, ShaderObject, StageSource, parse_module, stage_of};
 use crate::render::StateChange;
 use crate::settings::SETTINGS;
@@ -31,7 +33,7 @@ unsafe fn subgroup_size(chain: *const c_void) -> u32 {
         .map_or(SETTINGS.subgroup_size, |info| info.required_subgroup_size)
 }
 
-pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<StageSource> {
+pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo, uses_heaps: bool) -> Result<StageSource> {
     let inline = find_or_default::<vk::ShaderModuleCreateInfo>(info.p_next);
     Ok(StageSource {
         stage: stage_of(info.stage)?,
@@ -42,6 +44,7 @@ pub unsafe fn stage_source(info: &vk::PipelineShaderStageCreateInfo) -> Result<S
         name: text(info.p_name).to_owned(),
         specialization: specialization(info.p_specialization_info),
         subgroup_size: subgroup_size(info.p_next),
+        mappings: uses_heaps.then(|| mappings(info.p_next)),
     })
 }
 
@@ -57,6 +60,7 @@ unsafe fn shader_object(info: &vk::ShaderCreateInfoEXT) -> Result<ShaderObject> 
             name: text(info.p_name).to_owned(),
             specialization: specialization(info.p_specialization_info),
             subgroup_size: subgroup_size(info.p_next),
+            mappings: info.flags.contains(SHADER_CREATE_DESCRIPTOR_HEAP).then(|| mappings(info.p_next)),
         },
     };
     Ok(ShaderObject {

@@ -64,11 +64,14 @@ pub unsafe fn buffer_view(view: vk::BufferView, of: vk::Buffer) {
     track(|live| live.add(view.as_raw(), Noun::View(parent), &Name::default(), Span::default()));
 }
 
+/// An image is tracked from when a descriptor could first lead to it. Gives its serial number.
+unsafe fn image(handle: vk::Image) -> u32 {
+    track(|live| live.add(handle.as_raw(), Noun::Image, &handle.get().name, handle.get().surface(0, 0).span))
+}
+
 pub unsafe fn image_view(view: vk::ImageView, of: vk::Image) {
-    track(|live| {
-        let parent = live.add(of.as_raw(), Noun::Image, &of.get().name, of.get().surface(0, 0).span);
-        live.add(view.as_raw(), Noun::View(parent), &Name::default(), Span::default())
-    });
+    let parent = image(of);
+    track(|live| live.add(view.as_raw(), Noun::View(parent), &Name::default(), Span::default()));
 }
 
 pub unsafe fn sampler(handle: vk::Sampler) {
@@ -120,4 +123,14 @@ pub unsafe fn fetched(
         }
         _ => image_serial(source.cast()),
     })
+}
+
+/// Stamps a descriptor of a buffer or a texel buffer for a heap. A null one has the address 0.
+pub fn of_address(bytes: DescriptorBytes, kind: Type, address: u64, size: u64) -> DescriptorBytes {
+    stamped(bytes, kind, || LIVE.read().buffer_at(address, size).map_or(0, |buffer| buffer.0))
+}
+
+/// Stamps a descriptor for a heap, which has no view.
+pub unsafe fn of_image(bytes: DescriptorBytes, kind: Type, handle: vk::Image) -> DescriptorBytes {
+    stamped(bytes, kind, || image(handle))
 }

@@ -136,6 +136,7 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_depth_clip_enable", 1),
     ("VK_EXT_depth_range_unrestricted", 1),
     ("VK_EXT_descriptor_buffer", 1),
+    ("VK_EXT_descriptor_heap", 1),
     ("VK_EXT_descriptor_indexing", 2),
     ("VK_EXT_device_fault", 2),
     ("VK_EXT_device_generated_commands", 1),

@@ -11,6 +11,7 @@ mod newer {
     pub const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Type = Type::from_raw(1000141000);
     pub const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Type = Type::from_raw(1000567000);
     pub const PHYSICAL_DEVICE_DEVICE_GENERATED_COMMANDS_FEATURES_EXT: Type = Type::from_raw(1000572000);
+    pub const PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT: Type = Type::from_raw(1000135009);
     pub const PHYSICAL_DEVICE_LEGACY_VERTEX_ATTRIBUTES_FEATURES_EXT: Type = Type::from_raw(1000495000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR: Type = Type::from_raw(1000562000);
     pub const PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR: Type = Type::from_raw(1000574000);
@@ -80,6 +81,7 @@ pub const STRUCTURES: &[(Type, &str)] = &[
     (Type::PHYSICAL_DEVICE_DEPTH_CLIP_ENABLE_FEATURES_EXT, "depthClipEnable"),
     (Type::PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT, "descriptorBuffer descriptorBufferCaptureReplay
         descriptorBufferImageLayoutIgnored descriptorBufferPushDescriptors"),
+    (newer::PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, "descriptorHeap descriptorHeapCaptureReplay"),
     (Type::PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES, "shaderInputAttachmentArrayDynamicIndexing
         shaderUniformTexelBufferArrayDynamicIndexing shaderStorageTexelBufferArrayDynamicIndexing
         shaderUniformBufferArrayNonUniformIndexing shaderSampledImageArrayNonUniformIndexing

@@ -64,6 +64,7 @@ const SUPPORTED: &[&str] = &[
     "descriptorBuffer",
     "descriptorBufferImageLayoutIgnored",
     "descriptorBufferPushDescriptors",
+    "descriptorHeap",
     "descriptorIndexing",
     "deviceFault",
     "deviceGeneratedCommands",

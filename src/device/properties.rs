@@ -12,7 +12,7 @@ use crate::ray::{
 use crate::render::shading_rate::REGION_SIZE;
 use crate::render::{MAX_FEEDBACK_BUFFERS, MAX_GRID_WORKGROUPS};
 use crate::resource::descriptor::size_of_type;
-use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, max_resource_size};
+use crate::resource::{MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT, PUSH_CONSTANT_BYTES, max_resource_size};
 use crate::routine::MAX_SETS;
 use crate::routine::coverage::Conservative;
 use crate::routine::pixel::{FragmentSize, MAX_FRAGMENT_SAMPLES};
@@ -450,6 +450,21 @@ fn extensions(chain: impl OutputChain) {
             max_transform_feedback_buffer_data_stride: 2048,
             transform_feedback_queries | transform_feedback_streams_lines_triangles
                 | transform_feedback_rasterization_stream_select | transform_feedback_draw: TRUE,
+        }
+        PhysicalDeviceDescriptorHeapProperties {
+            sampler_heap_alignment | resource_heap_alignment | sampler_descriptor_alignment | image_descriptor_alignment
+                | buffer_descriptor_alignment: OFFSET_ALIGNMENT,
+            max_sampler_heap_size | max_resource_heap_size: MAX_DESCRIPTOR_BYTES,
+            min_sampler_heap_reserved_range | min_sampler_heap_reserved_range_with_embedded
+                | min_resource_heap_reserved_range | image_capture_replay_opaque_data_size: 0,
+            sampler_descriptor_size: size_of_type(DescriptorType::SAMPLER).into(),
+            image_descriptor_size: size_of_type(DescriptorType::SAMPLED_IMAGE).into(),
+            buffer_descriptor_size: size_of_type(DescriptorType::STORAGE_BUFFER).into(),
+            max_push_data_size: PUSH_CONSTANT_BYTES as u64,
+            max_descriptor_heap_embedded_samplers: MAX_DESCRIPTORS,
+            sampler_ycbcr_conversion_count: 1,
+            sparse_descriptor_heaps: TRUE,
+            protected_descriptor_heaps: FALSE,
         }
         PhysicalDeviceDescriptorBufferPropertiesEXT {
             combined_image_sampler_descriptor_single_array | bufferless_push_descriptors

@@ -153,6 +153,7 @@ pub struct CommandPool {
 
 #[derive(Default)]
 pub struct CommandBuffer {
+    pub level: vk::CommandBufferLevel,
     open: Recording,
     pub finished: Option<Arc<Recording>>,
     /// Chunks of the last recording, with its first at the end.
@@ -167,6 +168,10 @@ pub struct CommandBuffer {
 }
 
 impl CommandBuffer {
+    pub fn new(level: vk::CommandBufferLevel) -> CommandBuffer {
+        CommandBuffer { level, ..CommandBuffer::default() }
+    }
+
     /// Keeps the memory of the last recording for the next.
     pub fn reset(&mut self) {
         if let Some(mut finished) = self.finished.take()

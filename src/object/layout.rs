@@ -3,7 +3,7 @@
 use super::Result;
 use crate::abi::descriptor::{COMBINED_SAMPLER_OFFSET, SamplerDescriptor};
 use crate::resource::descriptor::{self};
-use crate::resource::{BorrowedSpan, MAX_DESCRIPTOR_BYTES, OFFSET_ALIGNMENT};
+use crate::resource::{BorrowedSpan, MAX_DESCRIPTOR_BYTES, MAX_SETS, OFFSET_ALIGNMENT, ResourceSource};
 use crate::routine::Binding;
 use ash::vk;
 use std::sync::Arc;
@@ -99,5 +99,12 @@ pub struct PipelineLayout(pub Vec<Option<Arc<SetLayout>>>);
 impl PipelineLayout {
     pub fn set(&self, number: u32) -> Option<&Arc<SetLayout>> {
         self.0.get(number as usize)?.as_ref()
+    }
+
+    pub fn source_of(&self, set: u32, binding: u32) -> ResourceSource {
+        match self.set(set).and_then(|layout| layout.binding(binding)) {
+            Some(binding) if (set as usize) < MAX_SETS => ResourceSource::Set(binding),
+            _ => ResourceSource::Absent,
+        }
     }
 }

@@ -4,8 +4,10 @@
 pub mod cache;
 pub mod command;
 pub mod descriptor_set;
+mod fields;
 pub mod generated;
 pub mod layout;
+pub mod mapping;
 pub mod note;
 pub mod pipeline;
 pub mod query;

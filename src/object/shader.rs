@@ -1,19 +1,17 @@
 //! Shader stages and shader objects.
-//!
-//! A binary is a checksum of the rest, the build's UUID, and then fields that each start with their length: the stage
-//! and subgroup size, the entry point's name, the SPIR-V, and for each specialization constant its id and bytes.
 
+use super::Result;
+use super::fields::{FieldReader, FieldWriter};
 use super::layout::PipelineLayout;
-use super::{BUILD_UUID, Result};
+use super::mapping::{self, ResourceMapping};
 use crate::log::fault;
 use crate::name::Name;
 use crate::routine::Program;
 use crate::runtime::RoutineStore;
-use crate::spirv::{Module, Refusal, ShaderStage, SpirvShader};
+use crate::spirv::{Module, Refusal, Resource, ShaderStage, SpirvShader};
 use ash::vk;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use std::sync::{Arc, OnceLock, Weak};
-use xxhash_rust::xxh3::xxh3_128;
 
 const HEADER_WORDS: usize = 5;
 
@@ -68,6 +66,8 @@ pub struct StageSource {
     pub name: String,
     pub specialization: Vec<(u32, Vec<u8>)>,
     pub subgroup_size: u32,
+    /// For a shader that uses descriptor heaps, and so has no layout.
+    pub mappings: Option<Vec<ResourceMapping>>,
 }
 
 impl StageSource {
@@ -80,7 +80,10 @@ impl StageSource {
             SpirvShader::new(self.module.clone(), self.stage, &self.name, &self.specialization, self.subgroup_size)
                 .map_err(refused)?;
         crate::record::profile::note_shader(&shader);
-        let find = |set, number| layout.set(set)?.binding(number);
+        let find = |resource: &Resource| match &self.mappings {
+            Some(mappings) => mapping::source_of(mappings, resource),
+            None => layout.source_of(resource.set, resource.binding),
+        };
         Ok(Arc::new(Program::new(Arc::new(shader), find, store)))
     }
 
@@ -102,43 +105,42 @@ impl StageSource {
     }
 
     pub fn binary(&self) -> Vec<u8> {
-        let mut body = BUILD_UUID.to_vec();
-        let mut field = |bytes: &[u8]| {
-            body.extend((bytes.len() as u32).to_le_bytes());
-            body.extend(bytes);
-        };
-        field([self.stage.flag().as_raw(), self.subgroup_size].map(u32::to_le_bytes).as_flattened());
-        field(self.name.as_bytes());
-        field(bytemuck::cast_slice(&self.module.words));
-        for (id, bytes) in &self.specialization {
-            field(&[&id.to_le_bytes(), &bytes[..]].concat());
-        }
-        [&xxh3_128(&body).to_le_bytes(), &body[..]].concat()
+        let mut fields = FieldWriter::new();
+        self.write(&mut fields);
+        fields.finish()
     }
 
     /// Nothing, if the binary is damaged or from another build.
     pub fn from_binary(binary: &[u8]) -> Option<StageSource> {
-        fn word(bytes: &[u8]) -> Option<(u32, &[u8])> {
-            bytes.split_first_chunk().map(|(word, rest)| (u32::from_le_bytes(*word), rest))
+        StageSource::read(&mut FieldReader::new(binary)?)
+    }
+
+    pub(super) fn write(&self, fields: &mut FieldWriter) {
+        fields.number(self.stage.flag().as_raw());
+        fields.number(self.subgroup_size);
+        fields.bytes(self.name.as_bytes());
+        fields.bytes(bytemuck::cast_slice(&self.module.words));
+        fields.number(self.mappings.is_some().into());
+        fields.bytes(bytemuck::cast_slice(self.mappings.as_deref().unwrap_or_default()));
+        fields.number(self.specialization.len() as u32);
+        for (id, bytes) in &self.specialization {
+            fields.number(*id);
+            fields.bytes(bytes);
         }
-        let (checksum, body) = binary.split_first_chunk()?;
-        let mut rest = body.strip_prefix(&BUILD_UUID).filter(|_| u128::from_le_bytes(*checksum) == xxh3_128(body))?;
-        let mut fields = std::iter::from_fn(|| {
-            let (length, tail) = word(rest)?;
-            let field;
-            (field, rest) = tail.split_at_checked(length as usize)?;
-            Some(field)
-        });
-        let (stage, subgroup_size) = word(fields.next()?)?;
-        Some(StageSource {
-            stage: ShaderStage::from_flag(vk::ShaderStageFlags::from_raw(stage))?,
-            subgroup_size: word(subgroup_size)?.0,
-            name: str::from_utf8(fields.next()?).ok()?.to_owned(),
-            module: parse_module(fields.next()?).ok()?,
-            specialization: fields
-                .map(|field| word(field).map(|(id, bytes)| (id, bytes.to_vec())))
-                .collect::<Option<_>>()?,
-        })
+    }
+
+    pub(super) fn read(fields: &mut FieldReader) -> Option<StageSource> {
+        let stage = ShaderStage::from_flag(vk::ShaderStageFlags::from_raw(fields.number()?))?;
+        let subgroup_size = fields.number()?;
+        let name = str::from_utf8(fields.bytes()?).ok()?.to_owned();
+        let module = parse_module(fields.bytes()?).ok()?;
+        let uses_heaps = fields.number()? != 0;
+        let mappings = uses_heaps.then_some(bytemuck::pod_collect_to_vec(fields.bytes()?));
+        let mut specialization = Vec::new();
+        for _ in 0..fields.number()? {
+            specialization.push((fields.number()?, fields.bytes()?.to_vec()));
+        }
+        Some(StageSource { stage, module, name, specialization, subgroup_size, mappings })
     }
 }
 

@@ -37,6 +37,8 @@ struct Bound {
     bindings: PerBindPoint<Arc<Bindings>>,
     /// For each bind point, whether descriptors may have changed since its routines were chosen.
     is_stale: PerBindPoint<bool>,
+    /// Whether a program has been bound whose descriptors push data chooses.
+    follows_push_data: bool,
     pipeline: Option<Arc<Pipeline>>,
     constants: Option<Arc<Constants>>,
     vertex_buffers: Option<Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>>,
@@ -93,6 +95,7 @@ impl Renderer {
 
     pub fn bind_program(&mut self, stage: ShaderStage, program: Option<&Arc<Program>>) {
         let bound = &mut self.bound;
+        bound.follows_push_data |= program.is_some_and(|program| program.follows_push_data);
         if stage == ShaderStage::Compute {
             if bound.compute_program.as_ref().map(Arc::as_ptr) != program.map(Arc::as_ptr) {
                 bound.compute_program = program.cloned();
@@ -120,6 +123,7 @@ impl Renderer {
     }
 
     pub fn push_constants(&mut self, point: BindPoint, offset: usize, bytes: &[u8]) {
+        self.bound.is_stale[point] |= self.bound.follows_push_data;
         let constants = &mut Arc::make_mut(&mut self.bound.bindings[point]).push_constants;
         if let Some(range) = constants.get_mut(offset..offset + bytes.len()) {
             range.copy_from_slice(bytes);

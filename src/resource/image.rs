@@ -3,10 +3,12 @@
 //! Planes follow each other, and in a plane its mip levels do.
 
 use super::{Span, SparseRange, Surface, Tiling};
-use crate::abi::descriptor::MAX_LEVELS;
+use crate::abi::descriptor::{Levels, MAX_LEVELS};
 use crate::format::{FormatRef, Kind};
 use crate::name::Name;
 use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
@@ -118,6 +120,8 @@ pub struct Image {
     level_offsets: SmallVec<[u64; MAX_LEVELS]>,
     planes: [OnceLock<Span>; 3],
     pub sparse: Option<Arc<SparseRange>>,
+    /// What its descriptors in heaps point to.
+    kept_levels: Mutex<FxHashSet<Box<Levels>>>,
 }
 
 impl Image {
@@ -126,7 +130,14 @@ impl Image {
         for plane in 0..info.format.plane_count() {
             level_offsets.extend(info.level_offsets(plane));
         }
-        let mut image = Image { name: Name::default(), info, level_offsets, planes: Default::default(), sparse: None };
+        let mut image = Image {
+            name: Name::default(),
+            info,
+            level_offsets,
+            planes: Default::default(),
+            sparse: None,
+            kept_levels: Mutex::default(),
+        };
         image.sparse = super::memory::reserve_resource("an image", image.size(), info.is_sparse())?;
         if let Some(range) = &image.sparse {
             // SAFETY: the image holds the range, and the application keeps an image while commands use it.
@@ -146,6 +157,17 @@ impl Image {
 
     pub fn size(&self) -> u64 {
         (0..self.info.format.plane_count()).map(|plane| self.plane_size(plane)).fold(0, u64::saturating_add)
+    }
+
+    /// The address of levels with these contents, which is good until the image is destroyed.
+    pub(super) fn keep_levels(&self, levels: Box<Levels>) -> u64 {
+        let mut kept = self.kept_levels.lock();
+        if let Some(same) = kept.get(&levels) {
+            return crate::abi::address_of(&**same);
+        }
+        let address = crate::abi::address_of(&*levels);
+        kept.insert(levels);
+        address
     }
 
     /// Binds one plane, or all of them.

@@ -13,6 +13,7 @@ mod memory;
 mod params;
 mod payload;
 pub mod residency;
+mod source;
 mod span;
 mod sparse;
 mod storage;
@@ -26,10 +27,11 @@ pub use image::{Image, ImageInfo};
 pub use memory::{DeviceMemory, HEAP_SIZE, MAX_DESCRIPTOR_BYTES, heap_usage, max_resource_size, watch_frees};
 pub use params::{AddressMode, ImageParams, Reduction, SamplerParams, Source, ViewKind, Ycbcr};
 pub use payload::Payload;
+pub use source::{DataPlace, DataRegion, Heap, HeapArray, HeapDescriptors, HeapIndex, ResourceSource};
 pub use span::{BorrowedSpan, Span};
 pub use sparse::{SPARSE_ADDRESS_SPACE, SparseRange};
 pub use surface::{Surface, Tiling};
-pub use view::{BufferView, ImageView, ViewInfo};
+pub use view::{BufferView, ImageView, ViewInfo, descriptor_without_view};
 
 /// Of the offsets at which buffers and descriptors are bound.
 pub const OFFSET_ALIGNMENT: u64 = 16;

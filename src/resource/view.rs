@@ -63,6 +63,12 @@ impl ImageView {
     }
 }
 
+/// A descriptor for a heap. No view owns its levels, so the image does, and the same info gives the same bytes.
+pub fn descriptor_without_view(image: &Image, info: &ViewInfo, is_storage: bool) -> ImageDescriptor {
+    let (descriptor, levels) = describe(image, info, if is_storage { info.slices } else { None });
+    ImageDescriptor { address: image.keep_levels(levels), ..descriptor }
+}
+
 fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (ImageDescriptor, Box<Levels>) {
     let range = info.range;
     let plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);

@@ -3,16 +3,18 @@
 use super::mixes::Mixes;
 use crate::jit::store::RoutineStore;
 use crate::name::Name;
-use crate::resource::{Binding, MAX_SETS};
-use crate::spirv::SpirvShader;
+use crate::resource::{DataPlace, DataRegion, HeapArray, HeapDescriptors, HeapIndex, ResourceSource};
+use crate::spirv::{HeapPlace, Resource, SpirvShader};
 use std::hash::Hash;
 use std::sync::{Arc, Weak};
 
 /// One stage of a pipeline, or a shader object.
 pub struct Program {
     pub shader: Arc<SpirvShader>,
-    /// For each of the shader's resources. One that the layout lacks is a null descriptor.
-    pub bindings: Vec<Option<Binding>>,
+    /// For each of the shader's resources.
+    pub sources: Vec<ResourceSource>,
+    /// Whether its routines depend on push data, which chooses descriptors for it.
+    pub follows_push_data: bool,
     pub hash: u128,
     pub pipeline_name: Name,
     /// The pipeline cache that routines made from this program join while it lives.
@@ -20,22 +22,39 @@ pub struct Program {
     pub(super) mixes: Mixes,
 }
 
+/// The source of descriptors that a shader finds in a heap by itself.
+fn source_in_heap(place: HeapPlace) -> ResourceSource {
+    let array = match place {
+        HeapPlace::Anywhere => HeapArray { offset: 0, stride: 1, index: None },
+        HeapPlace::Known { offset, pushed } => {
+            let index = pushed.map(|pushed| HeapIndex {
+                place: DataPlace { region: DataRegion::PushData, offset: pushed.push_offset },
+                is_per_element: false,
+                first_bit: 0,
+                bits: u32::BITS,
+                stride: pushed.stride,
+            });
+            HeapArray { offset, stride: 0, index }
+        }
+    };
+    ResourceSource::Heap(HeapDescriptors { resources: array, samplers: array, embedded_sampler: None })
+}
+
 impl Program {
-    /// `layout` finds a binding by its set and number.
+    /// `source_of` finds the resources that have a set and a binding.
     pub fn new(
         shader: Arc<SpirvShader>,
-        layout: impl Fn(u32, u32) -> Option<Binding>,
+        source_of: impl Fn(&Resource) -> ResourceSource,
         store: Weak<RoutineStore>,
     ) -> Program {
-        let find = |resource: &crate::spirv::Resource| {
-            layout(resource.set, resource.binding).filter(|_| (resource.set as usize) < MAX_SETS)
-        };
-        let bindings: Vec<_> = shader.resources.iter().map(find).collect();
+        let find = |resource: &Resource| resource.heap_place.map_or_else(|| source_of(resource), source_in_heap);
+        let sources: Vec<_> = shader.resources.iter().map(find).collect();
         Program {
-            hash: hash(&(shader.hash, &bindings)),
+            hash: hash(&(shader.hash, &sources)),
+            follows_push_data: sources.iter().any(ResourceSource::has_pushed_index),
             pipeline_name: Name::default(),
             shader,
-            bindings,
+            sources,
             store,
             mixes: Mixes::default(),
         }

@@ -136,7 +136,7 @@ impl Worker {
         rows: &'a mut Rows<'b>,
     ) -> Raised<'a, 'b> {
         let is_cancelled = self.routines.cancelled.load(Ordering::Relaxed) != 0;
-        Raised { shader: &program.shader, layout: &program.bindings, name: program, bindings, rows, is_cancelled }
+        Raised { shader: &program.shader, sources: &program.sources, name: program, bindings, rows, is_cancelled }
     }
 
     /// Runs an image instruction through its shared routine. The rows after the addresses have an `ImageAccess`.

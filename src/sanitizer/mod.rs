@@ -32,7 +32,7 @@ pub use findings::{read_suppressions, save_counts, summarize};
 pub use fixed::FixedAccesses;
 
 use crate::ir::helper::Rows;
-use crate::resource::{Binding, Bindings};
+use crate::resource::{Bindings, ResourceSource};
 use crate::settings::{Kind, SETTINGS};
 use crate::spirv::event::{self, Event, INVOCATION_ROW, MASK_ROW, OPERAND_ROW, POSITION_ROW, REAL_ROW};
 use crate::spirv::{Resource, ShaderStage, SpirvShader};
@@ -80,7 +80,7 @@ pub struct Checker {
 pub struct Raised<'a, 'b> {
     pub shader: &'a Arc<SpirvShader>,
     /// For each of the shader's resources.
-    pub layout: &'a [Option<Binding>],
+    pub sources: &'a [ResourceSource],
     /// Names the shader for a message.
     pub name: &'a dyn std::fmt::Display,
     pub bindings: &'a Bindings,

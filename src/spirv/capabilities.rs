@@ -38,6 +38,7 @@ const SUPPORTED: &[Capability] = &[
     CooperativeMatrixKHR, BFloat16CooperativeMatrixKHR, Float8CooperativeMatrixEXT, CooperativeMatrixReductionsNV,
     CooperativeMatrixConversionsNV, CooperativeMatrixPerElementOperationsNV, CooperativeMatrixTensorAddressingNV,
     CooperativeMatrixBlockLoadsNV, TensorAddressingNV,
+    DescriptorHeapEXT,
 ];
 
 /// Compilers declare these beside others without using them. An instruction that does use one is refused.

@@ -190,6 +190,9 @@ impl SpirvShader {
         self.has_coherent_accesses |= self.is_coherent(instruction);
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
+        if op == Op::Load {
+            self.survey_heap_load(instruction);
+        }
         if reads_sampled_image(op) || op == Op::LoopMerge {
             self.cost += SAMPLE_OR_LOOP_COST;
         }

@@ -7,6 +7,7 @@ use super::types::Kind;
 use super::{
     BuiltIn, ExecutionMode, Io, Key, OrRefuse, Resource, ResourceKind, Result, SpirvShader, capabilities, probe, refuse,
 };
+use crate::newer::resource_type;
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
 /// The most words of all constants together. One in a composite counts again for that.
@@ -94,6 +95,7 @@ impl SpirvShader {
                 let count = self.types.count(instruction.ty)? as usize;
                 self.concatenate(instruction.ty, std::iter::repeat_n(part, count))?
             }
+            Op::ConstantSizeOfEXT => vec![self.types.get(operands[0])?.bytes],
             Op::SpecConstantOp => probe::evaluate(self, instruction)?,
             _ => return Ok(None),
         }))
@@ -171,8 +173,9 @@ impl SpirvShader {
                 Global::Workgroup { offset: 0 }
             }
             StorageClass::PushConstant => Global::PushConstants,
+            StorageClass::UniformConstant if let Some(heap) = self.heap_of(id) => self.declare_heap(heap),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
-                Global::Resource(self.add_resource(id, held)?)
+                Global::Resource(self.add_resource(id, class, held)?)
             }
             _ => refuse!("the storage class {class:?} is not supported"),
         };
@@ -181,8 +184,10 @@ impl SpirvShader {
     }
 
     /// Returns the resource's number.
-    fn add_resource(&mut self, variable: u32, mut ty: u32) -> Result<usize> {
-        while let Kind::Array { element, .. } = self.types.get(ty)?.kind {
+    fn add_resource(&mut self, variable: u32, class: StorageClass, mut ty: u32) -> Result<usize> {
+        let mut elements = 1u32;
+        while let Kind::Array { element, count, .. } = self.types.get(ty)?.kind {
+            elements = elements.saturating_mul(count);
             ty = element;
         }
         let kind = match self.types.get(ty)?.kind {
@@ -200,10 +205,37 @@ impl SpirvShader {
             set: decoration(Decoration::DescriptorSet).unwrap_or(0),
             binding: decoration(Decoration::Binding).unwrap_or(0),
             kind,
+            count: (elements != 0).then_some(elements),
+            resource_type: self.resource_type(variable, class, ty)?,
+            heap_place: None,
             attachment_index: decoration(Decoration::InputAttachmentIndex),
         };
         self.resources.push(resource);
         Ok(self.resources.len() - 1)
+    }
+
+    /// The bit by which mappings choose a variable. `ty` is that of one descriptor.
+    fn resource_type(&self, variable: u32, class: StorageClass, ty: u32) -> Result<u32> {
+        let module = &self.module;
+        let is_read_only = module.decoration(variable, Decoration::NonWritable).is_some();
+        // Compilers may say it of a buffer by saying it of every member.
+        let has_read_only_members = |count: usize| {
+            (0..count as u32)
+                .all(|member| module.member_decoration(ty, Some(member), Decoration::NonWritable).is_some())
+        };
+        let is_uniform = class == StorageClass::Uniform && module.decoration(ty, Decoration::BufferBlock).is_none();
+        Ok(match &self.types.get(ty)?.kind {
+            Kind::Sampler => resource_type::SAMPLER,
+            Kind::SampledImage(_) => resource_type::COMBINED_SAMPLED_IMAGE,
+            Kind::AccelerationStructure => resource_type::ACCELERATION_STRUCTURE,
+            Kind::Image(image) if !image.storage => resource_type::SAMPLED_IMAGE,
+            Kind::Image(_) if is_read_only => resource_type::READ_ONLY_IMAGE,
+            Kind::Image(_) => resource_type::READ_WRITE_IMAGE,
+            _ if is_uniform => resource_type::UNIFORM_BUFFER,
+            _ if is_read_only => resource_type::READ_ONLY_STORAGE_BUFFER,
+            Kind::Struct(members) if has_read_only_members(members.len()) => resource_type::READ_ONLY_STORAGE_BUFFER,
+            _ => resource_type::READ_WRITE_STORAGE_BUFFER,
+        })
     }
 
     pub(super) fn refuse_empty_arrays(&self, variable: u32) -> Result<()> {

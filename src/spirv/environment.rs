@@ -1,7 +1,9 @@
 //! What a shader needs from the routine that it is emitted into.
 
 use super::Io;
+use crate::ir::memory::Bounded;
 use crate::ir::{Bool, Float, Int, Ptr, Stability, Value};
+use crate::resource::Heap;
 use crate::settings::Checks;
 use strum::VariantArray;
 
@@ -111,8 +113,16 @@ pub struct Reach {
 
 /// What lies outside the invocation.
 pub trait Resources {
-    /// The two words of the buffer's address, and its size.
-    fn buffer(&self, descriptor: Descriptor) -> [Int; 3];
+    /// The two words of the buffer's address, and its size, for the lanes of `mask`.
+    fn buffer(&self, descriptor: Descriptor, mask: Bool) -> [Int; 3];
+
+    /// Whether a buffer is known by its address alone. Its size is then the largest that there is.
+    fn is_unbounded(&self, _resource: usize) -> bool {
+        false
+    }
+
+    /// The bytes of a descriptor heap.
+    fn heap(&self, heap: Heap) -> Bounded;
 
     fn reach(&self) -> Reach {
         Reach::default()

@@ -56,7 +56,7 @@ impl Family {
 
             SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => Family::DotProduct,
 
-            SampledImage | Image | ImageTexelPointer | ImageRead | ImageWrite
+            SampledImage | Image | ImageTexelPointer | UntypedImageTexelPointerEXT | ImageRead | ImageWrite
             | ImageQuerySizeLod | ImageQuerySize | ImageQueryLod | ImageQueryLevels | ImageQuerySamples => Family::Image,
             _ if reads_sampled_image(op) => Family::Image,
 

@@ -217,12 +217,13 @@ pub fn pointer_operands(op: Op, operands: &[u32]) -> &[u32] {
     use Op::*;
     match op {
         _ if let Some(chain) = Chain::of(op, operands) => std::slice::from_ref(chain.base),
-        UntypedArrayLengthKHR => &operands[1..2],
+        UntypedArrayLengthKHR | UntypedImageTexelPointerEXT => &operands[1..2],
         Load
         | Bitcast
         | ConvertPtrToU
         | CopyObject
         | ArrayLength
+        | BufferPointerEXT
         | ImageTexelPointer
         | CooperativeMatrixLoadKHR
         | CooperativeMatrixStoreKHR

@@ -158,7 +158,7 @@ impl Module {
         };
         match op {
             Op::Decorate | Op::DecorateId => add(operands[0], None, &operands[1..]),
-            Op::MemberDecorate => add(operands[0], Some(operands[1]), &operands[2..]),
+            Op::MemberDecorate | Op::MemberDecorateIdEXT => add(operands[0], Some(operands[1]), &operands[2..]),
             Op::GroupDecorate | Op::GroupMemberDecorate => {
                 // A group has each decoration once, which also bounds what a damaged one can cost.
                 let group: Vec<_> =

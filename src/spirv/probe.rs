@@ -10,7 +10,9 @@ use super::shader::USUAL_LANES;
 use super::{
     At, CallMemory, Descriptor, ImageAccess, Io, Key, RayMemory, Resources, Result, SpirvShader, Stage, guard,
 };
+use crate::ir::memory::Bounded;
 use crate::ir::{self, Bool, Int, Param, Ptr, Stability, Value};
+use crate::resource::Heap;
 use rustc_hash::FxHashSet;
 
 fn unknown() -> Value {
@@ -20,8 +22,13 @@ fn unknown() -> Value {
 pub(super) struct Unknown;
 
 impl Resources for Unknown {
-    fn buffer(&self, _: Descriptor) -> [Int; 3] {
+    fn buffer(&self, _: Descriptor, _: Bool) -> [Int; 3] {
         [0, 4, 8].map(|offset| Ptr::param(Param::Arguments).constants().word(offset))
+    }
+
+    fn heap(&self, _: Heap) -> Bounded {
+        let memory = Ptr::param(Param::Arguments).constants();
+        Bounded { memory, size: memory.word(0) }
     }
 
     fn push_constants(&self) -> (Ptr, u32) {

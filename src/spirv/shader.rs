@@ -9,6 +9,7 @@ use super::profile::Profile;
 use super::types::Types;
 use super::{BuiltIn, ExecutionMode, Io, Key, OrRefuse, Result, ShaderStage, refuse};
 use crate::numbered::NumberMap;
+use crate::resource::Heap;
 use rspirv::spirv::{Op, StorageClass};
 use std::sync::Arc;
 
@@ -26,20 +27,39 @@ pub enum ResourceKind {
     AccelerationStructure,
 }
 
-impl ResourceKind {
-    /// Whether routines are specialised on its descriptors.
-    pub fn has_parameters(self) -> bool {
-        !matches!(self, ResourceKind::Buffer | ResourceKind::AccelerationStructure)
-    }
-}
-
 /// A variable that is bound to a descriptor or an array of them.
 #[derive(Clone, Copy, Debug)]
 pub struct Resource {
     pub set: u32,
     pub binding: u32,
     pub kind: ResourceKind,
+    /// How many descriptors it has, unless it is a runtime array.
+    pub count: Option<u32>,
+    /// The bit of `VkSpirvResourceTypeFlagsEXT` that its declaration has.
+    pub resource_type: u32,
+    /// For descriptors that the shader itself finds in a heap. They have no set and binding.
+    pub heap_place: Option<HeapPlace>,
     pub(super) attachment_index: Option<u32>,
+}
+
+impl Resource {
+    pub(super) fn of_kind(kind: ResourceKind) -> Resource {
+        Resource { set: 0, binding: 0, kind, count: None, resource_type: 0, heap_place: None, attachment_index: None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum HeapPlace {
+    /// An element's index is its offset in bytes.
+    Anywhere,
+    /// There is one element, at `offset` plus the pushed index times its stride.
+    Known { offset: u32, pushed: Option<PushedIndex> },
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct PushedIndex {
+    pub push_offset: u32,
+    pub stride: u32,
 }
 
 /// A variable outside all functions.
@@ -51,6 +71,7 @@ pub(super) enum Global {
     PushConstants,
     ShaderRecord,
     Resource(usize),
+    Heap(Heap),
 }
 
 pub struct SpirvShader {
@@ -98,6 +119,8 @@ pub struct SpirvShader {
     pub(super) lifetimes: Lifetimes,
     /// The variables that only ever hold a constant, each with that constant.
     pub(super) tables: NumberMap<u32, u32>,
+    /// The loads from a heap whose descriptor is a resource of its own, each with that resource.
+    pub(super) known_heap_loads: NumberMap<u32, usize>,
     pub(super) hints: Hints,
 }
 
@@ -137,6 +160,7 @@ impl SpirvShader {
             functions: Functions::default(),
             lifetimes: Lifetimes::default(),
             tables: NumberMap::default(),
+            known_heap_loads: NumberMap::default(),
             hints: Hints::default(),
         }
     }

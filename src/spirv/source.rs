@@ -83,7 +83,7 @@ impl SpirvShader {
         Some(self.resources[*resource])
     }
 
-    /// The variable that one of `resources` is.
+    /// The variable that one of `resources` is, or 0 for descriptors that the shader finds in a heap.
     pub fn variable_of(&self, resource: usize) -> u32 {
         let is_it = |global: &Global| matches!(global, Global::Resource(number) if *number == resource);
         self.globals.iter().find(|(_, global)| is_it(global)).map_or(0, |(&id, _)| id)

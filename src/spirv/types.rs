@@ -7,6 +7,8 @@ use super::module::{Instruction, Module};
 use super::{Dimension, OrRefuse, Result, refuse};
 use crate::ir::small_float::SmallFloat;
 use crate::numbered::NumberMap;
+use crate::resource::descriptor::size_of_type;
+use ash::vk::DescriptorType;
 use rspirv::spirv::{Decoration, Dim, FPEncoding, Op, Scope, StorageClass, TensorClampMode};
 
 /// SPIR-V allows 255 levels of structures. This leaves room for an array at each.
@@ -97,7 +99,7 @@ pub struct Member {
 }
 
 pub enum Kind {
-    /// Void and functions.
+    /// Void, functions and the descriptors of buffers, none of which is a value.
     Nothing,
     Scalar,
     Vector {
@@ -152,6 +154,8 @@ pub struct Type {
     /// Whether there is an array of no elements in it, which only specialization can make of a valid module.
     pub has_empty_array: bool,
     pub has_ray_query: bool,
+    /// Whether it is an image, a sampler or an acceleration structure, or has one in it.
+    pub has_handle: bool,
 }
 
 /// A step from a composite to one of its parts.
@@ -271,7 +275,11 @@ impl Types {
             nesting: 0,
             has_empty_array: false,
             has_ray_query: instruction.op == Op::TypeRayQueryKHR,
+            has_handle: false,
         };
+        // In memory, which is a heap, it is a descriptor.
+        let handle =
+            |kind, descriptor| Type { bytes: size_of_type(descriptor), has_handle: true, ..opaque(kind, HANDLE_WORDS) };
         let scalar = |scalar: Scalar| {
             let bytes = scalar.bits / 8;
             Type { scalar, bytes, alignment: bytes, ..opaque(Kind::Scalar, scalar.words() as u32) }
@@ -285,6 +293,7 @@ impl Types {
             nesting: element.nesting + 1,
             has_empty_array: element.has_empty_array || count == 0 && instruction.op == Op::TypeArray,
             has_ray_query: element.has_ray_query,
+            has_handle: element.has_handle,
         };
         let mut id = instruction.id;
         let ty = match (instruction.op, operands) {
@@ -308,7 +317,10 @@ impl Types {
             }
             (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
                 let (part, count) = (self.get(element)?, length.first().map_or(Ok(0), |&length| constant(length))?);
-                let stride = module.decoration(id, Decoration::ArrayStride).unwrap_or(part.bytes);
+                let stride = match module.decoration(id, Decoration::ArrayStrideIdEXT) {
+                    Some(stride) => constant(stride)?,
+                    None => module.decoration(id, Decoration::ArrayStride).unwrap_or(part.bytes),
+                };
                 repeated(Kind::Array { element, count, stride }, part, count, stride)
             }
             (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
@@ -333,7 +345,7 @@ impl Types {
                 let (kind, words) = tensor_type(instruction.op, &operands)?;
                 opaque(kind, words)
             }
-            (Op::TypeStruct, _) => self.structure(module, id, operands)?,
+            (Op::TypeStruct, _) => self.structure(module, id, operands, constant)?,
             (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) | (Op::TypeForwardPointer, &[_, class]) => {
                 let pointee = operands.get(usize::from(id != 0)).copied().unwrap_or(UNTYPED);
                 let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
@@ -353,22 +365,26 @@ impl Types {
                     _ => refuse!("images of dimensionality {dim} are not supported"),
                 };
                 let subpass = dim == Dim::DimSubpassData as u32;
-                opaque(
-                    Kind::Image(ImageType {
-                        dimension,
-                        arrayed: arrayed != 0,
-                        multisampled: multisampled != 0,
-                        subpass,
-                        storage: sampled == 2,
-                    }),
-                    HANDLE_WORDS,
-                )
+                let image = ImageType {
+                    dimension,
+                    arrayed: arrayed != 0,
+                    multisampled: multisampled != 0,
+                    subpass,
+                    storage: sampled == 2,
+                };
+                handle(Kind::Image(image), DescriptorType::SAMPLED_IMAGE)
             }
-            (Op::TypeAccelerationStructureKHR, _) => opaque(Kind::AccelerationStructure, ADDRESS_WORDS),
+            (Op::TypeSampler, _) => handle(Kind::Sampler, DescriptorType::SAMPLER),
+            (Op::TypeBufferEXT, _) => {
+                Type { bytes: size_of_type(DescriptorType::STORAGE_BUFFER), ..opaque(Kind::Nothing, 0) }
+            }
+            (Op::TypeAccelerationStructureKHR, _) => Type {
+                words: ADDRESS_WORDS,
+                ..handle(Kind::AccelerationStructure, DescriptorType::ACCELERATION_STRUCTURE_KHR)
+            },
             (Op::TypeRayQueryKHR, _) => opaque(Kind::RayQuery, 1),
-            (Op::TypeSampler, _) => opaque(Kind::Sampler, HANDLE_WORDS),
             (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
-                Kind::Image(image) => opaque(Kind::SampledImage(image), HANDLE_WORDS),
+                Kind::Image(image) => handle(Kind::SampledImage(image), DescriptorType::COMBINED_IMAGE_SAMPLER),
                 _ => refuse!("%{image} is not an image type"),
             },
             _ => refuse!("this type is not supported"),
@@ -382,7 +398,13 @@ impl Types {
         Ok(())
     }
 
-    fn structure(&self, module: &Module, id: u32, member_types: &[u32]) -> Result<Type> {
+    fn structure(
+        &self,
+        module: &Module,
+        id: u32,
+        member_types: &[u32],
+        constant: impl Fn(u32) -> Result<u32>,
+    ) -> Result<Type> {
         let mut members = Vec::new();
         let (mut words, mut bytes, mut alignment, mut nesting) = (0u32, 0u32, 1, 0);
         let round_up = |bytes: u32, alignment| bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
@@ -392,7 +414,10 @@ impl Types {
                 stride: decoration(Decoration::MatrixStride),
                 row_major: decoration(Decoration::RowMajor).is_some(),
             };
-            let offset = decoration(Decoration::Offset).unwrap_or(round_up(bytes, part.alignment));
+            let offset = match decoration(Decoration::OffsetIdEXT) {
+                Some(offset) => constant(offset)?,
+                None => decoration(Decoration::Offset).unwrap_or(round_up(bytes, part.alignment)),
+            };
             members.push(Member { ty, first_word: words, offset, matrix });
             (words, bytes) =
                 (words.saturating_add(part.words), bytes.max(offset.saturating_add(self.extent(ty, matrix)?)));
@@ -407,6 +432,7 @@ impl Types {
             nesting,
             has_empty_array: member_types.iter().any(|ty| self.0[ty].has_empty_array),
             has_ray_query: member_types.iter().any(|ty| self.0[ty].has_ray_query),
+            has_handle: member_types.iter().any(|ty| self.0[ty].has_handle),
         })
     }
 }

@@ -18,6 +18,9 @@ pub struct ComputeOptions<'a> {
     pub subgroup_size: Option<u32>,
     /// The 32-bit specialization constants, numbered from 0.
     pub constants: &'a [u32],
+    /// More structures for the create info, and for that of the stage.
+    pub chain: *const std::ffi::c_void,
+    pub stage_chain: *const std::ffi::c_void,
 }
 
 impl Gpu {
@@ -31,12 +34,14 @@ impl Gpu {
         let constants =
             vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(options.constants));
         let mut stage = self.try_stage(COMPUTE, code)?.specialization_info(&constants);
+        stage.p_next = options.stage_chain;
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         if let Some(size) = options.subgroup_size {
             required.required_subgroup_size = size;
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS).push_next(&mut required);
         }
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.pipeline);
+        let info = vk::ComputePipelineCreateInfo { p_next: options.chain, ..Default::default() };
+        let info = info.stage(stage).layout(layout.pipeline);
         let handle =
             vulkan!(self.create_compute_pipelines(options.cache, &[info], None)).map_err(|(_, error)| error)?[0];
         self.own(Ok(handle), ash::Device::destroy_pipeline);

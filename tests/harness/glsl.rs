@@ -35,9 +35,12 @@ pub(super) fn with_preamble(source: &str) -> String {
         } else {
             ""
         };
+    // This one changes how all of a shader is compiled.
+    let of_heaps = source.contains("descriptor_heap").then_some("EXT_descriptor_heap");
     let extensions = EXTENSIONS
         .split_whitespace()
         .chain(of_pipelines.split_whitespace())
+        .chain(of_heaps)
         .map(|name| format!("#extension GL_{name} : enable\n"));
     format!("#version 460\n{}#line 1\n{source}\n", extensions.collect::<String>())
 }

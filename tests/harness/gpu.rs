@@ -228,7 +228,6 @@ pub fn device_extensions(instance: &ash::Instance, physical: vk::PhysicalDevice)
     extensions.iter().map(|extension| extension.extension_name_as_c_str().unwrap().to_str().unwrap().into()).collect()
 }
 
-/// Enables whatever is offered of the features that tests use, so a missing one fails only the tests that need it.
 /// Room for a feature structure of any type.
 #[repr(C)]
 struct AnyFeatures {
@@ -243,6 +242,7 @@ impl AnyFeatures {
     }
 }
 
+/// Enables whatever is offered of the features that tests use, so a missing one fails only the tests that need it.
 fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options: Options) -> ash::Device {
     let offered = device_extensions(instance, physical);
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());

@@ -100,6 +100,9 @@ pub struct Graphics<'a> {
     pub flags2: vk::PipelineCreateFlags2KHR,
     /// Makes a pipeline library of these parts.
     pub library: vk::GraphicsPipelineLibraryFlagsEXT,
+    /// More structures for the create info, and for that of each stage.
+    pub chain: *const std::ffi::c_void,
+    pub stage_chain: *const std::ffi::c_void,
 }
 
 pub fn rasterization() -> vk::PipelineRasterizationStateCreateInfo<'static> {
@@ -144,6 +147,8 @@ impl Default for Graphics<'_> {
             flags: Default::default(),
             flags2: Default::default(),
             library: Default::default(),
+            chain: std::ptr::null(),
+            stage_chain: std::ptr::null(),
         }
     }
 }
@@ -174,7 +179,7 @@ impl Gpu {
                 } else {
                     spirv(stage, source)
                 };
-                self.try_stage(stage, &code).unwrap()
+                vk::PipelineShaderStageCreateInfo { p_next: state.stage_chain, ..self.try_stage(stage, &code).unwrap() }
             })
             .collect();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
@@ -198,7 +203,7 @@ impl Gpu {
             .depth_attachment_format(format(vk::ImageAspectFlags::DEPTH))
             .stencil_attachment_format(format(vk::ImageAspectFlags::STENCIL));
         let mut library = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(state.library);
-        let mut info = vk::GraphicsPipelineCreateInfo::default()
+        let mut info = vk::GraphicsPipelineCreateInfo { p_next: state.chain, ..Default::default() }
             .flags(state.flags)
             .stages(&stages)
             .vertex_input_state(&state.vertex_input)

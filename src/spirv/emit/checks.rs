@@ -4,8 +4,9 @@
 
 use super::marks::Loaded;
 use super::non_finite::Makers;
+use super::object::ORIGIN_WORD;
 use super::{Call, Emitter, Object, Place};
-use crate::ir::{self, Bool, Float, Helper, Int, Value};
+use crate::ir::{self, Bool, Float, Helper, Int, Value, Word};
 use crate::settings::{self, Kind as Check};
 use crate::spirv::conduct::Conduct;
 use crate::spirv::event::{Access, BAD_DESCRIPTOR, Event, OPERAND_ROW, USAGE_BITS, Usage};
@@ -228,13 +229,15 @@ impl Emitter<'_> {
         self.touch_memory(variable, &pointer, extents, access, reads);
         let (access, end) =
             (number(access as usize), extents.iter().map(|&(start, bytes)| start.saturating_add(bytes)).max()?);
-        match class {
+        let has_known_origin = pointer.words.get(ORIGIN_WORD).is_some_and(|&tag| Int(tag).constant().is_some());
+        let is_by_address = has_known_origin && self.may_be_unbounded(&pointer);
+        match if is_by_address { StorageClass::PhysicalStorageBuffer } else { class } {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 let fails = size.below(end) | (size - end).below(offset);
                 self.report(Event::BadOffset, fails, &[variable.into(), access, low, high, size, offset, end.into()]);
             }
             StorageClass::PhysicalStorageBuffer if self.checks_any_of(&[Check::BadAddress]) => {
-                let address = pointer.into_words();
+                let address = pointer.address().words();
                 let operands = [access, Int(address[0]), Int(address[1]), end.into()];
                 let words = self.event(Event::DeviceAddress, self.mask(), &operands, 4).into_iter().collect();
                 return Some(Object { words, place: Place::Memory { class: StorageClass::StorageBuffer, matrix } });
@@ -269,8 +272,8 @@ impl Emitter<'_> {
     }
 
     /// A buffer's address and size, or the mark of a bad descriptor.
-    pub fn checked_buffer(&self, descriptor: Descriptor, class: StorageClass) -> [Int; 3] {
-        let [low, high, size] = self.resources.buffer(descriptor);
+    pub fn checked_buffer(&self, descriptor: Descriptor, class: StorageClass, mask: Bool) -> [Int; 3] {
+        let [low, high, size] = self.resources.buffer(descriptor, mask);
         if self.checks.is_none() {
             return [low, high, size];
         }

@@ -48,10 +48,16 @@ impl Emitter<'_> {
     /// With `has_code`, the texel follows a residency code.
     pub fn image(&mut self, call: Call, has_code: bool) -> Result<Object> {
         use Op::*;
-        let (op, args, mut ty) = (call.op, call.args, self.shader.type_of(call.args[0])?);
+        let (call, ty) = match call.op {
+            UntypedImageTexelPointerEXT => {
+                (Call { op: ImageTexelPointer, args: &call.args[1..], ..call }, call.args[0])
+            }
+            ImageTexelPointer => (call, self.pointee(call.args[0])?),
+            _ => (call, self.shader.type_of(call.args[0])?),
+        };
+        let Call { op, args, .. } = call;
         let mut handle = self.object(args[0])?;
         if op == ImageTexelPointer {
-            ty = self.shader.types.pointer(ty)?.1;
             handle = self.load(&handle, ty)?;
         }
         let image = self.image_type(ty)?;

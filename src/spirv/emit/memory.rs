@@ -1,5 +1,6 @@
 //! Loads and stores through pointers to buffers, push constants and shared memory.
 
+use super::heaps::HEAP_CLASS;
 use super::{Call, Emitter, Object, Place};
 use crate::ir::memory::{Bounded, Memory, WINDOW};
 use crate::ir::wide::Long;
@@ -66,7 +67,9 @@ impl Site {
 }
 
 fn is_writable(pointer: &Object) -> bool {
-    matches!(pointer.place, Place::Memory { class, .. } if !matches!(class, StorageClass::PushConstant | StorageClass::Uniform | StorageClass::ShaderRecordBufferKHR))
+    use StorageClass::{PushConstant, ShaderRecordBufferKHR, Uniform};
+    let Place::Memory { class, .. } = pointer.place else { return false };
+    !matches!(class, PushConstant | Uniform | ShaderRecordBufferKHR | HEAP_CLASS)
 }
 
 impl Emitter<'_> {
@@ -123,6 +126,10 @@ impl Emitter<'_> {
             StorageClass::PhysicalStorageBuffer => self.resources.reach().holes_by_address,
             _ => false,
         };
+        // No size keeps idle lanes inside such a buffer, so they follow a running one.
+        let follows = !offset.is_uniform() && self.may_be_unbounded(pointer);
+        let offset_in =
+            |mask: Bool| if follows { mask.select(offset, offset.extract(mask.first_lane())) } else { offset };
         let stability = self.stability(class);
         let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
         let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
@@ -132,13 +139,19 @@ impl Emitter<'_> {
                 let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
                 let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);
                 let memory = memory(start.low, start.high, guarded);
-                access(Site { memory, size: Some(size), offset: offset & (WINDOW - 1), mask, has_holes })
+                access(Site { memory, size: Some(size), offset: offset_in(mask) & (WINDOW - 1), mask, has_holes })
             }));
         }
         if class != StorageClass::PhysicalStorageBuffer {
             let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
             return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
-                access(Site { memory: memory(key[0], key[1], stability), size: Some(key[2]), offset, mask, has_holes })
+                access(Site {
+                    memory: memory(key[0], key[1], stability),
+                    size: Some(key[2]),
+                    offset: offset_in(mask),
+                    mask,
+                    has_holes,
+                })
             }));
         }
         if low.is_uniform() && high.is_uniform() && (offset.is_uniform() || mask.constant() == Some(!0)) {
@@ -160,6 +173,9 @@ impl Emitter<'_> {
     pub fn load(&mut self, pointer: &Object, ty: u32) -> Result<Object> {
         let count = self.shader.words_of(ty)?;
         let matrix = match pointer.place {
+            Place::Memory { class: HEAP_CLASS, .. } if self.ty(ty)?.has_handle => {
+                return self.load_from_heap(pointer, ty);
+            }
             Place::Memory { matrix, .. } => matrix,
             Place::Descriptors(resource) => {
                 return self.load_handles(Descriptor { resource, index: Int(pointer.words[0]) }, ty);

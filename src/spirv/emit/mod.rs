@@ -26,6 +26,7 @@ mod float_controls;
 mod frames;
 mod glsl;
 mod handles;
+mod heaps;
 mod image;
 mod instruction;
 mod integer;

@@ -18,7 +18,7 @@ pub const WORKGROUP_BIAS: u32 = 1 << 31;
 /// The word of a pointer to memory that has its offset.
 const OFFSET_WORD: usize = 3;
 /// Where the origin of a pointer into a buffer starts.
-const ORIGIN_WORD: usize = 4;
+pub const ORIGIN_WORD: usize = 4;
 
 /// A result: its words, and for a pointer or an image what they refer to.
 #[derive(Clone)]

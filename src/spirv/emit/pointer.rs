@@ -1,6 +1,6 @@
 //! Pointers and access chains.
 
-use super::object::{WORKGROUP_BIAS, tag};
+use super::object::{ORIGIN_WORD, WORKGROUP_BIAS, tag};
 use super::{Call, Emitter, Object, Place, Words, zero};
 use crate::ir::wide::Long;
 use crate::ir::{Int, Value, Word};
@@ -23,6 +23,11 @@ impl Emitter<'_> {
             }
             Global::Workgroup { offset } => (self.resources.workgroup_memory(), self.shader.workgroup_bytes, offset),
             Global::ShaderRecord => return self.shader_record(),
+            Global::Heap(heap) => {
+                let heap = self.resources.heap(heap);
+                let [low, high] = heap.memory.base.words();
+                return Ok(Object::memory(class, [low, high, heap.size, 0.into()]));
+            }
             Global::PushConstants => (self.resources.push_constants().0, self.resources.push_constants().1, 0),
             _ => return Ok(Object::variable(id)),
         };
@@ -42,10 +47,15 @@ impl Emitter<'_> {
         }
         let is_storage = self.shader.module.decoration(pointee, Decoration::BufferBlock).is_some();
         let class = if is_storage { StorageClass::StorageBuffer } else { class };
-        let [low, high, size] = self.checked_buffer(descriptor, class);
+        Ok(self.buffer_memory(class, descriptor))
+    }
+
+    /// A pointer to the start of a buffer.
+    pub fn buffer_memory(&self, class: StorageClass, descriptor: Descriptor) -> Object {
+        let [low, high, size] = self.checked_buffer(descriptor, class, self.mask());
         let mut pointer = Object::memory(class, [low, high, size, 0.into()]);
         pointer.words.extend([tag(descriptor.resource), descriptor.index.0]);
-        Ok(pointer)
+        pointer
     }
 
     /// An origin that names no buffer gives a null pointer.
@@ -57,7 +67,8 @@ impl Emitter<'_> {
                 continue;
             }
             let is_named = Int(origin[0]).eq(Int(tag(resource)));
-            let own = self.checked_buffer(Descriptor { resource, index: Int(origin[1]) }, class);
+            let own =
+                self.checked_buffer(Descriptor { resource, index: Int(origin[1]) }, class, self.mask() & is_named);
             found = std::array::from_fn(|word| is_named.select(own[word], found[word]));
         }
         let mut pointer = Object::memory(class, [found[0], found[1], found[2], Int(offset)]);
@@ -88,6 +99,13 @@ impl Emitter<'_> {
             (Place::None | Place::Handle { .. }, ..) => refuse!("%{id} is not a pointer that can be followed"),
             _ => Ok(object),
         }
+    }
+
+    /// Whether a pointer may lead into a buffer whose size is not known.
+    pub fn may_be_unbounded(&self, pointer: &Object) -> bool {
+        let Some(&origin) = pointer.words.get(ORIGIN_WORD) else { return false };
+        let may_be_named = |resource: usize| Int(origin).eq(Int(tag(resource))).constant() != Some(0);
+        (0..self.shader.resources.len()).any(|resource| self.resources.is_unbounded(resource) && may_be_named(resource))
     }
 
     /// The type that a pointer's own type says it points to, or `UNTYPED`.

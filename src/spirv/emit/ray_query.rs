@@ -102,7 +102,8 @@ impl Emitter<'_> {
     /// Loads an acceleration structure, which is its address, or an array of them.
     pub(super) fn load_structures(&self, first: Descriptor, ty: u32) -> Result<Object> {
         let address = |element: u32| {
-            let [low, high, _] = self.resources.buffer(Descriptor { index: first.index + element, ..first });
+            let [low, high, _] =
+                self.resources.buffer(Descriptor { index: first.index + element, ..first }, self.mask());
             [low, high]
         };
         Ok((0..self.shader.words_of(ty)? as u32 / ADDRESS_WORDS).flat_map(address).collect())

@@ -14,6 +14,7 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
         pushDescriptor"),
     (1000361000, "presentModeFifoLatestReady"),
     (1000141000, "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"),
+    (1000135009, "descriptorHeap descriptorHeapCaptureReplay"),
     (1000387000, "shaderUntypedPointers"),
     (1000479002, "presentId2"),
     (1000480001, "presentWait2"),

@@ -20,6 +20,17 @@ macro_rules! structures {
     )*};
 }
 
+/// Declares the `PFN_` types of commands.
+macro_rules! commands {
+    ($($name:ident($($parameter:ty),*) $(-> $returned:ty)?;)*) => {
+        $(pub type $name = unsafe extern "system" fn($($parameter),*) $(-> $returned)?;)*
+    };
+}
+
+mod descriptor_heap;
+
+pub use descriptor_heap::*;
+
 structures! {
     PhysicalDeviceVulkan14Properties = 56 {
         pub line_sub_pixel_precision_bits: u32,
@@ -171,16 +182,15 @@ pub const SWAPCHAIN_PRESENT_ID_2: vk::SwapchainCreateFlagsKHR = vk::SwapchainCre
 pub const SWAPCHAIN_PRESENT_WAIT_2: vk::SwapchainCreateFlagsKHR = vk::SwapchainCreateFlagsKHR::from_raw(1 << 7);
 pub const SWAPCHAIN_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED: vk::SwapchainCreateFlagsKHR =
     vk::SwapchainCreateFlagsKHR::from_raw(1 << 8);
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct DeviceAddressRange {
+    pub address: vk::DeviceAddress,
+    pub size: u64,
+}
 
 /// A `VkDefaultVertexAttributeValueKHR`.
 pub const ZERO_ZERO_ZERO_ZERO: u32 = 0;
-
-/// Declares the `PFN_` types of commands.
-macro_rules! commands {
-    ($($name:ident($($parameter:ty),*) $(-> $returned:ty)?;)*) => {
-        $(pub type $name = unsafe extern "system" fn($($parameter),*) $(-> $returned)?;)*
-    };
-}
 
 commands! {
     PFN_vkWaitForPresent2KHR(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
