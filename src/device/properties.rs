@@ -336,7 +336,7 @@ fn extensions(chain: impl OutputChain) {
         PhysicalDeviceComputeShaderDerivativesProperties { mesh_and_task_shader_derivatives: TRUE, }
         PhysicalDeviceDeviceGeneratedCommandsProperties {
             max_indirect_pipeline_count | max_indirect_shader_object_count: MAX_EXECUTION_SET_SIZE,
-            max_indirect_sequence_count: 1 << 24,
+            max_indirect_sequence_count: 1 << 20,
             max_indirect_commands_token_count: 128,
             max_indirect_commands_token_offset: (64 << 10) - 1,
             max_indirect_commands_indirect_stride: 64 << 10,

@@ -55,7 +55,16 @@ impl Domain {
     }
 }
 
-/// The ends of the segments of an edge, symmetric about its middle. Fractional spacing has the short ones there.
+/// Which segment from each end is the short one, on an edge of `count` with fractional spacing.
+///
+/// Vulkan leaves that open. This is Direct3D's choice, which GPUs and lavapipe share: as the level grows, new segments
+/// appear at every second place from the end, and start again from there whenever their number has doubled.
+fn short_segment(count: i32) -> i32 {
+    let earlier_pairs = (count - 2) / 2;
+    earlier_pairs.checked_ilog2().map_or(0, |doublings| 2 * (earlier_pairs - (1 << doublings)) + 1)
+}
+
+/// The ends of the segments of an edge, symmetric about its middle.
 fn divide_edge(spacing: Mode, level: f32) -> Vec<i32> {
     let level = if level >= 1.0 { level.min(MAX_LEVEL) } else { 1.0 };
     let (level, count) = match spacing {
@@ -63,17 +72,22 @@ fn divide_edge(spacing: Mode, level: f32) -> Vec<i32> {
         Mode::SpacingFractionalOdd => (level.min(MAX_LEVEL - 1.0), level.min(MAX_LEVEL - 1.0).ceil() as i32 | 1),
         _ => (level.ceil(), level.ceil() as i32),
     };
-    // The long segments shrink evenly from one whole level to the next.
-    let fewer = f64::from((count - 2).max(1));
+    // From one whole level to the next, the two short segments grow from nothing and the long ones shrink evenly.
     let grown = 1.0 - (f64::from(count) - f64::from(level)) / 2.0;
-    let length = f64::from(ONE) * ((1.0 - grown) / fewer + grown / f64::from(count));
-    let lower = |end: i32| match count - 2 * end {
-        0 => ONE / 2,
-        1 if end > 0 => (((f64::from(ONE) - length) / 2.0).round() as i32)
-            .max((f64::from(end - 1) * length).round() as i32 + SHORTEST),
-        _ => ((f64::from(end) * length).round() as i32).min((ONE - SHORTEST) / 2),
+    let short = f64::from(ONE) * grown / f64::from(count);
+    let long = f64::from(ONE) * (1.0 - grown) / f64::from((count - 2).max(1)) + short;
+    let in_first_half = |end: i32| {
+        if 2 * end == count {
+            return ONE / 2;
+        }
+        let is_past_short = end > short_segment(count);
+        let at =
+            if is_past_short { f64::from(end - 1) * long + short.max(SHORTEST.into()) } else { f64::from(end) * long };
+        (at.round() as i32).min((ONE - SHORTEST) / 2)
     };
-    (0..=count).map(|end| if 2 * end <= count { lower(end) } else { ONE - lower(count - end) }).collect()
+    (0..=count)
+        .map(|end| if 2 * end <= count { in_first_half(end) } else { ONE - in_first_half(count - end) })
+        .collect()
 }
 
 fn coordinate(at: i32) -> f32 {
@@ -253,6 +267,19 @@ mod tests {
                 assert!(ends.iter().zip(ends.iter().rev()).all(|(a, b)| a + b == ONE));
             }
         }
+    }
+
+    #[test]
+    fn short_segments_lie_where_gpus_put_them() {
+        let shortest = |spacing, level| {
+            let ends = divide_edge(spacing, level);
+            (0..ends.len() / 2).min_by_key(|&segment| ends[segment + 1] - ends[segment]).unwrap()
+        };
+        assert_eq!(
+            [2.5, 4.5, 6.5, 8.5, 10.5, 12.5].map(|level| shortest(Mode::SpacingFractionalEven, level)),
+            [1, 1, 3, 1, 3, 5]
+        );
+        assert_eq!([1.5, 3.5, 5.5, 7.5, 9.5].map(|level| shortest(Mode::SpacingFractionalOdd, level)), [0, 1, 1, 3, 1]);
     }
 
     #[test]
