@@ -21,7 +21,9 @@ pub struct Query<'a> {
     /// What it visits next. While a shader judges a candidate, this is still the candidate's leaf.
     pub(super) next: Link,
     /// A bit for each primitive of that leaf that has been dealt with.
-    visited: u32,
+    visited: u8,
+    /// The ray's flags and its pipeline's.
+    flags: u16,
     spaces: [Space<'a>; 2],
     /// The one that `OBJECT` is the space of.
     instance: &'a Instance,
@@ -51,6 +53,7 @@ impl<'a> Query<'a> {
             facts: QueryFacts::default(),
             next: Link::NONE,
             visited: 0,
+            flags: 0,
             spaces: [NO_SPACE; 2],
             instance: NO_INSTANCE,
             shear: Shear::default(),
@@ -81,6 +84,7 @@ impl<'a> Query<'a> {
         // SAFETY: the caller answers for the structure.
         let tree = unsafe { Tree::at(ray.structure) };
         self.facts.ray = ray;
+        self.flags = ray.flags as u16;
         self.facts.candidate.shape = Hit::NONE;
         self.facts.committed.shape = Hit::NONE;
         self.visited = 0;
@@ -94,6 +98,11 @@ impl<'a> Query<'a> {
             self.spaces[WORLD] = world;
             self.next = Link::node(Content::Instances, 0);
         }
+    }
+
+    /// Has the ray behave as if it had these flags too. Shaders do not see them.
+    pub fn add_flags(&mut self, flags: u32) {
+        self.flags |= flags as u16;
     }
 
     /// After `advance`: whether it waits at a candidate, and has not ended.
@@ -128,7 +137,7 @@ impl<'a> Query<'a> {
 
     #[inline(always)]
     pub fn has(&self, flags: RayFlags) -> bool {
-        self.facts.ray.flags & flags.bits() != 0
+        u32::from(self.flags) & flags.bits() != 0
     }
 
     /// Shortens the ray to a hit that has been committed.
@@ -209,7 +218,7 @@ impl<'a> Query<'a> {
     #[inline(always)]
     fn visit_triangles<V: Eight>(&mut self, leaf: Leaf) -> Link {
         let sheared = self.shear.apply::<V>(leaf);
-        let mut lanes = sheared.near_line() & leaf.lanes() & !self.visited;
+        let mut lanes = sheared.near_line() & leaf.lanes() & !u32::from(self.visited);
         let mut nearest = None;
         let mut t_max = self.facts.ray.t_max;
         while lanes != 0 {
@@ -247,7 +256,7 @@ impl<'a> Query<'a> {
         let range = self.facts.ray.t_min..=self.facts.ray.t_max;
         let entries =
             self.spaces[OBJECT].meet_boxes::<V>(|axis, row| leaf.coordinates(Node::side_of(row), axis), range);
-        let lanes = entries.is_met.bits() & leaf.lanes() & !self.visited;
+        let lanes = entries.is_met.bits() & leaf.lanes() & !u32::from(self.visited);
         let distances = entries.distances.to_array();
         let nearest = (0..distances.len())
             .filter(|&lane| lanes >> lane & 1 != 0 && !self.culls_opacity(leaf, lane))

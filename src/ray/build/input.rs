@@ -93,24 +93,23 @@ impl TriangleReader {
         let format = triangles.format.ok_or("its vertex format cannot be used for acceleration structures")?;
         let corners = 3 * u64::from(range.count);
         let (vertex_offset, last_vertex) = match index_bytes {
-            0 => (range.offset.into(), (u64::from(range.first_vertex) + corners).saturating_sub(1)),
-            _ => (0, triangles.max_vertex.into()),
+            0 => (range.offset.into(), corners.saturating_sub(1)),
+            _ => (0, triangles.max_vertex.saturating_sub(range.first_vertex).into()),
         };
-        let vertex_bytes = last_vertex.saturating_mul(stride).saturating_add(vertex_offset + u64::from(format.bytes));
-        let first_vertex = u64::from(range.first_vertex).saturating_mul(stride).saturating_add(vertex_offset);
-        let from = |address: u64, offset: u32, bytes: u64| {
-            addresses.span(address, u64::from(offset) + bytes).from(offset.into())
-        };
+        let first_vertex = u64::from(range.first_vertex).wrapping_mul(stride).wrapping_add(vertex_offset);
+        let vertex_bytes = last_vertex.saturating_mul(stride).saturating_add(format.bytes.into());
+        // Only the sum need lie in an allocation.
+        let from = |address: u64, offset: u64, bytes: u64| addresses.span(address.wrapping_add(offset), bytes);
         let is_plain =
             [vk::Format::R32G32B32_SFLOAT, vk::Format::R32G32B32A32_SFLOAT].map(Format::of).contains(&format);
         Ok(TriangleReader {
-            vertices: addresses.span(triangles.vertices, vertex_bytes).from(first_vertex),
+            vertices: from(triangles.vertices, first_vertex, vertex_bytes),
             stride,
             format: (!is_plain).then_some(format),
-            indices: from(triangles.indices, range.offset, corners * u64::from(index_bytes)),
+            indices: from(triangles.indices, range.offset.into(), corners * u64::from(index_bytes)),
             index_bytes,
             transform: (triangles.transform != 0)
-                .then(|| from(triangles.transform, range.transform_offset, size_of::<Rows>() as u64).read(0)),
+                .then(|| from(triangles.transform, range.transform_offset.into(), size_of::<Rows>() as u64).read(0)),
         })
     }
 
@@ -241,8 +240,7 @@ impl Reader {
     pub fn new(geometry: &Geometry, range: BuildRange, addresses: Addresses) -> Result<Reader, String> {
         let array = |address: u64, stride: u64, element_bytes: usize| {
             let last = u64::from(range.count.saturating_sub(1)).saturating_mul(stride);
-            let end = last.saturating_add(u64::from(range.offset) + element_bytes as u64);
-            addresses.span(address, end).from(range.offset.into())
+            addresses.span(address.wrapping_add(range.offset.into()), last.saturating_add(element_bytes as u64))
         };
         let shapes = match geometry.shapes {
             Shapes::Triangles(triangles) => ShapeReader::Triangles(TriangleReader::new(triangles, range, addresses)?),

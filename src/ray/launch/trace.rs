@@ -71,13 +71,10 @@ impl Batch<'_> {
         self.room.levels[depth.level].prepare_to_trace(places);
         for caller in callers {
             let (call, query) = self.call(caller.place, depth);
-            let ray = Ray {
-                flags: call.ray.flags | pipeline_flags,
-                cull_mask: call.ray.cull_mask & CULL_MASK_BITS,
-                ..call.ray
-            };
+            let ray = Ray { cull_mask: call.ray.cull_mask & CULL_MASK_BITS, ..call.ray };
             // SAFETY: a shader must name a valid structure, like any address, and it lasts until the launch has ended.
             unsafe { query.start(ray) };
+            query.add_flags(pipeline_flags);
         }
     }
 

@@ -165,6 +165,10 @@ impl Emitter<'_> {
         };
         let is_committed =
             self.shader.scalar_constant(which)? == RayQueryIntersection::RayQueryCommittedIntersectionKHR as u32;
+        // Shaders compare their own hits with it before any is committed, and GPUs then give the ray's end.
+        if is_committed && call.op == Op::RayQueryGetIntersectionTKHR {
+            return Ok(query.read(offset_of!(QueryFacts, ray.t_max), 1));
+        }
         let hit = if is_committed { offset_of!(QueryFacts, committed) } else { offset_of!(QueryFacts, candidate) };
         let words = query.read_hit(hit, field, count);
         Ok(match call.op {

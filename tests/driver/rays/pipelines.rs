@@ -174,6 +174,20 @@ fn callable_shaders_call_each_other_with_large_data() {
 }
 
 #[test]
+fn a_pipeline_that_skips_triangles_does_not_show_that_in_the_rays_flags() {
+    let gpu = Gpu::new();
+    let results = gpu.buffer(&[0u32]);
+    let set = gpu.set(&[results.storage(), gpu.world(&[gpu.triangles(&stairs(1))]).binding()]);
+    let groups =
+        [generation("4"), Group::new(&[(MISS, &served("payload = gl_IncomingRayFlagsEXT;"))]), Group::default()];
+    let info = vk::RayTracingPipelineCreateInfoKHR::default().max_pipeline_ray_recursion_depth(1);
+    let pipeline =
+        gpu.ray_pipeline(set.layout, &groups, info.flags(vk::PipelineCreateFlags::RAY_TRACING_SKIP_TRIANGLES_KHR));
+    gpu.run(|commands| commands.trace(&gpu.table(pipeline, &groups), &set, [1; 3]));
+    assert_eq!(results.read(), [4]);
+}
+
+#[test]
 fn groups_of_a_library_follow_the_pipelines_own_and_keep_their_handles() {
     let gpu = Gpu::new();
     let results = gpu.buffer(&[0u32; 4]);

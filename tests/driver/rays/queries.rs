@@ -105,7 +105,7 @@ fn a_shader_decides_which_candidates_count() {
     let found = run(&sheets, "0", some);
     assert_eq!((found.primitive, found.t), (33, 10.0 - 33.0 / 8.0));
     let some = "int n = rayQueryGetIntersectionPrimitiveIndexEXT(q, false);
-        if (n == 20 && rayQueryGetIntersectionTypeEXT(q, false) == gl_RayQueryCandidateIntersectionAABBEXT
+        if (n == 20 && rayQueryGetIntersectionTEXT(q, true) == 1e6 && rayQueryGetIntersectionTypeEXT(q, false) == gl_RayQueryCandidateIntersectionAABBEXT
             && rayQueryGetIntersectionCandidateAABBOpaqueEXT(q)) rayQueryGenerateIntersectionEXT(q, 7.4375);";
     let found = run(&slabs, "0", some);
     assert_eq!((found.primitive, found.t), (20, 7.4375));

@@ -77,6 +77,14 @@ fn an_indirect_build_reads_its_range_when_it_runs() {
 }
 
 #[test]
+fn an_address_before_its_buffer_is_brought_back_by_the_offset() {
+    let gpu = Gpu::unvalidated();
+    let mut shapes = Shapes::of_triangles(triangle_data(gpu.buffer(&stairs(2)).address - 4096, 6), 2);
+    shapes.range.primitive_offset = 4096;
+    assert_eq!(primitives_below(&gpu, &gpu.world(&[shapes]), 2), [0, 1]);
+}
+
+#[test]
 fn the_host_builds_what_the_device_traces() {
     let gpu = Gpu::unvalidated();
     let operations = ash::khr::deferred_host_operations::Device::new(&gpu.instance, &gpu);
