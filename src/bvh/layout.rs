@@ -176,20 +176,20 @@ pub struct Node {
     pub(super) planes: [[[f32; WIDTH]; 2]; 3],
     /// A child that is a node comes later in the structure than its parent.
     pub children: [Link; WIDTH],
-    /// For each octant, the children from the farthest to the nearest, in four bits each from the lowest.
-    pub(super) orders: [u32; 8],
+    /// It makes a node four whole cache lines.
+    unused: [u32; WIDTH],
 }
 
 impl Node {
     pub const EMPTY: Node = Node {
         planes: [[[f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]]; 3],
         children: [Link::NONE; WIDTH],
-        orders: [0x7654_3210; 8],
+        unused: [0; WIDTH],
     };
 
     /// With empty boxes.
-    pub fn new(children: [Link; WIDTH], orders: [u32; 8]) -> Node {
-        Node { children, orders, ..Node::EMPTY }
+    pub fn new(children: [Link; WIDTH]) -> Node {
+        Node { children, ..Node::EMPTY }
     }
 
     /// Where the lower (0) or the upper (1) bounds along an axis start, in bytes.

@@ -4,8 +4,8 @@
 //! once, a lane for each. The order in which a ray finds its candidates, and every bit of their arithmetic, follows from
 //! the structure and that ray alone: not from the CPU, nor from the rays that travel with it.
 //!
-//! Words: a *link* names a node, a leaf or an instance. An *octant* is the three signs of a direction. A *space* is a
-//! structure together with the ray in its coordinates.
+//! Words: a *link* names a node, a leaf or an instance. A *space* is a structure together with the ray in its
+//! coordinates.
 
 mod bounds;
 mod layout;

@@ -35,7 +35,7 @@ const _: () = assert!(size_of::<Query>() == QUERY_BYTES);
 
 const NO_TREE: Tree = Tree { content: Content::Instances, leaves: &[], nodes: &[] };
 const NO_SPACE: Space =
-    Space { tree: NO_TREE, origin: [0.0; 4], direction: [0.0; 4], reciprocal: [0.0; 4], octant: 0, sides: [[0; 2]; 3] };
+    Space { tree: NO_TREE, origin: [0.0; 4], direction: [0.0; 4], reciprocal: [0.0; 4], sides: [[0; 2]; 3] };
 const NO_INSTANCE: &Instance = &Instance::INACTIVE;
 
 fn has_flag(instance: &Instance, flag: InstanceFlags) -> bool {
@@ -170,8 +170,7 @@ impl<'a> Query<'a> {
         let Some(node) = space.tree.nodes.get(self.next.index()) else { return self.go_on() };
         let ray = &self.facts.ray;
         let entries = space.meet_boxes::<V>(|_, row| node.row(row), ray.t_min..=ray.t_max);
-        let met =
-            entries.is_met.select(node.orders[space.octant % 8], bytemuck::cast_ref(&node.children), entries.distances);
+        let met = entries.is_met.sort(bytemuck::cast_ref(&node.children), entries.distances);
         self.next = self.stack.push_and_pop(met);
         self.next
     }
@@ -224,7 +223,7 @@ impl<'a> Query<'a> {
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
-            if let Some(crossing) = sheared.crossing(&self.shear, lane)
+            if let Some(crossing) = sheared.crossing(&self.shear, lane, || self.is_opaque(leaf, lane))
                 && (self.facts.ray.t_min < crossing.t) & (crossing.t < t_max)
                 && !self.culls_face(crossing)
                 && !self.culls_opacity(leaf, lane)

@@ -10,6 +10,7 @@ use wide::f32x4;
 /// triangle test's as far as it grows with the distance (Ize, "Robust BVH Ray Traversal", 2013).
 const NEARER: f32 = 1.0 - 1.0 / (1 << 20) as f32;
 
+/// An *octant* has a bit for each axis along which a ray goes down.
 const SIDES_BY_OCTANT: [[[u8; 2]; 3]; 8] = {
     let mut table = [[[0; 2]; 3]; 8];
     let mut entry = 0;
@@ -29,8 +30,6 @@ pub struct Space<'a> {
     pub direction: [f32; 4],
     /// Infinite along an axis on which the ray does not move.
     pub reciprocal: [f32; 4],
-    /// A bit for each axis along which the ray goes down.
-    pub octant: usize,
     /// For each axis, a node's rows of the planes that the ray enters by and leaves by.
     pub sides: [[u8; 2]; 3],
 }
@@ -67,7 +66,6 @@ impl<'a> Space<'a> {
             origin: origin.to_array(),
             direction: direction.to_array(),
             reciprocal: (f32x4::ONE / direction).to_array(),
-            octant,
             sides: SIDES_BY_OCTANT[octant],
         })
     }

@@ -2,7 +2,7 @@
 //!
 //! Vertices are moved and sheared so that the ray becomes the z axis. A vertex gets the same coordinates in each of its
 //! triangles, and the side of an edge on which the ray passes is then found exactly. So no ray slips between two
-//! triangles, and none hits both.
+//! triangles, and none that a shader could count hits both.
 
 use super::layout::{Leaf, WIDTH};
 use super::space::Space;
@@ -82,11 +82,21 @@ fn edge_area(from: [f64; 3], to: [f64; 3]) -> f64 {
 }
 
 /// A number with the sign that `edge_area` would have if the ray moved by a hair along x, and by far less along y.
-/// That gives a ray on an edge or a vertex to exactly one of the triangles around it.
-#[cold]
 fn edge_side(from: [f64; 3], to: [f64; 3]) -> f64 {
     let terms = [edge_area(from, to), from[1] - to[1], to[0] - from[0]];
     terms.into_iter().find(|&term| term != 0.0).unwrap_or(0.0)
+}
+
+/// For a ray that is not strictly inside. One on an edge or a vertex goes to exactly one of the triangles around it.
+/// An opaque triangle keeps all of its border, since only one hit there can ever be seen.
+#[cold]
+fn is_on_own_border([a, b, c]: [[f64; 3]; 3], is_opaque: bool) -> bool {
+    let edges = [(b, c), (c, a), (a, b)];
+    if is_opaque {
+        let areas = edges.map(|(from, to)| edge_area(from, to));
+        return areas.iter().any(|&area| area > 0.0) != areas.iter().any(|&area| area < 0.0);
+    }
+    have_one_sign(edges.map(|(from, to)| edge_side(from, to)))
 }
 
 #[inline(always)]
@@ -116,10 +126,10 @@ impl<V: Eight> Sheared<V> {
 
     /// Where the ray's line passes through one triangle, if it does.
     #[inline(always)]
-    pub fn crossing(&self, shear: &Shear, lane: usize) -> Option<Crossing> {
+    pub fn crossing(&self, shear: &Shear, lane: usize, is_opaque: impl FnOnce() -> bool) -> Option<Crossing> {
         let [a, b, c] = [self.vertex(0, lane), self.vertex(1, lane), self.vertex(2, lane)];
         let weights = [edge_area(b, c), edge_area(c, a), edge_area(a, b)];
-        if !have_one_sign(weights) && !have_one_sign([edge_side(b, c), edge_side(c, a), edge_side(a, b)]) {
+        if !have_one_sign(weights) && !is_on_own_border([a, b, c], is_opaque()) {
             return None;
         }
         let area = weights[0] + weights[1] + weights[2];

@@ -4,12 +4,20 @@ use std::ops::{BitAnd, BitOr, Mul, Sub};
 
 const WIDTH: usize = 8;
 
+/// The bits of a float's magnitude that `sort` looks at. The rest make room for its lane, which decides a tie.
+const KEY_BITS: i32 = i32::MAX & !LANE_BITS;
+const LANE_BITS: i32 = WIDTH as i32 - 1;
+
 /// Some lanes of a word and a float each, moved to the front. Those past `count` mean nothing.
-pub struct Selected {
+pub struct Sorted {
     pub words: [u32; WIDTH],
+    /// Their magnitudes, give or take `SORT_ERROR`.
     pub floats: [f32; WIDTH],
     pub count: usize,
 }
+
+/// In units in the last place.
+pub const SORT_ERROR: u32 = LANE_BITS as u32;
 
 /// A comparison gives lanes of all ones or all zeros.
 pub trait Eight: Copy + Sub<Output = Self> + Mul<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> {
@@ -22,8 +30,8 @@ pub trait Eight: Copy + Sub<Output = Self> + Mul<Output = Self> + BitAnd<Output 
     fn at_most(self, other: Self) -> Self;
     /// A bit for each lane of a comparison.
     fn bits(self) -> u32;
-    /// Keeps the lanes in which the comparison `self` holds. `order` lists all lanes, in four bits each from the lowest.
-    fn select(self, order: u32, words: &[u32; WIDTH], floats: Self) -> Selected;
+    /// Keeps the lanes in which the comparison `self` holds, from the largest float to the smallest.
+    fn sort(self, words: &[u32; WIDTH], floats: Self) -> Sorted;
 }
 
 /// For any CPU.
@@ -86,22 +94,21 @@ impl Eight for Portable {
     }
 
     #[inline]
-    fn select(self, order: u32, words: &[u32; WIDTH], floats: Self) -> Selected {
-        let mut kept = Selected { words: *words, floats: [0.0; WIDTH], count: 0 };
-        let bits = self.bits();
-        for rank in 0..WIDTH {
-            let lane = (order >> (4 * rank)) as usize % WIDTH;
-            kept.words[kept.count] = words[lane];
-            kept.floats[kept.count] = floats.to_array()[lane];
-            kept.count += (bits >> lane & 1) as usize;
+    fn sort(self, words: &[u32; WIDTH], floats: Self) -> Sorted {
+        let mut keys = [0; WIDTH];
+        let mut count = 0;
+        for (lane, float) in floats.to_array().into_iter().enumerate() {
+            keys[count] = float.to_bits() as i32 & KEY_BITS | lane as i32;
+            count += (self.bits() >> lane & 1) as usize;
         }
-        kept
+        keys[..count].sort_unstable_by_key(|&key| std::cmp::Reverse(key));
+        Sorted { words: keys.map(|key| words[(key & LANE_BITS) as usize]), floats: bytemuck::cast(keys), count }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
-    use super::{BitAnd, BitOr, Eight, Mul, Selected, Sub, WIDTH, WithEight};
+    use super::{BitAnd, BitOr, Eight, KEY_BITS, Mul, Sorted, Sub, WIDTH, WithEight};
     use bytemuck::cast;
     use std::arch::x86_64::*;
 
@@ -121,28 +128,30 @@ mod avx2 {
         };
     }
 
-    /// For each mask, the numbers of its set bits from the lowest, a byte for each.
-    const SET_BITS: [u64; 1 << WIDTH] = {
-        let mut table = [0; 1 << WIDTH];
-        let mut mask = 1;
-        while mask < table.len() {
-            table[mask] = table[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
-            mask += 1;
-        }
-        table
-    };
-
     operator!(Avx2, Sub::sub, |left, right| avx2!(_mm256_sub_ps(left, right)));
     operator!(Avx2, Mul::mul, |left, right| avx2!(_mm256_mul_ps(left, right)));
     operator!(Avx2, BitAnd::bitand, |left, right| avx2!(_mm256_and_ps(left, right)));
     operator!(Avx2, BitOr::bitor, |left, right| avx2!(_mm256_or_ps(left, right)));
 
-    impl Avx2 {
-        /// Each lane takes the one that the low three bits of its index name.
-        #[inline(always)]
-        fn permuted(self, indices: __m256i) -> Avx2 {
-            Avx2(avx2!(_mm256_permutevar8x32_ps(self.0, indices)))
-        }
+    /// One step of a sorting network. Of each lane and its partner, the one in `LATER` gets the smaller key.
+    #[inline(always)]
+    fn exchange<const LATER: i32>(keys: __m256i, partners: __m256i) -> __m256i {
+        avx2!(_mm256_blend_epi32::<LATER>(_mm256_max_epi32(keys, partners), _mm256_min_epi32(keys, partners)))
+    }
+
+    /// Batcher's bitonic network, largest first.
+    #[inline(always)]
+    fn sort_keys(keys: __m256i) -> __m256i {
+        const NEIGHBOURS: i32 = 0b10_11_00_01;
+        const OTHER_PAIRS: i32 = 0b01_00_11_10;
+        const MIRRORED: i32 = 0b00_01_10_11;
+        let keys = exchange::<0b1010_1010>(keys, avx2!(_mm256_shuffle_epi32::<NEIGHBOURS>(keys)));
+        let keys = exchange::<0b1100_1100>(keys, avx2!(_mm256_shuffle_epi32::<MIRRORED>(keys)));
+        let keys = exchange::<0b1010_1010>(keys, avx2!(_mm256_shuffle_epi32::<NEIGHBOURS>(keys)));
+        let other_halves = avx2!(_mm256_permute2x128_si256::<1>(keys, keys));
+        let keys = exchange::<0b1111_0000>(keys, avx2!(_mm256_shuffle_epi32::<MIRRORED>(other_halves)));
+        let keys = exchange::<0b1100_1100>(keys, avx2!(_mm256_shuffle_epi32::<OTHER_PAIRS>(keys)));
+        exchange::<0b1010_1010>(keys, avx2!(_mm256_shuffle_epi32::<NEIGHBOURS>(keys)))
     }
 
     impl Eight for Avx2 {
@@ -182,17 +191,12 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn select(self, order: u32, words: &[u32; WIDTH], floats: Self) -> Selected {
-            let nibbles = cast([0, 4, 8, 12, 16, 20, 24, 28]);
-            let order = avx2!(_mm256_srlv_epi32(_mm256_set1_epi32(order as i32), nibbles));
-            let kept = self.permuted(order).bits();
-            let ranks = avx2!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_BITS[kept as usize] as i64)));
-            let lanes = cast(Avx2(cast(order)).permuted(ranks).0);
-            Selected {
-                words: cast(Avx2(cast(*words)).permuted(lanes).0),
-                floats: floats.permuted(lanes).to_array(),
-                count: kept.count_ones() as usize,
-            }
+        fn sort(self, words: &[u32; WIDTH], floats: Self) -> Sorted {
+            let keys = floats & Avx2(cast([KEY_BITS; WIDTH])) | Avx2(cast([0, 1, 2, 3, 4, 5, 6, 7]));
+            // The other lanes get a negative key, and so come last.
+            let keys = sort_keys(cast(avx2!(_mm256_blendv_ps(cast([-1; WIDTH]), keys.0, self.0))));
+            let words = avx2!(_mm256_permutevar8x32_epi32(cast(*words), keys));
+            Sorted { words: cast(words), floats: cast(keys), count: self.bits().count_ones() as usize }
         }
     }
 }

@@ -12,12 +12,6 @@ pub struct Group<'a> {
     pub spread: Spread,
 }
 
-pub struct Halves<'a> {
-    pub axis: usize,
-    pub lower: Group<'a>,
-    pub upper: Group<'a>,
-}
-
 /// Items that have been sorted to the two sides of a plane.
 #[derive(Clone, Copy)]
 struct Sides {
@@ -84,7 +78,7 @@ impl<'a> Group<'a> {
     }
 
     /// If all items lie on one side of the plane, they are split evenly instead.
-    pub fn split(self, plane: Plane, pool: &Pool) -> Halves<'a> {
+    pub fn split(self, plane: Plane, pool: &Pool) -> [Group<'a>; 2] {
         let sides = if self.items.len() > 2 * CHUNK {
             partition_in_chunks(self.items, plane, pool)
         } else {
@@ -93,10 +87,10 @@ impl<'a> Group<'a> {
         if sides.count_below == 0 || sides.count_below == self.items.len() {
             return self.split_evenly();
         }
-        self.into_halves(plane.axis, sides)
+        self.into_halves(sides)
     }
 
-    pub fn split_evenly(self) -> Halves<'a> {
+    pub fn split_evenly(self) -> [Group<'a>; 2] {
         let axis = Plane::in_middle(&self.spread).axis;
         let middle = self.items.len() / 2;
         if self.spread.centres.extent()[axis] > 0.0 {
@@ -107,15 +101,14 @@ impl<'a> Group<'a> {
             });
         }
         let sides = Sides::at(self.items, middle);
-        self.into_halves(axis, sides)
+        self.into_halves(sides)
     }
 
-    fn into_halves(self, axis: usize, sides: Sides) -> Halves<'a> {
+    fn into_halves(self, sides: Sides) -> [Group<'a>; 2] {
         let (below, above) = self.items.split_at_mut(sides.count_below);
-        Halves {
-            axis,
-            lower: Group { items: below, first: self.first, spread: sides.below },
-            upper: Group { items: above, first: self.first + sides.count_below, spread: sides.above },
-        }
+        [
+            Group { items: below, first: self.first, spread: sides.below },
+            Group { items: above, first: self.first + sides.count_below, spread: sides.above },
+        ]
     }
 }

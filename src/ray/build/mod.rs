@@ -125,7 +125,7 @@ impl Build {
             self.destination.write(0, header);
             part(self.destination, header.padding_bytes()).fill(&[0]);
             for (offset, branch) in header.node_bytes().step_by(size_of::<Node>()).zip(branches) {
-                self.destination.write(offset, Node::new(branch.children, branch.orders));
+                self.destination.write(offset, Node::new(branch));
             }
             self.fit(&header, readers, Some(items), pool)
         });

@@ -163,3 +163,22 @@ fn rays_that_are_not_finite_or_have_no_range_miss() {
     let found: Vec<_> = cast(&gpu, &world, &probes).iter().map(|probe| probe.primitive).collect();
     assert_eq!(found, [0, 0, MISSED, MISSED, MISSED, MISSED, MISSED, MISSED]);
 }
+
+#[test]
+fn a_ray_that_ends_at_its_first_hit_meets_the_nearer_of_two_instances_first() {
+    let gpu = Gpu::new();
+    let sheet = gpu.build(&[gpu.triangles(&[[[-9.0, -9.0, 0.0], [20.0, -9.0, 0.0], [-9.0, 20.0, 0.0]]])]).placed();
+    for side in [-5.0, 5.0] {
+        let world = top(&gpu, &[sheet, sheet.moved([side, 0.0, 0.5])]);
+        assert_eq!(cast_with(&gpu, &world, "gl_RayFlagsTerminateOnFirstHitEXT", "", &[down(0.0, 0.0)])[0].instance, 1);
+    }
+}
+
+#[test]
+fn an_opaque_triangle_is_hit_on_every_edge_and_vertex() {
+    let gpu = Gpu::new();
+    let world = gpu.world(&[gpu.triangles(&[[[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 2.0, 0.0]]])]);
+    let points = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [3.0, 0.0]];
+    let found: Vec<_> = cast(&gpu, &world, &points.map(|[x, y]| down(x, y))).iter().map(|it| it.primitive).collect();
+    assert_eq!(found, [0, 0, 0, 0, 0, 0, MISSED]);
+}
