@@ -38,10 +38,9 @@ pub unsafe fn cmd_clear_depth_stencil_image(
 }
 
 pub unsafe fn cmd_fill_buffer(buffer: vk::CommandBuffer, target: vk::Buffer, offset: u64, size: u64, word: u32) {
-    let target = buffer_range(target, offset, size);
     buffer.get_mut().transfer(
         TransferKind::clear("vkCmdFillBuffer"),
-        [Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }],
+        [Transfer::fill_words(buffer_range(target, offset, size), word)],
     );
 }
 

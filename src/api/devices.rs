@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::device::extensions::DEVICE_EXTENSIONS;
 use crate::device::features::{is_supported, members};
 use crate::device::queue_families::{GLOBAL_PRIORITIES, QueuePlace, queue_families, requested_queues};
-use crate::newer::QueueFamilyOwnershipTransferProperties;
+use crate::newer::{QueueFamilyOptimalImageTransferGranularityProperties, QueueFamilyOwnershipTransferProperties};
 use crate::queue::Monitor;
 
 pub unsafe fn monitor<'a>(device: vk::Device) -> &'a Monitor {
@@ -77,6 +77,9 @@ pub unsafe fn get_physical_device_queue_family_properties2(
         out.queue_family_properties = family;
         fill(out.p_next, |out: &mut QueueFamilyOwnershipTransferProperties| {
             out.optimal_image_transfer_to_queue_families = (1 << queue_families().len()) - 1
+        });
+        fill(out.p_next, |out: &mut QueueFamilyOptimalImageTransferGranularityProperties| {
+            out.optimal_image_transfer_granularity = family.min_image_transfer_granularity
         });
         fill(out.p_next, |out: &mut vk::QueueFamilyGlobalPriorityPropertiesKHR| {
             *out = out.priorities(&GLOBAL_PRIORITIES)

@@ -10,6 +10,34 @@ use crate::object::Result;
 use ash::vk;
 
 pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
+    address_commands::cmd_begin_conditional_rendering2 =>
+        PFN_vkCmdBeginConditionalRendering2EXT "KHR_device_address_commands";
+    address_commands::cmd_begin_transform_feedback2 =>
+        PFN_vkCmdBeginTransformFeedback2EXT "KHR_device_address_commands";
+    address_commands::cmd_bind_index_buffer3 => PFN_vkCmdBindIndexBuffer3KHR "KHR_device_address_commands";
+    address_commands::cmd_bind_transform_feedback_buffers2 =>
+        PFN_vkCmdBindTransformFeedbackBuffers2EXT "KHR_device_address_commands";
+    address_commands::cmd_bind_vertex_buffers3 => PFN_vkCmdBindVertexBuffers3KHR "KHR_device_address_commands";
+    address_commands::cmd_copy_image_to_memory => PFN_vkCmdCopyImageToMemoryKHR "KHR_device_address_commands";
+    address_commands::cmd_copy_memory => PFN_vkCmdCopyMemoryKHR "KHR_device_address_commands";
+    address_commands::cmd_copy_memory_to_image => PFN_vkCmdCopyMemoryToImageKHR "KHR_device_address_commands";
+    address_commands::cmd_copy_query_pool_results_to_memory =>
+        PFN_vkCmdCopyQueryPoolResultsToMemoryKHR "KHR_device_address_commands";
+    address_commands::cmd_dispatch_indirect2 => PFN_vkCmdDispatchIndirect2KHR "KHR_device_address_commands";
+    address_commands::cmd_draw_indirect2::<false> => PFN_vkCmdDrawIndirect2KHR "KHR_device_address_commands";
+    address_commands::cmd_draw_indirect2::<true> => PFN_vkCmdDrawIndexedIndirect2KHR "KHR_device_address_commands";
+    address_commands::cmd_draw_indirect_byte_count2 => PFN_vkCmdDrawIndirectByteCount2EXT "KHR_device_address_commands";
+    address_commands::cmd_draw_indirect_count2::<false> => PFN_vkCmdDrawIndirectCount2KHR "KHR_device_address_commands";
+    address_commands::cmd_draw_indirect_count2::<true> =>
+        PFN_vkCmdDrawIndexedIndirectCount2KHR "KHR_device_address_commands";
+    address_commands::cmd_draw_mesh_tasks_indirect2 => PFN_vkCmdDrawMeshTasksIndirect2EXT "KHR_device_address_commands";
+    address_commands::cmd_draw_mesh_tasks_indirect_count2 =>
+        PFN_vkCmdDrawMeshTasksIndirectCount2EXT "KHR_device_address_commands";
+    address_commands::cmd_end_transform_feedback2 => PFN_vkCmdEndTransformFeedback2EXT "KHR_device_address_commands";
+    address_commands::cmd_fill_memory => PFN_vkCmdFillMemoryKHR "KHR_device_address_commands";
+    address_commands::cmd_update_memory => PFN_vkCmdUpdateMemoryKHR "KHR_device_address_commands";
+    address_commands::create_acceleration_structure2 =>
+        PFN_vkCreateAccelerationStructure2KHR "KHR_device_address_commands";
     acceleration_structures::build_on_host => PFN_vkBuildAccelerationStructuresKHR "KHR_acceleration_structure";
     acceleration_structures::cmd_build => PFN_vkCmdBuildAccelerationStructuresKHR "KHR_acceleration_structure";
     acceleration_structures::cmd_build_indirect =>
@@ -311,6 +339,7 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     handle::destroy::<vk::Image> => PFN_vkDestroyImage "1.0";
     handle::destroy::<vk::ImageView> => PFN_vkDestroyImageView "1.0";
     handle::destroy::<vk::Pipeline> => PFN_vkDestroyPipeline "1.0";
+    handle::destroy::<crate::newer::PipelineBinaryHandle> => PFN_vkDestroyPipelineBinaryKHR "KHR_pipeline_binary";
     handle::destroy::<vk::PipelineCache> => PFN_vkDestroyPipelineCache "1.0";
     handle::destroy::<vk::PipelineLayout> => PFN_vkDestroyPipelineLayout "1.0";
     handle::destroy::<vk::PrivateDataSlot> => PFN_vkDestroyPrivateDataSlot "1.3",
@@ -354,6 +383,16 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     memory::map_memory2 => PFN_vkMapMemory2KHR "KHR_map_memory2", vkMapMemory2 "1.4";
     messengers::create_debug_report_callback => PFN_vkCreateDebugReportCallbackEXT "EXT_debug_report";
     messengers::create_debug_utils_messenger => PFN_vkCreateDebugUtilsMessengerEXT "EXT_debug_utils";
+    pipeline_binaries::create_pipeline_binaries => PFN_vkCreatePipelineBinariesKHR "KHR_pipeline_binary";
+    pipeline_binaries::get_pipeline_binary_data => PFN_vkGetPipelineBinaryDataKHR "KHR_pipeline_binary";
+    pipeline_binaries::get_pipeline_key => PFN_vkGetPipelineKeyKHR "KHR_pipeline_binary";
+    pipeline_binaries::release_captured_pipeline_data => PFN_vkReleaseCapturedPipelineDataKHR "KHR_pipeline_binary";
+    pipeline_executables::get_pipeline_executable_internal_representations =>
+        PFN_vkGetPipelineExecutableInternalRepresentationsKHR "KHR_pipeline_executable_properties";
+    pipeline_executables::get_pipeline_executable_properties =>
+        PFN_vkGetPipelineExecutablePropertiesKHR "KHR_pipeline_executable_properties";
+    pipeline_executables::get_pipeline_executable_statistics =>
+        PFN_vkGetPipelineExecutableStatisticsKHR "KHR_pipeline_executable_properties";
     pipelines::cmd_bind_pipeline => PFN_vkCmdBindPipeline "1.0";
     pipelines::create_compute_pipelines => PFN_vkCreateComputePipelines "1.0";
     pipelines::create_graphics_pipelines => PFN_vkCreateGraphicsPipelines "1.0";

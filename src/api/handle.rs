@@ -128,6 +128,10 @@ macro_rules! handles {
     };
 }
 
+impl Handle for crate::newer::PipelineBinaryHandle {
+    type Value = Arc<crate::object::binary::PipelineBinary>;
+}
+
 handles! {
     PhysicalDevice: vk::Instance,
     Device: Device,

@@ -7,6 +7,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 
 mod acceleration_structures;
+mod address_commands;
 mod command_buffers;
 mod copies;
 mod debugging;
@@ -31,6 +32,8 @@ mod mesh_shading;
 mod messengers;
 mod notes;
 mod ordering;
+mod pipeline_binaries;
+mod pipeline_executables;
 mod pipeline_state;
 mod pipelines;
 mod pointers;

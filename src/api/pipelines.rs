@@ -4,13 +4,15 @@ use super::descriptor_sets::pipeline_layout;
 use super::pipeline_state as state;
 use super::prelude::*;
 use super::shaders::stage_source;
-use crate::newer::PIPELINE_CREATE_DESCRIPTOR_HEAP;
+use crate::newer::{PIPELINE_CREATE_CAPTURE_DATA, PIPELINE_CREATE_DESCRIPTOR_HEAP, PipelineBinaryInfo};
+use crate::object::binary::PipelineBinary;
 use crate::object::cache::PipelineCache;
 use crate::object::layout::PipelineLayout;
 use crate::object::pipeline::Pipeline;
 use crate::routine::Program;
 use crate::spirv::ShaderStage;
 use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 use vk::{GraphicsPipelineLibraryFlagsEXT as Subsets, PipelineCreateFlags2KHR as Flags};
 
@@ -54,6 +56,10 @@ pub struct Creation {
     /// It may be anything if the pipeline has no shaders of its own.
     layout: vk::PipelineLayout,
     cache: vk::PipelineCache,
+    /// Those that were given, or else those that have been captured so far.
+    binaries: RefCell<Vec<Arc<PipelineBinary>>>,
+    /// If binaries were given: how many programs have been made of them.
+    binaries_used: Option<Cell<usize>>,
 }
 
 impl Creation {
@@ -67,7 +73,10 @@ impl Creation {
             Some(info) => info.flags,
             None => Flags::from_raw(flags.as_raw().into()),
         };
-        Creation { flags, chain, layout, cache }
+        let given = find::<PipelineBinaryInfo>(chain)
+            .map_or(&[][..], |info| slice(info.p_pipeline_binaries, info.binary_count));
+        let binaries = RefCell::new(given.iter().map(|binary| binary.get().clone()).collect());
+        Creation { flags, chain, layout, cache, binaries, binaries_used: (!given.is_empty()).then(Cell::default) }
     }
 
     /// The layout is given by handle, or else described in the chain.
@@ -81,12 +90,39 @@ impl Creation {
 
     /// The program of one of the pipeline's stages.
     pub unsafe fn program(&self, stage: &vk::PipelineShaderStageCreateInfo) -> Result<Arc<Program>> {
-        let store = self.cache.optional().map(PipelineCache::join).unwrap_or_default();
+        if let Some(used) = &self.binaries_used {
+            return self.program_from_binary(stage.stage, used.replace(used.get() + 1));
+        }
         let mut source = stage_source(stage, self.flags.contains(PIPELINE_CREATE_DESCRIPTOR_HEAP))?;
         if self.flags.contains(Flags::VIEW_INDEX_FROM_DEVICE_INDEX) {
             source.take_view_index_from_device()?;
         }
-        source.program(&self.layout(), store)
+        if !self.flags.contains(PIPELINE_CREATE_CAPTURE_DATA) {
+            return source.program(&self.layout(), self.cache.optional().map(PipelineCache::join).unwrap_or_default());
+        }
+        let routines = Arc::default();
+        let program = source.program(&self.layout(), Arc::downgrade(&routines))?;
+        self.binaries.borrow_mut().push(Arc::new(PipelineBinary::capture(source, &program, routines)));
+        Ok(program)
+    }
+
+    unsafe fn program_from_binary(&self, stage: vk::ShaderStageFlags, number: usize) -> Result<Arc<Program>> {
+        let binaries = self.binaries.borrow();
+        let Some(binary) = binaries.get(number).filter(|binary| binary.source.stage.flag() == stage) else {
+            fault!("cannot create a pipeline: binary {number} is missing or not of the stage {stage:?}");
+            return Err(vk::Result::ERROR_UNKNOWN);
+        };
+        binary.source.program(&self.layout(), Arc::downgrade(&binary.routines))
+    }
+
+    /// Gives a pipeline what it keeps of its binaries.
+    fn finish(&self, mut pipeline: Pipeline) -> Pipeline {
+        let binaries = self.binaries.take();
+        pipeline.routines.extend(binaries.iter().map(|binary| binary.routines.clone()));
+        if self.flags.contains(PIPELINE_CREATE_CAPTURE_DATA) {
+            *pipeline.captured.get_mut() = binaries;
+        }
+        pipeline
     }
 
     unsafe fn give_feedback(&self, took: Duration) {
@@ -113,7 +149,8 @@ pub unsafe fn create_pipelines<Info>(
     for (info, out) in infos.iter().zip(pipelines) {
         let start = Instant::now();
         let creation = creation_of(info);
-        let result = build(info, &creation).and_then(|pipeline| create(allocator, out, Arc::new(pipeline)));
+        let result =
+            build(info, &creation).and_then(|pipeline| create(allocator, out, Arc::new(creation.finish(pipeline))));
         creation.give_feedback(start.elapsed());
         outcome = outcome.and(result);
         if result.is_err() && creation.flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
@@ -145,7 +182,7 @@ unsafe fn draws_meshes(info: &vk::GraphicsPipelineCreateInfo, subsets: Subsets, 
     slice(info.p_stages, info.stage_count).iter().any(|stage| stage.stage == ShaderStage::Mesh.flag())
 }
 
-unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
+pub unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
     let mut pipeline = Pipeline::default();
     let libraries = find_or_default::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
     for library in slice(libraries.p_libraries, libraries.library_count) {
@@ -187,7 +224,7 @@ unsafe fn graphics_pipeline(info: &vk::GraphicsPipelineCreateInfo, creation: &Cr
     Ok(pipeline)
 }
 
-unsafe fn compute_pipeline(info: &vk::ComputePipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
+pub unsafe fn compute_pipeline(info: &vk::ComputePipelineCreateInfo, creation: &Creation) -> Result<Pipeline> {
     let mut pipeline = Pipeline::default();
     pipeline.set_program(creation.program(&info.stage)?);
     Ok(pipeline)

@@ -26,7 +26,7 @@ fn group_handle(info: &vk::RayTracingShaderGroupCreateInfoKHR, ids: &[ProgramId]
     })
 }
 
-unsafe fn ray_pipeline(info: &vk::RayTracingPipelineCreateInfoKHR, creation: &Creation) -> Result<Pipeline> {
+pub unsafe fn ray_pipeline(info: &vk::RayTracingPipelineCreateInfoKHR, creation: &Creation) -> Result<Pipeline> {
     let flags = creation.flags;
     let mut rays = RayPipeline::default();
     rays.max_recursion_depth = info.max_pipeline_ray_recursion_depth;

@@ -8,6 +8,9 @@ mod newer {
 
     pub const PHYSICAL_DEVICE_COPY_MEMORY_INDIRECT_FEATURES_KHR: Type = Type::from_raw(1000549000);
     pub const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV: Type = Type::from_raw(1000593000);
+    pub const PHYSICAL_DEVICE_DEVICE_ADDRESS_COMMANDS_FEATURES_KHR: Type = Type::from_raw(1000318006);
+    pub const PHYSICAL_DEVICE_MAINTENANCE_11_FEATURES_KHR: Type = Type::from_raw(1000657000);
+    pub const PHYSICAL_DEVICE_PIPELINE_BINARY_FEATURES_KHR: Type = Type::from_raw(1000483000);
     pub const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Type = Type::from_raw(1000141000);
     pub const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Type = Type::from_raw(1000567000);
     pub const PHYSICAL_DEVICE_DEVICE_GENERATED_COMMANDS_FEATURES_EXT: Type = Type::from_raw(1000572000);
@@ -67,6 +70,10 @@ pub const STRUCTURES: &[(Type, &str)] = &[
         "cooperativeMatrixWorkgroupScope cooperativeMatrixFlexibleDimensions cooperativeMatrixReductions
         cooperativeMatrixConversions cooperativeMatrixPerElementOperations cooperativeMatrixTensorAddressing
         cooperativeMatrixBlockLoads"),
+    (newer::PHYSICAL_DEVICE_DEVICE_ADDRESS_COMMANDS_FEATURES_KHR, "deviceAddressCommands"),
+    (newer::PHYSICAL_DEVICE_MAINTENANCE_11_FEATURES_KHR, "maintenance11"),
+    (newer::PHYSICAL_DEVICE_PIPELINE_BINARY_FEATURES_KHR, "pipelineBinaries"),
+    (Type::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, "pipelineExecutableInfo"),
     (newer::PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR,
         "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"),
     (newer::PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, "shaderFloat8 shaderFloat8CooperativeMatrix"),

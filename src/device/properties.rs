@@ -451,6 +451,11 @@ fn extensions(chain: impl OutputChain) {
             transform_feedback_queries | transform_feedback_streams_lines_triangles
                 | transform_feedback_rasterization_stream_select | transform_feedback_draw: TRUE,
         }
+        PhysicalDevicePipelineBinaryProperties {
+            pipeline_binary_internal_cache | pipeline_binary_internal_cache_control
+                | pipeline_binary_prefers_internal_cache | pipeline_binary_precompiled_internal_cache
+                | pipeline_binary_compressed_data: FALSE,
+        }
         PhysicalDeviceDescriptorHeapProperties {
             sampler_heap_alignment | resource_heap_alignment | sampler_descriptor_alignment | image_descriptor_alignment
                 | buffer_descriptor_alignment: OFFSET_ALIGNMENT,

@@ -27,9 +27,13 @@ macro_rules! commands {
     };
 }
 
+mod address_commands;
 mod descriptor_heap;
+mod pipeline_binary;
 
+pub use address_commands::*;
 pub use descriptor_heap::*;
+pub use pipeline_binary::*;
 
 structures! {
     PhysicalDeviceVulkan14Properties = 56 {
@@ -114,6 +118,10 @@ structures! {
 
     QueueFamilyOwnershipTransferProperties = 1000584002 {
         pub optimal_image_transfer_to_queue_families: u32,
+    }
+
+    QueueFamilyOptimalImageTransferGranularityProperties = 1000657001 {
+        pub optimal_image_transfer_granularity: vk::Extent3D,
     }
 
     PhysicalDeviceComputeShaderDerivativesProperties = 1000511000 {

@@ -1,9 +1,11 @@
 //! What the application creates.
 #![forbid(unsafe_code)]
 
+pub mod binary;
 pub mod cache;
 pub mod command;
 pub mod descriptor_set;
+pub mod executable;
 mod fields;
 pub mod generated;
 pub mod layout;

@@ -1,12 +1,16 @@
 //! A pipeline is programs plus the changes that binding it makes to the state. So is a library, and linking joins them.
 
+use super::binary::PipelineBinary;
+use super::executable::Executable;
 use crate::name::Name;
 use crate::ray::pipeline::RayPipeline;
 use crate::render::StateChange;
 use crate::routine::Program;
+use crate::runtime::RoutineStore;
 use crate::spirv::{BindPoint, PerStage, ShaderStage};
 use ash::vk::DynamicState as Dynamic;
-use std::sync::Arc;
+use parking_lot::Mutex;
+use std::sync::{Arc, OnceLock};
 
 #[derive(Default)]
 pub struct Pipeline {
@@ -16,6 +20,11 @@ pub struct Pipeline {
     /// A ray tracing pipeline has this in place of programs and changes.
     pub rays: Option<Arc<RayPipeline>>,
     pub name: Name,
+    /// The binaries of its own shaders, until the application has taken and released them.
+    pub captured: Mutex<Vec<Arc<PipelineBinary>>>,
+    /// The routines that came with its binaries. Its programs refer to them weakly.
+    pub routines: Vec<Arc<RoutineStore>>,
+    executables: OnceLock<Vec<Executable>>,
 }
 
 impl Pipeline {
@@ -32,13 +41,22 @@ impl Pipeline {
     /// Pipelines that are linked from one library share its programs, which keep the name that was given last.
     pub fn set_name(&self, name: &str) {
         self.name.set(name);
-        for program in self.programs.0.iter().flatten().chain(self.rays.iter().flat_map(|rays| &rays.programs)) {
+        for program in self.programs() {
             program.pipeline_name.set(name);
         }
     }
 
     pub fn has(&self, stage: ShaderStage) -> bool {
         self.programs[stage].is_some()
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &Arc<Program>> {
+        self.programs.0.iter().flatten().chain(self.rays.iter().flat_map(|rays| &rays.programs))
+    }
+
+    /// One for each program. They are compiled when this is first called.
+    pub fn executables(&self) -> &[Executable] {
+        self.executables.get_or_init(|| self.programs().map(Executable::new).collect())
     }
 
     /// Each stage that binding this pipeline sets or clears.

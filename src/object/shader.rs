@@ -60,6 +60,7 @@ impl ShaderModule {
 }
 
 /// All that a program is made from, but for its layout.
+#[derive(Clone)]
 pub struct StageSource {
     pub stage: ShaderStage,
     pub module: Arc<Module>,

@@ -64,6 +64,19 @@ impl Specialized {
         }
     }
 
+    /// The form that takes the indirect path for every image, without any of the settings' checks.
+    pub fn for_any_bindings(program: &Arc<Program>) -> Specialized {
+        let kinds = vec![[None, None]; program.sources.len()];
+        Specialized {
+            program: program.clone(),
+            kinds,
+            trial: None,
+            reach: Reach::default(),
+            polls: false,
+            checks: Checks::default(),
+        }
+    }
+
     /// Whether `new` would give the same for these bindings.
     pub fn fits(&self, bindings: &Bindings) -> bool {
         let is_bound =

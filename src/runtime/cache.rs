@@ -3,12 +3,14 @@
 mod resident;
 
 use super::disk::DiskCache;
+use crate::ir::Function;
 use crate::jit::store::RoutineStore;
 use crate::jit::{Code, Executable, backend};
 use crate::log::{self, info};
 use crate::os::files::without_signals;
 use crate::record;
 use crate::routine::{Key, hash};
+use crate::schedule::WORKER_STACK;
 use crate::settings::Topic;
 use crate::stats::STATS;
 use parking_lot::Mutex;
@@ -60,7 +62,7 @@ pub struct Routines {
 
 impl Routines {
     fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
-        let hash = hash(&(env!("VKILN_BUILD_ID"), backend(), K::KIND, key));
+        let hash = hash_of(key);
         let mut entries = self.entries.lock();
         if let Some(shader) = key.shader() {
             entries.store = shader.program.store.clone();
@@ -97,7 +99,7 @@ impl Routines {
         STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
         STATS.routine_cache_hits.fetch_add(stored.is_some().into(), Relaxed);
         let code = stored.unwrap_or_else(|| {
-            let code = compile(key);
+            let (_, code) = compile(key);
             self.disk.write(hash, &code);
             Arc::new(code)
         });
@@ -110,7 +112,29 @@ impl Routines {
     }
 }
 
-fn compile<K: Key>(key: &K) -> Code {
+/// What a routine is stored under.
+fn hash_of<K: Key>(key: &K) -> u128 {
+    hash(&(env!("VKILN_BUILD_ID"), backend(), K::KIND, key))
+}
+
+/// Compiles a routine ahead of its use.
+pub fn compile_into<K: Key>(store: &RoutineStore, key: &K) {
+    store.add(hash_of(key), || translate(key).1);
+}
+
+/// A routine's optimised IR and its machine code, for an application's thread.
+pub fn translate<K: Key>(key: &K) -> (Function, Code) {
+    std::thread::scope(|scope| {
+        // Folding needs the default floating-point mode, and emitting a deep stack. The caller may have neither.
+        let compiler = std::thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, || {
+            crate::os::cpu::reset_float_mode();
+            compile(key)
+        });
+        compiler.expect("no thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn compile<K: Key>(key: &K) -> (Function, Code) {
     let name = || key.shader().map_or(K::KIND.into(), |it| format!("{}: {}", K::KIND, it.program.short_name()));
     let _span = record::span(record::Kind::Compile, name);
     let start = std::time::Instant::now();
@@ -133,7 +157,7 @@ fn compile<K: Key>(key: &K) -> Code {
         code.text.len(),
         start.elapsed()
     );
-    code
+    (function, code)
 }
 
 /// Names a routine for `perf`, on request.

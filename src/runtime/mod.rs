@@ -9,6 +9,6 @@ mod ray_queries;
 mod worker;
 
 pub use crate::jit::store::RoutineStore;
-pub use cache::{Routine, Routines};
+pub use cache::{Routine, Routines, compile_into, translate};
 pub use engine::{Caller, Engine, Scratch};
 pub use worker::Worker;

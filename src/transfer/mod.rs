@@ -18,6 +18,13 @@ pub enum Transfer {
     Texels(Box<ImageTransfer>),
 }
 
+impl Transfer {
+    /// Fills the whole words of `target`.
+    pub fn fill_words(target: Span, word: u32) -> Transfer {
+        Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }
+    }
+}
+
 pub enum ImageTransfer {
     Copy {
         source: Surface,

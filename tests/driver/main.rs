@@ -3,6 +3,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod address_commands;
 mod assembled;
 mod bad_spirv;
 mod barycentrics;
@@ -43,6 +44,7 @@ mod mesh_shaders;
 mod multisampling;
 mod newer;
 mod non_finite;
+mod pipeline_binaries;
 mod pipeline_cache;
 mod pipelines;
 mod planted;

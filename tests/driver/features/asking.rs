@@ -12,12 +12,14 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
         vertexAttributeInstanceRateDivisor vertexAttributeInstanceRateZeroDivisor indexTypeUint8
         dynamicRenderingLocalRead maintenance5 maintenance6 pipelineProtectedAccess pipelineRobustness hostImageCopy
         pushDescriptor"),
+    (1000318006, "deviceAddressCommands"),
     (1000361000, "presentModeFifoLatestReady"),
     (1000141000, "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"),
     (1000135009, "descriptorHeap descriptorHeapCaptureReplay"),
     (1000387000, "shaderUntypedPointers"),
     (1000479002, "presentId2"),
     (1000480001, "presentWait2"),
+    (1000483000, "pipelineBinaries"),
     (1000495000, "legacyVertexAttributes"),
     (1000527000, "unifiedImageLayouts unifiedImageLayoutsVideo"),
     (1000549000, "indirectMemoryCopy indirectMemoryToImageCopy"),
@@ -34,6 +36,7 @@ const NEWER_STRUCTURES: &[(i32, &str)] = &[
         cooperativeMatrixBlockLoads"),
     (1000620000, "zeroInitializeDeviceMemory"),
     (1000630000, "maintenance10"),
+    (1000657000, "maintenance11"),
     (1000678000, "primitiveRestartIndex"),
 ];
 
