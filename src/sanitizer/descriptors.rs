@@ -33,6 +33,7 @@ fn types(usage: Usage) -> &'static [Type] {
         Usage::UniformTexelBuffer => &[Type::UNIFORM_TEXEL_BUFFER],
         Usage::StorageTexelBuffer => &[Type::STORAGE_TEXEL_BUFFER],
         Usage::InputAttachment => &[Type::INPUT_ATTACHMENT],
+        Usage::AccelerationStructure => &[Type::ACCELERATION_STRUCTURE_KHR],
     }
 }
 

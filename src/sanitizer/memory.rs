@@ -96,6 +96,12 @@ pub fn allocation_at(address: u64) -> Option<Arc<Allocation>> {
     allocation.addresses.contains(&address).then(|| allocation.clone())
 }
 
+/// The bytes from a device address to the end of its allocation, if it has one.
+pub fn rest_from(address: u64) -> Span {
+    allocation_at(address)
+        .map_or(Span::default(), |allocation| allocation.span.from(address - allocation.addresses.start))
+}
+
 pub fn clear_cells() {
     for cell in ALLOCATIONS.read().values().flat_map(|allocation| &allocation.cells) {
         if cell.load(Relaxed) != 0 {

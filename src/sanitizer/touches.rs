@@ -37,6 +37,7 @@ fn operation(stage: ShaderStageFlags, touch: Touch) -> Operation {
         Usage::UniformBuffer => Accesses::UNIFORM_READ,
         Usage::SampledImage | Usage::UniformTexelBuffer => Accesses::SHADER_SAMPLED_READ,
         Usage::InputAttachment => Accesses::INPUT_ATTACHMENT_READ,
+        Usage::AccelerationStructure => Accesses::ACCELERATION_STRUCTURE_READ_KHR,
         _ => Accesses::SHADER_STORAGE_READ,
     };
     let effect = match (touch.is_atomic, touch.writes) {
@@ -60,7 +61,7 @@ impl Touches {
             let origin = Origin::Shader { instruction, orders_itself: touch.hands_off || touch.interlocks };
             Arc::new(Access { command: command.clone(), operation, origin })
         };
-        let identity = Identity { command: command.number, operation, position: raised.position() };
+        let identity = Identity::of_shader(command, operation, raised.shader, raised.position());
         let mut touching = self.barriers.begin(identity, describe);
         let mut racing = touch.may_race.then(|| self.races.begin(raised, launch, workgroup, touch, operation.effect));
         let checks_contents = touch.uses_contents && SETTINGS.checks.has(Kind::UnwrittenMemory);

@@ -81,12 +81,28 @@ pub fn check_fetch(command: &Command, part: &str, allocation: &Allocation, bytes
     if !allocation.is_unwritten(bytes.clone(), Some(buffer.len() as u64)) {
         return false;
     }
-    let place = memory::whereabouts(bytes.start);
+    report_use(command, part, bytes.start);
+    true
+}
+
+/// Checks an attachment that a part of a draw depends on. Where its fragments fall is not known, so all must be unwritten.
+pub fn check_attachment(command: &Command, part: &str, texels: Surface) {
+    let Some(allocation) = memory::allocation_at(texels.span.address()) else { return };
+    let mut is_unwritten = SETTINGS.checks.has(Kind::UnwrittenMemory) && !texels.extent.contains(&0);
+    memory::for_each_row(texels, |row| {
+        is_unwritten = is_unwritten && allocation.is_unwritten(memory::addresses_of(row), None);
+    });
+    if is_unwritten {
+        report_use(command, part, texels.span.address());
+    }
+}
+
+fn report_use(command: &Command, part: &str, address: u64) {
+    let place = memory::whereabouts(address);
     findings::report_at_site(Kind::UnwrittenMemory, format!("{part} of {command} on {}", place.resource), |site| {
         let message = format!("{part} of {command} uses {place}, {CAUSES}");
         Report { message, site, instruction: None, is_robust: false }
     });
-    true
 }
 
 /// Checks a texel that a shader reads, or a word that it changes atomically.

@@ -105,6 +105,7 @@ numbered! {
         UniformTexelBuffer,
         StorageTexelBuffer,
         InputAttachment,
+        AccelerationStructure,
     }
 }
 

@@ -21,15 +21,19 @@ pub struct DrawList {
     pub count: Option<Span>,
 }
 
+pub fn index_at(buffer: Span, bytes: u32, offset: u64) -> u32 {
+    match bytes {
+        1 => buffer.read::<u8>(offset as usize).into(),
+        2 => buffer.read::<u16>(offset as usize).into(),
+        _ => buffer.read(offset as usize),
+    }
+}
+
 /// The vertices that an indexed draw names, as far as its index buffer reaches.
 fn indexed_vertices(state: &GraphicsState, draw: Draw, vertex_offset: i32) -> impl Iterator<Item = u32> + Clone {
     let (buffer, bytes) = state.index_buffer;
     let restart = state.primitive_restart.then_some(state.restart_index);
-    let indices = index_offsets(buffer, bytes, draw).map(move |offset| match bytes {
-        1 => buffer.read::<u8>(offset as usize).into(),
-        2 => buffer.read::<u16>(offset as usize).into(),
-        _ => buffer.read::<u32>(offset as usize),
-    });
+    let indices = index_offsets(buffer, bytes, draw).map(move |offset| index_at(buffer, bytes, offset));
     let all_ones = u32::MAX >> (8 * (WORD_BYTES - bytes));
     indices
         .filter(move |&index| restart.is_none_or(|restart| index != restart & all_ones))

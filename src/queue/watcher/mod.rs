@@ -5,6 +5,7 @@
 
 mod fetches;
 mod passes;
+mod rays;
 mod transfers;
 
 use crate::object::command::Command;
@@ -73,6 +74,7 @@ impl Watcher {
             BeginCondition { predicate, .. } => self.begin_condition(*predicate),
             BeginFeedback(counters) => self.begin_feedback(&**counters),
             EndFeedback(counters) => self.end_feedback(&**counters, renderer),
+            Ray(command) => return self.ray_command(command, renderer, discarding),
             _ if discarding => {}
             ClearAttachment { aspect, .. } => self.rendering.note_write(*aspect),
             &Draw(draw) => return self.draw(draw, renderer),
@@ -117,7 +119,7 @@ impl Watcher {
     fn launch(&mut self, name: &'static str, renderer: &mut Renderer) -> Watched {
         let command = self.command(name);
         renderer.set_launch(Arc::new(Launch::new(command.clone(), self.rendering.memory.clone())));
-        self.rendering.note_draw(renderer.state());
+        self.note_draw(&command, renderer.state());
         command
     }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// What the draws of a subpass have done to an attachment.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Drawn {
     Nothing,
     Tested,
@@ -47,16 +47,29 @@ fn drawn_by(state: &GraphicsState, aspect: Aspect) -> Drawn {
     }
 }
 
-impl Rendering {
-    pub fn note_draw(&mut self, state: &GraphicsState) {
-        for (attachment, drawn) in &mut self.attachments {
-            let new = drawn_by(state, attachment.aspect);
-            if new > *drawn {
-                *drawn = new;
-            }
+/// What a draw does that depends on an attachment's contents, whatever its fragments are.
+fn use_of_contents(state: &GraphicsState, aspect: Aspect) -> Option<&'static str> {
+    let compares = |compare| !matches!(compare, vk::CompareOp::ALWAYS | vk::CompareOp::NEVER);
+    let adds = |place: usize| {
+        let equation = state.blend_equations[place];
+        let has_color = state.color_write_masks[place].contains(vk::ColorComponentFlags::R);
+        state.blend_enables[place]
+            && has_color
+            && equation.advanced.is_none()
+            && equation.destination[0] == vk::BlendFactor::ONE
+    };
+    match aspect {
+        Aspect::Color(place) => adds(place).then_some("the blending"),
+        Aspect::Depth => compares(state.depth_compare).then_some("the depth test"),
+        Aspect::Stencil => {
+            let tests =
+                |face: usize| compares(state.stencil_ops[face].compare) && state.stencil_compare_masks[face] != 0;
+            (tests(0) && tests(1)).then_some("the stencil test")
         }
     }
+}
 
+impl Rendering {
     pub fn note_write(&mut self, aspect: Aspect) {
         for (_, drawn) in self.attachments.iter_mut().filter(|(attachment, _)| attachment.aspect == aspect) {
             *drawn = Drawn::Written;
@@ -107,6 +120,21 @@ impl Watcher {
         self.accesses.touch_texels(access, attachment.texels);
         if attachment.load == Some(vk::AttachmentLoadOp::DONT_CARE) {
             unwritten::discard(attachment.texels);
+        }
+    }
+
+    /// Until an attachment is first drawn on or cleared, its memory shows whether all of it is unwritten.
+    pub(super) fn note_draw(&mut self, command: &Watched, state: &GraphicsState) {
+        for (attachment, drawn) in &mut self.rendering.attachments {
+            let new = drawn_by(state, attachment.aspect);
+            let is_first = new != Drawn::Nothing && *drawn == Drawn::Nothing;
+            if is_first
+                && attachment.load != Some(vk::AttachmentLoadOp::CLEAR)
+                && let Some(part) = use_of_contents(state, attachment.aspect)
+            {
+                unwritten::check_attachment(command, part, attachment.texels);
+            }
+            *drawn = new.max(*drawn);
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::sanitizer::command::Command;
 use crate::sanitizer::order::{Gap, Operation, Timed, Timeline};
 use crate::sanitizer::source::Instruction;
+use crate::spirv::SpirvShader;
 use ash::vk::AccessFlags2 as Accesses;
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,14 +32,25 @@ pub enum Origin {
 pub struct Identity {
     pub command: u64,
     pub operation: Operation,
-    /// Of a shader's instruction, or 0.
-    pub position: u32,
+    /// A hash of a shader's instruction, or 0.
+    pub instruction: u32,
+}
+
+impl Identity {
+    #[inline]
+    pub fn of_shader(command: &Command, operation: Operation, shader: &SpirvShader, position: u32) -> Identity {
+        Identity { command: command.number, operation, instruction: shader.hash as u32 ^ position }
+    }
 }
 
 impl Access {
     pub fn identity(&self) -> Identity {
-        let position = self.instruction().map_or(0, |instruction| instruction.position);
-        Identity { command: self.command.number, operation: self.operation, position }
+        match self.instruction() {
+            Some(Instruction { shader, position }) => {
+                Identity::of_shader(&self.command, self.operation, shader, *position)
+            }
+            None => Identity { command: self.command.number, operation: self.operation, instruction: 0 },
+        }
     }
 
     pub fn instruction(&self) -> Option<&Instruction> {

@@ -86,7 +86,7 @@ impl<F: Fn() -> Arc<Access>> Touching<'_, F> {
     fn find_step(&mut self, from: u32, address: u64, bytes: u8) {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         let identity = self.identity;
-        let mixed = [identity.position, from, bytes.into()]
+        let mixed = [identity.instruction, from, bytes.into()]
             .into_iter()
             .fold(identity.command as u32, |mixed, word| mixed.wrapping_mul(GOLDEN_RATIO).wrapping_add(word));
         let place = &mut self.steps[(mixed.wrapping_mul(GOLDEN_RATIO) >> (u32::BITS - STEPS.ilog2())) as usize];

@@ -92,7 +92,7 @@ impl Tracker {
             *self = Tracker { command: launch.command.number, pages: vec![None; PAGES], ..Tracker::default() };
         }
         let context = Context {
-            stage: raised.shader.stage,
+            shader: raised.shader.hash as u32,
             position: raised.position(),
             effect,
             barriers: Barriers::default(),
@@ -174,8 +174,8 @@ impl Racing<'_, '_> {
         let context = self.tracker.contexts[other.context()];
         let invocation = other.invocation(&context);
         let are_atomic = context.effect.is_atomic() && self.context.effect.is_atomic();
-        // What one stage hands to the next orders them, in ways that are not followed here.
-        if are_atomic || context.stage != self.context.stage || invocation == self.raised.invocation(lane) {
+        // What one shader hands to the next orders them, in ways that are not followed here.
+        if are_atomic || context.shader != self.context.shader || invocation == self.raised.invocation(lane) {
             return;
         }
         let shader = self.raised.shader;

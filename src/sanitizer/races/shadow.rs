@@ -3,7 +3,6 @@
 use crate::sanitizer::memory::WORD;
 use crate::sanitizer::order::Effect;
 use crate::sanitizer::workgroup::Barriers;
-use crate::spirv::ShaderStage;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -22,7 +21,8 @@ const CONTEXT_SHIFT: u32 = BYTES_BITS + 3 * LOW_BITS;
 /// What many accesses have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Context {
-    pub stage: ShaderStage,
+    /// A part of its hash.
+    pub shader: u32,
     pub position: u32,
     pub effect: Effect,
     pub barriers: Barriers,

@@ -161,6 +161,8 @@ impl Emitter<'_> {
                     self.report(Event::BadOffset, Int(high).lt(0), &[&operands[..], &[0.into()]].concat());
                 }
             }
+            TraceRayKHR => self.touch_structure(args[0])?,
+            RayQueryInitializeKHR => self.touch_structure(args[1])?,
             ControlBarrier if self.checks_workgroup() => {
                 let is_whole = self.shader.scalar_constant(args[0])? == Scope::Workgroup as u32;
                 let event = if is_whole { Event::Barrier } else { Event::SubgroupBarrier };

@@ -7,7 +7,7 @@ use crate::ir::{self, Bool, Int};
 use crate::settings::Kind;
 use crate::spirv::event::{Access, Event, Touch, Usage};
 use crate::spirv::family::is_atomic;
-use crate::spirv::{Descriptor, ImageAccess, ImageInstruction, ImageOperation};
+use crate::spirv::{Descriptor, ImageAccess, ImageInstruction, ImageOperation, Result};
 use rspirv::spirv::{Op, StorageClass};
 
 /// Joins the runs of bytes that follow each other. Each is an offset and a size.
@@ -108,6 +108,16 @@ impl Emitter<'_> {
         let stability = self.stability(StorageClass::UniformConstant);
         let [low, high, bytes, _] = self.resources.image(&query, image, sampler, stability).map(Int);
         self.touch(touch, access.mask & bytes.ne(0), Long { low, high }, bytes);
+    }
+
+    /// The first word of an acceleration structure stands for all that a ray may read.
+    pub(super) fn touch_structure(&self, id: u32) -> Result<()> {
+        if let [low, high] = self.words(id)?[..]
+            && let Some(touch) = self.describe_touch(Usage::AccelerationStructure, Access::Read, false, true)
+        {
+            self.touch(touch, self.mask(), Long { low: Int(low), high: Int(high) }, 4.into());
+        }
+        Ok(())
     }
 
     pub(super) fn follows_handoffs(&self) -> bool {

@@ -3,6 +3,7 @@
 mod barriers;
 mod passes;
 mod races;
+mod rays;
 mod rig;
 mod submissions;
 mod tools;
@@ -25,7 +26,7 @@ fn layer_objects(process: &Child, input: &str) -> bool {
 
 /// Runs `body` with every check on: without its bug, and then with it. It must find just one thing, with these words.
 #[track_caller]
-fn expect_with(options: Options, kind: &str, words: &[&str], body: impl Fn(&Rig, bool)) {
+fn expect_with(options: Options, device: &str, kind: &str, words: &[&str], body: impl Fn(&Rig, bool)) {
     let process = child(|input| {
         let gpu = Gpu::with(Options { debug_utils: true, ..options });
         for has_bug in [false, true].into_iter().filter(|&has_bug| input.is_empty() || input == [b'0' + has_bug as u8])
@@ -35,6 +36,7 @@ fn expect_with(options: Options, kind: &str, words: &[&str], body: impl Fn(&Rig,
         }
         vec![]
     });
+    let process = process.env("VKILN_DEVICE_TYPE", device);
     let outcome = process.env("VKILN_CHECK", "all").env("VKILN_THREADS", "1").run("");
     assert!(outcome.stderr.starts_with("finished\n"), "the correct twin is reported:\n{}", outcome.stderr);
     outcome.expect_message(&[&[&format!("vkiln: {kind}: ")[..]], words].concat());
@@ -48,7 +50,7 @@ fn expect_with(options: Options, kind: &str, words: &[&str], body: impl Fn(&Rig,
 
 #[track_caller]
 fn expect(kind: &str, words: &[&str], body: impl Fn(&Rig, bool)) {
-    expect_with(Options::default(), kind, words, body);
+    expect_with(Options::default(), "cpu", kind, words, body);
 }
 
 #[track_caller]

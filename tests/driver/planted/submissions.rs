@@ -125,6 +125,44 @@ fn nor_does_one_on_the_host() {
     });
 }
 
+/// `body` gets a second queue of the first family.
+#[track_caller]
+fn expect_across_queues(body: impl Fn(&Rig, vk::Queue, bool)) {
+    let words = ["test.glsl:10", "test.glsl:20", "different queues"];
+    expect_with(Options::default(), "discrete", "missing-barrier", &words, |rig, has_bug| {
+        body(rig, vulkan!(rig.gpu.get_device_queue(0, 1)), has_bug);
+        finish(rig);
+    });
+}
+
+/// Waits for the producer by looking at its output, which orders nothing.
+fn peek(rig: &Rig) {
+    while rig.data.read()[127] == 0 {
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+fn a_barrier_does_not_reach_another_queue() {
+    expect_across_queues(|rig, second, has_bug| {
+        let done = [at(semaphore(rig, vk::SemaphoreType::BINARY), Stage::COMPUTE_SHADER)];
+        submit(rig, rig.gpu.queue, &[], producer(rig), &done);
+        peek(rig);
+        submit(rig, second, pick(has_bug, &[], &done[..]), rig.record(|commands| commands.barrier()), &[]);
+        submit(rig, second, &[], consumer(rig), &[]);
+    });
+}
+
+#[test]
+fn nor_does_waiting_for_one_queue_to_be_idle() {
+    expect_across_queues(|rig, second, has_bug| {
+        submit(rig, rig.gpu.queue, &[], producer(rig), &[]);
+        peek(rig);
+        vulkan!(rig.gpu.queue_wait_idle(pick(has_bug, second, rig.gpu.queue))).unwrap();
+        submit(rig, second, &[], consumer(rig), &[]);
+    });
+}
+
 /// Fills an image of a swapchain, with the acquire's semaphore awaited at `wait`.
 fn present_frame(rig: &Rig, presenter: &Presenter, wait: Stage, waits_to_present: bool) {
     let api = ash::khr::swapchain::Device::new(&rig.gpu.instance, rig.gpu);
@@ -145,7 +183,7 @@ fn present_frame(rig: &Rig, presenter: &Presenter, wait: Stage, waits_to_present
 
 #[track_caller]
 fn expect_in_frames(words: &[&str], frame: impl Fn(&Rig, &Presenter, bool)) {
-    expect_with(Options { presenting: true, ..Default::default() }, "missing-barrier", words, |rig, has_bug| {
+    expect_with(Options { presenting: true, ..Default::default() }, "cpu", "missing-barrier", words, |rig, has_bug| {
         let presenter = Presenter::new(rig.gpu, headless_surface(rig.gpu), [SIZE; 2], None);
         for _ in 0..presenter.images.len() + 1 {
             frame(rig, &presenter, has_bug);
@@ -167,9 +205,15 @@ fn the_transition_of_an_acquired_image_must_follow_the_semaphore() {
 #[test]
 fn a_present_must_wait_for_a_semaphore() {
     let words = ["read after write: vkQueuePresentKHR reads", "Have the present wait"];
-    expect_with(Options { presenting: true, ..Default::default() }, "missing-barrier", &words, |rig, has_bug| {
-        let presenter = Presenter::new(rig.gpu, headless_surface(rig.gpu), [SIZE; 2], None);
-        present_frame(rig, &presenter, Stage::TRANSFER, !has_bug);
-        finish(rig);
-    });
+    expect_with(
+        Options { presenting: true, ..Default::default() },
+        "cpu",
+        "missing-barrier",
+        &words,
+        |rig, has_bug| {
+            let presenter = Presenter::new(rig.gpu, headless_surface(rig.gpu), [SIZE; 2], None);
+            present_frame(rig, &presenter, Stage::TRANSFER, !has_bug);
+            finish(rig);
+        },
+    );
 }

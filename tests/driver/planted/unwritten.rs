@@ -148,3 +148,36 @@ fn junk_follows_from_its_seed_and_spares_what_is_written() {
     assert_eq!(drawn, RED.repeat(SIZE as usize));
     assert!(undefined.chunks(4).zip(second[drawn.len()..].chunks(4)).all(|(one, other)| one != other));
 }
+
+#[test]
+fn a_depth_test_uses_the_attachment() {
+    expect("unwritten-memory", &["the depth test of vkCmdDraw uses texel (0, 0)"], |rig, has_bug| {
+        let target = Target::of(rig.screen).with_depth_stencil(rig.gpu, vk::Format::D32_SFLOAT);
+        let depth = attached(&target.depth_stencil.unwrap(), pick(has_bug, Load::LOAD, Load::CLEAR));
+        let colors = [cleared(&rig.screen)];
+        rig.run(|commands| {
+            rig.render_with(
+                commands,
+                vk::RenderingInfo::default().color_attachments(&colors).depth_attachment(&depth),
+                || {
+                    let state = Graphics { depth_stencil: depth_test(vk::CompareOp::LESS), ..Default::default() };
+                    rig.bind_graphics(commands, &target, state, 20, "");
+                    vulkan!(rig.gpu.cmd_draw(commands.handle, 6, 1, 0, 0));
+                },
+            )
+        });
+    });
+}
+
+#[test]
+fn so_does_additive_blending() {
+    expect("unwritten-memory", &["the blending of vkCmdDraw uses texel (0, 0) of image \"canvas\""], |rig, has_bug| {
+        rig.run(|commands| {
+            rig.render(commands, attached(&rig.canvas, pick(has_bug, Load::DONT_CARE, Load::LOAD)), || {
+                let state = Graphics { blend: &[additive()], ..Default::default() };
+                rig.bind_graphics(commands, &Target::of(rig.canvas), state, 20, "");
+                vulkan!(rig.gpu.cmd_draw(commands.handle, 6, 1, 0, 0));
+            })
+        });
+    });
+}
