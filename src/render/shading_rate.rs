@@ -40,6 +40,13 @@ impl RateAttachment {
         Some(RateAttachment { surface, texel_size: [texel_size.width, texel_size.height].map(|side| side.max(1)) })
     }
 
+    /// Those of the first layer.
+    pub fn texels_under(&self, vk::Rect2D { offset, extent }: vk::Rect2D) -> Surface {
+        let [width, height] = self.texel_size;
+        let start = [offset.x as u32 / width, offset.y as u32 / height, 0];
+        self.surface.part(start, [extent.width.div_ceil(width), extent.height.div_ceil(height), 1])
+    }
+
     /// For the tile with this first pixel. Outside the attachment, fragments have one pixel.
     pub fn rates_of_tile(&self, origin: [u32; 2], layer: u32) -> RegionRates {
         let layer = if self.surface.extent[2] > 1 { layer } else { 0 };

@@ -11,13 +11,15 @@ use rustc_hash::FxHashMap;
 use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 /// The bytes that one cell of shadow memory stands for.
 pub const WORD: u64 = 4;
 
 static ALLOCATIONS: RwLock<BTreeMap<u64, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
+/// How many allocations have been removed.
+static FREES: AtomicU64 = AtomicU64::new(0);
 static RESIDENTS: LazyLock<Mutex<Residents>> = LazyLock::new(Mutex::default);
 
 pub struct Allocation {
@@ -87,7 +89,9 @@ pub fn add(span: Span, is_external: bool) {
 }
 
 pub fn remove(span: Span) {
-    ALLOCATIONS.write().remove(&span.address());
+    if ALLOCATIONS.write().remove(&span.address()).is_some() {
+        FREES.fetch_add(1, Relaxed);
+    }
 }
 
 pub fn allocation_at(address: u64) -> Option<Arc<Allocation>> {
@@ -110,26 +114,54 @@ pub fn clear_cells() {
     }
 }
 
-/// The allocations that one thread has lately met in one command, during which they cannot be freed.
+/// The allocations that one thread has lately met. A command's own cannot be freed while it runs.
 #[derive(Default)]
 pub struct Nearby {
     command: u64,
+    /// What `FREES` was when they were last known to be live.
+    frees: u64,
     allocations: Vec<Arc<Allocation>>,
 }
 
 impl Nearby {
     const MAX_ALLOCATIONS: usize = 16;
 
-    pub fn find(&mut self, command: u64, address: u64) -> Option<&Allocation> {
-        if self.command != command || self.allocations.len() > Nearby::MAX_ALLOCATIONS {
+    #[inline]
+    pub fn enter(&mut self, command: u64) {
+        if self.command != command {
             self.command = command;
-            self.allocations.clear();
+            // Draws take turns on a worker, and mostly share their allocations.
+            let frees = FREES.load(Relaxed);
+            if self.frees != frees {
+                self.frees = frees;
+                self.allocations.clear();
+            }
         }
+    }
+
+    /// The latest that was found is kept first.
+    #[inline]
+    pub fn at(&mut self, address: u64) -> Option<&Allocation> {
+        if !self.allocations.first().is_some_and(|latest| latest.addresses.contains(&address)) {
+            self.bring_forward(address)?;
+        }
+        Some(&self.allocations[0])
+    }
+
+    fn bring_forward(&mut self, address: u64) -> Option<()> {
         let known = self.allocations.iter().position(|allocation| allocation.addresses.contains(&address));
         if known.is_none() {
+            self.allocations.truncate(Nearby::MAX_ALLOCATIONS);
             self.allocations.push(allocation_at(address)?);
         }
-        Some(&self.allocations[known.unwrap_or(self.allocations.len() - 1)])
+        let place = known.unwrap_or(self.allocations.len() - 1);
+        self.allocations.swap(0, place);
+        Some(())
+    }
+
+    pub fn find(&mut self, command: u64, address: u64) -> Option<&Allocation> {
+        self.enter(command);
+        self.at(address)
     }
 }
 

@@ -156,8 +156,14 @@ impl Raised<'_, '_> {
     }
 
     /// One operand of every lane.
+    #[inline]
     fn operand_row(&self, number: usize) -> &[u32] {
-        &self.rows.words[(OPERAND_ROW + number) * self.rows.lanes..][..self.rows.lanes]
+        self.row(OPERAND_ROW + number)
+    }
+
+    #[inline]
+    fn row(&self, number: usize) -> &[u32] {
+        &self.rows.words[number * self.rows.lanes..][..self.rows.lanes]
     }
 
     /// From the last lane, which results overwrite last.

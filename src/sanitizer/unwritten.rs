@@ -56,14 +56,21 @@ pub fn discard(surface: Surface) {
 }
 
 impl Allocation {
+    #[inline]
     fn has_mark(&self, word: u64) -> bool {
         self.span.read::<u32>(word.wrapping_sub(self.addresses.start) as usize) == UNWRITTEN_MARK
     }
 
     /// Whether all of some bytes are unwritten. `buffer_bytes` is the size of what they are in, if that is known.
+    #[inline]
     pub(super) fn is_unwritten(&self, bytes: Range<u64>, buffer_bytes: Option<u64>) -> bool {
+        self.has_mark(bytes.start / WORD * WORD) && self.is_no_chance(bytes, buffer_bytes)
+    }
+
+    #[cold]
+    fn is_no_chance(&self, bytes: Range<u64>, buffer_bytes: Option<u64>) -> bool {
         let first = bytes.start / WORD * WORD;
-        if !self.has_mark(first) || !memory::words_of(bytes.clone()).all(|(word, _)| self.has_mark(word)) {
+        if !memory::words_of(bytes.clone()).all(|(word, _)| self.has_mark(word)) {
             return false;
         }
         let length = bytes.end - bytes.start;
@@ -106,6 +113,7 @@ fn report_use(command: &Command, part: &str, address: u64) {
 }
 
 /// Checks a texel that a shader reads, or a word that it changes atomically.
+#[inline]
 pub fn check_read(raised: &Raised, lane: usize, launch: &Launch, allocation: &Allocation, bytes: Range<u64>) {
     let address = bytes.start;
     if allocation.is_unwritten(bytes, None) && !launch.rendered.iter().any(|texels| texels.contains(&address)) {

@@ -80,6 +80,9 @@ impl Executor<'_> {
         for (number, sequence) in (0..).zip(commands.sequences()) {
             decoder.run_sequence(number, sequence)?;
         }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.end_generated();
+        }
         Ok(())
     }
 }

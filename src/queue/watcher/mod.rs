@@ -32,6 +32,8 @@ pub struct Watcher {
     transfers: Option<Transfers>,
     /// The offsets in its buffers at which transform feedback began.
     feedback_starts: Vec<u32>,
+    /// Whether the commands are decoded from generated ones.
+    is_generating: bool,
 }
 
 /// Whether a command is to run. One whose arguments are unwritten is not, since it could take hours.
@@ -55,6 +57,7 @@ impl Watcher {
             rendering: Rendering::default(),
             transfers: None,
             feedback_starts: Vec::new(),
+            is_generating: false,
         }
     }
 
@@ -63,7 +66,8 @@ impl Watcher {
         use Command::*;
         match command {
             Change(_) | BindPipeline(_) | BindProgram(..) | BindSet(..) | PushConstants(..) => {}
-            BeginPass(_) | EndPass | Barrier | SetEvent(..) | WaitEvent(_) | Execute(_) | EndCondition => {}
+            BeginPass(pass) => self.fetch_shading_rates(pass),
+            EndPass | Barrier | SetEvent(..) | WaitEvent(_) | Execute(_) | EndCondition => {}
             ResetQueries(..) | BeginQuery { .. } | EndQuery(..) | Timestamp(..) => {}
             BeginLabel(label) => self.change_labels(|labels| labels.push(label.clone())),
             EndLabel => self.change_labels(|labels| _ = labels.pop()),
@@ -91,13 +95,21 @@ impl Watcher {
                 let list = fetches::DrawList { indexed: false, arguments, stride, max_count, count };
                 return self.draw_mesh_tasks_indirect(list, renderer);
             }
-            Generated(commands) => return self.fetch_sequence_count(commands.sequence_count),
+            Generated(commands) => {
+                let verdict = self.fetch_sequence_count(commands.sequence_count);
+                self.is_generating = verdict == Verdict::Run;
+                return verdict;
+            }
             Dispatch { .. } => _ = self.launch("vkCmdDispatch", renderer),
             DispatchIndirect(arguments) => return self.dispatch_indirect(*arguments, renderer),
             #[allow(unreachable_patterns, reason = "a new command works before it is named here")]
             _ => _ = self.launch("a command", renderer),
         }
         Verdict::Run
+    }
+
+    pub fn end_generated(&mut self) {
+        self.is_generating = false;
     }
 
     fn change_labels(&mut self, change: impl FnOnce(&mut Vec<Box<str>>)) {
@@ -107,6 +119,7 @@ impl Watcher {
     }
 
     fn command_at(&self, moment: Moment, name: &'static str) -> Watched {
+        let name = if self.is_generating { "vkCmdExecuteGeneratedCommandsEXT" } else { name };
         Arc::new(sanitizer::Command::new(moment, name, self.joined_labels.clone(), self.rendering.subpass))
     }
 

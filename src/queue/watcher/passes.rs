@@ -2,7 +2,7 @@
 
 use super::{Watched, Watcher};
 use crate::object::note::{self, AttachmentUse, Beginning, SubpassNote};
-use crate::render::{Aspect, GraphicsState};
+use crate::render::{Aspect, GraphicsState, Pass};
 use crate::sanitizer::memory::addresses_of;
 use crate::sanitizer::order::Operation;
 use crate::sanitizer::{Access, Origin, Subpass, unwritten};
@@ -107,6 +107,14 @@ impl Watcher {
         for attachment in &subpass.attachments {
             self.load(&command, attachment);
         }
+    }
+
+    pub(super) fn fetch_shading_rates(&mut self, pass: &Pass) {
+        let Some(attachment) = &pass.shading_rate else { return };
+        let stage = Stages::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR;
+        let operation = Operation::read(stage, Accesses::FRAGMENT_SHADING_RATE_ATTACHMENT_READ_KHR);
+        let access = super::access(&self.command(self.rendering.name), operation, "the shading rate fetch");
+        self.accesses.touch_texels(access, attachment.texels_under(pass.area));
     }
 
     fn load(&mut self, command: &Watched, attachment: &AttachmentUse) {

@@ -106,10 +106,6 @@ impl Tracker {
 impl Racing<'_, '_> {
     #[inline]
     pub fn touch(&mut self, lane: usize, bytes: Range<u64>) {
-        // Reads through what the shader never writes are checked against writes, and not noted.
-        if self.touch.is_read_only && !self.launch.races.may_have(bytes.start / PAGE_BYTES) {
-            return;
-        }
         let invocation = self.raised.invocation(lane);
         let number = if self.touch.is_read_only { None } else { self.enter_context(lane, invocation) };
         for (address, bytes) in memory::words_of(bytes) {

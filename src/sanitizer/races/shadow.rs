@@ -5,6 +5,7 @@ use crate::sanitizer::order::Effect;
 use crate::sanitizer::workgroup::Barriers;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -89,8 +90,9 @@ pub struct Races {
 
 impl Races {
     #[inline]
-    pub fn may_have(&self, number: u64) -> bool {
-        (!self.bounds[0].load(Relaxed)..=self.bounds[1].load(Relaxed)).contains(&number)
+    pub fn may_have_any(&self, bytes: Range<u64>) -> bool {
+        !self.bounds[0].load(Relaxed) <= bytes.end / PAGE_BYTES
+            && bytes.start / PAGE_BYTES <= self.bounds[1].load(Relaxed)
     }
 
     pub fn page(&self, number: u64) -> Option<Arc<Page>> {
