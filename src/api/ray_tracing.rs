@@ -10,7 +10,7 @@ use crate::ray::launch::{Launch, Region, Source};
 use crate::ray::pipeline::{GroupHandle, ProgramId, RayPipeline};
 use vk::PipelineCreateFlags2KHR as Flags;
 
-/// `ids` has those of the create info's stages.
+/// `ids` has those of the create info's stages, and then of its libraries'.
 fn group_handle(info: &vk::RayTracingShaderGroupCreateInfoKHR, ids: &[ProgramId]) -> Result<GroupHandle> {
     let id = |shader: u32| match ids.get(shader as usize) {
         Some(&id) => Ok(id),
@@ -31,18 +31,17 @@ pub unsafe fn ray_pipeline(info: &vk::RayTracingPipelineCreateInfoKHR, creation:
     let mut rays = RayPipeline::default();
     rays.max_recursion_depth = info.max_pipeline_ray_recursion_depth;
     rays.skip(flags.contains(Flags::RAY_TRACING_SKIP_TRIANGLES), flags.contains(Flags::RAY_TRACING_SKIP_AABBS));
-    let mut ids = Vec::new();
     for stage in slice(info.p_stages, info.stage_count) {
-        ids.push(rays.add_program(&creation.program(stage)?));
+        let id = rays.add_program(&creation.program(stage)?);
+        rays.stages.push(id);
     }
-    for group in slice(info.p_groups, info.group_count) {
-        rays.groups.push(group_handle(group, &ids)?);
+    let libraries = info.p_library_info.as_ref().map_or(&[][..], |list| slice(list.p_libraries, list.library_count));
+    for &library in libraries {
+        rays.link(ray_pipeline_of(library)?);
     }
-    if let Some(libraries) = info.p_library_info.as_ref() {
-        for library in slice(libraries.p_libraries, libraries.library_count) {
-            rays.link(ray_pipeline_of(*library)?);
-        }
-    }
+    let groups = slice(info.p_groups, info.group_count).iter().map(|group| group_handle(group, &rays.stages));
+    let own_groups = groups.collect::<Result<Vec<_>>>()?;
+    rays.groups.splice(..0, own_groups);
     Ok(Pipeline::of_rays(rays))
 }
 

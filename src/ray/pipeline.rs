@@ -35,6 +35,8 @@ pub struct RayPipeline {
     /// Each is there once.
     pub programs: Vec<Arc<Program>>,
     numbers: FxHashMap<ProgramId, u32>,
+    /// What a group's shader indices refer to: the pipeline's own stages, and then its libraries'.
+    pub stages: Vec<ProgramId>,
     pub groups: Vec<GroupHandle>,
     pub max_recursion_depth: u32,
     /// `RayFlags` that every ray behaves as if it had.
@@ -54,11 +56,12 @@ impl RayPipeline {
         id
     }
 
-    /// The library's groups follow those that are there.
+    /// The library's stages and groups follow those that are there.
     pub fn link(&mut self, library: &RayPipeline) {
         for program in &library.programs {
             self.add_program(program);
         }
+        self.stages.extend(&library.stages);
         self.groups.extend(&library.groups);
     }
 

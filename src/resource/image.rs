@@ -12,6 +12,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
+/// Direct3D 12 programs pack textures of up to this size side by side, and count on their taking no more than their texels.
+const TIGHTLY_PACKED_BYTES: u64 = 64 << 10;
+
 #[derive(Clone, Copy)]
 pub struct ImageInfo {
     pub kind: vk::ImageType,
@@ -53,7 +56,8 @@ impl ImageInfo {
         let height = in_elements(texels[1], format.block[1] << shifts[1]);
         let mut row_pitch = (u64::from(width) * u64::from(format.bytes)).next_multiple_of(4);
         // Rows a multiple of 1 KiB apart would compete for a few sets of the cache.
-        if !self.linear && !format.is_compressed() && row_pitch % 1024 == 0 && height > 8 {
+        let is_small = height <= 8 || row_pitch * u64::from(height) <= TIGHTLY_PACKED_BYTES;
+        if !self.linear && !format.is_compressed() && row_pitch % 1024 == 0 && !is_small {
             row_pitch += 64;
         }
         let extent = [width, height, texels[2] * self.layers];

@@ -132,3 +132,12 @@ fn the_device_writes_straight_into_imported_host_memory() {
     gpu.run(|commands| vulkan!(gpu.cmd_fill_buffer(commands.handle, buffer, 0, 8, 6)));
     assert_eq!(pages.0[255..259], [0, 6, 6, 0]);
 }
+
+#[test]
+fn a_texture_of_up_to_64_kib_takes_only_its_texels() {
+    let gpu = Gpu::new();
+    for (format, width, height) in [(RGBA8, 256, 64), (RGBA32F, 64, 64)] {
+        let image = gpu.image(image_2d(format, width, height).array_layers(3));
+        assert_eq!(vulkan!(gpu.get_image_memory_requirements(image.handle)).size, 3 << 16);
+    }
+}

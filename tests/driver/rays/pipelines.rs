@@ -208,6 +208,24 @@ fn groups_of_a_library_follow_the_pipelines_own_and_keep_their_handles() {
 }
 
 #[test]
+fn a_group_may_name_the_stages_of_a_library() {
+    let gpu = Gpu::unvalidated();
+    let layout = gpu.set(&[gpu.buffer(&[0u32; 4]).storage()]).layout;
+    let interface = vk::RayTracingPipelineInterfaceCreateInfoKHR::default().max_pipeline_ray_payload_size(4);
+    let info = vk::RayTracingPipelineCreateInfoKHR::default().library_interface(&interface).layout(layout.pipeline);
+    let library_info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR);
+    let libraries = [[miss(10), miss(20)], [miss(30), miss(40)]].map(|it| gpu.ray_pipeline(layout, &it, library_info));
+    let handles = libraries.map(|library| library.handle);
+    let list = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
+    let last_stage = [vk::RayTracingShaderGroupCreateInfoKHR::default().general_shader(3)];
+    let infos = [library_info.groups(&last_stage).library_info(&list)];
+    let (operation, cache) = Default::default();
+    let created = vulkan!(gpu.ray_tracing().create_ray_tracing_pipelines(operation, cache, &infos, None));
+    let linked = Pipeline { handle: gpu.own(Ok(created.unwrap()[0]), ash::Device::destroy_pipeline), ..libraries[0] };
+    assert_eq!(gpu.group_handles(&linked, 1), gpu.group_handles(&libraries[1], 2)[32..]);
+}
+
+#[test]
 fn a_launch_of_any_shape_runs_each_invocation_once_directly_or_indirectly() {
     let gpu = Gpu::new();
     let source = format!(
