@@ -174,6 +174,7 @@ const SUPPORTED: &[&str] = &[
     "presentWait",
     "presentWait2",
     "primitiveFragmentShadingRate",
+    "primitiveFragmentShadingRateMeshShader",
     "primitiveRestartIndex",
     "primitivesGeneratedQuery",
     "primitivesGeneratedQueryWithNonZeroStreams",

@@ -116,6 +116,28 @@ fn primitives_that_share_vertices_have_outputs_of_their_own_even_when_clipped() 
 }
 
 #[test]
+fn a_primitive_has_a_shading_rate_of_its_own_and_shows_its_vertices() {
+    let declarations =
+        "perprimitiveEXT out gl_MeshPerPrimitiveEXT { int gl_PrimitiveShadingRateEXT; } gl_MeshPrimitivesEXT[];";
+    let body = "SetMeshOutputsEXT(4, 2);
+        box(0, uvec2(0), uvec2(32), vec4(0));
+        for (int corner = 0; corner < 4; corner++) color[corner] = vec4(corner);
+        gl_MeshPrimitivesEXT[0].gl_PrimitiveShadingRateEXT = 5;
+        gl_MeshPrimitivesEXT[1].gl_PrimitiveShadingRateEXT = 10;";
+    let fragment = "layout(location = 0) pervertexEXT in vec4 colors[3];
+        layout(location = 0) out vec4 result;
+        void main() { result = vec4(colors[0].r, colors[1].r, colors[2].r, gl_ShadingRateEXT) / 255; }";
+    let dynamic = &[vk::DynamicState::FRAGMENT_SHADING_RATE_KHR];
+    let state = Graphics { mesh: &mesh(1, declarations, body), fragment, dynamic, ..Default::default() };
+    let pixels = picture_of(&Gpu::rasterizing(), state, |commands| {
+        use vk::FragmentShadingRateCombinerOpKHR as Combiner;
+        crate::shading_rate::set_rate(commands, [1, 1], [Combiner::REPLACE, Combiner::KEEP]);
+        commands.draw_mesh_tasks([1; 3]);
+    });
+    assert_eq!([pixels.at(2, 2), pixels.at(30, 30)], [[0, 1, 2, 5], [2, 1, 3, 10]]);
+}
+
+#[test]
 fn meshes_of_points_and_lines_are_drawn() {
     let shader = |kind: &str, primitive: &str| {
         with_mesh_extension(&format!(

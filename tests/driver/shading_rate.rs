@@ -30,7 +30,7 @@ fn pipeline(gpu: &Gpu, target: &Target, state: Graphics) -> Pipeline {
     gpu.graphics(target, Graphics { dynamic: &[vk::DynamicState::FRAGMENT_SHADING_RATE_KHR], flags, ..state })
 }
 
-fn set_rate(commands: &Commands, [width, height]: Size, combiners: [Combiner; 2]) {
+pub fn set_rate(commands: &Commands, [width, height]: Size, combiners: [Combiner; 2]) {
     let set: vk::PFN_vkCmdSetFragmentShadingRateKHR = commands.gpu.command(c"vkCmdSetFragmentShadingRateKHR");
     vulkan!(set(commands.handle, &vk::Extent2D { width, height }, &combiners));
 }

@@ -291,17 +291,16 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::host_image_copy::NAME => PhysicalDeviceHostImageCopyFeaturesEXT,
         ext::multisampled_render_to_single_sampled::NAME => PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT,
         khr::maintenance5::NAME => PhysicalDeviceMaintenance5FeaturesKHR,
-        ext::mesh_shader::NAME => PhysicalDeviceMeshShaderFeaturesEXT,
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,
     }
     chain! {
-            if options.rasterizing;
-            khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
-            khr::fragment_shading_rate::NAME => PhysicalDeviceFragmentShadingRateFeaturesKHR,
-            ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
-            ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
+        if options.rasterizing;
+        khr::fragment_shader_barycentric::NAME => PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
+        khr::fragment_shading_rate::NAME => PhysicalDeviceFragmentShadingRateFeaturesKHR,
+        ext::extended_dynamic_state3::NAME => PhysicalDeviceExtendedDynamicState3FeaturesEXT,
+        ext::provoking_vertex::NAME => PhysicalDeviceProvokingVertexFeaturesEXT,
     }
     let mut generated_commands = GeneratedCommandsFeatures::default();
     if offers(GENERATED_COMMANDS) {
@@ -325,6 +324,14 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     }
     vulkan!(instance.get_physical_device_features2(physical, &mut features));
     features.features.robust_buffer_access = options.robust.into();
+    let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
+    if offers(ext::mesh_shader::NAME) {
+        extensions.push(ext::mesh_shader::NAME);
+        let mut asked = vk::PhysicalDeviceFeatures2::default().push_next(&mut meshes);
+        vulkan!(instance.get_physical_device_features2(physical, &mut asked));
+        meshes.primitive_fragment_shading_rate_mesh_shader &= u32::from(options.rasterizing);
+        features = features.push_next(&mut meshes);
+    }
 
     let families = vulkan!(instance.get_physical_device_queue_family_properties(physical));
     let priorities: Vec<_> = families.iter().map(|family| vec![1.0; family.queue_count as usize]).collect();
