@@ -10,9 +10,10 @@ use crate::os::limits;
 use crate::queue::Step;
 use crate::resource::{Image, ImageInfo, Span, SparseRange, Tiling};
 
-fn block_properties(tiling: Tiling, texel_bytes: u32, samples: u32) -> Option<vk::SparseImageFormatProperties> {
-    let [width, height, depth] = tiling.shifts(texel_bytes, samples)?.map(|shift| 1 << shift);
-    let shape = vk::SparseImageFormatProperties::default().image_granularity(vk::Extent3D { width, height, depth });
+fn block_properties(tiling: Tiling, format: &Format, samples: u32) -> Option<vk::SparseImageFormatProperties> {
+    let [width, height, depth] = tiling.shifts(format.bytes, samples)?.map(|shift| 1 << shift);
+    let in_texels = vk::Extent3D { width: width * format.block[0], height: height * format.block[1], depth };
+    let shape = vk::SparseImageFormatProperties::default().image_granularity(in_texels);
     Some(shape.aspect_mask(vk::ImageAspectFlags::COLOR))
 }
 
@@ -21,7 +22,7 @@ fn format_properties(info: &vk::PhysicalDeviceSparseImageFormatInfo2) -> Option<
     let flags = vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY;
     let image = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
     let samples = image_properties(&image)?.sample_counts & samples;
-    block_properties(Tiling::sparse(ty), Format::get(format)?.bytes, std::num::NonZero::new(samples.as_raw())?.get())
+    block_properties(Tiling::sparse(ty), Format::get(format)?, std::num::NonZero::new(samples.as_raw())?.get())
 }
 
 pub unsafe fn get_physical_device_sparse_image_format_properties(
@@ -48,7 +49,7 @@ pub unsafe fn get_physical_device_sparse_image_format_properties2(
 }
 
 fn requirements(image: &ImageInfo) -> Option<vk::SparseImageMemoryRequirements> {
-    let blocks = block_properties(image.tiling(), image.format.bytes, image.samples)?;
+    let blocks = block_properties(image.tiling(), image.format, image.samples)?;
     Some(vk::SparseImageMemoryRequirements::default().format_properties(blocks).image_mip_tail_first_lod(image.levels))
 }
 

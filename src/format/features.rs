@@ -19,17 +19,25 @@ impl Format {
         self.kind == Kind::Color && self.channels[3].is_some_and(|channel| matches!(channel.bits, 10 | 12))
     }
 
-    pub fn fits_sparse_blocks(&self) -> bool {
-        matches!(self.kind, Kind::Color | Kind::SharedExponent) && self.bytes.is_power_of_two() && self.bytes <= 16
+    fn is_bc(&self) -> bool {
+        self.name().starts_with("BC")
     }
 
-    fn is_writable(&self) -> bool {
-        self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled()
+    /// Blocks of zeros are black in the BC formats, and not in the other compressed ones.
+    pub fn fits_sparse_blocks(&self) -> bool {
+        let is_plain = matches!(self.kind, Kind::Color | Kind::SharedExponent);
+        (is_plain || self.is_bc()) && self.bytes.is_power_of_two() && self.bytes <= 16
+    }
+
+    /// Whether a tile can hold its texels: they are whole words, up to four, or a power of two that is less.
+    pub fn fits_tiles(&self) -> bool {
+        matches!(self.bytes, 1 | 2 | 4 | 8 | 12 | 16)
     }
 
     /// The features of a storage image or buffer of this format.
     fn storage(&self, basic: Feature, atomic: Feature) -> Feature {
-        if !self.is_writable() || self.numeric == Numeric::Srgb {
+        let is_storable = self.kind == Kind::Color && self.bytes.is_power_of_two() && !self.is_scaled();
+        if !is_storable || self.numeric == Numeric::Srgb {
             return Feature::empty();
         }
         let has_atomics = self.channels[0].is_some_and(|channel| channel.bits >= 32 && channel.bits == 8 * self.bytes);
@@ -39,11 +47,9 @@ impl Format {
 
     pub fn image_features(&self, tiling: vk::ImageTiling) -> Feature {
         let when = |condition: bool, features: Feature| if condition { features } else { Feature::empty() };
-        let basic = Feature::SAMPLED_IMAGE
-            | Feature::TRANSFER_SRC
-            | Feature::TRANSFER_DST
-            | Feature::HOST_IMAGE_TRANSFER_EXT
-            | COPY_IMAGE_INDIRECT_DST;
+        let transfers =
+            Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::HOST_IMAGE_TRANSFER_EXT | COPY_IMAGE_INDIRECT_DST;
+        let basic = Feature::SAMPLED_IMAGE | transfers;
         let filters =
             when(!self.is_integer(), Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX);
         let readable = basic | filters | Feature::BLIT_SRC;
@@ -55,12 +61,14 @@ impl Format {
             | Feature::COSITED_CHROMA_SAMPLES
             | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER;
         match self.kind {
-            _ if self.is_scaled() => Feature::empty(),
+            _ if self.is_scaled() => when(self.fits_tiles(), transfers | Feature::BLIT_SRC | Feature::BLIT_DST),
             _ if self.needs_conversion() => convertible,
-            _ if self.is_64_bit() => basic | storage,
+            _ if self.is_64_bit() && self.bytes == 8 => basic | storage,
+            _ if self.is_64_bit() => when(self.bytes.is_power_of_two(), transfers | storage),
             Kind::Color | Kind::SharedExponent => {
                 let blend = when(!self.is_integer(), Feature::COLOR_ATTACHMENT_BLEND);
-                let writable = when(self.is_writable(), Feature::COLOR_ATTACHMENT | Feature::BLIT_DST | blend);
+                let is_writable = self.kind == Kind::Color && self.fits_tiles();
+                let writable = when(is_writable, Feature::COLOR_ATTACHMENT | Feature::BLIT_DST | blend);
                 let rates =
                     when(self == Format::of(vk::Format::R8_UINT), Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR);
                 readable | storage | writable | rates
@@ -69,7 +77,7 @@ impl Format {
                 let compare = when(depth.is_some(), Feature::SAMPLED_IMAGE_DEPTH_COMPARISON);
                 when(optimal, readable | compare | Feature::BLIT_DST | Feature::DEPTH_STENCIL_ATTACHMENT)
             }
-            Kind::Compressed { .. } => when(optimal, readable),
+            Kind::Compressed { .. } => when(optimal || self.is_bc(), readable),
             Kind::Planar { .. } => convertible | Feature::DISJOINT,
             Kind::Interleaved { .. } => convertible,
         }
@@ -86,16 +94,19 @@ impl Format {
     }
 
     pub fn buffer_features(&self) -> Feature {
-        if self.kind != Kind::Color || self.numeric == Numeric::Srgb || self.needs_conversion() {
+        if !matches!(self.kind, Kind::Color | Kind::SharedExponent) || self.needs_conversion() {
             return Feature::empty();
         }
         let storage = self.storage(Feature::STORAGE_TEXEL_BUFFER, Feature::STORAGE_TEXEL_BUFFER_ATOMIC);
         let usual = Feature::VERTEX_BUFFER | Feature::UNIFORM_TEXEL_BUFFER | storage;
-        match self.is_64_bit() {
-            true => Feature::UNIFORM_TEXEL_BUFFER | storage,
-            false if self.is_scaled() => Feature::VERTEX_BUFFER,
-            false if self.holds_ray_vertices() => usual | Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR,
-            false => usual,
+        if self.is_64_bit() || self.numeric == Numeric::Srgb {
+            Feature::UNIFORM_TEXEL_BUFFER | storage
+        } else if self.is_scaled() {
+            Feature::VERTEX_BUFFER
+        } else if self.holds_ray_vertices() {
+            usual | Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR
+        } else {
+            usual
         }
     }
 }

@@ -10,7 +10,7 @@ macro_rules! formats {
 
 /// Where in `NAMES` a search for a format can start. The core formats come first, in the order of their numbers.
 pub fn earliest_place(format: vk::Format) -> usize {
-    /// `UNDEFINED`, and all formats of 64-bit components but two.
+    /// `UNDEFINED`, and the formats of 64-bit components that come last or not at all.
     const MISSING_CORE_FORMATS: usize = 11;
     let last_core = vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw() as usize;
     (format.as_raw() as usize).min(last_core).saturating_sub(MISSING_CORE_FORMATS)
@@ -58,5 +58,5 @@ formats! {
     G16_B16R16_2PLANE_444_UNORM A4R4G4B4_UNORM_PACK16 A4B4G4R4_UNORM_PACK16 A1B5G5R5_UNORM_PACK16_KHR A8_UNORM_KHR
     G8B8G8R8_422_UNORM B8G8R8G8_422_UNORM G10X6B10X6G10X6R10X6_422_UNORM_4PACK16 B10X6G10X6R10X6G10X6_422_UNORM_4PACK16
     G12X4B12X4G12X4R12X4_422_UNORM_4PACK16 B12X4G12X4R12X4G12X4_422_UNORM_4PACK16 G16B16G16R16_422_UNORM
-    B16G16R16G16_422_UNORM
+    B16G16R16G16_422_UNORM R64G64_UINT R64G64_SINT R64G64B64_UINT R64G64B64_SINT R64G64B64A64_UINT R64G64B64A64_SINT
 }

@@ -104,7 +104,7 @@ impl Framebuffer {
         let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
         for (slot, attachment) in attachments.enumerate().take(MAX_ATTACHMENTS) {
             if let Some(attachment) = attachment
-                && attachment.surface.format.bytes.is_power_of_two()
+                && attachment.surface.format.fits_tiles()
             {
                 framebuffer.attach(slot, attachment, values);
             }

@@ -5,7 +5,7 @@ use super::{Key, arguments, texel};
 use crate::abi::LANES;
 use crate::abi::image::BlitArguments;
 use crate::format::FormatRef;
-use crate::ir::{self, Float, Int, Param, Ptr, Stability, Value};
+use crate::ir::{self, Float, Int, Param, Ptr, Stability};
 use crate::resource::{ImageParams, SamplerParams};
 use crate::spirv::{Dimension, ImageAccess, ImageInstruction, ImageOperation};
 use std::mem::offset_of;
@@ -45,10 +45,9 @@ impl Key for BlitKey {
             );
             access.coordinates[..3].copy_from_slice(&[(column.to_float() + 0.5).mul_add(step, left).0, y.0, z.0]);
             let color = texture.expect("the parameters were just packed").access(&access);
-            let words: Vec<Value> =
-                texel::pack(self.target, std::array::from_fn(|at| color[at])).iter().map(|word| word.0).collect();
+            let words = texel::pack(self.target, std::array::from_fn(|at| color[at]));
             let row = arguments().pointer(offset_of!(BlitArguments, row)).mutable();
-            row.store(column * self.target.bytes, self.target.bytes, &words, access.mask);
+            texel::store(row, column * self.target.bytes, self.target.bytes, &words, access.mask);
         });
     }
 }

@@ -93,7 +93,8 @@ impl RowResolveKey {
         let first = || samples[0].iter().map(|word| word.0).collect();
         let words = ir::choose(differs.any(), || self.0.resolve(&samples, differs), first);
         let target = arguments().pointer(offset_of!(RowResolveArguments, target)).mutable();
-        target.store(offsets, format.bytes, &words, true.into());
+        let words: Vec<Int> = words.into_iter().map(Int).collect();
+        texel::store(target, offsets, format.bytes, &words, true.into());
     }
 }
 

@@ -196,7 +196,7 @@ pub struct ImageInstruction {
     pub operation: ImageOperation,
     pub dimension: Dimension,
     pub lod: Lod,
-    /// The component to gather.
+    /// The component to gather, or the first of the two that a read or write of 64-bit components is for.
     pub component: u32,
     pub arrayed: bool,
     pub compares: bool,

@@ -9,7 +9,7 @@ use crate::ir::small_float::SmallFloat;
 use crate::numbered::NumberMap;
 use crate::resource::descriptor::size_of_type;
 use ash::vk::DescriptorType;
-use rspirv::spirv::{Decoration, Dim, FPEncoding, Op, Scope, StorageClass, TensorClampMode};
+use rspirv::spirv::{Decoration, Dim, FPEncoding, ImageFormat, Op, Scope, StorageClass, TensorClampMode};
 
 /// SPIR-V allows 255 levels of structures. This leaves room for an array at each.
 const MAX_NESTING: u32 = 512;
@@ -67,6 +67,8 @@ pub struct ImageType {
     pub multisampled: bool,
     pub subpass: bool,
     pub storage: bool,
+    /// Whether it says that its texels are one 64-bit number.
+    pub is_one_long: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -355,7 +357,7 @@ impl Types {
                 id = if id == 0 { pointee } else { id };
                 Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, pointer_words(class)) }
             }
-            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, ..]) => {
+            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, format, ..]) => {
                 let dimension = match Dim::from_u32(dim) {
                     Some(Dim::Dim1D) => Dimension::One,
                     Some(Dim::Dim2D | Dim::DimSubpassData) => Dimension::Two,
@@ -371,6 +373,7 @@ impl Types {
                     multisampled: multisampled != 0,
                     subpass,
                     storage: sampled == 2,
+                    is_one_long: matches!(ImageFormat::from_u32(format), Some(ImageFormat::R64i | ImageFormat::R64ui)),
                 };
                 handle(Kind::Image(image), DescriptorType::SAMPLED_IMAGE)
             }

@@ -42,7 +42,7 @@ pub fn run(
 ) {
     let first: [u32; 3] = std::array::from_fn(|axis| to[0][axis].min(to[1][axis]).max(0) as u32);
     let part = target.part(first, std::array::from_fn(|axis| to[0][axis].abs_diff(to[1][axis])));
-    if part.extent.contains(&0) || source.extent.contains(&0) || !target.format.bytes.is_power_of_two() {
+    if part.extent.contains(&0) || source.extent.contains(&0) || !target.format.fits_tiles() {
         return;
     }
     part.expect_use();

@@ -67,9 +67,8 @@ pub fn run_on_images(engine: &Engine, transfer: &ImageTransfer) {
         ImageTransfer::Copy { ref source, ref target } => {
             for_each_piece_of_both(source, target, |source, target| copy(engine, source, target))
         }
-        ImageTransfer::Fill { target, texel } => {
-            target.for_each_piece(|_, target| fill(engine, &target, &texel[..target.format.bytes as usize]))
-        }
+        ImageTransfer::Fill { target, texel } => target
+            .for_each_piece(|_, target| fill(engine, &target, &texel[..texel.len().min(target.format.bytes as usize)])),
         ImageTransfer::Blit { source, source_size, target, linear } => {
             blit::run(engine, source, source_size, target, linear)
         }

@@ -8,7 +8,7 @@ use ash::vk::ResolveModeFlags;
 
 pub fn run(engine: &Engine, source: Surface, target: Surface, mode: ResolveModeFlags) {
     let Surface { format, samples, .. } = source;
-    if !format.bytes.is_power_of_two() || format.bytes != target.format.bytes {
+    if !format.fits_tiles() || format.bytes != target.format.bytes {
         return;
     }
     target.expect_use();

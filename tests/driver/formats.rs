@@ -55,6 +55,111 @@ fn drawing_packs_each_format() {
     }
 }
 
+#[test]
+fn three_floats_are_cleared_blended_and_resolved() {
+    let gpu = Gpu::new();
+    let info = image_2d(Format::R32G32B32_SFLOAT, SIZE, SIZE);
+    let resolved = gpu.image(info);
+    let target =
+        Target { resolve: Some(resolved), ..Target::of(gpu.image(info.samples(vk::SampleCountFlags::TYPE_4))) };
+    let fragment = &fragment("", "result = vec4(gl_FragCoord.xy, 3, 0);");
+    let twice = rectangle([1, 2, 19, 31], 0.5, WHITE).repeat(2);
+    target.draw(&gpu, Graphics { fragment, blend: &[additive()], ..Default::default() }, &twice);
+    let expected =
+        |x, y| if inside([1, 2, 19, 31], x, y) { [2 * x + 1, 2 * y + 1, 6].map(|it| it as f32) } else { [0.0; 3] };
+    gpu.read(&resolved).expect(expected);
+
+    let again = gpu.image(info);
+    let region =
+        vk::ImageResolve::default().src_subresource(again.level(0)).dst_subresource(again.level(0)).extent(info.extent);
+    let samples = target.colors[0].handle;
+    gpu.run(|commands| {
+        vulkan!(gpu.cmd_resolve_image(commands.handle, samples, GENERAL, again.handle, GENERAL, &[region]))
+    });
+    gpu.read(&again).expect(expected);
+}
+
+#[test]
+fn a_blit_rounds_and_clamps_to_a_scaled_format_and_reads_it_as_floats() {
+    let gpu = Gpu::new();
+    let blit = |source: &Image, format| {
+        let transfers = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+        let target = gpu.image_without_view(image_2d(format, 1, 1).usage(transfers));
+        let corners = [vk::Offset3D::default(), vk::Offset3D { x: 1, y: 1, z: 1 }];
+        let layers = source.level(0);
+        let regions = [vk::ImageBlit {
+            src_subresource: layers,
+            src_offsets: corners,
+            dst_subresource: layers,
+            dst_offsets: corners,
+        }];
+        let [from, to] = [source.handle, target.handle];
+        gpu.run(|commands| {
+            vulkan!(gpu.cmd_blit_image(commands.handle, from, GENERAL, to, GENERAL, &regions, vk::Filter::NEAREST))
+        });
+        target
+    };
+    let floats = gpu.texture(image_2d(RGBA32F, 1, 1), &[-200.0f32, -2.75, 6.25, 300.0]);
+    for (format, expected) in
+        [(Format::R8G8B8A8_USCALED, [0.0, 0.0, 6.0, 255.0]), (Format::R8G8B8A8_SSCALED, [-128.0, -3.0, 6.0, 127.0f32])]
+    {
+        assert_eq!(gpu.read::<[f32; 4]>(&blit(&blit(&floats, format), RGBA32F)).at(0, 0), expected);
+    }
+}
+
+#[test]
+fn texel_buffers_hold_srgb_and_shared_exponents() {
+    let gpu = Gpu::new();
+    let wanted = [Format::R8G8B8A8_SRGB, Format::E5B9G9R9_UFLOAT_PACK32];
+    for &(format, bits, color) in RENDERABLE.iter().chain(SAMPLED_ONLY).filter(|row| wanted.contains(&row.0)) {
+        let texels = Kernel::new("vec4", "return texelFetch(texels, 0);")
+            .declare("layout(binding = 1) uniform textureBuffer texels;")
+            .bind(gpu.buffer_for(vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER, &[bits]).texels(
+                &gpu,
+                vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+                format,
+            ))
+            .run(&gpu, &[[0.0f32; 4]]);
+        assert_near(&texels, &[color], 0.002);
+    }
+}
+
+#[test]
+fn texels_of_several_64_bit_components_are_read_and_written() {
+    const LONG_TEXELS: &[i32] = &[vk::StructureType::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT.as_raw()];
+    let gpu = Gpu::with(Options {
+        more_features: LONG_TEXELS,
+        newer: &[ash::ext::shader_image_atomic_int64::NAME],
+        ..Default::default()
+    });
+    let stored = [1, 2, 3, 4, 5, 6, 7, 8].map(|number: u64| number << 40 | number);
+    for (format, count) in [(Format::R64_UINT, 1), (Format::R64G64_UINT, 2), (Format::R64G64B64A64_UINT, 4)] {
+        let buffer = gpu.buffer(&stored);
+        let read = Kernel::new("u64vec4", "u64vec4 old = imageLoad(texels, 1); imageStore(texels, 1, x); return old;")
+            .declare("layout(binding = 1) uniform u64imageBuffer texels;")
+            .bind(buffer.texels(&gpu, vk::DescriptorType::STORAGE_TEXEL_BUFFER, format))
+            .run(&gpu, &[[u64::MAX, 20, 30, 40]]);
+        let mut expected = [0, 0, 0, 1];
+        expected[..count].copy_from_slice(&stored[count..2 * count]);
+        assert_eq!(read, [expected], "{format:?}");
+        let mut written = stored;
+        written[count..2 * count].copy_from_slice(&[u64::MAX, 20, 30, 40][..count]);
+        assert_eq!(buffer.read(), written, "{format:?}");
+    }
+}
+
+#[test]
+fn a_compressed_image_may_be_linear() {
+    let gpu = Gpu::new();
+    let red_block = 0xf800u64;
+    let image =
+        gpu.texture(image_2d(Format::BC1_RGB_UNORM_BLOCK, 8, 8).tiling(vk::ImageTiling::LINEAR), &[0, 0, red_block, 0]);
+    Kernel::new("float", "return texelFetch(image, ivec2(1, i), 0).r;")
+        .declare("layout(binding = 1) uniform texture2D image;")
+        .bind(image.bound_as(vk::DescriptorType::SAMPLED_IMAGE))
+        .expect(&gpu, &[0.0f32; 8], |_, row| if row < 4 { 0.0 } else { 1.0 });
+}
+
 /// Packs (value, width) fields from the lowest bit up.
 fn block(fields: &[(u128, u32)]) -> u128 {
     fields.iter().rev().fold(0, |bits, &(value, width)| bits << width | value)

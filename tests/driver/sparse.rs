@@ -114,6 +114,24 @@ fn a_sample_is_resident_only_if_all_the_texels_that_it_weighs_are() {
         .expect(&gpu, &columns, |x, _| if (128.5..=255.5).contains(&x) { 1.0 } else { -1.0 });
 }
 
+#[test]
+fn a_compressed_image_has_the_standard_blocks_of_its_own_blocks() {
+    let gpu = Gpu::new();
+    let image = sparse_image(&gpu, image_2d(vk::Format::BC1_RGB_UNORM_BLOCK, 1024, 256));
+    let shape = vulkan!(gpu.get_image_sparse_memory_requirements(image.handle))[0].format_properties;
+    assert_eq!(shape.image_granularity, vk::Extent3D { width: 512, height: 256, depth: 1 });
+    bind_box(&gpu, &image, [512, 0, 0], [512, 256, 1]);
+    let red_block = 0xf800u64;
+    gpu.upload(&image, 0, &vec![red_block; 256 * 64]);
+    let body = "vec4 texel;
+        bool is_resident = sparseTexelsResidentARB(sparseTexelFetchARB(image, ivec2(x, 200), 0, texel));
+        return texel.r + (is_resident ? 10 : 0);";
+    Kernel::new("float", body)
+        .declare("layout(binding = 1) uniform sampler2D image;")
+        .bind(image.sampled(gpu.sampler(nearest())))
+        .expect(&gpu, &[0.0, 200.0, 511.0, 512.0, 1023.0f32], |x, _| if x < 512.0 { 0.0 } else { 11.0 });
+}
+
 pub const BLOCK: u64 = 64 << 10;
 
 /// Memory of the type that sparse resources ask for.

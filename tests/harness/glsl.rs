@@ -23,7 +23,7 @@ const EXTENSIONS: &str = "
     KHR_shader_subgroup_basic KHR_shader_subgroup_clustered KHR_shader_subgroup_quad KHR_shader_subgroup_shuffle
     KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_vote EXT_debug_printf EXT_null_initializer
     ARB_sparse_texture2 EXT_spirv_intrinsics KHR_cooperative_matrix KHR_memory_scope_semantics
-    EXT_fragment_shader_barycentric EXT_fragment_shading_rate NV_conservative_raster_underestimation
+    EXT_shader_image_int64 EXT_fragment_shader_barycentric EXT_fragment_shading_rate NV_conservative_raster_underestimation
     NV_compute_shader_derivatives EXT_ray_query EXT_ray_flags_primitive_culling EXT_ray_tracing_position_fetch
     EXT_bfloat16 EXT_float_e4m3 EXT_float_e5m2 NV_cooperative_matrix2";
 

@@ -70,7 +70,7 @@ fn fill_layers(
     });
 }
 
-/// `piece` is in plain rows, and has at most one layer. The size of `texel` is a power of two.
+/// `piece` is in plain rows, and has at most one layer.
 fn fill(piece: &Surface, texel: &[u8]) {
     if piece.extent.contains(&0) {
         return;
@@ -79,7 +79,10 @@ fn fill(piece: &Surface, texel: &[u8]) {
         return span.fill(texel);
     }
     let [width, height, _] = piece.extent;
-    let short_row: [u8; SHORT_ROW_BYTES] = std::array::from_fn(|at| texel[at & (texel.len() - 1)]);
+    let mut short_row = [0; SHORT_ROW_BYTES];
+    for (byte, &value) in short_row.iter_mut().zip(texel.iter().cycle()) {
+        *byte = value;
+    }
     let fill_row = |row: Span| if row.len() <= SHORT_ROW_BYTES { row.write_bytes(&short_row) } else { row.fill(texel) };
     for sample in 0..piece.samples {
         for y in 0..height {

@@ -45,6 +45,7 @@ pub fn copy<const STORE: bool>(planes: &mut [u32], image: &ImageRows, region: &R
         2 => copy_region::<2, STORE>,
         4 => copy_region::<4, STORE>,
         8 => copy_region::<8, STORE>,
+        12 => copy_region::<12, STORE>,
         16 => copy_region::<16, STORE>,
         _ => return,
     };

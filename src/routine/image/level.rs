@@ -29,6 +29,8 @@ pub struct Level {
     first_slice: Int,
     /// Of a stored texel or block.
     element_bytes: u32,
+    /// How many texels it has along x and y.
+    element_size: [u32; 2],
     /// The logarithms of a tile's extent, if there are tiles.
     shifts: Option<[u32; 3]>,
     pub tests_residency: bool,
@@ -42,7 +44,8 @@ impl Texture {
         let plane = number.constant().filter(|_| self.is_planar()).unwrap_or(0) as usize;
         let format = self.params.format.sampled_plane(plane);
         let blocks = Some(self.params.format).filter(|format| format.is_compressed());
-        let element_bytes = self.stands_for.or(blocks).unwrap_or(format).bytes;
+        let element = self.stands_for.or(blocks).unwrap_or(format);
+        let element_bytes = element.bytes;
         let offset = |low: Int| Offset::new(low, self.params.is_large);
         let one_row = Level {
             format,
@@ -55,6 +58,7 @@ impl Texture {
             sample_pitch: offset(zero),
             first_slice: zero,
             element_bytes,
+            element_size: element.block,
             shifts: self.params.tiling.shifts(element_bytes, self.params.samples),
             tests_residency: self.stands_for.is_some(),
         };
@@ -119,7 +123,7 @@ impl Level {
 
     /// The position of the block that holds a texel, in blocks.
     pub fn block_of(&self, [x, y, slice]: Position) -> Position {
-        let [width, height] = self.blocks.map_or([1, 1], |format| format.block);
+        let [width, height] = self.element_size;
         // No image has as many as 2^16 texels along an axis, and below that a rounded reciprocal gives exact quotients.
         let divide = |at: Int, by: u32| match by.is_power_of_two() {
             true => at / by,

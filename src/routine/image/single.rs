@@ -3,7 +3,7 @@
 use super::level::{Level, Position};
 use super::{Texture, null};
 use crate::ir::{Bool, Int, Ptr, Stability, Value};
-use crate::resource::ViewKind;
+use crate::resource::{Source, ViewKind};
 use crate::routine::texel::{self, Offset};
 use crate::spirv::{ImageAccess, ImageOperation};
 
@@ -29,8 +29,20 @@ impl Texture {
                 null()
             }
             ImageOperation::Address => named.address(),
-            _ => self.swizzle(named.read()).into(),
+            _ if named.level.format.is_64_bit() => self.pair_of_longs(&named.load(), access.instruction.component),
+            _ => self.swizzle(texel::unpack(named.level.format, &named.load())).into(),
         }
+    }
+
+    /// The four words of the two components from `first` on, of a texel with 64-bit components.
+    fn pair_of_longs(&self, words: &[Int], first: u32) -> Vec<Value> {
+        let long = |source: Source| match (source, words.as_chunks().0.get(source as usize)) {
+            (Source::R | Source::G | Source::B | Source::A, Some(&stored)) => stored,
+            (Source::A | Source::One, _) => [1.into(), 0.into()],
+            _ => [0.into(); 2],
+        };
+        let sources = self.params.swizzle.as_chunks::<2>().0[first as usize / 2];
+        sources.into_iter().flat_map(long).map(|word: Int| word.0).collect()
     }
 
     fn named_texel(&self, access: &ImageAccess) -> Named {
@@ -82,14 +94,14 @@ impl Named {
         )
     }
 
-    fn read(&self) -> texel::Texel {
+    /// Its words.
+    fn load(&self) -> Vec<Int> {
         let Named { level, position, offset, inside } = *self;
         let words = match level.blocks {
             Some(_) => level.load(&[position.map(|at| inside.keep(at))]),
             None => level.load_at(offset.keep(inside)),
         };
-        let words: Vec<Int> = words.into_iter().map(|word| inside.keep(Int(word))).collect();
-        texel::unpack(level.format, &words)
+        words.into_iter().map(|word| inside.keep(Int(word))).collect()
     }
 
     fn write(&self, access: &ImageAccess) {
@@ -97,10 +109,12 @@ impl Named {
         if self.level.blocks.is_some() || !format.bytes.is_power_of_two() {
             return;
         }
-        let color = std::array::from_fn(|component| access.extra[component]);
-        let words: Vec<Value> = texel::pack(format, color).iter().map(|word| word.0).collect();
+        let words = texel::pack(format, std::array::from_fn(|component| access.extra[component]));
+        // The instruction has four words, which are only two of a texel's components if those have 64 bits.
+        let first_byte = if format.is_64_bit() { 8 * access.instruction.component } else { 0 };
+        let bytes = format.bytes.saturating_sub(first_byte).min(16);
         self.offset.reach(self.level.texels, access.mask & self.inside, 0, |memory, offset, mask| {
-            memory.store(offset, format.bytes, &words, mask);
+            texel::store(memory, offset + first_byte, bytes, &words, mask);
             Vec::new()
         });
     }

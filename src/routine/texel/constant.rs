@@ -4,6 +4,7 @@ use super::pack;
 use crate::format::{Channel, FormatRef, Kind, Numeric};
 use crate::ir::{self, Int, Word};
 
+/// A texel of more than 16 bytes has these twice.
 pub fn pack_texel(format: FormatRef, value: [u32; 4]) -> [u8; 16] {
     // A stencil value wraps, where a colour saturates.
     let value = value.map(|word| if format.has_stencil() { word & 0xff } else { word });

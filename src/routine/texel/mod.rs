@@ -8,7 +8,7 @@ pub use offset::Offset;
 
 use crate::format::{Channel, FormatRef, Kind, Numeric};
 use crate::ir::memory::Memory;
-use crate::ir::{Float, Int, Value, math};
+use crate::ir::{Bool, Float, Int, Value, math};
 
 /// Floats, or integers for an integer format.
 pub type Texel = [Value; 4];
@@ -22,16 +22,37 @@ fn power_of_two(exponent: Int) -> Float {
     ((exponent + 127) << 23).as_float()
 }
 
+/// The accesses that cover a texel and never go beyond it: the first byte and the size of each.
+fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
+    const LARGEST: u32 = 16;
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let size = 1 << (bytes - done).min(LARGEST).checked_ilog2()?;
+        done += size;
+        Some((done - size, size))
+    })
+}
+
 /// The words of the texel at each lane's offset.
 pub fn load(memory: Memory, offset: Int, format: FormatRef) -> Vec<Int> {
-    let first = 1 << format.bytes.ilog2();
-    let mut words: Vec<Int> = memory.load(offset, first).into_iter().map(Int).collect();
-    // Three components are read as two and one, never beyond the texel.
-    if format.bytes > first {
-        let rest = Int(Memory { base: memory.base + first, ..memory }.load(offset, format.bytes - first)[0]);
-        if first == 2 { words[0] = words[0] | (rest << 16) } else { words.push(rest) }
+    let mut words: Vec<Int> = Vec::new();
+    for (first, size) in pieces(format.bytes) {
+        let loaded = Memory { base: memory.base + first, ..memory }.load(offset, size);
+        match words.last_mut() {
+            Some(last) if first % 4 != 0 => *last = *last | (Int(loaded[0]) << (8 * (first % 4))),
+            _ => words.extend(loaded.into_iter().map(Int)),
+        }
     }
     words
+}
+
+/// Stores the first `bytes` of these words at the offset of each lane of `mask`.
+pub fn store(memory: Memory, offset: Int, bytes: u32, words: &[Int], mask: Bool) {
+    for (first, size) in pieces(bytes) {
+        let own = &words[first as usize / 4..][..size.div_ceil(4) as usize];
+        let own: Vec<Value> = own.iter().map(|&word| (word >> (8 * (first % 4))).0).collect();
+        Memory { base: memory.base + first, ..memory }.store(offset, size, &own, mask);
+    }
 }
 
 /// What a component that the format lacks reads as.
@@ -79,7 +100,8 @@ pub fn scales(format: FormatRef) -> [f32; 4] {
 
 pub fn unpack_scaled(format: FormatRef, words: &[Int]) -> Texel {
     if format.is_64_bit() {
-        return [words[0].0, words[1].0, absent(format, 2), absent(format, 3)];
+        // Only the instructions that name a texel read these as numbers. To all else they are words.
+        return std::array::from_fn(|word| words.get(word).map_or_else(|| absent(format, word), |word| word.0));
     }
     std::array::from_fn(|component| {
         let Some(channel @ Channel { shift, bits }) = format.channels[component] else {
@@ -137,7 +159,7 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
         return vec![pack_shared_exponent(texel)];
     }
     if format.is_64_bit() {
-        return vec![Int(texel[0]), Int(texel[1])];
+        return texel.into_iter().cycle().take(format.words()).map(Int).collect();
     }
     let mut words = vec![Int::from(0); format.words()];
     for (component, channel) in format.channels.into_iter().enumerate() {
@@ -147,9 +169,10 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
         let ones = u32::MAX >> (32 - bits);
         let field = match (format.numeric, bits) {
             (Numeric::Srgb, _) if component < 3 => linear_to_srgb(x).round_to_int(),
-            (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => x.round_to_int(),
+            (Numeric::Unorm | Numeric::Srgb, _) => x.round_to_int(),
+            (Numeric::Uscaled, _) => x.clamp(0.0, ones as f32).round_to_int(),
             (Numeric::Snorm, _) => (x * largest(channel, Numeric::Snorm)).round_to_int() & ones,
-            (Numeric::Sscaled, _) => x.round_to_int() & ones,
+            (Numeric::Sscaled, _) => x.clamp(-1.0 - (ones >> 1) as f32, (ones >> 1) as f32).round_to_int() & ones,
             (Numeric::Uint | Numeric::Sint, 32) => integer,
             (Numeric::Uint, _) => integer.umin(ones),
             (Numeric::Sint, _) => integer.clamp(!(ones >> 1), ones >> 1) & ones,

@@ -79,19 +79,29 @@ impl Emitter<'_> {
         if filters && image.dimension == crate::spirv::Dimension::Buffer {
             refuse!("%{} cannot be sampled", args[0]);
         }
-        let count = 4 + usize::from(has_code);
+        let texel_words = if self.has_long_texel(call)? { 8 } else { 4 };
+        let count = texel_words + usize::from(has_code);
         let words = self.with_descriptors(&handle, filters, count, |emitter, descriptor, sampler| {
             emitter.access_image(call, image, operation, (descriptor, sampler), has_code)
         })?;
-        let texel = std::array::from_fn(|word| words[word]);
+        let (texel, code) = words.split_at(texel_words);
         match op {
             ImageWrite => Ok(Object::nothing()),
-            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, texel.map(Int))),
-            _ => Ok(words[4..].iter().copied().chain(self.texel_result(call, texel)?.words).collect()),
+            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, [0, 1, 2, 3].map(|word| Int(texel[word])))),
+            _ => Ok(code.iter().copied().chain(self.texel_result(call, texel)?.words).collect()),
         }
     }
 
-    /// The four words of the texel, and with `has_code` its residency code.
+    /// Whether the instruction reads or writes components of 64 bits.
+    fn has_long_texel(&self, call: Call) -> Result<bool> {
+        Ok(match call.op {
+            Op::ImageRead | Op::ImageFetch => self.ty(call.ty)?.scalar.bits == 64,
+            Op::ImageWrite => self.scalar_of(call.arg(2)?)?.bits == 64,
+            _ => false,
+        })
+    }
+
+    /// The words of the texel, and with `has_code` its residency code.
     fn access_image(
         &mut self,
         call: Call,
@@ -108,6 +118,7 @@ impl Emitter<'_> {
         if four_offsets.is_none() {
             self.touch_image(&access, Usage::of_image(image), descriptor, sampler);
         }
+        let upper_half = self.has_long_texel(call)?.then(|| self.upper_half(call, access)).transpose()?;
         let run = |access: &ImageAccess| {
             self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
         };
@@ -119,6 +130,8 @@ impl Emitter<'_> {
         };
         // With four offsets, each result is the corner (i0, j0) of a footprint of its own.
         let texel = if four_offsets.is_some() { std::array::from_fn(|at| run(&accesses[at])[3]) } else { run(&access) };
+        let blue_and_alpha = upper_half
+            .map(|upper| if image.is_one_long { [0, 0, 1, 0].map(|word| Int::from(word).0) } else { run(&upper) });
         let code = accesses.iter().filter(|_| has_code).map(|access| {
             Int(run(&ImageAccess {
                 instruction: ImageInstruction { residency: true, ..access.instruction },
@@ -132,19 +145,29 @@ impl Emitter<'_> {
         } else {
             texel
         };
-        Ok(texel.into_iter().chain(code).collect())
+        Ok(texel.into_iter().chain(blue_and_alpha.into_iter().flatten()).chain(code).collect())
     }
 
-    fn texel_result(&self, call: Call, texel: [Value; 4]) -> Result<Object> {
+    /// An access moves four words, so a texel of 64-bit components takes a second one.
+    fn upper_half(&mut self, call: Call, mut access: ImageAccess) -> Result<ImageAccess> {
+        access.instruction.component = 2;
+        if call.op == Op::ImageWrite {
+            let words = self.words(call.arg(2)?)?;
+            for (place, target) in access.extra[..4].iter_mut().enumerate() {
+                *target = words.get(4 + place).copied().unwrap_or_else(zero);
+            }
+        }
+        Ok(access)
+    }
+
+    fn texel_result(&self, call: Call, texel: &[Value]) -> Result<Object> {
         let (scalar, count) = (self.ty(call.ty)?.scalar, self.shader.words_of(call.ty)?);
         let words: Words = match (scalar.bits, scalar.float) {
-            (64, _) if matches!(call.op, Op::ImageRead | Op::ImageFetch) => {
-                [texel[0], texel[1], zero(), zero(), zero(), zero(), texel[3], zero()].into_iter().collect()
-            }
-            (_, true) => texel.into_iter().flat_map(|x| Float(x).write(scalar)).collect(),
+            _ if self.has_long_texel(call)? => texel.iter().copied().collect(),
+            (_, true) => texel.iter().flat_map(|&x| Float(x).write(scalar)).collect(),
             (bits, false) => texel
-                .into_iter()
-                .flat_map(|x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits))
+                .iter()
+                .flat_map(|&x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits))
                 .collect(),
         };
         Ok(words.into_iter().take(count).collect())
