@@ -70,7 +70,8 @@ impl SpirvShader {
         shader.inputs = trial.inputs;
         if stage == ShaderStage::Mesh {
             // A block of built-ins declares them all, and each would take room in every workgroup and record.
-            shader.outputs.retain(|io| trial.stored.contains(&io.key));
+            let mut stored = trial.stored;
+            shader.outputs.retain(|io| stored.remove(&io.key));
         }
         shader.cost += trial.operations;
         Ok(shader)

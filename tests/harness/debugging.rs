@@ -114,7 +114,12 @@ impl Gpu {
 
     /// A pipeline from a vertex and a fragment module, without vertex input, for [`Gpu::target`].
     pub fn try_graphics(&self, layout: Layout, vertex: &[u32], fragment: &[u32]) -> VkResult<Pipeline> {
-        let stages = [self.try_stage(VERTEX, vertex)?, self.try_stage(FRAGMENT, fragment)?];
+        self.try_stages(layout, &[(VERTEX, vertex), (FRAGMENT, fragment)])
+    }
+
+    /// The same with any graphics stages.
+    pub fn try_stages(&self, layout: Layout, codes: &[(vk::ShaderStageFlags, &[u32])]) -> VkResult<Pipeline> {
+        let stages: Vec<_> = codes.iter().map(|&(stage, code)| self.try_stage(stage, code)).collect::<VkResult<_>>()?;
         let (input, rasterization, attachments) = (Default::default(), rasterization(), [opaque()]);
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);

@@ -105,9 +105,12 @@ impl Pending {
 
     pub fn run(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
         self.run_tasks(engine, framebuffer);
-        if self.is_empty()
-            && (depth == FlushDepth::Draws || depth == FlushDepth::Memory && framebuffer.uncleared.is_empty())
-        {
+        let is_due_without_items = match depth {
+            FlushDepth::Draws => false,
+            FlushDepth::Memory => !framebuffer.uncleared.is_empty(),
+            FlushDepth::End => true,
+        };
+        if self.is_empty() && !is_due_without_items {
             return;
         }
         if clears::suffice(framebuffer, &self.items, depth) {
@@ -136,13 +139,8 @@ impl Pending {
             }
             done += filled;
             let is_last = done == self.jobs.count();
-            self.empty_bins(
-                engine,
-                framebuffer,
-                filled,
-                if is_last { depth } else { FlushDepth::Draws },
-                has_side_effects,
-            );
+            let own_depth = if is_last { depth } else { FlushDepth::Draws };
+            self.empty_bins(engine, framebuffer, filled, own_depth, has_side_effects);
             self.trim_bins();
             if is_last {
                 break;

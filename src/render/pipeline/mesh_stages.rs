@@ -64,7 +64,10 @@ impl MeshShaders {
             task: task.map(in_workgroups),
             mesh: in_workgroups(mesh),
             corner_rows: [0, 1, 2].map(|corner| outputs.corner_row(corner).map(|row| row.start)),
-            cull_row: outputs.row(Key::BuiltIn(BuiltIn::CullPrimitiveEXT, 0)).map(|row| row.start),
+            cull_row: per_primitive
+                .clone()
+                .find(|row| row.io.key == Key::BuiltIn(BuiltIn::CullPrimitiveEXT, 0))
+                .map(|row| row.start),
             attributes: per_primitive
                 .filter_map(|row| Some(AttributeRow { word: output.layout.word(row.io.key)?, start: row.start }))
                 .collect(),

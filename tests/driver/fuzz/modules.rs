@@ -93,7 +93,43 @@ const FRAGMENT_SHADER: &str = "
         gl_SampleMask[0] = numbers.y;
     }";
 
-/// The vertex shader, the fragment shader, and then the compute shaders.
+const PAYLOAD: &str = "struct Payload { uint count; vec4 places[8]; }; taskPayloadSharedEXT Payload payload;";
+
+const TASK_SHADER: &str = "
+    layout(local_size_x = 24) in;
+    shared uint seen;
+    void main() {
+        uint i = gl_LocalInvocationIndex;
+        if (i == 0) seen = payload.count = 0;
+        barrier();
+        if (i % 3 == 0) payload.places[atomicAdd(payload.count, 1)] = vec4(atomicAdd(seen, 1), i, 0, 9) / 9;
+        barrier();
+        EmitMeshTasksEXT(2, gl_DrawID + 1, 1);
+    }";
+
+const MESH_SHADER: &str = "
+    layout(local_size_x = 20) in;
+    layout(triangles, max_vertices = 20, max_primitives = 9) out;
+    layout(location = 0) out vec4 colors[][2];
+    layout(location = 2) perprimitiveEXT flat out ivec2 numbers[];
+    layout(location = 3) out Block { vec2 at; noperspective float height; } blocks[];
+    void main() {
+        uint i = gl_LocalInvocationIndex;
+        SetMeshOutputsEXT(20, payload.count);
+        gl_MeshVerticesEXT[i].gl_Position = payload.places[i % 8];
+        gl_MeshVerticesEXT[i].gl_ClipDistance[0] = i - 3.0;
+        blocks[i].height = i;
+        colors[i][i & 1] = vec4(i);
+        blocks[i].at = vec2(gl_WorkGroupID);
+        if (i >= payload.count) return;
+        gl_PrimitiveTriangleIndicesEXT[i] = uvec3(i, 19 - i, 9);
+        numbers[i] = ivec2(i, 0);
+        gl_MeshPrimitivesEXT[i].gl_Layer = int(i / 8);
+        gl_MeshPrimitivesEXT[i].gl_ViewportIndex = int(i / 8);
+        gl_MeshPrimitivesEXT[i].gl_CullPrimitiveEXT = i == 2;
+    }";
+
+/// The vertex, fragment, task and mesh shaders, and then the compute shaders.
 fn corpus() -> Vec<Vec<u32>> {
     let kernel = |body| {
         format!(
@@ -109,6 +145,9 @@ fn corpus() -> Vec<Vec<u32>> {
         )
     };
     let mut corpus = vec![spirv(VERTEX, VERTEX_SHADER), spirv(FRAGMENT, &format!("{RESOURCES}{FRAGMENT_SHADER}"))];
+    for (stage, source) in [(TASK, TASK_SHADER), (MESH, MESH_SHADER)] {
+        corpus.push(spirv(stage, &with_mesh_extension(&format!("{PAYLOAD}{source}"))));
+    }
     corpus.extend(KERNELS.map(|body| spirv(COMPUTE, &kernel(body))));
     corpus.push(spirv_with_lines(COMPUTE, &kernel("data[i + 70] = vec4(tile[i]);"), Lines::NonSemantic));
     corpus
@@ -122,16 +161,21 @@ fn try_to_run(gpu: &Gpu, corpus: &[Vec<u32>], place: usize, code: &[u32]) -> VkR
     let pipeline = match place {
         0 => gpu.try_graphics(set.layout, code, &corpus[1]),
         1 => gpu.try_graphics(set.layout, &corpus[0], code),
+        2 => gpu.try_stages(set.layout, &[(TASK, code), (MESH, &corpus[3]), (FRAGMENT, &corpus[1])]),
+        3 => gpu.try_stages(set.layout, &[(TASK, &corpus[2]), (MESH, code), (FRAGMENT, &corpus[1])]),
         _ => gpu.try_compute(set.layout, code, ComputeOptions::default()),
     }?;
     let target = gpu.target();
     gpu.wait(gpu.submit(gpu.record(|commands| {
-        if place > 1 {
+        if place > 3 {
             return commands.dispatch(&pipeline, &set, [1, 1, 1]);
         }
         commands.bind(&pipeline);
         commands.bind_set(&pipeline, &set);
-        commands.render(&target, |commands| vulkan!(gpu.cmd_draw(commands.handle, 3, 1, 0, 0)));
+        commands.render(&target, |commands| match place {
+            0 | 1 => vulkan!(gpu.cmd_draw(commands.handle, 3, 1, 0, 0)),
+            _ => commands.draw_mesh_tasks([2, 1, 1]),
+        });
     })))
 }
 
