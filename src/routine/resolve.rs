@@ -105,7 +105,9 @@ impl Key for RowResolveKey {
     fn emit(&self) {
         let width: Int = arguments().field(offset_of!(RowResolveArguments, width));
         let whole_chunks = width / LANES as u32;
-        ir::for_range(0.into(), whole_chunks, &[], |chunk| self.emit_columns(chunk * LANES as u32 + Int::lane()));
+        ir::when(whole_chunks.ne(0), || {
+            ir::for_range(0.into(), whole_chunks, &[], |chunk| self.emit_columns(chunk * LANES as u32 + Int::lane()));
+        });
         // Lanes past the end of the row repeat its last texel.
         ir::when((width % LANES as u32).ne(0), || {
             self.emit_columns((whole_chunks * LANES as u32 + Int::lane()).umin(width - 1));

@@ -38,6 +38,44 @@ fn an_edge_resolves_to_its_coverage_in_the_pass_and_by_command() {
 }
 
 #[test]
+fn a_command_resolves_its_region_and_nothing_beside_it_at_any_width() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    target.draw(
+        &gpu,
+        Graphics::default(),
+        &[(0.0, 0.0), (32.0, 0.0), (0.0, 8.0)].map(|(x, y)| vertex(x, y, 0.0, WHITE)),
+    );
+    let samples = target.colors[0];
+    for width in [1, 7, 16, 21] {
+        let resolved = gpu.texture(image_2d(RGBA8, SIZE, SIZE), &grid(SIZE, SIZE, |_, _| BLUE));
+        let region = vk::ImageResolve::default()
+            .src_subresource(samples.level(0))
+            .src_offset(vk::Offset3D { x: 5, y: 1, z: 0 })
+            .dst_subresource(resolved.level(0))
+            .dst_offset(vk::Offset3D { x: 3, y: 2, z: 0 })
+            .extent(vk::Extent3D { width, height: 9, depth: 1 });
+        gpu.run(|commands| {
+            vulkan!(gpu.cmd_resolve_image(
+                commands.handle,
+                samples.handle,
+                GENERAL,
+                resolved.handle,
+                GENERAL,
+                &[region]
+            ))
+        });
+        gpu.read(&resolved).expect_near(|x, y| {
+            if inside([3, 2, 3 + width, 11], x, y) {
+                [share(x + 2, y - 1, |x, y| x + 4.0 * y < 32.0); 4]
+            } else {
+                floats(BLUE)
+            }
+        });
+    }
+}
+
+#[test]
 fn a_single_sampled_image_keeps_its_implicit_samples_until_the_pass_ends() {
     let gpu = Gpu::new();
     let info = image_2d(RGBA8, SIZE, SIZE).flags(vk::ImageCreateFlags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT);
