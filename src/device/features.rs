@@ -318,6 +318,7 @@ const SUPPORTED: &[&str] = &[
     "transformFeedback",
     "transformFeedbackPreservesProvokingVertex",
     "unifiedImageLayouts",
+    "unifiedImageLayoutsVideo",
     "uniformAndStorageBuffer16BitAccess",
     "uniformAndStorageBuffer8BitAccess",
     "uniformBufferStandardLayout",

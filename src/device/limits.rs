@@ -11,8 +11,8 @@ use ash::vk;
 /// The patch is the revision of the specification that the driver follows. `icd/manifest.json` has it too.
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 348);
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
-pub const MAX_DYNAMIC_BUFFERS: u32 = 32;
-pub const MAX_INLINE_BYTES: u32 = 4096;
+pub const MAX_DYNAMIC_BUFFERS: u32 = MAX_DESCRIPTORS / 2;
+pub const MAX_INLINE_BYTES: u32 = 1 << 20;
 pub const MAX_EXTENT: u32 = 16384;
 pub const MAX_EXTENT_3D: u32 = 4096;
 pub const MAX_LAYERS: u32 = 2048;
@@ -56,7 +56,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_uniform_buffer_range: 1 << 30,
         max_storage_buffer_range: u32::MAX,
         max_push_constants_size: PUSH_CONSTANT_BYTES as u32,
-        max_memory_allocation_count: 1 << 20,
+        max_memory_allocation_count: u32::MAX,
         max_sampler_allocation_count: 1 << 20,
         buffer_image_granularity: 1,
         sparse_address_space_size: crate::resource::SPARSE_ADDRESS_SPACE,
@@ -92,7 +92,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_geometry_shader_invocations: 32,
         max_geometry_input_components: 128,
         max_geometry_output_components: 128,
-        max_geometry_output_vertices: 256,
+        max_geometry_output_vertices: 1024,
         max_geometry_total_output_components: 1024,
         max_fragment_input_components: 128,
         max_fragment_output_attachments: MAX_COLOR_TARGETS as u32,
@@ -121,9 +121,9 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_texel_offset: 31,
         min_texel_gather_offset: -32,
         max_texel_gather_offset: 31,
-        min_interpolation_offset: -0.5,
-        max_interpolation_offset: 0.5,
-        sub_pixel_interpolation_offset_bits: 4,
+        min_interpolation_offset: -2.0,
+        max_interpolation_offset: 2.0,
+        sub_pixel_interpolation_offset_bits: 8,
         max_framebuffer_width: MAX_EXTENT,
         max_framebuffer_height: MAX_EXTENT,
         max_framebuffer_layers: MAX_LAYERS,

@@ -241,7 +241,7 @@ fn version_1_3(chain: impl OutputChain) {
                 | integer_dot_product_accumulating_saturating64_bit_signed_accelerated
                 | integer_dot_product_accumulating_saturating64_bit_mixed_signedness_accelerated: FALSE,
         }
-        PhysicalDeviceVulkan13Properties { max_inline_uniform_total_size: 32 * MAX_INLINE_BYTES, }
+        PhysicalDeviceVulkan13Properties { max_inline_uniform_total_size: 64 * MAX_INLINE_BYTES, }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceTexelBufferAlignmentProperties {
             storage_texel_buffer_offset_alignment_bytes | uniform_texel_buffer_offset_alignment_bytes: OFFSET_ALIGNMENT,
             storage_texel_buffer_offset_single_texel_alignment | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
@@ -270,6 +270,8 @@ pub const HOST_COPY_LAYOUTS: &[ImageLayout] = &[
     ImageLayout::ATTACHMENT_OPTIMAL,
     ImageLayout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
     ImageLayout::RENDERING_LOCAL_READ_KHR,
+    ImageLayout::FRAGMENT_SHADING_RATE_ATTACHMENT_OPTIMAL_KHR,
+    ImageLayout::PRESENT_SRC_KHR,
 ];
 
 fn version_1_4(chain: impl OutputChain) {

@@ -125,3 +125,18 @@ fn a_dispatch_has_its_size_at_an_address() {
     });
     assert_eq!(total.read(), [24]);
 }
+
+#[test]
+fn an_acceleration_structure_lies_at_the_address_that_it_is_created_at() {
+    let gpu = address_gpu();
+    let create: PFN_vkCreateAccelerationStructure2KHR = gpu.command(c"vkCreateAccelerationStructure2KHR");
+    let storage = gpu.buffer(&[0u8; 1024]);
+    let address_range = range(&storage, 256..1024);
+    let ty = vk::AccelerationStructureTypeKHR::BOTTOM_LEVEL;
+    let info = AccelerationStructureCreateInfo2 { address_range, address_flags: STORAGE, ty, ..cleared() };
+    let mut structure = vk::AccelerationStructureKHR::null();
+    vulkan!(create(gpu.handle(), &info, std::ptr::null(), &mut structure)).result().unwrap();
+    let info = vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(structure);
+    assert_eq!(vulkan!(gpu.structures().get_acceleration_structure_device_address(&info)), address_range.address);
+    vulkan!(gpu.structures().destroy_acceleration_structure(structure, None));
+}

@@ -91,3 +91,27 @@ fn a_texel_buffer_without_a_format_gets_a_message_and_reads_as_zero() {
     });
     process.run("").expect_message(&["UNDEFINED"]);
 }
+
+#[test]
+fn a_set_has_thousands_of_dynamic_offsets() {
+    const COUNT: u32 = 20_000;
+    let gpu = Gpu::new();
+    let result = gpu.buffer(&[0f32]);
+    let window = Binding::buffer(Type::UNIFORM_BUFFER_DYNAMIC, gpu.buffer(&ramp()).handle, 0, 16);
+    let set = gpu.set(&[result.storage(), vec![window; COUNT as usize].into_iter().collect()]);
+    let shader = format!(
+        "layout(binding = 0) buffer Result {{ float result; }};
+        layout(binding = 1) uniform Window {{ vec4 window; }} windows[{COUNT}];
+        void main() {{ result = windows[{COUNT} - 1].window.y; }}"
+    );
+    let pipeline = gpu.compute(set.layout, &shader);
+    let mut offsets = vec![0; COUNT as usize - 1];
+    offsets.push(256);
+    gpu.run(|commands| {
+        let (point, layout) = (pipeline.bind_point, set.layout.pipeline);
+        commands.bind(&pipeline);
+        vulkan!(gpu.cmd_bind_descriptor_sets(commands.handle, point, layout, 0, &[set.handle], &offsets));
+        vulkan!(gpu.cmd_dispatch(commands.handle, 1, 1, 1));
+    });
+    assert_eq!(result.read(), [65.0]);
+}

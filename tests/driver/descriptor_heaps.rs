@@ -451,3 +451,40 @@ fn a_resource_without_a_mapping_is_null_and_named() {
     assert_eq!(outcome.output, bytes(&[1u32]));
     outcome.expect_message(&["no mapping has set 3, binding 9"]);
 }
+
+#[test]
+fn a_ray_shader_finds_a_structure_in_the_heap_and_a_block_in_its_record() {
+    const STRUCTURE: u32 = 64;
+    let gpu = heap_gpu(false);
+    let heaps = Heaps::new(&gpu);
+    let world = gpu.world(&[gpu.triangles(&[[[-1.0, -1.0, 2.0], [1.0, -1.0, 2.0], [0.0, 1.0, 2.0]]])]);
+    let range = DeviceAddressRange { address: world.address, size: 0 };
+    let data = ResourceDescriptorData { p_address_range: &range };
+    heaps.put_resource(STRUCTURE, BUFFER_STRIDE, Type::ACCELERATION_STRUCTURE_KHR, data);
+    let source = format!(
+        "{RESULTS} layout(binding = 1) uniform accelerationStructureEXT world;
+        layout(binding = 2) uniform Record {{ uint number; }};
+        void main() {{
+            rayQueryEXT query;
+            rayQueryInitializeEXT(query, world, gl_RayFlagsOpaqueEXT, 255, vec3(0), 0, vec3(0, 0, 1), 9);
+            rayQueryProceedEXT(query);
+            results[gl_LaunchIDEXT.x] = number + uint(round(rayQueryGetIntersectionTEXT(query, true)));
+        }}"
+    );
+    let mappings = vec![
+        mapping(1, 1, HEAP_WITH_CONSTANT_OFFSET, at_offset(STRUCTURE, 0, null())),
+        mapping(2, 1, SHADER_RECORD_DATA, MappingSourceData { offset: 16 }),
+    ];
+    let tracer = with_chains(mappings, |p_next, stage_chain| {
+        let groups = [Group { stage_chain, ..Group::new(&[(RAY_GENERATION, &source)]).with_data(&[0, 0, 0, 0, 40]) }];
+        let info = vk::RayTracingPipelineCreateInfoKHR { p_next, ..Default::default() };
+        gpu.table(gpu.ray_pipeline(no_layout(), &groups, info), &groups)
+    });
+    gpu.run(|commands| {
+        heaps.bind(commands);
+        commands.bind(&tracer.pipeline);
+        let [generation, miss, hit, callable] = &tracer.regions;
+        vulkan!(gpu.ray_tracing().cmd_trace_rays(commands.handle, generation, miss, hit, callable, 1, 1, 1));
+    });
+    assert_eq!(heaps.results.read()[0], 42);
+}

@@ -39,6 +39,7 @@ mod integers;
 mod line_counts;
 mod local_arrays;
 mod long_shaders;
+mod maintenance;
 mod memory;
 mod mesh_shaders;
 mod multisampling;

@@ -163,12 +163,14 @@ impl BuildPlan {
 pub struct Group {
     pub shaders: Vec<(vk::ShaderStageFlags, Vec<u32>)>,
     pub data: [u32; 8],
+    /// More structures for the create info of each stage.
+    pub stage_chain: *const std::ffi::c_void,
 }
 
 impl Group {
     pub fn new(shaders: &[(vk::ShaderStageFlags, &str)]) -> Self {
         let compile = |&(stage, source): &(_, &str)| (stage, spirv(stage, source));
-        Group { shaders: shaders.iter().map(compile).collect(), data: [0; 8] }
+        Group { shaders: shaders.iter().map(compile).collect(), ..Group::default() }
     }
 
     pub fn with_data(mut self, data: &[u32]) -> Self {
@@ -267,7 +269,8 @@ impl Gpu {
                 let Some((stage, code)) = group.shaders.iter().find(|shader| wanted.contains(shader.0)) else {
                     return vk::SHADER_UNUSED_KHR;
                 };
-                stages.push(self.try_stage(*stage, code).unwrap());
+                let stage = self.try_stage(*stage, code).unwrap();
+                stages.push(vk::PipelineShaderStageCreateInfo { p_next: group.stage_chain, ..stage });
                 stages.len() as u32 - 1
             };
             let info = vk::RayTracingShaderGroupCreateInfoKHR::default()

@@ -6,7 +6,7 @@ use super::*;
 fn groups(trace: &str) -> Vec<Group> {
     let with_lines = |stage, source: &str| Group {
         shaders: vec![(stage, spirv_with_lines(stage, source, Lines::OpLine))],
-        data: [0; 8],
+        ..Group::default()
     };
     let generation = format!(
         "{WORLD} layout(binding = 0) buffer Bug {{ uint bug; }}; layout(location = 0) rayPayloadEXT uint again;
