@@ -175,3 +175,12 @@ fn a_shaders_depth_is_clamped_from_zero_to_one_without_depth_clamping() {
     gpu.read(&target.colors[0]).expect(|_, _| RED);
     gpu.read::<f32>(&target.depth_stencil.unwrap()).expect(|x, _| if x < 16 { 0.0 } else { 1.0 });
 }
+
+#[test]
+fn a_shader_sees_the_bias_without_a_depth_attachment() {
+    // At a depth of one half, a float's unit is 2^-24.
+    let source = fragment("", "result = gl_FragCoord.z == 0.5 + 16.0 / 16777216.0 ? color : vec4(0);");
+    let rasterization = rasterization().depth_bias_enable(true).depth_bias_constant_factor(16.0);
+    let state = Graphics { fragment: &source, rasterization, ..Default::default() };
+    Gpu::new().picture(state, &everywhere(RED)).expect(|_, _| RED);
+}

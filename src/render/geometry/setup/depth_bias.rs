@@ -2,9 +2,9 @@
 
 use super::{Placed, Setup};
 use crate::abi::vertex::SUBPIXELS;
-use crate::format::{FormatRef, Numeric};
+use crate::format::{Format, FormatRef, Numeric};
 use crate::render::state::DepthBias;
-use ash::vk::DepthBiasRepresentationEXT as Representation;
+use ash::vk::{self, DepthBiasRepresentationEXT as Representation};
 
 /// Of a record.
 const DEPTH_WORD: usize = 2;
@@ -29,7 +29,8 @@ impl Setup<'_> {
     /// Gives the present primitive the bias of this triangle, whose doubled area is `area`.
     pub(super) fn bias(&mut self, corners: [Placed; 3], area: i64) {
         let Some(bias) = &self.state.constants.depth_bias else { return };
-        let Some(format) = self.state.rasterization.depth_format else { return };
+        // Shaders see the bias even without an attachment. GPUs then take that of a float.
+        let format = self.state.rasterization.depth_format.unwrap_or_else(|| Format::of(vk::Format::D32_SFLOAT));
         let depths = corners.map(|corner| f64::from(self.bins.float(corner.record, DEPTH_WORD)));
         let slope_across = |axis: usize| {
             let run = |corner: usize| f64::from(corners[corner].at[axis] - corners[0].at[axis]);
