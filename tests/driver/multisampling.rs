@@ -224,3 +224,30 @@ fn alpha_to_coverage_is_dithered_so_that_each_quad_has_four_levels_for_each_samp
         pixels.compare(covered, |pixel, &covered| (u32::from(pixel[0]) * samples + 127) / 255 == covered);
     }
 }
+
+#[test]
+fn a_narrow_resolve_writes_only_its_region() {
+    let gpu = Gpu::new();
+    let target = multisampled(&gpu);
+    target.draw(&gpu, Graphics::default(), &everywhere(RED));
+    let samples = target.colors[0];
+    for width in [1, 15, 17] {
+        let resolved = gpu.texture(image_2d(RGBA8, SIZE, SIZE), &grid(SIZE, SIZE, |_, _| BLUE));
+        let region = vk::ImageResolve::default()
+            .src_subresource(samples.level(0))
+            .dst_subresource(resolved.level(0))
+            .dst_offset(vk::Offset3D { x: 3, y: 1, z: 0 })
+            .extent(vk::Extent3D { width, height: 2, depth: 1 });
+        gpu.run(|commands| {
+            vulkan!(gpu.cmd_resolve_image(
+                commands.handle,
+                samples.handle,
+                GENERAL,
+                resolved.handle,
+                GENERAL,
+                &[region]
+            ))
+        });
+        gpu.read(&resolved).expect(|x, y| if inside([3, 1, 3 + width, 3], x, y) { RED } else { BLUE });
+    }
+}
