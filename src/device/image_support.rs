@@ -9,7 +9,9 @@ const ATTACHMENT: Feature =
     Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
 
 /// Each usage needs one of these features.
-const NEEDS: [(Usage, Feature); 7] = [
+const NEEDS: [(Usage, Feature); 9] = [
+    (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
+    (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
     (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
     (Usage::STORAGE, Feature::STORAGE_IMAGE),
     (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
