@@ -1,7 +1,7 @@
 //! Workloads for what a desktop GPU has beyond a phone's.
 
 use crate::harness::*;
-use crate::workloads::{SIDE, time, time_draw};
+use crate::workloads::{SIDE, UNSUPPORTED, time, time_draw};
 use half::f16;
 use std::time::Duration;
 
@@ -187,5 +187,29 @@ pub fn long_division(gpu: &Gpu) -> Duration {
     let time = time(gpu, |commands| commands.dispatch(&pipeline, &set, [COUNT as u32 / 64, 1, 1]));
     let model = |i: u64| (1..=8).fold(i, |x, step| x.wrapping_mul(FACTOR).wrapping_add(x / (i * 77777 + step)));
     assert!(results.read().into_iter().eq((0..COUNT).map(model)));
+    time
+}
+
+/// A long fragment shader over a megapixel, with square fragments of this side.
+pub fn shading_rate(side: u32) -> Duration {
+    let gpu = &Gpu::with(Options { unvalidated: true, rasterizing: true, ..Default::default() });
+    if !device_extensions(&gpu.instance, gpu.physical).iter().any(|name| name == "VK_KHR_fragment_shading_rate") {
+        return UNSUPPORTED;
+    }
+    let body = "
+        result = vec4(0);
+        for (int k = 1; k <= 8; k++) result += (0.5 + 0.5 * sin(gl_FragCoord.xyxy * vec4(1, 2, 3, 4) * k / 1024)) / 8;";
+    let target = Target::of(gpu.image(image_2d(RGBA8, SIDE, SIDE)));
+    let dynamic = &[vk::DynamicState::FRAGMENT_SHADING_RATE_KHR];
+    let pipeline = gpu.graphics(&target, Graphics { fragment: &fragment("", body), dynamic, ..Default::default() });
+    let time = time(gpu, |commands| {
+        commands.set_shading_rate([side; 2], [vk::FragmentShadingRateCombinerOpKHR::KEEP; 2]);
+        commands.render(&target, |commands| commands.draw(&pipeline, &everywhere(WHITE)));
+    });
+    gpu.read::<Rgba>(&target.colors[0]).expect_near(|x, y| {
+        let [x, y] = [x, y].map(|at| (at / side * side) as f32 + side as f32 / 2.0);
+        let waves = |phase: f32| (1..=8).map(|k| (0.5 + 0.5 * (phase * k as f32 / 1024.0).sin()) / 8.0).sum();
+        [x, 2.0 * y, 3.0 * x, 4.0 * y].map(waves)
+    });
     time
 }

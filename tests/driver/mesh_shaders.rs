@@ -131,7 +131,7 @@ fn a_primitive_has_a_shading_rate_of_its_own_and_shows_its_vertices() {
     let state = Graphics { mesh: &mesh(1, declarations, body), fragment, dynamic, ..Default::default() };
     let pixels = picture_of(&Gpu::rasterizing(), state, |commands| {
         use vk::FragmentShadingRateCombinerOpKHR as Combiner;
-        crate::shading_rate::set_rate(commands, [1, 1], [Combiner::REPLACE, Combiner::KEEP]);
+        commands.set_shading_rate([1, 1], [Combiner::REPLACE, Combiner::KEEP]);
         commands.draw_mesh_tasks([1; 3]);
     });
     assert_eq!([pixels.at(2, 2), pixels.at(30, 30)], [[0, 1, 2, 5], [2, 1, 3, 10]]);

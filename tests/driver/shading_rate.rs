@@ -30,11 +30,6 @@ fn pipeline(gpu: &Gpu, target: &Target, state: Graphics) -> Pipeline {
     gpu.graphics(target, Graphics { dynamic: &[vk::DynamicState::FRAGMENT_SHADING_RATE_KHR], flags, ..state })
 }
 
-pub fn set_rate(commands: &Commands, [width, height]: Size, combiners: [Combiner; 2]) {
-    let set: vk::PFN_vkCmdSetFragmentShadingRateKHR = commands.gpu.command(c"vkCmdSetFragmentShadingRateKHR");
-    vulkan!(set(commands.handle, &vk::Extent2D { width, height }, &combiners));
-}
-
 fn draw(
     gpu: &Gpu,
     target: &Target,
@@ -45,7 +40,7 @@ fn draw(
 ) -> Pixels<[f32; 4]> {
     let pipeline = pipeline(gpu, target, state);
     target.render(gpu, |commands| {
-        set_rate(commands, size, combiners);
+        commands.set_shading_rate(size, combiners);
         commands.draw(&pipeline, vertices);
     });
     gpu.read(&target.resolve.unwrap_or(target.colors[0]))
@@ -69,7 +64,7 @@ fn the_shader_runs_once_for_each_fragment_at_its_centre() {
     for size @ [width, height] in SIZES {
         runs.write(&[0]);
         target.render(&gpu, |commands| {
-            set_rate(commands, size, KEEP);
+            commands.set_shading_rate(size, KEEP);
             commands.bind_set(&pipeline, &set);
             commands.draw(&pipeline, &whole_target(WHITE));
         });
@@ -143,7 +138,7 @@ fn the_three_rates_are_combined() {
     let all = [Combiner::KEEP, Combiner::REPLACE, Combiner::MIN, Combiner::MAX, Combiner::MUL];
     for (first, second) in all.into_iter().flat_map(|first| all.map(|second| (first, second))) {
         target.render(&gpu, |commands| {
-            set_rate(commands, [2, 1], [first, second]);
+            commands.set_shading_rate([2, 1], [first, second]);
             commands.draw(&pipeline, &whole_target([encode([1, 2]), 0, 0, 0]));
         });
         let size = |x, y| combine(second, combine(first, [2, 1], [1, 2]), attachment_size(x / TEXEL, y / TEXEL));

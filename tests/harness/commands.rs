@@ -126,6 +126,11 @@ impl Commands<'_> {
         vulkan!(self.gpu.mesh_shading().cmd_draw_mesh_tasks(self.handle, x, y, z));
     }
 
+    pub fn set_shading_rate(&self, [width, height]: [u32; 2], combiners: [vk::FragmentShadingRateCombinerOpKHR; 2]) {
+        let set: vk::PFN_vkCmdSetFragmentShadingRateKHR = self.gpu.command(c"vkCmdSetFragmentShadingRateKHR");
+        vulkan!(set(self.handle, &vk::Extent2D { width, height }, &combiners));
+    }
+
     pub fn scissor(&self, [left, top, right, bottom]: [u32; 4]) {
         let offset = vk::Offset2D { x: left as i32, y: top as i32 };
         let extent = vk::Extent2D { width: right - left, height: bottom - top };
