@@ -107,6 +107,14 @@ fn powers_and_logarithms_preserve_subnormal_numbers_on_request() {
 }
 
 #[test]
+fn the_degrees_of_a_half_are_its_product_with_a_half() {
+    let angle = f16::from_bits(0x03f0);
+    let kernel = Kernel::new("float", "return float(degrees(float16_t(x)));");
+    let results = kernel.declare(&preserve(16)).run(&Gpu::new(), &[angle.to_f32()]);
+    assert_eq!(results, [(angle * f16::from_f32(1f32.to_degrees())).to_f32()]);
+}
+
+#[test]
 fn the_least_of_a_subgroup_is_flushed() {
     let kernel = Kernel::new("float", "return subgroupMin(x);");
     assert_eq!(kernel.declare(&flush(32)).run(&Gpu::new(), &[1e-40f32, 1.0, 2.0, 3.0]), [0.0; 4]);

@@ -6,6 +6,7 @@ use crate::spirv::emit::{Call, Emitter, Object};
 use crate::spirv::module::Instruction;
 use crate::spirv::types::Scalar;
 use crate::spirv::{Result, refuse};
+use half::f16;
 use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 use rspirv::spirv::Op;
 use std::f32::consts::{LN_2, LOG2_E};
@@ -17,8 +18,6 @@ const MAX_WHOLE_POWER: f32 = 64.0;
 /// Only `Atan2` and `Pow` read `y`.
 fn evaluate(function: Glsl, x: Float, y: Float) -> Result<Float> {
     Ok(match function {
-        Radians => x * 1f32.to_radians(),
-        Degrees => x * 1f32.to_degrees(),
         Sin => math::sin(x),
         Cos => math::cos(x),
         Tan => math::sin(x) / math::cos(x),
@@ -53,6 +52,11 @@ fn evaluate_with_subnormals(function: Glsl, x: Float, y: Float) -> Result<Float>
     })
 }
 
+/// Vulkan defines the conversions of angles as products with a constant of the operand's own type.
+fn rounded(constant: f32, scalar: Scalar) -> f32 {
+    if scalar == Scalar::FLOAT { constant } else { f16::from_f32(constant).to_f32() }
+}
+
 /// A small whole power, by multiplication. That keeps the sign of a negative base, as GPUs' compilers do.
 fn whole_power(x: Float, exponent: u32) -> Float {
     if exponent == 1 {
@@ -75,6 +79,8 @@ impl Emitter<'_> {
         let mut components = Vec::new();
         for (component, (x, y)) in xs.into_iter().zip(ys).enumerate() {
             components.push(match function {
+                Radians => x * rounded(1f32.to_radians(), scalar),
+                Degrees => x * rounded(1f32.to_degrees(), scalar),
                 Pow if let Some(exponent) = self.whole_exponent(call.args[1], component) => whole_power(x, exponent),
                 _ if with_subnormals => evaluate_with_subnormals(function, x, y)?,
                 _ => evaluate(function, x, y)?,
