@@ -191,35 +191,41 @@ impl Memory {
     }
 
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.
-    pub fn atomic(self, helper: (Atomic, bool), offset: Int, size: u32, operands: &[Value], mask: Bool) -> Vec<Value> {
-        if helper.0 == Atomic::Add && size == 4 && offset.is_uniform() {
-            return vec![self.add_together(helper.1, offset, mask.keep(Int(operands[0])), mask).0];
+    pub fn atomic(self, update: Update, offset: Int, operands: &[Value], mask: Bool) -> Vec<Value> {
+        if update.operation == Atomic::Add && update.size == 4 && offset.is_uniform() {
+            return vec![self.add_together(update, offset, mask.keep(Int(operands[0])), mask).0];
         }
-        self.atomic_by_lane(helper, offset, size, operands, mask)
+        self.atomic_by_lane(update, offset, operands, mask)
     }
 
     /// Lanes that add to one counter take one locked instruction, and share out the range that it gives.
-    fn add_together(self, owned: bool, offset: Int, addends: Int, mask: Bool) -> Int {
-        let sums = (0..lanes().ilog2()).fold(addends, |sums, step| {
-            sums + Int::lane().gt((1 << step) - 1).keep(sums.shuffle(Int::lane() - (1 << step)))
-        });
-        let (total, first) = (sums.extract(lanes() as u32 - 1), Int::lane().eq(0) & mask.any());
-        let old = Int(self.atomic_by_lane((Atomic::Add, owned), offset, 4, &[total.0], first)[0]);
+    fn add_together(self, update: Update, offset: Int, addends: Int, mask: Bool) -> Int {
+        let mut sums = addends;
+        for distance in (0..lanes().ilog2()).map(|step| 1 << step) {
+            sums = sums + Int::lane().gt(distance - 1).keep(sums.shuffle(Int::lane() - distance));
+        }
+        let total = sums.extract(lanes() as u32 - 1);
+        let first = Int::lane().eq(0) & mask.any();
+        let old = Int(self.atomic_by_lane(update, offset, &[total.0], first)[0]);
         mask.keep(old.extract(0) + sums - addends)
     }
 
-    fn atomic_by_lane(
-        self,
-        helper: (Atomic, bool),
-        offset: Int,
-        size: u32,
-        operands: &[Value],
-        mask: Bool,
-    ) -> Vec<Value> {
+    fn atomic_by_lane(self, update: Update, offset: Int, operands: &[Value], mask: Bool) -> Vec<Value> {
+        let Update { operation, size, owned } = update;
         let [low, high] = self.base.words();
-        let helper = Helper::Atomic { operation: helper.0, wide: size == 8, owned: helper.1 };
+        let helper = Helper::Atomic { operation, wide: size == 8, owned };
         call(helper, &[&[mask.0, low.0, high.0, offset.0], operands].concat(), size as usize / 4)
     }
+}
+
+/// What an atomic access does.
+#[derive(Clone, Copy)]
+pub struct Update {
+    pub operation: Atomic,
+    /// 4 or 8 bytes.
+    pub size: u32,
+    /// Whether no other thread uses the memory.
+    pub owned: bool,
 }
 
 /// Memory of a known size. Loads outside it give zero, and stores outside it are dropped.

@@ -1,11 +1,15 @@
 //! Image instructions, brought to one form for the routine that has the descriptors.
 
+use super::integer::truncate;
 use super::real::Real;
 use super::{Call, Emitter, Object, Words, zero};
+use crate::ir::wide::Long;
 use crate::ir::{Float, Int, Value};
 use crate::spirv::event::Usage;
 use crate::spirv::types::{ImageType, Kind, MatrixLayout};
-use crate::spirv::{At, BuiltIn, Descriptor, ImageAccess, ImageInstruction, ImageOperation, Io, Lod, Result, refuse};
+use crate::spirv::{
+    At, BuiltIn, Descriptor, Dimension, ImageAccess, ImageInstruction, ImageOperation, Io, Lod, Result, refuse,
+};
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
 
 /// The instruction that does the same as a sparse one, but gives no residency code.
@@ -21,6 +25,109 @@ fn without_residency(op: Op) -> Op {
         Op::ImageSparseRead => Op::ImageRead,
         _ => op,
     }
+}
+
+fn operation_of(op: Op) -> ImageOperation {
+    match op {
+        Op::ImageFetch => ImageOperation::Fetch,
+        Op::ImageGather | Op::ImageDrefGather => ImageOperation::Gather,
+        Op::ImageRead => ImageOperation::Read,
+        Op::ImageWrite => ImageOperation::Write,
+        Op::ImageTexelPointer => ImageOperation::Address,
+        Op::ImageQuerySize | Op::ImageQuerySizeLod => ImageOperation::Size,
+        Op::ImageQueryLod => ImageOperation::Lod,
+        Op::ImageQueryLevels => ImageOperation::Levels,
+        Op::ImageQuerySamples => ImageOperation::Samples,
+        _ => ImageOperation::Sample,
+    }
+}
+
+fn compares(op: Op) -> bool {
+    matches!(
+        op,
+        Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleDrefExplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+            | Op::ImageDrefGather
+    )
+}
+
+fn projects(op: Op) -> bool {
+    matches!(
+        op,
+        Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjExplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+    )
+}
+
+fn has_implicit_lod(op: Op) -> bool {
+    matches!(
+        op,
+        Op::ImageSampleImplicitLod
+            | Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageQueryLod
+    )
+}
+
+/// The optional operands that matter here, in the order in which they follow their mask. The others come after them.
+const OPTIONAL_OPERANDS: [ImageOperands; 8] = [
+    ImageOperands::BIAS,
+    ImageOperands::LOD,
+    ImageOperands::GRAD,
+    ImageOperands::CONST_OFFSET,
+    ImageOperands::OFFSET,
+    ImageOperands::CONST_OFFSETS,
+    ImageOperands::SAMPLE,
+    ImageOperands::MIN_LOD,
+];
+
+/// The operands that are still to be read.
+struct Operands<'a>(std::slice::Iter<'a, u32>);
+
+impl Operands<'_> {
+    /// Past the end it is zero, which is no id and an empty mask.
+    fn take(&mut self) -> u32 {
+        self.0.next().copied().unwrap_or(0)
+    }
+}
+
+/// An image instruction, and what it accesses.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    call: Call<'a>,
+    image: ImageType,
+    /// Whether it gives a residency code too.
+    has_code: bool,
+}
+
+fn fill(target: &mut [Value], words: Words) {
+    for (target, word) in target.iter_mut().zip(words) {
+        *target = word;
+    }
+}
+
+/// Divides the coordinates and the reference by the coordinate that follows the axes.
+fn project(access: &mut ImageAccess) {
+    let (axes, rest) = access.coordinates.split_at_mut(access.instruction.axes());
+    let divisor = Float(rest[0]);
+    for axis in axes {
+        *axis = (Float(*axis) / divisor).0;
+    }
+    access.reference = access.reference / divisor;
+}
+
+/// The accesses of a gather that has an offset for each of its results.
+fn footprints(access: ImageAccess, offsets: &[Value]) -> Vec<ImageAccess> {
+    offsets.chunks(2).map(|offset| ImageAccess { offset: [offset[0], offset[1], zero()].map(Int), ..access }).collect()
+}
+
+fn for_residency(access: &ImageAccess) -> ImageAccess {
+    ImageAccess { instruction: ImageInstruction { residency: true, ..access.instruction }, ..*access }
 }
 
 impl Emitter<'_> {
@@ -47,47 +154,41 @@ impl Emitter<'_> {
 
     /// With `has_code`, the texel follows a residency code.
     pub fn image(&mut self, call: Call, has_code: bool) -> Result<Object> {
-        use Op::*;
         let (call, ty) = match call.op {
-            UntypedImageTexelPointerEXT => {
-                (Call { op: ImageTexelPointer, args: &call.args[1..], ..call }, call.args[0])
+            Op::UntypedImageTexelPointerEXT => {
+                (Call { op: Op::ImageTexelPointer, args: &call.args[1..], ..call }, call.args[0])
             }
-            ImageTexelPointer => (call, self.pointee(call.args[0])?),
+            Op::ImageTexelPointer => (call, self.pointee(call.args[0])?),
             _ => (call, self.shader.type_of(call.args[0])?),
         };
-        let Call { op, args, .. } = call;
-        let mut handle = self.object(args[0])?;
-        if op == ImageTexelPointer {
+        let mut handle = self.object(call.args[0])?;
+        if call.op == Op::ImageTexelPointer {
             handle = self.load(&handle, ty)?;
         }
         let image = self.image_type(ty)?;
-        let operation = match op {
-            Image => return Ok(handle),
-            SampledImage => return self.combine_handles(args[0], args[1]),
-            ImageFetch => ImageOperation::Fetch,
-            ImageGather | ImageDrefGather => ImageOperation::Gather,
-            ImageRead => ImageOperation::Read,
-            ImageWrite => ImageOperation::Write,
-            ImageTexelPointer => ImageOperation::Address,
-            ImageQuerySize | ImageQuerySizeLod => ImageOperation::Size,
-            ImageQueryLod => ImageOperation::Lod,
-            ImageQueryLevels => ImageOperation::Levels,
-            ImageQuerySamples => ImageOperation::Samples,
-            _ => ImageOperation::Sample,
-        };
-        let filters = matches!(operation, ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod);
-        if filters && image.dimension == crate::spirv::Dimension::Buffer {
-            refuse!("%{} cannot be sampled", args[0]);
+        match call.op {
+            Op::Image => Ok(handle),
+            Op::SampledImage => self.combine_handles(call.args[0], call.args[1]),
+            _ => self.access_handle(&handle, Request { call, image, has_code }),
+        }
+    }
+
+    fn access_handle(&mut self, handle: &Object, request: Request) -> Result<Object> {
+        let Request { call, image, has_code } = request;
+        let filters =
+            matches!(operation_of(call.op), ImageOperation::Sample | ImageOperation::Gather | ImageOperation::Lod);
+        if filters && image.dimension == Dimension::Buffer {
+            refuse!("%{} cannot be sampled", call.args[0]);
         }
         let texel_words = if self.has_long_texel(call)? { 8 } else { 4 };
         let count = texel_words + usize::from(has_code);
-        let words = self.with_descriptors(&handle, filters, count, |emitter, descriptor, sampler| {
-            emitter.access_image(call, image, operation, (descriptor, sampler), has_code)
+        let words = self.with_descriptors(handle, filters, count, |emitter, descriptor, sampler| {
+            emitter.access_image(request, descriptor, sampler)
         })?;
         let (texel, code) = words.split_at(texel_words);
-        match op {
-            ImageWrite => Ok(Object::nothing()),
-            ImageTexelPointer => Ok(Object::memory(StorageClass::Image, [0, 1, 2, 3].map(|word| Int(texel[word])))),
+        match call.op {
+            Op::ImageWrite => Ok(Object::nothing()),
+            Op::ImageTexelPointer => Ok(Object::memory(StorageClass::Image, [0, 1, 2, 3].map(|word| Int(texel[word])))),
             _ => Ok(code.iter().copied().chain(self.texel_result(call, texel)?.words).collect()),
         }
     }
@@ -101,51 +202,40 @@ impl Emitter<'_> {
         })
     }
 
-    /// The words of the texel, and with `has_code` its residency code.
-    fn access_image(
-        &mut self,
-        call: Call,
-        image: ImageType,
-        operation: ImageOperation,
-        (descriptor, sampler): (Descriptor, Option<Descriptor>),
-        has_code: bool,
-    ) -> Result<Words> {
+    /// The words of the texel, and then any residency code.
+    fn access_image(&mut self, request: Request, descriptor: Descriptor, sampler: Option<Descriptor>) -> Result<Words> {
+        let Request { call, image, has_code } = request;
         let mask = if call.op == Op::ImageWrite { self.writers() } else { self.mask() };
-        let mut access = ImageAccess::new(ImageInstruction::new(operation, image.dimension, image.arrayed), mask);
+        let instruction = ImageInstruction::new(operation_of(call.op), image.dimension, image.arrayed);
+        let mut access = ImageAccess::new(instruction, mask);
         let four_offsets = self.image_operands(call, image, &mut access)?;
         let resource = descriptor.resource;
         let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);
-        if four_offsets.is_none() {
-            self.touch_image(&access, Usage::of_image(image), descriptor, sampler);
-        }
+        let accesses = match four_offsets {
+            Some(offsets) => footprints(access, &offsets),
+            None => {
+                self.touch_image(&access, Usage::of_image(image), descriptor, sampler);
+                vec![access]
+            }
+        };
         let upper_half = self.has_long_texel(call)?.then(|| self.upper_half(call, access)).transpose()?;
-        let run = |access: &ImageAccess| {
-            self.resources.image(access, descriptor, sampler, self.stability(StorageClass::UniformConstant))
+
+        let stability = self.stability(StorageClass::UniformConstant);
+        let run = |access: &ImageAccess| self.resources.image(access, descriptor, sampler, stability);
+        let mut texel = match &accesses[..] {
+            [only] => run(only),
+            // Each result is the corner (i0, j0) of a footprint of its own.
+            four => std::array::from_fn(|result| run(&four[result])[3]),
         };
-        let accesses: Vec<ImageAccess> = match &four_offsets {
-            Some(offsets) => [0, 2, 4, 6]
-                .map(|at| ImageAccess { offset: [offsets[at], offsets[at + 1], zero()].map(Int), ..access })
-                .into(),
-            None => vec![access],
-        };
-        // With four offsets, each result is the corner (i0, j0) of a footprint of its own.
-        let texel = if four_offsets.is_some() { std::array::from_fn(|at| run(&accesses[at])[3]) } else { run(&access) };
         let blue_and_alpha = upper_half
             .map(|upper| if image.is_one_long { [0, 0, 1, 0].map(|word| Int::from(word).0) } else { run(&upper) });
-        let code = accesses.iter().filter(|_| has_code).map(|access| {
-            Int(run(&ImageAccess {
-                instruction: ImageInstruction { residency: true, ..access.instruction },
-                ..*access
-            })[0])
-        });
-        let code = code.reduce(|a, b| a | b).map(|code| code.0);
-        let texel = if image.subpass {
+        let codes = accesses.iter().map(|access| Int(run(&for_residency(access))[0]));
+        let code = if has_code { codes.reduce(|a, b| a | b) } else { None };
+        if image.subpass {
             let index = self.shader.resources[resource].attachment_index.map(|first| descriptor.index + first);
-            self.stage.attachment_texel(index, self.ty(call.ty)?.scalar.float, Int(access.lod), texel)
-        } else {
-            texel
-        };
-        Ok(texel.into_iter().chain(blue_and_alpha.into_iter().flatten()).chain(code).collect())
+            texel = self.stage.attachment_texel(index, self.ty(call.ty)?.scalar.float, Int(access.lod), texel);
+        }
+        Ok(texel.into_iter().chain(blue_and_alpha.into_iter().flatten()).chain(code.map(|code| code.0)).collect())
     }
 
     /// An access moves four words, so a texel of 64-bit components takes a second one.
@@ -161,100 +251,98 @@ impl Emitter<'_> {
     }
 
     fn texel_result(&self, call: Call, texel: &[Value]) -> Result<Object> {
-        let (scalar, count) = (self.ty(call.ty)?.scalar, self.shader.words_of(call.ty)?);
+        let scalar = self.ty(call.ty)?.scalar;
         let words: Words = match (scalar.bits, scalar.float) {
             _ if self.has_long_texel(call)? => texel.iter().copied().collect(),
             (_, true) => texel.iter().flat_map(|&x| Float(x).write(scalar)).collect(),
-            (bits, false) => texel
-                .iter()
-                .flat_map(|&x| super::integer::truncate(crate::ir::wide::Long::unsigned(Int(x)), bits))
-                .collect(),
+            (bits, false) => texel.iter().flat_map(|&x| truncate(Long::unsigned(Int(x)), bits)).collect(),
         };
-        Ok(words.into_iter().take(count).collect())
+        Ok(words.into_iter().take(self.shader.words_of(call.ty)?).collect())
     }
 
     /// Fills in the operands. Returns the offsets of a gather that has one for each result.
     fn image_operands(&mut self, call: Call, image: ImageType, access: &mut ImageAccess) -> Result<Option<Words>> {
-        use Op::*;
-        let fill =
-            |target: &mut [Value], words: Words| target.iter_mut().zip(words).for_each(|(target, word)| *target = word);
-        let (op, mut rest) = (call.op, call.args[1..].iter().copied());
-        let mut next = || rest.next().unwrap_or(0);
-        match op {
-            ImageQuerySize | ImageQueryLevels | ImageQuerySamples => return Ok(None),
-            ImageQuerySizeLod => access.lod = self.widened(next())?[0],
-            _ => fill(&mut access.coordinates, self.widened(next())?),
+        if matches!(call.op, Op::ImageQuerySize | Op::ImageQueryLevels | Op::ImageQuerySamples) {
+            return Ok(None);
         }
-        match op {
-            ImageSampleDrefImplicitLod
-            | ImageSampleDrefExplicitLod
-            | ImageSampleProjDrefImplicitLod
-            | ImageSampleProjDrefExplicitLod
-            | ImageDrefGather => {
-                (access.reference, access.instruction.compares) = (Float(self.widened(next())?[0]), true)
-            }
-            ImageGather => access.instruction.component = self.shader.scalar_constant(next())? & 3,
-            ImageTexelPointer => access.lod = self.widened(next())?[0],
-            ImageWrite => {
-                let texel = next();
-                let scalar = self.scalar_of(texel)?;
-                fill(
-                    &mut access.extra[..4],
-                    if scalar.bits == 64 || !scalar.signed { self.words(texel)? } else { self.widened(texel)? },
-                );
-            }
-            _ => {}
+        let mut operands = Operands(call.args[1..].iter());
+        self.required_image_operands(call.op, &mut operands, access)?;
+        if projects(call.op) {
+            project(access);
         }
-        if matches!(
-            op,
-            ImageSampleProjImplicitLod
-                | ImageSampleProjExplicitLod
-                | ImageSampleProjDrefImplicitLod
-                | ImageSampleProjDrefExplicitLod
-        ) {
-            let (axes, divisor) = access.coordinates.split_at_mut(access.instruction.axes());
-            axes.iter_mut().chain([&mut access.reference.0]).for_each(|x| *x = (Float(*x) / Float(divisor[0])).0);
-        }
-        if matches!(
-            op,
-            ImageSampleImplicitLod
-                | ImageSampleDrefImplicitLod
-                | ImageSampleProjImplicitLod
-                | ImageSampleProjDrefImplicitLod
-                | ImageQueryLod
-        ) {
+        if has_implicit_lod(call.op) {
             access.instruction.lod = Lod::Implicit;
         }
         if image.subpass {
-            for axis in 0..2 {
-                let position = Float(self.input(Io::built_in(BuiltIn::FragCoord, axis as u32), 0.into(), At::Declared));
-                access.coordinates[axis] = (Int(access.coordinates[axis]) + position.to_int()).0;
-            }
-            (access.coordinates[2], access.instruction.arrayed) = (self.stage.attachment_layer().0, true);
+            self.move_to_fragment(access);
         }
+        self.optional_image_operands(image, &mut operands, access)
+    }
 
-        let (present, mut four_offsets) = (ImageOperands::from_bits_retain(next()), None);
-        for operand in
-            (0..8).map(|bit| ImageOperands::from_bits_retain(1 << bit)).filter(|&operand| present.contains(operand))
-        {
-            let words = if operand == ImageOperands::CONST_OFFSETS {
-                self.exact_words(next(), 8)?
-            } else {
-                self.widened(next())?
-            };
+    fn required_image_operands(&self, op: Op, operands: &mut Operands, access: &mut ImageAccess) -> Result<()> {
+        if op != Op::ImageQuerySizeLod {
+            fill(&mut access.coordinates, self.widened(operands.take())?);
+        }
+        match op {
+            Op::ImageQuerySizeLod | Op::ImageTexelPointer => access.lod = self.widened(operands.take())?[0],
+            Op::ImageGather => access.instruction.component = self.shader.scalar_constant(operands.take())? & 3,
+            Op::ImageWrite => fill(&mut access.extra[..4], self.texel_to_write(operands.take())?),
+            _ if compares(op) => {
+                access.instruction.compares = true;
+                access.reference = Float(self.widened(operands.take())?[0]);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn texel_to_write(&self, id: u32) -> Result<Words> {
+        let scalar = self.scalar_of(id)?;
+        if scalar.bits == 64 || !scalar.signed { self.words(id) } else { self.widened(id) }
+    }
+
+    /// The coordinates of an input attachment count from the fragment.
+    fn move_to_fragment(&mut self, access: &mut ImageAccess) {
+        for axis in 0..2 {
+            let position = Float(self.input(Io::built_in(BuiltIn::FragCoord, axis as u32), 0.into(), At::Declared));
+            access.coordinates[axis] = (Int(access.coordinates[axis]) + position.to_int()).0;
+        }
+        access.coordinates[2] = self.stage.attachment_layer().0;
+        access.instruction.arrayed = true;
+    }
+
+    fn optional_image_operands(
+        &self,
+        image: ImageType,
+        operands: &mut Operands,
+        access: &mut ImageAccess,
+    ) -> Result<Option<Words>> {
+        let present = ImageOperands::from_bits_retain(operands.take());
+        let mut four_offsets = None;
+        for operand in OPTIONAL_OPERANDS.into_iter().filter(|&operand| present.contains(operand)) {
+            let id = operands.take();
             match operand {
                 ImageOperands::GRAD => {
                     access.instruction.lod = Lod::Gradient;
-                    fill(&mut access.extra[..3], words);
-                    fill(&mut access.extra[3..], self.widened(next())?);
+                    fill(&mut access.extra[..3], self.widened(id)?);
+                    fill(&mut access.extra[3..], self.widened(operands.take())?);
                 }
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
                     access.instruction.has_offset = true;
-                    access.offset.iter_mut().zip(words).for_each(|(target, word)| *target = Int(word));
+                    for (axis, word) in access.offset.iter_mut().zip(self.widened(id)?) {
+                        *axis = Int(word);
+                    }
                 }
-                ImageOperands::CONST_OFFSETS => (access.instruction.has_offset, four_offsets) = (true, Some(words)),
-                ImageOperands::MIN_LOD => (access.min_lod, access.instruction.has_min_lod) = (Float(words[0]), true),
-                _ if image.multisampled == (operand == ImageOperands::SAMPLE) => access.lod = words[0],
+                ImageOperands::CONST_OFFSETS => {
+                    access.instruction.has_offset = true;
+                    four_offsets = Some(self.exact_words(id, 8)?);
+                }
+                ImageOperands::MIN_LOD => {
+                    access.instruction.has_min_lod = true;
+                    access.min_lod = Float(self.widened(id)?[0]);
+                }
+                // One field holds the sample of a multisampled image, and the level or the bias of any other.
+                _ if image.multisampled == (operand == ImageOperands::SAMPLE) => access.lod = self.widened(id)?[0],
                 _ => {}
             }
         }

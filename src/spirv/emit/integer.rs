@@ -12,7 +12,12 @@ fn is_signed(op: Op) -> bool {
         || matches!(op, SGreaterThan | SGreaterThanEqual | SLessThan | SLessThanEqual)
 }
 
-/// An integer extended to 64 bits. What a narrower one does not need of them is dead code.
+fn with_field(base: Long, field: Long, offset: Int, count: Int) -> Long {
+    let difference = base ^ field.shift_left(offset);
+    base ^ (difference & Long::ones(count).shift_left(offset))
+}
+
+/// A kind of integer. Values are extended to 64 bits: what a narrower one does not need of them is dead code.
 #[derive(Clone, Copy)]
 pub struct Integer {
     pub bits: u32,
@@ -95,6 +100,27 @@ impl Integer {
         }
     }
 
+    /// The remainder with the sign of the divisor.
+    fn modulo(self, a: Long, b: Long) -> Long {
+        let remainder = self.divide(a, b).1;
+        let has_wrong_sign = !remainder.eq(0.into()) & (a.is_negative() ^ b.is_negative());
+        Long::select(has_wrong_sign, remainder + b, remainder)
+    }
+
+    fn field(self, base: Long, offset: Int, count: Int) -> Long {
+        self.shift_right(base, offset) & Long::ones(count)
+    }
+
+    fn signed_field(self, base: Long, offset: Int, count: Int) -> Long {
+        let sign = Long::ones(count) ^ Long::ones(count).shift_right(1.into(), false);
+        (self.field(base, offset, count) ^ sign) - sign
+    }
+
+    fn reverse_bits(self, a: Long) -> Long {
+        let reversed = Long { low: math::reverse_bits(a.high), high: math::reverse_bits(a.low) };
+        reversed.shift_right((64 - self.bits).into(), false)
+    }
+
     fn arithmetic(self, op: Op, [a, b, c, d]: [Long; 4]) -> Result<Long> {
         let count = b.low & (self.bits - 1);
         Ok(match op {
@@ -104,10 +130,7 @@ impl Integer {
             Op::IMul | Op::UMulExtended | Op::SMulExtended => a * b,
             Op::UDiv | Op::SDiv => self.divide(a, b).0,
             Op::UMod | Op::SRem => self.divide(a, b).1,
-            Op::SMod => {
-                let remainder = self.divide(a, b).1;
-                Long::select(!remainder.eq(0.into()) & (a.is_negative() ^ b.is_negative()), remainder + b, remainder)
-            }
+            Op::SMod => self.modulo(a, b),
             Op::ShiftLeftLogical => a.shift_left(count),
             Op::ShiftRightLogical | Op::ShiftRightArithmetic => self.shift_right(a, count),
             Op::BitwiseOr | Op::LogicalOr => a | b,
@@ -115,14 +138,10 @@ impl Integer {
             Op::BitwiseAnd | Op::LogicalAnd => a & b,
             Op::Not | Op::LogicalNot => a ^ u64::MAX.into(),
             Op::LogicalEqual => a ^ b ^ u64::MAX.into(),
-            Op::BitFieldInsert => a ^ ((a ^ b.shift_left(c.low)) & Long::ones(d.low).shift_left(c.low)),
-            Op::BitFieldUExtract => self.shift_right(a, b.low) & Long::ones(c.low),
-            Op::BitFieldSExtract => {
-                let sign = Long::ones(c.low) ^ Long::ones(c.low).shift_right(1.into(), false);
-                ((self.shift_right(a, b.low) & Long::ones(c.low)) ^ sign) - sign
-            }
-            Op::BitReverse => Long { low: math::reverse_bits(a.high), high: math::reverse_bits(a.low) }
-                .shift_right((64 - self.bits).into(), false),
+            Op::BitFieldInsert => with_field(a, b, c.low, d.low),
+            Op::BitFieldUExtract => self.field(a, b.low, c.low),
+            Op::BitFieldSExtract => self.signed_field(a, b.low, c.low),
+            Op::BitReverse => self.reverse_bits(a),
             Op::BitCount => Long::unsigned(math::count_ones(a.low) + math::count_ones(a.high)),
             _ => refuse!("the instruction is not supported"),
         })
@@ -157,13 +176,14 @@ impl Integer {
 
     /// The same as `arithmetic` for the commonest instructions at 32 bits, without the upper words' dead code.
     fn quick(op: Op, a: Int, b: Int) -> Option<Int> {
+        let are_positive = || a.known_max().max(b.known_max()) < 1 << 31;
         Some(match op {
             Op::IAdd => a + b,
             Op::ISub => a - b,
             Op::IMul => a * b,
             Op::ShiftLeftLogical => a << b,
-            Op::SDiv if a.known_max().max(b.known_max()) < 1 << 31 => a / b,
-            Op::SMod | Op::SRem if a.known_max().max(b.known_max()) < 1 << 31 => a % b,
+            Op::SDiv if are_positive() => a / b,
+            Op::SMod | Op::SRem if are_positive() => a % b,
             _ => return None,
         })
     }
@@ -203,16 +223,22 @@ impl Emitter<'_> {
         Ok((0..operands[0].len()).map(component).collect())
     }
 
+    /// The result of an instruction on two 32-bit operands, if it has a quick form.
+    fn quick_integer(&self, call: Call) -> Result<Option<Object>> {
+        let &[a, b] = call.args else { return Ok(None) };
+        if self.scalar_of(a)?.bits != 32 || self.scalar_of(b)?.bits > 32 {
+            return Ok(None);
+        }
+        let pairs = self.words(a)?.into_iter().zip(self.words(b)?);
+        Ok(pairs.map(|(a, b)| Integer::quick(call.op, Int(a), Int(b))).collect())
+    }
+
     pub fn integer(&mut self, call: Call) -> Result<Object> {
+        if let Some(result) = self.quick_integer(call)? {
+            return Ok(result);
+        }
         let op = call.op;
         let bits = self.scalar_of(call.args[0])?.bits;
-        if let (32, &[a, b]) = (bits, call.args)
-            && self.scalar_of(b)?.bits <= 32
-            && let Some(object) =
-                self.words(a)?.iter().zip(self.words(b)?).map(|(&a, b)| Integer::quick(op, Int(a), Int(b))).collect()
-        {
-            return Ok(object);
-        }
         let integer = Integer { bits, signed: is_signed(op) };
         let operands = self.integer_operands(call.args, integer.signed)?;
         if let Some(booleans) = operands.iter().map(|&[a, b, ..]| integer.compare(op, a, b)).collect() {
@@ -226,19 +252,23 @@ impl Emitter<'_> {
         self.integers(call.ty, results)
     }
 
+    /// A factor of a dot product. A scalar holds four bytes.
+    fn factor_of_dot(&self, id: u32, signed: bool) -> Result<Vec<Long>> {
+        let components = self.longs(id, signed)?;
+        let [packed] = components[..] else { return Ok(components) };
+        Ok((0..4).map(|byte| extend(&[packed.low.field(8 * byte, 8).0], 8, signed)).collect())
+    }
+
     pub fn dot_product(&mut self, call: Call) -> Result<Object> {
-        let signs = [!matches!(call.op, Op::UDot | Op::UDotAccSat), matches!(call.op, Op::SDot | Op::SDotAccSat)];
-        let vector = |number: usize| -> Result<Vec<Long>> {
-            Ok(match self.longs(call.args[number], signs[number])?[..] {
-                [packed] => (0..4).map(|byte| extend(&[packed.low.field(8 * byte, 8).0], 8, signs[number])).collect(),
-                ref components => components.to_vec(),
-            })
-        };
-        let sum = vector(0)?.into_iter().zip(vector(1)?).fold(Long::from(0), |sum, (a, b)| sum + a * b);
+        let is_first_signed = !matches!(call.op, Op::UDot | Op::UDotAccSat);
+        let is_second_signed = matches!(call.op, Op::SDot | Op::SDotAccSat);
+        let first = self.factor_of_dot(call.args[0], is_first_signed)?;
+        let second = self.factor_of_dot(call.args[1], is_second_signed)?;
+        let sum = first.into_iter().zip(second).fold(Long::from(0), |sum, (a, b)| sum + a * b);
         if matches!(call.op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.integers(call.ty, [sum]);
         }
-        let result = Integer { bits: self.numeric_type(call.ty)?.bits, signed: signs[0] };
+        let result = Integer { bits: self.numeric_type(call.ty)?.bits, signed: is_first_signed };
         let accumulator = self.longs(call.args[2], result.signed)?[0];
         self.integers(call.ty, [result.saturating_add(sum, accumulator)])
     }

@@ -22,9 +22,47 @@ pub struct Run {
 }
 
 impl Run {
+    fn size(&self) -> u32 {
+        self.bytes * self.words as u32
+    }
+
+    fn load(&self, site: Site) -> Vec<Value> {
+        let bits = 8 * self.bytes;
+        let mut scalars = Vec::new();
+        for (offset, size) in self.accesses(LARGEST_ACCESS) {
+            for word in site.load(offset, size) {
+                scalars.extend((0..size.min(4) / self.bytes).map(|part| Int(word).field(part * bits, bits).0));
+            }
+        }
+        scalars
+    }
+
+    fn store(&self, site: Site, mut scalars: &[Value]) {
+        // Only a scalar is sure to lie in one block of a sparse buffer.
+        let largest = if site.has_holes { self.bytes } else { LARGEST_ACCESS };
+        for (offset, size) in self.accesses(largest) {
+            let (stored, rest) = scalars.split_at((size / self.bytes) as usize);
+            let words: Vec<Value> = stored.chunks(4 / self.bytes as usize).map(|parts| self.pack(parts)).collect();
+            site.store(offset, size, &words);
+            scalars = rest;
+        }
+    }
+
+    /// The word of memory that holds these scalars.
+    fn pack(&self, scalars: &[Value]) -> Value {
+        let mut word = Int::from(0);
+        for (part, &scalar) in (0..).zip(scalars) {
+            let bits = if self.float { Float(scalar).observe() } else { Int(scalar) };
+            word = word | (bits << (8 * self.bytes * part));
+        }
+        word.0
+    }
+
     /// The accesses of up to `largest` bytes that cover the run: for each its offset and size.
     fn accesses(&self, largest: u32) -> impl Iterator<Item = (u32, u32)> + use<> {
-        let (start, total, mut done) = (self.offset, self.bytes * self.words as u32, 0);
+        let start = self.offset;
+        let total = self.size();
+        let mut done = 0;
         std::iter::from_fn(move || {
             let size = 1 << (total - done).min(largest).checked_ilog2()?;
             done += size;
@@ -53,6 +91,10 @@ impl Site {
         }
     }
 
+    fn store(self, offset: u32, size: u32, words: &[Value]) {
+        self.memory.store(self.offset + offset, size, words, self.writable(offset, size));
+    }
+
     /// The lanes that may write `size` bytes.
     pub fn writable(self, offset: u32, size: u32) -> Bool {
         let mut lanes = self.mask;
@@ -72,8 +114,81 @@ fn is_writable(pointer: &Object) -> bool {
     !matches!(class, PushConstant | Uniform | ShaderRecordBufferKHR | HEAP_CLASS)
 }
 
+/// Gives idle lanes the offset of a running one, where no size would keep them inside the memory.
+fn follow_running(offset: Int, mask: Bool) -> Int {
+    mask.select(offset, offset.extract(mask.first_lane()))
+}
+
+/// What each lane's pointer says, and what is known of all of them.
+#[derive(Clone, Copy)]
+struct Pointers {
+    base: Long,
+    size: Int,
+    offset: Int,
+    stability: Stability,
+    has_holes: bool,
+    /// Whether the size may be no bound for the offsets of idle lanes.
+    may_stray: bool,
+}
+
+impl Pointers {
+    /// For an access that may not move out of the condition that it is under.
+    fn guarded(self) -> Pointers {
+        let stability = if self.stability == Stability::Constant { Stability::ReadOnly } else { self.stability };
+        Pointers { stability, ..self }
+    }
+
+    fn offset_in(self, mask: Bool) -> Int {
+        if self.may_stray { follow_running(self.offset, mask) } else { self.offset }
+    }
+
+    fn site(self, base: Long, size: Option<Int>, offset: Int, mask: Bool) -> Site {
+        let memory = Ptr::from_words(base.low, base.high).memory(self.stability).probing();
+        Site { memory, size, offset, mask, has_holes: self.has_holes }
+    }
+
+    fn reach_bounded(self, mask: Bool, results: usize, access: impl Fn(Site) -> Vec<Value>) -> Vec<Value> {
+        let key = [self.base.low, self.base.high, self.size];
+        let pointers = if key.iter().all(|word| word.is_uniform()) { self } else { self.guarded() };
+        ir::in_turns(&key, mask, results, |key, mask| {
+            access(pointers.site(Long { low: key[0], high: key[1] }, Some(key[2]), self.offset_in(mask), mask))
+        })
+    }
+
+    /// For buffers that are larger than an offset can cover.
+    fn reach_by_window(self, mask: Bool, results: usize, access: impl Fn(Site) -> Vec<Value>) -> Vec<Value> {
+        let key = [self.base.low, self.base.high, self.size, self.offset & !(WINDOW - 1)];
+        ir::in_turns(&key, mask, results, |key, mask| {
+            let window = key[3];
+            let start = Long { low: key[0], high: key[1] } + Long::unsigned(window);
+            let size = (key[2].umax(window) - window).umin(2 * WINDOW);
+            access(self.guarded().site(start, Some(size), self.offset_in(mask) & (WINDOW - 1), mask))
+        })
+    }
+
+    fn reach_by_address(self, mask: Bool, results: usize, access: impl Fn(Site) -> Vec<Value>) -> Vec<Value> {
+        if self.base.low.is_uniform() && self.base.high.is_uniform() {
+            let are_all_valid = self.offset.is_uniform() || mask.constant() == Some(!0);
+            let offset = if are_all_valid { self.offset } else { follow_running(self.offset, mask) };
+            return access(self.guarded().site(self.base, None, offset, mask));
+        }
+        let address = self.base + Long::signed(self.offset);
+        ir::in_turns(&[address.high, address.low & !(WINDOW - 1)], mask, results, |key, mask| {
+            let offset = follow_running(address.low & (WINDOW - 1), mask);
+            access(self.guarded().site(Long { low: key[1], high: key[0] }, None, offset, mask))
+        })
+    }
+}
+
 impl Emitter<'_> {
-    fn runs(&self, id: u32, matrix: MatrixLayout, offset: u32, runs: &mut Vec<Run>) -> Result<()> {
+    /// How a value lies in memory.
+    fn runs(&self, ty: u32, matrix: MatrixLayout) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        self.add_runs(ty, matrix, 0, &mut runs)?;
+        Ok(runs)
+    }
+
+    fn add_runs(&self, id: u32, matrix: MatrixLayout, offset: u32, runs: &mut Vec<Run>) -> Result<()> {
         let ty = self.ty(id)?;
         let is_run = matches!(ty.kind, Kind::Scalar | Kind::Pointer { .. })
             || matches!(ty.kind, Kind::Vector { .. }) && !matrix.row_major;
@@ -84,7 +199,7 @@ impl Emitter<'_> {
             for index in 0..self.shader.types.count(id)? {
                 let part = self.shader.types.part(id, Some(index), matrix)?;
                 let step = if part.count.is_some() { index.wrapping_mul(part.bytes) } else { part.bytes };
-                self.runs(part.ty, part.matrix, offset.wrapping_add(step), runs)?;
+                self.add_runs(part.ty, part.matrix, offset.wrapping_add(step), runs)?;
             }
         }
         Ok(())
@@ -92,9 +207,8 @@ impl Emitter<'_> {
 
     /// The offset and size of each run of bytes that a value has in memory.
     pub fn extents(&self, ty: u32, matrix: MatrixLayout) -> Result<Vec<(u32, u32)>> {
-        let mut runs = Vec::new();
-        self.runs(ty, matrix, 0, &mut runs)?;
-        Ok(runs.iter().map(|run| (run.offset, run.bytes * run.words as u32)).collect())
+        let runs = self.runs(ty, matrix)?;
+        Ok(runs.iter().map(|run| (run.offset, run.size())).collect())
     }
 
     pub fn stability(&self, class: StorageClass) -> Stability {
@@ -120,54 +234,24 @@ impl Emitter<'_> {
         let (Place::Memory { class, .. }, &[low, high, size, offset, ..]) = (pointer.place, &pointer.words[..]) else {
             refuse!("the pointer is not to memory")
         };
-        let [low, high, size, offset] = [low, high, size, offset].map(Int);
-        let has_holes = match class {
-            StorageClass::StorageBuffer | StorageClass::Uniform => self.resources.reach().holes_by_descriptor,
-            StorageClass::PhysicalStorageBuffer => self.resources.reach().holes_by_address,
-            _ => false,
+        let reach = self.resources.reach();
+        let is_buffer = matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform);
+        let is_address = class == StorageClass::PhysicalStorageBuffer;
+        let pointers = Pointers {
+            base: Long { low: Int(low), high: Int(high) },
+            size: Int(size),
+            offset: Int(offset),
+            stability: self.stability(class),
+            has_holes: is_buffer && reach.holes_by_descriptor || is_address && reach.holes_by_address,
+            may_stray: !offset.is_uniform() && self.may_be_unbounded(pointer),
         };
-        // No size keeps idle lanes inside such a buffer, so they follow a running one.
-        let follows = !offset.is_uniform() && self.may_be_unbounded(pointer);
-        let offset_in =
-            |mask: Bool| if follows { mask.select(offset, offset.extract(mask.first_lane())) } else { offset };
-        let stability = self.stability(class);
-        let memory = |low, high, stability| Ptr::from_words(low, high).memory(stability).probing();
-        let guarded = if stability == Stability::Constant { Stability::ReadOnly } else { stability };
-        if matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform) && self.resources.reach().by_descriptor
-        {
-            return Ok(ir::in_turns(&[low, high, size, offset & !(WINDOW - 1)], mask, results, |key, mask| {
-                let start = Long { low: key[0], high: key[1] } + Long::unsigned(key[3]);
-                let size = (key[2].umax(key[3]) - key[3]).umin(2 * WINDOW);
-                let memory = memory(start.low, start.high, guarded);
-                access(Site { memory, size: Some(size), offset: offset_in(mask) & (WINDOW - 1), mask, has_holes })
-            }));
-        }
-        if class != StorageClass::PhysicalStorageBuffer {
-            let stability = if [low, high, size].iter().all(|word| word.is_uniform()) { stability } else { guarded };
-            return Ok(ir::in_turns(&[low, high, size], mask, results, |key, mask| {
-                access(Site {
-                    memory: memory(key[0], key[1], stability),
-                    size: Some(key[2]),
-                    offset: offset_in(mask),
-                    mask,
-                    has_holes,
-                })
-            }));
-        }
-        if low.is_uniform() && high.is_uniform() && (offset.is_uniform() || mask.constant() == Some(!0)) {
-            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask, has_holes }));
-        }
-        if low.is_uniform() && high.is_uniform() {
-            // Idle lanes follow a running one, whose address is valid.
-            let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            return Ok(access(Site { memory: memory(low, high, guarded), size: None, offset, mask, has_holes }));
-        }
-        let address = Long { low, high } + Long::signed(offset);
-        Ok(ir::in_turns(&[address.high, address.low & !(WINDOW - 1)], mask, results, |key, mask| {
-            let offset = address.low & (WINDOW - 1);
-            let offset = mask.select(offset, offset.extract(mask.first_lane()));
-            access(Site { memory: memory(key[1], key[0], guarded), size: None, offset, mask, has_holes })
-        }))
+        Ok(if is_address {
+            pointers.reach_by_address(mask, results, access)
+        } else if is_buffer && reach.by_descriptor {
+            pointers.reach_by_window(mask, results, access)
+        } else {
+            pointers.reach_bounded(mask, results, access)
+        })
     }
 
     pub fn load(&mut self, pointer: &Object, ty: u32) -> Result<Object> {
@@ -183,33 +267,21 @@ impl Emitter<'_> {
             Place::None => return Ok(pointer.clone()),
             _ => return Ok(Object::value(self.load_variable(pointer, count, At::Declared)?)),
         };
-        let mut runs = Vec::new();
-        self.runs(ty, matrix, 0, &mut runs)?;
+        let runs = self.runs(ty, matrix)?;
         let words = self.load_runs(pointer, &runs)?;
         self.watch_load(pointer, &runs, &words);
         Ok(words.into_iter().collect())
     }
 
     pub fn load_runs(&self, pointer: &Object, runs: &[Run]) -> Result<Vec<Value>> {
-        self.reach(pointer, self.mask(), runs.iter().map(|run| run.words).sum(), |site| {
-            let unpack = |run: &Run| {
-                let loaded = run.accesses(LARGEST_ACCESS).flat_map(|(offset, size)| {
-                    site.load(offset, size).into_iter().map(move |word| (word, size.min(4)))
-                });
-                let (bytes, bits) = (run.bytes, 8 * run.bytes);
-                loaded.flat_map(move |(word, size)| {
-                    (0..size / bytes).map(move |part| Int(word).field(part * bits, bits).0)
-                })
-            };
-            runs.iter().flat_map(unpack).collect()
-        })
+        let count = runs.iter().map(|run| run.words).sum();
+        self.reach(pointer, self.mask(), count, |site| runs.iter().flat_map(|run| run.load(site)).collect())
     }
 
     pub fn store(&mut self, pointer: &Object, ty: u32, words: &[Value]) -> Result<()> {
         let Place::Memory { matrix, .. } = pointer.place else { return self.store_variable(pointer, words) };
         self.shader.words_of(ty)?;
-        let mut runs = Vec::new();
-        self.runs(ty, matrix, 0, &mut runs)?;
+        let runs = self.runs(ty, matrix)?;
         self.store_runs(pointer, &runs, words)
     }
 
@@ -218,21 +290,10 @@ impl Emitter<'_> {
             refuse!("the value does not fit the pointer, or the memory cannot be written");
         }
         self.reach(pointer, self.writers(), 0, |site| {
-            let mut rest = words.iter();
+            let mut first = 0;
             for run in runs {
-                let mut next =
-                    || rest.next().map_or(0.into(), |&word| if run.float { Float(word).observe() } else { Int(word) });
-                // Only a scalar is sure to lie in one block of a sparse buffer.
-                let largest = if site.has_holes { run.bytes } else { LARGEST_ACCESS };
-                for (offset, size) in run.accesses(largest) {
-                    let mut pack = |_| {
-                        (0..size.min(4) / run.bytes)
-                            .fold(Int::from(0), |word, part| word | (next() << (8 * run.bytes * part)))
-                            .0
-                    };
-                    let packed: Vec<Value> = (0..size.div_ceil(4)).map(&mut pack).collect();
-                    site.memory.store(site.offset + offset, size, &packed, site.writable(offset, size));
-                }
+                run.store(site, &words[first..first + run.words]);
+                first += run.words;
             }
             Vec::new()
         })?;
@@ -264,29 +325,37 @@ impl Emitter<'_> {
             refuse!("the copy is not from memory to memory that can be written");
         }
 
-        let writers = self.writers();
-        for (size, start) in [(4, Int::from(0)), (1, total & !3)] {
-            let (done, has_more) = (Var::new(start), |at: Int| writers & (total - at).above(size - 1));
-            ir::when(has_more(start), || {
-                ir::repeat(&[], &[done], |exit| {
-                    let (at, lanes) = (done.get::<Int>(), has_more(done.get()));
-                    let moved = |pointer: &Object, id: u32, access: Access| {
-                        let mut pointer = pointer.clone();
-                        pointer.add_bytes(lanes.keep(at));
-                        self.checked_piece(id, pointer, size, access)
-                    };
-                    let word =
-                        self.reach(&moved(&source, call.args[1], Access::Read), lanes, 1, |from| from.load(0, size));
-                    let word = word.expect("it points to memory");
-                    _ = self.reach(&moved(&target, call.args[0], Access::Write), lanes, 0, |to| {
-                        to.memory.store(to.offset, size, &word, to.writable(0, size));
-                        Vec::new()
-                    });
-                    done.set(lanes.select(at + size, at));
-                    exit.jump_if_none(has_more(done.get()));
-                })
+        let copy = |at: Int, size: u32, lanes: Bool| {
+            let moved = |pointer: &Object, id: u32, access: Access| {
+                let mut pointer = pointer.clone();
+                pointer.add_bytes(lanes.keep(at));
+                self.checked_piece(id, pointer, size, access)
+            };
+            let from = moved(&source, call.args[1], Access::Read);
+            let word = self.reach(&from, lanes, 1, |site| site.load(0, size)).expect("it points to memory");
+            let to = moved(&target, call.args[0], Access::Write);
+            _ = self.reach(&to, lanes, 0, |site| {
+                site.store(0, size, &word);
+                Vec::new()
             });
-        }
+        };
+        for_each_piece(0.into(), total, 4, self.writers(), copy);
+        for_each_piece(total & !3, total, 1, self.writers(), copy);
         Ok(())
     }
+}
+
+/// Runs `body` with the offset and the size of each whole piece from `start` to `end`, and the lanes that have it.
+fn for_each_piece(start: Int, end: Int, size: u32, mask: Bool, body: impl Fn(Int, u32, Bool)) {
+    let next = Var::new(start);
+    let has_piece = |at: Int| mask & (end - at).above(size - 1);
+    ir::when(has_piece(start), || {
+        ir::repeat(&[], &[next], |exit| {
+            let at: Int = next.get();
+            let lanes = has_piece(at);
+            body(at, size, lanes);
+            next.set(lanes.select(at + size, at));
+            exit.jump_if_none(has_piece(next.get()));
+        })
+    });
 }

@@ -3,7 +3,7 @@
 use super::object::{ORIGIN_WORD, WORKGROUP_BIAS, tag};
 use super::{Call, Emitter, Object, Place, Words, zero};
 use crate::ir::wide::Long;
-use crate::ir::{Int, Value, Word};
+use crate::ir::{Int, Ptr, Value, Word};
 use crate::spirv::functions::Chain;
 use crate::spirv::shader::Global;
 use crate::spirv::types::{Kind, MatrixLayout, UNTYPED};
@@ -17,22 +17,28 @@ impl Emitter<'_> {
     pub fn global(&self, id: u32) -> Result<Object> {
         let global = self.shader.globals.get(&id).or_not(id, "a value that is defined here")?;
         let (class, pointee, _) = self.shader.variable(id)?;
-        let (base, size, offset) = match *global {
+        let memory = |base: Ptr, size: Int, offset: u32| {
+            let [low, high] = base.words();
+            Object::memory(class, [low, high, size, offset.into()])
+        };
+        Ok(match *global {
             Global::Resource(resource) => {
-                return self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() });
+                self.descriptor_pointer(class, pointee, Descriptor { resource, index: 0.into() })?
             }
-            Global::Workgroup { offset } => (self.resources.workgroup_memory(), self.shader.workgroup_bytes, offset),
-            Global::ShaderRecord => return self.shader_record(),
+            Global::Workgroup { offset } => {
+                memory(self.resources.workgroup_memory(), self.shader.workgroup_bytes.into(), offset)
+            }
+            Global::ShaderRecord => self.shader_record()?,
             Global::Heap(heap) => {
                 let heap = self.resources.heap(heap);
-                let [low, high] = heap.memory.base.words();
-                return Ok(Object::memory(class, [low, high, heap.size, 0.into()]));
+                memory(heap.memory.base, heap.size, 0)
             }
-            Global::PushConstants => (self.resources.push_constants().0, self.resources.push_constants().1, 0),
-            _ => return Ok(Object::variable(id)),
-        };
-        let [low, high] = base.words();
-        Ok(Object::memory(class, [low, high, size.into(), offset.into()]))
+            Global::PushConstants => {
+                let (base, size) = self.resources.push_constants();
+                memory(base, size.into(), 0)
+            }
+            _ => Object::variable(id),
+        })
     }
 
     /// A pointer to a block is to the buffer's memory. Others stay with the descriptors.
@@ -205,7 +211,7 @@ impl Emitter<'_> {
             }
             Place::Variable { variable, offsets, is_whole } => {
                 let is_first_index = std::mem::take(is_whole);
-                if is_first_index && self.staged(*variable).is_some_and(|(interface, _)| interface.arrayed) {
+                if is_first_index && self.staged(*variable).is_some_and(|staged| staged.interface.arrayed) {
                     // The stage bounds it, by the number of vertices that there really are.
                     pointer.words[1] = index.0;
                     return Ok(part.ty);

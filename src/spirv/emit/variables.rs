@@ -30,6 +30,63 @@ pub enum Storage {
     Table(u32),
 }
 
+/// A variable that lives in the stage, and not here.
+#[derive(Clone, Copy)]
+pub struct Staged<'a> {
+    pub interface: &'a Interface,
+    is_output: bool,
+}
+
+/// Where a pointer leads within a variable.
+#[derive(Clone, Copy)]
+struct Part {
+    variable: u32,
+    /// In words.
+    offset: Int,
+    /// What the offset can be.
+    offsets: Offsets,
+    /// The first index of a variable that has an element for each vertex.
+    vertex: Int,
+}
+
+impl Part {
+    fn of(pointer: &Object) -> Result<Part> {
+        let Place::Variable { variable, offsets, .. } = pointer.place else {
+            refuse!("the pointer is not to a variable")
+        };
+        Ok(Part { variable, offset: Int(pointer.words[0]), offsets, vertex: Int(pointer.words[1]) })
+    }
+
+    fn candidates(self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator {
+        self.offsets.candidates(self.offset)
+    }
+
+    fn is_too_scattered_for_selects(self) -> bool {
+        self.candidates().len() > MAX_SELECTS
+    }
+
+    /// Picks among what `read` gives for each place that the offset can be.
+    fn pick(self, mut read: impl FnMut(usize) -> Result<Words>) -> Result<Words> {
+        let mut picked = Words::new();
+        for place in self.candidates() {
+            let words = read(place)?;
+            let is_here = self.offset.eq(place as u32);
+            picked = if picked.is_empty() {
+                words
+            } else {
+                words.iter().zip(picked).map(|(&new, old)| is_here.select(new, old)).collect()
+            };
+        }
+        Ok(picked)
+    }
+}
+
+/// The word that lies `place` words after the start of `vertex`, and the vertex that it belongs to.
+fn locate(interface: &Interface, vertex: Int, place: usize) -> (Io, Int) {
+    let length = interface.words.len();
+    (interface.words[place % length], vertex + (place / length) as u32)
+}
+
 /// A word as it crosses to or from another stage.
 fn export(io: Io, word: Value) -> Value {
     match (io.scalar.bits, io.scalar.float) {
@@ -47,20 +104,6 @@ fn import(io: Io, word: Value) -> Value {
     }
 }
 
-/// Picks among what `read` gives for each place that `offset` can be.
-fn pick(offsets: Offsets, offset: Int, mut read: impl FnMut(usize) -> Result<Words>) -> Result<Words> {
-    let mut picked = Words::new();
-    for place in offsets.candidates(offset) {
-        let (words, here) = (read(place)?, offset.eq(place as u32));
-        picked = if picked.is_empty() {
-            words
-        } else {
-            words.iter().zip(picked).map(|(&new, old)| here.select(new, old)).collect()
-        };
-    }
-    Ok(picked)
-}
-
 impl<'a> Emitter<'a> {
     fn shares_outputs(&self) -> bool {
         self.shader.stage.shares_outputs()
@@ -72,14 +115,8 @@ impl<'a> Emitter<'a> {
         for (&id, global) in globals {
             match *global {
                 Global::Output { ref interface, initializer } if self.shares_outputs() => {
-                    let Some(words) = initializer.map(|constant| self.words(constant)).transpose()? else { continue };
-                    for (place, (&io, word)) in interface.words.iter().cycle().zip(words).enumerate() {
-                        self.stage.store_output(
-                            io,
-                            ((place / interface.words.len()) as u32).into(),
-                            export(io, word),
-                            self.mask.get(),
-                        );
+                    if let Some(constant) = initializer.filter(|_| !interface.words.is_empty()) {
+                        self.store_staged(interface, 0.into(), 0, &self.words(constant)?, self.mask.get());
                     }
                 }
                 Global::Private { initializer } | Global::Output { initializer, .. } => {
@@ -158,7 +195,10 @@ impl<'a> Emitter<'a> {
 
     pub fn outputs(&mut self) -> Result<Vec<(Io, Value)>> {
         let mut outputs = Vec::new();
-        for (&id, global) in self.shader.globals.iter().filter(|_| !self.shader.stage.shares_outputs()) {
+        if self.shares_outputs() {
+            return Ok(outputs);
+        }
+        for (&id, global) in &self.shader.globals {
             if let Global::Output { interface, .. } = global {
                 let words = self.load_variable(&Object::variable(id), interface.words.len(), At::Declared)?;
                 outputs.extend(interface.words.iter().zip(words).map(|(&io, word)| (io, export(io, word))));
@@ -168,11 +208,10 @@ impl<'a> Emitter<'a> {
         Ok(outputs)
     }
 
-    /// The interface of a variable that lives in the stage, and not here.
-    pub fn staged(&self, variable: u32) -> Option<(&'a Interface, bool)> {
+    pub fn staged(&self, variable: u32) -> Option<Staged<'a>> {
         match self.shader.globals.get(&variable)? {
-            Global::Input(interface) => Some((interface, false)),
-            Global::Output { interface, .. } if self.shares_outputs() => Some((interface, true)),
+            Global::Input(interface) => Some(Staged { interface, is_output: false }),
+            Global::Output { interface, .. } if self.shares_outputs() => Some(Staged { interface, is_output: true }),
             _ => None,
         }
     }
@@ -186,51 +225,55 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn load_variable(&mut self, pointer: &Object, count: usize, at: At) -> Result<Words> {
-        let Place::Variable { variable, offsets, .. } = pointer.place else {
-            refuse!("the pointer is not to a variable")
-        };
-        let (offset, vertex) = (Int(pointer.words[0]), Int(pointer.words[1]));
-        if let Some((interface, is_output)) = self.staged(variable) {
-            self.check_fit(variable, offsets, offset, count)?;
-            let length = interface.words.len();
-            let mut word = |place: usize| {
-                let (io, vertex) = (interface.words[place % length], vertex + (place / length) as u32);
-                if is_output { import(io, self.stage.load_output(io, vertex)) } else { self.input(io, vertex, at) }
-            };
-            return pick(offsets, offset, |first| Ok((first..first + count).map(&mut word).collect()));
-        }
-        match *self.storage.get(&variable).or_not(variable, "a variable in scope")? {
-            Storage::Array { array, .. } => {
-                self.check_fit(variable, offsets, offset, count)?;
-                return Ok(array.load(offset, count as u32));
-            }
-            Storage::Table(constant) => return self.load_table(constant, offset, count),
-            Storage::Slots { .. } => {}
-        }
-        let slots = self.slots.of(Holder::Variable(variable));
-        if offsets.candidates(offset).len() > MAX_SELECTS {
-            if let Some(words) = slots.iter().map(|slot| slot.get().constant()).collect::<Option<Vec<u32>>>() {
-                return Ok(Table::new(&words).load(offset, count as u32));
-            }
-            self.hints.in_memory.insert(variable);
-        }
-        let read = |first: usize| slots.get(first..first + count).or_not(variable, "large enough");
-        let unknown = |_| Ptr::param(Param::Locals).mutable().row(0);
-        match self.is_probe && self.hints.in_memory.contains(&variable) {
-            true => read(0).map(|slots| slots.iter().map(unknown).collect()),
-            false => pick(offsets, offset, |first| Ok(read(first)?.iter().map(|slot| slot.get()).collect())),
-        }
-    }
-
     /// Refuses an access of `count` words that could end outside the variable.
-    fn check_fit(&self, variable: u32, offsets: Offsets, offset: Int, count: usize) -> Result<()> {
-        if offsets.candidates(offset).next_back().unwrap_or(0) + count
-            > self.shader.words_of(self.pointee(variable)?)?
-        {
+    fn check_fit(&self, part: Part, count: usize) -> Result<()> {
+        let last_start = part.candidates().next_back().unwrap_or(0);
+        if last_start + count > self.shader.words_of(self.pointee(part.variable)?)? {
             refuse!("the value does not fit the variable");
         }
         Ok(())
+    }
+
+    pub fn load_variable(&mut self, pointer: &Object, count: usize, at: At) -> Result<Words> {
+        let part = Part::of(pointer)?;
+        if let Some(staged) = self.staged(part.variable) {
+            self.check_fit(part, count)?;
+            return self.load_staged(staged, part, count, at);
+        }
+        match *self.storage.get(&part.variable).or_not(part.variable, "a variable in scope")? {
+            Storage::Array { array, .. } => {
+                self.check_fit(part, count)?;
+                Ok(array.load(part.offset, count as u32))
+            }
+            Storage::Table(constant) => self.load_table(constant, part.offset, count),
+            Storage::Slots { .. } => self.load_slots(part, count),
+        }
+    }
+
+    fn load_staged(&mut self, staged: Staged, part: Part, count: usize, at: At) -> Result<Words> {
+        let mut load = |place: usize| {
+            let (io, vertex) = locate(staged.interface, part.vertex, place);
+            if staged.is_output { import(io, self.stage.load_output(io, vertex)) } else { self.input(io, vertex, at) }
+        };
+        part.pick(|first| Ok((first..first + count).map(&mut load).collect()))
+    }
+
+    fn load_slots(&mut self, part: Part, count: usize) -> Result<Words> {
+        let slots = self.slots.of(Holder::Variable(part.variable));
+        if part.is_too_scattered_for_selects() {
+            let constants: Option<Vec<u32>> = slots.iter().map(|slot| slot.get().constant()).collect();
+            if let Some(constants) = constants {
+                return Ok(Table::new(&constants).load(part.offset, count as u32));
+            }
+            self.hints.in_memory.insert(part.variable);
+        }
+        let slots_from = |first: usize| slots.get(first..first + count).or_not(part.variable, "large enough");
+        if self.is_probe && self.hints.in_memory.contains(&part.variable) {
+            // It will be in memory, so the probe may know nothing of its value.
+            let unknown = |_| Ptr::param(Param::Locals).mutable().row(0);
+            return Ok(slots_from(0)?.iter().map(unknown).collect());
+        }
+        part.pick(|first| Ok(slots_from(first)?.iter().map(|slot| slot.get()).collect()))
     }
 
     fn load_table(&mut self, constant: u32, offset: Int, count: usize) -> Result<Words> {
@@ -244,42 +287,42 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn store_variable(&mut self, pointer: &Object, words: &[Value]) -> Result<()> {
-        let Place::Variable { variable, offsets, .. } = pointer.place else {
-            refuse!("the pointer is not to a variable")
-        };
-        let (offset, vertex, mask) = (Int(pointer.words[0]), Int(pointer.words[1]), self.mask());
-        self.check_fit(variable, offsets, offset, words.len())?;
-        if let Some((interface, true)) = self.staged(variable) {
-            for (first, (number, &word)) in
-                offsets.candidates(offset).flat_map(|first| words.iter().enumerate().map(move |word| (first, word)))
-            {
-                let (place, length) = (first + number, interface.words.len());
-                let io = interface.words[place % length];
-                self.stage.store_output(
-                    io,
-                    vertex + (place / length) as u32,
-                    export(io, word),
-                    mask & offset.eq(first as u32),
-                );
+        let part = Part::of(pointer)?;
+        let variable = part.variable;
+        let mask = self.mask();
+        self.check_fit(part, words.len())?;
+        if let Some(Staged { interface, is_output: true }) = self.staged(variable) {
+            for first in part.candidates() {
+                self.store_staged(interface, part.vertex, first, words, mask & part.offset.eq(first as u32));
             }
             return Ok(());
         }
         match *self.storage.get(&variable).or_not(variable, "a variable that can be written")? {
             Storage::Table(_) => refuse!("%{variable} is not a variable that can be written"),
-            Storage::Array { array, .. } => array.store(offset, words, mask),
-            Storage::Slots { .. } if self.is_probe && offsets.candidates(offset).len() > MAX_SELECTS => {
+            Storage::Array { array, .. } => array.store(part.offset, words, mask),
+            Storage::Slots { .. } if self.is_probe && part.is_too_scattered_for_selects() => {
                 self.hints.in_memory.insert(variable);
             }
-            Storage::Slots { scope } => {
-                for first in offsets.candidates(offset) {
-                    let here = offset.eq(first as u32);
-                    for (place, &word) in (first..).zip(words) {
-                        let slot = self.slots.of(Holder::Variable(variable))[place];
-                        self.write_slot(slot, here.select(word, slot.get()), scope);
-                    }
-                }
-            }
+            Storage::Slots { scope } => self.store_slots(part, words, scope),
         }
         Ok(())
+    }
+
+    /// Stores outputs from `first` words after the start of `vertex` on.
+    fn store_staged(&mut self, interface: &Interface, vertex: Int, first: usize, words: &[Value], mask: Bool) {
+        for (place, &word) in (first..).zip(words) {
+            let (io, vertex) = locate(interface, vertex, place);
+            self.stage.store_output(io, vertex, export(io, word), mask);
+        }
+    }
+
+    fn store_slots(&mut self, part: Part, words: &[Value], scope: Bool) {
+        for first in part.candidates() {
+            let is_here = part.offset.eq(first as u32);
+            for (place, &word) in (first..).zip(words) {
+                let slot = self.slots.of(Holder::Variable(part.variable))[place];
+                self.write_slot(slot, is_here.select(word, slot.get()), scope);
+            }
+        }
     }
 }
