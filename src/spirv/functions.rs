@@ -1,9 +1,9 @@
 //! The functions that an entry point reaches: their blocks, and what a scan of their instructions tells.
 
 use super::family::{Family, is_atomic};
-use super::module::Module;
+use super::module::{Instruction, Module};
 use super::types::Types;
-use super::{OrRefuse, Refusal, Result};
+use super::{OrRefuse, Result, refuse};
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::{MemoryAccess, Op, TensorAddressingOperands};
 use std::ops::Range;
@@ -52,63 +52,91 @@ fn is_terminator(op: Op) -> bool {
         || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
 }
 
+impl Function {
+    fn starting_at(number: usize) -> Function {
+        Function { parameters: Vec::new(), entry: 0, instructions: number..number }
+    }
+}
+
+impl Block {
+    fn starting_at(number: usize) -> Block {
+        Block { body: number..number, terminator: 0, merge: Merge::None }
+    }
+}
+
+/// Cuts a module's instructions into functions and blocks.
+#[derive(Default)]
+struct Scan {
+    complete: Functions,
+    /// The function and the block that have begun and not ended, with their ids.
+    function: Option<(u32, Function)>,
+    block: Option<(u32, Block)>,
+    /// The block of each result, except for those of entry blocks.
+    homes: NumberMap<u32, u32>,
+}
+
+impl Scan {
+    fn add(&mut self, number: usize, instruction: &Instruction, operands: &[u32]) -> Result<()> {
+        let id = instruction.id;
+        match (instruction.op, &mut self.function, &mut self.block) {
+            (Op::Function, None, _) => self.function = Some((id, Function::starting_at(number))),
+            (Op::FunctionParameter, Some((_, function)), None) => function.parameters.push(id),
+            (Op::FunctionEnd, Some((_, function)), None) => {
+                function.instructions.end = number;
+                self.complete.functions.extend(self.function.take());
+            }
+            (Op::Label, Some((_, function)), None) => {
+                if function.entry == 0 {
+                    function.entry = id;
+                }
+                self.block = Some((id, Block::starting_at(number + 1)));
+            }
+            (Op::SelectionMerge, _, Some((_, block))) => block.merge = Merge::Selection(operands[0]),
+            (Op::LoopMerge, _, Some((_, block))) => {
+                block.merge = Merge::Loop { merge: operands[0], continuation: operands[1] };
+            }
+            (op, _, Some((_, block))) if is_terminator(op) => {
+                block.terminator = number;
+                self.complete.blocks.extend(self.block.take());
+            }
+            (_, Some((_, function)), Some((label, block))) => {
+                if block.merge == Merge::None {
+                    block.body.end = number + 1;
+                }
+                if id != 0 && *label != function.entry {
+                    self.homes.insert(id, *label);
+                }
+            }
+            (Op::Line | Op::NoLine | Op::ExtInst | Op::Nop, ..) | (_, None, _) => {}
+            _ => refuse!("it lies outside any block"),
+        }
+        Ok(())
+    }
+}
+
 impl Functions {
     pub fn new(module: &Module) -> Result<Functions> {
-        let mut all = Functions::default();
-        let mut homes = NumberMap::default();
-        let mut function: Option<(u32, Function)> = None;
-        let mut block: Option<(u32, Block)> = None;
+        let mut scan = Scan::default();
         for (number, instruction) in module.instructions.iter().enumerate() {
-            let operands = module.operands(instruction);
-            match (instruction.op, &mut function, &mut block) {
-                (Op::Function, None, _) => {
-                    function = Some((
-                        instruction.id,
-                        Function { parameters: Vec::new(), entry: 0, instructions: number..number },
-                    ));
-                }
-                (Op::FunctionParameter, Some((_, function)), None) => function.parameters.push(instruction.id),
-                (Op::FunctionEnd, Some((_, open)), None) => {
-                    open.instructions.end = number;
-                    all.functions.extend(function.take());
-                }
-                (Op::Label, Some((_, function)), None) => {
-                    function.entry = if function.entry == 0 { instruction.id } else { function.entry };
-                    block = Some((
-                        instruction.id,
-                        Block { body: number + 1..number + 1, terminator: 0, merge: Merge::None },
-                    ));
-                }
-                (Op::SelectionMerge, _, Some((_, block))) => block.merge = Merge::Selection(operands[0]),
-                (Op::LoopMerge, _, Some((_, block))) => {
-                    block.merge = Merge::Loop { merge: operands[0], continuation: operands[1] }
-                }
-                (op, _, Some((_, open))) if is_terminator(op) => {
-                    open.terminator = number;
-                    all.blocks.extend(block.take());
-                }
-                (_, Some((_, function)), Some((label, block))) => {
-                    block.body.end = if block.merge == Merge::None { number + 1 } else { block.body.end };
-                    if instruction.id != 0 && *label != function.entry {
-                        homes.insert(instruction.id, *label);
-                    }
-                }
-                (Op::Line | Op::NoLine | Op::ExtInst | Op::Nop, ..) | (_, None, _) => {}
-                _ => return Err(Refusal::new("it lies outside any block".into()).at(instruction)),
-            }
+            scan.add(number, instruction, module.operands(instruction)).map_err(|refusal| refusal.at(instruction))?;
         }
-        all.ignored.extend(module.instructions.iter().filter(|atomic| is_atomic(atomic.op)).map(|atomic| atomic.id));
-        // A literal that looks like an id only makes a value take the slower way.
-        for (label, block) in &all.blocks {
+        scan.complete.note_uses(module, &scan.homes);
+        Ok(scan.complete)
+    }
+
+    /// A literal that looks like an id only makes a value take the slower way.
+    fn note_uses(&mut self, module: &Module, homes: &NumberMap<u32, u32>) {
+        let atomics = module.instructions.iter().filter(|instruction| is_atomic(instruction.op));
+        self.ignored.extend(atomics.map(|atomic| atomic.id));
+        for (label, block) in &self.blocks {
             let users = &module.instructions[block.body.start..=block.terminator];
             for id in users.iter().flat_map(|user| module.operands(user)) {
                 if homes.get(id).is_some_and(|home| home != label) {
-                    all.crossing.insert(*id);
+                    self.crossing.insert(*id);
                 }
-                all.ignored.remove(id);
+                self.ignored.remove(id);
             }
         }
-        Ok(all)
     }
 
     pub fn function(&self, id: u32) -> Result<&Function> {
@@ -207,8 +235,8 @@ impl Chain<'_> {
             _ => return None,
         };
         let (element, indices) = operands[base + 1..].split_at(has_element.into());
-        let (base_type, element) = (operands[..base].first().copied(), element.first().copied());
-        Some(Chain { base_type, base: &operands[base], element, indices })
+        let base_type = operands[..base].first().copied();
+        Some(Chain { base_type, base: &operands[base], element: element.first().copied(), indices })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Input and output variables, flattened into one `Io` for each of their words.
 
 use super::module::Module;
-use super::types::{Kind, Scalar, Types};
+use super::types::{Kind, Scalar, Type, Types, round_up};
 use super::{BuiltIn, Result, ShaderStage, refuse};
 use rspirv::spirv::Decoration;
 
@@ -90,6 +90,10 @@ fn lists_corners(built_in: BuiltIn) -> bool {
     matches!(built_in, PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT)
 }
 
+fn belongs_to_vertex(built_in: BuiltIn) -> bool {
+    matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
+}
+
 impl Walk {
     fn decorate(&mut self, module: &Module, id: u32, member: Option<u32>) -> Result<()> {
         let get = |decoration| module.member_decoration(id, member, decoration);
@@ -118,37 +122,60 @@ impl Walk {
         Ok(())
     }
 
+    /// Whether a variable that is an array has an element for each vertex or primitive.
+    fn is_arrayed(&self, module: &Module, element: u32, stage: ShaderStage, output: bool) -> bool {
+        let members_are = |decoration| module.member_decoration(element, Some(0), decoration).is_some();
+        let has_vertices = if output { stage.shares_outputs() } else { stage.has_arrayed_inputs() };
+        let is_of_vertex = !self.extra && self.built_in.is_none_or(|(built_in, _)| belongs_to_vertex(built_in));
+        match stage {
+            ShaderStage::Mesh if output => true,
+            ShaderStage::Fragment if !output => self.io.per_vertex || members_are(Decoration::PerVertexKHR),
+            _ => has_vertices && is_of_vertex && !members_are(Decoration::Patch),
+        }
+    }
+
+    /// The key of the next word, which is word `word` of a scalar or a vector.
+    fn next_key(&mut self, word: u32) -> Key {
+        let place = 4 * self.location + self.component + word;
+        match &mut self.built_in {
+            Some((built_in, next)) => Key::BuiltIn(*built_in, std::mem::replace(next, *next + 1)),
+            None if self.extra => Key::Extra(place),
+            None => Key::Location(place),
+        }
+    }
+
+    fn next_capture(&mut self) -> Option<[u32; 3]> {
+        let offset = self.offset?;
+        self.offset = Some(offset.wrapping_add(4));
+        Some([self.buffer, self.stride, offset])
+    }
+
+    fn visit_vector(&mut self, ty: &Type, words: &mut Vec<Io>) {
+        let flat = self.io.flat || !ty.scalar.float;
+        for word in 0..ty.words {
+            words.push(Io {
+                key: self.next_key(word),
+                capture: self.next_capture(),
+                scalar: ty.scalar,
+                flat,
+                ..self.io
+            });
+        }
+        if self.built_in.is_none() {
+            self.location += ty.words.div_ceil(4);
+        }
+    }
+
     fn visit(&mut self, module: &Module, types: &Types, id: u32, words: &mut Vec<Io>) -> Result<()> {
         let ty = types.get(id)?;
         if self.location >= MAX_LOCATIONS || self.component > 3 || !(1..=4 * MAX_LOCATIONS).contains(&ty.words) {
             refuse!("an input or output is empty, or lies beyond location {MAX_LOCATIONS}");
         }
         // What has a 64-bit number anywhere in it is captured from and to a multiple of 8 bytes.
-        let align = |offset: u32| offset.checked_next_multiple_of(ty.alignment.max(4)).unwrap_or(u32::MAX);
+        let align = |offset: u32| round_up(offset, ty.alignment.max(4));
         self.offset = self.offset.map(align);
         match ty.kind {
-            Kind::Scalar | Kind::Vector { .. } | Kind::Pointer { .. } => {
-                for word in 0..ty.words {
-                    let place = 4 * self.location + self.component + word;
-                    let key = match &mut self.built_in {
-                        Some((built_in, next)) => Key::BuiltIn(*built_in, std::mem::replace(next, *next + 1)),
-                        None if self.extra => Key::Extra(place),
-                        None => Key::Location(place),
-                    };
-                    let capture = self.offset.map(|offset| [self.buffer, self.stride, offset]);
-                    self.offset = self.offset.map(|offset| offset.wrapping_add(4));
-                    words.push(Io {
-                        key,
-                        scalar: ty.scalar,
-                        capture,
-                        flat: self.io.flat || !ty.scalar.float,
-                        ..self.io
-                    });
-                }
-                if self.built_in.is_none() {
-                    self.location += ty.words.div_ceil(4);
-                }
-            }
+            Kind::Scalar | Kind::Vector { .. } | Kind::Pointer { .. } => self.visit_vector(ty, words),
             Kind::Matrix { element, count } | Kind::Array { element, count, .. } => {
                 // The blocks of an array are captured in consecutive buffers.
                 let blocks = module.decoration(element, Decoration::Block).is_some();
@@ -162,7 +189,8 @@ impl Walk {
                     let mut inner = self.clone();
                     inner.decorate(module, id, Some(number as u32))?;
                     inner.visit(module, types, member.ty, words)?;
-                    (self.location, self.offset) = (inner.location, self.offset.and(inner.offset));
+                    self.location = inner.location;
+                    self.offset = self.offset.and(inner.offset);
                 }
             }
             _ => refuse!("%{id} cannot be the type of an input or output"),
@@ -185,20 +213,8 @@ impl Interface {
         let mut walk =
             Walk { io, built_in: None, location: 0, component: 0, extra: false, buffer: 0, stride: 0, offset: None };
         walk.decorate(module, variable, None)?;
-        let has_vertices = if output { stage.shares_outputs() } else { stage.has_arrayed_inputs() };
-        let of_vertex = |(built_in, _)| {
-            matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
-        };
         let element = match types.get(pointee)?.kind {
-            Kind::Array { element, .. } if output && stage == ShaderStage::Mesh => Some(element),
-            Kind::Array { element, .. } if has_vertices && !walk.extra && walk.built_in.is_none_or(of_vertex) => {
-                module.member_decoration(element, Some(0), Decoration::Patch).is_none().then_some(element)
-            }
-            Kind::Array { element, .. } if stage == ShaderStage::Fragment && !output => {
-                let has_per_vertex_members =
-                    module.member_decoration(element, Some(0), Decoration::PerVertexKHR).is_some();
-                (walk.io.per_vertex || has_per_vertex_members).then_some(element)
-            }
+            Kind::Array { element, .. } if walk.is_arrayed(module, element, stage, output) => Some(element),
             _ => None,
         };
         let mut words = Vec::new();

@@ -4,12 +4,15 @@ use super::{OrRefuse, Refusal, Result, refuse};
 use crate::numbered::NumberMap;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Capability, Decoration, MAGIC_NUMBER, Op};
+use std::slice::Chunks;
 use std::sync::LazyLock;
 
 /// The specification's universal limit.
 const MAX_BOUND: u32 = 4_194_303;
 const MAX_WORDS: usize = 1 << 24;
 const HEADER_WORDS: usize = 5;
+/// A group has each decoration once. This bounds what a damaged one can cost.
+const MAX_GROUP_DECORATIONS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Instruction {
@@ -19,7 +22,35 @@ pub struct Instruction {
     pub id: u32,
     /// In words from the start of the module.
     pub position: u32,
-    operands: (u32, u32),
+    /// Where the words that follow the result start and end.
+    first_operand: u32,
+    end: u32,
+}
+
+impl Instruction {
+    /// The one that starts at `position` in a module.
+    fn read(words: &[u32], position: usize) -> Result<Instruction> {
+        let opcode = words[position] & 0xffff;
+        let length = words[position] as usize >> 16;
+        let Some(grammar) = GRAMMAR.get(&opcode) else { refuse!("unknown opcode {opcode} at word {position}") };
+        let bare = Instruction { op: grammar.op, ty: 0, id: 0, position: position as u32, first_operand: 0, end: 0 };
+        if length < grammar.least_words || position + length > words.len() {
+            return Err(Refusal::new(format!("a word count of {length} does not fit")).at(&bare));
+        }
+        let first_operand = position + 1 + usize::from(grammar.has_type) + usize::from(grammar.has_result);
+        Ok(Instruction {
+            ty: if grammar.has_type { words[position + 1] } else { 0 },
+            id: if grammar.has_result { words[first_operand - 1] } else { 0 },
+            first_operand: first_operand as u32,
+            end: (position + length) as u32,
+            ..bare
+        })
+    }
+
+    fn has_result(&self) -> bool {
+        // Only a result and its type stand between the first word and the operands, and no type comes alone.
+        self.first_operand > self.position + 1
+    }
 }
 
 struct Grammar {
@@ -62,9 +93,13 @@ pub(super) fn nested_operation(operands: &[u32]) -> Result<(Op, &[u32])> {
 static GRAMMAR: LazyLock<NumberMap<u32, Grammar>> = LazyLock::new(|| {
     let entries = INSTRUCTION_TABLE.iter().map(|entry| {
         let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
-        let required = required_operands(entry.operands);
-        let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
-        (entry.opcode as u32, Grammar { op: entry.opcode, has_type, has_result, least_words: 1 + required })
+        let grammar = Grammar {
+            op: entry.opcode,
+            has_type: has(OperandKind::IdResultType),
+            has_result: has(OperandKind::IdResult),
+            least_words: 1 + required_operands(entry.operands),
+        };
+        (entry.opcode as u32, grammar)
     });
     entries.collect()
 });
@@ -119,36 +154,25 @@ impl Module {
             decorations: NumberMap::default(),
         };
         let mut position = HEADER_WORDS;
-        while let Some(&first) = words.get(position) {
-            let (opcode, length) = (first & 0xffff, first as usize >> 16);
-            let Some(grammar) = GRAMMAR.get(&opcode) else { refuse!("unknown opcode {opcode} at word {position}") };
-            let mut instruction =
-                Instruction { op: grammar.op, ty: 0, id: 0, position: position as u32, operands: (0, 0) };
-            if length < grammar.least_words || position + length > words.len() {
-                return Err(Refusal::new(format!("a word count of {length} does not fit")).at(&instruction));
+        while position < words.len() {
+            let instruction = Instruction::read(words, position)?;
+            if instruction.has_result() {
+                module.define(instruction.id, bound).map_err(|refusal| refusal.at(&instruction))?;
             }
-            let mut next = position + 1;
-            for (present, field) in [(grammar.has_type, &mut instruction.ty), (grammar.has_result, &mut instruction.id)]
-            {
-                if present {
-                    (*field, next) = (words[next], next + 1);
-                }
-            }
-            position += length;
-            instruction.operands = (next as u32, position as u32);
-            let number = module.instructions.len() as u32;
-            if grammar.has_result
-                && (!(1..bound).contains(&instruction.id)
-                    || module.definitions.insert(instruction.id, number).is_some())
-            {
-                return Err(
-                    Refusal::new(format!("%{} is out of bounds or defined twice", instruction.id)).at(&instruction)
-                );
-            }
-            module.note_decorations(instruction.op, &words[next..position]);
+            position = instruction.end as usize;
+            module.note_decorations(instruction.op, &words[instruction.first_operand as usize..position]);
             module.instructions.push(instruction);
         }
         Ok(module)
+    }
+
+    /// Notes that the next instruction has this result.
+    fn define(&mut self, id: u32, bound: u32) -> Result<()> {
+        let number = self.instructions.len() as u32;
+        if !(1..bound).contains(&id) || self.definitions.insert(id, number).is_some() {
+            refuse!("%{id} is out of bounds or defined twice");
+        }
+        Ok(())
     }
 
     fn note_decorations(&mut self, op: Op, operands: &[u32]) {
@@ -159,23 +183,26 @@ impl Module {
         match op {
             Op::Decorate | Op::DecorateId => add(operands[0], None, &operands[1..]),
             Op::MemberDecorate | Op::MemberDecorateIdEXT => add(operands[0], Some(operands[1]), &operands[2..]),
-            Op::GroupDecorate | Op::GroupMemberDecorate => {
-                // A group has each decoration once, which also bounds what a damaged one can cost.
-                let group: Vec<_> =
-                    self.decorations.get(&operands[0]).into_iter().flatten().take(64).copied().collect();
-                for target in operands[1..].chunks(if op == Op::GroupDecorate { 1 } else { 2 }) {
-                    let applied =
-                        group.iter().map(|&decorated| Decorated { member: target.get(1).copied(), ..decorated });
-                    self.decorations.entry(target[0]).or_default().extend(applied);
-                }
-            }
+            Op::GroupDecorate => self.apply_group(operands[0], operands[1..].chunks(1)),
+            Op::GroupMemberDecorate => self.apply_group(operands[0], operands[1..].chunks(2)),
             _ => {}
+        }
+    }
+
+    /// Each target is an id, and perhaps a member of it.
+    fn apply_group(&mut self, group: u32, targets: Chunks<u32>) {
+        let members = self.decorations.get(&group).into_iter().flatten();
+        let decorations: Vec<Decorated> = members.take(MAX_GROUP_DECORATIONS).copied().collect();
+        for target in targets {
+            let member = target.get(1).copied();
+            let applied = decorations.iter().map(|&decorated| Decorated { member, ..decorated });
+            self.decorations.entry(target[0]).or_default().extend(applied);
         }
     }
 
     /// What follows the result. The operands that the grammar requires are there.
     pub(super) fn operands(&self, instruction: &Instruction) -> &[u32] {
-        &self.words[instruction.operands.0 as usize..instruction.operands.1 as usize]
+        &self.words[instruction.first_operand as usize..instruction.end as usize]
     }
 
     pub(super) fn definition(&self, id: u32) -> Option<&Instruction> {

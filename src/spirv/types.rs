@@ -25,7 +25,7 @@ pub const UNTYPED: u32 = 0;
 
 /// A device address has two words. Other pointers say where they come from, and have an offset.
 pub fn pointer_words(class: StorageClass) -> u32 {
-    if class == StorageClass::PhysicalStorageBuffer { 2 } else { 4 }
+    if class == StorageClass::PhysicalStorageBuffer { ADDRESS_WORDS } else { 4 }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -69,6 +69,28 @@ pub struct ImageType {
     pub storage: bool,
     /// Whether it says that its texels are one 64-bit number.
     pub is_one_long: bool,
+}
+
+impl ImageType {
+    /// From the operands of an `OpTypeImage`.
+    fn new(dim: u32, arrayed: u32, multisampled: u32, sampled: u32, format: u32) -> Result<ImageType> {
+        let dimension = match Dim::from_u32(dim) {
+            Some(Dim::Dim1D) => Dimension::One,
+            Some(Dim::Dim2D | Dim::DimSubpassData) => Dimension::Two,
+            Some(Dim::Dim3D) => Dimension::Three,
+            Some(Dim::DimCube) => Dimension::Cube,
+            Some(Dim::DimBuffer) => Dimension::Buffer,
+            _ => refuse!("images of dimensionality {dim} are not supported"),
+        };
+        Ok(ImageType {
+            dimension,
+            arrayed: arrayed != 0,
+            multisampled: multisampled != 0,
+            subpass: dim == Dim::DimSubpassData as u32,
+            storage: sampled == 2,
+            is_one_long: matches!(ImageFormat::from_u32(format), Some(ImageFormat::R64i | ImageFormat::R64ui)),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -160,6 +182,70 @@ pub struct Type {
     pub has_handle: bool,
 }
 
+impl Type {
+    /// One that has no parts.
+    fn opaque(kind: Kind, words: u32) -> Type {
+        Type {
+            kind,
+            scalar: Scalar::default(),
+            words,
+            bytes: 4 * words,
+            alignment: 4,
+            nesting: 0,
+            has_empty_array: false,
+            has_ray_query: false,
+            has_handle: false,
+        }
+    }
+
+    /// In memory, which is a heap, it is a descriptor.
+    fn handle(kind: Kind, words: u32, descriptor: DescriptorType) -> Type {
+        Type { bytes: size_of_type(descriptor), has_handle: true, ..Type::opaque(kind, words) }
+    }
+
+    fn scalar(scalar: Scalar) -> Type {
+        let bytes = scalar.bits / 8;
+        Type { scalar, bytes, alignment: bytes, ..Type::opaque(Kind::Scalar, scalar.words() as u32) }
+    }
+
+    fn pointer(class: u32, pointee: u32) -> Result<Type> {
+        let class = match StorageClass::from_u32(class) {
+            // A task's payload is the start of shared memory.
+            Some(StorageClass::TaskPayloadWorkgroupEXT) => StorageClass::Workgroup,
+            Some(class) => class,
+            None => refuse!("unknown storage class {class}"),
+        };
+        Ok(Type { alignment: 8, ..Type::opaque(Kind::Pointer { class, pointee }, pointer_words(class)) })
+    }
+
+    /// `count` of these, without gaps.
+    fn repeated(&self, kind: Kind, count: u32) -> Type {
+        Type {
+            kind,
+            words: self.words.saturating_mul(count),
+            bytes: self.bytes.saturating_mul(count),
+            nesting: self.nesting + 1,
+            ..*self
+        }
+    }
+
+    /// Makes room for a member of a structure, which ends at `end` in memory.
+    fn include(&mut self, member: &Type, end: u32) {
+        self.words = self.words.saturating_add(member.words);
+        self.bytes = self.bytes.max(end);
+        self.alignment = self.alignment.max(member.alignment);
+        self.nesting = self.nesting.max(member.nesting + 1);
+        self.has_empty_array |= member.has_empty_array;
+        self.has_ray_query |= member.has_ray_query;
+        self.has_handle |= member.has_handle;
+    }
+}
+
+/// Saturates.
+pub fn round_up(bytes: u32, alignment: u32) -> u32 {
+    bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
+}
+
 /// A step from a composite to one of its parts.
 pub struct Part {
     pub ty: u32,
@@ -170,8 +256,8 @@ pub struct Part {
     pub matrix: MatrixLayout,
 }
 
-/// A tensor layout or view, from the values of its operands, and how many words its state has.
-fn tensor_type(op: Op, operands: &[u32]) -> Result<(Kind, u32)> {
+/// A tensor layout or view, from the values of its operands.
+fn tensor_type(op: Op, operands: &[u32]) -> Result<Type> {
     let dimensions = operands[0];
     if !(1..=MAX_TENSOR_DIMENSIONS).contains(&(dimensions as usize)) {
         refuse!("a tensor must have 1 to {MAX_TENSOR_DIMENSIONS} dimensions");
@@ -179,7 +265,7 @@ fn tensor_type(op: Op, operands: &[u32]) -> Result<(Kind, u32)> {
     if op == Op::TypeTensorLayoutNV {
         let Some(clamp) = TensorClampMode::from_u32(operands[1]) else { refuse!("unknown clamp mode {}", operands[1]) };
         // The clamp value, and five words for each dimension.
-        return Ok((Kind::TensorLayout { clamp }, 1 + 5 * dimensions));
+        return Ok(Type::opaque(Kind::TensorLayout { clamp }, 1 + 5 * dimensions));
     }
     let permutation = &operands[2..];
     if permutation.len() != dimensions as usize || !(0..dimensions).all(|axis| permutation.contains(&axis)) {
@@ -188,7 +274,7 @@ fn tensor_type(op: Op, operands: &[u32]) -> Result<(Kind, u32)> {
     let order = std::array::from_fn(|place| permutation.get(place).map_or(0, |&axis| axis as u8));
     let view = TensorView { has_dimensions: operands[1] != 0, dimensions: dimensions as usize, order };
     // The clip's four words, and two for each dimension.
-    Ok((Kind::TensorView(view), 4 + 2 * dimensions))
+    Ok(Type::opaque(Kind::TensorView(view), 4 + 2 * dimensions))
 }
 
 #[derive(Default)]
@@ -267,175 +353,146 @@ impl Types {
         subgroup_size: u32,
         constant: impl Fn(u32) -> Result<u32>,
     ) -> Result<()> {
-        let operands = module.operands(instruction);
-        let opaque = |kind, words| Type {
-            kind,
-            scalar: Scalar::default(),
-            words,
-            bytes: 4 * words,
-            alignment: 4,
-            nesting: 0,
-            has_empty_array: false,
-            has_ray_query: instruction.op == Op::TypeRayQueryKHR,
-            has_handle: false,
-        };
-        // In memory, which is a heap, it is a descriptor.
-        let handle =
-            |kind, descriptor| Type { bytes: size_of_type(descriptor), has_handle: true, ..opaque(kind, HANDLE_WORDS) };
-        let scalar = |scalar: Scalar| {
-            let bytes = scalar.bits / 8;
-            Type { scalar, bytes, alignment: bytes, ..opaque(Kind::Scalar, scalar.words() as u32) }
-        };
-        let repeated = |kind, element: &Type, count: u32, stride: u32| Type {
-            scalar: if matches!(kind, Kind::Array { .. }) { Scalar::default() } else { element.scalar },
-            kind,
-            words: element.words.saturating_mul(count),
-            bytes: stride.saturating_mul(count),
-            alignment: element.alignment,
-            nesting: element.nesting + 1,
-            has_empty_array: element.has_empty_array || count == 0 && instruction.op == Op::TypeArray,
-            has_ray_query: element.has_ray_query,
-            has_handle: element.has_handle,
-        };
-        let mut id = instruction.id;
-        let ty = match (instruction.op, operands) {
-            (Op::TypeVoid | Op::TypeFunction, _) => opaque(Kind::Nothing, 0),
-            (Op::TypeBool, _) => scalar(Scalar { bits: 32, ..Scalar::default() }),
-            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {
-                scalar(Scalar { bits, signed: signed != 0, ..Scalar::default() })
-            }
-            (Op::TypeFloat, _) => scalar(Scalar::of_float(operands[0], operands.get(1).copied())?),
-            (op @ (Op::TypeVector | Op::TypeMatrix), &[element, count @ 2..=4]) => {
-                let part = self.get(element)?;
-                match (op, &part.kind) {
-                    (Op::TypeVector, Kind::Scalar) => {
-                        repeated(Kind::Vector { element, count }, part, count, part.bytes)
-                    }
-                    (Op::TypeMatrix, Kind::Vector { .. }) => {
-                        repeated(Kind::Matrix { element, count }, part, count, part.bytes)
-                    }
-                    _ => refuse!("%{element} cannot be a component of this type"),
-                }
-            }
-            (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
-                let (part, count) = (self.get(element)?, length.first().map_or(Ok(0), |&length| constant(length))?);
-                let stride = match module.decoration(id, Decoration::ArrayStrideIdEXT) {
-                    Some(stride) => constant(stride)?,
-                    None => module.decoration(id, Decoration::ArrayStride).unwrap_or(part.bytes),
-                };
-                repeated(Kind::Array { element, count, stride }, part, count, stride)
-            }
-            (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
-                let (part, rows, columns) = (self.get(element)?, constant(rows)?, constant(columns)?);
-                let is_side = |length: u32| (4..=MAX_MATRIX_SIDE).contains(&length) && length.is_multiple_of(4);
-                if constant(scope)? != Scope::Subgroup as u32 || !is_side(rows) || !is_side(columns) {
-                    refuse!(
-                        "a cooperative matrix must have subgroup scope, and sides of 4, 8, 12 and so on to {MAX_MATRIX_SIDE}"
-                    );
-                }
-                if !(rows * columns).is_multiple_of(subgroup_size) {
-                    refuse!("a cooperative matrix of {rows} by {columns} does not fill a subgroup of {subgroup_size}");
-                }
-                if !matches!(part.kind, Kind::Scalar) || part.words != 1 {
-                    refuse!("%{element} cannot be a component of this type");
-                }
-                let count = rows * columns / subgroup_size;
-                repeated(Kind::Cooperative { element, count, rows, columns }, part, count, part.bytes)
-            }
-            (Op::TypeTensorLayoutNV | Op::TypeTensorViewNV, _) => {
-                let operands = operands.iter().map(|&id| constant(id)).collect::<Result<Vec<_>>>()?;
-                let (kind, words) = tensor_type(instruction.op, &operands)?;
-                opaque(kind, words)
-            }
-            (Op::TypeStruct, _) => self.structure(module, id, operands, constant)?,
-            (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) | (Op::TypeForwardPointer, &[_, class]) => {
-                let pointee = operands.get(usize::from(id != 0)).copied().unwrap_or(UNTYPED);
-                let Some(class) = StorageClass::from_u32(class) else { refuse!("unknown storage class {class}") };
-                // A task's payload is the start of shared memory.
-                let class =
-                    if class == StorageClass::TaskPayloadWorkgroupEXT { StorageClass::Workgroup } else { class };
-                id = if id == 0 { pointee } else { id };
-                Type { alignment: 8, ..opaque(Kind::Pointer { class, pointee }, pointer_words(class)) }
-            }
-            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, format, ..]) => {
-                let dimension = match Dim::from_u32(dim) {
-                    Some(Dim::Dim1D) => Dimension::One,
-                    Some(Dim::Dim2D | Dim::DimSubpassData) => Dimension::Two,
-                    Some(Dim::Dim3D) => Dimension::Three,
-                    Some(Dim::DimCube) => Dimension::Cube,
-                    Some(Dim::DimBuffer) => Dimension::Buffer,
-                    _ => refuse!("images of dimensionality {dim} are not supported"),
-                };
-                let subpass = dim == Dim::DimSubpassData as u32;
-                let image = ImageType {
-                    dimension,
-                    arrayed: arrayed != 0,
-                    multisampled: multisampled != 0,
-                    subpass,
-                    storage: sampled == 2,
-                    is_one_long: matches!(ImageFormat::from_u32(format), Some(ImageFormat::R64i | ImageFormat::R64ui)),
-                };
-                handle(Kind::Image(image), DescriptorType::SAMPLED_IMAGE)
-            }
-            (Op::TypeSampler, _) => handle(Kind::Sampler, DescriptorType::SAMPLER),
-            (Op::TypeBufferEXT, _) => {
-                Type { bytes: size_of_type(DescriptorType::STORAGE_BUFFER), ..opaque(Kind::Nothing, 0) }
-            }
-            (Op::TypeAccelerationStructureKHR, _) => Type {
-                words: ADDRESS_WORDS,
-                ..handle(Kind::AccelerationStructure, DescriptorType::ACCELERATION_STRUCTURE_KHR)
-            },
-            (Op::TypeRayQueryKHR, _) => opaque(Kind::RayQuery, 1),
-            (Op::TypeSampledImage, &[image]) => match self.get(image)?.kind {
-                Kind::Image(image) => handle(Kind::SampledImage(image), DescriptorType::COMBINED_IMAGE_SAMPLER),
-                _ => refuse!("%{image} is not an image type"),
-            },
-            _ => refuse!("this type is not supported"),
-        };
+        let ty = Declaration { types: self, module, instruction, subgroup_size, constant: &constant }.read()?;
         if ty.nesting > MAX_NESTING {
             refuse!("types nest more than {MAX_NESTING} deep");
         }
-        if self.0.insert(id, ty).is_some() && !matches!(instruction.op, Op::TypePointer | Op::TypeUntypedPointerKHR) {
+        let id =
+            if instruction.op == Op::TypeForwardPointer { module.operands(instruction)[0] } else { instruction.id };
+        let may_be_announced = matches!(instruction.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
+        if self.0.insert(id, ty).is_some() && !may_be_announced {
             refuse!("%{id} is declared twice");
         }
         Ok(())
     }
+}
 
-    fn structure(
-        &self,
-        module: &Module,
-        id: u32,
-        member_types: &[u32],
-        constant: impl Fn(u32) -> Result<u32>,
-    ) -> Result<Type> {
-        let mut members = Vec::new();
-        let (mut words, mut bytes, mut alignment, mut nesting) = (0u32, 0u32, 1, 0);
-        let round_up = |bytes: u32, alignment| bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
-        for (number, &ty) in member_types.iter().enumerate() {
-            let (part, decoration) = (self.get(ty)?, |which| module.member_decoration(id, Some(number as u32), which));
-            let matrix = MatrixLayout {
-                stride: decoration(Decoration::MatrixStride),
-                row_major: decoration(Decoration::RowMajor).is_some(),
-            };
-            let offset = match decoration(Decoration::OffsetIdEXT) {
-                Some(offset) => constant(offset)?,
-                None => decoration(Decoration::Offset).unwrap_or(round_up(bytes, part.alignment)),
-            };
-            members.push(Member { ty, first_word: words, offset, matrix });
-            (words, bytes) =
-                (words.saturating_add(part.words), bytes.max(offset.saturating_add(self.extent(ty, matrix)?)));
-            (alignment, nesting) = (alignment.max(part.alignment), nesting.max(part.nesting + 1));
-        }
-        Ok(Type {
-            kind: Kind::Struct(members),
-            scalar: Scalar::default(),
-            words,
-            bytes: round_up(bytes, alignment),
-            alignment,
-            nesting,
-            has_empty_array: member_types.iter().any(|ty| self.0[ty].has_empty_array),
-            has_ray_query: member_types.iter().any(|ty| self.0[ty].has_ray_query),
-            has_handle: member_types.iter().any(|ty| self.0[ty].has_handle),
+/// An instruction that declares a type, and what it may refer to.
+struct Declaration<'a> {
+    types: &'a Types,
+    module: &'a Module,
+    instruction: &'a Instruction,
+    subgroup_size: u32,
+    constant: &'a dyn Fn(u32) -> Result<u32>,
+}
+
+impl Declaration<'_> {
+    fn read(&self) -> Result<Type> {
+        let op = self.instruction.op;
+        let operands = self.module.operands(self.instruction);
+        Ok(match (op, operands) {
+            (Op::TypeVoid | Op::TypeFunction, _) => Type::opaque(Kind::Nothing, 0),
+            (Op::TypeBool, _) => Type::scalar(Scalar { bits: 32, ..Scalar::default() }),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {
+                Type::scalar(Scalar { bits, signed: signed != 0, ..Scalar::default() })
+            }
+            (Op::TypeFloat, _) => Type::scalar(Scalar::of_float(operands[0], operands.get(1).copied())?),
+            (Op::TypeVector | Op::TypeMatrix, &[element, count @ 2..=4]) => self.vector_or_matrix(element, count)?,
+            (Op::TypeArray, &[element, length, ..]) => self.array(element, self.value(length)?)?,
+            (Op::TypeRuntimeArray, &[element]) => self.array(element, 0)?,
+            (Op::TypeStruct, _) => self.structure(operands)?,
+            (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, _]) => {
+                self.cooperative(element, self.value(scope)?, self.value(rows)?, self.value(columns)?)?
+            }
+            (Op::TypeTensorLayoutNV | Op::TypeTensorViewNV, _) => tensor_type(op, &self.values(operands)?)?,
+            (Op::TypePointer, &[class, pointee, ..]) => Type::pointer(class, pointee)?,
+            (Op::TypeUntypedPointerKHR, &[class]) => Type::pointer(class, UNTYPED)?,
+            // It points to itself until it is declared.
+            (Op::TypeForwardPointer, &[pointer, class]) => Type::pointer(class, pointer)?,
+            (Op::TypeImage, &[_, dim, _, arrayed, multisampled, sampled, format, ..]) => {
+                let image = ImageType::new(dim, arrayed, multisampled, sampled, format)?;
+                Type::handle(Kind::Image(image), HANDLE_WORDS, DescriptorType::SAMPLED_IMAGE)
+            }
+            (Op::TypeSampledImage, &[id]) => {
+                let Kind::Image(image) = self.types.get(id)?.kind else { refuse!("%{id} is not an image type") };
+                Type::handle(Kind::SampledImage(image), HANDLE_WORDS, DescriptorType::COMBINED_IMAGE_SAMPLER)
+            }
+            (Op::TypeSampler, _) => Type::handle(Kind::Sampler, HANDLE_WORDS, DescriptorType::SAMPLER),
+            (Op::TypeAccelerationStructureKHR, _) => {
+                Type::handle(Kind::AccelerationStructure, ADDRESS_WORDS, DescriptorType::ACCELERATION_STRUCTURE_KHR)
+            }
+            (Op::TypeBufferEXT, _) => {
+                Type { bytes: size_of_type(DescriptorType::STORAGE_BUFFER), ..Type::opaque(Kind::Nothing, 0) }
+            }
+            (Op::TypeRayQueryKHR, _) => Type { has_ray_query: true, ..Type::opaque(Kind::RayQuery, 1) },
+            _ => refuse!("this type is not supported"),
         })
+    }
+
+    fn value(&self, constant: u32) -> Result<u32> {
+        (self.constant)(constant)
+    }
+
+    fn values(&self, constants: &[u32]) -> Result<Vec<u32>> {
+        constants.iter().map(|&constant| self.value(constant)).collect()
+    }
+
+    /// The value of a decoration that has one form with a literal, and another with the id of a constant.
+    fn decoration(&self, member: Option<u32>, literal: Decoration, by_id: Decoration) -> Result<Option<u32>> {
+        let find = |decoration| self.module.member_decoration(self.instruction.id, member, decoration);
+        match find(by_id) {
+            Some(id) => self.value(id).map(Some),
+            None => Ok(find(literal)),
+        }
+    }
+
+    fn vector_or_matrix(&self, element: u32, count: u32) -> Result<Type> {
+        let part = self.types.get(element)?;
+        let kind = match (self.instruction.op, &part.kind) {
+            (Op::TypeVector, Kind::Scalar) => Kind::Vector { element, count },
+            (Op::TypeMatrix, Kind::Vector { .. }) => Kind::Matrix { element, count },
+            _ => refuse!("%{element} cannot be a component of this type"),
+        };
+        Ok(part.repeated(kind, count))
+    }
+
+    fn array(&self, element: u32, count: u32) -> Result<Type> {
+        let part = self.types.get(element)?;
+        let stride =
+            self.decoration(None, Decoration::ArrayStride, Decoration::ArrayStrideIdEXT)?.unwrap_or(part.bytes);
+        Ok(Type {
+            scalar: Scalar::default(),
+            bytes: stride.saturating_mul(count),
+            has_empty_array: part.has_empty_array || count == 0 && self.instruction.op == Op::TypeArray,
+            ..part.repeated(Kind::Array { element, count, stride }, count)
+        })
+    }
+
+    fn cooperative(&self, element: u32, scope: u32, rows: u32, columns: u32) -> Result<Type> {
+        let part = self.types.get(element)?;
+        let lanes = self.subgroup_size;
+        let is_side = |length: u32| (4..=MAX_MATRIX_SIDE).contains(&length) && length.is_multiple_of(4);
+        if scope != Scope::Subgroup as u32 || !is_side(rows) || !is_side(columns) {
+            refuse!(
+                "a cooperative matrix must have subgroup scope, and sides of 4, 8, 12 and so on to {MAX_MATRIX_SIDE}"
+            );
+        }
+        if !(rows * columns).is_multiple_of(lanes) {
+            refuse!("a cooperative matrix of {rows} by {columns} does not fill a subgroup of {lanes}");
+        }
+        if !matches!(part.kind, Kind::Scalar) || part.words != 1 {
+            refuse!("%{element} cannot be a component of this type");
+        }
+        let count = rows * columns / lanes;
+        Ok(part.repeated(Kind::Cooperative { element, count, rows, columns }, count))
+    }
+
+    fn matrix_layout(&self, member: u32) -> MatrixLayout {
+        let find = |decoration| self.module.member_decoration(self.instruction.id, Some(member), decoration);
+        MatrixLayout { stride: find(Decoration::MatrixStride), row_major: find(Decoration::RowMajor).is_some() }
+    }
+
+    fn structure(&self, member_types: &[u32]) -> Result<Type> {
+        let mut members = Vec::new();
+        let mut whole = Type { alignment: 1, ..Type::opaque(Kind::Nothing, 0) };
+        for (number, &ty) in (0..).zip(member_types) {
+            let part = self.types.get(ty)?;
+            let matrix = self.matrix_layout(number);
+            let stated = self.decoration(Some(number), Decoration::Offset, Decoration::OffsetIdEXT)?;
+            let offset = stated.unwrap_or(round_up(whole.bytes, part.alignment));
+            members.push(Member { ty, first_word: whole.words, offset, matrix });
+            whole.include(part, offset.saturating_add(self.types.extent(ty, matrix)?));
+        }
+        Ok(Type { kind: Kind::Struct(members), bytes: round_up(whole.bytes, whole.alignment), ..whole })
     }
 }
