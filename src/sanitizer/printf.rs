@@ -49,9 +49,9 @@ impl Number {
 
     fn real(self) -> f64 {
         match (self.ty.float, self.ty.bits) {
-            (true, 16) => half::f16::from_bits(self.bits as u16).into(),
-            (true, 32) => f32::from_bits(self.bits as u32).into(),
-            (true, _) => f64::from_bits(self.bits),
+            (true, 64) => f64::from_bits(self.bits),
+            // The routine has widened the smaller ones.
+            (true, _) => f32::from_bits(self.bits as u32).into(),
             (false, _) => self.signed() as f64,
         }
     }

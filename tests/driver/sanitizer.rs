@@ -384,7 +384,7 @@ fn debug_printf_needs_no_layer_and_no_setting() {
     let process = child(|_| {
         let gpu = Gpu::debugged();
         gpu.listen(Severity::INFO);
-        let first = r#"if (i == 5 || i == 9) debugPrintfEXT("%u: %d %#06x %-3u| %.2f %v2f %e %g 100%% %s\n", i, -int(i), 255, 7, 1.5, vec2(i, -0.25), 1234.5, 0.0001);"#;
+        let first = r#"if (i == 5 || i == 9) debugPrintfEXT("%u: %d %#06x %-3u| %.2f %v2f %e %g 100%% %s\n", i, -int(i), 255, 7, float16_t(1.5), vec2(i, -0.25), 1234.5, 0.0001);"#;
         let second = r#"if (i == 9) debugPrintfEXT("%lu %lx %v4u %v4u %v4u %v4i %f", 1ul << 40, 1ul << 40, uvec4(1), uvec4(2), uvec4(3), ivec4(-4));"#;
         Bench::new(&gpu).run(&source(first, second), Lines::OpLine);
         let heard = HEARD.lock().unwrap();
