@@ -1,7 +1,7 @@
 //! The functions that an entry point reaches: their blocks, and what a scan of their instructions tells.
 
 use super::family::{Family, is_atomic};
-use super::module::{Instruction, Module};
+use super::module::{Instruction, Module, is_id_operand};
 use super::types::Types;
 use super::{OrRefuse, Result, refuse};
 use crate::numbered::{NumberMap, NumberSet};
@@ -53,6 +53,11 @@ fn is_terminator(op: Op) -> bool {
 }
 
 impl Function {
+    /// Whether this is the function in which an id is defined.
+    pub fn defines(&self, module: &Module, id: u32) -> bool {
+        module.number_of_definition(id).is_some_and(|number| self.instructions.contains(&number))
+    }
+
     fn starting_at(number: usize) -> Function {
         Function { parameters: Vec::new(), entry: 0, instructions: number..number }
     }
@@ -124,17 +129,18 @@ impl Functions {
         Ok(scan.complete)
     }
 
-    /// A literal that looks like an id only makes a value take the slower way.
     fn note_uses(&mut self, module: &Module, homes: &NumberMap<u32, u32>) {
         let atomics = module.instructions.iter().filter(|instruction| is_atomic(instruction.op));
         self.ignored.extend(atomics.map(|atomic| atomic.id));
         for (label, block) in &self.blocks {
-            let users = &module.instructions[block.body.start..=block.terminator];
-            for id in users.iter().flat_map(|user| module.operands(user)) {
-                if homes.get(id).is_some_and(|home| home != label) {
-                    self.crossing.insert(*id);
+            for user in &module.instructions[block.body.start..=block.terminator] {
+                for (number, id) in module.operands(user).iter().enumerate() {
+                    let is_from_elsewhere = homes.get(id).is_some_and(|home| home != label);
+                    if is_from_elsewhere && !self.crossing.contains(id) && is_id_operand(user.op, number) {
+                        self.crossing.insert(*id);
+                    }
+                    self.ignored.remove(id);
                 }
-                self.ignored.remove(id);
             }
         }
     }

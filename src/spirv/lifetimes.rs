@@ -7,7 +7,7 @@
 //! other block from its predecessor. So a block dominates its subtree, and a construct is a range of numbers.
 
 use super::Result;
-use super::functions::{Chain, Code, Functions, Merge};
+use super::functions::{Chain, Code, Function, Functions, Merge};
 use super::module::{Instruction, Module};
 use crate::numbered::{NumberMap, NumberSet};
 use rspirv::spirv::Op;
@@ -121,6 +121,7 @@ fn walk(code: Code, entry: u32) -> Result<Vec<Node>> {
 struct Survey<'a> {
     module: &'a Module,
     functions: &'a Functions,
+    function: &'a Function,
     numbers: NumberMap<u32, usize>,
     /// The local variable that each pointer leads into.
     variables: NumberMap<u32, u32>,
@@ -135,7 +136,8 @@ impl Survey<'_> {
     }
 
     fn note_id(&mut self, id: u32, block: usize) {
-        if self.functions.crossing.contains(&id) {
+        // A literal may look like a result of another function, which must not end with this one.
+        if self.functions.crossing.contains(&id) && self.function.defines(self.module, id) {
             self.note(Holder::Result(id), block, None);
         }
         if let Some(&variable) = self.variables.get(&id) {
@@ -195,11 +197,13 @@ impl Lifetimes {
         Ok(lifetimes)
     }
 
-    fn add_function(&mut self, code: Code, function: u32) -> Result<()> {
-        let nodes = walk(code, code.functions.function(function)?.entry)?;
+    fn add_function(&mut self, code: Code, id: u32) -> Result<()> {
+        let function = code.functions.function(id)?;
+        let nodes = walk(code, function.entry)?;
         let mut survey = Survey {
             module: code.module,
             functions: code.functions,
+            function,
             numbers: nodes.iter().enumerate().map(|(number, node)| (node.label, number)).collect(),
             variables: NumberMap::default(),
             uses: NumberMap::default(),
@@ -223,7 +227,7 @@ impl Lifetimes {
             let end = match scope.map(|header| &nodes[header]) {
                 Some(header) if header.is_loop && is_fresh => End::Turn(header.label),
                 Some(header) => End::Construct(header.label),
-                None => End::Function(function),
+                None => End::Function(id),
             };
             self.ending.entry(end).or_default().push(holder);
         }

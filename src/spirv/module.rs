@@ -64,14 +64,17 @@ pub(super) fn required_operands(operands: &[LogicalOperand]) -> usize {
     operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
 }
 
-/// Whether the operand with this number, among those that follow the result, is an id. Most that follow a mask are.
+/// What follows any other mask is a literal or a constant.
+const MASKS_BEFORE_IDS: [OperandKind; 2] = [OperandKind::ImageOperands, OperandKind::TensorAddressingOperands];
+
+/// Whether the operand with this number, among those that follow the result, is an id.
 pub(super) fn is_id_operand(op: Op, number: usize) -> bool {
     let is_own = |kind| !matches!(kind, OperandKind::IdResultType | OperandKind::IdResult);
     let declared: Vec<_> = INSTRUCTION_TABLE.get(op).operands.iter().filter(|operand| is_own(operand.kind)).collect();
     let kind = match (declared.get(number), declared.last()) {
         (Some(operand), _) => operand.kind,
         (None, Some(last)) if last.quantifier == OperandQuantifier::ZeroOrMore => last.kind,
-        (None, last) => return last.is_some_and(|mask| mask.kind == OperandKind::ImageOperands),
+        (None, last) => return last.is_some_and(|mask| MASKS_BEFORE_IDS.contains(&mask.kind)),
     };
     matches!(
         kind,
@@ -206,7 +209,11 @@ impl Module {
     }
 
     pub(super) fn definition(&self, id: u32) -> Option<&Instruction> {
-        self.instructions.get(*self.definitions.get(&id)? as usize)
+        self.instructions.get(self.number_of_definition(id)?)
+    }
+
+    pub(super) fn number_of_definition(&self, id: u32) -> Option<usize> {
+        self.definitions.get(&id).map(|&number| number as usize)
     }
 
     /// The string that an instruction such as `OpString` starts with.

@@ -18,6 +18,9 @@ const BUFFER: u32 = 8;
 /// The components of `LocalInvocationId`, in a workgroup of 4 by 1.
 const X: u32 = 9;
 const Y: u32 = 10;
+/// The type of a function without parameters, and of what it returns.
+const SIGNATURE: u32 = 12;
+const VOID: u32 = 11;
 /// An untyped pointer type for shared memory, and its null.
 const SHARED_POINTER: u32 = 18;
 const NULL: u32 = 19;
@@ -27,7 +30,7 @@ type Instruction<'a> = (Op, &'a [u32]);
 
 /// Runs a module with these shared variables and this body on the words 0 to 15.
 fn run(shared: &[(u32, bool)], body: &[Instruction]) -> Vec<u32> {
-    let [void, signature, vector, input, id, loaded, label] = [11, 12, 13, 14, 15, 16, 17];
+    let [vector, input, id, loaded, label] = [13, 14, 15, 16, 17];
     let (buffer, workgroup) = (StorageClass::StorageBuffer as u32, StorageClass::Workgroup as u32);
     let mut code = vec![rspirv::spirv::MAGIC_NUMBER, 0x1_0600, 0, 100, 0];
     let mut add =
@@ -43,8 +46,8 @@ fn run(shared: &[(u32, bool)], body: &[Instruction]) -> Vec<u32> {
     add(Decorate, &[WORDS, Decoration::ArrayStride as u32, 4]);
     add(Decorate, &[BLOCK, Decoration::Block as u32]);
     shared.iter().filter(|it| it.1).for_each(|it| add(Decorate, &[it.0, Decoration::Aliased as u32]));
-    add(TypeVoid, &[void]);
-    add(TypeFunction, &[signature, void]);
+    add(TypeVoid, &[VOID]);
+    add(TypeFunction, &[SIGNATURE, VOID]);
     add(TypeBool, &[BOOL]);
     add(TypeInt, &[UINT, 32, 0]);
     add(TypeFloat, &[FLOAT, 32]);
@@ -59,7 +62,7 @@ fn run(shared: &[(u32, bool)], body: &[Instruction]) -> Vec<u32> {
     add(Variable, &[input, id, StorageClass::Input as u32]);
     add(UntypedVariableKHR, &[POINTER, BUFFER, buffer, BLOCK]);
     shared.iter().for_each(|it| add(UntypedVariableKHR, &[SHARED_POINTER, it.0, workgroup, BLOCK]));
-    add(Function, &[void, MAIN, 0, signature]);
+    add(Function, &[VOID, MAIN, 0, SIGNATURE]);
     add(Label, &[label]);
     add(Load, &[vector, loaded, id]);
     add(CompositeExtract, &[UINT, X, loaded, 0]);
@@ -90,6 +93,31 @@ fn an_untyped_pointer_is_read_and_written_as_any_type() {
         ],
     );
     assert_eq!(words[..6], [0, 1f32.to_bits(), 2f32.to_bits(), 3f32.to_bits(), 44, 5]);
+}
+
+#[test]
+fn a_result_outlives_a_call_of_a_function_with_its_id_as_a_literal() {
+    const ALIGNED: u32 = 2;
+    let [result, callee] = [64, 70];
+    let words = run(
+        &[],
+        &[
+            (Branch, &[50]),
+            (Label, &[50]),
+            (IAdd, &[UINT, result, X, NUMBERS + 7]),
+            (FunctionCall, &[VOID, 51, callee]),
+            (Branch, &[52]),
+            (Label, &[52]),
+            (UntypedAccessChainKHR, &[POINTER, 53, WORDS, BUFFER, X]),
+            (Store, &[53, result]),
+            (Return, &[]),
+            (FunctionEnd, &[]),
+            (Function, &[VOID, callee, 0, SIGNATURE]),
+            (Label, &[71]),
+            (Load, &[UINT, 72, BUFFER, ALIGNED, 64]),
+        ],
+    );
+    assert_eq!(words[..4], [7, 8, 9, 10]);
 }
 
 #[test]
