@@ -59,29 +59,47 @@ impl Generator<'_> {
                 self.builder.ins().popcnt(word)
             }
             Op::Binary(operation) if !operation.is_float() => {
-                let (a, b) = (self.scalar(args[0]), self.scalar(args[1]));
+                let a = self.scalar(args[0]);
+                let b = self.scalar(args[1]);
                 let result = self.integer(operation, a, b);
                 match operation {
                     Binary::Eq | Binary::SGt | Binary::UGt => self.builder.ins().bmask(I32, result),
                     _ => result,
                 }
             }
-            Op::Bits(word) => {
-                let mut bits = self.word(0);
-                for (number, &part) in self.vectors(args[0]).iter().skip(8 * usize::from(word)).take(8).enumerate() {
-                    let (four, count) = (self.builder.ins().vhigh_bits(I32, part), self.word(4 * number as u32));
-                    let placed = self.builder.ins().ishl(four, count);
-                    bits = self.builder.ins().bor(bits, placed);
-                }
-                bits
-            }
+            Op::Bits(word) => self.sign_bits(args[0], word),
             Op::Extract => {
-                let (parts, lane) = (self.vectors(args[0]), self.scalar(args[1]));
+                let parts = self.vectors(args[0]);
+                let lane = self.scalar(args[1]);
                 self.store_parts(&parts, self.staging);
                 self.staged_lane(lane)
             }
             _ => return None,
         })
+    }
+
+    /// One word of the lanes' sign bits.
+    fn sign_bits(&mut self, value: ir::Value, word: u8) -> Value {
+        const PARTS_PER_WORD: usize = 8;
+        let parts = self.vectors(value);
+        let mut bits = self.word(0);
+        for (number, &part) in (0..).zip(parts.iter().skip(PARTS_PER_WORD * usize::from(word)).take(PARTS_PER_WORD)) {
+            let four = self.builder.ins().vhigh_bits(I32, part);
+            let count = self.word(4 * number);
+            let placed = self.builder.ins().ishl(four, count);
+            bits = self.builder.ins().bor(bits, placed);
+        }
+        bits
+    }
+
+    /// `control` has two bits for each lane, which name the lane that it takes.
+    fn swizzle(&mut self, vector: Value, control: u8) -> Value {
+        let source = |lane: u8| control >> (2 * lane) & 3;
+        let order: Vec<u8> = (0..16).map(|byte| 4 * source(byte / 4) + byte % 4).collect();
+        let order = self.builder.func.dfg.immediates.push(order.into());
+        let bytes = self.cast(I8X16, vector);
+        let shuffled = self.builder.ins().shuffle(bytes, bytes, order);
+        self.cast(I32X4, shuffled)
     }
 
     fn staged_lane(&mut self, lane: Value) -> Value {
@@ -106,12 +124,7 @@ impl Generator<'_> {
         match (op, count) {
             (Op::Select, _) => self.builder.ins().bitselect(a, operands[1], operands[2]),
             (Op::Shuffle, _) => self.by_lane(&operands[1..], |generator, lane| generator.staged_lane(lane[0])),
-            (Op::QuadSwizzle(control), _) => {
-                let order: Vec<u8> = (0..16).map(|byte| 4 * (control >> (byte / 4 * 2) & 3) + byte % 4).collect();
-                let (order, bytes) = (self.builder.func.dfg.immediates.push(order.into()), self.cast(I8X16, a));
-                let shuffled = self.builder.ins().shuffle(bytes, bytes, order);
-                self.cast(I32X4, shuffled)
-            }
+            (Op::QuadSwizzle(control), _) => self.swizzle(a, control),
             (Op::Fma, _) => {
                 let [a, b, c] = [0, 1, 2].map(|number| self.cast(F32X4, operands[number]));
                 let result = self.builder.ins().fma(a, b, c);
@@ -165,7 +178,8 @@ impl Generator<'_> {
     }
 
     fn float(&mut self, operation: Binary, a: Value, b: Value) -> Value {
-        let (x, y) = (self.cast(F32X4, a), self.cast(F32X4, b));
+        let x = self.cast(F32X4, a);
+        let y = self.cast(F32X4, b);
         let ins = self.builder.ins();
         let result = match operation {
             Binary::FAdd => ins.fadd(x, y),
@@ -221,12 +235,13 @@ impl Generator<'_> {
         self.cast(I32X4, result)
     }
 
+    /// What is out of range gives the lowest integer, as on x86.
     fn truncate(&mut self, x: Value) -> Value {
         if cfg!(target_arch = "x86_64") {
             return self.builder.ins().x86_cvtt2dq(I32X4, x);
         }
-        let (limit, lowest) =
-            (self.vector_constant(&[2_147_483_648f32.to_bits(); 4]), self.vector_constant(&[ir::SIGN; 4]));
+        let limit = self.vector_constant(&[2_147_483_648f32.to_bits(); 4]);
+        let lowest = self.vector_constant(&[ir::SIGN; 4]);
         let limit = self.cast(F32X4, limit);
         let in_range = self.builder.ins().fcmp(FloatCC::LessThan, x, limit);
         let converted = self.builder.ins().fcvt_to_sint_sat(I32X4, x);

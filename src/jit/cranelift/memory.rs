@@ -3,7 +3,8 @@
 use super::{Generator, Parts, flags};
 use crate::ir::{self, Access, Form};
 use cranelift_codegen::ir::types::{I32, I32X4, I64};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use smallvec::smallvec;
 
 impl Generator<'_> {
     pub fn index(&mut self, base: Value, offset: Value) -> Value {
@@ -56,31 +57,36 @@ impl Generator<'_> {
     /// The parts of each word.
     pub fn load(&mut self, access: Access, args: &[ir::Value]) -> Vec<Parts> {
         let start = self.start(access, args[0]);
-        match access.form {
-            Form::Scalar => return vec![Parts::from_slice(&[self.load_word(access.size, start, 0)])],
-            Form::Pointer => return vec![Parts::from_slice(&[self.builder.ins().load(I64, flags(), start, 0)])],
-            Form::Lanes { .. } => {
-                if let Some(rows) = self.rows(access, args[1]) {
-                    return vec![
-                        rows.into_iter().map(|row| self.builder.ins().load(I32X4, flags(), start, row)).collect(),
-                    ];
-                }
+        let only = match access.form {
+            Form::Scalar => smallvec![self.load_word(access.size, start, 0)],
+            Form::Pointer => smallvec![self.builder.ins().load(I64, flags(), start, 0)],
+            Form::Quads(lane) => {
+                let addresses = self.quad_addresses(start, args[1], lane);
+                addresses.into_iter().map(|address| self.builder.ins().load(I32X4, flags(), address, 0)).collect()
             }
-            _ => {}
-        }
-        let operand = self.vectors(args[1]);
-        if let Form::Quads(lane) = access.form {
-            let quad = |part| {
-                let address = self.lane_address(start, &operand, 4 * part + usize::from(lane));
-                self.builder.ins().load(I32X4, flags(), address, 0)
-            };
-            return vec![(0..operand.len()).map(quad).collect()];
-        }
+            Form::Lanes { .. } if let Some(rows) = self.rows(access, args[1]) => {
+                rows.into_iter().map(|row| self.builder.ins().load(I32X4, flags(), start, row)).collect()
+            }
+            _ => return self.load_by_lane(access, start, args[1]),
+        };
+        vec![only]
+    }
+
+    /// The address of each part, from the offset that one lane of it has.
+    fn quad_addresses(&mut self, start: Value, offsets: ir::Value, lane: u8) -> Parts {
+        let offsets = self.vectors(offsets);
+        (0..offsets.len()).map(|part| self.lane_address(start, &offsets, 4 * part + usize::from(lane))).collect()
+    }
+
+    /// `operand` is the mask of a masked row, and otherwise the offsets.
+    fn load_by_lane(&mut self, access: Access, start: Value, operand: ir::Value) -> Vec<Parts> {
+        let operand = self.vectors(operand);
         let mut words = vec![operand.clone(); access.words()];
         for lane in 0..self.function.lanes {
             let address = if access.form == Form::Masked {
-                let (address, zeros) = (self.offset(start, 4 * lane as i64), self.params.data);
-                self.unless_masked(address, &operand, lane, zeros)
+                let address = self.offset(start, 4 * lane as i64);
+                // The routine's data starts with zeros.
+                self.unless_masked(address, &operand, lane, self.params.data)
             } else {
                 self.lane_address(start, &operand, lane)
             };
@@ -94,49 +100,61 @@ impl Generator<'_> {
 
     pub fn store(&mut self, access: Access, args: &[ir::Value]) {
         let start = self.start(access, args[0]);
-        if access.form == Form::Scalar {
-            let word = self.scalar(args[1]);
-            return self.store_word(access.size, word, start, 0);
-        }
-        if access.form == Form::Total {
-            let word = self.scalar(args[1]);
-            let addend = self.builder.ins().uextend(I64, word);
-            let old = self.builder.ins().load(I64, flags(), start, 0);
-            let sum = self.builder.ins().iadd(old, addend);
-            self.builder.ins().store(flags(), sum, start, 0);
-            return;
-        }
-        let operands: Vec<Parts> = args[1..].iter().map(|&arg| self.vectors(arg)).collect();
-        if let Form::Quads(lane) = access.form {
-            for (part, &vector) in operands[1].iter().enumerate() {
-                let address = self.lane_address(start, &operands[0], 4 * part + usize::from(lane));
-                self.builder.ins().store(flags(), vector, address, 0);
+        match access.form {
+            Form::Scalar => {
+                let word = self.scalar(args[1]);
+                self.store_word(access.size, word, start, 0);
             }
-            return;
-        }
-        if access.form == Form::Sums {
-            for lane in 0..self.function.lanes {
-                let (address, addend) = (self.lane_address(start, &operands[0], lane), self.lane(&operands[1], lane));
-                let old = self.load_word(4, address, 0);
-                let sum = self.builder.ins().iadd(old, addend);
-                self.store_word(4, sum, address, 0);
+            Form::Total => {
+                let word = self.scalar(args[1]);
+                let addend = self.builder.ins().uextend(I64, word);
+                self.add_at(start, I64, addend);
             }
-            return;
+            Form::Quads(lane) => {
+                let addresses = self.quad_addresses(start, args[1], lane);
+                for (address, part) in addresses.into_iter().zip(self.vectors(args[2])) {
+                    self.builder.ins().store(flags(), part, address, 0);
+                }
+            }
+            Form::Sums => self.add_by_lane(start, args[1], args[2]),
+            _ => self.store_lanes(access, start, args[1], args[2], &args[3..]),
         }
-        let all_lanes = self.function.constant(args[2]) == Some(!0);
-        if let Some(rows) = self.rows(access, args[1]).filter(|_| all_lanes) {
-            for (row, &part) in rows.into_iter().zip(&operands[2]) {
+    }
+
+    fn add_at(&mut self, address: Value, kind: Type, addend: Value) {
+        let old = self.builder.ins().load(kind, flags(), address, 0);
+        let sum = self.builder.ins().iadd(old, addend);
+        self.builder.ins().store(flags(), sum, address, 0);
+    }
+
+    fn add_by_lane(&mut self, start: Value, offsets: ir::Value, addends: ir::Value) {
+        let offsets = self.vectors(offsets);
+        let addends = self.vectors(addends);
+        for lane in 0..self.function.lanes {
+            let address = self.lane_address(start, &offsets, lane);
+            let addend = self.lane(&addends, lane);
+            self.add_at(address, I32, addend);
+        }
+    }
+
+    fn store_lanes(&mut self, access: Access, start: Value, offsets: ir::Value, mask: ir::Value, words: &[ir::Value]) {
+        let all_lanes = self.function.constant(mask) == Some(!0);
+        let words: Vec<Parts> = words.iter().map(|&word| self.vectors(word)).collect();
+        if all_lanes && let Some(rows) = self.rows(access, offsets) {
+            for (row, &part) in rows.into_iter().zip(&words[0]) {
                 self.builder.ins().store(flags(), part, start, row);
             }
             return;
         }
+        let offsets = self.vectors(offsets);
+        let mask = self.vectors(mask);
         let sink = self.offset(self.frame(), self.staging.into());
         for lane in 0..self.function.lanes {
-            let mut address = self.lane_address(start, &operands[0], lane);
+            let mut address = self.lane_address(start, &offsets, lane);
             if !all_lanes {
-                address = self.unless_masked(address, &operands[1], lane, sink);
+                address = self.unless_masked(address, &mask, lane, sink);
             }
-            for (number, parts) in operands[2..].iter().enumerate() {
+            for (number, parts) in words.iter().enumerate() {
                 let word = self.lane(parts, lane);
                 self.store_word(access.size, word, address, 4 * number as i32);
             }

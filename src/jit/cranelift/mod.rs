@@ -19,7 +19,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, control::ControlPlane, isa::OwnedTargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// A value that lives across more labels than this is kept in the frame.
 const MAX_LABELS_CROSSED: usize = 32;
@@ -168,7 +168,8 @@ impl Generator<'_> {
     }
 
     fn load_parts(&mut self, class: Class, offset: i32) -> Parts {
-        let ((kind, count), frame) = (self.shape(class), self.frame());
+        let (kind, count) = self.shape(class);
+        let frame = self.frame();
         (0..count as i32).map(|part| self.builder.ins().load(kind, flags(), frame, offset + 16 * part)).collect()
     }
 
@@ -216,7 +217,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Goes on in a new block where `condition` is zero, and at `target` where it is not.
+    /// Jumps to `target` if the truth of `condition` is `sense`, and otherwise goes on in a new block.
     fn branch(&mut self, condition: Value, target: Block, args: &[BlockArg], sense: bool) {
         let next = self.builder.create_block();
         match sense {
@@ -302,7 +303,8 @@ impl Generator<'_> {
     }
 
     fn arrive(&mut self, label: u32, position: ir::Value) {
-        let (function, block) = (self.function, self.blocks[label as usize]);
+        let function = self.function;
+        let block = self.blocks[label as usize];
         self.builder.switch_to_block(block);
         let mut params = self.builder.block_params(block).to_vec().into_iter();
         for phi in function.phis(position) {
@@ -321,10 +323,11 @@ impl Generator<'_> {
             let parts = self.vectors(arg);
             self.store_parts(&parts, self.row(number));
         }
-        let (context, rows) = (self.params.context, self.offset(self.frame(), self.staging.into()));
+        let context = self.params.context;
+        let rows = self.offset(self.frame(), self.staging.into());
         let entry = self.builder.ins().load(I64, flags(), context, std::mem::offset_of!(super::Context, helper) as i32);
-        let [code, lanes] =
-            [helper.encode(), self.function.lanes as u64].map(|bits| self.builder.ins().iconst(I64, bits as i64));
+        let code = self.builder.ins().iconst(I64, helper.encode() as i64);
+        let lanes = self.builder.ins().iconst(I64, self.function.lanes as i64);
         self.builder.ins().call_indirect(self.helper_signature, entry, &[context, rows, code, lanes]);
     }
 
@@ -333,53 +336,69 @@ impl Generator<'_> {
         self.builder.ins().iadd(pointer, bytes)
     }
 
+    fn parameter(&mut self, param: Param) -> Value {
+        match param {
+            Param::Arguments => self.params.arguments,
+            Param::Locals => self.offset(self.frame(), FrameLayout::LOCALS.into()),
+            Param::Context => self.params.context,
+            Param::Data => self.params.data,
+        }
+    }
+
+    fn make_pointer(&mut self, low: ir::Value, high: ir::Value) -> Value {
+        let [low, high] = [low, high].map(|word| {
+            let word = self.scalar(word);
+            self.builder.ins().uextend(I64, word)
+        });
+        let count = self.word(32);
+        let high = self.builder.ins().ishl(high, count);
+        self.builder.ins().bor(low, high)
+    }
+
+    fn word_of_pointer(&mut self, pointer: ir::Value, word: u8) -> Value {
+        let pointer = self.scalar(pointer);
+        let count = self.word(32 * u32::from(word));
+        let shifted = self.builder.ins().ushr(pointer, count);
+        self.builder.ins().ireduce(I32, shifted)
+    }
+
+    /// What an instruction gives that has one result and no effect.
+    fn evaluate(&mut self, op: Op, class: Class, args: &[ir::Value]) -> Parts {
+        match op {
+            Op::Param(param) => smallvec![self.parameter(param)],
+            Op::PtrAdd => {
+                let base = self.scalar(args[0]);
+                let offset = self.scalar(args[1]);
+                smallvec![self.index(base, offset)]
+            }
+            Op::MakePtr => smallvec![self.make_pointer(args[0], args[1])],
+            Op::PtrWord(word) => smallvec![self.word_of_pointer(args[0], word)],
+            _ => self.compute(op, class, args),
+        }
+    }
+
     fn instruction(&mut self, position: ir::Value) {
         let function = self.function;
-        let (op, args) = (function[position].op, &function[position].args[..]);
-        let result = match op {
+        let inst = &function[position];
+        match inst.op {
             Op::Call(helper) => {
-                self.call(helper, args);
+                self.call(helper, &inst.args);
                 for (number, result) in function.results(position) {
                     let parts = self.load_parts(function[result].class, self.row(number));
                     self.set(result, parts);
                 }
-                return;
             }
             Op::Load(access) => {
-                let words = self.load(access, args);
+                let words = self.load(access, &inst.args);
                 for (number, result) in function.results(position) {
                     self.set(result, words[number].clone());
                 }
-                return;
             }
-            Op::Store(access) => return self.store(access, args),
-            Op::Param(Param::Arguments) => self.params.arguments,
-            Op::Param(Param::Locals) => self.offset(self.frame(), FrameLayout::LOCALS.into()),
-            Op::Param(Param::Context) => self.params.context,
-            Op::Param(Param::Data) => self.params.data,
-            Op::PtrAdd => {
-                let (base, offset) = (self.scalar(args[0]), self.scalar(args[1]));
-                self.index(base, offset)
+            Op::Store(access) => self.store(access, &inst.args),
+            op => {
+                let parts = self.evaluate(op, inst.class, &inst.args);
+                self.set(position, parts);
             }
-            Op::MakePtr => {
-                let [low, high] = [0, 1].map(|number| {
-                    let word = self.scalar(args[number]);
-                    self.builder.ins().uextend(I64, word)
-                });
-                let count = self.word(32);
-                let high = self.builder.ins().ishl(high, count);
-                self.builder.ins().bor(low, high)
-            }
-            Op::PtrWord(word) => {
-                let (pointer, count) = (self.scalar(args[0]), self.word(32 * u32::from(word)));
-                let shifted = self.builder.ins().ushr(pointer, count);
-                self.builder.ins().ireduce(I32, shifted)
-            }
-            _ => {
-                let parts = self.compute(op, function[position].class, args);
-                return self.set(position, parts);
-            }
-        };
-        self.set(position, Parts::from_slice(&[result]));
+        }
     }
 }
