@@ -4,6 +4,7 @@ use super::{Verdict, Watched, Watcher, access};
 use crate::queue::indirect;
 use crate::render::{Draw, GraphicsState, Renderer, VertexAttribute};
 use crate::resource::Span;
+use crate::sanitizer::memory::rest_from;
 use crate::sanitizer::order::Operation;
 use crate::settings::{Kind, SETTINGS};
 use crate::spirv::{Key, ShaderStage};
@@ -93,7 +94,10 @@ impl Watcher {
 
     pub(super) fn draw_indirect(&mut self, list: DrawList, renderer: &mut Renderer) -> Verdict {
         let (name, words) = if list.indexed { ("vkCmdDrawIndexedIndirect", 5) } else { ("vkCmdDrawIndirect", 4) };
-        let command = self.launch(name, renderer);
+        // A multi-draw is recorded as an indirect one, with its arguments in the command buffer.
+        let is_multi = list.count.is_none() && rest_from(list.arguments.address()).len() == 0;
+        let multi_name = if list.indexed { "vkCmdDrawMultiIndexedEXT" } else { "vkCmdDrawMultiEXT" };
+        let command = self.launch(if is_multi { multi_name } else { name }, renderer);
         self.for_each_draw(&command, &list, |watcher, arguments| {
             let verdict = watcher.fetch_counts(&command, arguments, 2, words);
             if verdict == Verdict::Run {

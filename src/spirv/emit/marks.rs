@@ -11,6 +11,7 @@ use crate::settings::Kind;
 use crate::spirv::event::{Event, UNWRITTEN_MARK};
 use crate::spirv::family::Family;
 use crate::spirv::functions::Chain;
+use crate::spirv::module::Instruction;
 use rspirv::spirv::{Op, StorageClass};
 
 /// Where a value comes from. It holds no value of the IR, since trying out a loop may have taken those back.
@@ -46,6 +47,9 @@ impl Emitter<'_> {
             rest = later;
             if !is_shared {
                 self.question_run(pointer, run, own);
+            } else if run.bytes < size_of_val(&UNWRITTEN_MARK) as u32 {
+                // Nothing confirms a mark in shared memory, and a part of one is too easily met by chance.
+                continue;
             }
             for (number, &word) in (0..).zip(own).filter(|&(_, &word)| Int(word).constant().is_none()) {
                 let offset = run.offset.wrapping_add(number * run.bytes);
@@ -67,12 +71,28 @@ impl Emitter<'_> {
         self.report(Event::Suspect, looks_so, &operands);
     }
 
+    /// A boolean in a buffer is a word, which even a copy of its structure compares with zero. That is a use only if the
+    /// result soon decides something.
+    fn is_copy_of_boolean(&self, call: Call) -> bool {
+        const SOON: usize = 32;
+        let is_zero = |id| self.shader.constants.get(id).is_some_and(|words| words.iter().all(|&word| word == 0));
+        let module = &self.shader.module;
+        let position = self.current.map_or(0, |current| current.position);
+        let later = &module.instructions[module.instructions.partition_point(|it| it.position <= position)..];
+        let decides = |it: &Instruction| {
+            matches!(it.op, Op::BranchConditional | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot)
+                && module.operands(it).contains(&call.id)
+        };
+        call.args.iter().any(is_zero) && !later.iter().take(SOON).any(decides)
+    }
+
     /// The operands whose values an instruction depends on, and does not only move.
     fn computed_operands<'a>(&self, call: Call<'a>) -> &'a [u32] {
         let args = call.args;
         let class = |id| self.shader.type_of(id).and_then(|ty| self.shader.types.pointer(ty)).map(|(class, _)| class);
         match (call.op, Family::of(call.op)) {
             (Op::Bitcast | Op::SampledImage, _) => &[],
+            (Op::INotEqual, _) if self.is_copy_of_boolean(call) => &[],
             (_, Some(Family::Float | Family::Integer | Family::Conversion | Family::Derivative)) => args,
             (_, Some(Family::DotProduct)) => args.get(..2).unwrap_or_default(),
             (_, Some(Family::Image | Family::SparseImage)) => args.get(1..2).unwrap_or_default(),

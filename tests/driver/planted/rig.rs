@@ -25,6 +25,8 @@ const DECLARATIONS: &str = "
     layout(binding = 2) buffer Fresh { uint fresh[]; };
     layout(binding = 2) buffer FreshVectors { uvec4 vectors[]; };
     layout(binding = 2) buffer FreshHalves { uint16_t halves[]; };
+    struct Item { uint count; bool is_on; };
+    layout(binding = 2) buffer FreshItems { Item items[]; };
     layout(binding = 3, rgba8) uniform image2D canvas;
     layout(binding = 4) uniform sampler2D painting;
     layout(binding = 5) buffer Table { uint words[]; } table[];
@@ -87,7 +89,7 @@ impl<'gpu> Rig<'gpu> {
 
     pub fn bind_compute(&self, commands: &Commands, line: u32, code: &str) {
         let source = format!(
-            "layout(local_size_x = 64) in; shared uint tile[64]; {DECLARATIONS}
+            "layout(local_size_x = 64) in; shared uint tile[64]; shared uint8_t small[64]; {DECLARATIONS}
             void main() {{ uint i = gl_GlobalInvocationID.x, l = gl_LocalInvocationIndex;
             #line {line}
             {code} }}"

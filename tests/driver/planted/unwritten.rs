@@ -181,3 +181,22 @@ fn so_does_additive_blending() {
         });
     });
 }
+
+#[test]
+fn a_boolean_is_used_by_a_branch_and_not_by_a_copy_of_its_structure() {
+    expect("unwritten-memory", &["test.glsl:20", "byte 4 of"], |rig, has_bug| {
+        rig.run(|commands| rig.dispatch(commands, 10, "items[i].count = i;"));
+        let code = pick(has_bug, "if (items[i].is_on) data[i] = 1;", "Item item = items[i]; data[i] = item.count + 1;");
+        rig.run(|commands| rig.dispatch(commands, 20, code));
+    });
+}
+
+#[test]
+fn bytes_in_shared_memory_that_happen_to_be_parts_of_the_mark_are_no_finding() {
+    expect("unwritten-memory", &["test.glsl:21"], |rig, has_bug| {
+        let copy = "other[i] = fresh[i]; small[l] = uint8_t(0xe9); barrier(); data[i] = uint(small[63 - l]) + 1;";
+        rig.run(|commands| {
+            rig.dispatch(commands, 20, &format!("{copy}\n{}", pick(has_bug, "data[i] += fresh[i];", "")))
+        });
+    });
+}
