@@ -61,7 +61,11 @@ impl Format {
             | Feature::COSITED_CHROMA_SAMPLES
             | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER;
         match self.kind {
-            _ if self.is_scaled() => when(self.bytes.is_power_of_two(), Feature::HOST_IMAGE_TRANSFER_EXT),
+            // Without the transfer features, a blit needs an image with extended usage.
+            _ if self.is_scaled() => when(
+                self.bytes.is_power_of_two(),
+                Feature::HOST_IMAGE_TRANSFER_EXT | Feature::BLIT_SRC | Feature::BLIT_DST,
+            ),
             _ if self.needs_conversion() => convertible,
             _ if self.is_64_bit() && self.bytes == 8 => basic | storage,
             _ if self.is_64_bit() => when(self.bytes.is_power_of_two(), transfers | storage),

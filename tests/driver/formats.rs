@@ -80,7 +80,7 @@ fn three_floats_are_cleared_blended_and_resolved() {
 }
 
 #[test]
-fn images_of_scaled_formats_are_only_for_the_host_s_copies() {
+fn plain_images_of_scaled_formats_are_only_for_the_host_s_copies() {
     use vk::ImageUsageFlags as Usage;
     let gpu = Gpu::new();
     let is_supported = |usage| {
@@ -92,6 +92,35 @@ fn images_of_scaled_formats_are_only_for_the_host_s_copies() {
         vulkan!(gpu.instance.get_physical_device_image_format_properties2(gpu.physical, &info, &mut properties)).is_ok()
     };
     assert_eq!([Usage::HOST_TRANSFER_EXT, Usage::TRANSFER_DST, Usage::SAMPLED].map(is_supported), [true, false, false]);
+}
+
+#[test]
+fn a_blit_rounds_and_clamps_to_a_scaled_format_and_reads_it_as_floats() {
+    use vk::{ImageCreateFlags as Create, ImageUsageFlags as Usage};
+    let gpu = Gpu::new();
+    let blit = |source: &Image, format| {
+        let info = image_2d(format, 1, 1).flags(Create::MUTABLE_FORMAT | Create::EXTENDED_USAGE);
+        let target = gpu.image_without_view(info.usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST));
+        let corners = [vk::Offset3D::default(), vk::Offset3D { x: 1, y: 1, z: 1 }];
+        let layers = source.level(0);
+        let regions = [vk::ImageBlit {
+            src_subresource: layers,
+            src_offsets: corners,
+            dst_subresource: layers,
+            dst_offsets: corners,
+        }];
+        let [from, to] = [source.handle, target.handle];
+        gpu.run(|commands| {
+            vulkan!(gpu.cmd_blit_image(commands.handle, from, GENERAL, to, GENERAL, &regions, vk::Filter::NEAREST))
+        });
+        target
+    };
+    let floats = gpu.texture(image_2d(RGBA32F, 1, 1), &[-200.0f32, -2.75, 6.25, 300.0]);
+    for (format, expected) in
+        [(Format::R8G8B8A8_USCALED, [0.0, 0.0, 6.0, 255.0]), (Format::R8G8B8A8_SSCALED, [-128.0, -3.0, 6.0, 127.0f32])]
+    {
+        assert_eq!(gpu.read::<[f32; 4]>(&blit(&blit(&floats, format), RGBA32F)).at(0, 0), expected);
+    }
 }
 
 #[test]

@@ -169,9 +169,10 @@ pub fn pack_scaled(format: FormatRef, texel: Texel) -> Vec<Int> {
         let ones = u32::MAX >> (32 - bits);
         let field = match (format.numeric, bits) {
             (Numeric::Srgb, _) if component < 3 => linear_to_srgb(x).round_to_int(),
-            (Numeric::Unorm | Numeric::Srgb | Numeric::Uscaled, _) => x.round_to_int(),
+            (Numeric::Unorm | Numeric::Srgb, _) => x.round_to_int(),
+            (Numeric::Uscaled, _) => x.clamp(0.0, ones as f32).round_to_int(),
             (Numeric::Snorm, _) => (x * largest(channel, Numeric::Snorm)).round_to_int() & ones,
-            (Numeric::Sscaled, _) => x.round_to_int() & ones,
+            (Numeric::Sscaled, _) => x.clamp(-1.0 - (ones >> 1) as f32, (ones >> 1) as f32).round_to_int() & ones,
             (Numeric::Uint | Numeric::Sint, 32) => integer,
             (Numeric::Uint, _) => integer.umin(ones),
             (Numeric::Sint, _) => integer.clamp(!(ones >> 1), ones >> 1) & ones,
