@@ -33,23 +33,37 @@ impl Region {
 
     /// Whether it consists of whole blocks.
     pub fn is_whole(&self) -> bool {
-        self.coverage == [u32::MAX; REGION_QUADS]
+        self.coverage.iter().all(|&coverage| coverage == u32::MAX)
     }
 
-    /// The quads of fragments of this size that have any coverage.
-    pub fn quads(&self, size: FragmentSize) -> impl Iterator<Item = CoarseQuad> {
+    /// Visits the quads of fragments of this size that have any coverage.
+    #[inline(always)]
+    pub fn for_each_quad(&self, size: FragmentSize, mut visit: impl FnMut(&CoarseQuad)) {
         let [width, height] = size.extent().map(|side| side as usize);
         let [left, top] = self.origin();
-        let quad = move |column: usize, row: usize| {
-            let mut parts = [0; REGION_QUADS];
-            for (own, below) in parts.chunks_mut(width).zip(0..height) {
-                own.copy_from_slice(&self.coverage[(row + below) * REGION_QUADS_IN_ROW + column..][..width]);
+        let mut quad = CoarseQuad { x: 0, y: 0, parts: [0; REGION_QUADS] };
+        for first in 0..REGION_QUADS {
+            let column = first % REGION_QUADS_IN_ROW;
+            let row = first / REGION_QUADS_IN_ROW;
+            // The sides are powers of two, so these are remainders.
+            let starts_quad = column & (width - 1) == 0 && row & (height - 1) == 0;
+            if !starts_quad {
+                continue;
             }
-            CoarseQuad { x: left + 2 * column, y: top + 2 * row, parts }
-        };
-        let starts = |step: usize| (0..REGION_QUADS_IN_ROW).step_by(step);
-        let all = starts(height).flat_map(move |row| starts(width).map(move |column| quad(column, row)));
-        all.filter(|quad| quad.parts != [0; REGION_QUADS])
+            let mut any_coverage = 0;
+            for below in 0..height {
+                for right in 0..width {
+                    let coverage = self.coverage[first + below * REGION_QUADS_IN_ROW + right];
+                    quad.parts[below * width + right] = coverage;
+                    any_coverage |= coverage;
+                }
+            }
+            if any_coverage != 0 {
+                quad.x = left + 2 * column;
+                quad.y = top + 2 * row;
+                visit(&quad);
+            }
+        }
     }
 }
 
@@ -130,7 +144,8 @@ impl CoarseList {
         for firsts in self.firsts.take() {
             for part in 0..self.size.pixels() {
                 let [right, down] = self.size.start_of_part(part).map(|by| by as usize);
-                let mut group = *firsts;
+                self.groups.push(*firsts);
+                let group = self.groups.last_mut().expect("it was just added");
                 for (offsets, facts) in group.offsets.iter_mut().zip(&mut group.facts) {
                     let is_empty_place = facts.coverage == 0;
                     if is_empty_place {
@@ -140,7 +155,6 @@ impl CoarseList {
                     let coverage = self.parts[facts.coverage as usize][part as usize];
                     Quad { x: x + right, y: y + down, coverage }.describe(offsets, facts);
                 }
-                self.groups.push(group);
             }
         }
         self.parts.truncate(1);

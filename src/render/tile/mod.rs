@@ -2,7 +2,9 @@
 //!
 //! `back` hands the tiles of a round to the workers. A worker loads what `traffic` says into its `buffer`, and for each
 //! draw `raster` and `walk` find the covered pixels, `shading` collects them, and `routines` runs the pixel routine on
-//! them. `abi::tile` explains the words *plane*, *block* and *quad*.
+//! them. Fragments of several pixels go through `coarse` on the way.
+//!
+//! `abi::tile` explains the words *plane*, *block* and *quad*.
 
 pub mod back;
 mod buffer;

@@ -116,12 +116,12 @@ impl<'a> Shading<'a> {
             lists.push(CoarseList::new(size));
             lists.len() - 1
         });
-        for quad in region.quads(size) {
-            while !lists[place].push(region, &quad, self.triangle) {
+        region.for_each_quad(size, |quad| {
+            while !lists[place].push(region, quad, self.triangle) {
                 // SAFETY: the list has only triangles that `begin_triangle` looked up.
                 unsafe { shade_coarse(&mut self.routines, &mut lists[place]) };
             }
-        }
+        });
     }
 
     #[inline(never)]
@@ -217,9 +217,9 @@ impl TriangleShading<'_, '_> {
             }
             return;
         }
-        for quad in region.quads(FragmentSize::ONE_PIXEL) {
+        region.for_each_quad(FragmentSize::ONE_PIXEL, |quad| {
             self.add_quad(Quad { x: quad.x, y: quad.y, coverage: quad.parts[0] });
-        }
+        });
     }
 
     #[inline(always)]
