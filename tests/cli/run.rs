@@ -44,12 +44,12 @@ fn run_names_the_device_to_mpv() {
 #[test]
 fn the_coverage_flag_starts_its_file_afresh_and_the_variable_adds_to_it() {
     let user = User::new();
-    let old = "TN:\nSF:a.comp\nDA:1,2\nend_of_record\n";
-    write(&user.path("shaders.info"), old);
+    let lists = |source: &str| user.read("shaders.info").contains(source);
+    write(&user.path("shaders.info"), "TN:\nSF:old.comp\nDA:1,2\nend_of_record\n");
     user.vkiln(&["run", "--"]).args(USES_VKILN).env("VKILN_COVERAGE", "shaders.info").ends_with_status(0);
-    assert_eq!(user.read("shaders.info"), old);
-    let messages = user.vkiln(&["run", "--coverage", "shaders.info", "--"]).args(USES_VKILN).messages(0);
-    assert!(user.read("shaders.info").is_empty() && messages.contains("no shader had source lines"), "{messages}");
+    assert!(lists("probe.comp") && lists("old.comp"));
+    user.vkiln(&["run", "--coverage", "shaders.info", "--"]).args(USES_VKILN).ends_with_status(0);
+    assert!(lists("probe.comp") && !lists("old.comp"));
     user.vkiln(&["run", "--coverage", "shaders.info/x", "--", "true"]).fails(1, "shaders.info/x");
 }
 
