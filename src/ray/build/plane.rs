@@ -57,7 +57,7 @@ impl Side {
         for (bounds, &added) in self.bounds.iter_mut().zip(&bins.bounds[bin]) {
             *bounds = bounds.union(added);
         }
-        self.counts = self.counts + wide::i32x4::from(bins.counts[bin]);
+        self.counts += wide::i32x4::from(bins.counts[bin]);
         let extent = |axis: usize| self.bounds[axis].upper - self.bounds[axis].lower;
         let [x, y, z, _] = f32x4::transpose([extent(0), extent(1), extent(2), f32x4::splat(f32::INFINITY)]);
         let leaves = (self.counts + (leaf_size as i32 - 1)) >> leaf_size.ilog2();
