@@ -107,8 +107,7 @@ pub struct Reach {
     pub by_descriptor: bool,
     pub by_address: bool,
     /// Sparse ones, whose holes must not be written.
-    pub holes_by_descriptor: bool,
-    pub holes_by_address: bool,
+    pub holes: bool,
 }
 
 /// What lies outside the invocation.

@@ -283,6 +283,15 @@ fn shaders_store_and_add_nothing_to_the_holes_of_a_buffer() {
 }
 
 #[test]
+fn the_sanitizer_leaves_the_holes_of_a_buffer_unwritten() {
+    let process = child(|_| {
+        shaders_store_and_add_nothing_to_the_holes_of_a_buffer();
+        vec![]
+    });
+    process.env("VKILN_CHECK", "1").run("");
+}
+
+#[test]
 fn shaders_store_and_add_nothing_to_the_holes_of_an_image() {
     let gpu = Gpu::new();
     let image = sparse_image(&gpu, image_2d(vk::Format::R32_UINT, 256, 128));

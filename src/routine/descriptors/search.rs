@@ -113,8 +113,7 @@ pub fn find_reach(program: &Program, bindings: &Bindings) -> Reach {
         reach.by_address = program.shader.uses_device_addresses;
     }
     if crate::resource::has_sparse_buffers() && program.shader.has_side_effects {
-        reach.holes_by_descriptor = any_buffer(|buffer| residency::is_sparse(buffer.address));
-        reach.holes_by_address = program.shader.uses_device_addresses;
+        reach.holes = program.shader.uses_device_addresses || any_buffer(|buffer| residency::is_sparse(buffer.address));
     }
     reach
 }

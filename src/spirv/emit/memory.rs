@@ -242,7 +242,8 @@ impl Emitter<'_> {
             size: Int(size),
             offset: Int(offset),
             stability: self.stability(class),
-            has_holes: is_buffer && reach.holes_by_descriptor || is_address && reach.holes_by_address,
+            // The sanitizer turns a device address into a pointer to a buffer, so one flag serves both.
+            has_holes: (is_buffer || is_address) && reach.holes,
             may_stray: !offset.is_uniform() && self.may_be_unbounded(pointer),
         };
         Ok(if is_address {
