@@ -40,7 +40,9 @@ fn expect_with(options: Options, device: &str, kind: &str, words: &[&str], body:
     let outcome = process.env("VKILN_CHECK", "all").env("VKILN_THREADS", "1").run("");
     assert!(outcome.stderr.starts_with("finished\n"), "the correct twin is reported:\n{}", outcome.stderr);
     outcome.expect_message(&[&[&format!("vkiln: {kind}: ")[..]], words].concat());
-    let is_finding = |line: &&str| line.starts_with("vkiln: ") && !line.contains(" times in all: ");
+    // The lines of a listing are indented.
+    let is_finding =
+        |line: &&str| line.starts_with("vkiln: ") && !line.starts_with("vkiln:  ") && !line.contains(" times in all: ");
     assert_eq!(outcome.stderr.lines().filter(is_finding).count(), 1, "not one finding:\n{}", outcome.stderr);
     if std::env::var_os(COMPARE).is_some() {
         let [twin, bug] = ["0", "1"].map(|input| layer_objects(&process, input));
