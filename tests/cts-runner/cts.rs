@@ -31,7 +31,7 @@ fn read(path: &Path) -> Result<String> {
 
 fn deqp_vk() -> Result<PathBuf> {
     let path = env::var_os("DEQP_VK").ok_or(
-        "DEQP_VK is not set. Build KhronosGroup/VK-GL-CTS at the tag vulkan-cts-1.4.5.5, outside this repository, \
+        "DEQP_VK is not set. Build KhronosGroup/VK-GL-CTS at the tag vulkan-cts-1.4.6.1, outside this repository, \
          and set DEQP_VK to the path of its deqp-vk",
     )?;
     Ok(fs::canonicalize(&path).map_err(|error| format!("DEQP_VK is {}: {error}", path.display()))?)
