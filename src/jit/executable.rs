@@ -1,10 +1,14 @@
 //! Executable memory, and calling into it.
 //!
-//! No page is ever writable and executable at once: a mapping is filled, sealed, and never changed again. So routines
-//! share pages only by being copied together into a new mapping, which they can be since they are position-independent.
+//! `cranelift-jit` owns the pages, since it knows each system's protections and instruction cache. No page is ever
+//! writable and executable at once: a mapping is filled, sealed, and never changed again. So routines share pages only
+//! by being copied together into a new mapping, which they can be since they are position-independent.
 
-use super::{Code, Context};
-use crate::os::executable::SealedPages;
+use super::{Code, Context, cranelift};
+use cranelift_codegen::ir::Signature;
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+use parking_lot::Mutex;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -31,9 +35,43 @@ impl fmt::Display for Refusal {
     }
 }
 
+/// Sealed pages of machine code, which are freed when this drops.
+struct Mapping {
+    address: usize,
+    /// The lock only makes it `Sync`. It is `None` only while it drops.
+    module: Mutex<Option<JITModule>>,
+}
+
+impl Mapping {
+    fn new(text: &[u8]) -> Result<Mapping, Refusal> {
+        let isa = cranelift::isa(super::backend().level);
+        let signature = Signature::new(isa.default_call_conv());
+        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
+        let mut mapping = Mapping { address: 0, module: Mutex::new(Some(module)) };
+        let module = mapping.module.get_mut().as_mut().expect("it was just put there");
+        // All the routines are one function to the module, which would start new pages for each that does not fit.
+        let function = module.declare_anonymous_function(&signature).expect("it has no name that could clash");
+        // Only a call to the system can fail here, and the module's error does not pass its code on.
+        let refusal = |_| Refusal(io::Error::last_os_error());
+        module.define_function_bytes(function, ALIGNMENT as u64, text, &[]).map_err(refusal)?;
+        module.finalize_definitions().map_err(refusal)?;
+        mapping.address = module.get_finalized_function(function).expose_provenance();
+        Ok(mapping)
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.get_mut().take() {
+            // SAFETY: whoever runs or reads a routine borrows its `Executable`, and the last of those is gone.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
 /// Finds out whether routines could run, before there is one.
 pub fn try_executable_memory() -> Result<(), Refusal> {
-    SealedPages::new(PAGE_BYTES, |_| {}).map(drop).map_err(Refusal)
+    Mapping::new(&[0; ALIGNMENT]).map(drop)
 }
 
 /// A routine that can run. Its code is freed with the last routine of its mapping.
@@ -43,7 +81,7 @@ pub struct Executable {
     length: usize,
     data: Vec<u32>,
     frame_bytes: u32,
-    _mapping: Arc<SealedPages>,
+    _mapping: Arc<Mapping>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,19 +101,15 @@ impl Executable {
     /// Routines that follow each other in one mapping.
     pub fn together(codes: &[Code]) -> Result<Vec<Executable>, Refusal> {
         let mut offsets = Vec::with_capacity(codes.len());
-        let mut length = 0;
+        let mut text = Vec::new();
         for code in codes {
-            offsets.push(length);
-            length += code.text.len().next_multiple_of(ALIGNMENT);
+            text.resize(text.len().next_multiple_of(ALIGNMENT), 0);
+            offsets.push(text.len());
+            text.extend_from_slice(&code.text);
         }
-        let mapping = SealedPages::new(length, |bytes| {
-            for (code, &offset) in codes.iter().zip(&offsets) {
-                bytes[offset..][..code.text.len()].copy_from_slice(&code.text);
-            }
-        });
-        let mapping = Arc::new(mapping.map_err(Refusal)?);
+        let mapping = Arc::new(Mapping::new(&text)?);
         let executables = codes.iter().zip(offsets).map(|(code, offset)| Executable {
-            address: mapping.address() + offset,
+            address: mapping.address + offset,
             length: code.text.len(),
             data: code.data.clone(),
             frame_bytes: code.frame_bytes,

@@ -29,7 +29,7 @@ impl Mapping {
         Ok(Mapping(Pages { address: start.expose_provenance(), length }))
     }
 
-    pub(super) fn plain(length: usize) -> io::Result<Mapping> {
+    fn plain(length: usize) -> io::Result<Mapping> {
         Mapping::anonymous(length, MapFlags::PRIVATE)
     }
 

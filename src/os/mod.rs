@@ -6,7 +6,6 @@
 pub mod clock;
 pub mod cpu;
 pub mod eight;
-pub mod executable;
 pub mod files;
 pub mod folders;
 pub mod handles;

@@ -20,6 +20,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, control::ControlPlane, isa::OwnedTargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use smallvec::{SmallVec, smallvec};
+use std::sync::OnceLock;
 
 /// A value that lives across more labels than this is kept in the frame.
 const MAX_LABELS_CROSSED: usize = 32;
@@ -56,7 +57,15 @@ struct Generator<'a> {
     helper_signature: clif::SigRef,
 }
 
-fn isa(level: CpuLevel) -> OwnedTargetIsa {
+/// Cranelift's description of the host, within a level.
+pub fn isa(level: CpuLevel) -> OwnedTargetIsa {
+    static BASELINE: OnceLock<OwnedTargetIsa> = OnceLock::new();
+    static AVX2: OnceLock<OwnedTargetIsa> = OnceLock::new();
+    let shared = if level >= CpuLevel::Avx2 { &AVX2 } else { &BASELINE };
+    shared.get_or_init(|| build_isa(level)).clone()
+}
+
+fn build_isa(level: CpuLevel) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [("enable_verifier", verify), ("enable_probestack", "true"), ("probestack_strategy", "inline")]

@@ -132,6 +132,7 @@ mod tests {
         for key in keys {
             if let Some(executable) = resident.get(key) {
                 assert!(executable.text() == text(key));
+                assert_eq!(executable.address() % 64, 0);
                 continue;
             }
             misses += 1;
