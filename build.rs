@@ -24,11 +24,12 @@ fn main() -> std::io::Result<()> {
     // OUT_DIR is `PROFILE/build/PACKAGE/out`. Cargo links the library in `PROFILE/deps`, then compiles the command.
     let out_dir = std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let profile_dir = Path::new(&out_dir).ancestors().nth(3).expect("OUT_DIR lies inside the profile's directory");
-    let library = profile_dir.join("deps/libvkiln.so");
+    let system = std::env::var("CARGO_CFG_TARGET_OS").expect("cargo names the target's system");
+    let library = profile_dir.join("deps").join(if system == "windows" { "vkiln.dll" } else { "libvkiln.so" });
     // Octal escapes carry any path through both an assembler's string and a format string.
     let escaped: String = library.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
     println!("cargo::rustc-env=VKILN_ESCAPED_LIBRARY_PATH={escaped}");
-    if std::env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
+    if system == "linux" {
         // Threads and thread-local destructors may outlive `dlclose`, so the library is never unmapped.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     }

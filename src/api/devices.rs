@@ -95,7 +95,7 @@ pub unsafe fn create_device(
 ) -> Result {
     let instance = physical.get().get();
     let mut extensions =
-        enabled_extensions(DEVICE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
+        enabled_extensions(&DEVICE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     extensions.extend(&instance.extensions);
     for features in Features::in_chain(info.p_next) {
         features.check()?;

@@ -290,16 +290,12 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     dynamic_state::cmd_set_viewport => PFN_vkCmdSetViewport "1.0";
     dynamic_state::cmd_set_viewport_with_count => PFN_vkCmdSetViewportWithCount "1.3",
         vkCmdSetViewportWithCountEXT "EXT_extended_dynamic_state|EXT_shader_object";
-    external_sync::get_fence_fd => PFN_vkGetFenceFdKHR "KHR_external_fence_fd";
     external_sync::get_physical_device_external_fence_properties =>
         PFN_vkGetPhysicalDeviceExternalFenceProperties "1.1",
         vkGetPhysicalDeviceExternalFencePropertiesKHR "KHR_external_fence_capabilities";
     external_sync::get_physical_device_external_semaphore_properties =>
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties "1.1",
         vkGetPhysicalDeviceExternalSemaphorePropertiesKHR "KHR_external_semaphore_capabilities";
-    external_sync::get_semaphore_fd => PFN_vkGetSemaphoreFdKHR "KHR_external_semaphore_fd";
-    external_sync::import_fence_fd => PFN_vkImportFenceFdKHR "KHR_external_fence_fd";
-    external_sync::import_semaphore_fd => PFN_vkImportSemaphoreFdKHR "KHR_external_semaphore_fd";
     formats::get_physical_device_external_buffer_properties => PFN_vkGetPhysicalDeviceExternalBufferProperties "1.1",
         vkGetPhysicalDeviceExternalBufferPropertiesKHR "KHR_external_memory_capabilities";
     formats::get_physical_device_format_properties => PFN_vkGetPhysicalDeviceFormatProperties "1.0";
@@ -373,8 +369,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
     memory::get_device_group_peer_memory_features => PFN_vkGetDeviceGroupPeerMemoryFeatures "1.1",
         vkGetDeviceGroupPeerMemoryFeaturesKHR "KHR_device_group";
     memory::get_device_memory_commitment => PFN_vkGetDeviceMemoryCommitment "1.0";
-    memory::get_memory_fd => PFN_vkGetMemoryFdKHR "KHR_external_memory_fd";
-    memory::get_memory_fd_properties => PFN_vkGetMemoryFdPropertiesKHR "KHR_external_memory_fd";
     memory::get_memory_host_pointer_properties => PFN_vkGetMemoryHostPointerPropertiesEXT "EXT_external_memory_host";
     memory::get_physical_device_memory_properties => PFN_vkGetPhysicalDeviceMemoryProperties "1.0";
     memory::get_physical_device_memory_properties2 => PFN_vkGetPhysicalDeviceMemoryProperties2 "1.1",
@@ -492,9 +486,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         vkGetPhysicalDeviceSparseImageFormatProperties2KHR "KHR_get_physical_device_properties2";
     sparse::queue_bind_sparse => PFN_vkQueueBindSparse "1.0";
     surfaces::create_headless_surface => PFN_vkCreateHeadlessSurfaceEXT "EXT_headless_surface";
-    surfaces::create_wayland_surface => PFN_vkCreateWaylandSurfaceKHR "KHR_wayland_surface";
-    surfaces::create_xcb_surface => PFN_vkCreateXcbSurfaceKHR "KHR_xcb_surface";
-    surfaces::create_xlib_surface => PFN_vkCreateXlibSurfaceKHR "KHR_xlib_surface";
     surfaces::get_device_group_present_capabilities => PFN_vkGetDeviceGroupPresentCapabilitiesKHR "KHR_swapchain";
     surfaces::get_device_group_surface_present_modes => PFN_vkGetDeviceGroupSurfacePresentModesKHR "KHR_swapchain";
     surfaces::get_physical_device_present_rectangles => PFN_vkGetPhysicalDevicePresentRectanglesKHR "KHR_swapchain";
@@ -506,10 +497,6 @@ pub static ENTRY_POINTS: &[EntryPoint] = entry_points! { passing_arguments:
         PFN_vkGetPhysicalDeviceSurfaceFormats2KHR "KHR_get_surface_capabilities2";
     surfaces::get_physical_device_surface_present_modes => PFN_vkGetPhysicalDeviceSurfacePresentModesKHR "KHR_surface";
     surfaces::get_physical_device_surface_support => PFN_vkGetPhysicalDeviceSurfaceSupportKHR "KHR_surface";
-    surfaces::get_wayland_presentation_support =>
-        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR "KHR_wayland_surface";
-    surfaces::get_xcb_presentation_support => PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR "KHR_xcb_surface";
-    surfaces::get_xlib_presentation_support => PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR "KHR_xlib_surface";
     swapchains::acquire_next_image => PFN_vkAcquireNextImageKHR "KHR_swapchain";
     swapchains::acquire_next_image2 => PFN_vkAcquireNextImage2KHR "KHR_swapchain";
     swapchains::create_swapchain => PFN_vkCreateSwapchainKHR "KHR_swapchain";

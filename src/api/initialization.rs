@@ -1,7 +1,7 @@
 //! Instances, and the extensions and layers that there are.
 
 use super::prelude::*;
-use crate::device::extensions::{DEVICE_EXTENSIONS, INSTANCE_EXTENSIONS};
+use crate::device::extensions::{DEVICE_EXTENSIONS, Extension, INSTANCE_EXTENSIONS};
 use crate::device::limits::{API_VERSION, c_array};
 use crate::os::threads::Cpus;
 use std::ffi::c_char;
@@ -18,11 +18,8 @@ impl Handle for vk::Instance {
     type Value = Instance;
 }
 
-/// Names, each with its revision.
-type Extensions = &'static [(&'static str, u32)];
-
 pub unsafe fn enabled_extensions(
-    table: Extensions,
+    table: &[Extension],
     names: *const *const c_char,
     count: u32,
 ) -> Result<Vec<&'static str>> {
@@ -36,7 +33,7 @@ pub unsafe fn enabled_extensions(
 }
 
 unsafe fn enumerate_extensions(
-    table: Extensions,
+    table: &[Extension],
     layer: *const c_char,
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
@@ -58,7 +55,7 @@ pub unsafe fn enumerate_instance_extension_properties(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result {
-    enumerate_extensions(INSTANCE_EXTENSIONS, layer, count, out)
+    enumerate_extensions(&INSTANCE_EXTENSIONS, layer, count, out)
 }
 
 pub unsafe fn enumerate_device_extension_properties(
@@ -67,7 +64,7 @@ pub unsafe fn enumerate_device_extension_properties(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result {
-    enumerate_extensions(DEVICE_EXTENSIONS, layer, count, out)
+    enumerate_extensions(&DEVICE_EXTENSIONS, layer, count, out)
 }
 
 pub unsafe fn enumerate_instance_layer_properties(count: &mut u32, out: *mut vk::LayerProperties) -> Result {
@@ -91,7 +88,7 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
     crate::log::check_settings();
     crate::record::note_instance();
     let extensions =
-        enabled_extensions(INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
+        enabled_extensions(&INSTANCE_EXTENSIONS, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
     let instance = vk::Instance::allocate(
         allocator,

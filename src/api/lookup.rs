@@ -14,12 +14,13 @@ static LOOKUPS: &[EntryPoint] = entry_points! { passing_arguments:
 };
 
 fn all_entry_points() -> impl Iterator<Item = &'static EntryPoint> {
-    [ENTRY_POINTS, CONSTANT_ENTRY_POINTS, LOOKUPS].into_iter().flatten()
+    [ENTRY_POINTS, CONSTANT_ENTRY_POINTS, super::system::ENTRY_POINTS, LOOKUPS].into_iter().flatten()
 }
 
 /// Each name's entry point and gates.
 static BY_NAME: LazyLock<FxHashMap<&str, (&EntryPoint, &str)>> = LazyLock::new(|| {
     super::thunk::silence_panics();
+    crate::os::process::keep_library_loaded();
     let mut by_name = FxHashMap::default();
     for entry in all_entry_points() {
         by_name.extend(entry.names.iter().map(|command| (command.name, (entry, command.gates))));
@@ -75,7 +76,7 @@ mod tests {
 
     #[test]
     fn every_gate_is_a_version_or_an_extension_of_the_driver() {
-        let extensions = || INSTANCE_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS);
+        let extensions = || INSTANCE_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS.iter());
         for command in all_entry_points().flat_map(|entry| entry.names) {
             for gate in command.gates.split('|') {
                 let is_known = minor_version(gate).is_some() || extensions().any(|(name, _)| opens(name, gate));

@@ -1,11 +1,11 @@
 //! Memory allocation.
 
 use super::prelude::*;
+use super::system;
 use crate::device::faults;
 use crate::device::heaps::{Allocation, Heap};
 use crate::device::memory_types::{MemoryType, SPARSE_MEMORY_TYPE, host_pointer_type_bits, memory_properties};
-use crate::os::handles::{self, OsHandle};
-use crate::os::limits::{self, MAX_MAPPINGS};
+use crate::os::limits::MAX_MAPPINGS;
 use crate::resource::DeviceMemory;
 
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
@@ -32,18 +32,6 @@ pub unsafe fn get_physical_device_memory_properties2(
     });
 }
 
-/// Gives `import` a copy of a descriptor, because the application keeps its own unless the import succeeds.
-pub unsafe fn import_fd<T>(fd: i32, import: impl FnOnce(OsHandle) -> Result<T>) -> Result<T> {
-    if fd < 0 {
-        return Err(INVALID_HANDLE);
-    }
-    let copy = handles::duplicate(fd).map_err(|error| {
-        fault!("cannot import the file descriptor {fd}: {}", limits::cause(&error));
-        INVALID_HANDLE
-    })?;
-    import(copy).inspect(|_| handles::close(fd))
-}
-
 pub unsafe fn allocate_memory(
     _: vk::Device,
     info: &vk::MemoryAllocateInfo,
@@ -57,7 +45,6 @@ pub unsafe fn allocate_memory(
         return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     };
     let is_exported = !find_or_default::<vk::ExportMemoryAllocateInfo>(info.p_next).handle_types.is_empty();
-    let file = find_or_default::<vk::ImportMemoryFdInfoKHR>(info.p_next);
     let pointer = find_or_default::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next);
     let is_borrowed = !pointer.handle_type.is_empty();
     let charge = memory_type.heap.charge(if is_borrowed { 0 } else { size })?;
@@ -65,8 +52,8 @@ pub unsafe fn allocate_memory(
         super::tracking::memory(&memory, info);
         create(allocator, out, Allocation::new(memory.listed(), memory_type.is_host_visible(), charge))
     };
-    if !file.handle_type.is_empty() {
-        import_fd(file.fd, |fd| finish(DeviceMemory::import(size, fd, is_exported)?))
+    if let Some(source) = system::MemorySource::of(info) {
+        source.open(|handle| finish(DeviceMemory::import(size, handle, is_exported)?))
     } else if is_borrowed {
         finish(DeviceMemory::of_application(host_span(pointer.p_host_pointer, size as usize)))
     } else if is_exported {
@@ -108,21 +95,6 @@ pub unsafe fn map_memory2(device: vk::Device, info: &vk::MemoryMapInfoKHR, out: 
 
 pub unsafe fn get_device_memory_commitment(_: vk::Device, memory: vk::DeviceMemory, out: &mut u64) {
     *out = memory.get().bytes().len() as u64;
-}
-
-pub unsafe fn get_memory_fd(_: vk::Device, info: &vk::MemoryGetFdInfoKHR, out: &mut i32) -> Result {
-    *out = handles::give_away(info.memory.get().export()?);
-    Ok(())
-}
-
-/// Only opaque descriptors can be imported, and this command is not for those.
-pub unsafe fn get_memory_fd_properties(
-    _: vk::Device,
-    _: vk::ExternalMemoryHandleTypeFlags,
-    _fd: i32,
-    _: *mut vk::MemoryFdPropertiesKHR,
-) -> Result {
-    Err(INVALID_HANDLE)
 }
 
 pub unsafe fn get_memory_host_pointer_properties(

@@ -49,6 +49,7 @@ mod stash;
 mod surfaces;
 mod swapchains;
 mod synchronization;
+mod system;
 mod thunk;
 mod tracking;
 

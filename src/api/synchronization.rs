@@ -4,6 +4,8 @@ use super::devices::monitor;
 use super::notes::{self, FirstBarriers};
 use super::ordering;
 use super::prelude::*;
+use crate::os::clock;
+use crate::os::offers::{OPAQUE_FENCE, OPAQUE_SEMAPHORE};
 use crate::queue::{Fence, Semaphore};
 use crate::resource::Payload;
 use crate::sanitizer::wants_notes;
@@ -12,8 +14,8 @@ use std::sync::atomic::Ordering::Acquire;
 /// Payloads, each with the value that is waited for.
 type Waits = smallvec::SmallVec<[(Arc<Payload>, u64); 4]>;
 
-fn payload(value: u64, is_exportable: bool) -> Result<Payload> {
-    if is_exportable { Payload::exportable(value) } else { Ok(Payload::new(value)) }
+unsafe fn payload(chain: *const c_void, value: u64, is_exportable: bool) -> Result<Payload> {
+    if is_exportable { super::system::exportable_payload(chain, value) } else { Ok(Payload::new(value)) }
 }
 
 pub unsafe fn create_fence(
@@ -24,7 +26,7 @@ pub unsafe fn create_fence(
 ) -> Result {
     let exports = find_or_default::<vk::ExportFenceCreateInfo>(info.p_next).handle_types;
     let value = info.flags.contains(vk::FenceCreateFlags::SIGNALED).into();
-    create(allocator, out, Fence::new(payload(value, exports.contains(vk::ExternalFenceHandleTypeFlags::OPAQUE_FD))?))
+    create(allocator, out, Fence::new(payload(info.p_next, value, exports.contains(OPAQUE_FENCE))?))
 }
 
 pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
@@ -67,7 +69,7 @@ pub unsafe fn create_semaphore(
 ) -> Result {
     let kind = find_or_default::<vk::SemaphoreTypeCreateInfo>(info.p_next);
     let exports = find_or_default::<vk::ExportSemaphoreCreateInfo>(info.p_next).handle_types;
-    let payload = |value| payload(value, exports.contains(vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD));
+    let payload = |value| payload(info.p_next, value, exports.contains(OPAQUE_SEMAPHORE));
     let semaphore = match kind.semaphore_type {
         vk::SemaphoreType::TIMELINE => Semaphore::timeline(payload(kind.initial_value)?),
         _ if exports.is_empty() && device.get().queues.len() == 1 => Semaphore::binary(None),
@@ -245,18 +247,21 @@ pub unsafe fn get_physical_device_calibrateable_time_domains(
     count: &mut u32,
     out: *mut vk::TimeDomainKHR,
 ) -> Result {
-    enumerate(count, out, [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC])
+    enumerate(count, out, [vk::TimeDomainKHR::DEVICE, clock::TIME_DOMAIN])
 }
 
-/// Both domains are one clock.
+/// Both domains are one clock, which the device counts in nanoseconds.
 pub unsafe fn get_calibrated_timestamps(
     _: vk::Device,
     count: u32,
-    _: *const vk::CalibratedTimestampInfoKHR,
+    infos: *const vk::CalibratedTimestampInfoKHR,
     out: *mut u64,
     deviation: &mut u64,
 ) -> Result {
-    slice_mut(out, count).fill(crate::os::clock::timestamp());
-    *deviation = 1;
+    let now = clock::ticks();
+    for (out, info) in slice_mut(out, count).iter_mut().zip(slice(infos, count)) {
+        *out = if info.time_domain == vk::TimeDomainKHR::DEVICE { clock::nanoseconds(now) } else { now };
+    }
+    *deviation = clock::nanoseconds(1).max(1);
     Ok(())
 }

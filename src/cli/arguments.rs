@@ -52,6 +52,7 @@ Exit status: 1 if a pair differs by more than is allowed, or cannot be compared.
     #[command(after_help = "Examples:
   eval \"$(vkiln env)\"
   vkiln env --shell fish | source
+  vkiln env --shell powershell | Out-String | Invoke-Expression
   vkiln env --shell github >> \"$GITHUB_ENV\"")]
     Env(shell::Options),
     /// Register the driver with the Vulkan loader, beside any others

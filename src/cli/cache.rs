@@ -111,6 +111,7 @@ impl Cache {
             files::remove(&entry.path)?;
         }
         files::remove(&self.directory.join(LEDGER))?;
+        crate::os::files::remove_directory_lock(&self.directory);
         Ok(count)
     }
 

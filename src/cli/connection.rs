@@ -1,12 +1,11 @@
 //! A Vulkan instance, made through the loader or straight on a driver's library.
 
+use crate::os::loader;
 use crate::{manifest, variables};
 use anyhow::{Context, Result};
 use ash::vk;
 use std::path::Path;
 
-const LOADER: &str = "libvulkan.so.1";
-pub const LOADER_PACKAGES: &str = "libvulkan1 (Debian, Ubuntu), vulkan-loader (Fedora) or vulkan-icd-loader (Arch)";
 const LOADER_INTERFACE_VERSION: u32 = 5;
 
 pub struct Connection {
@@ -29,7 +28,7 @@ pub struct Description {
 
 pub fn load_loader() -> Result<ash::Entry, ash::LoadingError> {
     // SAFETY: the system's loader is trusted to be one, and its initializers have no preconditions.
-    unsafe { ash::Entry::load_from(LOADER) }
+    unsafe { ash::Entry::load_from(loader::LIBRARY) }
 }
 
 pub fn loader_version(loader: &ash::Entry) -> u32 {
@@ -43,12 +42,16 @@ pub fn version_text(version: u32) -> String {
 }
 
 impl Connection {
-    /// Connects to the driver of `manifest` alone: through the loader, if there is one for Vulkan 1.1.
+    /// Connects to the driver of `manifest` alone: through the loader, if there is one for Vulkan 1.1 that can be
+    /// told so.
     ///
     /// # Safety
     /// No other thread may be running, because the loader is steered through the environment.
     pub unsafe fn to_driver(manifest: &Path) -> Result<Self> {
         let library = manifest::library_of(manifest)?;
+        if !loader::heeds_variables() {
+            return Self::direct(&library);
+        }
         // SAFETY: passed on to the caller.
         unsafe { variables::apply(&variables::select_driver(manifest)) };
         match load_loader() {

@@ -2,7 +2,7 @@
 
 use crate::settings::Settings;
 use crate::variables::{Change, select_driver};
-use crate::{opengl, spelling, table};
+use crate::{spelling, table};
 use anyhow::{Result, ensure};
 
 /// What well-known clients want before they use a CPU device: the variable, its value and the reason.
@@ -25,6 +25,14 @@ pub struct Options {
     settings: Settings,
 }
 
+#[cfg(unix)]
+use crate::opengl::changes as opengl_changes;
+
+#[cfg(not(unix))]
+fn opengl_changes() -> Result<Vec<Change>> {
+    anyhow::bail!("--opengl needs Mesa's GLX or EGL, which this system does not have")
+}
+
 impl Options {
     pub fn changes(&self) -> Result<Vec<Change>> {
         let mut changes = select_driver(&crate::manifest::for_this_build()?);
@@ -36,7 +44,7 @@ impl Options {
             let device_type = flag.map_or(table::DEVICE_TYPE.checked().ok().flatten(), |flag| flag.value.clone());
             let is_cpu = device_type.is_none_or(|kind| kind == "cpu");
             ensure!(is_cpu, "--opengl needs --device-type cpu: without a GPU, Zink takes no other kind of device");
-            changes.extend(opengl::changes()?);
+            changes.extend(opengl_changes()?);
         }
         for (name, value, reason) in CLIENT_SETTINGS {
             let is_set = std::env::var_os(name).is_some() || changes.iter().any(|change| change.name == name);

@@ -1,10 +1,11 @@
 //! `vkiln install` and `uninstall`: a copy of the library, and a manifest where the loader looks.
 
 use crate::cache::Cache;
-use crate::os::folders;
+use crate::os::variables::variable;
+use crate::os::{folders, loader};
 use crate::record::outcome::quote;
-use crate::{files, library, manifest};
-use anyhow::{Context, Result};
+use crate::{elevated, files, library, manifest};
+use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ const CREATED: &str = "vkiln_created_directories";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Use DIR/lib and DIR/share instead of the user's data directory
+    /// Use DIR/lib and DIR/share instead of the user's data directory, or on Windows of Program Files
     #[arg(long, value_name = "DIR")]
     prefix: Option<PathBuf>,
 }
@@ -30,12 +31,13 @@ impl Layout {
         let (libraries, data) = match options.prefix.as_ref().map(std::path::absolute).transpose()? {
             Some(prefix) => (prefix.join("lib"), prefix.join("share")),
             None => {
-                let data = folders::data_home().context("there is no home directory: set HOME, or use --prefix")?;
+                let data =
+                    loader::install_directory().context("there is no home directory: set HOME, or use --prefix")?;
                 (data.clone(), data)
             }
         };
         let library = libraries.join("vkiln").join(library::FILE_NAME);
-        Ok(Self { library, manifest: data.join("vulkan/icd.d").join(manifest::FILE_NAME), data })
+        Ok(Self { library, manifest: data.join(loader::MANIFEST_FOLDER).join(manifest::FILE_NAME), data })
     }
 
     /// The directories above the two files for which `filter` holds, each before its parent.
@@ -55,15 +57,17 @@ impl Layout {
 
 pub fn install(options: &Options, out: &mut impl Write) -> Result<()> {
     let layout = Layout::new(options)?;
+    ensure!(loader::can_register(), "{}", elevated::NEEDS_ADMINISTRATOR);
     let earlier = layout.created_earlier();
     let created = layout.directories(|directory| !directory.exists() || earlier.iter().any(|old| old == directory));
     let mut description = manifest::describe(&layout.library)?;
     description[CREATED] = serde_json::to_value(created)?;
     files::publish(&layout.library, &library::contents()?)?;
     files::publish(&layout.manifest, format!("{description:#}\n").as_bytes())?;
+    loader::register(&layout.manifest).with_context(|| format!("cannot register {}", layout.manifest.display()))?;
 
     writeln!(out, "Installed {}\nInstalled {}", layout.library.display(), layout.manifest.display())?;
-    if !folders::loader_directories().iter().any(|directory| Some(directory.as_path()) == layout.manifest.parent()) {
+    if !layout.manifest.ancestors().take(2).any(|path| loader::search_path().iter().any(|searched| searched == path)) {
         let data = quote(&layout.data.to_string_lossy());
         writeln!(out, "The loader does not look there yet. To make it:")?;
         writeln!(out, "  export XDG_DATA_DIRS={data}:\"${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}\"")?;
@@ -74,6 +78,8 @@ pub fn install(options: &Options, out: &mut impl Write) -> Result<()> {
 pub fn uninstall(options: &Options, out: &mut impl Write) -> Result<()> {
     let layout = Layout::new(options)?;
     let created = layout.created_earlier();
+    loader::unregister(&layout.manifest).with_context(|| format!("cannot unregister {}", layout.manifest.display()))?;
+    elevated::remove_leftovers()?;
     let mut removed = Vec::new();
     for file in [&layout.manifest, &layout.library] {
         if files::remove(file)? {
@@ -109,7 +115,7 @@ fn remove_user_cache() -> Result<Option<PathBuf>> {
     let _ = fs::remove_dir(routines);
     let removed = fs::remove_dir(&cache).is_ok();
     // The user's cache directory itself goes only if vkiln was all that it held.
-    if removed && folders::variable("XDG_CACHE_HOME").is_none() {
+    if removed && variable("XDG_CACHE_HOME").is_none() {
         let _ = cache.parent().map(fs::remove_dir);
     }
     Ok(removed.then_some(cache))

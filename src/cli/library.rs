@@ -1,10 +1,10 @@
-//! Finds the `libvkiln.so` that belongs to this executable.
+//! Finds the driver's library that belongs to this executable.
 
 use crate::{embedded, files, places};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
-pub const FILE_NAME: &str = "libvkiln.so";
+pub use crate::os::loader::DRIVER as FILE_NAME;
 
 /// The absolute path of the library, which is unpacked first if only the embedded copy exists.
 pub fn locate() -> Result<PathBuf> {
@@ -23,7 +23,8 @@ pub fn contents() -> Result<Vec<u8>> {
 }
 
 fn embedded_copy() -> Result<&'static [u8]> {
-    embedded::library().context("libvkiln.so is neither beside the command nor in ../lib: install the package again")
+    let missing = || format!("{FILE_NAME} is neither beside the command nor in ../lib: install the package again");
+    embedded::library().with_context(missing)
 }
 
 fn near_executable() -> Option<PathBuf> {

@@ -6,6 +6,7 @@ mod compare;
 mod connection;
 mod demo;
 mod doctor;
+mod elevated;
 #[path = "../os/embedded.rs"]
 mod embedded;
 mod environment;
@@ -16,9 +17,10 @@ mod install;
 mod layout;
 mod library;
 mod manifest;
+#[cfg(unix)]
 mod opengl;
 #[path = "../os/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "most of it serves the library")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "most of it serves the library")]
 mod os;
 mod places;
 #[path = "../record/shared/mod.rs"]

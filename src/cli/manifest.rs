@@ -25,7 +25,7 @@ pub fn library_of(path: &Path) -> Result<PathBuf> {
     let manifest = read(path)?;
     let name = manifest["ICD"]["library_path"].as_str();
     let name = name.with_context(|| format!("{} has no ICD.library_path", path.display()))?;
-    Ok(if name.contains('/') { path.with_file_name("").join(name) } else { name.into() })
+    Ok(if name.contains(std::path::is_separator) { path.with_file_name("").join(name) } else { name.into() })
 }
 
 /// The absolute path of a manifest for this build's library: the package's own, or one written on demand.
@@ -39,7 +39,7 @@ pub fn for_this_build() -> Result<PathBuf> {
 
 fn shipped_with(library: &Path) -> Option<PathBuf> {
     let libraries = library.ancestors().find(|directory| directory.ends_with("lib"))?;
-    let path = libraries.with_file_name("share/vkiln").join(FILE_NAME);
+    let path = libraries.with_file_name("share").join("vkiln").join(FILE_NAME);
     let named = library_of(&path).ok()?.canonicalize().ok()?;
-    (named == library.canonicalize().ok()? && crate::os::folders::fits_in_path_list(&path)).then_some(path)
+    (named == library.canonicalize().ok()? && crate::os::loader::fits_in_path_list(&path)).then_some(path)
 }

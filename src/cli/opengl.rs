@@ -1,7 +1,7 @@
 //! `--opengl`: sends GLX and EGL programs through Zink, Mesa's OpenGL on Vulkan.
 
 use crate::connection;
-use crate::os::folders::variable;
+use crate::os::variables::variable;
 use crate::variables::Change;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -75,7 +75,7 @@ fn check_packages() -> Result<()> {
     let Some(library) = found else { bail!("--opengl needs Mesa. {}", lacks.join(". ")) };
     ensure!(has_zink(&library), "--opengl needs Mesa's {ZINK}: install {ZINK_PACKAGES}");
     let has_loader = connection::load_loader().is_ok();
-    ensure!(has_loader, "--opengl needs the Vulkan loader: install {}", connection::LOADER_PACKAGES);
+    ensure!(has_loader, "--opengl needs the Vulkan loader: install {}", crate::os::loader::PACKAGES);
     for lack in lacks {
         eprintln!("vkiln: {lack}");
     }

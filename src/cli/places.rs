@@ -1,7 +1,8 @@
 //! Where the command keeps the files that it makes for the loader.
 
 use crate::os::files::make_private_directory;
-use crate::os::folders::{self, fits_in_path_list, user_cache};
+use crate::os::folders::{self, user_cache};
+use crate::os::loader::fits_in_path_list;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 

@@ -1,9 +1,9 @@
 //! `vkiln env`: the environment, quoted for whatever will read it.
 
-use crate::environment;
 use crate::record::outcome::quote;
 use crate::settings::tidied;
 use crate::variables::Change;
+use crate::{elevated, environment};
 use anyhow::{Context, Result};
 use clap::builder::EnumValueParser;
 use std::io::Write;
@@ -26,11 +26,14 @@ enum Syntax {
     #[value(alias = "bash", alias = "zsh")]
     Sh,
     Fish,
+    #[value(alias = "pwsh")]
+    Powershell,
     /// The file $GITHUB_ENV of GitHub Actions
     Github,
 }
 
 pub fn print_environment(options: &Options, out: &mut impl Write) -> Result<()> {
+    elevated::check_variables_suffice()?;
     let changes = options.environment.changes()?;
     let variables = changes.iter().map(as_text).collect::<Result<Vec<_>>>()?;
     if options.json {
@@ -48,12 +51,20 @@ fn as_text(Change { name, value, .. }: &Change) -> Result<(&str, Option<&str>)> 
     Ok((name, text.transpose()?))
 }
 
+/// A quotation mark is escaped by doubling it, and the typographic ones count too.
+fn quote_for_powershell(value: &str) -> String {
+    let marks = ["'", "\u{2018}", "\u{2019}", "\u{201a}", "\u{201b}"];
+    format!("'{}'", marks.iter().fold(value.to_owned(), |text, mark| text.replace(mark, &mark.repeat(2))))
+}
+
 fn assignment(syntax: Syntax, name: &str, value: Option<&str>) -> String {
     match (syntax, value) {
         (Syntax::Sh, Some(value)) => format!("export {name}={}", quote(value)),
         (Syntax::Sh, None) => format!("unset {name}"),
         (Syntax::Fish, Some(value)) => format!("set -gx {name} '{}'", value.replace('\\', r"\\").replace('\'', r"\'")),
         (Syntax::Fish, None) => format!("set -e {name}"),
+        (Syntax::Powershell, Some(value)) => format!("$env:{name} = {}", quote_for_powershell(value)),
+        (Syntax::Powershell, None) => format!("$env:{name} = $null"),
         (Syntax::Github, Some(value)) if value.contains(['\n', '\r']) => {
             let mut delimiter = String::from("VKILN_END");
             while value.contains(&delimiter) {

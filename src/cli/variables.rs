@@ -1,6 +1,6 @@
 //! Changes to environment variables, and those that steer the Vulkan loader.
 
-use crate::os::folders::variable;
+use crate::os::variables::variable;
 use std::ffi::OsString;
 use std::path::Path;
 

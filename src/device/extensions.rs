@@ -1,6 +1,23 @@
 //! The extensions that the driver offers, with their revisions.
 
-pub const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
+use crate::os::offers;
+use std::sync::LazyLock;
+
+/// A name and a revision.
+pub type Extension = (&'static str, u32);
+
+pub static INSTANCE_EXTENSIONS: LazyLock<Vec<Extension>> = LazyLock::new(|| on_this_system(OF_INSTANCES));
+pub static DEVICE_EXTENSIONS: LazyLock<Vec<Extension>> = LazyLock::new(|| on_this_system(OF_DEVICES));
+
+/// The words that mark an extension as one for a window system or a kind of handle, which not every system has.
+const SYSTEM_WORDS: [&str; 5] = ["fd", "wayland", "win32", "xcb", "xlib"];
+
+fn on_this_system(all: &[Extension]) -> Vec<Extension> {
+    let is_general = |name: &str| !name.split('_').any(|word| SYSTEM_WORDS.contains(&word));
+    all.iter().copied().filter(|(name, _)| is_general(name) || offers::EXTENSIONS.contains(name)).collect()
+}
+
+const OF_INSTANCES: &[Extension] = &[
     ("VK_KHR_device_group_creation", 1),
     ("VK_KHR_external_fence_capabilities", 1),
     ("VK_KHR_external_memory_capabilities", 1),
@@ -11,6 +28,7 @@ pub const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_surface_maintenance1", 1),
     ("VK_KHR_surface_protected_capabilities", 1),
     ("VK_KHR_wayland_surface", 6),
+    ("VK_KHR_win32_surface", 6),
     ("VK_KHR_xcb_surface", 6),
     ("VK_KHR_xlib_surface", 6),
     ("VK_EXT_debug_report", 10),
@@ -20,7 +38,7 @@ pub const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_EXT_swapchain_colorspace", 5),
 ];
 
-pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
+const OF_DEVICES: &[Extension] = &[
     ("VK_KHR_16bit_storage", 1),
     ("VK_KHR_8bit_storage", 1),
     ("VK_KHR_acceleration_structure", 13),
@@ -45,10 +63,13 @@ pub const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_dynamic_rendering_local_read", 1),
     ("VK_KHR_external_fence", 1),
     ("VK_KHR_external_fence_fd", 1),
+    ("VK_KHR_external_fence_win32", 1),
     ("VK_KHR_external_memory", 1),
     ("VK_KHR_external_memory_fd", 1),
+    ("VK_KHR_external_memory_win32", 1),
     ("VK_KHR_external_semaphore", 1),
     ("VK_KHR_external_semaphore_fd", 1),
+    ("VK_KHR_external_semaphore_win32", 1),
     ("VK_KHR_format_feature_flags2", 2),
     ("VK_KHR_fragment_shader_barycentric", 1),
     ("VK_KHR_fragment_shading_rate", 2),

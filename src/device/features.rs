@@ -1,11 +1,13 @@
 //! Which features the device has. A feature is off unless it is listed here.
 
 use super::feature_structures::STRUCTURES;
+use crate::os::offers::HAS_SPARSE_RESOURCES;
 use ash::vk;
 
 /// Whether a feature is supported, by its name in the specification.
 pub fn is_supported(name: &str) -> bool {
-    SUPPORTED.contains(&name)
+    let is_about_sparse = name.starts_with("sparse") || name == "shaderResourceResidency";
+    SUPPORTED.contains(&name) && (HAS_SPARSE_RESOURCES || !is_about_sparse)
 }
 
 /// The names of a feature structure's members, in order. There are none if the structure is unknown.

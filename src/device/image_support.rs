@@ -2,6 +2,7 @@
 
 use super::limits::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, SAMPLE_COUNTS};
 use crate::format::{Format, Kind};
+use crate::os::offers::{HAS_SPARSE_RESOURCES, OPAQUE_MEMORY};
 use crate::resource::max_resource_size;
 use ash::vk::{self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageUsageFlags as Usage};
 
@@ -40,6 +41,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     let can_have_tiles =
         format.fits_sparse_blocks() && info.ty != vk::ImageType::TYPE_1D && info.tiling == vk::ImageTiling::OPTIMAL;
     let has_flags = !info.flags.contains(Create::PROTECTED)
+        && (HAS_SPARSE_RESOURCES || !info.flags.contains(Create::SPARSE_BINDING))
         && (can_have_tiles || !info.flags.contains(Create::SPARSE_RESIDENCY))
         && !info.flags.contains(Create::SPARSE_BINDING | Create::DISJOINT);
     if features.is_empty() || !has_type || !has_usage || !has_flags {
@@ -66,7 +68,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
 pub fn external_memory(kind: vk::ExternalMemoryHandleTypeFlags) -> Option<vk::ExternalMemoryProperties> {
     use vk::{ExternalMemoryFeatureFlags as Can, ExternalMemoryHandleTypeFlags as Handle};
     let (external_memory_features, export_from_imported_handle_types) = match kind {
-        Handle::OPAQUE_FD => (Can::IMPORTABLE | Can::EXPORTABLE, kind),
+        OPAQUE_MEMORY => (Can::IMPORTABLE | Can::EXPORTABLE, kind),
         Handle::HOST_ALLOCATION_EXT => (Can::IMPORTABLE, Handle::empty()),
         _ => return None,
     };

@@ -2,6 +2,7 @@
 
 use crate::abi::tile::MAX_SAMPLES;
 use crate::object::BUILD_UUID;
+use crate::os::offers::HAS_SPARSE_RESOURCES;
 use crate::render::{MAX_COLOR_TARGETS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 use crate::resource::OFFSET_ALIGNMENT;
 use crate::routine::{MAX_SETS, PUSH_CONSTANT_BYTES};
@@ -37,10 +38,10 @@ pub fn properties() -> vk::PhysicalDeviceProperties {
         pipeline_cache_uuid: BUILD_UUID,
         limits: limits(),
         sparse_properties: vk::PhysicalDeviceSparseProperties::default()
-            .residency_standard2_d_block_shape(true)
-            .residency_standard2_d_multisample_block_shape(true)
-            .residency_standard3_d_block_shape(true)
-            .residency_non_resident_strict(true),
+            .residency_standard2_d_block_shape(HAS_SPARSE_RESOURCES)
+            .residency_standard2_d_multisample_block_shape(HAS_SPARSE_RESOURCES)
+            .residency_standard3_d_block_shape(HAS_SPARSE_RESOURCES)
+            .residency_non_resident_strict(HAS_SPARSE_RESOURCES),
         ..Default::default()
     }
 }
@@ -59,7 +60,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_memory_allocation_count: u32::MAX,
         max_sampler_allocation_count: 1 << 20,
         buffer_image_granularity: 1,
-        sparse_address_space_size: crate::resource::SPARSE_ADDRESS_SPACE,
+        sparse_address_space_size: if HAS_SPARSE_RESOURCES { crate::resource::SPARSE_ADDRESS_SPACE } else { 0 },
         max_bound_descriptor_sets: MAX_SETS as u32,
         max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,
         max_per_stage_descriptor_uniform_buffers: MAX_DESCRIPTORS,

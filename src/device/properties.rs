@@ -470,7 +470,7 @@ fn extensions(chain: impl OutputChain) {
             max_push_data_size: PUSH_CONSTANT_BYTES as u64,
             max_descriptor_heap_embedded_samplers: MAX_DESCRIPTORS,
             sampler_ycbcr_conversion_count: 1,
-            sparse_descriptor_heaps: TRUE,
+            sparse_descriptor_heaps: crate::os::offers::HAS_SPARSE_RESOURCES.into(),
             protected_descriptor_heaps: FALSE,
         }
         PhysicalDeviceDescriptorBufferPropertiesEXT {

@@ -6,13 +6,15 @@
 use crate::format::{Format, Kind};
 use crate::log::fault;
 use crate::object::Result;
+use crate::os::offers::HAS_SPARSE_RESOURCES;
 use crate::settings::SETTINGS;
 use ash::vk::{self, QueueFlags, QueueGlobalPriorityKHR as Priority};
 
 /// Priorities have no effect, so each is as good as granted.
 pub const GLOBAL_PRIORITIES: [Priority; 4] = [Priority::LOW, Priority::MEDIUM, Priority::HIGH, Priority::REALTIME];
 
-const TRANSFER: QueueFlags = QueueFlags::from_raw(QueueFlags::TRANSFER.as_raw() | QueueFlags::SPARSE_BINDING.as_raw());
+const SPARSE: QueueFlags = if HAS_SPARSE_RESOURCES { QueueFlags::SPARSE_BINDING } else { QueueFlags::empty() };
+const TRANSFER: QueueFlags = QueueFlags::from_raw(QueueFlags::TRANSFER.as_raw() | SPARSE.as_raw());
 const COMPUTE: QueueFlags = QueueFlags::from_raw(QueueFlags::COMPUTE.as_raw() | TRANSFER.as_raw());
 const GRAPHICS: QueueFlags = QueueFlags::from_raw(QueueFlags::GRAPHICS.as_raw() | COMPUTE.as_raw());
 

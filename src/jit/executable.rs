@@ -5,6 +5,8 @@
 //! by being copied together into a new mapping, which they can be since they are position-independent.
 
 use super::{Code, Context, cranelift};
+use crate::os::convention::routine_convention;
+use crate::os::mapping::page_bytes;
 use cranelift_codegen::ir::Signature;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
@@ -12,9 +14,8 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::{fmt, io};
 
-type Entry = unsafe extern "C" fn(*const u8, *mut u8, *const Context, *const u32, u32) -> u32;
+type Entry = routine_convention!(fn(*const u8, *mut u8, *const Context, *const u32, u32) -> u32);
 
-const PAGE_BYTES: usize = 4096;
 /// Of each routine in a mapping: a cache line, which is more than the constants in its text need.
 const ALIGNMENT: usize = 64;
 
@@ -139,7 +140,7 @@ impl Executable {
             text += routine.length.next_multiple_of(ALIGNMENT);
             rest += size_of::<Executable>() + size_of_val(&routine.data[..]);
         }
-        text.next_multiple_of(PAGE_BYTES) + rest
+        text.next_multiple_of(page_bytes()) + rest
     }
 
     /// Runs the routine from its start if `resume` is 0, or else from where it suspended and returned that number.

@@ -16,6 +16,7 @@ pub use listing::disassemble;
 
 use crate::ir::Function;
 use crate::ir::helper::MAX_ROWS;
+use crate::os::convention::routine_convention;
 use crate::settings::{CpuLevel, SETTINGS, Tier};
 
 /// The offsets of the parts of a routine's frame. What comes before the locals is the code generator's.
@@ -45,7 +46,7 @@ pub struct Code {
 }
 
 /// Runs the helper with this code on rows of this many lanes.
-pub type HelperEntry = unsafe extern "C" fn(context: *const Context, rows: *mut u32, code: u64, lanes: usize);
+pub type HelperEntry = routine_convention!(fn(context: *const Context, rows: *mut u32, code: u64, lanes: usize));
 
 /// The start of what a routine's context argument points to.
 #[repr(C)]

@@ -179,10 +179,12 @@ fn program(seed: u64, lanes: usize) -> Function {
     function
 }
 
-unsafe extern "C" fn helper(_: *const Context, rows: *mut u32, code: u64, lanes: usize) {
-    // SAFETY: both generators stage at least eight rows.
-    let words = unsafe { std::slice::from_raw_parts_mut(rows, 8 * lanes) };
-    Helper::decode(code).evaluate(&mut Rows { words, lanes });
+crate::os::convention::routine_convention! {
+    fn helper(_: *const Context, rows: *mut u32, code: u64, lanes: usize) {
+        // SAFETY: both generators stage at least eight rows.
+        let words = unsafe { std::slice::from_raw_parts_mut(rows, 8 * lanes) };
+        Helper::decode(code).evaluate(&mut Rows { words, lanes });
+    }
 }
 
 fn execute(function: &Function, backend: Backend, memory: &mut [u8]) {

@@ -1,5 +1,8 @@
 //! The host's CPU: what it can do, its floating-point mode, and hints to its caches.
 
+/// The vector instructions that every supported CPU of this family has.
+pub const BASELINE: &str = if cfg!(target_arch = "aarch64") { "neon" } else { "sse4.1" };
+
 /// The instruction set that the driver cannot do without, if this CPU lacks it.
 pub fn missing_baseline() -> Option<&'static str> {
     #[cfg(target_arch = "x86_64")]
@@ -20,40 +23,68 @@ pub fn has_avx2() -> bool {
     false
 }
 
-/// Rounding to nearest, subnormals kept, and every exception masked.
+/// The register that says how floats are rounded, whether subnormals are kept, and which exceptions trap.
 #[cfg(target_arch = "x86_64")]
-const DEFAULT_MXCSR: u32 = 0x1f80;
+mod float_mode {
+    pub type Mode = u32;
+    /// MXCSR for rounding to nearest, with subnormals kept and every exception masked.
+    pub const DEFAULT: Mode = 0x1f80;
+
+    pub fn get() -> Mode {
+        let mut mode = 0;
+        // SAFETY: this only writes the word.
+        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut mode, options(nostack, preserves_flags)) };
+        mode
+    }
+
+    /// # Safety
+    /// It must be the default, which Rust assumes, or one that the thread had before.
+    pub unsafe fn set(mode: Mode) {
+        // SAFETY: passed on to the caller.
+        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod float_mode {
+    pub type Mode = u64;
+    /// FPCR for rounding to nearest, with subnormals and the payloads of NaNs kept, IEEE halves, and no traps.
+    pub const DEFAULT: Mode = 0;
+
+    pub fn get() -> Mode {
+        let mode;
+        // SAFETY: this only reads the register.
+        unsafe { std::arch::asm!("mrs {}, fpcr", out(reg) mode, options(nostack, preserves_flags)) };
+        mode
+    }
+
+    /// # Safety
+    /// It must be the default, which Rust assumes, or one that the thread had before.
+    pub unsafe fn set(mode: Mode) {
+        // SAFETY: passed on to the caller.
+        unsafe { std::arch::asm!("msr fpcr, {}", in(reg) mode, options(nostack, preserves_flags)) };
+    }
+}
 
 /// Gives the thread the floating-point mode that all results are defined in. Threads inherit their creator's.
 pub fn reset_float_mode() {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: this is the default mode, which Rust assumes anyway.
-    unsafe {
-        std::arch::asm!("ldmxcsr [{}]", in(reg) &DEFAULT_MXCSR, options(nostack, readonly))
-    };
+    // SAFETY: it is the default.
+    unsafe { float_mode::set(float_mode::DEFAULT) };
 }
 
 /// The floating-point mode of one of the application's threads, which gets it back when this is dropped.
-struct ForeignFloatMode(u32);
+struct ForeignFloatMode(float_mode::Mode);
 
 impl Drop for ForeignFloatMode {
     fn drop(&mut self) {
-        #[cfg(target_arch = "x86_64")]
         // SAFETY: the thread had this mode before.
-        unsafe {
-            std::arch::asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack, readonly))
-        };
+        unsafe { float_mode::set(self.0) };
     }
 }
 
 /// Does arithmetic on one of the application's threads as the driver's own threads would do it.
 pub fn in_default_float_mode(work: impl FnOnce()) {
-    let mut foreign = ForeignFloatMode(0);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: this only writes the word.
-    unsafe {
-        std::arch::asm!("stmxcsr [{}]", in(reg) &mut foreign.0, options(nostack, preserves_flags))
-    };
+    let _foreign = ForeignFloatMode(float_mode::get());
     reset_float_mode();
     work();
 }
@@ -66,6 +97,11 @@ pub fn prefetch<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
     };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags))
+    };
 }
 
 /// Also takes the line from other cores that have read it.
@@ -75,5 +111,10 @@ pub fn prefetch_to_write<T>(address: *const T) {
     // SAFETY: as above. The 64-bit CPUs that lack the instruction, and have SSE4.1, skip it.
     unsafe {
         std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags))
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch reads nothing, and any address will do.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags))
     };
 }

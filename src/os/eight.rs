@@ -214,5 +214,7 @@ pub fn run(work: impl WithEight, allows_avx2: bool) {
         // SAFETY: the CPU has every instruction set that the function is compiled for.
         return unsafe { avx2::with_avx2(work) };
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = allows_avx2;
     work.run::<Portable>();
 }

@@ -1,20 +1,41 @@
-//! The copy of `libvkiln.so` inside the executable, for `cargo install`, which installs no library.
+//! The copy of the library inside the executable, for `cargo install`, which installs no library.
 //!
-//! Only the command compiles this file. Its directives are those of ELF.
+//! Only the command compiles this file.
+
+/// The directives that come before the bytes and after them, for ELF.
+#[cfg(all(feature = "embedded-library", not(windows)))]
+macro_rules! section {
+    (enter) => {
+        ".pushsection .rodata.vkiln_library, \"a\"\n.hidden vkiln_library_start, vkiln_library_end"
+    };
+    (leave) => {
+        ".popsection"
+    };
+}
+
+/// The same for COFF.
+#[cfg(all(feature = "embedded-library", windows))]
+macro_rules! section {
+    (enter) => {
+        ".section .rdata, \"dr\""
+    };
+    (leave) => {
+        ".text"
+    };
+}
 
 // The assembler reads the file during code generation: after cargo has linked the library, and never under
 // `cargo check`. The build's identity is part of the text so that an incremental build cannot reuse an old copy.
 #[cfg(feature = "embedded-library")]
 std::arch::global_asm!(
     concat!("/* ", env!("VKILN_BUILD_ID"), " */"),
-    ".pushsection .rodata.vkiln_library, \"a\"",
+    section!(enter),
     ".globl vkiln_library_start, vkiln_library_end",
-    ".hidden vkiln_library_start, vkiln_library_end",
     "vkiln_library_start:",
     concat!(".incbin \"", env!("VKILN_ESCAPED_LIBRARY_PATH"), "\""),
     "vkiln_library_end:",
     ".byte 0",
-    ".popsection",
+    section!(leave),
 );
 
 #[cfg(feature = "embedded-library")]

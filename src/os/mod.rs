@@ -1,21 +1,21 @@
 //! All that differs between operating systems and between families of CPUs, the code generators aside.
 //!
-//! No other folder calls the system or names one of its types, so a port starts and ends here. This folder imports
-//! nothing from the others, and the command compiles it too.
+//! Each system has a folder with the same modules and names, and the rest of the driver sees those of the one that it is
+//! built for. No other folder calls the system or names one of its types. This folder imports nothing from the others,
+//! and the command compiles it too.
 
-pub mod clock;
+pub mod convention;
 pub mod cpu;
 pub mod eight;
-pub mod files;
-pub mod folders;
-pub mod handles;
-pub mod limits;
-pub mod mapping;
-pub mod process;
-#[allow(dead_code, reason = "only the command runs other programs")]
-pub mod program;
-pub mod shared_memory;
-mod signals;
-pub mod sockets;
-pub mod text;
-pub mod threads;
+mod ending;
+#[cfg(target_os = "linux")]
+mod linux;
+mod pages;
+pub mod variables;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+pub use linux::*;
+#[cfg(windows)]
+pub use windows::*;

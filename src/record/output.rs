@@ -87,12 +87,12 @@ pub fn write_at_exit() {
     REGISTRATION.call_once(|| process::at_exit(write_last));
 }
 
-fn write_last(status: u8) {
+fn write_last(ending: Ending) {
     let Some(mut journal) = JOURNAL.try_lock_for(LOCK_PATIENCE) else { return };
     // After a fork, the files are the parent's.
     if journal.process != std::process::id() {
         return;
     }
-    journal.ending = Ending::Status(status.into());
+    journal.ending = ending;
     if journal.is_unwritten { write_pages(&mut journal) } else { write_report(&journal) }
 }

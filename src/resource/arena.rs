@@ -4,12 +4,12 @@
 //! A free piece is zeros and has no memory. A chunk is unmapped as soon as none of it is in use.
 
 use super::{BorrowedSpan, SPARSE_BLOCK, Span, huge_pages};
+use crate::os::handles::OsHandle;
 use crate::os::mapping::{HUGE_PAGE, Mapping, Pages};
-use crate::os::shared_memory;
+use crate::os::shared_memory::MemoryFile;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Pieces are multiples of this, which is a whole number of pages on any system.
@@ -30,7 +30,7 @@ static ARENAS: [Mutex<Arena>; 3] = [const { Mutex::new(Arena::new()) }; 3];
 
 struct Chunk {
     mapping: Mapping,
-    file: Option<File>,
+    file: Option<MemoryFile>,
     pieces_in_use: usize,
 }
 
@@ -76,7 +76,7 @@ impl Arena {
     }
 
     fn add_chunk(&mut self, backing: Backing, length: usize) -> io::Result<usize> {
-        let file = (backing == Backing::File).then(|| shared_memory::memory_file(length as u64)).transpose()?;
+        let file = (backing == Backing::File).then(|| MemoryFile::new(length as u64)).transpose()?;
         let mapping = match &file {
             Some(file) => Mapping::of_file(file, 0, length)?,
             None if backing == Backing::Shared => Mapping::shared(length)?,
@@ -149,7 +149,7 @@ impl Arena {
     fn free_unless_claimed(&mut self, pages: Pages) {
         let chunk = self.chunk_of(pages.address);
         let offset = (pages.address - chunk.mapping.pages().address) as u64;
-        if chunk.file.as_ref().is_some_and(|file| shared_memory::is_claimed(file, offset, pages.length as u64)) {
+        if chunk.file.as_ref().is_some_and(|file| file.is_claimed(offset, pages.length as u64)) {
             return self.claimed.push_back(pages);
         }
         // SAFETY: the pages are part of a file, and nobody has them any more.
@@ -228,14 +228,12 @@ impl Piece {
     }
 
     /// For a piece of a file: a descriptor whose position is the piece's start, and that keeps it from being reused.
-    pub fn export(&self) -> io::Result<File> {
+    pub fn export(&self) -> io::Result<OsHandle> {
         let mut arena = ARENAS[self.backing as usize].lock();
         let chunk = arena.chunk_of(self.pages.address);
         let offset = (self.pages.address - chunk.mapping.pages().address) as u64;
         let file = chunk.file.as_ref().ok_or(io::ErrorKind::Unsupported)?;
-        let mut exported = shared_memory::reopen_with_claim(file, offset, self.pages.length as u64)?;
-        exported.seek(SeekFrom::Start(offset))?;
-        Ok(exported)
+        file.share_part(offset, self.pages.length as u64)
     }
 }
 

@@ -7,12 +7,12 @@ use super::storage::Storage;
 use super::{BorrowedSpan, SPARSE_BLOCK, Span, SparseRange, huge_pages};
 use crate::log::fault;
 use crate::os::handles::OsHandle;
+use crate::os::limits::{self, GROUP_MEMORY_LIMIT};
 use crate::os::mapping::Mapping;
-use crate::os::{limits, shared_memory};
+use crate::os::shared_memory::{MAX_OWN_FILES, MemoryFile};
 use ash::vk;
 use std::alloc::Layout;
-use std::fs::File;
-use std::io::{self, Seek};
+use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
@@ -21,8 +21,6 @@ pub const MAX_DESCRIPTOR_BYTES: u64 = 1 << 31;
 const ALIGNMENT: usize = 256;
 /// From this size on, pages come from the system, which zeroes them when they are first touched.
 const MAPPED_FROM: u64 = SPARSE_BLOCK;
-/// While fewer allocations than this hold a file descriptor, each exportable one gets a file of its own.
-const MAX_OWN_FILES: usize = 64;
 const EXHAUSTED: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
 const INVALID_HANDLE: vk::Result = vk::Result::ERROR_INVALID_EXTERNAL_HANDLE;
 
@@ -66,7 +64,7 @@ pub struct DeviceMemory {
     span: Span,
     owner: Owner,
     /// What is exported, if the allocation has a file of its own.
-    file: Option<File>,
+    file: Option<MemoryFile>,
     was_mapped: AtomicBool,
     listing: Option<Listing>,
 }
@@ -90,7 +88,7 @@ impl DeviceMemory {
     /// Memory that is the whole of a file, as a window system needs it.
     pub fn exportable(size: u64) -> Result<DeviceMemory, vk::Result> {
         DeviceMemory::counted(size, || {
-            let file = shared_memory::memory_file(size)?;
+            let file = MemoryFile::new(size)?;
             let mapping = Mapping::of_file(&file, 0, size as usize)?;
             Ok(DeviceMemory::of(Storage::File(mapping), size, Some(file)))
         })
@@ -104,13 +102,9 @@ impl DeviceMemory {
         DeviceMemory::with_backing(size, Backing::File)
     }
 
-    /// The memory starts at the descriptor's position. Only memory that will be exported again keeps the descriptor.
-    pub fn import(size: u64, fd: OsHandle, is_exportable: bool) -> Result<DeviceMemory, vk::Result> {
-        let mut file = File::from(fd);
-        let length = file.metadata().map_or(0, |metadata| metadata.len());
-        let room = length.checked_sub(size).ok_or(INVALID_HANDLE)?;
-        // Whoever sought the end of a whole file, to learn its size, still means all of it.
-        let offset = file.stream_position().ok().filter(|&position| position <= room).unwrap_or(0);
+    /// Only memory that will be exported again keeps the handle.
+    pub fn import(size: u64, handle: OsHandle, is_exportable: bool) -> Result<DeviceMemory, vk::Result> {
+        let (file, offset) = MemoryFile::import(handle, size).ok_or(INVALID_HANDLE)?;
         DeviceMemory::counted(size, || {
             let mapping = Mapping::of_file(&file, offset, size as usize)?;
             Ok(DeviceMemory::of(Storage::File(mapping), size, is_exportable.then_some(file)))
@@ -127,11 +121,11 @@ impl DeviceMemory {
 
     pub fn export(&self) -> Result<OsHandle, vk::Result> {
         let exported = match (&self.file, self.backer().map(|backer| &backer.storage)) {
-            (Some(file), _) => file.try_clone(),
+            (Some(file), _) => file.share(),
             (None, Some(Storage::Piece(piece))) => piece.export(),
             _ => return Err(INVALID_HANDLE),
         };
-        exported.map(OsHandle::from).map_err(|error| {
+        exported.map_err(|error| {
             fault!("cannot export memory: {}", limits::cause(&error));
             vk::Result::ERROR_TOO_MANY_OBJECTS
         })
@@ -164,7 +158,7 @@ impl DeviceMemory {
         self.expose()
     }
 
-    fn of(storage: Storage, size: u64, file: Option<File>) -> DeviceMemory {
+    fn of(storage: Storage, size: u64, file: Option<MemoryFile>) -> DeviceMemory {
         OWN_FILES.fetch_add(file.is_some().into(), Relaxed);
         DeviceMemory {
             // SAFETY: the storage's pages do not move, and it lives as long as the field.
@@ -206,7 +200,7 @@ impl DeviceMemory {
         if let Err(used) = HEAP_USAGE.fetch_update(Relaxed, Relaxed, reserve) {
             fault!(
                 "cannot allocate {size} bytes: {used} of the heap's {heap} are in use, and the heap is three quarters \
-                 of the machine's memory or of the control group's memory.max"
+                 of the machine's memory or of {GROUP_MEMORY_LIMIT}"
             );
             return Err(EXHAUSTED);
         }

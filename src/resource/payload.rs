@@ -16,29 +16,33 @@ pub struct Payload(Storage);
 
 enum Storage {
     Local(Counters),
-    /// An opaque descriptor names this memory.
+    /// An opaque handle names this memory.
     Shared(DeviceMemory),
     /// Its value is 1 once the kernel has signalled it.
     SyncFile(OsHandle),
 }
 
 impl Payload {
+    /// Of the memory that an exportable one has.
+    pub const BYTES: u64 = size_of::<Counters>() as u64;
+
     pub fn new(value: u64) -> Payload {
         Payload(Storage::Local([value.into(), 0.into()]))
     }
 
     pub fn exportable(value: u64) -> Result<Payload, vk::Result> {
-        let memory = DeviceMemory::opaque(size_of::<Counters>() as u64);
+        let memory = DeviceMemory::opaque(Payload::BYTES);
         let payload = Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?));
         payload.raise(value);
         Ok(payload)
     }
 
     pub fn import(opaque: OsHandle) -> Result<Payload, vk::Result> {
-        let memory = DeviceMemory::import(size_of::<Counters>() as u64, opaque, true);
+        let memory = DeviceMemory::import(Payload::BYTES, opaque, true);
         Ok(Payload(Storage::Shared(memory.or(Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE))?)))
     }
 
+    #[allow(dead_code, reason = "not every system has sync files")]
     pub fn from_sync_file(file: OsHandle) -> Payload {
         Payload(Storage::SyncFile(file))
     }

@@ -36,13 +36,13 @@ fn path(directory: &Path, key: u128) -> PathBuf {
 
 /// A writer's turn.
 struct Turn {
-    directory: File,
+    lock: File,
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
         // Closing would not do, since a child that was forked meanwhile has the directory open too.
-        _ = self.directory.unlock();
+        _ = self.lock.unlock();
     }
 }
 
@@ -57,7 +57,7 @@ impl DiskCache {
         // Pruning goes by age, so a file in use is kept young.
         if fs::metadata(&path).and_then(|metadata| metadata.modified()).is_ok_and(|time| time + DAY < SystemTime::now())
         {
-            _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         }
         Some(code)
     }
@@ -69,8 +69,8 @@ impl DiskCache {
     }
 
     fn add(&self, directory: &Path, key: u128, record: &[u8]) -> io::Result<()> {
-        let turn = self.wait_for_turn(directory)?;
-        let mut ledger = Ledger::open(directory, &turn.directory)?;
+        let _turn = self.wait_for_turn(directory)?;
+        let mut ledger = Ledger::open(directory)?;
         let temporary = directory.join(TEMPORARY_NAME);
         _ = fs::remove_file(&temporary);
         let written = files::private_options()
@@ -88,10 +88,10 @@ impl DiskCache {
 
     fn wait_for_turn(&self, path: &Path) -> io::Result<Turn> {
         files::make_private_directory(path)?;
-        let directory = File::open(path)?;
+        let lock = files::directory_lock(path)?;
         let start = Instant::now();
         // On a file system without locks, writers may spoil each other's file, which its checksum then shows.
-        while let Err(TryLockError::WouldBlock) = directory.try_lock() {
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
             if self.is_impatient.load(Relaxed) || start.elapsed() > LOCK_PATIENCE {
                 self.is_impatient.store(true, Relaxed);
                 return Err(io::ErrorKind::TimedOut.into());
@@ -99,6 +99,6 @@ impl DiskCache {
             std::thread::sleep(LOCK_RETRY_PERIOD);
         }
         self.is_impatient.store(false, Relaxed);
-        Ok(Turn { directory })
+        Ok(Turn { lock })
     }
 }

@@ -7,6 +7,7 @@ use crate::abi::image::SharedArguments;
 use crate::abi::{LANES, address_of};
 use crate::ir::helper::{Helper, MAX_ROWS, Rows};
 use crate::jit::{Context, Frame};
+use crate::os::convention::routine_convention;
 use crate::resource::BlockCache;
 use crate::resource::residency;
 use crate::routine::{Bindings, Key, Program, SharedKey, WorkerContext};
@@ -194,9 +195,19 @@ fn read_clock(rows: &mut Rows) {
     }
 }
 
+routine_convention! {
+    /// # Safety
+    /// As for `run_helper`.
+    fn helper(context: *const Context, words: *mut u32, code: u64, lanes: usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { run_helper(context, words, code, lanes) }
+    }
+}
+
 /// # Safety
 /// Only a routine that `Worker::resume` has called may call this, with the context that it was given.
-unsafe extern "C" fn helper(context: *const Context, words: *mut u32, code: u64, lanes: usize) {
+#[inline(always)]
+unsafe fn run_helper(context: *const Context, words: *mut u32, code: u64, lanes: usize) {
     // SAFETY: the context is the start of a worker.
     let worker = unsafe { &*context.cast::<Worker>() };
     // SAFETY: routines keep this many rows free in their frames.

@@ -25,7 +25,7 @@ impl CpuLevel {
     }
 
     pub fn name(self) -> &'static str {
-        CpuLevel::VARIANTS[self as usize]
+        if self == CpuLevel::Sse41 { cpu::BASELINE } else { CpuLevel::VARIANTS[self as usize] }
     }
 }
 

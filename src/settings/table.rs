@@ -35,6 +35,7 @@ pub enum Tier {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum CpuLevel {
+    /// The lowest, and so on AArch64 the only one, where it stands for NEON.
     #[strum(serialize = "sse4.1")]
     Sse41,
     /// With FMA, F16C, BMI1 and BMI2.
@@ -140,7 +141,7 @@ impl Form {
     pub fn tidy(self, typed: &OsStr) -> Result<OsString, String> {
         let trimmed = os::text::from_bytes(typed.as_encoded_bytes().trim_ascii());
         if self.is_path() && !trimmed.is_empty() {
-            return Ok(trimmed.into());
+            return Ok(trimmed);
         }
         let mut text = trimmed.to_string_lossy().trim().to_lowercase();
         if let Form::Words(_) | Form::Checks = self {

@@ -2,7 +2,6 @@
 
 use crate::log::fault;
 use crate::object::Result;
-use crate::os::sockets::Peer;
 use ash::vk;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,9 +12,13 @@ pub enum WindowId {
     /// The address of the surface, which stands for a window of its own.
     Headless(usize),
     /// Any connection to a server may name its windows.
-    X11 { server: Box<Peer>, window: u32 },
+    #[cfg(unix)]
+    X11 { server: Box<crate::os::sockets::Peer>, window: u32 },
     /// The address of the `wl_surface`.
+    #[cfg(unix)]
     Wayland(usize),
+    #[cfg(windows)]
+    Win32(crate::os::window::WindowHandle),
 }
 
 struct Entry {

@@ -1,8 +1,7 @@
 //! What each kind of surface can show.
 
+use super::native::Window;
 use super::occupancy::{self, Occupancy, WindowId};
-use super::wayland::WaylandSurface;
-use super::x11::Window;
 use crate::device::limits::MAX_EXTENT;
 use crate::newer::FIFO_LATEST_READY;
 use crate::object::Result;
@@ -25,8 +24,7 @@ pub fn compatible_modes(own: Mode) -> Vec<Mode> {
 
 pub enum Surface {
     Headless,
-    X11(Window),
-    Wayland(WaylandSurface),
+    Window(Window),
 }
 
 impl Drop for Surface {
@@ -45,26 +43,20 @@ impl Surface {
     pub(super) fn occupy(&self) -> Result<Occupancy> {
         let window = match self {
             Surface::Headless => WindowId::Headless(self.address()),
-            Surface::X11(window) => window.identity()?,
-            Surface::Wayland(surface) => surface.identity(),
+            Surface::Window(window) => window.identity()?,
         };
         Occupancy::take(window, self.address())
     }
 
-    /// Nothing, if the swapchain decides.
-    fn extent(&self) -> Result<Option<vk::Extent2D>> {
+    pub(super) fn window(&self) -> Option<&Window> {
         match self {
-            Surface::Headless => Ok(None),
-            Surface::X11(window) => Ok(Some(window.extent()?)),
-            Surface::Wayland(surface) => surface.check().map(|()| None),
+            Surface::Headless => None,
+            Surface::Window(window) => Some(window),
         }
     }
 
     pub fn is_supported(&self) -> Result<bool> {
-        match self {
-            Surface::X11(window) => window.is_supported(),
-            _ => self.extent().map(|_| true),
-        }
+        self.window().map_or(Ok(true), Window::is_supported)
     }
 
     pub fn formats(&self) -> impl Iterator<Item = vk::SurfaceFormatKHR> {
@@ -74,10 +66,11 @@ impl Surface {
 
     pub fn capabilities(&self) -> Result<vk::SurfaceCapabilitiesKHR> {
         use vk::{CompositeAlphaFlagsKHR as Alpha, ImageUsageFlags as Usage};
-        let extent = self.extent()?;
+        // Without one, the swapchain decides.
+        let extent = self.window().map_or(Ok(None), Window::extent)?;
         let square = |size| vk::Extent2D { width: size, height: size };
         let attachments = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
-        let translucent = if matches!(self, Surface::Wayland(_)) { Alpha::PRE_MULTIPLIED } else { Alpha::INHERIT };
+        let translucent = self.window().map_or(Alpha::INHERIT, Window::translucency);
         Ok(vk::SurfaceCapabilitiesKHR {
             min_image_count: 2,
             max_image_count: 0,

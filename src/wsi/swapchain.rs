@@ -1,7 +1,8 @@
 //! A swapchain's images, and their way from the application to the window and back.
 
+use super::Surface;
+use super::native::Output;
 use super::occupancy::Occupancy;
-use super::{Surface, wayland, x11};
 use crate::device::faults;
 use crate::object::Result;
 use crate::queue::{FOREVER, Fence, Monitor, Queue, Step};
@@ -13,14 +14,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-enum Output {
-    Nowhere,
-    X11(x11::Output),
-    Wayland(Box<Mutex<wayland::Output>>),
-}
-
 pub struct Swapchain {
-    output: Output,
+    /// A headless one has none.
+    output: Option<Output>,
     occupancy: Occupancy,
     pub images: Vec<(Arc<Image>, DeviceMemory)>,
     free: Mutex<VecDeque<u32>>,
@@ -45,7 +41,8 @@ impl Swapchain {
     pub fn new(surface: &Surface, image: ImageInfo, info: &vk::SwapchainCreateInfoKHR) -> Result<Swapchain> {
         let occupancy = surface.occupy()?;
         let is_opaque = info.composite_alpha == vk::CompositeAlphaFlagsKHR::OPAQUE;
-        let allocate = if matches!(surface, Surface::X11(_)) { x11::allocate } else { DeviceMemory::new };
+        let window = surface.window();
+        let allocate = |size| window.map_or_else(|| DeviceMemory::new(size), |window| window.allocate(size));
         let mut images = Vec::new();
         for _ in 0..info.min_image_count {
             let memory = allocate(image.size())?;
@@ -54,16 +51,8 @@ impl Swapchain {
             image.bind(None, unsafe { memory.bytes().detach() });
             images.push((Arc::new(image), memory));
         }
-        let output = match surface {
-            Surface::Headless => Output::Nowhere,
-            Surface::X11(window) => {
-                let memories = images.iter().map(|(_, memory)| memory);
-                Output::X11(x11::Output::new(window, memories, info.image_extent, is_opaque)?)
-            }
-            Surface::Wayland(surface) => {
-                Output::Wayland(Box::new(Mutex::new(wayland::Output::new(surface, is_opaque)?)))
-            }
-        };
+        let memories = images.iter().map(|(_, memory)| memory);
+        let output = window.map(|window| Output::new(window, memories, info.image_extent, is_opaque)).transpose()?;
         record::expect_frames();
         Ok(Swapchain {
             output,
@@ -110,12 +99,13 @@ impl Swapchain {
     /// Each pending presentation holds a reference.
     pub fn wait_idle(self: &Arc<Self>, monitor: &Monitor) {
         _ = monitor.wait(FOREVER, || Arc::strong_count(self) == 1);
+        // Reading the count orders nothing. With this, all that the queue did before it let go is seen.
+        std::sync::atomic::fence(Ordering::Acquire);
     }
 
-    /// Whether `present` shows the image itself, so that its caller has to wait for the semaphores first. A Wayland
-    /// commit also applies the application's own requests on the surface, so it belongs inside `vkQueuePresentKHR`.
+    /// Whether `present` shows the image itself, so that its caller has to wait for the semaphores first.
     pub fn presents_on_host(&self) -> bool {
-        matches!(self.output, Output::Wayland(_))
+        self.output.as_ref().is_some_and(Output::needs_calling_thread)
     }
 
     /// The fence is signalled even if the window is out of date or lost.
@@ -141,11 +131,7 @@ impl Swapchain {
         let mut current_mode = self.mode.lock();
         *current_mode = mode.unwrap_or(*current_mode);
         let is_paced = matches!(*current_mode, vk::PresentModeKHR::FIFO | vk::PresentModeKHR::FIFO_RELAXED);
-        let shown = match &self.output {
-            Output::Nowhere => Ok(()),
-            Output::X11(output) => output.show(index as usize, image),
-            Output::Wayland(output) => output.lock().show(image, is_paced, is_paced && id != 0),
-        };
+        let shown = self.output.as_ref().map_or(Ok(()), |output| output.show(index as usize, image, is_paced, id != 0));
         match shown {
             Ok(()) => _ = self.presented.fetch_max(id, Ordering::Release),
             Err(_) => *self.status.lock() = shown,

@@ -11,7 +11,7 @@ fn the_cache_loses_its_oldest_routines_first_and_no_other_file() {
     for age in [2, 1, 3] {
         write(&directory.join(routine(age)), vec![0; 400_000]);
         let modified = SystemTime::now() - Duration::from_secs(60 * age);
-        fs::File::open(directory.join(routine(age))).unwrap().set_modified(modified).unwrap();
+        fs::File::options().write(true).open(directory.join(routine(age))).unwrap().set_modified(modified).unwrap();
     }
     for name in ["notes.routine", "notes.tmp", "vkiln-ledger", &format!("{:032x}.7.tmp", 9)] {
         write(&directory.join(name), "text");
@@ -30,6 +30,7 @@ fn info_shows_the_drivers_configuration() {
     assert!(info["cpu"].is_string());
 }
 
+#[cfg(unix)]
 #[test]
 fn the_demo_draws_the_same_scene_with_and_without_a_loader() {
     let user = User::new();
@@ -82,4 +83,12 @@ fn completions_know_the_flags() {
     for shell in ["bash", "fish", "zsh"] {
         assert!(User::new().vkiln(&["completions", shell]).text().contains("subgroup-size"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_environment_is_quoted_for_powershell() {
+    let arguments = ["env", "--shell", "powershell", "--stats", "/it's \u{2019}$x"];
+    let script = User::new().vkiln(&arguments).env("VK_ADD_DRIVER_FILES", "other.json").text();
+    expect_parts(&script, &["$env:VKILN_STATS = '/it''s \u{2019}\u{2019}$x'\n", "$env:VK_ADD_DRIVER_FILES = $null\n"]);
 }

@@ -23,7 +23,7 @@ pub struct User {
 impl User {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let home = scratch.path().join("it's a \"home\"");
+        let home = scratch.path().join(if cfg!(windows) { "it's a höme" } else { "it's a \"home\"" });
         fs::create_dir(&home).unwrap();
         Self { scratch, home, executable: VKILN.into() }
     }
@@ -48,8 +48,14 @@ impl User {
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         let inherited = ["PATH", "LD_LIBRARY_PATH", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH", "VK_INSTANCE_LAYERS"];
-        command.env_clear().envs(inherited.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        let of_windows = ["SystemRoot", "ProgramFiles", "PATHEXT", "ComSpec"];
+        command
+            .env_clear()
+            .envs(inherited.iter().chain(&of_windows).filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.env("HOME", &self.home).env("TMPDIR", self.path("")).current_dir(self.path(""));
+        if cfg!(windows) {
+            command.env("LOCALAPPDATA", self.home.join(".cache")).env("TMP", self.path(""));
+        }
         command
     }
 
@@ -149,17 +155,20 @@ pub fn start(command: &mut Command) -> (Child, String) {
     (child, line.trim().into())
 }
 
+#[cfg(unix)]
 pub fn terminate(child: &Child) {
     // SAFETY: sending a signal touches no memory.
     unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) };
 }
 
 /// An X server of the test's own.
+#[cfg(unix)]
 pub struct XServer {
     process: Child,
     pub display: String,
 }
 
+#[cfg(unix)]
 impl XServer {
     pub fn start(user: &User, arguments: &[&str]) -> XServer {
         let mut command = user.program("Xvfb");
@@ -170,6 +179,7 @@ impl XServer {
     }
 }
 
+#[cfg(unix)]
 impl Drop for XServer {
     fn drop(&mut self) {
         terminate(&self.process);

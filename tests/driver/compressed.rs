@@ -155,6 +155,7 @@ fn sampling_sees_writes_through_block_views_aliases_and_mappings_without_an_imag
     expect_color(&gpu, &image, [17, 19, 21, 23]);
 }
 
+#[cfg(unix)]
 #[test]
 fn sampling_sees_the_memory_that_a_sparse_image_is_bound_to_anew() {
     let gpu = Gpu::new();

@@ -19,12 +19,36 @@ fn no_cpu_level_tier_or_worker_count_changes_a_bit() {
     }
 }
 
+/// MXCSR: the usual one, and one that flushes subnormals both ways and rounds toward zero.
 #[cfg(target_arch = "x86_64")]
+const FLOAT_MODES: [u64; 2] = [0x1f80, 0xffc0];
+/// FPCR: the usual one, and one that also makes every NaN the default one and has Arm's other format for halves.
+#[cfg(target_arch = "aarch64")]
+const FLOAT_MODES: [u64; 2] = [0, 0x07c0_0000];
+
+/// Sets the thread's floating-point mode, and gives the one that it had.
+///
+/// # Safety
+/// Until the usual one is back, the thread must do no arithmetic whose result depends on the mode.
+unsafe fn swap_float_mode(new: u64) -> u64 {
+    let mut old = 0u64;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: both point to a word, and the caller answers for the mode.
+    unsafe {
+        const STATUS_FLAGS: u64 = 0x3f;
+        std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new);
+        old &= !STATUS_FLAGS;
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the caller answers for the mode.
+    unsafe {
+        std::arch::asm!("mrs {}, fpcr", "msr fpcr, {}", inout(reg) old, in(reg) new);
+    }
+    old
+}
+
 #[test]
 fn the_caller_s_floating_point_mode_changes_nothing_and_is_left_alone() {
-    /// Flush to zero, denormals are zero, round toward zero, all exceptions masked.
-    const HOSTILE: u32 = 0xffc0;
-    const STATUS_FLAGS: u32 = 0x3f;
     let process = child(|hostile| {
         let inputs: Vec<f32> = (1..65).map(|i| i as f32 / 7.0).collect();
         let vertices =
@@ -34,15 +58,13 @@ fn the_caller_s_floating_point_mode_changes_nothing_and_is_left_alone() {
             "return i % 2 == 0 ? x * 1e-20 * 1e-19 : sin(x) / 3 + exp(float(gl_WorkGroupSize.x) / 99);",
         );
         // glslang runs, if at all, in the first child and so in the usual mode.
-        let mut mode = 0u32;
-        let (set, get) = (if hostile.is_empty() { 0x1f80 } else { HOSTILE }, &raw mut mode);
-        // SAFETY: the mode is valid. From here on this process only moves floats, or converts small integers to them.
-        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &set) };
+        let mode = FLOAT_MODES[usize::from(!hostile.is_empty())];
+        // SAFETY: from here on this process only moves floats, or converts small integers to them.
+        unsafe { swap_float_mode(mode) };
         let gpu = Gpu::unvalidated();
         let output = [bytes(&kernel.run(&gpu, &inputs)), bytes(&gpu.picture(Graphics::default(), &vertices).texels)];
-        // SAFETY: `get` points to a `u32`.
-        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) get) };
-        assert_eq!(mode & !STATUS_FLAGS, set);
+        // SAFETY: this is the usual mode.
+        assert_eq!(unsafe { swap_float_mode(FLOAT_MODES[0]) }, mode);
         output.concat()
     });
     assert!(process.run("").output == process.run("hostile").output, "the caller's mode changed the result");

@@ -71,7 +71,7 @@ fn only_a_discrete_device_has_more_families_and_memory_types() {
         let types = types.flat_map(|kind| [kind.property_flags.as_raw(), kind.heap_index]);
         bytes(&Vec::from_iter(families.chain(types)))
     });
-    let transfer = QueueFlags::TRANSFER | QueueFlags::SPARSE_BINDING;
+    let transfer = QueueFlags::TRANSFER | if cfg!(windows) { QueueFlags::empty() } else { QueueFlags::SPARSE_BINDING };
     let compute = transfer | QueueFlags::COMPUTE;
     let graphics = compute | QueueFlags::GRAPHICS;
     let local = Memory::DEVICE_LOCAL;

@@ -3,7 +3,6 @@
 use crate::harness::*;
 use crate::scene;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -82,7 +81,9 @@ fn the_default_directory_is_private_and_unused_when_the_cache_is_off() {
     process.env("VKILN_CACHE", "off").run("");
     assert_eq!(home.path().read_dir().unwrap().count(), 0);
     process.run("");
-    assert_eq!(home.path().join("vkiln").metadata().unwrap().permissions().mode() & 0o077, 0);
+    let _permissions = home.path().join("vkiln").metadata().unwrap().permissions();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::PermissionsExt::mode(&_permissions) & 0o077, 0);
     assert_eq!(process.run("").compiled(), 0);
 }
 
@@ -202,7 +203,13 @@ fn temporary_files_of_killed_processes_are_cleared_and_no_others() {
 fn a_writer_that_is_stopped_in_its_turn_does_not_stop_the_others() {
     let process = child(run_routines);
     let directory = temporary_directory();
-    let turn = fs::File::open(directory.path()).unwrap();
+    // Windows locks only files.
+    let turn = if cfg!(windows) {
+        fs::File::create(directory.path().join("vkiln-lock"))
+    } else {
+        fs::File::open(directory.path())
+    };
+    let turn = turn.unwrap();
     turn.lock().unwrap();
     assert_eq!(process.env("VKILN_CACHE_DIR", directory.path()).run(bytes(&[0u32, 3])).compiled(), 3);
     assert_eq!(entries(directory.path()).len(), 0);

@@ -19,8 +19,8 @@ fn paragraph(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String 
     lines.join("\n")
 }
 
-fn limits(gpu: &Gpu) -> String {
-    let text = format!("{:#?}", gpu.properties.limits).replace("\n        ", " ").replace(",\n    ]", " ]");
+fn table_of(limits: vk::PhysicalDeviceLimits) -> String {
+    let text = format!("{limits:#?}").replace("\n        ", " ").replace(",\n    ]", " ]");
     let rows = text.lines().filter_map(|line| line.trim().trim_end_matches(',').split_once(": "));
     let rows = rows.map(|(name, value)| format!("\n| {} | {} |", name.replace('_', " "), value.replace(" |", ",")));
     format!("| limit | value |\n|---|---|{}", rows.collect::<String>())
@@ -37,7 +37,22 @@ fn list_in(page: &str, heading: &str) -> std::ops::Range<usize> {
 fn the_page_of_features_is_what_the_device_reports() {
     let gpu = Gpu::unvalidated();
     let written = std::fs::read_to_string(PAGE).unwrap();
-    let (features, extensions) = (asking::features(&gpu), device_extensions(&gpu.instance, gpu.physical));
+    let (mut features, mut extensions) = (asking::features(&gpu), device_extensions(&gpu.instance, gpu.physical));
+    let mut limits = gpu.properties.limits;
+    // The page lists what there is on Linux, and says how Windows differs.
+    if cfg!(windows) {
+        for name in &mut extensions {
+            assert!(!name.ends_with("_fd"));
+            *name = name.replace("_win32", "_fd");
+        }
+        for (name, is_supported) in &mut features {
+            if name.starts_with("sparse") || *name == "shaderResourceResidency" {
+                assert!(!*is_supported, "{name}");
+                *is_supported = *name != "sparseResidency16Samples";
+            }
+        }
+        assert_eq!(std::mem::replace(&mut limits.sparse_address_space_size, 1 << 40), 0);
+    }
     let having = |wanted| features.iter().filter(move |row| *row.1 == wanted).map(|row| row.0);
     let is_offered = |name: &str| features.get(name) == Some(&true) || extensions.iter().any(|offer| offer == name);
     let of_peer = written[list_in(&written, PEER_HEADING)].split_whitespace().map(|name| name.trim_matches('`'));
@@ -46,7 +61,7 @@ fn the_page_of_features_is_what_the_device_reports() {
         ("Device extensions", paragraph(&extensions)),
         ("Supported features", paragraph(having(true))),
         ("Unsupported features", paragraph(having(false))),
-        ("Limits", limits(&gpu)),
+        ("Limits", table_of(limits)),
         (PEER_HEADING, paragraph(of_peer.filter(|name| !is_offered(name)))),
     ] {
         page.replace_range(list_in(&page, heading), &list);

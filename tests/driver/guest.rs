@@ -1,29 +1,24 @@
 //! The driver as a guest in someone else's process.
 
+#[cfg(unix)]
+mod forks;
+#[cfg(unix)]
 mod limits;
+#[cfg(unix)]
 mod threads;
 
 use crate::harness::*;
+use crate::probes::*;
 use crate::scene;
 use std::fs;
-
-fn count(directory: &str) -> usize {
-    fs::read_dir(directory).unwrap().count()
-}
 
 /// A joined thread stays listed for a moment, so this waits for the count to come down.
 fn expect_threads(expected: usize) {
     let settled = (0..1000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(5));
-        count("/proc/self/task") == expected
+        thread_count() == expected
     });
-    assert!(settled, "{} threads, not {expected}", count("/proc/self/task"));
-}
-
-fn resident_kib() -> usize {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with("RssAnon:")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    assert!(settled, "{} threads, not {expected}", thread_count());
 }
 
 /// Loads the driver, draws, and destroys everything, which makes the loader unload it.
@@ -31,94 +26,15 @@ fn cycle() {
     Gpu::unvalidated().picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN);
 }
 
-/// Runs `body` in a fork that then calls `exit`, and gives its wait status.
-fn forked(body: impl FnOnce()) -> i32 {
-    let mut status = -1;
-    // SAFETY: the test runner's thread waits for this one and holds no lock, and the driver allows a fork.
-    unsafe {
-        let process = libc::fork();
-        if process == 0 {
-            libc::alarm(60);
-            libc::exit(std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)).is_err().into());
-        }
-        assert!(process > 0);
-        libc::waitpid(process, &mut status, 0);
-    }
-    status
-}
-
-#[test]
-fn a_thousand_processes_exit_with_work_in_flight() {
-    let process = child(|_| {
-        let code = Kernel::new("uint", "for (uint k = 0; k < 100000; k++) x = x * x + k; return x;").spirv(64);
-        // SAFETY: the library is a Vulkan driver. Holding it spares each fork the time to load it.
-        let _library = unsafe { libloading::Library::new(driver_library()) }.unwrap();
-        std::sync::LazyLock::force(&LOADER);
-        for turn in 0..1000 {
-            let status = forked(|| {
-                let gpu = std::mem::ManuallyDrop::new(Gpu::unvalidated());
-                let set = gpu.set(&[gpu.buffer(&[3u32; 64 * 64]).storage()]);
-                let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions::default()).unwrap();
-                gpu.submit(gpu.record(|commands| commands.dispatch(&pipeline, &set, [64, 1, 1])));
-                // The exit finds the driver starting threads, compiling or running.
-                std::thread::sleep(std::time::Duration::from_micros(turn % 20 * 200));
-            });
-            assert_eq!(status, 0, "exit {turn}");
-        }
-        vec![]
-    });
-    process.run("");
-}
-
-#[test]
-fn a_fork_after_teardown_can_use_the_driver() {
-    let process = child(|_| {
-        cycle();
-        bytes(&[forked(cycle)])
-    });
-    assert_eq!(process.run("").output, [0; 4]);
-}
-
-#[test]
-fn a_fork_loses_a_device_that_has_worked_and_can_make_its_own() {
-    let process = child(|_| {
-        let draw = |gpu: &Gpu| gpu.picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN);
-        let mut inherited = Some(Gpu::unvalidated());
-        draw(inherited.as_ref().unwrap());
-        let status = forked(|| {
-            let gpu = inherited.take().unwrap();
-            let fence = gpu.fence();
-            assert_eq!(vulkan!(gpu.queue_submit(gpu.queue, &[], fence)), Err(vk::Result::ERROR_DEVICE_LOST));
-            assert_eq!(gpu.wait(fence), Err(vk::Result::ERROR_DEVICE_LOST));
-            drop(gpu);
-            cycle();
-        });
-        draw(inherited.as_ref().unwrap());
-        bytes(&[status])
-    });
-    let outcome = process.run("");
-    assert_eq!(outcome.output, [0; 4], "{}", outcome.stderr);
-    outcome.expect_message(&["device is lost", "fork"]);
-}
-
-#[test]
-fn a_fork_can_use_a_device_that_has_not_worked_yet() {
-    let process = child(|_| {
-        let gpu = Gpu::unvalidated();
-        bytes(&[forked(|| gpu.picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN))])
-    });
-    assert_eq!(process.run("").output, [0; 4]);
-}
-
 #[test]
 fn memory_threads_and_descriptors_stay_flat_over_a_hundred_cycles() {
     let process = child(|_| {
-        let threads = count("/proc/self/task");
+        let threads = thread_count();
         (0..20).for_each(|_| cycle());
-        let (descriptors, memory) = (count("/proc/self/fd"), resident_kib());
+        let (descriptors, memory) = (handle_count(), resident_kib());
         (0..100).for_each(|_| cycle());
         expect_threads(threads);
-        assert_eq!(count("/proc/self/fd"), descriptors);
+        assert_eq!(handle_count(), descriptors);
         assert!(resident_kib() < memory + 2048, "memory grew from {memory} KiB to {}", resident_kib());
         vec![]
     });
@@ -126,6 +42,7 @@ fn memory_threads_and_descriptors_stay_flat_over_a_hundred_cycles() {
     process.env("MALLOC_ARENA_MAX", "1").env("VKILN_CACHE", "off").run("");
 }
 
+#[cfg(unix)]
 #[test]
 fn valgrind_finds_no_invalid_access_and_nothing_lost() {
     let process = child(|_| {
@@ -153,9 +70,9 @@ fn devices_on_many_small_threads_draw_the_same_picture() {
 #[test]
 fn no_thread_starts_until_work_arrives_even_beside_a_broken_driver() {
     let process = child(|_| {
-        let threads = count("/proc/self/task");
+        let threads = thread_count();
         let gpu = Gpu::unvalidated();
-        assert_eq!(count("/proc/self/task"), threads);
+        assert_eq!(thread_count(), threads);
         gpu.picture(Graphics::default(), &everywhere(GREEN)).expect(|_, _| GREEN);
         vec![]
     });
@@ -168,7 +85,22 @@ fn no_thread_starts_until_work_arrives_even_beside_a_broken_driver() {
 }
 
 #[test]
-fn no_page_is_writable_and_executable_and_no_signal_is_caught() {
+fn no_page_is_writable_and_executable() {
+    let process = child(|_| {
+        let count = || regions().iter().filter(|region| region.is_writable && region.is_executable).count();
+        let before = (count(), generated_bytes());
+        let gpu = Gpu::unvalidated();
+        scene::render(&gpu, vk::PipelineCache::null());
+        assert_eq!(count(), before.0);
+        assert!(generated_bytes() > before.1);
+        vec![]
+    });
+    process.run("");
+}
+
+#[cfg(unix)]
+#[test]
+fn no_signal_is_caught() {
     let process = child(|_| {
         // The C library takes the signals above 31 for itself when a thread starts.
         let caught = || {
@@ -179,11 +111,61 @@ fn no_page_is_writable_and_executable_and_no_signal_is_caught() {
         let (before, gpu) = (caught(), Gpu::unvalidated());
         scene::render(&gpu, vk::PipelineCache::null());
         assert_eq!(caught(), before);
-        fs::read("/proc/self/maps").unwrap()
+        vec![]
     });
-    let maps = String::from_utf8(process.run("").output).unwrap();
-    assert!(maps.contains(" r-x"));
-    assert_eq!(maps.lines().find(|line| line.contains(" rwx")), None);
+    process.run("");
+}
+
+#[test]
+fn a_process_exits_with_work_in_flight() {
+    let process = child(|delay| {
+        let code = Kernel::new("uint", "for (uint k = 0; k < 100000; k++) x = x * x + k; return x;").spirv(64);
+        let gpu = std::mem::ManuallyDrop::new(Gpu::unvalidated());
+        let set = gpu.set(&[gpu.buffer(&[3u32; 64 * 64]).storage()]);
+        let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions::default()).unwrap();
+        gpu.submit(gpu.record(|commands| commands.dispatch(&pipeline, &set, [64, 1, 1])));
+        // The exit finds the driver starting threads, compiling or running.
+        std::thread::sleep(std::time::Duration::from_millis(delay[0].into()));
+        vec![1]
+    });
+    let directory = temporary_directory();
+    for delay in [0, 1, 2, 4, 8, 16] {
+        let report = directory.path().join(format!("{delay}.html"));
+        assert_eq!(process.env("VKILN_REPORT", &report).run([delay]).output, [1]);
+        assert!(report.is_file(), "the report is written all the same");
+    }
+}
+
+/// The size of the executable mappings that have no file.
+fn generated_bytes() -> usize {
+    regions().iter().filter(|region| region.is_executable && !region.is_of_file).map(|region| region.bytes).sum()
+}
+
+#[test]
+fn small_routines_share_pages_which_end_with_their_device() {
+    const PIPELINES: u32 = 1000;
+    let process = child(|_| {
+        let before = generated_bytes();
+        let gpu = Gpu::unvalidated();
+        let words = gpu.buffer(&[0u32; 64]);
+        let set = gpu.set(&[words.storage()]);
+        let kernel = Kernel::new("uint", "return x + amount;");
+        let code = kernel.declare("layout(constant_id = 0) const uint amount = 0;").spirv(64);
+        let adding = |amount| {
+            gpu.try_compute(set.layout, &code, ComputeOptions { constants: &[amount], ..Default::default() }).unwrap()
+        };
+        let pipelines: Vec<_> = (1..=PIPELINES).map(adding).collect();
+        // The second round runs the routines where they have been moved to.
+        for _ in 0..2 {
+            gpu.run(|commands| pipelines.iter().for_each(|pipeline| commands.dispatch(pipeline, &set, [1; 3])));
+        }
+        assert_eq!(words.read(), [PIPELINES * (PIPELINES + 1); 64]);
+        assert!(generated_bytes() - before < PIPELINES as usize * 4096 * 3 / 4, "{} bytes of code", generated_bytes());
+        drop(gpu);
+        assert_eq!(generated_bytes(), before);
+        vec![]
+    });
+    assert_eq!(process.env("VKILN_CACHE", "off").run("").compiled(), u64::from(PIPELINES));
 }
 
 #[test]

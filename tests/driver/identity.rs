@@ -1,7 +1,7 @@
 //! What the driver says that it is, and what its library asks of the system.
 
 use crate::harness::*;
-use std::process::Command;
+use object::read::{File, Object};
 
 #[test]
 fn the_device_is_vkiln_a_vulkan_1_4_cpu() {
@@ -31,44 +31,47 @@ fn the_extension_that_stops_ffmpeg_s_libplacebo_filter_is_not_offered() {
     assert!(!device_extensions(&gpu.instance, gpu.physical).contains(&"VK_KHR_internally_synchronized_queues".into()));
 }
 
-/// The last word of each line that a binutils program prints about the library, where the line has `marker`.
-fn inspect(program: &str, arguments: &[&str], marker: &str) -> Vec<String> {
-    let output = Command::new(program).args(arguments).arg(driver_library()).output().expect("binutils is installed");
-    assert!(output.status.success());
-    let text = String::from_utf8(output.stdout).unwrap();
-    text.lines()
-        .filter(|line| line.contains(marker))
-        .map(|line| line.split_whitespace().last().unwrap().into())
-        .collect()
-}
-
 #[test]
 fn the_library_exports_three_symbols() {
+    let library = std::fs::read(driver_library()).unwrap();
+    let exports = File::parse(&*library).unwrap().exports().unwrap();
+    let mut names: Vec<_> = exports.iter().map(|export| str::from_utf8(export.name()).unwrap()).collect();
+    names.sort();
     assert_eq!(
-        inspect("nm", &["--dynamic", "--defined-only"], " ").into_iter().collect::<std::collections::BTreeSet<_>>(),
+        names,
         ["vk_icdGetInstanceProcAddr", "vk_icdGetPhysicalDeviceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion"]
-            .map(String::from)
-            .into()
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn the_library_links_only_the_c_runtime() {
-    let needed = inspect("objdump", &["--private-headers"], "NEEDED");
+    let mut objdump = std::process::Command::new("objdump");
+    let output = objdump.arg("--private-headers").arg(driver_library()).output().expect("binutils is installed");
+    let text = String::from_utf8(output.stdout).unwrap();
+    let needed: Vec<_> = text.lines().filter_map(|line| Some(line.trim().strip_prefix("NEEDED")?.trim())).collect();
     let runtime = ["libc.", "libm.", "libdl.", "librt.", "libpthread.", "libgcc_s.", "ld-linux"];
     assert!(!needed.is_empty());
     assert!(needed.iter().all(|name| runtime.iter().any(|prefix| name.starts_with(prefix))), "{needed:?}");
 }
 
+#[cfg(windows)]
+#[test]
+fn the_library_links_only_parts_of_windows() {
+    let library = std::fs::read(driver_library()).unwrap();
+    let imports = File::parse(&*library).unwrap().imports().unwrap();
+    let system = "advapi32 api-ms-win- bcryptprimitives gdi32 kernel32 msvcrt ntdll user32 userenv vcruntime ws2_32";
+    assert!(!imports.is_empty());
+    for import in imports {
+        let name = str::from_utf8(import.library()).unwrap().to_lowercase();
+        assert!(system.split(' ').any(|prefix| name.starts_with(prefix)), "{name}");
+    }
+}
+
 #[test]
 fn the_driver_works_without_a_loader() {
     let process = child(|_| {
-        // SAFETY: the library is a Vulkan driver, so the symbol has this type. It is never unloaded.
-        let entry = unsafe {
-            let library = Box::leak(Box::new(libloading::Library::new(driver_library()).unwrap()));
-            let get_instance_proc_addr = *library.get(b"vk_icdGetInstanceProcAddr").unwrap();
-            ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr })
-        };
+        let entry = open_driver();
         let instance = vulkan!(entry.create_instance(&Default::default(), None)).unwrap();
         let devices = vulkan!(instance.enumerate_physical_devices()).unwrap();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];

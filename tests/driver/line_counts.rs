@@ -104,10 +104,14 @@ fn the_page_and_genhtml_show_the_source_that_the_module_carries() {
     assert!(row("k &lt; 3").contains("120 : 40<td><td"), "all lanes take the same turns");
     assert!(row("sum = i &lt; 200").contains("<td class=missed>0"));
 
-    let mut genhtml = std::process::Command::new("genhtml");
-    let output = genhtml.arg("--branch-coverage").arg(&file).arg("-o").arg(&html).output().expect("lcov is installed");
-    let summary = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && summary.contains("(10 of 13 branches)"), "{output:?}");
+    // The program is for Linux.
+    if cfg!(unix) {
+        let mut genhtml = std::process::Command::new("genhtml");
+        let output =
+            genhtml.arg("--branch-coverage").arg(&file).arg("-o").arg(&html).output().expect("lcov is installed");
+        let summary = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && summary.contains("(10 of 13 branches)"), "{output:?}");
+    }
 }
 
 #[test]

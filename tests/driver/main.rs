@@ -50,6 +50,7 @@ mod pipeline_cache;
 mod pipelines;
 mod planted;
 mod presenter;
+mod probes;
 mod queries;
 mod rasterization;
 mod rays;
@@ -65,6 +66,7 @@ mod shading_rate;
 mod sharing;
 mod sizes;
 mod small_floats;
+#[cfg(unix)]
 mod sparse;
 mod stages;
 mod storage_images;
@@ -74,7 +76,11 @@ mod synchronization;
 mod transfers;
 mod vertex_input;
 mod waiting;
+#[cfg(unix)]
 mod wayland;
+#[cfg(windows)]
+mod win32;
 mod workgroups;
+#[cfg(unix)]
 mod x11;
 mod ycbcr;

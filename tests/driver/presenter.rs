@@ -165,6 +165,7 @@ pub fn unvalidated_presenting_gpu() -> Gpu {
 }
 
 /// Lowers `RLIMIT_FSIZE` for a while. It holds for the whole process, which should therefore be a child.
+#[cfg(unix)]
 pub fn with_file_size_limit<T>(bytes: u64, body: impl FnOnce() -> T) -> T {
     let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the call writes only `usual`.
@@ -178,14 +179,17 @@ pub fn with_file_size_limit<T>(bytes: u64, body: impl FnOnce() -> T) -> T {
 }
 
 /// A display server's process, which ends when this is dropped.
+#[cfg(unix)]
 pub struct Server(pub std::process::Child);
 
+#[cfg(unix)]
 impl Server {
     pub fn start(command: &mut std::process::Command) -> Server {
         Server(command.spawn().unwrap_or_else(|error| panic!("{command:?} fails ({error}): `tests/run` installs it")))
     }
 }
 
+#[cfg(unix)]
 impl Drop for Server {
     fn drop(&mut self) {
         // SAFETY: the process is a child that has not been waited for, so the id is still its own.

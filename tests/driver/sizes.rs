@@ -3,11 +3,11 @@
 //! The large resources are hardly touched, so they take addresses and little memory. The heap must have 5 GiB.
 
 use crate::harness::*;
+use crate::probes::{regions, resident_kib};
 use std::sync::{Mutex, MutexGuard};
 use vk::{BufferUsageFlags as Usage, DescriptorType as Type};
 
 const GIB: u64 = 1 << 30;
-const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 
 /// All devices of a process share one heap, so the tests that take much of it take turns.
 fn whole_heap() -> MutexGuard<'static, ()> {
@@ -187,7 +187,7 @@ fn allocate(gpu: &Gpu, size: u64, memory_type: u32) -> ash::prelude::VkResult<vk
 }
 
 /// Writes a word at the start of an allocation, and gives the one that was there.
-fn swap_first_word(gpu: &Gpu, memory: vk::DeviceMemory, word: u32) -> u32 {
+pub fn swap_first_word(gpu: &Gpu, memory: vk::DeviceMemory, word: u32) -> u32 {
     let mapped = vulkan!(gpu.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())).unwrap();
     // SAFETY: the mapping is aligned and has room, and the device is idle.
     let old = unsafe { mapped.cast::<u32>().replace(word) };
@@ -199,7 +199,7 @@ fn swap_first_word(gpu: &Gpu, memory: vk::DeviceMemory, word: u32) -> u32 {
 fn allocations_with_gaps_between_them_take_few_mappings_and_start_as_zeros() {
     child(|_| {
         let gpu = Gpu::unvalidated();
-        let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+        let mappings = || regions().len();
         let before = mappings();
         for memory_type in [0, 1] {
             let fresh = |number: u32| {
@@ -220,38 +220,7 @@ fn allocations_with_gaps_between_them_take_few_mappings_and_start_as_zeros() {
     .run("");
 }
 
-#[test]
-fn more_allocations_than_file_descriptors_are_exported_and_outlive_their_owners() {
-    child(|_| {
-        let gpu = Gpu::with_newer(&[ash::khr::external_memory_fd::NAME]);
-        let files = ash::khr::external_memory_fd::Device::new(&gpu.instance, &gpu);
-        let info = vk::MemoryAllocateInfo::default().allocation_size(4096);
-        let exportable = |word: u32| {
-            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
-            let memory = vulkan!(gpu.allocate_memory(&info.push_next(&mut export), None)).unwrap();
-            assert_eq!(swap_first_word(&gpu, memory, word), 0);
-            memory
-        };
-        let import = |&memory: &vk::DeviceMemory| {
-            let fd =
-                vulkan!(files.get_memory_fd(&vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(OPAQUE_FD)));
-            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(fd.unwrap());
-            vulkan!(gpu.allocate_memory(&info.push_next(&mut import), None)).unwrap()
-        };
-        let owners: Vec<_> = (1..=600).map(exportable).collect();
-        let imports: Vec<_> = owners.iter().map(import).collect();
-        owners[..500].iter().for_each(|&memory| vulkan!(gpu.free_memory(memory, None)));
-        (1000..1600).for_each(|word| _ = exportable(word));
-        for (word, &memory) in (1..).zip(&imports) {
-            assert_eq!(swap_first_word(&gpu, memory, 7), word);
-        }
-        assert_eq!(swap_first_word(&gpu, owners[599], 0), 7);
-        vec![]
-    })
-    .under(&["prlimit", "--nofile=200"])
-    .run("");
-}
-
+#[cfg(unix)]
 #[test]
 fn a_refusal_names_the_host_s_limit() {
     let process = child(|_| {
@@ -269,12 +238,9 @@ fn a_refusal_names_the_host_s_limit() {
 fn memory_that_is_barely_used_takes_little() {
     child(|_| {
         let gpu = Gpu::unvalidated();
-        let resident_pages = || -> u64 {
-            std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap()
-        };
-        let before = resident_pages();
+        let before = resident_kib();
         (0..100).for_each(|_| _ = swap_first_word(&gpu, gpu.memory(4 << 20), 1));
-        assert!(resident_pages() < before + 2000);
+        assert!(resident_kib() < before + 8000);
         vec![]
     })
     .run("");

@@ -60,7 +60,8 @@ pub fn spirv(stage: vk::ShaderStageFlags, source: &str) -> Vec<u32> {
     let words = compile(stage, text).unwrap_or_else(|error| panic!("{error}\n{source}"));
     let mut file = tempfile::NamedTempFile::new_in(directory).unwrap();
     file.write_all(bytemuck::cast_slice(&words)).unwrap();
-    file.persist(path).unwrap();
+    // On Windows this fails while another test reads its own copy, which is as good.
+    _ = file.persist(path);
     words
 }
 

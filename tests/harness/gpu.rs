@@ -27,6 +27,12 @@ pub struct Options {
     pub more_features: &'static [i32],
 }
 
+const WINDOW_SYSTEMS: &[&CStr] = if cfg!(windows) {
+    &[khr::win32_surface::NAME]
+} else {
+    &[khr::xcb_surface::NAME, khr::xlib_surface::NAME, khr::wayland_surface::NAME]
+};
+
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
 
 /// Dropping it destroys everything made through it, and fails the test if the validation layer reported an error.
@@ -82,7 +88,7 @@ impl Gpu {
         extensions.extend(options.debug_report.then_some(ext::debug_report::NAME));
         if options.presenting {
             extensions.extend([khr::surface::NAME, ext::headless_surface::NAME]);
-            extensions.extend([khr::xcb_surface::NAME, khr::xlib_surface::NAME, khr::wayland_surface::NAME]);
+            extensions.extend(WINDOW_SYSTEMS);
             extensions.extend([khr::get_surface_capabilities2::NAME, ext::surface_maintenance1::NAME]);
         }
         let instance = create_instance(&layers, &extensions);
@@ -248,6 +254,8 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
     let offers = |name: &CStr| offered.iter().any(|offer| offer.as_bytes() == name.to_bytes());
     let mut extensions = vec![khr::push_descriptor::NAME, khr::pipeline_library::NAME, ext::external_memory_host::NAME];
     extensions.extend([khr::external_fence_fd::NAME, khr::external_semaphore_fd::NAME, ext::sample_locations::NAME]);
+    extensions.extend([khr::external_fence_win32::NAME, khr::external_semaphore_win32::NAME]);
+    extensions.extend([khr::external_memory_fd::NAME, khr::external_memory_win32::NAME]);
     extensions.push(khr::deferred_host_operations::NAME);
     extensions.extend(options.rasterizing.then_some(ext::conservative_rasterization::NAME));
     extensions.extend(options.presenting.then_some(khr::swapchain::NAME));

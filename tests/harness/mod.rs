@@ -13,6 +13,7 @@ mod generated;
 mod glsl;
 mod gpu;
 mod graphics;
+#[cfg(unix)]
 mod policy;
 mod process;
 mod random;
@@ -21,9 +22,11 @@ mod resource;
 mod target;
 
 pub use ash::vk;
+#[cfg(unix)]
+pub use policy::*;
 pub use {
     check::*, commands::*, compute::*, debugging::*, descriptor::*, environment::*, generated::*, glsl::*, gpu::*,
-    graphics::*, policy::*, process::*, random::*, rays::*, resource::*, target::*,
+    graphics::*, process::*, random::*, rays::*, resource::*, target::*,
 };
 
 /// Makes one raw Vulkan call, for what the harness does not wrap.

@@ -1,6 +1,6 @@
 //! Parts of a test that need a process of their own, for its environment, its messages or its totals.
 
-use super::{MANIFEST, scratch};
+use super::{MANIFEST, scratch, to_start};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
@@ -53,7 +53,7 @@ impl Child {
         let file = |name| exchange.path().join(name);
         fs::write(file("input"), input).unwrap();
         let mut words: Vec<OsString> = self.wrapper.iter().map(Into::into).collect();
-        words.push(env::current_exe().unwrap().into());
+        words.extend(to_start(env::current_exe().unwrap()));
         let mut command = Command::new(&words[0]);
         for (name, _) in env::vars_os() {
             if name.to_str().is_some_and(|name| name.starts_with("VKILN_") && !name.starts_with("VKILN_TEST_")) {

@@ -52,7 +52,7 @@ impl Mesh {
         self.grid(SIDES, STEPS * (outline.len() as u32 - 1), material, |column, row| {
             let around = column as f32 / SIDES as f32;
             let along = row as f32 / STEPS as f32;
-            let (sin, cos) = (TAU * around).sin_cos();
+            let Vec2 { x: cos, y: sin } = Vec2::from_angle(TAU * around);
             let turn = |point: Vec2| vec3(-point.x * sin, point.y, -point.x * cos);
             let point = curve(along);
             let tangent = (curve(along + 0.05) - curve(along - 0.05)).normalize();

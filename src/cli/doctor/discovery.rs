@@ -1,18 +1,23 @@
 //! Repeats the loader's search for manifests, to tell where vkiln drops out of it.
 
 use super::Finding;
-use crate::os::folders::{self, variable};
+use crate::os::{loader, variables};
 use crate::{files, library, manifest};
 use std::path::{Path, PathBuf};
 
 const USE_RUN: &str = "start programs with `vkiln run --`";
+
+/// One of the loader's, as far as it heeds them.
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    if loader::heeds_variables() { variables::variable(name) } else { None }
+}
 
 pub fn examine() -> Vec<Finding> {
     // Either of these replaces the whole search, and the first wins.
     let replacement = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find(|name| variable(name).is_some());
     let searched = match replacement {
         Some(name) => paths_in(name),
-        None => [paths_in("VK_ADD_DRIVER_FILES"), folders::loader_directories()].concat(),
+        None => [paths_in("VK_ADD_DRIVER_FILES"), loader::search_path()].concat(),
     };
     let mut manifests: Vec<_> = searched.into_iter().flat_map(manifests_at).filter(|path| is_ours(path)).collect();
     manifests.sort();
@@ -33,6 +38,10 @@ pub fn examine() -> Vec<Finding> {
             let message = format!("vkiln is registered {count} times, so programs may list it more than once");
             findings.push(Finding::warning("duplicate-manifest", message, "uninstall all but one"));
         }
+    }
+    if !loader::heeds_variables() {
+        let message = "this process is elevated, so the loader ignores its variables and lists every registered driver";
+        findings.push(Finding::ok("elevated", message.into()));
     }
     findings
 }

@@ -1,11 +1,13 @@
 //! `vkiln doctor`: follows the way from a program to the driver, and names what blocks it.
 
 mod discovery;
+#[cfg(unix)]
+mod displays;
 mod probe;
 mod surroundings;
 
 use crate::connection::{self, Connection, version_text};
-use crate::library;
+use crate::{library, os};
 use anyhow::Result;
 use ash::vk;
 use serde_json::json;
@@ -66,7 +68,7 @@ fn healthy(findings: &[Finding]) -> bool {
 fn check_loader(version: u32, driver_version: u32) -> Finding {
     let release = |version| (vk::api_version_major(version), vk::api_version_minor(version));
     let found = format!("the Vulkan loader is version {}", version_text(version));
-    let cure = "upgrade the loader's package, or put a newer libvulkan.so.1 on LD_LIBRARY_PATH";
+    let cure = os::loader::HOW_TO_UPGRADE;
     if version < vk::API_VERSION_1_1 {
         Finding::problem("old-loader", format!("{found}, too old for programs that ask for Vulkan 1.1 or later"), cure)
     } else if release(version) < release(driver_version) {
@@ -104,14 +106,16 @@ fn examine() -> Vec<Finding> {
         match &loader {
             Ok(loader) => check_loader(connection::loader_version(loader), driver_version),
             Err(error) => {
-                let cure = format!("install {}", connection::LOADER_PACKAGES);
+                let cure = format!("install {}", os::loader::PACKAGES);
                 Finding::problem("no-loader", format!("there is no usable Vulkan loader: {error}"), cure)
             }
         },
     ];
     findings.extend(discovery::examine());
     if let Ok(device) = device {
-        findings.extend(surroundings::check_id_filters(&device));
+        if os::loader::heeds_variables() {
+            findings.extend(surroundings::check_id_filters(&device));
+        }
         if let (Ok(loader), true) = (loader, healthy(&findings)) {
             findings.push(check_enumeration(loader, &device.name));
         }
@@ -119,8 +123,8 @@ fn examine() -> Vec<Finding> {
     }
     findings.extend(surroundings::check_settings());
     findings.push(surroundings::check_cache());
-    findings.extend(surroundings::check_x11());
-    findings.extend(surroundings::check_wayland());
+    #[cfg(unix)]
+    findings.extend(displays::check());
     findings
 }
 

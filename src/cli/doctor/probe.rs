@@ -34,7 +34,7 @@ pub fn check() -> Finding {
     match attempt() {
         Ok(()) => Finding::ok("routine", "a shader was compiled and run, with the right result".into()),
         Err(error) => {
-            let cure = "the driver needs a CPU with SSE4.1, threads, and leave to make memory executable: see SELinux's \
+            let cure = "the driver needs SSE4.1 or NEON, threads, and leave to make memory executable: see SELinux's \
                         execmem, systemd's MemoryDenyWriteExecute and any seccomp filter";
             Finding::problem("cannot-run-routines", format!("this host cannot run shaders: {error:#}"), cure)
         }

@@ -6,6 +6,7 @@ mod sarif;
 mod usage;
 
 use crate::connection::Connection;
+use crate::elevated::Lease;
 use crate::environment;
 use crate::os::process::Ending;
 use crate::os::program;
@@ -55,29 +56,28 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     for (flag, path) in [("sarif", &options.sarif), ("write-suppressions", &options.write_suppressions)] {
         ensure!(path.is_none() || findings::is_checked(), "--{flag} needs --check");
     }
+    let ending = run_program(options, &changes)?;
+    // Nothing is dropped after this, so all that has to be cleared away is gone by now.
+    program::end_like(ending, !findings::is_checked())
+}
+
+/// Gives the ending that the command is to have.
+fn run_program(options: &Options, changes: &[Change]) -> Result<Ending> {
+    let lease = Lease::take()?;
+    if options.verbose && lease.is_some() {
+        eprintln!("vkiln: registered the driver until the program ends (the loader ignores variables when elevated)");
+    }
     let mut command = command_for(options)?;
     let requests = requests(options);
     if requests.is_empty() {
-        let error = program::replace_with(&mut command);
-        return Ok(ExitCode::from(cannot_run(&command, &error).status));
+        let ending = program::hand_over_to(&mut command);
+        return Ok(ending.unwrap_or_else(|error| Ending::Status(cannot_run(&command, &error).status.into())));
     }
-    coverage::begin(&changes)?;
+    coverage::begin(changes)?;
     let findings = Findings::collect_from(&mut command)?;
     let verdict = watch(&mut command, options, &requests, findings.as_ref())?;
-    let is_checked = findings.is_some();
-    // A signal would not let the temporary file be removed.
-    drop(findings);
-    Ok(ExitCode::from(match verdict.ending {
-        // The program's own failure comes first.
-        Ending::Status(0) | Ending::Unknown => u8::from(verdict.has_failed),
-        Ending::Status(status) => status as u8,
-        Ending::Signal(signal) => {
-            if !is_checked {
-                program::die_of(signal);
-            }
-            program::status_of_signal(signal)
-        }
-    }))
+    // The program's own failure comes first.
+    Ok(if verdict.ending == Ending::Status(0) { Ending::Status(verdict.has_failed.into()) } else { verdict.ending })
 }
 
 fn explain(Change { name, value, reason }: &Change) {
@@ -89,8 +89,8 @@ fn explain(Change { name, value, reason }: &Change) {
 
 fn command_for(options: &Options) -> Result<Command> {
     let (program, arguments) = options.command.split_first().expect("the program is a required argument");
-    let mut command = Command::new(program);
-    if !options.environment.no_client_settings && Path::new(program).ends_with("mpv") {
+    let mut command = program::command(program);
+    if !options.environment.no_client_settings && Path::new(program).file_stem().is_some_and(|name| name == "mpv") {
         // This comes first, so that the user's own choice of device wins.
         let argument = format!("--vulkan-device={}", Connection::direct(&library::locate()?)?.describe()?.name);
         if options.verbose {

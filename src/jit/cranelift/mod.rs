@@ -87,7 +87,8 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
     let signature = |params: &[Type], returns: &[Type]| Signature {
         params: params.iter().copied().map(AbiParam::new).collect(),
         returns: returns.iter().copied().map(AbiParam::new).collect(),
-        call_conv: isa.default_call_conv(),
+        // Cranelift's name for what `os::convention` has, on AArch64 too.
+        call_conv: cranelift_codegen::isa::CallConv::SystemV,
     };
     let mut context = Context::new();
     context.func.signature = signature(&[I64, I64, I64, I64, I32], &[I32]);
@@ -104,7 +105,7 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
     let suspensions = function.insts.iter().filter(|inst| inst.op == Op::Suspend).count();
     let mut generator = Generator {
         function,
-        has_fma: level >= CpuLevel::Avx2,
+        has_fma: level >= CpuLevel::Avx2 || cfg!(target_arch = "aarch64"),
         parts: function.lanes / 4,
         params: Params { arguments, frame, context: helper_context, data, resume },
         values: vec![Parts::new(); function.insts.len()],

@@ -59,6 +59,8 @@ struct CountedModule {
 impl CountedModule {
     fn totals(&mut self) -> Vec<Counter> {
         for counters in self.of_workers.extract_if(.., |counters| Arc::strong_count(counters) == 1) {
+            // Reading the count orders nothing. With this, all that the worker did before it let go is seen.
+            std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
             counters.add_into(&mut self.retired);
         }
         let mut totals = self.retired.clone();

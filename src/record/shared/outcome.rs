@@ -53,6 +53,7 @@ impl Errors {
 fn in_words(ending: Ending) -> String {
     match ending {
         Ending::Unknown => "No exit status: the process was still running, or it crashed or was killed".into(),
+        Ending::Exit => "Exited, with a status that only `vkiln run` can tell".into(),
         Ending::Status(status) => format!("Exit status {status}"),
         Ending::Signal(signal) => match signal_name(signal) {
             Some(name) => format!("Ended by signal {signal} ({name})"),
@@ -85,7 +86,8 @@ pub fn title(command: &[OsString]) -> String {
 }
 
 pub fn section(command: &[OsString], ending: Ending, errors: &Errors) -> String {
-    let verdict = if ending == Ending::Status(0) && errors.count() == 0 { "good" } else { "bad" };
+    let verdict =
+        if matches!(ending, Ending::Status(0) | Ending::Exit) && errors.count() == 0 { "good" } else { "bad" };
     let command = text(&command_line(command));
     let ending = in_words(ending);
     let errors = errors.markup();

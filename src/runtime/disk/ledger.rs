@@ -30,13 +30,14 @@ struct Totals {
 /// Only the writer whose turn it is may have it open.
 pub struct Ledger<'a> {
     path: &'a Path,
-    directory: &'a File,
+    directory: File,
     file: File,
     totals: Totals,
 }
 
 impl<'a> Ledger<'a> {
-    pub fn open(path: &'a Path, directory: &'a File) -> io::Result<Ledger<'a>> {
+    pub fn open(path: &'a Path) -> io::Result<Ledger<'a>> {
+        let directory = files::open_directory(path)?;
         let own_path = path.join(NAME);
         let open = || files::private_options().read(true).write(true).create(true).open(&own_path);
         // Another user's ledger is replaced, if the directory allows that.
@@ -46,9 +47,9 @@ impl<'a> Ledger<'a> {
             || totals.version != FORMAT_VERSION
         {
             totals = Totals { version: FORMAT_VERSION, ..Totals::default() };
-            totals.bytes = listing::survey(path, directory).bytes;
-        } else if totals.modified != modified_nanoseconds(directory)? {
-            let survey = listing::survey(path, directory);
+            totals.bytes = listing::survey(path, &directory).bytes;
+        } else if totals.modified != modified_nanoseconds(&directory)? {
+            let survey = listing::survey(path, &directory);
             totals.bytes = if survey.is_exact { survey.bytes } else { survey.bytes.max(totals.bytes) };
         }
         Ok(Ledger { path, directory, file, totals })
@@ -66,7 +67,7 @@ impl<'a> Ledger<'a> {
             self.totals.bytes = listing::prune(self.path, limit, limit - slack);
             self.totals.uncounted_bytes = 0;
         }
-        self.totals.modified = modified_nanoseconds(self.directory)?;
+        self.totals.modified = modified_nanoseconds(&self.directory)?;
         files::write_all_at(&self.file, bytemuck::bytes_of(&self.totals), 0)
     }
 }

@@ -3,6 +3,7 @@
 //! `VKILN_TEST_FUZZ=FIRST..END` chooses the cases. Without it, each target runs a few.
 
 mod damage;
+mod limits;
 mod modules;
 mod programs;
 mod settings;
@@ -11,7 +12,7 @@ mod stored;
 use crate::harness::*;
 use std::ops::Range;
 
-const MAX_ADDRESS_SPACE: u64 = 3 << 30;
+const MAX_MEMORY: u64 = 3 << 30;
 const MAX_SECONDS_PER_CASE: u32 = 60;
 /// Cases in one process.
 const BATCH: u64 = 500;
@@ -33,19 +34,19 @@ fn batches(usual: u64) -> impl Iterator<Item = String> {
 
 /// In a child: the cases of its batch. One that takes too much memory or time ends the process.
 fn cases(batch: &[u8]) -> impl Iterator<Item = Random> + use<> {
-    let limit = libc::rlimit { rlim_cur: MAX_ADDRESS_SPACE, rlim_max: MAX_ADDRESS_SPACE };
-    // SAFETY: it only reads the limit.
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    limits::cap_memory(MAX_MEMORY);
     parse(str::from_utf8(batch).unwrap()).map(|case| {
         eprintln!("case {case}");
-        // SAFETY: it touches no memory.
-        unsafe { libc::alarm(MAX_SECONDS_PER_CASE) };
+        limits::end_process_after(MAX_SECONDS_PER_CASE);
         Random(case)
     })
 }
 
 /// Workers' stacks count against the cap on memory.
 fn capped(process: Child) -> Child {
+    // qemu ignores the cap that its guest sets, so it gets one itself, with room for its own needs.
+    let cap = format!("--as={}", MAX_MEMORY + (1 << 30));
+    let process = if emulator().is_some() { process.under(&["prlimit", &cap]) } else { process };
     process.env("VKILN_THREADS", "2").env("VKILN_CACHE", "off").env("MALLOC_ARENA_MAX", "2")
 }
 

@@ -203,7 +203,7 @@ fn damaged_modules_are_refused_or_compiled_and_run() {
         let settings = [
             ("VKILN_TIER", "auto"),
             ("VKILN_CHECK", "all,non-finite"),
-            ("VKILN_COVERAGE", "/dev/null"),
+            ("VKILN_COVERAGE", if cfg!(windows) { "NUL" } else { "/dev/null" }),
             ("VKILN_TIER", "cranelift"),
         ];
         let (name, value) = settings[(parse(&batch).start / BATCH) as usize % settings.len()];

@@ -1,13 +1,25 @@
 //! Random values for the settings that are not paths.
 
 use super::*;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 
 const NAMES: &str =
     "THREADS TIER CPU LOG CACHE CACHE_SIZE TIMEOUT DETERMINISTIC SUBGROUP_SIZE CONFORMANCE_VERSION CHECK";
 const PIECES: &[u8] =
     b"0 1 4 64 256 18446744073709551615 - + . , e 1e308 1e-320 nan inf 1.2.3 on wide avx2 error \n \xff %n";
+
+/// Any bytes are a variable's value.
+#[cfg(unix)]
+fn text_of(bytes: Vec<u8>) -> OsString {
+    std::os::unix::ffi::OsStringExt::from_vec(bytes)
+}
+
+/// What is not ASCII becomes half a surrogate pair, which is no more Unicode than the byte is.
+#[cfg(windows)]
+fn text_of(bytes: Vec<u8>) -> OsString {
+    let unit = |byte: u8| if byte.is_ascii() { byte.into() } else { 0xd800 };
+    std::os::windows::ffi::OsStringExt::from_wide(&bytes.into_iter().map(unit).collect::<Vec<u16>>())
+}
 
 #[test]
 fn no_value_of_a_setting_changes_a_result() {
@@ -28,7 +40,7 @@ fn no_value_of_a_setting_changes_a_result() {
     for mut random in chosen(20).map(Random) {
         let process = NAMES.split(' ').fold(process.clone(), |process, name| {
             let value: Vec<&[u8]> = (0..random.below(4)).map(|_| damage::pick(&mut random, &pieces)).collect();
-            process.env(&format!("VKILN_{name}"), OsStr::from_bytes(&value.concat()))
+            process.env(&format!("VKILN_{name}"), text_of(value.concat()))
         });
         assert_eq!(panics(&process.run("")), [""; 0]);
     }

@@ -2,7 +2,6 @@
 
 use crate::harness::*;
 use crate::presenter::with_file_size_limit;
-use std::fs;
 
 #[test]
 fn a_file_size_limit_fails_writes_and_does_not_end_the_process() {
@@ -39,43 +38,4 @@ fn a_policy_against_executable_memory_is_named_when_the_device_is_refused() {
         vec![]
     });
     process.run("").expect_message(&["policy forbids executable memory"]);
-}
-
-/// The size of the executable mappings that have no file.
-fn generated_bytes() -> usize {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    let size = |line: &str| {
-        let [range, "r-xp", _offset, _device, _inode] = line.split_whitespace().collect::<Vec<_>>()[..] else {
-            return 0;
-        };
-        let (start, end) = range.split_once('-').unwrap();
-        usize::from_str_radix(end, 16).unwrap() - usize::from_str_radix(start, 16).unwrap()
-    };
-    maps.lines().map(size).sum()
-}
-
-#[test]
-fn small_routines_share_pages_which_end_with_their_device() {
-    const PIPELINES: u32 = 1000;
-    let process = child(|_| {
-        let gpu = Gpu::unvalidated();
-        let words = gpu.buffer(&[0u32; 64]);
-        let set = gpu.set(&[words.storage()]);
-        let kernel = Kernel::new("uint", "return x + amount;");
-        let code = kernel.declare("layout(constant_id = 0) const uint amount = 0;").spirv(64);
-        let adding = |amount| {
-            gpu.try_compute(set.layout, &code, ComputeOptions { constants: &[amount], ..Default::default() }).unwrap()
-        };
-        let pipelines: Vec<_> = (1..=PIPELINES).map(adding).collect();
-        // The second round runs the routines where they have been moved to.
-        for _ in 0..2 {
-            gpu.run(|commands| pipelines.iter().for_each(|pipeline| commands.dispatch(pipeline, &set, [1; 3])));
-        }
-        assert_eq!(words.read(), [PIPELINES * (PIPELINES + 1); 64]);
-        assert!(generated_bytes() < PIPELINES as usize * 4096 * 3 / 4, "{} bytes of code", generated_bytes());
-        drop(gpu);
-        assert_eq!(generated_bytes(), 0);
-        vec![]
-    });
-    assert_eq!(process.env("VKILN_CACHE", "off").run("").compiled(), u64::from(PIPELINES));
 }

@@ -1,22 +1,19 @@
 //! Mappings of memory, and advice to the system about their pages.
 
+use super::shared_memory::MemoryFile;
+pub use crate::os::pages::{HUGE_PAGE, Pages};
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 use rustix::param::page_size;
-use std::ffi::c_void;
-use std::fs::File;
 use std::io;
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-pub const HUGE_PAGE: usize = 2 << 20;
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 const RESERVED: MapFlags = MapFlags::PRIVATE.union(MapFlags::NORESERVE);
 
-/// Whole pages of this process.
-#[derive(Clone, Copy)]
-pub struct Pages {
-    pub address: usize,
-    pub length: usize,
+/// On AArch64 it is 4, 16 or 64 KiB, as the kernel was built.
+pub fn page_bytes() -> usize {
+    page_size()
 }
 
 /// Pages that start as zeros or as a file's bytes, and are unmapped when this drops.
@@ -58,7 +55,7 @@ impl Mapping {
     }
 
     /// The mapping needs no descriptor to stay open.
-    pub fn of_file(file: &File, offset: u64, length: usize) -> io::Result<Mapping> {
+    pub fn of_file(file: &MemoryFile, offset: u64, length: usize) -> io::Result<Mapping> {
         // SAFETY: a mapping that is not fixed replaces nothing.
         let start = unsafe { mm::mmap(null_mut(), length, READ_WRITE, MapFlags::SHARED, file, offset) }?;
         Ok(Mapping(Pages { address: start.expose_provenance(), length }))
@@ -77,10 +74,6 @@ impl Drop for Mapping {
 }
 
 impl Pages {
-    pub(super) fn start(self) -> *mut c_void {
-        std::ptr::with_exposed_provenance_mut(self.address)
-    }
-
     /// For advice that changes no byte. A system that does not take it loses only speed.
     fn advise(self, advice: Advice) {
         // SAFETY: such advice changes no byte.

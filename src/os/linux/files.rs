@@ -32,6 +32,20 @@ pub fn let_everyone_read(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o644))
 }
 
+/// For its size and its time of modification.
+pub fn open_directory(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// What processes lock to take turns in a directory.
+pub fn directory_lock(directory: &Path) -> io::Result<File> {
+    File::open(directory)
+}
+
+/// Removes whatever `directory_lock` has made, which here is nothing.
+#[allow(dead_code, reason = "only the command clears directories")]
+pub fn remove_directory_lock(_directory: &Path) {}
+
 pub fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     file.read_exact_at(bytes, offset)
 }

@@ -1,5 +1,6 @@
 //! The process that the driver is a guest in: its forks, and how it ends.
 
+pub use crate::os::ending::Ending;
 use std::ffi::{c_int, c_void};
 use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -30,8 +31,12 @@ impl Process {
     }
 }
 
+/// Threads and thread-local destructors may outlive the loader's hold on the library, so it must never be unmapped. Here
+/// the linker has marked it so.
+pub fn keep_library_loaded() {}
+
 /// Has `handler` called when the process exits, with the status that its parent will see. A panic in it is dropped.
-pub fn at_exit(handler: fn(u8)) {
+pub fn at_exit(handler: fn(Ending)) {
     unsafe extern "C" {
         /// As `atexit`, but the handler is told the status.
         fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -39,21 +44,12 @@ pub fn at_exit(handler: fn(u8)) {
 
     extern "C" fn call(status: c_int, handler: *mut c_void) {
         // SAFETY: the argument is the function that `at_exit` was given.
-        let handler = unsafe { std::mem::transmute::<*mut c_void, fn(u8)>(handler) };
-        _ = std::panic::catch_unwind(|| handler(status as u8));
+        let handler = unsafe { std::mem::transmute::<*mut c_void, fn(Ending)>(handler) };
+        _ = std::panic::catch_unwind(|| handler(Ending::Status((status as u8).into())));
     }
 
     // SAFETY: the library is never unmapped, so both functions stay callable.
     unsafe { on_exit(call, handler as *mut c_void) };
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    /// The process is still running, for all that is known.
-    Unknown,
-    Status(i32),
-    #[allow(dead_code, reason = "only the command outlives a program")]
-    Signal(i32),
 }
 
 /// For the signals that commonly end a program.

@@ -2,10 +2,10 @@
 //!
 //! To whoever sends signals or reads the status, the command is the program that it runs.
 
-use super::process::Ending;
 use super::text;
+use crate::os::ending::Ending;
 use rustix::process::{DumpableBehavior, Signal, set_dumpable_behavior, set_parent_process_death_signal};
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
@@ -55,9 +55,14 @@ fn forward_signals() {
     }
 }
 
-/// Replaces this process with the program. It returns only if that fails.
-pub fn replace_with(command: &mut Command) -> io::Error {
-    command.exec()
+/// For the program that a shell would find by this name.
+pub fn command(program: &OsStr) -> Command {
+    Command::new(program)
+}
+
+/// Runs a program after which the command has nothing more to do. Here it replaces this process, so only an error returns.
+pub fn hand_over_to(command: &mut Command) -> io::Result<Ending> {
+    Err(command.exec())
 }
 
 pub fn run_to_end(command: &mut Command) -> io::Result<Ending> {
@@ -79,8 +84,22 @@ pub fn run_to_end(command: &mut Command) -> io::Result<Ending> {
     status.map(|status| status.signal().map_or(Ending::Status(status.code().unwrap_or(1)), Ending::Signal))
 }
 
-/// Ends this process as the program ended, but leaves no core file over the program's.
-pub fn die_of(signal: c_int) {
+/// Ends this process as the program ended: by the same signal if that is asked for, and else with a shell's status.
+pub fn end_like(ending: Ending, repeats_signal: bool) -> ! {
+    std::process::exit(match ending {
+        Ending::Status(status) => status,
+        Ending::Signal(signal) => {
+            if repeats_signal {
+                die_of(signal);
+            }
+            status_of_signal(signal).into()
+        }
+        Ending::Unknown | Ending::Exit => 1,
+    })
+}
+
+/// It leaves no core file over the program's.
+fn die_of(signal: c_int) {
     _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
     // SAFETY: these calls only change how this process ends.
     unsafe {
@@ -90,7 +109,7 @@ pub fn die_of(signal: c_int) {
 }
 
 /// What a shell reports for a program that this signal has ended.
-pub const fn status_of_signal(signal: c_int) -> u8 {
+const fn status_of_signal(signal: c_int) -> u8 {
     128 + signal as u8
 }
 

@@ -8,6 +8,8 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::LazyLock;
 
+/// What else `usable_memory` heeds, for messages.
+pub const GROUP_MEMORY_LIMIT: &str = "the control group's memory.max";
 const UNLIMITED: u64 = u64::MAX;
 
 /// The machine's memory or the control group's limit, whichever is less.

@@ -3,11 +3,11 @@
 //!
 //! A compositor may keep a buffer for as long as it shows it. So images are copied, and never wait for one.
 
-use super::occupancy::WindowId;
 use crate::log::{fault, info};
 use crate::object::Result;
 use crate::os::handles;
 use crate::resource::{DeviceMemory, Surface};
+use crate::wsi::occupancy::WindowId;
 use ash::vk;
 use std::ffi::c_void;
 use std::io::ErrorKind::WouldBlock;

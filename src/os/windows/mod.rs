@@ -1,0 +1,18 @@
+//! Windows 10 and later. Each module has the names of its twin in `linux/`, which says what they are for.
+
+pub mod clock;
+pub mod files;
+pub mod folders;
+pub mod handles;
+pub mod limits;
+#[allow(dead_code, reason = "only the command deals with the loader")]
+pub mod loader;
+pub mod mapping;
+pub mod offers;
+pub mod process;
+#[allow(dead_code, reason = "only the command runs other programs")]
+pub mod program;
+pub mod shared_memory;
+pub mod text;
+pub mod threads;
+pub mod window;
