@@ -6,7 +6,6 @@
 pub use super::rows::{MAX_ROWS, Rows};
 
 use super::double_operation::Double;
-use super::{Binary, fused_multiply_add};
 use strum::{EnumDiscriminants, VariantArray};
 
 /// The rows of `Helper::Atomic`.
@@ -85,10 +84,6 @@ pub enum Helper {
     Double(Double),
     /// `[dividend low, high, divisor low, high]` gives the unsigned quotient and remainder.
     Divide64,
-    /// `Binary::Div`, for a code generator that lacks it.
-    Divide,
-    /// `Op::Fma`, for a CPU that lacks it.
-    Fma,
 }
 
 fn divide_longs(rows: &mut Rows, lane: usize) {
@@ -105,7 +100,7 @@ fn join_halves(low: u16, high: u16) -> u32 {
 impl Helper {
     /// Whether its results follow from its arguments alone, and `evaluate` finds them.
     pub fn is_arithmetic(self) -> bool {
-        matches!(self, Helper::Double(_) | Helper::Divide64 | Helper::Divide | Helper::Fma)
+        matches!(self, Helper::Double(_) | Helper::Divide64)
     }
 
     /// Whether a call must stay where it is, even if nothing uses its results.
@@ -116,12 +111,9 @@ impl Helper {
     /// Runs an arithmetic helper.
     pub fn evaluate(self, rows: &mut Rows) {
         for lane in 0..rows.lanes {
-            let word = |row| rows.get(row, lane);
             match self {
                 Helper::Double(operation) => operation.evaluate(rows, lane),
                 Helper::Divide64 => divide_longs(rows, lane),
-                Helper::Divide => rows.set(0, lane, Binary::Div.evaluate(word(0), word(1))),
-                Helper::Fma => rows.set(0, lane, fused_multiply_add(word(0), word(1), word(2))),
                 _ => unreachable!("{self:?} is not arithmetic"),
             }
         }
@@ -139,7 +131,7 @@ impl Helper {
             Helper::Texels { format, taps } => join_halves(format, taps),
             Helper::RayQuery(step) => step as u32,
             Helper::Double(operation) => operation as u32,
-            Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 | Helper::Divide | Helper::Fma => 0,
+            Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 => 0,
         };
         (Kind::from(self) as u64) << 32 | u64::from(fields)
     }
@@ -165,8 +157,6 @@ impl Helper {
             Kind::Absence => Helper::Absence,
             Kind::Clock => Helper::Clock,
             Kind::Divide64 => Helper::Divide64,
-            Kind::Divide => Helper::Divide,
-            Kind::Fma => Helper::Fma,
         }
     }
 }
@@ -179,7 +169,7 @@ mod tests {
     fn a_code_keeps_every_field_of_its_helper() {
         let atomic = Helper::Atomic { operation: Atomic::FMax, wide: true, owned: false };
         let texels = Helper::Texels { format: 300, taps: 8 };
-        for helper in [atomic, texels, Helper::Image { instruction: !0 }, Helper::Query { event: 7 }, Helper::Fma] {
+        for helper in [atomic, texels, Helper::Image { instruction: !0 }, Helper::Query { event: 7 }, Helper::Clock] {
             assert_eq!(Helper::decode(helper.encode()), helper);
         }
     }

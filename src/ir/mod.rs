@@ -310,7 +310,7 @@ impl Function {
     }
 
     /// Keeps only the instructions in `order`, and renumbers them. Constants move to the front.
-    fn reorder(&mut self, order: &[Value]) {
+    pub fn reorder(&mut self, order: &[Value]) {
         let (mut sorted, rest): (Vec<Value>, Vec<Value>) = order.iter().partition(|&&v| self[v].op.is_constant());
         sorted.extend(rest);
         let mut numbers = vec![Value(u32::MAX); self.insts.len()];

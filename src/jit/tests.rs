@@ -200,18 +200,22 @@ fn execute(function: &Function, backend: Backend, memory: &mut [u8]) {
     }
 }
 
+/// Runs a function on random memory.
+fn expect_interpreters_result(function: &Function, backend: Backend, seed: u64) {
+    let mut random = Random(!seed);
+    let words = (INPUT_BYTES / 4 + OUTPUTS * function.lanes as u32) as usize;
+    let mut expected: Vec<u8> = (0..words).flat_map(|_| random.word().to_le_bytes()).collect();
+    let mut actual = expected.clone();
+    ir::interpreter::run(function, &mut expected);
+    execute(function, backend, &mut actual);
+    let difference = expected.iter().zip(&actual).position(|(a, b)| a != b);
+    assert!(difference.is_none(), "seed {seed} differs at byte {difference:?} on {backend:?}:\n{function}");
+}
+
 fn compare(backend: Backend, seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let lanes = [16, 8, 16, 32, 16, 64][seed as usize % 6];
-        let function = program(seed, lanes);
-        let mut random = Random(!seed);
-        let words = (INPUT_BYTES / 4 + OUTPUTS * lanes as u32) as usize;
-        let mut expected: Vec<u8> = (0..words).flat_map(|_| random.word().to_le_bytes()).collect();
-        let mut actual = expected.clone();
-        ir::interpreter::run(&function, &mut expected);
-        execute(&function, backend, &mut actual);
-        let difference = expected.iter().zip(&actual).position(|(a, b)| a != b);
-        assert!(difference.is_none(), "seed {seed} differs at byte {difference:?} on {backend:?}:\n{function}");
+        expect_interpreters_result(&program(seed, lanes), backend, seed);
     }
 }
 
@@ -222,7 +226,7 @@ fn the_best_generator_equals_the_interpreter() {
 
 #[test]
 fn cranelift_equals_the_interpreter() {
-    compare(Backend::choose(Tier::Cranelift, CpuLevel::Avx512), 2000..2060);
+    compare(Backend::choose(Tier::Cranelift, CpuLevel::Avx512), 2000..2120);
 }
 
 #[test]
@@ -230,13 +234,78 @@ fn cranelift_without_avx_equals_the_interpreter() {
     compare(Backend::choose(Tier::Cranelift, CpuLevel::Sse41), 3000..3060);
 }
 
+/// Straight code that keeps this many values alive, and whose stores reach what other lanes then load.
+fn crowded_program(seed: u64, lanes: usize, alive: usize) -> Function {
+    let (mut function, ()) = ir::build(lanes, || {
+        let memory = Ptr::param(Param::Arguments).mutable();
+        let mut random = Random(seed);
+        let offsets = |random: &mut Random| {
+            let lane = Int::lane();
+            [lane * 4, lane * 12, (lane ^ 9) * 4, lane / 4 * 4][random.below(4)] + 4 * random.below(64) as u32
+        };
+        let mut values: Vec<Int> = (0..alive).map(|_| memory.word(offsets(&mut random))).collect();
+        for _ in 0..300 {
+            let [a, b] = [(); 2].map(|()| values[random.below(alive)]);
+            values[random.below(alive)] = match random.below(100) {
+                0 => {
+                    memory.store(offsets(&mut random), 4, &[a.0], true.into());
+                    b
+                }
+                1..10 => a ^ memory.word::<Int>(offsets(&mut random)),
+                10..20 => a + memory.word::<Int>(4 * random.below(64) as u32),
+                20..60 => (a >> 3) ^ b,
+                _ => a * 3 + b,
+            };
+        }
+        for (number, &value) in values.iter().enumerate() {
+            memory.store_row(INPUT_BYTES + (4 * lanes * number) as u32, value);
+        }
+    });
+    function.optimize(|_, _| {});
+    function
+}
+
+#[test]
+fn cranelift_equals_the_interpreter_however_many_lanes_run_at_once() {
+    let backend = Backend::choose(Tier::Cranelift, CpuLevel::Avx2);
+    for (seed, alive) in (0..).zip([2, 5, 9, 14, 24, 40]) {
+        for lanes in [8, 16, 64] {
+            expect_interpreters_result(&crowded_program(seed, lanes, alive), backend, seed);
+        }
+    }
+}
+
+#[test]
+fn a_multiply_add_is_rounded_once_on_a_cpu_without_the_instruction() {
+    // The product is a little less than half of the addend's last place, and the nearest double to the sum is a tie.
+    let factors = [1.0 + f32::EPSILON, (1.0 - f32::EPSILON) * f32::EPSILON / 2.0];
+    let addends = [1.0 + f32::EPSILON, 1.0 + 2.0 * f32::EPSILON, 1.0 + 3.0 * f32::EPSILON, 1.5];
+    let addends: Vec<f32> = addends.into_iter().flat_map(|addend| [addend, -addend]).collect();
+    let (mut function, ()) = ir::build(8, || {
+        let memory = Ptr::param(Param::Arguments).mutable();
+        let [a, b] = [32, 36].map(|offset| memory.word::<Float>(offset));
+        memory.store_row(0, a.mul_add(b, memory.row::<Float>(0)));
+    });
+    function.optimize(|_, _| {});
+    let mut memory = [&addends[..], &factors].concat();
+    execute(&function, Backend::choose(Tier::Cranelift, CpuLevel::Sse41), bytemuck::cast_slice_mut(&mut memory));
+    assert_eq!(memory[..8], addends);
+}
+
 #[test]
 fn cranelift_converts_every_half_and_the_floats_between_them() {
     let around = |half: u32| [0, 0xfff, 0x1000, 0x1001].map(|step| ir::Unary::FromHalf.evaluate(half) + step);
     let between = |half: u32| (half::f16::from_bits(half as u16).to_f32() + 2f32.powi(-25)).to_bits();
-    let words: Vec<u32> = (0..1 << 16).flat_map(|half| around(half).into_iter().chain([half, between(half)])).collect();
-    let conversions: [fn(Int) -> Int; 2] = [|word| word.low_half().as_int(), |word| word.as_float().to_half()];
-    for (convert, operation) in conversions.into_iter().zip([ir::Unary::FromHalf, ir::Unary::ToHalf]) {
+    let words: Vec<u32> =
+        (0..1 << 16).flat_map(|half| around(half).into_iter().chain([half * 0x1_0001, between(half)])).collect();
+    let conversions: [fn(Int) -> Int; 4] = [
+        |word| word.low_half().as_int(),
+        |word| word.high_half().as_int(),
+        |word| word.as_float().to_half(),
+        |word| word.as_float().to_half().low_half().observe(),
+    ];
+    let operations = [ir::Unary::FromHalf, ir::Unary::FromHighHalf, ir::Unary::ToHalf, ir::Unary::RoundToHalf];
+    for (convert, operation) in conversions.into_iter().zip(operations) {
         let (mut function, ()) = ir::build(16, || {
             let memory = Ptr::param(Param::Arguments).mutable();
             let rows = Int::from(words.len() as u32 / 16);

@@ -1,155 +1,106 @@
-//! Arithmetic and operations across lanes. A uniform result is lane 0 of the vector form, unless a scalar one is easy.
+//! Arithmetic on vectors. A result may have any type of 128 bits: its users cast it to theirs.
 
-use super::{Generator, Parts, flags};
-use crate::ir::{self, Binary, Class, Helper, Op, Unary};
+use super::lanes::{EVEN_WORDS, ODD_WORDS, ZERO_BYTE};
+use super::target::IS_X86;
+use super::{Generator, Parts};
+use crate::ir::{self, Binary, Class, Op, Unary};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, I8X16, I32, I32X4};
-use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::types::{F32X4, I8X16, I32X4};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
+
+/// The type that an operation reads its operands as.
+fn operand_type(op: Op) -> Type {
+    use Unary::*;
+    match op {
+        Op::Fma | Op::Unary(FNeg | Sqrt | Floor | Ceil | Trunc | RoundEven | ToInt | RoundToInt) => F32X4,
+        Op::Binary(operation) if operation.is_float() => F32X4,
+        Op::QuadSwizzle(_) => I8X16,
+        _ => I32X4,
+    }
+}
 
 impl Generator<'_> {
-    fn cast(&mut self, kind: Type, vector: Value) -> Value {
-        self.builder.ins().bitcast(kind, MemFlagsData::new().with_endianness(Endianness::Little), vector)
-    }
-
-    /// The helper that stands in for an operation that Cranelift or the CPU lacks.
-    fn stand_in(&self, op: Op, class: Class) -> Option<Helper> {
+    /// The running parts of the result.
+    pub fn compute(&mut self, position: ir::Value, op: Op, args: &[ir::Value]) -> Parts {
+        let count = self.parts_of(position);
+        let is_zero = |number: usize| self.function.constant(args[number]) == Some(0);
         match op {
-            Op::Binary(Binary::Div) if class == Class::Varying => Some(Helper::Divide),
-            Op::Fma if !self.has_fma => Some(Helper::Fma),
-            _ => None,
+            Op::Select if is_zero(2) => self.compute_parts(Op::Binary(Binary::And), &args[..2], count),
+            Op::Select if is_zero(1) => self.compute_parts(Op::Binary(Binary::AndNot), &[args[0], args[2]], count),
+            // x86 overwrites the first factor.
+            Op::Fma if self.cost_of_overwriting(args[1], position) < self.cost_of_overwriting(args[0], position) => {
+                self.compute_parts(op, &[args[1], args[0], args[2]], count)
+            }
+            Op::Shuffle => self.shuffle(args[0], args[1], count),
+            Op::Unary(Unary::FromHalf) => self.widen_halves(args[0])[..count].iter().map(|&[low, _]| low).collect(),
+            Op::Unary(Unary::FromHighHalf) => {
+                self.widen_halves(args[0])[..count].iter().map(|&[_, high]| high).collect()
+            }
+            Op::Binary(shift @ (Binary::Shl | Binary::Shr | Binary::Sar))
+                if self.function[args[1]].class == Class::Uniform =>
+            {
+                let distance = self.scalar(args[1]);
+                let parts = self.vectors(I32X4, args[0]);
+                parts[..count].iter().map(|&part| self.integer(shift, part, distance)).collect()
+            }
+            _ => self.compute_parts(op, args, count),
         }
     }
 
-    pub fn compute(&mut self, op: Op, class: Class, args: &[ir::Value]) -> Parts {
-        if let Some(helper) = self.stand_in(op, class) {
-            self.call(helper, args);
-            return self.load_parts(class, self.row(0));
+    /// About how many registers must be copied first.
+    fn cost_of_overwriting(&self, operand: ir::Value, position: ir::Value) -> usize {
+        match self.function[operand].class {
+            Class::Varying if self.homes.last_uses[operand.index()] == position => 0,
+            Class::Varying => self.width,
+            _ => self.width - 1,
         }
-        if class != Class::Varying
-            && let Some(word) = self.compute_scalar(op, args)
-        {
-            return Parts::from_slice(&[word]);
-        }
-        let count = args.get(1).and_then(|&count| self.function.constant(count));
-        let operands: Vec<Parts> = args.iter().map(|&arg| self.vectors(arg)).collect();
-        if op == Op::Shuffle {
-            self.store_parts(&operands[0], self.staging);
-        }
-        let mut results = Parts::new();
-        for part in 0..if class == Class::Varying { self.parts } else { 1 } {
-            let operands: Parts = operands.iter().map(|parts| parts[part]).collect();
-            let vector = self.compute_vector(op, &operands, count);
-            results.push(if class == Class::Varying { vector } else { self.builder.ins().extractlane(vector, 0) });
-        }
-        results
     }
 
-    fn compute_scalar(&mut self, op: Op, args: &[ir::Value]) -> Option<Value> {
-        Some(match op {
-            Op::Select => {
-                let [condition, a, b] = [0, 1, 2].map(|number| self.scalar(args[number]));
-                self.builder.ins().select(condition, a, b)
-            }
-            Op::Unary(Unary::TrailingZeros) => {
-                let word = self.scalar(args[0]);
-                self.builder.ins().ctz(word)
-            }
-            Op::Unary(Unary::CountOnes) => {
-                let word = self.scalar(args[0]);
-                self.builder.ins().popcnt(word)
-            }
-            Op::Binary(operation) if !operation.is_float() => {
-                let a = self.scalar(args[0]);
-                let b = self.scalar(args[1]);
-                let result = self.integer(operation, a, b);
-                match operation {
-                    Binary::Eq | Binary::SGt | Binary::UGt => self.builder.ins().bmask(I32, result),
-                    _ => result,
-                }
-            }
-            Op::Bits(word) => self.sign_bits(args[0], word),
-            Op::Extract => {
-                let parts = self.vectors(args[0]);
-                let lane = self.scalar(args[1]);
-                self.store_parts(&parts, self.staging);
-                self.staged_lane(lane)
-            }
-            _ => return None,
-        })
+    fn compute_parts(&mut self, op: Op, args: &[ir::Value], count: usize) -> Parts {
+        let operands: Vec<Parts> = args.iter().map(|&arg| self.vectors(operand_type(op), arg)).collect();
+        let of_part = |part: usize| operands.iter().map(|parts| parts[part]).collect::<Parts>();
+        (0..count).map(|part| self.compute_part(op, &of_part(part))).collect()
     }
 
-    /// One word of the lanes' sign bits.
-    fn sign_bits(&mut self, value: ir::Value, word: u8) -> Value {
-        const PARTS_PER_WORD: usize = 8;
-        let parts = self.vectors(value);
-        let mut bits = self.word(0);
-        for (number, &part) in (0..).zip(parts.iter().skip(PARTS_PER_WORD * usize::from(word)).take(PARTS_PER_WORD)) {
-            let four = self.builder.ins().vhigh_bits(I32, part);
-            let count = self.word(4 * number);
-            let placed = self.builder.ins().ishl(four, count);
-            bits = self.builder.ins().bor(bits, placed);
-        }
-        bits
-    }
-
-    /// `control` has two bits for each lane, which name the lane that it takes.
-    fn swizzle(&mut self, vector: Value, control: u8) -> Value {
-        let source = |lane: u8| control >> (2 * lane) & 3;
-        let order: Vec<u8> = (0..16).map(|byte| 4 * source(byte / 4) + byte % 4).collect();
-        let order = self.builder.func.dfg.immediates.push(order.into());
-        let bytes = self.cast(I8X16, vector);
-        let shuffled = self.builder.ins().shuffle(bytes, bytes, order);
-        self.cast(I32X4, shuffled)
-    }
-
-    fn staged_lane(&mut self, lane: Value) -> Value {
-        let two = self.word(2);
-        let offset = self.builder.ins().ishl(lane, two);
-        let address = self.index(self.frame(), offset);
-        self.builder.ins().load(I32, flags(), address, self.staging)
-    }
-
-    /// Builds a vector from what `word` makes of each lane of the operands.
-    fn by_lane(&mut self, operands: &[Value], mut word: impl FnMut(&mut Self, &[Value]) -> Value) -> Value {
-        (0..4).fold(operands[0], |vector, lane| {
-            let words: Parts = operands.iter().map(|&operand| self.builder.ins().extractlane(operand, lane)).collect();
-            let word = word(self, &words);
-            self.builder.ins().insertlane(vector, word, lane)
-        })
-    }
-
-    /// `count` is the second operand, if that is a constant.
-    fn compute_vector(&mut self, op: Op, operands: &[Value], count: Option<u32>) -> Value {
-        let a = operands[0];
-        match (op, count) {
-            (Op::Select, _) => self.builder.ins().bitselect(a, operands[1], operands[2]),
-            (Op::Shuffle, _) => self.by_lane(&operands[1..], |generator, lane| generator.staged_lane(lane[0])),
-            (Op::QuadSwizzle(control), _) => self.swizzle(a, control),
-            (Op::Fma, _) => {
-                let [a, b, c] = [0, 1, 2].map(|number| self.cast(F32X4, operands[number]));
-                let result = self.builder.ins().fma(a, b, c);
-                self.cast(I32X4, result)
+    fn compute_part(&mut self, op: Op, operands: &[Value]) -> Value {
+        match (op, operands) {
+            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
+            (Op::QuadSwizzle(control), &[a]) => self.pick(a, a, [0, 2, 4, 6].map(|bit| control >> bit & 3)),
+            (Op::Fma, &[a, b, c]) if self.has_fma => self.builder.ins().fma(a, b, c),
+            (Op::Fma, &[a, b, c]) => self.fuse_in_doubles([a, b, c]),
+            (Op::Unary(operation), &[a]) => self.unary(operation, a),
+            (Op::Binary(shift @ (Binary::Shl | Binary::Shr | Binary::Sar)), &[a, b]) => self.shift_each(shift, a, b),
+            (Op::Binary(Binary::MulHigh), &[a, b]) => {
+                let [first, second] = self.long_products(a, b);
+                self.pick(first, second, ODD_WORDS)
             }
-            (Op::Unary(operation), _) => self.unary(operation, a),
-            (Op::Binary(operation @ (Binary::Shl | Binary::Shr | Binary::Sar)), Some(count)) => {
-                let count = self.word(count);
-                self.integer(operation, a, count)
-            }
-            (Op::Binary(operation @ (Binary::Shl | Binary::Shr | Binary::Sar | Binary::MulHigh)), _) => {
-                self.by_lane(operands, |generator, words| generator.integer(operation, words[0], words[1]))
-            }
-            (Op::Binary(operation), _) if operation.is_float() => self.float(operation, a, operands[1]),
-            (Op::Binary(operation), _) => self.integer(operation, a, operands[1]),
+            (Op::Binary(Binary::Div), &[a, b]) => self.divide_in_doubles(a, b),
+            (Op::Binary(operation), &[a, b]) if operation.is_float() => self.float(operation, a, b),
+            (Op::Binary(operation), &[a, b]) => self.integer(operation, a, b),
             _ => unreachable!("{op:?} is not arithmetic"),
         }
     }
 
-    pub fn with_constant(&mut self, operation: Binary, vector: Value, bits: u32) -> Value {
-        let constant = self.vector_constant(&[bits; 4]);
-        self.compute_vector(Op::Binary(operation), &[vector, constant], Some(bits))
+    /// Applies operations in turn, each with a constant as its second operand. Gives words.
+    pub fn with_constants(&mut self, mut vector: Value, steps: &[(Binary, u32)]) -> Value {
+        for &(operation, bits) in steps {
+            let kind = operand_type(Op::Binary(operation));
+            let a = self.cast(kind, vector);
+            let is_shift = matches!(operation, Binary::Shl | Binary::Shr | Binary::Sar);
+            let b = if is_shift { self.word(bits) } else { self.splat(kind, bits) };
+            vector = if kind == F32X4 { self.float(operation, a, b) } else { self.integer(operation, a, b) };
+        }
+        self.cast(I32X4, vector)
     }
 
-    fn integer(&mut self, operation: Binary, a: Value, b: Value) -> Value {
+    /// Of words, by booleans.
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let ins = self.builder.ins();
+        if IS_X86 { ins.blendv(condition, a, b) } else { ins.bitselect(condition, a, b) }
+    }
+
+    /// Of scalars or of vectors. A shift's count is a scalar.
+    pub fn integer(&mut self, operation: Binary, a: Value, b: Value) -> Value {
         let ins = self.builder.ins();
         match operation {
             Binary::Add => ins.iadd(a, b),
@@ -173,78 +124,107 @@ impl Generator<'_> {
             Binary::UMax => ins.umax(a, b),
             Binary::Eq => ins.icmp(IntCC::Equal, a, b),
             Binary::SGt => ins.icmp(IntCC::SignedGreaterThan, a, b),
-            _ => ins.icmp(IntCC::UnsignedGreaterThan, a, b),
+            Binary::UGt => ins.icmp(IntCC::UnsignedGreaterThan, a, b),
+            _ => unreachable!("{operation:?} is not on integers"),
         }
     }
 
-    fn float(&mut self, operation: Binary, a: Value, b: Value) -> Value {
-        let x = self.cast(F32X4, a);
-        let y = self.cast(F32X4, b);
+    /// The unsigned 64-bit products of the first two lanes, and of the last two.
+    fn long_products(&mut self, a: Value, b: Value) -> [Value; 2] {
+        let first = [a, b].map(|words| self.builder.ins().uwiden_low(words));
+        let last = [a, b].map(|words| self.builder.ins().uwiden_high(words));
+        [first, last].map(|[a, b]| self.builder.ins().imul(a, b))
+    }
+
+    /// Made as a float. That of 31 is out of range, which gives just the right bits.
+    fn power_of_two(&mut self, exponents: Value) -> Value {
+        let bits = self.with_constants(exponents, &[(Binary::Shl, 23), (Binary::Add, 1f32.to_bits())]);
+        let float = self.cast(F32X4, bits);
+        self.truncate(float)
+    }
+
+    /// Cranelift shifts all lanes by one count, so a count for each is a multiplication.
+    fn shift_each(&mut self, shift: Binary, a: Value, counts: Value) -> Value {
+        match shift {
+            Binary::Shl => {
+                let factors = self.power_of_two(counts);
+                self.builder.ins().imul(a, factors)
+            }
+            Binary::Shr => {
+                let rest = self.with_constants(counts, &[(Binary::Xor, 31)]);
+                let factors = self.power_of_two(rest);
+                let distance = self.word(31);
+                let [first, last] = self.long_products(a, factors).map(|it| self.builder.ins().ushr(it, distance));
+                self.pick(first, last, EVEN_WORDS)
+            }
+            _ => {
+                // With its bits flipped, a negative number takes zeros from the left.
+                let signs = self.with_constants(a, &[(Binary::Sar, 31)]);
+                let flipped = self.builder.ins().bxor(a, signs);
+                let shifted = self.shift_each(Binary::Shr, flipped, counts);
+                let shifted = self.cast(I32X4, shifted);
+                self.builder.ins().bxor(shifted, signs)
+            }
+        }
+    }
+
+    fn float(&mut self, operation: Binary, x: Value, y: Value) -> Value {
         let ins = self.builder.ins();
-        let result = match operation {
+        match operation {
             Binary::FAdd => ins.fadd(x, y),
             Binary::FSub => ins.fsub(x, y),
             Binary::FMul => ins.fmul(x, y),
             Binary::FDiv => ins.fdiv(x, y),
             Binary::FMin | Binary::FMax => {
+                // Cranelift makes one x86 instruction of just this form.
                 let (less, greater) = if operation == Binary::FMin { (x, y) } else { (y, x) };
                 let first_wins = ins.fcmp(FloatCC::LessThan, less, greater);
-                return self.builder.ins().bitselect(first_wins, a, b);
+                let first_wins = self.cast(F32X4, first_wins);
+                self.builder.ins().bitselect(first_wins, x, y)
             }
-            Binary::FEq => return ins.fcmp(FloatCC::Equal, x, y),
-            Binary::FLt => return ins.fcmp(FloatCC::LessThan, x, y),
-            Binary::FLe => return ins.fcmp(FloatCC::LessThanOrEqual, x, y),
-            _ => return ins.fcmp(FloatCC::Unordered, x, y),
-        };
-        self.cast(I32X4, result)
+            Binary::FEq => ins.fcmp(FloatCC::Equal, x, y),
+            Binary::FLt => ins.fcmp(FloatCC::LessThan, x, y),
+            Binary::FLe => ins.fcmp(FloatCC::LessThanOrEqual, x, y),
+            Binary::FUnordered => ins.fcmp(FloatCC::Unordered, x, y),
+            _ => unreachable!("{operation:?} is not on floats"),
+        }
     }
 
     fn unary(&mut self, operation: Unary, a: Value) -> Value {
-        let x = self.cast(F32X4, a);
         let ins = self.builder.ins();
-        let result = match operation {
-            Unary::FNeg => ins.fneg(x),
-            Unary::FAbs => ins.fabs(x),
-            Unary::Sqrt => ins.sqrt(x),
-            Unary::Floor => ins.floor(x),
-            Unary::Ceil => ins.ceil(x),
-            Unary::Trunc => ins.trunc(x),
-            Unary::RoundEven => ins.nearest(x),
+        match operation {
+            Unary::FNeg => ins.fneg(a),
+            Unary::FAbs => self.with_constants(a, &[(Binary::And, !ir::SIGN)]),
+            Unary::Sqrt => ins.sqrt(a),
+            Unary::Floor => ins.floor(a),
+            Unary::Ceil => ins.ceil(a),
+            Unary::Trunc => ins.trunc(a),
+            Unary::RoundEven => ins.nearest(a),
             Unary::FromInt => ins.fcvt_from_sint(F32X4, a),
-            Unary::ToInt => return self.truncate(x),
+            Unary::ToInt => self.truncate(a),
             Unary::RoundToInt => {
-                let rounded = ins.nearest(x);
-                return self.truncate(rounded);
+                let rounded = ins.nearest(a);
+                self.truncate(rounded)
             }
+            Unary::Byte(0) => self.with_constants(a, &[(Binary::And, 0xff)]),
+            Unary::Byte(3) => self.with_constants(a, &[(Binary::Shr, 24)]),
             Unary::Byte(number) => {
-                let shifted = self.with_constant(Binary::Shr, a, 8 * u32::from(number));
-                return self.with_constant(Binary::And, shifted, 0xff);
+                self.pick_bytes(a, std::array::from_fn(|at| if at % 4 == 0 { at as u8 + number } else { ZERO_BYTE }))
             }
-            Unary::FromHalf => return self.widen_half(a),
-            Unary::FromHighHalf => {
-                let high = self.with_constant(Binary::Shr, a, 16);
-                return self.widen_half(high);
-            }
-            Unary::ToHalf => return self.narrow_to_half(a),
-            Unary::RoundToHalf => {
-                let half = self.narrow_to_half(a);
-                return self.widen_half(half);
-            }
-            Unary::TrailingZeros | Unary::CountOnes => unreachable!("only uniform words are scanned"),
-        };
-        self.cast(I32X4, result)
+            Unary::ToHalf => self.narrow_to_half(a),
+            Unary::RoundToHalf => self.round_to_half(a),
+            _ => unreachable!("{operation:?} is not computed by part"),
+        }
     }
 
-    /// What is out of range gives the lowest integer, as on x86.
+    /// NaN and what is out of range give the lowest integer, as on x86.
     fn truncate(&mut self, x: Value) -> Value {
-        if cfg!(target_arch = "x86_64") {
+        if IS_X86 {
             return self.builder.ins().x86_cvtt2dq(I32X4, x);
         }
-        let limit = self.vector_constant(&[2_147_483_648f32.to_bits(); 4]);
-        let lowest = self.vector_constant(&[ir::SIGN; 4]);
-        let limit = self.cast(F32X4, limit);
-        let in_range = self.builder.ins().fcmp(FloatCC::LessThan, x, limit);
+        let in_range = self.with_constants(x, &[(Binary::FLt, 2_147_483_648f32.to_bits())]);
         let converted = self.builder.ins().fcvt_to_sint_sat(I32X4, x);
-        self.builder.ins().bitselect(in_range, converted, lowest)
+        let lowest = self.splat(I32X4, ir::SIGN);
+        self.select(in_range, converted, lowest)
     }
 }
