@@ -185,6 +185,12 @@ impl Binary {
         )
     }
 
+    /// Whether the result is a boolean.
+    pub fn compares(self) -> bool {
+        use Binary::*;
+        matches!(self, Eq | SGt | UGt | FEq | FLt | FLe | FUnordered)
+    }
+
     pub fn is_float(self) -> bool {
         use Binary::*;
         matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | FEq | FLt | FLe | FUnordered)

@@ -80,6 +80,6 @@ impl Backend {
     }
 
     pub fn compile(self, function: &Function) -> Code {
-        if self.wide { x86::compile(function) } else { cranelift::compile(function, self.level) }
+        if self.wide { x86::compile(function, self.level) } else { cranelift::compile(function, self.level) }
     }
 }

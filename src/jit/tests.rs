@@ -225,6 +225,11 @@ fn the_best_generator_equals_the_interpreter() {
 }
 
 #[test]
+fn the_generator_for_avx2_equals_the_interpreter() {
+    compare(Backend::choose(Tier::Wide, CpuLevel::Avx2), 4000..5000);
+}
+
+#[test]
 fn cranelift_equals_the_interpreter() {
     compare(Backend::choose(Tier::Cranelift, CpuLevel::Avx512), 2000..2120);
 }

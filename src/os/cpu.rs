@@ -23,6 +23,17 @@ pub fn has_avx2() -> bool {
     false
 }
 
+/// Whether it has the four parts of AVX-512 that every server and desktop CPU with any of it has.
+pub fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The register that says how floats are rounded, whether subnormals are kept, and which exceptions trap.
 #[cfg(target_arch = "x86_64")]
 mod float_mode {

@@ -21,7 +21,11 @@ const DEFAULT_SUBGROUP_SIZE: u32 = 32;
 impl CpuLevel {
     /// The highest level that this CPU has and a code generator uses.
     pub fn of_host() -> CpuLevel {
-        if cpu::has_avx2() { CpuLevel::Avx2 } else { CpuLevel::Sse41 }
+        match (cpu::has_avx2(), cpu::has_avx512()) {
+            (true, true) => CpuLevel::Avx512,
+            (true, false) => CpuLevel::Avx2,
+            (false, _) => CpuLevel::Sse41,
+        }
     }
 
     pub fn name(self) -> &'static str {

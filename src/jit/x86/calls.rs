@@ -73,7 +73,7 @@ impl Generator<'_> {
 
     /// One of the rows that a helper's arguments and results pass through.
     pub fn row(&self, number: usize) -> Address {
-        self.staging.vector(self.parts * number)
+        self.vector_at(self.staging, self.parts * number)
     }
 
     pub fn stage_arguments(&mut self, args: &[Value]) {
@@ -96,7 +96,7 @@ impl Generator<'_> {
                 for part in 0..self.parts {
                     self.unlock();
                     let register = self.define(result, part);
-                    self.asm.load_vector(register, self.row(number).vector(part));
+                    self.asm.load_vector(register, self.vector_at(self.row(number), part));
                 }
             }
         }

@@ -1,20 +1,18 @@
 //! Arithmetic on 64-bit floats, in place of the helper: the rows of low and high words are woven together and apart.
 
 use super::assembler::*;
-use super::{Generator, SCRATCH};
+use super::{Generator, SCRATCH, SCRATCH_MASK};
 use crate::ir::double::{CANONICAL_DOUBLE_NAN, Double};
 use crate::ir::{CANONICAL_NAN, Class, Function, Helper, Op, Value};
 use rustc_hash::FxHashSet;
 
-/// Between the order of lanes and that of woven doubles, either way.
-const SWAP_MIDDLE: OneSource = vpermq([0, 2, 1, 3]);
 /// In the order of the results of `Double::Compare`.
 const COMPARISONS: [Predicate; 3] = [Predicate::Less, Predicate::Equal, Predicate::Unordered];
 
-/// The eight doubles of one part, four to a register.
-type Woven = [Ymm; 2];
+/// The doubles of one part: the first two lanes of each group in one register, and the last two in the other.
+type Woven = [Vector; 2];
 /// A register for each result of the helper. Those that it does not have are not read.
-type Results = [Ymm; 3];
+type Results = [Vector; 3];
 
 #[derive(Clone, Copy)]
 enum Lowering {
@@ -40,7 +38,7 @@ fn lowering(operation: Double) -> Option<Lowering> {
     })
 }
 
-/// The results that only go on to more such arithmetic. They stay woven: their two values hold four doubles each.
+/// The results that only go on to more such arithmetic. They stay woven: their two values hold half of the doubles each.
 pub fn find_woven(function: &Function) -> FxHashSet<Value> {
     let inline = |value: Value| match function[value].op {
         Op::Call(Helper::Double(operation)) if function[value].class == Class::Varying => {
@@ -80,7 +78,7 @@ impl Generator<'_> {
             self.release(args, Bank::Vector, part);
             for (number, result) in function.results(self.position) {
                 if is_uniform {
-                    self.asm.store_vector(self.staging.vector(number), results[number]);
+                    self.asm.store_vector(self.vector_at(self.staging, number), results[number]);
                 } else if self.plan.is_wanted(result) {
                     self.assign(results[number], result, part);
                 }
@@ -89,7 +87,7 @@ impl Generator<'_> {
         if is_uniform {
             for (number, result) in function.results(self.position) {
                 self.unlock();
-                self.load_word(result, 4, self.staging.vector(number));
+                self.load_word(result, 4, self.vector_at(self.staging, number));
             }
         }
         true
@@ -128,10 +126,10 @@ impl Generator<'_> {
 
     fn weave(&mut self, words: &[Value], part: usize) -> Woven {
         if self.woven.contains(&words[0]) {
-            return [self.ymm(words[0], part), self.ymm(words[1], part)];
+            return [self.vector_register(words[0], part), self.vector_register(words[1], part)];
         }
         let high = self.vector_operand(words[1], part);
-        let low = self.ymm(words[0], part);
+        let low = self.vector_register(words[0], part);
         [VUNPCKLPS, VUNPCKHPS].map(|op| {
             let woven = self.temporary();
             self.asm.binary(op, woven, low, high);
@@ -141,28 +139,36 @@ impl Generator<'_> {
 
     /// Two registers of four floats, in the order of woven doubles.
     fn split_floats(&mut self, floats: Value, part: usize) -> Woven {
-        let floats = self.ymm(floats, part);
+        let floats = self.vector_register(floats, part);
         let [first, second]: Woven = [self.temporary(), self.temporary()];
-        self.asm.unary(SWAP_MIDDLE, first, floats);
-        self.asm.store_upper_half(second, first);
+        let half = self.part_lanes() / 4;
+        self.permute_quadwords(first, floats, |pair| pair % half * 2 + pair / half);
+        self.asm.upper_half(second, first);
         [first, second]
     }
 
     /// The floats in the order of lanes with every NaN made the canonical one, and zeros for high words.
     fn join_floats(&mut self, [first, second]: Woven) -> Results {
         let nan = self.asm.splat(CANONICAL_NAN);
-        self.asm.binary(INSERT_UPPER_HALF, first, first, second);
-        self.asm.unary(SWAP_MIDDLE, first, first);
-        self.asm.binary(vcmpps(Predicate::Unordered), second, first, first);
-        self.asm.binary(vblendvps(second), first, first, nan);
+        let half = self.part_lanes() / 4;
+        self.asm.join_halves(first, first, second);
+        self.permute_quadwords(first, first, |pair| pair % 2 * half + pair / 2);
+        let is_nan = self.ask(vcmpps(Predicate::Unordered), second, first, first);
+        self.choose(is_nan, first, first, nan);
         self.asm.binary(VPXOR, second, second, second);
         [first, second, SCRATCH]
     }
 
-    fn compare(&mut self, a: Woven, b: Woven, predicate: Predicate) -> Ymm {
+    fn compare(&mut self, a: Woven, b: Woven, predicate: Predicate) -> Vector {
         let result = self.temporary();
-        self.asm.binary(vcmppd(predicate), result, a[0], b[0]);
-        self.asm.binary(vcmppd(predicate), SCRATCH, a[1], b[1]);
+        for (half, answers) in [result, SCRATCH].into_iter().enumerate() {
+            if self.has_masks() {
+                self.asm.compare(vcmppd(predicate), Lanes::All, SCRATCH_MASK, a[half], b[half]);
+                self.asm.quadwords_from_mask(answers, SCRATCH_MASK);
+            } else {
+                self.asm.binary(vcmppd(predicate).into_vector(), answers, a[half], b[half]);
+            }
+        }
         self.asm.binary(EVEN_LANES, result, result, SCRATCH);
         result
     }
@@ -174,7 +180,8 @@ impl Generator<'_> {
         self.asm.binary(ODD_LANES, SCRATCH, first, second);
         self.asm.binary(EVEN_LANES, first, first, second);
         self.asm.binary(VPANDN, first, is_nan, first);
-        self.asm.binary(vblendvps(is_nan), second, SCRATCH, nan);
+        let is_nan = self.answer_of(is_nan);
+        self.choose(is_nan, second, SCRATCH, nan);
         [first, second, SCRATCH]
     }
 }

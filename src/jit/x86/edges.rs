@@ -1,16 +1,16 @@
 //! Jumps. The first jump to a label decides what the registers hold there, and every jump moves things to match.
 
-use super::assembler::{Bank, RAX, Register};
+use super::assembler::{BANKS, Bank, Extension, RAX, Register};
 use super::registers::{Held, Location, Registers, allocatable};
 use super::spills::Piece;
-use super::{Generator, SCRATCH};
+use super::{Generator, SCRATCH, SCRATCH_MASK};
 use crate::ir::{Op, Value};
 use rustc_hash::FxHashMap;
 
-const BANKS: [Bank; 2] = [Bank::General, Bank::Vector];
-/// How many registers of each bank a loop may keep filled from turn to turn. The rest are for its body.
-const CARRIED: [usize; 2] = [8, 11];
-const CARRIED_INVARIANTS: usize = 5;
+/// How many registers of each bank a loop leaves to its body. It may keep the others filled from turn to turn.
+const LEFT_TO_THE_BODY: [usize; BANKS.len()] = [3, 4, 2];
+/// How many of those that it keeps may hold what it does not change. A vector instruction can read that from memory.
+const CARRIED_INVARIANTS: [usize; BANKS.len()] = [5, 0, 1];
 
 #[derive(Clone, Copy)]
 struct Move {
@@ -26,8 +26,8 @@ struct Passed {
     input: Piece,
 }
 
-fn all_allocatable() -> impl Iterator<Item = (Bank, u8)> {
-    BANKS.into_iter().flat_map(|bank| allocatable(bank).map(move |register| (bank, register)))
+fn all_allocatable(extension: Extension) -> impl Iterator<Item = (Bank, u8)> {
+    BANKS.into_iter().flat_map(move |bank| allocatable(extension, bank).map(move |register| (bank, register)))
 }
 
 impl Generator<'_> {
@@ -49,8 +49,7 @@ impl Generator<'_> {
     fn kept_registers(&mut self, label: u32) -> Registers {
         let start = self.plan.labels[label as usize];
         let mut kept = Registers::default();
-        let mut invariants = 0;
-        for (bank, register) in all_allocatable() {
+        for (bank, register) in all_allocatable(self.extension) {
             let Some(Held { piece, dirty }) = self.registers.get(bank, register) else { continue };
             if !self.is_live(piece, start) {
                 continue;
@@ -59,10 +58,8 @@ impl Generator<'_> {
                 kept.hold(register, piece, dirty);
                 continue;
             };
-            // What a loop does not change waits in memory, where vector instructions can read it directly.
-            let is_used = bank == Bank::General && self.plan.next_use(piece.value, bank, start) <= loop_end;
-            if is_used && invariants < CARRIED_INVARIANTS {
-                invariants += 1;
+            let has_room = kept.held(bank).count() < CARRIED_INVARIANTS[bank as usize];
+            if has_room && self.plan.next_use(piece.value, bank, start) <= loop_end {
                 kept.hold(register, piece, false);
             }
         }
@@ -75,7 +72,8 @@ impl Generator<'_> {
         // Phis first take the registers of their inputs, which needs no move, and then any that are left.
         for in_place in [true, false] {
             for &Passed { phi, input } in passed {
-                let is_full = is_loop && chosen.held(phi.bank).count() >= CARRIED[phi.bank as usize];
+                let carried = allocatable(self.extension, phi.bank).count() - LEFT_TO_THE_BODY[phi.bank as usize];
+                let is_full = is_loop && chosen.held(phi.bank).count() >= carried;
                 if is_full || chosen.find(phi).is_some() {
                     continue;
                 }
@@ -83,7 +81,7 @@ impl Generator<'_> {
                 let choice = if in_place {
                     self.registers.find(input).filter(is_free)
                 } else {
-                    allocatable(phi.bank).find(is_free)
+                    allocatable(self.extension, phi.bank).find(is_free)
                 };
                 if let Some(register) = choice {
                     chosen.hold(register, phi, true);
@@ -99,7 +97,7 @@ impl Generator<'_> {
         self.arrivals[label as usize] = Some(wanted);
         let start = self.plan.labels[label as usize];
         let mut moves = Vec::new();
-        for (bank, register) in all_allocatable() {
+        for (bank, register) in all_allocatable(self.extension) {
             let location = Location::Register(register);
             // Unless a piece is dirty at the label too, the code there expects it in the frame.
             if let Some(Held { piece, dirty: true }) = self.registers.get(bank, register)
@@ -107,7 +105,7 @@ impl Generator<'_> {
                 && self.is_live(piece, start)
                 && !wanted.held(bank).any(|held| held.piece == piece && held.dirty)
             {
-                moves.push(Move { bank, target: self.memory_of(piece).into(), source: location });
+                moves.push(Move { bank, target: self.memory_of(piece), source: location });
             }
             if let Some(Held { piece, .. }) = wanted.get(bank, register)
                 && piece.value < start
@@ -117,7 +115,7 @@ impl Generator<'_> {
         }
         let until = self.loop_ends[label as usize].unwrap_or(start);
         for Passed { phi, input } in passed {
-            let target = wanted.find(phi).map_or_else(|| self.spill_place(phi, until).into(), Location::Register);
+            let target = wanted.find(phi).map_or_else(|| self.spill_place(phi, until), Location::Register);
             moves.push(Move { bank: phi.bank, target, source: self.location_of(input) });
         }
         moves.retain(|step| step.target != step.source);
@@ -126,7 +124,11 @@ impl Generator<'_> {
 
     fn copy(&mut self, Move { bank, target, mut source }: Move) {
         if !target.is_register() && !source.is_register() {
-            let scratch = Location::Register(if bank == Bank::General { RAX.number() } else { SCRATCH.number() });
+            let scratch = Location::Register(match bank {
+                Bank::General => RAX.number(),
+                Bank::Vector => SCRATCH.number(),
+                Bank::Mask => SCRATCH_MASK.number(),
+            });
             self.transfer(bank, scratch, source);
             source = scratch;
         }
@@ -198,7 +200,7 @@ impl Generator<'_> {
         let function = self.function;
         debug_assert!(matches!(function[self.position].op, Op::Label(_) | Op::Loop(_)));
         for phi in function.phis(self.position) {
-            self.offer_other_bank(phi);
+            self.offer_other_banks(phi);
         }
     }
 }

@@ -4,32 +4,39 @@ use super::assembler::*;
 use super::{Generator, SCRATCH};
 use crate::ir::Value;
 
-// Controls for `VPSHUFB`, which picks bytes within each half of a register, and gives zero for an index past 127.
+// Controls for `VPSHUFB`, which picks bytes within each group, and gives zero for an index past 127.
 
-/// Packs the low byte of each lane at the start of its half.
-pub const LOW_BYTES: [u32; VECTOR_LANES] = [u32::from_le_bytes([0, 4, 8, 12]); VECTOR_LANES];
+/// Packs the low byte of each lane at the start of its group.
+pub const LOW_BYTES: [u32; 2] = [u32::from_le_bytes([0, 4, 8, 12]); 2];
 /// The same for the low two bytes.
-pub const LOW_HALVES: [u32; VECTOR_LANES] = {
-    let [first, second] = [u32::from_le_bytes([0, 1, 4, 5]), u32::from_le_bytes([8, 9, 12, 13])];
-    [first, second, first, second, first, second, first, second]
-};
+pub const LOW_HALVES: [u32; 2] = [u32::from_le_bytes([0, 1, 4, 5]), u32::from_le_bytes([8, 9, 12, 13])];
 /// For one lane, once the index of its lowest byte is added.
 pub const ZERO_BYTES_ABOVE_THE_LOWEST: u32 = u32::from_le_bytes([0, 128, 128, 128]);
 
 /// A bit for each lane of a part whose source lies in the part `from`.
-fn lanes_reading(sources: &[u32], from: usize) -> u8 {
-    let reads = |lane: usize| sources[lane] as usize / VECTOR_LANES == from;
-    (0..VECTOR_LANES).fold(0, |bits, lane| bits | u8::from(reads(lane)) << lane)
+fn lanes_reading(sources: &[u32], from: usize) -> u32 {
+    let reads = |lane: usize| sources[lane] as usize / sources.len() == from;
+    (0..sources.len()).fold(0, |bits, lane| bits | u32::from(reads(lane)) << lane)
 }
 
 impl<'a> Generator<'a> {
     /// One part's words of a value, if it is a pattern.
     pub fn pattern_part(&self, value: Value, part: usize) -> Option<&'a [u32]> {
-        Some(&self.function.pattern(value)?[VECTOR_LANES * part..][..VECTOR_LANES])
+        Some(&self.function.pattern(value)?[self.part_lanes() * part..][..self.part_lanes()])
     }
 
-    /// Transposes the 4 by 4 words in each half of four registers. `into` may be the same four.
-    pub fn transpose(&mut self, [a, b, c, d]: [Ymm; 4], into: [Ymm; 4]) {
+    /// Gives each quadword the one that `source_of` names. It may use `SCRATCH`.
+    pub fn permute_quadwords(&mut self, result: Vector, source: Vector, source_of: impl Fn(usize) -> usize) {
+        if self.extension == Extension::Avx2 {
+            return self.asm.unary(vpermq(std::array::from_fn(|quadword| source_of(quadword) as u8)), result, source);
+        }
+        let indices = self.asm.constant(|lane| (2 * source_of(lane / 2) + lane % 2) as u32);
+        self.asm.load_vector(SCRATCH, indices);
+        self.asm.binary(VPERMD, result, SCRATCH, source);
+    }
+
+    /// Transposes the 4 by 4 words in each group of four registers. `into` may be the same four.
+    pub fn transpose(&mut self, [a, b, c, d]: [Vector; 4], into: [Vector; 4]) {
         let spare = self.temporary();
         self.asm.binary(VUNPCKLPS, SCRATCH, a, b);
         self.asm.binary(VUNPCKHPS, spare, a, b);
@@ -48,8 +55,8 @@ impl<'a> Generator<'a> {
             let word = self.lane_in_memory(value, first);
             let result = self.result(&[], part);
             self.asm.unary(VPBROADCASTD, result, word);
-        } else if first.is_multiple_of(VECTOR_LANES) && pattern.windows(2).all(|pair| pair[1] == pair[0] + 1) {
-            let whole_part = self.vector_operand(value, first / VECTOR_LANES);
+        } else if first.is_multiple_of(self.part_lanes()) && pattern.windows(2).all(|pair| pair[1] == pair[0] + 1) {
+            let whole_part = self.vector_operand(value, first / self.part_lanes());
             let result = self.result(&[], part);
             self.asm.load_vector(result, whole_part);
         } else {
@@ -59,7 +66,7 @@ impl<'a> Generator<'a> {
 
     /// Permutes each part that is read, and blends the results.
     fn permute_known(&mut self, value: Value, sources: Value, pattern: &[u32], part: usize) {
-        let indices = self.ymm(sources, part);
+        let indices = self.vector_register(sources, part);
         let result = self.result(&[], part);
         let read_parts = (0..self.parts).filter(|&from| lanes_reading(pattern, from) != 0);
         for (number, from) in read_parts.enumerate() {
@@ -68,24 +75,24 @@ impl<'a> Generator<'a> {
                 self.asm.binary(VPERMD, result, indices, source);
             } else {
                 self.asm.binary(VPERMD, SCRATCH, indices, source);
-                self.asm.binary(vpblendd(lanes_reading(pattern, from)), result, result, SCRATCH);
+                self.replace_lanes(lanes_reading(pattern, from), result, SCRATCH);
             }
         }
     }
 
     /// Permutes every part. A later one replaces the lanes whose index reaches it.
     fn permute_any(&mut self, value: Value, sources: Value, part: usize) {
-        let indices = self.ymm(sources, part);
+        let indices = self.vector_register(sources, part);
         let result = self.result(&[], part);
-        let reaches = self.temporary();
+        let spare = self.temporary();
         let source = self.vector_operand(value, 0);
         self.asm.binary(VPERMD, result, indices, source);
         for from in 1..self.parts {
             let source = self.vector_operand(value, from);
             self.asm.binary(VPERMD, SCRATCH, indices, source);
-            let last_before = self.asm.splat((VECTOR_LANES * from - 1) as u32);
-            self.asm.binary(VPCMPGTD, reaches, indices, last_before);
-            self.asm.binary(vblendvps(reaches), result, result, SCRATCH);
+            let last_before = self.asm.splat((self.part_lanes() * from - 1) as u32);
+            let reaches = self.ask(VPCMPGTD, spare, indices, last_before);
+            self.choose(reaches, result, result, SCRATCH);
         }
     }
 }

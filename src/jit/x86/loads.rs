@@ -1,12 +1,13 @@
 //! Addresses, and loads. Gathers are scalar loads and blends, which beat the gather instruction on most CPUs.
+//!
+//! Rows are looked for in each *octet* of eight lanes, however wide a part is, because many workgroups are eight wide.
 
 use super::assembler::*;
-use super::{Generator, SCRATCH};
+use super::{Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH};
 use crate::ir::{Access, Form, Value};
 
-/// The sign bits of a part in which every lane is true.
-pub const ALL_LANE_BITS: u32 = (1 << VECTOR_LANES) - 1;
-const ALL_LANES: [usize; VECTOR_LANES] = [0, 1, 2, 3, 4, 5, 6, 7];
+pub const OCTET_LANES: usize = 8;
+const ALL_LANES: [usize; OCTET_LANES] = [0, 1, 2, 3, 4, 5, 6, 7];
 /// Constant offsets below this can be added to any displacement.
 const MAX_KNOWN_OFFSET: u32 = 1 << 28;
 
@@ -15,7 +16,7 @@ const MAX_KNOWN_OFFSET: u32 = 1 << 28;
 pub struct Addresses<'a> {
     pub start: Address,
     /// The offsets, in memory.
-    pub offsets: Address,
+    pub offsets: Operand<Vector>,
     /// The offsets, if they are constants.
     pub known: Option<&'a [u32]>,
 }
@@ -24,6 +25,14 @@ impl Addresses<'_> {
     /// Whether the offsets are constants this far apart.
     pub fn step_by(&self, step: u8) -> bool {
         self.known.is_some_and(|known| known.windows(2).all(|pair| pair[1] == pair[0].wrapping_add(step.into())))
+    }
+
+    /// The addresses of eight of the lanes.
+    pub fn octet(self, number: usize) -> Self {
+        let first = OCTET_LANES * number;
+        let offsets =
+            if let Operand::Memory(offsets) = self.offsets { offsets.word(first).into() } else { self.offsets };
+        Addresses { offsets, known: self.known.map(|known| &known[first..][..OCTET_LANES]), ..self }
     }
 }
 
@@ -52,20 +61,32 @@ impl<'a> Generator<'a> {
         if let Some(known) = addresses.known {
             return addresses.start.plus(known[lane] as i32);
         }
-        self.asm.load_signed(RAX, addresses.offsets.word(lane));
+        self.asm.load_signed(RAX, addresses.offsets.lane(lane));
         addresses.start.indexed(RAX, 1)
     }
 
-    /// Jumps unless each lane's offset is `step` more than the one before.
-    pub fn probe(&mut self, addresses: Addresses, step: u8, otherwise: Mark) {
-        self.asm.unary(VPBROADCASTD, SCRATCH, addresses.offsets);
+    /// Jumps unless, within each octet, each lane's offset is `step` more than the one before. With AVX-512, only the
+    /// offsets of `lanes` must be.
+    pub fn probe(&mut self, addresses: Addresses, step: u8, lanes: Lanes, otherwise: Mark) {
+        if self.has_masks() {
+            let firsts = self.asm.constant(|lane| (lane - lane % OCTET_LANES) as u32);
+            self.asm.load_vector(SCRATCH, firsts);
+            self.asm.binary(VPERMD, SCRATCH, SCRATCH, addresses.offsets);
+        } else {
+            self.asm.unary(VPBROADCASTD, SCRATCH, addresses.offsets);
+        }
         if step != 0 {
-            let steps = self.asm.constant(std::array::from_fn(|lane| lane as u32 * u32::from(step)));
+            let steps = self.asm.constant(|lane| (lane % OCTET_LANES) as u32 * u32::from(step));
             self.asm.binary(VPADDD, SCRATCH, SCRATCH, steps);
         }
-        self.asm.binary(VPCMPEQD, SCRATCH, SCRATCH, addresses.offsets);
-        self.asm.sign_bits(RAX, SCRATCH);
-        self.asm.compare_immediate(RAX, ALL_LANE_BITS);
+        if self.has_masks() {
+            self.asm.compare(vpcmpd(Order::NotEqual), lanes, SCRATCH_MASK, SCRATCH, addresses.offsets);
+            self.asm.test_mask(SCRATCH_MASK);
+        } else {
+            self.asm.binary(VPCMPEQD.into_vector(), SCRATCH, SCRATCH, addresses.offsets);
+            self.asm.sign_bits(RAX, SCRATCH);
+            self.asm.compare_immediate(RAX, self.all_lane_bits());
+        }
         self.asm.jump_if(Condition::NOT_EQUAL, otherwise);
     }
 
@@ -95,7 +116,7 @@ impl<'a> Generator<'a> {
 
     /// Loads a uniform word into each bank that wants it.
     pub fn load_word(&mut self, value: Value, bytes: u8, source: Address) {
-        if self.plan.wants(value, Bank::General) {
+        if self.plan.wants(value, Bank::General) || self.plan.wants(value, Bank::Mask) {
             let register = self.define(value, 0);
             self.asm.load_bytes(bytes, register, source);
         }
@@ -107,7 +128,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Clears all but the low bytes of each lane.
-    fn trim(&mut self, register: Ymm, bytes: u8) {
+    fn trim(&mut self, register: Vector, bytes: u8) {
         if bytes < 4 {
             let mask = self.asm.splat((1 << (8 * bytes)) - 1);
             self.asm.binary(VPAND, register, register, mask);
@@ -116,13 +137,20 @@ impl<'a> Generator<'a> {
 
     fn load_masked(&mut self, access: Access, args: &[Value], part: usize) {
         let row = self.start(access, args[0]);
-        let mask = self.ymm(args[1], part);
-        let result = self.define(self.position, part);
         if part == 0 {
             // The lanes that follow will want the next rows, often after a stride that the CPU does not see through.
-            self.asm.prefetch(row.vector(2 * self.parts));
+            self.asm.prefetch(self.vector_at(row, 2 * self.parts));
         }
-        self.asm.binary(VPMASKMOVD, result, mask, row.vector(part));
+        let source = self.vector_at(row, part);
+        if self.has_masks() {
+            let mask = self.mask_register(args[1], part);
+            let result = self.define(self.position, part);
+            self.asm.load_in(Lanes::ZeroOutside(mask), result, source);
+        } else {
+            let mask = self.vector_register(args[1], part);
+            let result = self.define(self.position, part);
+            self.asm.binary(VPMASKMOVD, result, mask, source);
+        }
     }
 
     fn load_lanes(&mut self, access: Access, args: &[Value], part: usize) {
@@ -131,10 +159,10 @@ impl<'a> Generator<'a> {
         let mut words = [SCRATCH; 4];
         words[..access.words()].fill_with(|| self.temporary());
         match (access.form, access.size) {
-            (Form::Quads(lane), _) => self.load_halves(words[0], addresses, lane.into()),
+            (Form::Quads(lane), _) => self.load_groups(words[0], addresses, lane.into()),
             (_, 16) => {
                 for (lane, register) in words.into_iter().enumerate() {
-                    self.load_halves(register, addresses, lane);
+                    self.load_groups(register, addresses, lane);
                 }
                 self.transpose(words, words);
             }
@@ -149,46 +177,71 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Fills a register with 16 bytes from the address of `lane`, and 16 from that of the lane four further.
-    fn load_halves(&mut self, register: Ymm, addresses: Addresses, lane: usize) {
-        let low = self.address(addresses, lane);
-        self.asm.load_lower_half(register, low);
-        let high = self.address(addresses, lane + 4);
-        self.asm.binary(INSERT_UPPER_HALF, register, register, high);
+    /// Fills each group of a register with the 16 bytes at the address of its own lane of this number.
+    fn load_groups(&mut self, register: Vector, addresses: Addresses, lane: usize) {
+        for group in 0..self.part_lanes() / GROUP_LANES {
+            let source = self.address(addresses, GROUP_LANES * group + lane);
+            self.asm.load_group(register, group, source);
+        }
+    }
+
+    /// Fills a register an octet at a time. `fill` is given AVX2's instructions, whose blends need no mask register.
+    fn by_octets(&mut self, register: Vector, addresses: Addresses, fill: impl Fn(&mut Self, Vector, Addresses)) {
+        if self.extension == Extension::Avx2 {
+            return fill(self, register, addresses);
+        }
+        let lower = if register.0 < VEX_REGISTERS { register } else { SECOND_SCRATCH };
+        for (number, target) in [lower, SECOND_SCRATCH].into_iter().enumerate() {
+            self.asm.extension = Extension::Avx2;
+            fill(self, target, addresses.octet(number));
+            self.asm.extension = self.extension;
+            if number == 0 {
+                self.asm.load_vector(register, lower);
+            }
+        }
+        self.asm.join_halves(register, register, SECOND_SCRATCH);
     }
 
     /// Loads eight bytes for each lane, in the order that leaves the lanes in theirs once the words are parted.
-    fn load_pairs(&mut self, low: Ymm, high: Ymm, addresses: Addresses) {
+    fn load_pairs(&mut self, low: Vector, high: Vector, addresses: Addresses) {
         let first = self.temporary();
-        self.gather(first, addresses, 8, &[0, 1, 4, 5]);
-        self.gather(high, addresses, 8, &[2, 3, 6, 7]);
+        for (register, lanes) in [(first, [0, 1, 4, 5]), (high, [2, 3, 6, 7])] {
+            self.by_octets(register, addresses, |generator, octet, from| generator.gather(octet, from, 8, &lanes));
+        }
         self.asm.binary(EVEN_LANES, low, first, high);
         self.asm.binary(ODD_LANES, high, first, high);
     }
 
     /// Loads up to a word for each lane: as a row, as one word for all, or one by one.
-    fn load_small(&mut self, register: Ymm, addresses: Addresses, bytes: u8, probe: bool) {
+    fn load_small(&mut self, register: Vector, addresses: Addresses, bytes: u8, probe: bool) {
         if addresses.step_by(bytes) {
             return self.load_row(register, addresses, bytes);
         }
         if addresses.step_by(0) {
             return self.gather(register, addresses, bytes, &[0]);
         }
+        let as_rows = |generator: &mut Self, octet, from: Addresses| generator.load_row(octet, from, bytes);
+        let as_one = |generator: &mut Self, octet, from: Addresses| generator.gather(octet, from, bytes, &[0]);
+        let as_known = |generator: &mut Self, octet, from: Addresses| match from {
+            _ if from.step_by(bytes) => as_rows(generator, octet, from),
+            _ if from.step_by(0) => as_one(generator, octet, from),
+            _ => generator.gather(octet, from, bytes, &ALL_LANES),
+        };
         if !probe || addresses.known.is_some() {
-            return self.gather(register, addresses, bytes, &ALL_LANES);
+            return self.by_octets(register, addresses, as_known);
         }
-        let [not_a_row, scattered, done] = [(); 3].map(|()| self.asm.mark());
-        self.probe(addresses, bytes, not_a_row);
-        self.load_row(register, addresses, bytes);
+        let [not_rows, scattered, done] = [(); 3].map(|()| self.asm.mark());
+        self.probe(addresses, bytes, Lanes::All, not_rows);
+        self.by_octets(register, addresses, as_rows);
         self.asm.place(done);
-        self.out_of_line(not_a_row, done, |generator| {
-            generator.probe(addresses, 0, scattered);
-            generator.gather(register, addresses, bytes, &[0]);
+        self.out_of_line(not_rows, done, |generator| {
+            generator.probe(addresses, 0, Lanes::All, scattered);
+            generator.by_octets(register, addresses, as_one);
         });
-        self.out_of_line(scattered, done, |generator| generator.gather(register, addresses, bytes, &ALL_LANES));
+        self.out_of_line(scattered, done, |generator| generator.by_octets(register, addresses, as_known));
     }
 
-    fn load_row(&mut self, register: Ymm, addresses: Addresses, bytes: u8) {
+    fn load_row(&mut self, register: Vector, addresses: Addresses, bytes: u8) {
         let op = match bytes {
             1 => VPMOVZXBD,
             2 => VPMOVZXWD,
@@ -198,9 +251,9 @@ impl<'a> Generator<'a> {
         self.asm.unary(op, register, source);
     }
 
-    /// Fills a register evenly from these lanes' addresses, with elements of up to eight bytes.
-    fn gather(&mut self, register: Ymm, addresses: Addresses, bytes: u8, lanes: &[usize]) {
-        let words_each = VECTOR_LANES / lanes.len();
+    /// Fills an octet evenly from these lanes' addresses, with elements of up to eight bytes.
+    fn gather(&mut self, register: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
+        let words_each = OCTET_LANES / lanes.len();
         let source = self.address(addresses, lanes[0]);
         self.asm.unary(broadcast(bytes), register, source);
         for (number, &lane) in lanes.iter().enumerate().skip(1) {

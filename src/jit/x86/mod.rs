@@ -1,18 +1,21 @@
-//! The wide tier: lane IR straight to AVX2, FMA, F16C and BMI2, in one walk.
+//! The wide tier: lane IR straight to AVX2 or AVX-512, in one walk.
 //!
 //! `plan` says beforehand where each value is wanted, `registers` and `spills` allocate as code is emitted, and
 //! `assembler` makes the bytes. The other files lower the operations.
 //!
-//! A varying value has one *part*, a 256-bit register, for each eight lanes. An instruction is emitted for all its parts
-//! in turn, which gives the CPU independent chains. Spills go to the frame, never the stack, so suspending is a return.
+//! A varying value has one *part*, a vector register, for each 8 or 16 lanes. With AVX-512 a boolean's part is a mask
+//! register instead. An instruction is emitted for all its parts in turn, which gives the CPU independent chains. Spills
+//! go to the frame, never the stack, so suspending is a return.
 #![forbid(unsafe_code)]
 
 mod assembler;
+mod banks;
 mod calls;
 mod double;
 mod edges;
 mod lanes;
 mod loads;
+mod masks;
 mod plan;
 mod registers;
 mod scalar;
@@ -23,13 +26,17 @@ mod vector;
 
 use super::{Code, FrameLayout};
 use crate::ir::{Form, Function, Helper, Op, Value, liveness};
+use crate::settings::CpuLevel;
 use assembler::*;
 use plan::Plan;
 use registers::Registers;
 use spills::Spills;
 
 /// The vector register that instruction sequences may use freely, as they may `RAX`, `RCX` and `RDX`.
-const SCRATCH: Ymm = Ymm(15);
+const SCRATCH: Vector = Vector(15);
+/// With AVX-512 they have one more, which AVX2's instructions can name too, and a mask.
+const SECOND_SCRATCH: Vector = Vector(14);
+const SCRATCH_MASK: Mask = Mask(7);
 /// Points to the routine's frame throughout.
 const FRAME: Gpr = RBP;
 
@@ -39,6 +46,7 @@ fn in_frame(offset: u32) -> Address {
 
 struct Generator<'a> {
     function: &'a Function,
+    extension: Extension,
     plan: Plan<'a>,
     loop_ends: Vec<Option<Value>>,
     /// The 64-bit floats that stay whole in their registers: see `double`.
@@ -55,29 +63,32 @@ struct Generator<'a> {
     position: Value,
     registers: Registers,
     /// By bank, a bit for each register that the present instruction sequence uses.
-    locked: [u16; 2],
+    locked: [u32; BANKS.len()],
     spills: Spills,
     /// What the registers hold at each label.
     arrivals: Vec<Option<Registers>>,
 }
 
-pub fn compile(function: &Function) -> Code {
+pub fn compile(function: &Function, level: CpuLevel) -> Code {
+    let fills_avx512 = function.lanes >= Extension::Avx512.lanes();
+    let extension = if level >= CpuLevel::Avx512 && fills_avx512 { Extension::Avx512 } else { Extension::Avx2 };
     let layout = FrameLayout::of(function);
-    let mut asm = Assembler::default();
+    let mut asm = Assembler::new(extension);
     let mut generator = Generator {
         function,
-        plan: Plan::new(function),
+        extension,
+        plan: Plan::new(function, extension),
         loop_ends: liveness::loop_ends(function),
         woven: double::find_woven(function),
-        parts: function.lanes / VECTOR_LANES,
+        parts: function.lanes / extension.lanes(),
         staging: in_frame(layout.staging),
         marks: (0..function.labels).map(|_| asm.mark()).collect(),
         exit: asm.mark(),
         asm,
         position: Value(0),
         registers: Registers::default(),
-        locked: [0; 2],
-        spills: Spills::starting_at(layout.spills),
+        locked: [0; BANKS.len()],
+        spills: Spills::starting_at(layout.spills, extension),
         arrivals: vec![None; function.labels],
     };
     generator.prologue();
@@ -117,50 +128,39 @@ impl Generator<'_> {
             }
             op => self.compute(op, args),
         }
+        for (_, result) in function.results(self.position) {
+            self.offer_other_banks(result);
+        }
     }
 
     fn compute(&mut self, op: Op, args: &[Value]) {
-        match self.plan.home(self.position) {
-            Bank::General => self.scalar(op, args),
-            Bank::Vector => {
-                for part in 0..self.parts_of(self.position) {
-                    self.vector(op, args, part);
-                    self.unlock();
-                }
+        let home = self.plan.home(self.position);
+        for part in 0..self.parts_of(self.position) {
+            match home {
+                Bank::General => self.scalar(op, args),
+                Bank::Vector => self.vector(op, args, part),
+                Bank::Mask => self.boolean(op, args, part),
             }
-        }
-        self.offer_other_bank(self.position);
-    }
-
-    /// Copies a uniform value to the bank that it was not computed in, if it is wanted there.
-    fn offer_other_bank(&mut self, value: Value) {
-        self.unlock();
-        match self.plan.home(value) {
-            Bank::General if self.plan.wants(value, Bank::Vector) => self.copy_to_vector(value),
-            Bank::Vector if self.plan.wants(value, Bank::General) => self.copy_to_general(value),
-            _ => {}
+            self.unlock();
         }
     }
 
-    fn copy_to_vector(&mut self, value: Value) {
-        let source = self.general_operand(value);
-        let target = self.define(value, 0);
-        match source {
-            Operand::Register(source) => {
-                self.asm.load_lowest_lane(target, source);
-                self.asm.unary(VPBROADCASTD, target, target);
-            }
-            Operand::Memory(source) => self.asm.unary(VPBROADCASTD, target, source),
-        }
+    fn has_masks(&self) -> bool {
+        self.extension == Extension::Avx512
     }
 
-    fn copy_to_general(&mut self, value: Value) {
-        let source = self.vector_operand(value, 0);
-        let target: Gpr = self.define(value, 0);
-        match source {
-            Operand::Register(source) => self.asm.store_lowest_lane(target, source),
-            Operand::Memory(source) => self.asm.load(Width::Word, target, source),
-        }
+    fn part_lanes(&self) -> usize {
+        self.extension.lanes()
+    }
+
+    /// A bit for each lane of a part.
+    fn all_lane_bits(&self) -> u32 {
+        (1 << self.part_lanes()) - 1
+    }
+
+    /// The address this many vectors further on.
+    fn vector_at(&self, start: Address, number: usize) -> Address {
+        start.plus((self.extension.vector_bytes() * number) as i32)
     }
 
     /// Emits a rare path away from the common one. It must not allocate registers.
@@ -182,7 +182,7 @@ impl Generator<'_> {
                     SCRATCH
                 }
             };
-            self.asm.store_vector(target.vector(part), register);
+            self.asm.store_vector(self.vector_at(target, part), register);
         }
     }
 }

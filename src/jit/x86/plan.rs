@@ -1,19 +1,33 @@
 //! Decides which kind of register each value is computed and wanted in, and lists where it is used.
 //!
-//! A uniform word can live in a general register, or spread over one vector register, or both.
+//! A uniform word can live in a general register, or spread over one vector register, or both. With AVX-512, comparisons
+//! answer in mask registers, conditions are wanted there, and the logic between the two stays there.
 
-use super::assembler::Bank;
+use super::assembler::{BANKS, Bank, Extension};
 use crate::ir::liveness::LoopNest;
 use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
 use std::ops::Range;
 
 /// A value in one bank.
 fn key(value: Value, bank: Bank) -> usize {
-    2 * value.index() + bank as usize
+    BANKS.len() * value.index() + bank as usize
+}
+
+/// Which argument of an instruction chooses among the lanes.
+fn lane_condition(op: Op) -> Option<usize> {
+    match op {
+        Op::Select | Op::Bits(_) => Some(0),
+        Op::Load(access) if access.form == Form::Masked => Some(1),
+        Op::Store(access) if matches!(access.form, Form::Lanes { .. }) => Some(2),
+        _ => None,
+    }
 }
 
 pub struct Plan<'a> {
     function: &'a Function,
+    has_masks: bool,
+    /// By value: whether something takes it for a condition, which shows that it is a boolean.
+    is_condition: Vec<bool>,
     /// The position of each label.
     pub labels: Vec<Value>,
     /// By key: whether anything reads it, and the last position that needs it.
@@ -25,13 +39,21 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(function: &'a Function) -> Plan<'a> {
-        let keys = 2 * function.insts.len();
+    pub fn new(function: &'a Function, extension: Extension) -> Plan<'a> {
+        let keys = BANKS.len() * function.insts.len();
+        let mut is_condition = vec![false; function.insts.len()];
+        for inst in &function.insts {
+            if let Some(number) = lane_condition(inst.op) {
+                is_condition[inst.args[number].index()] = true;
+            }
+        }
         let mut plan = Plan {
             function,
+            has_masks: extension.registers(Bank::Mask) > 0,
+            is_condition,
             labels: function.label_positions(),
             wanted: vec![false; keys],
-            last: (0..keys).map(|key| Value(key as u32 / 2)).collect(),
+            last: (0..keys).map(|key| Value((key / BANKS.len()) as u32)).collect(),
             uses: Vec::new(),
             ahead: vec![0..0; keys],
         };
@@ -105,7 +127,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn is_wanted(&self, value: Value) -> bool {
-        self.wants(value, Bank::General) || self.wants(value, Bank::Vector)
+        BANKS.into_iter().any(|bank| self.wants(value, bank))
     }
 
     /// Whether the instruction needs code. One that is folded into all its users does not.
@@ -134,17 +156,31 @@ impl<'a> Plan<'a> {
     /// The bank in which the value is computed.
     pub fn home(&self, value: Value) -> Bank {
         let inst = &self.function[value];
+        let only_moves_bits = matches!(
+            inst.op,
+            Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) | Op::Select | Op::Phi
+        );
         let general = match (inst.class, inst.op) {
             (Class::Pointer, _) => true,
             (Class::Varying, _) | (_, Op::Fma) => false,
             (_, Op::Unary(operation)) => operation.is_for_uniform_words(),
-            (_, Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) | Op::Select | Op::Phi) => {
-                self.wants(value, Bank::General)
-            }
+            _ if only_moves_bits => self.wants(value, Bank::General) || self.wants(value, Bank::Mask),
             (_, Op::Binary(operation)) => !operation.is_float(),
             _ => true,
         };
-        if general { Bank::General } else { Bank::Vector }
+        let is_mask = match inst.op {
+            // A mask has only the signs, which is enough if the value is a boolean or nothing else is wanted of it.
+            _ if only_moves_bits => {
+                self.wants(value, Bank::Mask) && (self.is_condition[value.index()] || !self.wants(value, Bank::Vector))
+            }
+            Op::Binary(operation) => self.has_masks && operation.compares(),
+            _ => false,
+        };
+        match (general, is_mask) {
+            (true, _) => Bank::General,
+            (false, true) => Bank::Mask,
+            (false, false) => Bank::Vector,
+        }
     }
 
     /// The integer comparison that a uniform condition is, which its user repeats to set the flags.
@@ -187,7 +223,7 @@ impl<'a> Plan<'a> {
             self.condition_operands(rest[0], visit);
             rest = &rest[1..];
         }
-        let (general, vector) = match inst.op {
+        let general_count = match inst.op {
             Op::Jump(label) | Op::JumpIf(label, _) => {
                 let passed = self.function.phis(self.labels[label as usize]).zip(rest);
                 for (phi, &input) in passed.filter(|&(phi, _)| self.is_wanted(phi)) {
@@ -201,17 +237,26 @@ impl<'a> Plan<'a> {
                 }
                 return;
             }
-            Op::Extract => (&rest[1..], &rest[..1]),
-            Op::Bits(_) | Op::Call(_) => rest.split_at(0),
-            Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => (rest, &[][..]),
-            Op::Load(_) | Op::Store(_) => rest.split_at(1),
-            _ => rest.split_at(if home == Bank::General { rest.len() } else { 0 }),
+            Op::Extract => {
+                visit(rest[0], Bank::Vector);
+                return visit(rest[1], Bank::General);
+            }
+            Op::Bits(_) | Op::Call(_) => 0,
+            Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => rest.len(),
+            Op::Load(_) | Op::Store(_) => 1,
+            _ if home == Bank::General => rest.len(),
+            _ => 0,
         };
-        for &value in general {
-            visit(value, Bank::General);
-        }
-        for &value in vector {
-            visit(value, Bank::Vector);
+        let takes_masks = home == Bank::Mask && !matches!(inst.op, Op::Binary(operation) if operation.compares());
+        let condition = lane_condition(inst.op).filter(|_| self.has_masks);
+        for (number, &value) in rest.iter().enumerate() {
+            if number < general_count {
+                visit(value, Bank::General);
+            } else if takes_masks || condition == Some(number) {
+                visit(value, Bank::Mask);
+            } else {
+                visit(value, Bank::Vector);
+            }
         }
     }
 }

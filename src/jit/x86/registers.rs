@@ -5,11 +5,11 @@
 //! A register that is handed out is *locked* until the instruction sequence ends, so that nothing takes it meanwhile.
 
 use super::assembler::*;
-use super::spills::Piece;
-use super::{FRAME, Generator, SCRATCH, in_frame};
+use super::spills::{Piece, Room};
+use super::{FRAME, Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH, in_frame};
 use crate::ir::{Class, Op, Value};
 
-/// A register of either bank by its number, or memory.
+/// A register of any bank by its number, or memory.
 pub type Location = Operand<u8>;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Held {
 
 /// What each register holds.
 #[derive(Clone, Copy, Default)]
-pub struct Registers([[Option<Held>; REGISTERS as usize]; 2]);
+pub struct Registers([[Option<Held>; MAX_REGISTERS]; BANKS.len()]);
 
 impl Registers {
     pub fn get(&self, bank: Bank, register: u8) -> Option<Held> {
@@ -46,10 +46,14 @@ impl Registers {
     }
 }
 
-pub fn allocatable(bank: Bank) -> impl Iterator<Item = u8> {
-    (0..REGISTERS).filter(move |&number| match bank {
-        Bank::General => ![RAX, RCX, RDX, RSP, FRAME].contains(&Gpr(number)),
-        Bank::Vector => Ymm(number) != SCRATCH,
+/// The numbers of the registers that may hold pieces.
+pub fn allocatable(extension: Extension, bank: Bank) -> impl Iterator<Item = u8> {
+    (0..extension.registers(bank)).filter(move |&number| match (bank, extension) {
+        (Bank::General, _) => ![RAX, RCX, RDX, RSP, FRAME].contains(&Gpr(number)),
+        (Bank::Vector, Extension::Avx2) => Vector(number) != SCRATCH,
+        (Bank::Vector, Extension::Avx512) => ![SCRATCH, SECOND_SCRATCH, SPREAD].contains(&Vector(number)),
+        // No instruction can be confined by the first mask register.
+        (Bank::Mask, _) => number != 0 && Mask(number) != SCRATCH_MASK,
     })
 }
 
@@ -68,20 +72,34 @@ impl Generator<'_> {
         self.plan.last_use(piece.value, piece.bank) >= position
     }
 
+    /// Whether the piece has been computed.
+    pub fn has(&self, piece: Piece) -> bool {
+        self.registers.find(piece).is_some() || self.spills.has_place_for(piece)
+    }
+
     /// The piece's place in the frame, which stays its own at least until `until`.
-    pub fn spill_place(&mut self, piece: Piece, until: Value) -> Address {
+    pub fn spill_place(&mut self, piece: Piece, until: Value) -> Location {
         let until = self.plan.last_use(piece.value, piece.bank).max(until);
-        in_frame(self.spills.offset_of(piece, self.position, until))
+        let is_vector = piece.bank == Bank::Vector;
+        let is_repeated = is_vector && self.has_masks() && self.function[piece.value].class != Class::Varying;
+        let room = if is_vector && !is_repeated { Room::Vector } else { Room::Quadword };
+        let address = in_frame(self.spills.offset_of(piece, room, self.position, until));
+        if is_repeated { Location::Repeated(address) } else { Location::Memory(address) }
     }
 
     /// Where the piece is when it is in no register.
-    pub fn memory_of(&mut self, piece: Piece) -> Address {
-        match self.function[piece.value].op {
-            Op::Const(bits) => self.asm.splat(bits),
-            Op::Pattern(number) => {
-                let (parts, _) = self.function.patterns[number as usize].as_chunks();
-                self.asm.constant(parts[usize::from(piece.part)])
-            }
+    pub fn memory_of(&mut self, piece: Piece) -> Location {
+        let sign = |word: u32| word >> 31;
+        if let Some(words) = self.pattern_part(piece.value, piece.part.into()) {
+            return Location::Memory(match piece.bank {
+                Bank::Mask => self.asm.constant_word(words.iter().rev().fold(0, |bits, &word| bits << 1 | sign(word))),
+                _ => self.asm.constant(|lane| words[lane]),
+            });
+        }
+        match (self.function[piece.value].op, piece.bank) {
+            (Op::Const(bits), Bank::General) => self.asm.constant_word(bits).into(),
+            (Op::Const(bits), Bank::Vector) => self.asm.splat(bits).map(Vector::number),
+            (Op::Const(bits), Bank::Mask) => self.asm.constant_word(sign(bits).wrapping_neg()).into(),
             _ => self.spill_place(piece, self.position),
         }
     }
@@ -89,13 +107,13 @@ impl Generator<'_> {
     pub fn location_of(&mut self, piece: Piece) -> Location {
         match self.registers.find(piece) {
             Some(register) => Location::Register(register),
-            None => self.memory_of(piece).into(),
+            None => self.memory_of(piece),
         }
     }
 
     /// Moves a register's worth between any two locations but two in memory.
     pub fn transfer(&mut self, bank: Bank, target: Location, source: Location) {
-        use Operand::{Memory, Register};
+        use Operand::{Memory, Register, Repeated};
         match (bank, target, source) {
             // The pool has only words.
             (Bank::General, Register(target), Memory(pool @ Address::Pool(_))) => {
@@ -103,9 +121,12 @@ impl Generator<'_> {
             }
             (Bank::General, Register(target), _) => self.asm.load(Width::Quad, Gpr(target), source.map(Gpr)),
             (Bank::General, Memory(target), Register(source)) => self.asm.store_bytes(8, target, Gpr(source)),
-            (Bank::Vector, Register(target), _) => self.asm.load_vector(Ymm(target), source.map(Ymm)),
-            (Bank::Vector, Memory(target), Register(source)) => self.asm.store_vector(target, Ymm(source)),
-            (_, Memory(_), Memory(_)) => unreachable!("no instruction moves from memory to memory"),
+            (Bank::Vector, Register(target), _) => self.asm.load_vector(Vector(target), source.map(Vector)),
+            (Bank::Vector, Memory(target), Register(source)) => self.asm.store_vector(target, Vector(source)),
+            (Bank::Vector, Repeated(target), Register(source)) => self.asm.store_lowest_lane(target, Vector(source)),
+            (Bank::Mask, Register(target), _) => self.asm.load_mask(Mask(target), source.map(Mask)),
+            (Bank::Mask, Memory(target), Register(source)) => self.asm.store_mask(target, Mask(source)),
+            _ => unreachable!("no instruction moves from memory to memory"),
         }
     }
 
@@ -115,7 +136,7 @@ impl Generator<'_> {
             && self.is_live(piece, self.position)
         {
             let place = self.memory_of(piece);
-            self.transfer(bank, place.into(), Location::Register(register));
+            self.transfer(bank, place, Location::Register(register));
             self.registers.hold(register, piece, false);
         }
     }
@@ -126,11 +147,12 @@ impl Generator<'_> {
     }
 
     pub fn evict_all_but(&mut self, kept: &[Gpr]) {
-        for register in allocatable(Bank::Vector) {
-            self.evict(Bank::Vector, register);
-        }
-        for register in allocatable(Bank::General).filter(|&number| !kept.contains(&Gpr(number))) {
-            self.evict(Bank::General, register);
+        for bank in BANKS {
+            for register in allocatable(self.extension, bank) {
+                if bank != Bank::General || !kept.contains(&Gpr(register)) {
+                    self.evict(bank, register);
+                }
+            }
         }
     }
 
@@ -141,14 +163,14 @@ impl Generator<'_> {
 
     /// Ends an instruction sequence: its registers may be taken again.
     pub fn unlock(&mut self) {
-        self.locked = [0; 2];
+        self.locked = [0; BANKS.len()];
     }
 
     /// A free register, or else the one whose piece is needed furthest ahead.
     fn cheapest_to_take(&mut self, bank: Bank) -> u8 {
         let locked = self.locked[bank as usize];
         let mut furthest = None;
-        for register in allocatable(bank).filter(|register| locked >> register & 1 == 0) {
+        for register in allocatable(self.extension, bank).filter(|register| locked >> register & 1 == 0) {
             let held = match self.registers.get(bank, register) {
                 Some(held) if self.is_live(held.piece, self.position) => held,
                 _ => return register,
@@ -195,12 +217,12 @@ impl Generator<'_> {
     }
 
     fn register<R: Register>(&mut self, value: Value, part: usize) -> R {
-        let source = match self.operand(value, part) {
+        let source = match self.operand::<R>(value, part) {
             Operand::Register(register) => return register,
-            Operand::Memory(address) => address,
+            memory => memory.map(R::number),
         };
         let register: R = self.temporary();
-        self.transfer(R::BANK, Location::Register(register.number()), source.into());
+        self.transfer(R::BANK, Location::Register(register.number()), source);
         self.registers.hold(register.number(), self.piece(value, R::BANK, part), false);
         register
     }
@@ -216,26 +238,31 @@ impl Generator<'_> {
     }
 
     /// A part, wherever it is.
-    pub fn vector_operand(&mut self, value: Value, part: usize) -> Operand<Ymm> {
+    pub fn vector_operand(&mut self, value: Value, part: usize) -> Operand<Vector> {
         self.operand(value, part)
     }
 
     /// The same, in a register.
-    pub fn ymm(&mut self, value: Value, part: usize) -> Ymm {
+    pub fn vector_register(&mut self, value: Value, part: usize) -> Vector {
         self.register(value, part)
     }
 
     /// The same in memory, where single lanes can be read.
-    pub fn in_memory(&mut self, value: Value, part: usize) -> Address {
+    pub fn in_memory(&mut self, value: Value, part: usize) -> Operand<Vector> {
         let piece = self.piece(value, Bank::Vector, part);
         if let Some(register) = self.registers.find(piece) {
             self.clean(Bank::Vector, register);
         }
-        self.memory_of(piece)
+        self.memory_of(piece).map(Vector)
+    }
+
+    /// A part of a boolean.
+    pub fn mask_register(&mut self, value: Value, part: usize) -> Mask {
+        self.register(value, part)
     }
 
     pub fn lane_in_memory(&mut self, value: Value, lane: usize) -> Address {
-        self.in_memory(value, lane / VECTOR_LANES).word(lane % VECTOR_LANES)
+        self.in_memory(value, lane / self.part_lanes()).lane(lane % self.part_lanes())
     }
 
     /// Whether nothing reads the piece after this part of the present instruction.

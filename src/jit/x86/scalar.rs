@@ -8,8 +8,6 @@ use crate::ir::{Binary, Class, Op, Param, Unary, Value};
 use crate::jit::FrameLayout;
 
 const WORD_BITS: u8 = 32;
-/// The parts whose sign bits fill a word.
-const PARTS_PER_WORD: usize = WORD_BITS as usize / VECTOR_LANES;
 
 impl Generator<'_> {
     pub fn scalar(&mut self, op: Op, args: &[Value]) {
@@ -113,14 +111,13 @@ impl Generator<'_> {
     }
 
     fn lane_bits(&mut self, mask: Value, word: usize) {
-        let first_part = PARTS_PER_WORD * word;
+        let parts_per_word = usize::from(WORD_BITS) / self.part_lanes();
+        let first_part = parts_per_word * word;
         let result = self.scalar_result(&[]);
-        let lanes = self.ymm(mask, first_part);
-        self.asm.sign_bits(result, lanes);
-        for part in first_part + 1..self.parts.min(first_part + PARTS_PER_WORD) {
-            let lanes = self.ymm(mask, part);
-            self.asm.sign_bits(RAX, lanes);
-            self.asm.shift(Word, Shift::Left, RAX, (VECTOR_LANES * (part - first_part)) as u8);
+        self.bits_of_part(result, mask, first_part);
+        for part in first_part + 1..self.parts.min(first_part + parts_per_word) {
+            self.bits_of_part(RAX, mask, part);
+            self.asm.shift(Word, Shift::Left, RAX, (self.part_lanes() * (part - first_part)) as u8);
             self.asm.alu(Word, Alu::Or, result, RAX);
         }
     }

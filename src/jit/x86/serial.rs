@@ -68,12 +68,13 @@ impl Generator<'_> {
         self.asm.alu_immediate(Quad, Alu::And, base, !3);
         self.asm.binary(VPXOR, sum, sum, sum);
         for part in (0..self.parts).rev() {
-            self.asm.load_vector(SCRATCH, self.row(atomic_rows::MASK).vector(part));
-            self.asm.sign_bits(RAX, SCRATCH);
-            self.asm.shift(Word, Shift::Left, waiting, VECTOR_LANES as u8);
+            self.asm.load_vector(SCRATCH, self.vector_at(self.row(atomic_rows::MASK), part));
+            let active = self.answer_of(SCRATCH);
+            self.bits_of_answer(RAX, active);
+            self.asm.shift(Word, Shift::Left, waiting, self.part_lanes() as u8);
             self.asm.alu(Word, Alu::Or, waiting, RAX);
             if is_wanted {
-                self.asm.store_vector(olds.vector(part), sum);
+                self.asm.store_vector(self.vector_at(olds, part), sum);
             }
         }
 

@@ -1,16 +1,18 @@
 //! Stores. Lanes that do not form a row are staged as *elements*, each lane's bytes together, and stored one by one.
 //!
-//! While a part is stored under a mask, `RCX` has a bit for each of its lanes.
+//! While they are, under a mask, `RCX` has a bit for each lane that is left.
 
 use super::assembler::Width::{Quad, Word};
 use super::assembler::*;
 use super::lanes::{LOW_BYTES, LOW_HALVES};
-use super::loads::{ALL_LANE_BITS, Addresses};
-use super::{Generator, SCRATCH};
+use super::loads::{Addresses, OCTET_LANES};
+use super::masks::Answer;
+use super::{Generator, SCRATCH, SCRATCH_MASK};
 use crate::ir::{Access, Class, Form, Value};
 
 /// Of the staged elements of 16 bytes.
-const ELEMENT_OFFSETS: [u32; VECTOR_LANES] = [0, 16, 32, 48, 64, 80, 96, 112];
+const ELEMENT_OFFSETS: [u32; Extension::Avx512.lanes()] =
+    [0, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240];
 
 /// The store of one part.
 #[derive(Clone, Copy)]
@@ -18,7 +20,8 @@ struct Store<'a> {
     addresses: Addresses<'a>,
     /// For each lane.
     bytes: u8,
-    is_masked: bool,
+    /// The lanes to store, unless that is all of them.
+    mask: Option<Answer>,
 }
 
 impl Generator<'_> {
@@ -39,8 +42,8 @@ impl Generator<'_> {
             let addresses = self.addresses(access, args, part);
             match access.form {
                 Form::Quads(lane) => {
-                    let register = self.ymm(args[2], part);
-                    self.store_halves(register, addresses, lane.into());
+                    let register = self.vector_register(args[2], part);
+                    self.store_groups(register, addresses, lane.into());
                 }
                 Form::Sums => self.add_to_words(addresses, args[2], part),
                 _ => self.store_part(access, addresses, args[2], &args[3..], part),
@@ -49,22 +52,22 @@ impl Generator<'_> {
     }
 
     fn staged_elements(&self) -> Address {
-        self.staging.vector(1)
+        self.vector_at(self.staging, 1)
     }
 
-    /// Stores a register's lower half at the address of `lane`, and its upper half at that of the lane four further.
-    fn store_halves(&mut self, register: Ymm, addresses: Addresses, lane: usize) {
-        let low = self.address(addresses, lane);
-        self.asm.store_lower_half(low, register);
-        let high = self.address(addresses, lane + 4);
-        self.asm.store_upper_half(high, register);
+    /// Stores each group of a register at the address of its own lane of this number.
+    fn store_groups(&mut self, register: Vector, addresses: Addresses, lane: usize) {
+        for group in 0..self.part_lanes() / GROUP_LANES {
+            let target = self.address(addresses, GROUP_LANES * group + lane);
+            self.asm.store_group(target, register, group);
+        }
     }
 
     fn add_to_words(&mut self, addresses: Addresses, addends: Value, part: usize) {
         let staged = self.in_memory(addends, part);
-        for lane in 0..VECTOR_LANES {
+        for lane in 0..self.part_lanes() {
             if lane == 0 || self.function[addends].class == Class::Varying {
-                self.asm.load(Word, RCX, staged.word(lane));
+                self.asm.load(Word, RCX, staged.lane(lane));
             }
             let target = self.address(addresses, lane);
             self.asm.add_to_memory(Word, target, RCX);
@@ -72,12 +75,13 @@ impl Generator<'_> {
     }
 
     fn store_part(&mut self, access: Access, addresses: Addresses, mask: Value, words: &[Value], part: usize) {
-        let store = Store { addresses, bytes: access.size, is_masked: self.function.constant(mask) != Some(!0) };
-        if store.is_masked {
-            let mask = self.ymm(mask, part);
-            self.asm.sign_bits(RCX, mask);
-        }
-        let registers: Vec<Ymm> = words.iter().map(|&word| self.ymm(word, part)).collect();
+        let mask = match self.function.constant(mask) {
+            Some(u32::MAX) => None,
+            _ if self.has_masks() => Some(Answer::Mask(self.mask_register(mask, part))),
+            _ => Some(Answer::Vector(self.vector_register(mask, part))),
+        };
+        let store = Store { addresses, bytes: access.size, mask };
+        let registers: Vec<Vector> = words.iter().map(|&word| self.vector_register(word, part)).collect();
         match registers[..] {
             [word] => self.store_small(store, word, access.form == Form::Lanes { probe: true }),
             [low, high] => self.store_pairs(store, low, high),
@@ -86,25 +90,26 @@ impl Generator<'_> {
         }
     }
 
-    fn store_pairs(&mut self, store: Store, low: Ymm, high: Ymm) {
+    fn store_pairs(&mut self, store: Store, low: Vector, high: Vector) {
         let elements = self.staged_elements();
         for (weave, first) in [(VUNPCKLPS, elements), (VUNPCKHPS, elements.word(4))] {
             self.asm.binary(weave, SCRATCH, low, high);
-            self.asm.store_lower_half(first, SCRATCH);
-            self.asm.store_upper_half(first.vector(1), SCRATCH);
+            for group in 0..self.part_lanes() / GROUP_LANES {
+                self.asm.store_group(first.word(2 * GROUP_LANES * group), SCRATCH, group);
+            }
         }
         self.scatter(store);
     }
 
-    fn store_fours(&mut self, store: Store, words: [Ymm; 4]) {
+    fn store_fours(&mut self, store: Store, words: [Vector; 4]) {
         let elements = [(); 4].map(|()| self.temporary());
         self.transpose(words, elements);
-        // `store_halves` takes lanes out of order, which would show if they collided.
+        // `store_groups` takes lanes out of order, which would show if they collided.
         let lie_apart = |known: &[u32]| known.windows(2).all(|pair| pair[0] + u32::from(store.bytes) <= pair[1]);
-        let is_direct = !store.is_masked && store.addresses.known.is_some_and(lie_apart);
+        let is_direct = store.mask.is_none() && store.addresses.known.is_some_and(lie_apart);
         let staged = Addresses { start: self.staged_elements(), known: Some(&ELEMENT_OFFSETS), ..store.addresses };
         for (lane, register) in elements.into_iter().enumerate() {
-            self.store_halves(register, if is_direct { store.addresses } else { staged }, lane);
+            self.store_groups(register, if is_direct { store.addresses } else { staged }, lane);
         }
         if !is_direct {
             self.scatter(store);
@@ -112,49 +117,80 @@ impl Generator<'_> {
     }
 
     /// Stores up to a word for each lane: as a row if all lanes are in it, and else one by one.
-    fn store_small(&mut self, store: Store, words: Ymm, probe: bool) {
+    fn store_small(&mut self, store: Store, words: Vector, probe: bool) {
         let one_by_one = |generator: &mut Self| {
             generator.asm.store_vector(generator.staged_elements(), words);
             generator.scatter(store);
         };
         let probe = probe && store.addresses.known.is_none();
-        if !probe && !store.addresses.step_by(store.bytes) {
+        let mut octets = (0..self.part_lanes() / OCTET_LANES).map(|number| store.addresses.octet(number));
+        if !probe && !octets.all(|octet| octet.step_by(store.bytes)) {
             return one_by_one(self);
         }
-        let [not_a_row, done] = [(); 2].map(|()| self.asm.mark());
-        if store.is_masked {
-            self.asm.compare_immediate(RCX, ALL_LANE_BITS);
-            self.asm.jump_if(Condition::NOT_EQUAL, not_a_row);
-        }
+        let [not_rows, done] = [(); 2].map(|()| self.asm.mark());
+        let mut may_fail = probe;
+        let lanes = match store.mask {
+            None => Lanes::All,
+            Some(Answer::Mask(mask)) => Lanes::Only(mask),
+            // AVX2's masked store is slow on many CPUs, and has no form for bytes.
+            Some(mask) => {
+                may_fail = true;
+                self.bits_of_answer(RAX, mask);
+                self.asm.compare_immediate(RAX, self.all_lane_bits());
+                self.asm.jump_if(Condition::NOT_EQUAL, not_rows);
+                Lanes::All
+            }
+        };
         if probe {
-            self.probe(store.addresses, store.bytes, not_a_row);
+            self.probe(store.addresses, store.bytes, lanes, not_rows);
         }
-        self.store_row(store, words);
+        if self.has_masks() {
+            self.store_rows_in(lanes, store, words);
+        } else {
+            self.store_row(store, words);
+        }
         self.asm.place(done);
-        if probe || store.is_masked {
-            self.out_of_line(not_a_row, done, one_by_one);
+        if may_fail {
+            self.out_of_line(not_rows, done, one_by_one);
         }
     }
 
-    fn store_row(&mut self, store: Store, words: Ymm) {
+    /// With AVX-512: one row, or else one for each octet.
+    fn store_rows_in(&mut self, mut lanes: Lanes, store: Store, words: Vector) {
+        let lower = self.address(store.addresses, 0);
+        if store.addresses.step_by(store.bytes) {
+            return self.asm.store_in(lanes, Length::Whole, store.bytes, lower, words);
+        }
+        self.asm.store_in(lanes, Length::Bits256, store.bytes, lower, words);
+        if let Lanes::Only(mask) = lanes {
+            self.asm.shift_mask_down(SCRATCH_MASK, mask, OCTET_LANES as u8);
+            lanes = Lanes::Only(SCRATCH_MASK);
+        }
+        self.asm.upper_half(SCRATCH, words);
+        let upper = self.address(store.addresses, OCTET_LANES);
+        self.asm.store_in(lanes, Length::Bits256, store.bytes, upper, SCRATCH);
+    }
+
+    /// With AVX2.
+    fn store_row(&mut self, store: Store, words: Vector) {
         let target = self.address(store.addresses, 0);
         match store.bytes {
             1 => {
-                self.pack(words, LOW_BYTES, [0, 4, 0, 0, 0, 0, 0, 0]);
+                self.pack(words, LOW_BYTES, [0, 4, 0, 0]);
                 self.asm.store_lowest_quadword(target, SCRATCH);
             }
             2 => {
-                self.pack(words, LOW_HALVES, [0, 1, 4, 5, 0, 0, 0, 0]);
-                self.asm.store_lower_half(target, SCRATCH);
+                self.pack(words, LOW_HALVES, [0, 1, 4, 5]);
+                self.asm.store_group(target, SCRATCH, 0);
             }
             _ => self.asm.store_vector(target, words),
         }
     }
 
-    /// Picks `bytes` within each half, and then `lanes` across the halves, into `SCRATCH`.
-    fn pack(&mut self, words: Ymm, bytes: [u32; VECTOR_LANES], lanes: [u32; VECTOR_LANES]) {
-        let bytes = self.asm.constant(bytes);
-        let lanes = self.asm.constant(lanes);
+    /// Picks `bytes` within each group, and then `lanes` across the groups, into the first group of `SCRATCH`.
+    fn pack(&mut self, words: Vector, bytes: [u32; 2], lanes: [u32; GROUP_LANES]) {
+        let bytes = self.asm.constant(|lane| bytes[lane % bytes.len()]);
+        let lanes = self.asm.constant(|lane| lanes[lane % GROUP_LANES]);
         // Allocating here would spill on one path only, so the picked bytes pass through memory.
         self.asm.binary(VPSHUFB, SCRATCH, words, bytes);
         self.asm.store_vector(self.staging, SCRATCH);
@@ -166,14 +202,15 @@ impl Generator<'_> {
     fn scatter(&mut self, store: Store) {
         let width = if store.bytes == 8 { Quad } else { Word };
         let element_bytes = store.bytes.max(4);
-        if store.is_masked {
+        if let Some(mask) = store.mask {
+            self.bits_of_answer(RCX, mask);
             return self.scatter_by_bits(store, width);
         }
         if store.bytes == 16 {
-            self.asm.load_immediate(RCX, ALL_LANE_BITS);
+            self.asm.load_immediate(RCX, self.all_lane_bits());
             return self.scatter_by_bits(store, width);
         }
-        for lane in 0..VECTOR_LANES {
+        for lane in 0..self.part_lanes() {
             self.asm.load(width, RCX, self.staged_elements().plus(lane as i32 * i32::from(element_bytes)));
             let target = self.address(store.addresses, lane);
             self.asm.store_bytes(store.bytes, target, RCX);
@@ -197,8 +234,8 @@ impl Generator<'_> {
         if store.bytes == 16 {
             // No scale is larger than eight.
             self.asm.alu(Word, Alu::Add, RAX, RAX);
-            self.asm.load_lower_half(SCRATCH, elements.indexed(RAX, 8));
-            self.asm.store_lower_half(target, SCRATCH);
+            self.asm.load_group(SCRATCH, 0, elements.indexed(RAX, 8));
+            self.asm.store_group(target, SCRATCH, 0);
         } else {
             self.asm.load(width, RAX, elements.indexed(RAX, store.bytes.max(4)));
             self.asm.store_bytes(store.bytes, target, RAX);

@@ -4,10 +4,8 @@ use super::assembler::*;
 use super::lanes::{LOW_HALVES, ZERO_BYTES_ABOVE_THE_LOWEST};
 use super::{Generator, SCRATCH};
 use crate::ir::{Binary, Op, SIGN, Unary, Value};
-use std::array::from_fn;
 
-/// For `vpblendd`.
-const ODD_LANE_BITS: u8 = 0b1010_1010;
+const ODD_LANE_BITS: u32 = 0xaaaa;
 
 impl Generator<'_> {
     pub fn vector(&mut self, op: Op, args: &[Value], part: usize) {
@@ -15,6 +13,7 @@ impl Generator<'_> {
             Op::Unary(operation) => self.vector_unary(operation, args[0], part),
             Op::Binary(operation) => self.vector_binary(operation, args[0], args[1], part),
             Op::Fma => self.multiply_add([args[0], args[1], args[2]], part),
+            Op::Select if self.has_masks() => self.blend_by_mask(args[0], args[1], args[2], part),
             Op::Select => self.blend(args[0], args[1], args[2], part),
             Op::QuadSwizzle(control) => self.one_operand(vpshufd(control), args[0], part),
             Op::Shuffle => self.shuffle(args[0], args[1], part),
@@ -28,17 +27,16 @@ impl Generator<'_> {
         self.asm.unary(op, result, source);
     }
 
-    fn with_constant(&mut self, op: TwoSources, a: Value, part: usize, constant: [u32; VECTOR_LANES]) -> Ymm {
-        let source = self.ymm(a, part);
+    fn with_constant(&mut self, op: TwoSources, a: Value, part: usize, constant: Operand<Vector>) -> Vector {
+        let source = self.vector_register(a, part);
         let result = self.result(&[a], part);
-        let constant = self.asm.constant(constant);
         self.asm.binary(op, result, source, constant);
         result
     }
 
     fn two_operands(&mut self, op: TwoSources, a: Value, b: Value, part: usize) {
         let second = self.vector_operand(b, part);
-        let first = self.ymm(a, part);
+        let first = self.vector_register(a, part);
         let result = self.result(&[a, b], part);
         self.asm.binary(op, result, first, second);
     }
@@ -54,8 +52,11 @@ impl Generator<'_> {
 
     fn vector_unary(&mut self, operation: Unary, a: Value, part: usize) {
         match operation {
-            Unary::FNeg => _ = self.with_constant(VPXOR, a, part, [SIGN; VECTOR_LANES]),
-            Unary::FAbs => _ = self.with_constant(VPAND, a, part, [!SIGN; VECTOR_LANES]),
+            Unary::FNeg | Unary::FAbs => {
+                let (op, bits) = if operation == Unary::FNeg { (VPXOR, SIGN) } else { (VPAND, !SIGN) };
+                let bits = self.asm.splat(bits);
+                self.with_constant(op, a, part, bits);
+            }
             Unary::Sqrt => self.one_operand(VSQRTPS, a, part),
             Unary::Floor => self.one_operand(vroundps(Rounding::Down), a, part),
             Unary::Ceil => self.one_operand(vroundps(Rounding::Up), a, part),
@@ -65,8 +66,9 @@ impl Generator<'_> {
             Unary::RoundToInt => self.one_operand(VCVTPS2DQ, a, part),
             Unary::FromInt => self.one_operand(VCVTDQ2PS, a, part),
             Unary::Byte(number) => {
-                let control = from_fn(|lane| ZERO_BYTES_ABOVE_THE_LOWEST + 4 * (lane as u32 % 4) + u32::from(number));
-                self.with_constant(VPSHUFB, a, part, control);
+                let first_byte = |lane: usize| 4 * (lane % GROUP_LANES) as u32 + u32::from(number);
+                let control = self.asm.constant(|lane| ZERO_BYTES_ABOVE_THE_LOWEST + first_byte(lane));
+                self.with_constant(VPSHUFB, a, part, control.into());
             }
             Unary::FromHalf => self.widen_halves(a, part, 0),
             Unary::FromHighHalf => self.widen_halves(a, part, 2),
@@ -78,15 +80,27 @@ impl Generator<'_> {
 
     /// Packs the 16-bit floats that start at this byte of each lane, and converts them.
     fn widen_halves(&mut self, a: Value, part: usize, first_byte: u8) {
-        let control = LOW_HALVES.map(|bytes| bytes + u32::from_le_bytes([first_byte; 4]));
-        let result = self.with_constant(VPSHUFB, a, part, control);
-        self.asm.unary(vpermq([0, 2, 0, 0]), result, result);
+        let result = if self.has_masks() {
+            let mut source = self.vector_register(a, part);
+            let result = self.result(&[a], part);
+            if first_byte != 0 {
+                self.asm.shift_words(Shift::Right, result, source, 8 * first_byte);
+                source = result;
+            }
+            self.asm.pack_low_halves(result, source);
+            result
+        } else {
+            let control = self.asm.constant(|lane| LOW_HALVES[lane % 2] + u32::from_le_bytes([first_byte; 4]));
+            let result = self.with_constant(VPSHUFB, a, part, control.into());
+            self.asm.unary(vpermq([0, 2, 0, 0]), result, result);
+            result
+        };
         self.asm.unary(VCVTPH2PS, result, result);
     }
 
     /// Converts to packed 16-bit floats, which `spread` gives a lane each again.
     fn through_halves(&mut self, spread: OneSource, a: Value, part: usize) {
-        let source = self.ymm(a, part);
+        let source = self.vector_register(a, part);
         let result = self.result(&[a], part);
         self.asm.narrow_to_halves(result, source);
         self.asm.unary(spread, result, result);
@@ -104,7 +118,7 @@ impl Generator<'_> {
             // The mirrored comparison can read `a` from memory.
             (FLt | FLe, _) if !self.is_in_vector_register(a, part) => {
                 let mirrored = if operation == FLt { Predicate::Greater } else { Predicate::GreaterOrEqual };
-                return self.two_operands(vcmpps(mirrored), b, a, part);
+                return self.two_operands(vcmpps(mirrored).into_vector(), b, a, part);
             }
             _ => single_instruction(operation),
         };
@@ -116,7 +130,7 @@ impl Generator<'_> {
     }
 
     fn shift_by_constant(&mut self, shift: Shift, a: Value, count: u32, part: usize) {
-        let source = self.ymm(a, part);
+        let source = self.vector_register(a, part);
         let result = self.result(&[a], part);
         self.asm.shift_words(shift, result, source, count as u8);
     }
@@ -124,41 +138,41 @@ impl Generator<'_> {
     /// AVX2 has no unsigned comparison, but `a` is above `b` unless `b` is their maximum.
     fn above(&mut self, a: Value, b: Value, part: usize) {
         let first = self.vector_operand(a, part);
-        let second = self.ymm(b, part);
+        let second = self.vector_register(b, part);
         self.asm.binary(VPMAXUD, SCRATCH, second, first);
         let result = self.result(&[a, b], part);
         let ones = self.asm.splat(!0);
-        self.asm.binary(VPCMPEQD, result, SCRATCH, second);
+        self.asm.binary(VPCMPEQD.into_vector(), result, SCRATCH, second);
         self.asm.binary(VPXOR, result, result, ones);
     }
 
     /// The instruction gives whole products of the even lanes only, so the odd ones take a second.
     fn multiply_high(&mut self, a: Value, b: Value, part: usize) {
-        let first = self.ymm(a, part);
-        let second = self.ymm(b, part);
+        let first = self.vector_register(a, part);
+        let second = self.vector_register(b, part);
         let result = self.result(&[], part);
         self.asm.high_words(SCRATCH, first);
         self.asm.high_words(result, second);
         self.asm.binary(VPMULUDQ, SCRATCH, SCRATCH, result);
         self.asm.binary(VPMULUDQ, result, first, second);
         self.asm.high_words(result, result);
-        self.asm.binary(vpblendd(ODD_LANE_BITS), result, result, SCRATCH);
+        self.replace_lanes(ODD_LANE_BITS, result, SCRATCH);
     }
 
     /// Doubles hold both operands exactly, and their quotient rounds down to the right integer.
     fn divide(&mut self, a: Value, b: Value, part: usize) {
         // The conversions are signed, so numbers cross them less 2^31.
         let sign = self.asm.splat(SIGN);
-        let bias = self.asm.constant(bytemuck::cast([f64::from(SIGN); 4]));
-        let [dividends, divisors] = [self.staging, self.staging.vector(1)];
+        let bias = self.asm.constant(|lane| (f64::from(SIGN).to_bits() >> (32 * (lane % 2))) as u32);
+        let [dividends, divisors] = [self.staging, self.vector_at(self.staging, 1)];
         for (value, staged) in [(a, dividends), (b, divisors)] {
-            let source = self.ymm(value, part);
+            let source = self.vector_register(value, part);
             self.asm.binary(VPXOR, SCRATCH, source, sign);
             self.asm.store_vector(staged, SCRATCH);
         }
         let upper = self.temporary();
         let result = self.result(&[], part);
-        for (first_lane, quotient) in [(0, result), (4, upper)] {
+        for (first_lane, quotient) in [(0, result), (self.part_lanes() / 2, upper)] {
             for (staged, register) in [(dividends, quotient), (divisors, SCRATCH)] {
                 self.asm.unary(VCVTDQ2PD, register, staged.word(first_lane));
                 self.asm.binary(VADDPD, register, register, bias);
@@ -168,7 +182,7 @@ impl Generator<'_> {
             self.asm.binary(VSUBPD, quotient, quotient, bias);
             self.asm.unary(VCVTTPD2DQ, quotient, quotient);
         }
-        self.asm.binary(INSERT_UPPER_HALF, result, result, upper);
+        self.asm.join_halves(result, result, upper);
         self.asm.binary(VPXOR, result, result, sign);
     }
 
@@ -193,7 +207,7 @@ impl Generator<'_> {
         if !held[second] && (held[third] || self.function[values[second]].op.is_constant()) {
             (second, third) = (third, second);
         }
-        let register = self.ymm(values[second], part);
+        let register = self.vector_register(values[second], part);
         let result = match places[overwritten] {
             Operand::Register(own) if dying[overwritten] => own,
             _ => self.temporary(),
@@ -209,6 +223,7 @@ impl Generator<'_> {
         self.assign(result, self.position, part);
     }
 
+    /// With AVX2, where a condition is a vector.
     fn blend(&mut self, mask: Value, if_true: Value, if_false: Value, part: usize) {
         match (self.function.constant(if_true), self.function.constant(if_false)) {
             (_, Some(0)) => self.commuting_operands(VPAND, mask, if_true, part),
@@ -216,8 +231,8 @@ impl Generator<'_> {
             (Some(u32::MAX), _) => self.commuting_operands(VPOR, mask, if_false, part),
             _ => {
                 let second = self.vector_operand(if_true, part);
-                let chooser = self.ymm(mask, part);
-                let first = self.ymm(if_false, part);
+                let chooser = self.vector_register(mask, part);
+                let first = self.vector_register(if_false, part);
                 let result = self.result(&[mask, if_true, if_false], part);
                 self.asm.binary(vblendvps(chooser), result, first, second);
             }
@@ -241,18 +256,18 @@ fn single_instruction(operation: Binary) -> TwoSources {
         Binary::SMax => VPMAXSD,
         Binary::UMin => VPMINUD,
         Binary::UMax => VPMAXUD,
-        Binary::Eq => VPCMPEQD,
-        Binary::SGt => VPCMPGTD,
+        Binary::Eq => VPCMPEQD.into_vector(),
+        Binary::SGt => VPCMPGTD.into_vector(),
         Binary::FAdd => VADDPS,
         Binary::FSub => VSUBPS,
         Binary::FMul => VMULPS,
         Binary::FDiv => VDIVPS,
         Binary::FMin => VMINPS,
         Binary::FMax => VMAXPS,
-        Binary::FEq => vcmpps(Predicate::Equal),
-        Binary::FLt => vcmpps(Predicate::Less),
-        Binary::FLe => vcmpps(Predicate::LessOrEqual),
-        Binary::FUnordered => vcmpps(Predicate::Unordered),
+        Binary::FEq => vcmpps(Predicate::Equal).into_vector(),
+        Binary::FLt => vcmpps(Predicate::Less).into_vector(),
+        Binary::FLe => vcmpps(Predicate::LessOrEqual).into_vector(),
+        Binary::FUnordered => vcmpps(Predicate::Unordered).into_vector(),
         Binary::UGt | Binary::MulHigh | Binary::Div => unreachable!("{operation:?} takes several instructions"),
     }
 }

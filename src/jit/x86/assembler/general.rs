@@ -78,6 +78,11 @@ impl Assembler {
         self.plain(Width::Word, opcode, register, source);
     }
 
+    /// Extends 16 bits by their sign.
+    pub fn load_signed_half(&mut self, register: Gpr, source: impl Source) {
+        self.plain(Width::Word, &[0x0f, 0xbf], register, source);
+    }
+
     /// Stores 1, 2, 4 or 8 bytes. A single byte must come from one of the first four registers.
     pub fn store_bytes(&mut self, bytes: u8, target: Address, register: Gpr) {
         debug_assert!(bytes > 1 || register.0 <= RBX.0);

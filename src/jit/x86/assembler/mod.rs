@@ -1,20 +1,24 @@
 //! An assembler for the few x86-64 instructions that the generator needs.
 //!
-//! A routine's bytes are its usual code, then its *cold* code for rare paths, then its *pool* of constant vectors. Every
+//! A routine's bytes are its usual code, then its *cold* code for rare paths, then its *pool* of constants. Every
 //! reference among them is relative, so the bytes may lie anywhere.
 
 mod encode;
 mod general;
+mod masks;
 mod operand;
 #[cfg(test)]
 mod tests;
 mod vector;
 
+pub use encode::{Lanes, Length, VEX_REGISTERS};
 pub use general::*;
+pub use masks::*;
 pub use operand::*;
 pub use vector::*;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 const JUMP: u8 = 0xe9;
 const JUMP_IF: [u8; 2] = [0x0f, 0x80];
@@ -41,8 +45,9 @@ enum Goal {
     },
 }
 
-#[derive(Default)]
 pub struct Assembler {
+    /// What vector instructions are encoded for.
+    pub extension: Extension,
     usual_code: Vec<u8>,
     cold_code: Vec<u8>,
     /// Whether instructions go to the cold code.
@@ -50,11 +55,27 @@ pub struct Assembler {
     marks: Vec<Position>,
     /// The displacements that `finish` fills in.
     fixups: Vec<(Position, Goal)>,
-    /// The offset of each constant.
-    pool: FxHashMap<[u32; VECTOR_LANES], u32>,
+    /// Each constant is aligned to its own size.
+    pool: Vec<u32>,
+    pool_offsets: FxHashMap<Constant, u32>,
 }
 
+type Constant = SmallVec<[u32; Extension::Avx2.lanes()]>;
+
 impl Assembler {
+    pub fn new(extension: Extension) -> Assembler {
+        Assembler {
+            extension,
+            usual_code: Vec::new(),
+            cold_code: Vec::new(),
+            cold: false,
+            marks: Vec::new(),
+            fixups: Vec::new(),
+            pool: Vec::new(),
+            pool_offsets: FxHashMap::default(),
+        }
+    }
+
     fn section(&mut self) -> &mut Vec<u8> {
         if self.cold { &mut self.cold_code } else { &mut self.usual_code }
     }
@@ -92,28 +113,42 @@ impl Assembler {
         self.relative(Goal::Mark(mark));
     }
 
-    pub fn constant(&mut self, words: [u32; VECTOR_LANES]) -> Address {
-        let next = (VECTOR_BYTES as usize * self.pool.len()) as u32;
-        Address::Pool(*self.pool.entry(words).or_insert(next))
+    fn pooled(&mut self, words: Constant) -> Address {
+        let offset = self.pool_offsets.entry(words).or_insert_with_key(|words| {
+            let start = self.pool.len().next_multiple_of(words.len());
+            self.pool.resize(start, 0);
+            self.pool.extend(words);
+            (size_of::<u32>() * start) as u32
+        });
+        Address::Pool(*offset)
+    }
+
+    pub fn constant_word(&mut self, word: u32) -> Address {
+        self.pooled(Constant::from_slice(&[word]))
+    }
+
+    /// A constant vector.
+    pub fn constant(&mut self, word_of_lane: impl Fn(usize) -> u32) -> Address {
+        self.pooled((0..self.extension.lanes()).map(word_of_lane).collect())
     }
 
     /// A constant with the same word in every lane.
-    pub fn splat(&mut self, word: u32) -> Address {
-        self.constant([word; VECTOR_LANES])
+    pub fn splat(&mut self, word: u32) -> Operand<Vector> {
+        match self.extension {
+            Extension::Avx2 => Operand::Memory(self.constant(|_| word)),
+            Extension::Avx512 => Operand::Repeated(self.constant_word(word)),
+        }
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        const CONSTANT_BYTES: usize = VECTOR_BYTES as usize;
+    pub fn finish(mut self) -> Vec<u8> {
         let mut text = self.usual_code;
         let cold_start = text.len();
         text.extend(self.cold_code);
 
-        let pool_start = text.len().next_multiple_of(CONSTANT_BYTES);
-        text.resize(pool_start + CONSTANT_BYTES * self.pool.len(), TRAP);
-        for (words, offset) in self.pool {
-            let bytes = words.map(u32::to_le_bytes);
-            text[pool_start + offset as usize..][..CONSTANT_BYTES].copy_from_slice(bytes.as_flattened());
-        }
+        let pool_start = text.len().next_multiple_of(self.extension.vector_bytes());
+        text.resize(pool_start, TRAP);
+        self.pool.resize(self.pool.len().next_multiple_of(self.extension.lanes()), 0);
+        text.extend(self.pool.iter().flat_map(|word| word.to_le_bytes()));
 
         let offset_of = |position: Position| position.offset + if position.cold { cold_start } else { 0 };
         for (position, goal) in self.fixups {

@@ -4,9 +4,13 @@
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Gpr(pub u8);
 
-/// A vector register. Some instructions use only its lower half.
+/// A vector register. Some instructions use only its lower bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Ymm(pub u8);
+pub struct Vector(pub u8);
+
+/// One of AVX-512's mask registers, with a bit for each lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Mask(pub u8);
 
 pub const RAX: Gpr = Gpr(0);
 pub const RCX: Gpr = Gpr(1);
@@ -22,17 +26,50 @@ pub const R13: Gpr = Gpr(13);
 pub const R14: Gpr = Gpr(14);
 pub const R15: Gpr = Gpr(15);
 
-/// How many registers there are of each kind.
-pub const REGISTERS: u8 = 16;
-/// The words in a vector register, and its bytes.
-pub const VECTOR_LANES: usize = 8;
-pub const VECTOR_BYTES: i32 = 32;
-
 /// The kinds of register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Bank {
     General,
     Vector,
+    Mask,
+}
+
+pub const BANKS: [Bank; 3] = [Bank::General, Bank::Vector, Bank::Mask];
+/// Of any bank.
+pub const MAX_REGISTERS: usize = 32;
+/// The lanes in 128 bits. Most shuffles work within such a group.
+pub const GROUP_LANES: usize = 4;
+
+/// The vector instructions in use, which set the width and the number of the registers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Extension {
+    /// With FMA, F16C and BMI2.
+    Avx2,
+    /// Its parts F, VL, BW and DQ.
+    Avx512,
+}
+
+impl Extension {
+    /// The words in a vector register.
+    pub const fn lanes(self) -> usize {
+        match self {
+            Extension::Avx2 => 8,
+            Extension::Avx512 => 16,
+        }
+    }
+
+    pub const fn vector_bytes(self) -> usize {
+        size_of::<u32>() * self.lanes()
+    }
+
+    pub const fn registers(self, bank: Bank) -> u8 {
+        match (bank, self) {
+            (Bank::General, _) | (Bank::Vector, Extension::Avx2) => 16,
+            (Bank::Vector, Extension::Avx512) => 32,
+            (Bank::Mask, Extension::Avx2) => 0,
+            (Bank::Mask, Extension::Avx512) => 8,
+        }
+    }
 }
 
 pub trait Register: Copy + PartialEq {
@@ -64,7 +101,8 @@ macro_rules! register {
     };
 }
 register!(Gpr, General);
-register!(Ymm, Vector);
+register!(Vector, Vector);
+register!(Mask, Mask);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Index {
@@ -103,11 +141,6 @@ impl Address {
         self.plus(4 * number as i32)
     }
 
-    /// The vector this many vectors further on.
-    pub fn vector(self, number: usize) -> Address {
-        self.plus(VECTOR_BYTES * number as i32)
-    }
-
     pub fn indexed(self, register: Gpr, scale: u8) -> Address {
         let Address::Based { base, displacement, .. } = self else { unreachable!("the pool takes no index") };
         Address::Based { base, index: Some(Index { register, scale }), displacement }
@@ -119,6 +152,8 @@ impl Address {
 pub enum Operand<R> {
     Register(R),
     Memory(Address),
+    /// A word that stands for a vector with it in every lane. Only AVX-512 has this form.
+    Repeated(Address),
 }
 
 impl<R> From<Address> for Operand<R> {
@@ -132,11 +167,21 @@ impl<R> Operand<R> {
         match self {
             Operand::Register(register) => Operand::Register(convert(register)),
             Operand::Memory(address) => Operand::Memory(address),
+            Operand::Repeated(address) => Operand::Repeated(address),
         }
     }
 
     pub fn is_register(&self) -> bool {
         matches!(self, Operand::Register(_))
+    }
+
+    /// Where one lane of an operand in memory is.
+    pub fn lane(self, lane: usize) -> Address {
+        match self {
+            Operand::Memory(address) => address.word(lane),
+            Operand::Repeated(address) => address,
+            Operand::Register(_) => unreachable!("a register has no address"),
+        }
     }
 }
 

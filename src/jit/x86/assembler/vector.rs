@@ -1,56 +1,75 @@
-//! Instructions on vector registers: AVX2, FMA and F16C. The constants have the names of Intel's manual.
+//! Instructions on vector registers. The constants have the names of Intel's manual, and AVX-512 has them all unless they
+//! say otherwise.
 
-use super::encode::{Map, Prefix, Vex};
-use super::operand::{Address, Gpr, Operand, Register, Ymm};
+use super::encode::{Elements, Map, Prefix, Vex};
+use super::operand::{Address, Extension, Gpr, Operand, Register, Vector};
 use super::{Assembler, Shift};
+
+/// The assembler's own register, for a repeated word that an instruction cannot read as such.
+pub const SPREAD: Vector = Vector(31);
 
 /// An instruction with a result and one source.
 #[derive(Clone, Copy)]
-pub struct OneSource(Vex);
+pub struct OneSource(pub(super) Vex);
 
 /// An instruction with a result and two sources.
 #[derive(Clone, Copy)]
-pub struct TwoSources(Vex);
+pub struct TwoSources(pub(super) Vex);
+
+/// An instruction that compares two sources. AVX2 gives its answer in a vector, and AVX-512 in a mask.
+#[derive(Clone, Copy)]
+pub struct Comparison(pub(super) Vex);
 
 macro_rules! instructions {
-    ($kind:ident, $list:ident: $($name:ident = $prefix:ident $map:ident $opcode:literal),* $(,)?) => {
-        $(pub const $name: $kind = $kind(Vex::new(Prefix::$prefix, Map::$map, $opcode));)*
+    ($kind:ident, $list:ident: $($name:ident = $prefix:ident $map:ident $opcode:literal $elements:expr),* $(,)?) => {
+        $(pub const $name: $kind = {
+            use Elements::*;
+            $kind(Vex::new(Prefix::$prefix, Map::$map, $opcode).on($elements))
+        };)*
         #[cfg(test)]
         pub(super) const $list: &[(&str, $kind)] = &[$((stringify!($name), $name)),*];
     };
 }
 
 instructions! { OneSource, ONE_SOURCE:
-    VMOVUPS = None X0F 0x10, VSQRTPS = None X0F 0x51, VSQRTPD = X66 X0F 0x51,
-    VCVTDQ2PS = None X0F 0x5b, VCVTPS2DQ = X66 X0F 0x5b, VCVTTPS2DQ = XF3 X0F 0x5b,
-    VCVTDQ2PD = XF3 X0F 0xe6, VCVTTPD2DQ = X66 X0F 0xe6, VCVTPS2PD = None X0F 0x5a, VCVTPD2PS = X66 X0F 0x5a,
-    VCVTPH2PS = X66 X0F38 0x13, VPMOVZXBD = X66 X0F38 0x31, VPMOVZXWD = X66 X0F38 0x33,
-    VPBROADCASTB = X66 X0F38 0x78, VPBROADCASTW = X66 X0F38 0x79,
-    VPBROADCASTD = X66 X0F38 0x58, VPBROADCASTQ = X66 X0F38 0x59,
+    VMOVUPS = None X0F 0x10 Plain, VSQRTPS = None X0F 0x51 Words, VSQRTPD = X66 X0F 0x51 Quadwords,
+    VCVTDQ2PS = None X0F 0x5b Words, VCVTPS2DQ = X66 X0F 0x5b Words, VCVTTPS2DQ = XF3 X0F 0x5b Words,
+    VCVTDQ2PD = XF3 X0F 0xe6 HalfVector, VCVTTPD2DQ = X66 X0F 0xe6 Quadwords,
+    VCVTPS2PD = None X0F 0x5a HalfVector, VCVTPD2PS = X66 X0F 0x5a Quadwords, VCVTPH2PS = X66 X0F38 0x13 HalfVector,
+    VPMOVZXBD = X66 X0F38 0x31 QuarterVector, VPMOVZXWD = X66 X0F38 0x33 HalfVector,
+    VPBROADCASTB = X66 X0F38 0x78 Bytes(1), VPBROADCASTW = X66 X0F38 0x79 Bytes(2),
+    VPBROADCASTD = X66 X0F38 0x58 Bytes(4), VPBROADCASTQ = X66 X0F38 0x59 Bytes(8),
 }
 
 instructions! { TwoSources, TWO_SOURCES:
-    VADDPS = None X0F 0x58, VSUBPS = None X0F 0x5c, VMULPS = None X0F 0x59, VDIVPS = None X0F 0x5e,
-    VADDPD = X66 X0F 0x58, VSUBPD = X66 X0F 0x5c, VMULPD = X66 X0F 0x59, VDIVPD = X66 X0F 0x5e,
-    VMINPS = None X0F 0x5d, VMAXPS = None X0F 0x5f, VUNPCKLPS = None X0F 0x14, VUNPCKHPS = None X0F 0x15,
-    VPADDD = X66 X0F 0xfe, VPSUBD = X66 X0F 0xfa, VPMULLD = X66 X0F38 0x40, VPMULUDQ = X66 X0F 0xf4,
-    VPAND = X66 X0F 0xdb, VPANDN = X66 X0F 0xdf, VPOR = X66 X0F 0xeb, VPXOR = X66 X0F 0xef,
-    VPCMPEQD = X66 X0F 0x76, VPCMPGTD = X66 X0F 0x66,
-    VPMINSD = X66 X0F38 0x39, VPMINUD = X66 X0F38 0x3b, VPMAXSD = X66 X0F38 0x3d, VPMAXUD = X66 X0F38 0x3f,
-    VPSLLVD = X66 X0F38 0x47, VPSRLVD = X66 X0F38 0x45, VPSRAVD = X66 X0F38 0x46,
-    VPSHUFB = X66 X0F38 0x00, VPERMD = X66 X0F38 0x36,
-    VFMADD132PS = X66 X0F38 0x98, VFMADD213PS = X66 X0F38 0xa8, VFMADD231PS = X66 X0F38 0xb8,
+    VADDPS = None X0F 0x58 Words, VSUBPS = None X0F 0x5c Words,
+    VMULPS = None X0F 0x59 Words, VDIVPS = None X0F 0x5e Words,
+    VADDPD = X66 X0F 0x58 Quadwords, VSUBPD = X66 X0F 0x5c Quadwords,
+    VMULPD = X66 X0F 0x59 Quadwords, VDIVPD = X66 X0F 0x5e Quadwords,
+    VMINPS = None X0F 0x5d Words, VMAXPS = None X0F 0x5f Words,
+    VUNPCKLPS = None X0F 0x14 Words, VUNPCKHPS = None X0F 0x15 Words,
+    VPADDD = X66 X0F 0xfe Words, VPSUBD = X66 X0F 0xfa Words,
+    VPMULLD = X66 X0F38 0x40 Words, VPMULUDQ = X66 X0F 0xf4 Quadwords,
+    VPAND = X66 X0F 0xdb Words, VPANDN = X66 X0F 0xdf Words, VPOR = X66 X0F 0xeb Words, VPXOR = X66 X0F 0xef Words,
+    VPMINSD = X66 X0F38 0x39 Words, VPMINUD = X66 X0F38 0x3b Words,
+    VPMAXSD = X66 X0F38 0x3d Words, VPMAXUD = X66 X0F38 0x3f Words,
+    VPSLLVD = X66 X0F38 0x47 Words, VPSRLVD = X66 X0F38 0x45 Words, VPSRAVD = X66 X0F38 0x46 Words,
+    VPSHUFB = X66 X0F38 0x00 Plain, VPERMD = X66 X0F38 0x36 Words,
+    VFMADD132PS = X66 X0F38 0x98 Words, VFMADD213PS = X66 X0F38 0xa8 Words, VFMADD231PS = X66 X0F38 0xb8 Words,
 }
 
+instructions! { Comparison, COMPARISONS: VPCMPEQD = X66 X0F 0x76 Words, VPCMPGTD = X66 X0F 0x66 Words }
+
+const ONE_WORD: Elements = Elements::Bytes(4);
+const GROUP: Elements = Elements::Bytes(16);
+
 /// Of the lowest lane only.
-pub const VADDSS: TwoSources = TwoSources(Vex::new(Prefix::XF3, Map::X0F, 0x58).short());
+pub const VADDSS: TwoSources = TwoSources(Vex::new(Prefix::XF3, Map::X0F, 0x58).short().on(ONE_WORD));
 /// Compares the lowest lanes of the result register and the source, and sets only the flags.
-pub const VUCOMISS: OneSource = OneSource(Vex::new(Prefix::None, Map::X0F, 0x2e).short());
-/// The first source, with the lower half of the second as its upper half.
-pub const INSERT_UPPER_HALF: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x18).with(1));
-/// Loads the lanes in which the first source is negative, and touches no memory for the others.
+pub const VUCOMISS: OneSource = OneSource(Vex::new(Prefix::None, Map::X0F, 0x2e).short().on(ONE_WORD));
+/// Loads the lanes in which the first source is negative, and touches no memory for the others. AVX2 only.
 pub const VPMASKMOVD: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F38, 0x8c));
-const STORE: Vex = Vex::new(Prefix::None, Map::X0F, 0x11);
+pub(super) const STORE: Vex = Vex::new(Prefix::None, Map::X0F, 0x11).on(Elements::Plain);
 
 /// By its immediate byte, which also suppresses exceptions.
 #[derive(Clone, Copy)]
@@ -82,28 +101,33 @@ pub const fn vroundps(rounding: Rounding) -> OneSource {
 }
 
 pub const fn vroundpd(rounding: Rounding) -> OneSource {
-    OneSource(Vex::new(Prefix::X66, Map::X0F3A, 0x09).with(rounding as u8))
+    OneSource(Vex::new(Prefix::X66, Map::X0F3A, 0x09).on(Elements::Quadwords).with(rounding as u8))
 }
 
-/// `control` has two bits for each lane of a half.
+/// `control` has two bits for each lane of a group.
 pub const fn vpshufd(control: u8) -> OneSource {
     OneSource(Vex::new(Prefix::X66, Map::X0F, 0x70).with(control))
 }
 
-/// Picks quadwords from the whole source.
+/// Picks quadwords from the whole source. AVX2 only.
 pub const fn vpermq(quadwords: [u8; 4]) -> OneSource {
     OneSource(Vex { w: true, ..Vex::new(Prefix::X66, Map::X0F3A, 0x00) }.with(selector(quadwords)))
 }
 
-pub const fn vcmpps(predicate: Predicate) -> TwoSources {
-    TwoSources(Vex::new(Prefix::None, Map::X0F, 0xc2).with(predicate as u8))
+pub const fn vcmpps(predicate: Predicate) -> Comparison {
+    Comparison(Vex::new(Prefix::None, Map::X0F, 0xc2).with(predicate as u8))
 }
 
-pub const fn vcmppd(predicate: Predicate) -> TwoSources {
-    TwoSources(Vex::new(Prefix::X66, Map::X0F, 0xc2).with(predicate as u8))
+pub const fn vcmppd(predicate: Predicate) -> Comparison {
+    Comparison(Vex::new(Prefix::X66, Map::X0F, 0xc2).on(Elements::Quadwords).with(predicate as u8))
 }
 
-/// In each half, picks two lanes of the first source and then two of the second.
+/// The first source, with the lowest group of the second in the place of this group.
+pub const fn insert_group(group: usize) -> TwoSources {
+    TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x18).on(GROUP).with(group as u8))
+}
+
+/// In each group, picks two lanes of the first source and then two of the second.
 pub const fn vshufps(lanes: [u8; 4]) -> TwoSources {
     TwoSources(Vex::new(Prefix::None, Map::X0F, 0xc6).with(selector(lanes)))
 }
@@ -111,14 +135,21 @@ pub const fn vshufps(lanes: [u8; 4]) -> TwoSources {
 pub const EVEN_LANES: TwoSources = vshufps([0, 2, 0, 2]);
 pub const ODD_LANES: TwoSources = vshufps([1, 3, 1, 3]);
 
-/// Takes the second source in the lanes whose bit is set.
+/// Takes the second source in the lanes whose bit is set. AVX2 only.
 pub const fn vpblendd(lanes: u8) -> TwoSources {
     TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x02).with(lanes))
 }
 
-/// Takes the second source in the lanes in which `mask` is negative.
-pub const fn vblendvps(mask: Ymm) -> TwoSources {
+/// Takes the second source in the lanes in which `mask` is negative. AVX2 only.
+pub const fn vblendvps(mask: Vector) -> TwoSources {
     TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x4a).with(mask.0 << 4))
+}
+
+impl Comparison {
+    /// AVX2's form.
+    pub const fn into_vector(self) -> TwoSources {
+        TwoSources(self.0)
+    }
 }
 
 impl TwoSources {
@@ -129,8 +160,8 @@ impl TwoSources {
     }
 }
 
-fn rm(operand: impl Into<Operand<Ymm>>) -> Operand<u8> {
-    operand.into().map(Ymm::number)
+pub(super) fn rm(operand: impl Into<Operand<Vector>>) -> Operand<u8> {
+    operand.into().map(Vector::number)
 }
 
 /// The opcode extension of a shift of lanes by an immediate count.
@@ -143,68 +174,115 @@ fn shift_extension(shift: Shift) -> u8 {
 }
 
 impl Assembler {
-    pub fn unary(&mut self, op: OneSource, result: Ymm, source: impl Into<Operand<Ymm>>) {
-        self.vex(op.0, result.0, 0, rm(source));
-    }
-
-    pub fn binary(&mut self, op: TwoSources, result: Ymm, first: Ymm, second: impl Into<Operand<Ymm>>) {
-        self.vex(op.0, result.0, first.0, rm(second));
-    }
-
-    /// Does nothing if the register is the source.
-    pub fn load_vector(&mut self, register: Ymm, source: impl Into<Operand<Ymm>>) {
-        let source = source.into();
-        if source != register.into() {
-            self.unary(VMOVUPS, register, source);
+    /// The operand in a form that the instruction can read.
+    pub(super) fn readable(&mut self, op: Vex, source: impl Into<Operand<Vector>>) -> Operand<u8> {
+        match source.into() {
+            repeated @ Operand::Repeated(_) if op.elements != Elements::Words => {
+                self.load_vector(SPREAD, repeated);
+                rm(SPREAD)
+            }
+            source => rm(source),
         }
     }
 
-    pub fn load_lower_half(&mut self, register: Ymm, source: Address) {
-        self.vex(VMOVUPS.0.short(), register.0, 0, rm(source));
+    pub fn unary(&mut self, op: OneSource, result: Vector, source: impl Into<Operand<Vector>>) {
+        let source = self.readable(op.0, source);
+        self.either_prefix(op.0, result.0, 0, source);
     }
 
-    pub fn store_vector(&mut self, target: Address, register: Ymm) {
-        self.vex(STORE, register.0, 0, rm(target));
+    pub fn binary(&mut self, op: TwoSources, result: Vector, first: Vector, second: impl Into<Operand<Vector>>) {
+        let second = self.readable(op.0, second);
+        self.either_prefix(op.0, result.0, first.0, second);
     }
 
-    pub fn store_lower_half(&mut self, target: Address, register: Ymm) {
-        self.vex(STORE.short(), register.0, 0, rm(target));
+    /// Does nothing if the register is the source.
+    pub fn load_vector(&mut self, register: Vector, source: impl Into<Operand<Vector>>) {
+        match source.into() {
+            Operand::Repeated(word) => self.unary(VPBROADCASTD, register, word),
+            source if source != register.into() => self.unary(VMOVUPS, register, source),
+            _ => {}
+        }
     }
 
-    pub fn store_upper_half(&mut self, target: impl Into<Operand<Ymm>>, register: Ymm) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F3A, 0x19).with(1), register.0, 0, rm(target));
+    pub fn store_vector(&mut self, target: Address, register: Vector) {
+        self.either_prefix(STORE, register.0, 0, rm(target));
     }
 
-    pub fn store_lowest_quadword(&mut self, target: Address, register: Ymm) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F, 0xd6).short(), register.0, 0, rm(target));
+    /// Loads four lanes. Group 0 must come first, since it clears the others.
+    pub fn load_group(&mut self, register: Vector, group: usize, source: Address) {
+        match group {
+            0 => self.either_prefix(VMOVUPS.0.short(), register.0, 0, rm(source)),
+            _ => self.binary(insert_group(group), register, register, source),
+        }
     }
 
-    pub fn store_lowest_lane(&mut self, target: impl Into<Operand<Gpr>>, register: Ymm) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F, 0x7e).short(), register.0, 0, target.into().map(Gpr::number));
+    pub fn store_group(&mut self, target: Address, register: Vector, group: usize) {
+        let extract = Vex::new(Prefix::X66, Map::X0F3A, 0x19).on(GROUP).with(group as u8);
+        self.either_prefix(if group == 0 { STORE.short() } else { extract }, register.0, 0, rm(target));
+    }
+
+    /// The opcode of an instruction on the upper half of a vector, given that of AVX2's.
+    fn on_upper_half(&self, opcode: u8) -> Vex {
+        let step = if self.extension == Extension::Avx512 { 2 } else { 0 };
+        Vex::new(Prefix::X66, Map::X0F3A, opcode + step).on(Elements::HalfVector).with(1)
+    }
+
+    /// `lower`, with the lower half of `upper` as its upper half.
+    pub fn join_halves(&mut self, result: Vector, lower: Vector, upper: impl Into<Operand<Vector>>) {
+        self.binary(TwoSources(self.on_upper_half(0x18)), result, lower, upper);
+    }
+
+    pub fn upper_half(&mut self, result: Vector, source: Vector) {
+        self.either_prefix(self.on_upper_half(0x19), source.0, 0, rm(result));
+    }
+
+    pub fn store_lowest_quadword(&mut self, target: Address, register: Vector) {
+        let op = Vex::new(Prefix::X66, Map::X0F, 0xd6).short().on(Elements::Bytes(8));
+        self.either_prefix(op, register.0, 0, rm(target));
+    }
+
+    pub fn store_lowest_lane(&mut self, target: impl Into<Operand<Gpr>>, register: Vector) {
+        let op = Vex::new(Prefix::X66, Map::X0F, 0x7e).short().on(ONE_WORD);
+        self.either_prefix(op, register.0, 0, target.into().map(Gpr::number));
     }
 
     /// The other lanes become zero.
-    pub fn load_lowest_lane(&mut self, register: Ymm, source: Gpr) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F, 0x6e).short(), register.0, 0, Operand::Register(source.0));
+    pub fn load_lowest_lane(&mut self, register: Vector, source: Gpr) {
+        self.either_prefix(Vex::new(Prefix::X66, Map::X0F, 0x6e).short(), register.0, 0, Operand::Register(source.0));
     }
 
-    /// One bit for each lane.
-    pub fn sign_bits(&mut self, result: Gpr, source: Ymm) {
+    pub fn load_every_lane(&mut self, register: Vector, source: Gpr) {
+        if self.extension == Extension::Avx512 {
+            return self.either_prefix(
+                Vex::new(Prefix::X66, Map::X0F38, 0x7c),
+                register.0,
+                0,
+                Operand::Register(source.0),
+            );
+        }
+        self.load_lowest_lane(register, source);
+        self.unary(VPBROADCASTD, register, register);
+    }
+
+    /// One bit for each lane. AVX2 only.
+    pub fn sign_bits(&mut self, result: Gpr, source: Vector) {
         self.vex(Vex::new(Prefix::None, Map::X0F, 0x50), result.0, 0, rm(source));
     }
 
-    /// Eight 16-bit floats in the lower half, rounded to the nearest.
-    pub fn narrow_to_halves(&mut self, result: Ymm, source: Ymm) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F3A, 0x1d).with(0), source.0, 0, rm(result));
+    /// 16-bit floats in the lower half, rounded to the nearest.
+    pub fn narrow_to_halves(&mut self, result: Vector, source: Vector) {
+        self.either_prefix(Vex::new(Prefix::X66, Map::X0F3A, 0x1d).with(0), source.0, 0, rm(result));
     }
 
-    pub fn shift_words(&mut self, shift: Shift, result: Ymm, source: Ymm, count: u8) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F, 0x72).with(count), shift_extension(shift), result.0, rm(source));
+    pub fn shift_words(&mut self, shift: Shift, result: Vector, source: Vector, count: u8) {
+        let op = Vex::new(Prefix::X66, Map::X0F, 0x72).with(count);
+        self.either_prefix(op, shift_extension(shift), result.0, rm(source));
     }
 
     /// Moves the high word of each quadword to its low one.
-    pub fn high_words(&mut self, result: Ymm, source: Ymm) {
-        self.vex(Vex::new(Prefix::X66, Map::X0F, 0x73).with(32), shift_extension(Shift::Right), result.0, rm(source));
+    pub fn high_words(&mut self, result: Vector, source: Vector) {
+        let op = Vex::new(Prefix::X66, Map::X0F, 0x73).on(Elements::Quadwords).with(32);
+        self.either_prefix(op, shift_extension(Shift::Right), result.0, rm(source));
     }
 
     /// Spares code that was compiled without AVX the cost of keeping the upper halves.
