@@ -3,6 +3,9 @@
 //! Which NaN arithmetic makes depends on the order of its operands, which code generators choose freely. A value that
 //! is only moved keeps its bits. Where only arithmetic can flow into an `Observe`, that is where the NaN is replaced.
 //! Where both can, it is replaced as it is made.
+//!
+//! Shaders that come from Mesa or from Direct3D keep all values as integers, and cast them around each operation. An
+//! `Observe` whose bits only go on to more arithmetic shows nothing, and is dropped.
 
 use super::operation::CANONICAL_NAN;
 use super::{Args, Binary, Class, Function, Inst, Op, Unary, Value};
@@ -75,11 +78,39 @@ impl BitFlow<'_> {
         origins
     }
 
+    /// For each value, whether anything can tell one NaN in it from another.
+    fn seen_values(&self) -> Vec<bool> {
+        let mut pending = Vec::new();
+        for inst in &self.function.insts {
+            pending.extend(match inst.op {
+                Op::Observe | Op::Fma | Op::QuadSwizzle(_) | Op::Jump(_) => &[],
+                Op::Select | Op::JumpIf(..) => &inst.args[..1],
+                Op::Extract | Op::Shuffle => &inst.args[1..],
+                Op::Binary(operation) if operation.is_float() => &[],
+                Op::Unary(Unary::FNeg | Unary::FAbs | Unary::ToInt | Unary::RoundToInt) => &[],
+                Op::Unary(operation) if operation.makes_nans() => &[],
+                _ => &inst.args[..],
+            });
+        }
+        let mut seen = vec![false; self.function.insts.len()];
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut seen[Value::index(value)], true) {
+                let inst = &self.function[value];
+                pending.extend(if inst.op == Op::Observe { &inst.args } else { self.sources(value) });
+            }
+        }
+        seen
+    }
+
     /// For each value, whether a NaN in it must become the canonical one.
     fn values_to_replace(&self, origins: &[Origins]) -> Vec<bool> {
         let mut replace = vec![false; origins.len()];
-        let mut seen = vec![false; origins.len()];
+        let mut traced = vec![false; origins.len()];
+        let seen = self.seen_values();
         for observe in self.function.values().filter(|&value| self.function[value].op == Op::Observe) {
+            if !seen[observe.index()] {
+                continue;
+            }
             let observed = self.function[observe].args[0];
             if origins[observed.index()] == MADE {
                 replace[observe.index()] = true;
@@ -88,7 +119,7 @@ impl BitFlow<'_> {
             // Moved NaNs arrive here too, so go back to where the others are made.
             let mut pending = vec![observed];
             while let Some(value) = pending.pop() {
-                if origins[value.index()] & MADE != 0 && !std::mem::replace(&mut seen[value.index()], true) {
+                if origins[value.index()] & MADE != 0 && !std::mem::replace(&mut traced[value.index()], true) {
                     replace[value.index()] = self.sources(value).is_empty();
                     pending.extend(self.sources(value));
                 }
@@ -114,5 +145,30 @@ fn rewrite(function: &mut Function, replace: &[bool]) {
             value = push(Op::Select, inst.class, Args::from_slice(&[is_nan, nan, value]));
         }
         renamed.push(value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ir::{self, Binary, Float, Int, Op, Param, Ptr};
+
+    /// How many tests for a NaN are left, when a product is cast to an integer and this is stored.
+    fn tests_left(use_bits: fn(Int) -> Int) -> usize {
+        let (mut function, ()) = ir::build(16, || {
+            let memory = Ptr::param(Param::Arguments).mutable();
+            let input: Float = memory.row(0);
+            let bits = input.lt(1.0).select((input * input).observe(), Int::from(0));
+            memory.store_row(0, use_bits(bits));
+        });
+        function.optimize(|_, _| {});
+        function.insts.iter().filter(|inst| inst.op == Op::Binary(Binary::FUnordered)).count()
+    }
+
+    #[test]
+    fn only_bits_that_can_be_seen_are_made_canonical() {
+        assert_eq!(tests_left(|bits| bits), 1);
+        assert_eq!(tests_left(|bits| (bits + 1).as_float().to_int()), 1);
+        assert_eq!(tests_left(|bits| bits.as_float().to_int()), 0);
+        assert_eq!(tests_left(|bits| (bits.as_float() + 1.0).observe()), 1);
     }
 }
