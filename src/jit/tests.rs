@@ -100,6 +100,7 @@ impl Program {
             }
             7 => {
                 let (memory, size) = self.memory();
+                let a = if !uniform && self.random.below(4) == 0 { a.quad_swizzle([2; 4]) } else { a };
                 memory
                     .load(a & 0x7f0 | a & 0xf & !(size - 1), size)
                     .into_iter()

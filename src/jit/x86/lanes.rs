@@ -36,8 +36,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Transposes the 4 by 4 words in each group of four registers. `into` may be the same four.
-    pub fn transpose(&mut self, [a, b, c, d]: [Vector; 4], into: [Vector; 4]) {
-        let spare = self.temporary();
+    pub fn transpose(&mut self, [a, b, c, d]: [Vector; 4], into: [Vector; 4], spare: Vector) {
         self.asm.binary(VUNPCKLPS, SCRATCH, a, b);
         self.asm.binary(VUNPCKHPS, spare, a, b);
         self.asm.binary(VUNPCKLPS, into[1], c, d);

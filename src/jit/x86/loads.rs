@@ -45,6 +45,11 @@ fn broadcast(bytes: u8) -> OneSource {
     }
 }
 
+/// Gives all lanes of each group the word of one of them.
+fn spread_in_groups(lane: u8) -> OneSource {
+    vpshufd(lane * 0b0101_0101)
+}
+
 impl<'a> Generator<'a> {
     pub fn start(&mut self, access: Access, base: Value) -> Address {
         Address::at(self.gpr(base), access.displacement)
@@ -54,6 +59,15 @@ impl<'a> Generator<'a> {
         let are_small = |offsets: &&[u32]| offsets.iter().all(|&offset| offset < MAX_KNOWN_OFFSET);
         let known = self.pattern_part(args[1], part).filter(are_small);
         Addresses { start: self.start(access, args[0]), offsets: self.in_memory(args[1], part), known }
+    }
+
+    /// Offsets are read from memory, one by one. Storing them at once lets other work hide the time that this takes.
+    pub fn stage_if_offsets(&mut self, value: Value) {
+        if self.plan.is_offsets[value.index()] {
+            for part in 0..self.parts_of(value) {
+                self.in_memory(value, part);
+            }
+        }
     }
 
     /// One lane's address, which may use `RAX`.
@@ -160,12 +174,7 @@ impl<'a> Generator<'a> {
         words[..access.words()].fill_with(|| self.temporary());
         match (access.form, access.size) {
             (Form::Quads(lane), _) => self.load_groups(words[0], addresses, lane.into()),
-            (_, 16) => {
-                for (lane, register) in words.into_iter().enumerate() {
-                    self.load_groups(register, addresses, lane);
-                }
-                self.transpose(words, words);
-            }
+            (form, 16) => self.load_fours(words, addresses, form == Form::Lanes { probe: true }),
             (_, 8) => self.load_pairs(words[0], words[1], addresses),
             (form, size) => self.load_small(words[0], addresses, size, form == Form::Lanes { probe: true }),
         }
@@ -183,6 +192,30 @@ impl<'a> Generator<'a> {
             let source = self.address(addresses, GROUP_LANES * group + lane);
             self.asm.load_group(register, group, source);
         }
+    }
+
+    /// Loads 16 bytes for each lane. An index from a flat varying or an instance is the same in each group of lanes.
+    fn load_fours(&mut self, words: [Vector; 4], addresses: Addresses, probe: bool) {
+        let spare = self.temporary();
+        let [by_groups, done] = [(); 2].map(|()| self.asm.mark());
+        if probe && addresses.known.is_none() {
+            self.asm.unary(spread_in_groups(0), SCRATCH, addresses.offsets);
+            let same = self.ask(VPCMPEQD, SCRATCH, SCRATCH, addresses.offsets);
+            self.bits_of_answer(RAX, same);
+            self.asm.compare_immediate(RAX, self.all_lane_bits());
+            self.asm.jump_if(Condition::EQUAL, by_groups);
+            self.out_of_line(by_groups, done, |generator| {
+                generator.load_groups(spare, addresses, 0);
+                for (word, register) in (0..).zip(words) {
+                    generator.asm.unary(spread_in_groups(word), register, spare);
+                }
+            });
+        }
+        for (lane, register) in words.into_iter().enumerate() {
+            self.load_groups(register, addresses, lane);
+        }
+        self.transpose(words, words, spare);
+        self.asm.place(done);
     }
 
     /// Fills a register an octet at a time. `fill` is given AVX2's instructions, whose blends need no mask register.

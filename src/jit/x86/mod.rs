@@ -130,6 +130,7 @@ impl Generator<'_> {
         }
         for (_, result) in function.results(self.position) {
             self.offer_other_banks(result);
+            self.stage_if_offsets(result);
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Plan<'a> {
     has_masks: bool,
     /// By value: whether something takes it for a condition, which shows that it is a boolean.
     is_condition: Vec<bool>,
+    /// By value: whether a load has it as its lanes' offsets.
+    pub is_offsets: Vec<bool>,
     /// The position of each label.
     pub labels: Vec<Value>,
     /// By key: whether anything reads it, and the last position that needs it.
@@ -42,7 +44,11 @@ impl<'a> Plan<'a> {
     pub fn new(function: &'a Function, extension: Extension) -> Plan<'a> {
         let keys = BANKS.len() * function.insts.len();
         let mut is_condition = vec![false; function.insts.len()];
+        let mut is_offsets = is_condition.clone();
         for inst in &function.insts {
+            if matches!(inst.op, Op::Load(access) if matches!(access.form, Form::Lanes { .. } | Form::Quads(_))) {
+                is_offsets[inst.args[1].index()] = true;
+            }
             if let Some(number) = lane_condition(inst.op) {
                 is_condition[inst.args[number].index()] = true;
             }
@@ -51,6 +57,7 @@ impl<'a> Plan<'a> {
             function,
             has_masks: extension.registers(Bank::Mask) > 0,
             is_condition,
+            is_offsets,
             labels: function.label_positions(),
             wanted: vec![false; keys],
             last: (0..keys).map(|key| Value((key / BANKS.len()) as u32)).collect(),

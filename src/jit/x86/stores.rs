@@ -103,7 +103,8 @@ impl Generator<'_> {
 
     fn store_fours(&mut self, store: Store, words: [Vector; 4]) {
         let elements = [(); 4].map(|()| self.temporary());
-        self.transpose(words, elements);
+        let spare = self.temporary();
+        self.transpose(words, elements, spare);
         // `store_groups` takes lanes out of order, which would show if they collided.
         let lie_apart = |known: &[u32]| known.windows(2).all(|pair| pair[0] + u32::from(store.bytes) <= pair[1]);
         let is_direct = store.mask.is_none() && store.addresses.known.is_some_and(lie_apart);
