@@ -1,4 +1,6 @@
 //! What the pixel routine reads. It works through a list in one of two forms: groups of quads, or blocks.
+//!
+//! A *paired* routine has twice the lanes, and takes two groups or two neighbouring blocks at a time.
 
 use super::LANES;
 
@@ -65,6 +67,16 @@ pub struct QuadFacts {
 
 const _: () = assert!(size_of::<QuadGroup>() == 2 * size_of::<[u32; LANES]>());
 
+/// One turn of a routine for blocks.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct BlockEntry {
+    /// Of the block, in the tile.
+    pub number: u32,
+    /// A bit for each word of the block, and for a paired routine of the next block too. It holds for all samples.
+    pub coverage: u32,
+}
+
 /// The dynamic state that the routine reads.
 #[derive(Clone, Default)]
 #[repr(C)]
@@ -86,8 +98,8 @@ pub struct PixelConstants {
 #[repr(C)]
 pub struct PixelCounts {
     /// Those that pass the tests.
-    pub samples: [u32; LANES],
-    pub invocations: [u32; LANES],
+    pub samples: [u32; 2 * LANES],
+    pub invocations: [u32; 2 * LANES],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -101,7 +113,7 @@ pub struct PixelArguments {
     /// The bins' records, and their `Triangle`s.
     pub vertices: u64,
     pub triangles: u64,
-    /// `count` of `QuadGroup`, or of bytes that number blocks.
+    /// `count` of `QuadGroup`, of pairs of them, or of `BlockEntry`.
     pub list: u64,
     /// `PixelCounts`.
     pub counts: u64,

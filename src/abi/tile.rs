@@ -13,7 +13,7 @@ pub const BLOCK_PIXELS: usize = (BLOCK_SIZE * BLOCK_SIZE) as usize;
 pub const TILE_PIXELS: usize = (TILE_SIZE * TILE_SIZE) as usize;
 pub const BLOCKS_IN_ROW: u32 = TILE_SIZE / BLOCK_SIZE;
 
-/// Where the padding after a plane's pixels starts, in bytes. Routines may write anything to its first quad.
+/// Where the padding after a plane's pixels starts, in bytes. Routines may write anything to its first block.
 pub const PLANE_PADDING: u32 = 4 * TILE_PIXELS as u32;
 /// The padding spreads the planes over the cache's sets.
 pub const PLANE_BYTES: u32 = PLANE_PADDING + 320;
@@ -36,25 +36,6 @@ pub const fn place_in_block(word: usize, axis: usize) -> usize {
     let in_quad = word >> axis & 1;
     let quad = (word / QUAD_PIXELS) >> axis & 1;
     2 * quad + in_quad
-}
-
-/// For columns and for rows, and for each choice among a block's four: a bit for each word that lies in them.
-pub const WORDS_IN_LINES: [[u16; 16]; 2] = [words_in_lines(0), words_in_lines(1)];
-
-const fn words_in_lines(axis: usize) -> [u16; 16] {
-    let mut masks = [0; 16];
-    let mut lines = 0;
-    while lines < masks.len() {
-        let mut word = 0;
-        while word < BLOCK_PIXELS {
-            if lines >> place_in_block(word, axis) & 1 == 1 {
-                masks[lines] |= 1 << word;
-            }
-            word += 1;
-        }
-        lines += 1;
-    }
-    masks
 }
 
 #[cfg(test)]

@@ -79,6 +79,11 @@ impl Backend {
         Backend { wide: tier != Tier::Cranelift && level >= CpuLevel::Avx2, level }
     }
 
+    /// Whether a value of twice the usual lanes leaves enough registers. Its two halves hide each other's latency.
+    pub fn has_room_for_pairs(self) -> bool {
+        self.wide && self.level >= CpuLevel::Avx512
+    }
+
     pub fn compile(self, function: &Function) -> Code {
         if self.wide { x86::compile(function, self.level) } else { cranelift::compile(function, self.level) }
     }

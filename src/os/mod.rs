@@ -11,6 +11,8 @@ mod ending;
 #[cfg(target_os = "linux")]
 mod linux;
 mod pages;
+pub mod sixteen;
+pub mod stores;
 pub mod variables;
 #[cfg(windows)]
 mod windows;

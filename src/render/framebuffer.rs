@@ -157,6 +157,11 @@ impl Framebuffer {
         self.slots.iter().rev().fold(0, |mask, slot| mask << 1 | u32::from(slot.as_ref().is_some_and(&test)))
     }
 
+    /// The slots whose contents are needed after a flush.
+    pub fn kept(&self, depth: FlushDepth) -> u32 {
+        self.mask(|slot| slot.store || depth != FlushDepth::End)
+    }
+
     /// The slots of a mask.
     pub fn slots_of(&self, mask: u32) -> impl Iterator<Item = &TiledAttachment> {
         set_bits(mask).filter_map(|number| self.slots[number].as_ref())

@@ -1,6 +1,6 @@
 //! Arithmetic on points of the screen, in subpixels.
 
-/// From this doubled area on, a triangle's whole blocks go to the routine for blocks.
+/// From this doubled area on, a triangle's blocks go to the routine for blocks.
 pub const MIN_BLOCK_AREA: i64 = 2 * 256 * 256 * 256;
 
 /// `array::from_fn` is not always inlined, and here that matters.
@@ -44,5 +44,14 @@ pub fn may_cover(corners: [[i32; 2]; 3], origin: [u32; 2], size: u32) -> bool {
         let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
         let inwards = [from[1] > to[1], to[0] > from[0]];
         twice_area([from, to, pair(|axis| 256 * (origin[axis] + if inwards[axis] { size } else { 0 }) as i32)]) >= 0
+    })
+}
+
+/// Whether all of a box of points, with both ends in it, lies inside a clockwise triangle and on none of its edges.
+pub fn covers_all(corners: [[i32; 2]; 3], first: [i32; 2], last: [i32; 2]) -> bool {
+    (0..3).all(|edge| {
+        let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
+        let inwards = [from[1] > to[1], to[0] > from[0]];
+        twice_area([from, to, pair(|axis| if inwards[axis] { first[axis] } else { last[axis] })]) > 0
     })
 }

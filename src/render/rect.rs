@@ -1,5 +1,6 @@
 //! Boxes of pixels.
 
+use crate::abi::pixel::Triangle;
 use crate::abi::tile::TILE_SIZE;
 use ash::vk;
 use std::ops::Range;
@@ -21,6 +22,11 @@ impl From<vk::Rect2D> for Rect {
 }
 
 impl Rect {
+    /// The pixels that a triangle may cover.
+    pub fn of_triangle(triangle: &Triangle) -> Rect {
+        Rect { min: triangle.min.map(i32::from), max: triangle.max.map(|at| i32::from(at) + 1) }
+    }
+
     pub fn intersect(self, other: Rect) -> Rect {
         Rect {
             min: [0, 1].map(|axis| self.min[axis].max(other.min[axis])),

@@ -205,9 +205,15 @@ impl<Keeper: Copy> Span<Keeper> {
         }
         if 16usize.is_multiple_of(pattern.len()) {
             let wide: [u8; 16] = std::array::from_fn(|at| pattern[at & (pattern.len() - 1)]);
-            for number in 0..self.length / 16 {
+            let [first, second]: [u64; 2] = bytemuck::cast(wide);
+            if first == second {
                 // SAFETY: these are the span's own bytes.
-                unsafe { self.start.cast::<[u8; 16]>().add(number).write(wide) };
+                unsafe { crate::os::stores::fill_quadwords(self.start.cast(), first, self.length / 16 * 2) };
+            } else {
+                for number in 0..self.length / 16 {
+                    // SAFETY: as above.
+                    unsafe { self.start.cast::<[u8; 16]>().add(number).write(wide) };
+                }
             }
             return self.from(self.length as u64 / 16 * 16).write_bytes(&wide);
         }

@@ -27,6 +27,7 @@ pub use texel::pack_texel;
 
 use crate::abi::LANES;
 use crate::ir::{Param, Ptr, memory::Memory};
+use crate::spirv::SpirvShader;
 
 /// Describes a routine completely.
 pub trait Key: std::hash::Hash + Sync {
@@ -43,6 +44,12 @@ pub trait Key: std::hash::Hash + Sync {
     }
 
     fn emit(&self);
+}
+
+/// Whether a routine would be faster with twice the usual lanes. A long shader's doubled code would miss the CPU's caches.
+fn gains_by_pairs(shader: Option<&SpirvShader>) -> bool {
+    const MAX_OPERATIONS: usize = 3000;
+    crate::jit::backend().has_room_for_pairs() && shader.is_none_or(|shader| shader.cost <= MAX_OPERATIONS)
 }
 
 fn arguments() -> Memory {

@@ -7,6 +7,7 @@ pub use table::checks::{Checks, Kind};
 pub use table::suppressions::Suppressions;
 pub use table::{CpuLevel, Tier, Topic};
 
+use crate::os::sixteen::Vectors;
 use crate::os::{cpu, folders, threads};
 use ash::vk::PhysicalDeviceType;
 use std::path::PathBuf;
@@ -26,6 +27,11 @@ impl CpuLevel {
             (true, false) => CpuLevel::Avx2,
             (false, _) => CpuLevel::Sse41,
         }
+    }
+
+    /// What the driver's own loops may use under this cap.
+    pub fn vectors(self) -> Vectors {
+        Vectors::widest(self >= CpuLevel::Avx2, self >= CpuLevel::Avx512)
     }
 
     pub fn name(self) -> &'static str {

@@ -48,7 +48,7 @@ impl Image {
     pub fn aspects(&self) -> vk::ImageAspectFlags {
         use vk::{Format, ImageAspectFlags as Aspect};
         match self.info.format {
-            Format::D16_UNORM | Format::D32_SFLOAT => Aspect::DEPTH,
+            Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT => Aspect::DEPTH,
             Format::D24_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT => Aspect::DEPTH | Aspect::STENCIL,
             Format::S8_UINT => Aspect::STENCIL,
             _ => Aspect::COLOR,

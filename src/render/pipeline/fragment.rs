@@ -126,6 +126,7 @@ pub fn pixel_key(
         has_viewports: layout.word(Key::BuiltIn(BuiltIn::ViewportIndex, 0)).is_some(),
         layout,
         blocks: false,
+        is_paired: false,
         size: FragmentSize::ONE_PIXEL,
         stipples: lines.stipples,
         smooths: lines.smooths,

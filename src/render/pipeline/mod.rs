@@ -13,7 +13,7 @@ pub use mesh_stages::MeshStages;
 pub use recent::RecentPipelines;
 pub use vertex_stages::{Tessellation, VertexStages};
 
-use super::framebuffer::Framebuffer;
+use super::framebuffer::{Framebuffer, TiledAttachment};
 use super::rasterization::{self, LineStyle, Rasterization, RecordWords};
 use super::state::GraphicsState;
 use crate::abi::tile::MAX_SAMPLES;
@@ -78,6 +78,10 @@ pub struct Pipeline {
     /// Masks of the framebuffer's slots.
     pub reads: u32,
     pub writes: u32,
+    /// Those of which nothing old remains where a triangle covers them.
+    pub replaces: u32,
+    /// Whether a triangle that lies behind all that has been drawn can be skipped.
+    pub skips_hidden: bool,
 }
 
 fn keys(words: &[Io]) -> impl Iterator<Item = Key> {
@@ -108,8 +112,10 @@ fn last_layout(last: &SpirvShader, fragment_inputs: &[Io], captured: &[Io], line
     Layout::new(all)
 }
 
-fn for_quads_and_blocks(key: PixelKey) -> [Routine<PixelKey>; 2] {
-    [key.clone(), PixelKey { blocks: true, ..key }].map(Routine::new)
+/// `pairs` says for each of the two whether it is paired.
+fn for_quads_and_blocks(key: PixelKey, pairs: [bool; 2]) -> [Routine<PixelKey>; 2] {
+    let for_quads = PixelKey { is_paired: pairs[0], ..key.clone() };
+    [for_quads, PixelKey { blocks: true, is_paired: pairs[1], ..key }].map(Routine::new)
 }
 
 impl Pipeline {
@@ -130,6 +136,16 @@ impl Pipeline {
         let (key, access) = fragment::pixel_key(ingredients, fragment, layout.clone(), lines, conservative);
         let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
         let coarse = CoarseShading::new(state, &key, words.shading_rate.is_some()).map(Box::new);
+        let can_pair = coarse.is_none() && key.can_pair();
+        // Pairs of groups have more empty places, which only a long chain of operations makes up for.
+        let pairs = [can_pair && key.is_costly(), can_pair];
+        // Otherwise a fragment may lie outside its triangle, or in another layer than the tile's.
+        let is_plain = conservative.is_none() && !lines.covers_whole_pixels() && words.layer.is_none();
+        // A subgroup or a coarse fragment can tell what else was rasterized beside it.
+        let shows_grouping = key.uses_subgroups() || coarse.is_some();
+        let is_replaced = |slot: &TiledAttachment| {
+            slot.surface.samples == key.samples && key.replaced_planes().any(|planes| planes == slot.planes)
+        };
         let coverage = CoverageKey { samples: key.samples, positions, conservative };
         let mut rasterization = Rasterization::new(state, framebuffer, words, lines, &coverage);
         if ingredients.draws_meshes {
@@ -141,9 +157,11 @@ impl Pipeline {
             captured,
             rasterization,
             coverage: Routine::new(coverage),
-            occluders: if coarse.is_some() { None } else { key.occluder().map(for_quads_and_blocks) },
+            occluders: if coarse.is_some() { None } else { key.occluder().map(|key| for_quads_and_blocks(key, pairs)) },
+            replaces: if is_plain { framebuffer.mask(is_replaced) } else { 0 },
+            skips_hidden: is_plain && key.ignores_hidden_fragments() && !key.has_viewports && !shows_grouping,
             coarse,
-            pixels: for_quads_and_blocks(key),
+            pixels: for_quads_and_blocks(key, pairs),
             reads: access.reads,
             writes: access.writes,
         })

@@ -2,6 +2,7 @@
 
 use super::Scratch;
 use super::buffer::Tile;
+use super::clears;
 use super::routines::{DrawRoutines, Purpose, Workspace};
 use super::shading::Shading;
 use super::traffic::{Planner, Traffic};
@@ -57,9 +58,14 @@ impl Tiles<'_> {
     pub fn run(&self, worklist: &mut Worklist, has_side_effects: bool) {
         let planner = Planner::new(self.framebuffer, self.items, self.bins, self.depth);
         worklist.fill(self.bins, planner.due_tiles());
+        let strips = planner.strips_to_clear(worklist);
         self.compile();
         let at_once = if is_tiny(&planner, worklist) { TINY_TILES } else { 1 };
-        self.engine.run(worklist.count().div_ceil(at_once), has_side_effects, |scratch: &mut Scratch, task| {
+        let tile_tasks = worklist.count().div_ceil(at_once);
+        self.engine.run(tile_tasks + strips.len(), has_side_effects, |scratch: &mut Scratch, task| {
+            if let Some(strip) = task.checked_sub(tile_tasks) {
+                return clears::strip(self.framebuffer, strips[strip].clone(), self.depth);
+            }
             for place in (task * at_once..worklist.count()).take(at_once) {
                 let (tile, entries) = worklist.get(place);
                 let traffic = planner.traffic(tile, entries);
@@ -109,6 +115,7 @@ impl Tiles<'_> {
 
     fn store(&self, scratch: &mut Scratch, traffic: &Traffic) {
         let tile = &mut scratch.tile;
+        tile.streams = traffic.streams;
         for attachment in self.framebuffer.slots_of(traffic.stored) {
             tile.store(attachment.planes, &attachment.surface);
         }
@@ -129,12 +136,14 @@ impl Tiles<'_> {
     fn draw(&self, scratch: &mut Scratch, entries: &[Entry]) {
         // A tile that panicked may have left calls behind.
         scratch.postponed.clear();
+        scratch.farthest.forget();
         let mut triangles_left = count_triangles(entries);
         let mut counted = SmallVec::<[Counted; 8]>::new();
         for entries in entries.chunk_by(|a, b| a.part() == b.part()) {
             match &self.items[entries[0].run.item as usize] {
                 Item::Clear(clear) => {
                     self.shade_postponed(scratch);
+                    scratch.farthest.forget();
                     for attachment in self.framebuffer.slots_of(1 << clear.slot) {
                         scratch.tile.clear(attachment.planes, attachment.surface.samples, clear.words, clear.area);
                     }
@@ -158,14 +167,14 @@ impl Tiles<'_> {
 
     /// `entries` are all of one job and of `call`. `triangles_left` counts from their first to the tile's last.
     fn draw_part(&self, scratch: &mut Scratch, call: &DrawCall, entries: &[Entry], triangles_left: usize) {
-        let Scratch { tile, rasterizer, waiting, postponed, counts, worker, frame } = scratch;
+        let Scratch { tile, rasterizer, waiting, postponed, farthest, counts, worker, frame } = scratch;
         let part = entries[0].part();
         let bins = self.bins[part.job as usize];
         let workspace = Workspace { worker, frame, tile, counts };
         // SAFETY: `load` gave the tile the framebuffer's planes, and a run has only triangles of its own item.
         let routines = unsafe { DrawRoutines::new(workspace, call, bins) };
         let is_postponed = postponed.begin(part, &call.pipeline, triangles_left);
-        let shading = Shading::new(routines, waiting, is_postponed.then_some(postponed));
+        let shading = Shading::new(routines, waiting, is_postponed.then_some(postponed), farthest);
         let runs = entries.iter().map(|entry| entry.run.triangles());
         rasterizer.draw(shading, bins, call.pipeline.coverage.key.tests(), runs);
         self.blame(call);

@@ -3,10 +3,12 @@
 use super::rows::{self, FROM_IMAGE, ImageRows, PLANE_WORDS, Region, TO_IMAGE};
 use crate::abi::address_of;
 use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, PLANE_BYTES, TILE_PIXELS, TILE_SIZE, place_in_block, word_of};
+use crate::os::sixteen::{Sixteen, WithSixteen};
 use crate::render::rect::Rect;
 use crate::render::shading_rate::RegionRates;
 use crate::resource::Surface;
 use crate::routine::pixel::Planes;
+use crate::settings::SETTINGS;
 use std::ops::Range;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -30,6 +32,8 @@ pub struct Tile {
     /// The last layer also takes the triangles of those past it.
     pub is_in_last_layer: bool,
     pub rates: RegionRates,
+    /// Whether it is stored past the caches.
+    pub streams: bool,
     /// The part that is loaded and stored.
     area: Rect,
     holes: Vec<Hole>,
@@ -58,6 +62,12 @@ impl Tile {
         &mut bytemuck::cast_slice_mut(&mut self.blocks)[start_of(samples.start)..start_of(samples.end)]
     }
 
+    /// The pixels' words in each plane of an attachment.
+    pub fn planes(&self, planes: Planes, samples: u32) -> impl Iterator<Item = &[u32]> {
+        let all = bytemuck::cast_slice(&self.blocks).chunks(PLANE_WORDS).skip(planes.first as usize);
+        all.take(samples as usize * planes.format.words()).map(|plane| &plane[..TILE_PIXELS])
+    }
+
     /// From pixels of the tile to those of the framebuffer.
     fn rect_at(&self, corner: [u32; 2], size: [u32; 2]) -> Rect {
         let min = [0, 1].map(|axis| (self.origin[axis] + corner[axis]) as i32);
@@ -78,10 +88,11 @@ impl Tile {
     pub fn clear(&mut self, planes: Planes, samples: u32, texel: [u32; 4], rect: Rect) {
         let region = self.region_in(rect);
         let is_whole = region.columns.len() * region.rows.len() == TILE_PIXELS;
+        let vectors = SETTINGS.cpu.vectors();
         let words = texel[..planes.format.words()].iter().cycle();
         for (plane, &word) in self.words_of(planes, 0..samples).chunks_mut(PLANE_WORDS).zip(words) {
             if is_whole {
-                plane.fill(word);
+                vectors.run(Fill(plane, word));
             } else {
                 fill_region(plane, word, &region);
             }
@@ -152,9 +163,20 @@ impl Tile {
                 corner: corner.map(|at| at as usize),
                 pitch: piece.row_pitch as usize,
                 texel_bytes: piece.format.bytes as usize,
+                streams: self.streams,
             };
             rows::copy::<STORE>(self.words_of(planes, sample..sample + 1), &image, &region);
         }
+    }
+}
+
+/// Sets every word, with the widest stores that there are.
+struct Fill<'a>(&'a mut [u32], u32);
+
+impl WithSixteen for Fill<'_> {
+    #[inline(always)]
+    fn run<V: Sixteen>(self) {
+        self.0.fill(self.1);
     }
 }
 

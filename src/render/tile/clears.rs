@@ -1,4 +1,4 @@
-//! A flush without draws needs no tiles: its clears are written straight to the attachments' memory, in long rows.
+//! Where nothing is drawn, clears need no tiles. They are written straight to the attachments' memory, in long rows.
 
 use crate::render::draw::Item;
 use crate::render::framebuffer::FlushDepth;
@@ -22,7 +22,7 @@ pub fn suffice(framebuffer: &Framebuffer, items: &[Item], depth: FlushDepth) -> 
 }
 
 pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &[Item], depth: FlushDepth) {
-    let kept = framebuffer.mask(|slot| slot.store || depth != FlushDepth::End);
+    let kept = framebuffer.kept(depth);
     if !std::mem::take(&mut framebuffer.uncleared).is_empty() {
         for slot in framebuffer.slots_of(kept) {
             if let Some(words) = slot.clear {
@@ -35,6 +35,19 @@ pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &[Item], depth
         for slot in framebuffer.slots_of(kept & 1 << clear.slot) {
             fill_layers(engine, framebuffer, slot, clear.words, clear.area, clear.layers.clone());
         }
+    }
+}
+
+/// Gives neighbouring tiles of one row the clear values that the pass starts with.
+pub fn strip(framebuffer: &Framebuffer, tiles: Range<u32>, depth: FlushDepth) {
+    let area = framebuffer.tile_area(tiles.start).union(framebuffer.tile_area(tiles.end - 1));
+    let (_, layer) = framebuffer.tile_place(tiles.start);
+    let [left, top] = area.min.map(i32::cast_unsigned);
+    let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
+    for slot in framebuffer.slots_of(framebuffer.kept(depth)) {
+        let Some(words) = slot.clear else { continue };
+        let texel = &bytemuck::bytes_of(&words)[..slot.surface.format.bytes as usize];
+        slot.surface.part([left, top, layer], [width, height, 1]).for_each_piece(|_, piece| fill(&piece, texel));
     }
 }
 

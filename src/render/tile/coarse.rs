@@ -92,7 +92,7 @@ impl Default for CoverageMap {
 impl CoverageMap {
     #[inline]
     pub fn set(&mut self, quad: Quad) {
-        let [column, row] = [quad.x / 2, quad.y / 2].map(|at| at % TILE_QUADS_IN_ROW);
+        let [column, row] = quad.position().map(|at| usize::from(at) / 2);
         let region = row / REGION_QUADS_IN_ROW * REGIONS_IN_ROW as usize + column / REGION_QUADS_IN_ROW;
         let in_region = row % REGION_QUADS_IN_ROW * REGION_QUADS_IN_ROW + column % REGION_QUADS_IN_ROW;
         self.regions[region][in_region] = quad.coverage;
@@ -130,9 +130,9 @@ impl CoarseList {
     /// Tells whether there was room. In an empty list there is.
     #[must_use]
     pub fn push(&mut self, region: &Region, quad: &CoarseQuad, triangle: CoveringTriangle) -> bool {
-        let first = Quad { x: quad.x, y: quad.y, coverage: self.parts.len() as u32 };
-        let Some(group) = self.firsts.group_for(first) else { return false };
-        self.firsts.push(group, first, triangle);
+        if !self.firsts.push(&[Quad::at(quad.x, quad.y, self.parts.len() as u32)], triangle).is_empty() {
+            return false;
+        }
         self.parts.push(quad.parts);
         self.regions |= 1 << region.number;
         true
@@ -153,7 +153,7 @@ impl CoarseList {
                     }
                     let [x, y] = facts.position.map(usize::from);
                     let coverage = self.parts[facts.coverage as usize][part as usize];
-                    Quad { x: x + right, y: y + down, coverage }.describe(offsets, facts);
+                    Quad::at(x + right, y + down, coverage).describe(offsets, facts);
                 }
             }
         }

@@ -1,33 +1,31 @@
 //! Where rasterization puts what a triangle covers.
 
+use super::band::Band;
 use super::coarse::CoverageMap;
 use super::quads::Quad;
-use crate::abi::tile::BLOCK_SIZE;
-use std::ops::Range;
 
 pub trait Covered {
-    fn add_quad(&mut self, quad: Quad);
+    fn add_quads(&mut self, quads: &[Quad]);
 
-    /// Adds wholly covered blocks of one row, where they are likely to be enough for a call of their own.
-    #[inline]
-    fn add_blocks(&mut self, columns: Range<usize>, row: usize) {
-        self.add_blocks_as_quads(columns, row);
-    }
+    /// In how many of its quads a block of a large triangle needs coverage to go in a band. Nothing, if none may.
+    fn least_quads_in_block(&self) -> Option<u32>;
 
-    #[inline]
-    fn add_blocks_as_quads(&mut self, columns: Range<usize>, row: usize) {
-        let size = BLOCK_SIZE as usize;
-        for quad in 4 * columns.start..4 * columns.end {
-            let x = quad / 4 * size + quad % 2 * 2;
-            let y = row * size + quad % 4 / 2 * 2;
-            self.add_quad(Quad { x, y, coverage: u32::MAX });
-        }
-    }
+    fn add_band(&mut self, band: &Band);
 }
 
 impl Covered for CoverageMap {
     #[inline]
-    fn add_quad(&mut self, quad: Quad) {
-        self.set(quad);
+    fn add_quads(&mut self, quads: &[Quad]) {
+        for &quad in quads {
+            self.set(quad);
+        }
+    }
+
+    fn least_quads_in_block(&self) -> Option<u32> {
+        None
+    }
+
+    fn add_band(&mut self, _: &Band) {
+        unreachable!("a map takes only quads");
     }
 }

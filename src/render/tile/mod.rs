@@ -2,15 +2,17 @@
 //!
 //! `back` hands the tiles of a round to the workers. A worker loads what `traffic` says into its `buffer`, and for each
 //! draw `raster` and `walk` find the covered pixels, `shading` collects them, and `routines` runs the pixel routine on
-//! them. Fragments of several pixels go through `coarse` on the way.
+//! them. Fragments of several pixels go through `coarse` on the way, and `farthest` spares hidden triangles.
 //!
 //! `abi::tile` explains the words *plane*, *block* and *quad*.
 
 pub mod back;
+mod band;
 mod buffer;
 pub mod clears;
 mod coarse;
 mod covered;
+mod farthest;
 mod postponed;
 mod quads;
 mod raster;
@@ -18,6 +20,7 @@ mod routines;
 mod rows;
 mod shading;
 mod traffic;
+mod transpose;
 mod walk;
 pub mod worklist;
 
@@ -33,6 +36,7 @@ pub struct Scratch {
     rasterizer: raster::Rasterizer,
     waiting: shading::Waiting,
     postponed: postponed::Postponed,
+    farthest: farthest::Farthest,
     counts: PixelCounts,
 }
 
@@ -42,9 +46,10 @@ impl runtime::Scratch for Scratch {
             worker,
             frame: Frame::default(),
             tile: buffer::Tile::default(),
-            rasterizer: raster::Rasterizer::default(),
+            rasterizer: raster::Rasterizer::new(),
             waiting: shading::Waiting::default(),
             postponed: postponed::Postponed::default(),
+            farthest: farthest::Farthest::default(),
             counts: PixelCounts::default(),
         }
     }

@@ -5,12 +5,10 @@
 
 use super::routines::Pixels;
 use super::worklist::DrawPart;
-use crate::abi::pixel::{CoveringTriangle, QuadGroup};
+use crate::abi::pixel::{BlockEntry, CoveringTriangle, QuadGroup};
 use crate::render::pipeline::Pipeline;
 use crate::settings::SETTINGS;
 
-/// A shader with fewer operations costs less than a second depth test would save.
-const COSTLY: usize = 200;
 /// More waiting work than this would crowd the tile out of the cache.
 const MAX_BYTES: usize = 256 << 10;
 
@@ -47,13 +45,13 @@ pub struct Postponed {
     calls: Vec<Call>,
     /// The lists of all the calls, one after another.
     groups: Vec<QuadGroup>,
-    blocks: Vec<u8>,
+    blocks: Vec<BlockEntry>,
 }
 
 impl Postponed {
     /// Whether a draw can join those that wait. If not, they must be shaded before it.
     pub fn has_room_for(&self, pipeline: &Pipeline) -> bool {
-        let bytes = size_of_val(&self.calls[..]) + size_of_val(&self.groups[..]) + self.blocks.len();
+        let bytes = size_of_val(&self.calls[..]) + size_of_val(&self.groups[..]) + size_of_val(&self.blocks[..]);
         pipeline.occluders.is_some() && Effect::of(pipeline) == self.effect && bytes < MAX_BYTES
     }
 
@@ -66,7 +64,7 @@ impl Postponed {
             return false;
         }
         // The two triangles of a rectangle hide nothing of each other.
-        let may_pay = triangles > 2 && pipeline.pixel_key().shader_cost() >= COSTLY;
+        let may_pay = triangles > 2 && pipeline.pixel_key().is_costly();
         may_pay || !self.calls.is_empty()
     }
 

@@ -5,25 +5,45 @@
 
 use super::coarse::CoverageMap;
 use super::covered::Covered;
+use super::farthest::Regions;
 use super::quads::Quad;
 use super::shading::Shading;
-use super::walk;
+use super::walk::{BandQuads, Walk};
 use crate::abi::LANES;
 use crate::abi::coverage::{LARGE, Outlines, SMALL_QUADS};
 use crate::os::cpu::prefetch;
+use crate::os::sixteen::Vectors;
 use crate::render::geometry::bins::Bins;
 use crate::render::plane::{pair, set_bits};
+use crate::settings::SETTINGS;
 use std::ops::Range;
 
-#[derive(Default)]
 pub struct Rasterizer {
-    outlines: Outlines,
+    batch: Batch,
     map: CoverageMap,
     /// The numbers of the triangles that are being drawn.
     triangles: Vec<u32>,
 }
 
+struct Batch {
+    outlines: Outlines,
+    /// As in `CoverageKey`.
+    tests: u32,
+    vectors: Vectors,
+    quads: BandQuads,
+}
+
 impl Rasterizer {
+    pub fn new() -> Rasterizer {
+        let batch = Batch {
+            outlines: Outlines::default(),
+            tests: 1,
+            vectors: SETTINGS.cpu.vectors(),
+            quads: BandQuads::default(),
+        };
+        Rasterizer { batch, map: CoverageMap::default(), triangles: Vec::new() }
+    }
+
     /// Draws these runs of one draw's triangles.
     pub fn draw(&mut self, mut shading: Shading, bins: &Bins, tests: u32, runs: impl Iterator<Item = Range<usize>>) {
         // Another core has just written the bins, or they have left the cache, so each load is asked for well ahead.
@@ -32,16 +52,17 @@ impl Rasterizer {
             prefetch(bins.triangles.as_ptr().wrapping_add(number));
             self.triangles.push(number as u32);
         }
+        self.batch.tests = tests;
         let mut batches = self.triangles.chunks(LANES).peekable();
         while let Some(batch) = batches.next() {
             if let Some(next) = batches.peek() {
                 prefetch_records(bins, next);
             }
-            shading.find_outlines(batch, &mut self.outlines);
+            shading.find_outlines(batch, &mut self.batch.outlines);
             if shading.is_coarse() {
-                draw_batch::<true>(&mut shading, &mut self.map, batch, &self.outlines, tests);
+                self.batch.draw::<true>(&mut shading, &mut self.map, batch);
             } else {
-                draw_batch::<false>(&mut shading, &mut self.map, batch, &self.outlines, tests);
+                self.batch.draw::<false>(&mut shading, &mut self.map, batch);
             }
         }
         shading.finish();
@@ -57,39 +78,36 @@ fn prefetch_records(bins: &Bins, triangles: &[u32]) {
     }
 }
 
-fn draw_batch<const IS_COARSE: bool>(
-    shading: &mut Shading,
-    map: &mut CoverageMap,
-    batch: &[u32],
-    outlines: &Outlines,
-    tests: u32,
-) {
-    // Many small triangles cover nothing, and going by a mask spares a branch for each that cannot be predicted.
-    let covering_lanes = (0..LANES).fold(0, |lanes, lane| lanes | u32::from(outlines.covered[lane] != 0) << lane);
-    let used_lanes = (1 << batch.len()) - 1;
-    for lane in set_bits(covering_lanes & used_lanes) {
-        let Some(mut triangle) = shading.begin_triangle(batch[lane], outlines.inverse_area[lane]) else { continue };
-        if IS_COARSE {
-            cover(map, outlines, lane, tests);
-            triangle.add_map(map);
-        } else {
-            cover(&mut triangle, outlines, lane, tests);
+impl Batch {
+    fn draw<const IS_COARSE: bool>(&mut self, shading: &mut Shading, map: &mut CoverageMap, triangles: &[u32]) {
+        // Many small triangles cover nothing, and going by a mask spares a branch for each that cannot be predicted.
+        let covering_lanes =
+            (0..LANES).fold(0, |lanes, lane| lanes | u32::from(self.outlines.covered[lane] != 0) << lane);
+        let used_lanes = (1 << triangles.len()) - 1;
+        for lane in set_bits(covering_lanes & used_lanes) {
+            let number = triangles[lane];
+            let Some(hidden) = shading.hidden_regions(number, &self.outlines, lane) else { continue };
+            let Some(mut triangle) = shading.begin_triangle(number, self.outlines.inverse_area[lane]) else { continue };
+            if IS_COARSE {
+                self.cover(map, lane, hidden);
+                triangle.add_map(map);
+            } else {
+                self.cover(&mut triangle, lane, hidden);
+            }
+            triangle.end();
         }
-        triangle.end();
     }
-}
 
-#[inline(always)]
-fn cover(triangle: &mut impl Covered, outlines: &Outlines, lane: usize, tests: u32) {
-    if outlines.covered[lane] == LARGE {
-        return walk::cover(triangle, outlines, lane, tests);
-    }
-    let [left, top] = pair(|axis| outlines.min[axis][lane] as usize / 2 * 2);
-    for number in set_bits(outlines.covered[lane]) {
-        triangle.add_quad(Quad {
-            x: left + number % SMALL_QUADS * 2,
-            y: top + number / SMALL_QUADS * 2,
-            coverage: outlines.quads[number % outlines.quads.len()][lane],
-        });
+    #[inline(always)]
+    fn cover(&mut self, covered: &mut impl Covered, lane: usize, hidden: Regions) {
+        let outlines = &self.outlines;
+        if outlines.covered[lane] == LARGE {
+            return Walk { covered, outlines, lane, hidden, quads: &mut self.quads }.run(self.vectors, self.tests);
+        }
+        let [left, top] = pair(|axis| outlines.min[axis][lane] as usize / 2 * 2);
+        for number in set_bits(outlines.covered[lane]) {
+            let coverage = outlines.quads[number % outlines.quads.len()][lane];
+            covered.add_quads(&[Quad::at(left + number % SMALL_QUADS * 2, top + number / SMALL_QUADS * 2, coverage)]);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::buffer::Tile;
 use crate::abi::coverage::{CoverageArguments, Outlines};
-use crate::abi::pixel::{CoveringTriangle, PixelArguments, PixelCounts, QuadGroup, Triangle};
+use crate::abi::pixel::{BlockEntry, CoveringTriangle, PixelArguments, PixelCounts, QuadGroup, Triangle};
 use crate::abi::{LANES, address_of};
 use crate::jit::Frame;
 use crate::render::draw::DrawCall;
@@ -14,8 +14,7 @@ use crate::runtime::{Routine, Worker};
 #[derive(Clone, Copy)]
 pub enum Pixels<'a> {
     Quads(&'a [QuadGroup]),
-    /// Wholly covered blocks, by their numbers in the tile.
-    Blocks(&'a [u8], CoveringTriangle),
+    Blocks(&'a [BlockEntry], CoveringTriangle),
 }
 
 /// Which of a draw's pixel routines run.
@@ -90,7 +89,8 @@ impl<'a> DrawRoutines<'a> {
     }
 
     /// # Safety
-    /// The offsets of triangles and records in `pixels` must be those of these bins, and each quad's in a plane.
+    /// The offsets of triangles and records in `pixels` must be those of these bins, and each quad's and block's
+    /// place must be in a plane.
     #[inline]
     pub unsafe fn run(&mut self, pixels: Pixels, purpose: Purpose) {
         let pipeline = &*self.call.pipeline;
@@ -99,13 +99,15 @@ impl<'a> DrawRoutines<'a> {
             _ => &pipeline.pixels,
         };
         let (routine, list, count) = match pixels {
-            Pixels::Quads(groups) => (for_quads, address_of(groups.as_ptr()), groups.len()),
+            Pixels::Quads(groups) => {
+                (for_quads, address_of(groups.as_ptr()), groups.len() >> u32::from(for_quads.key.is_paired))
+            }
             Pixels::Blocks(blocks, triangle) => {
                 self.arguments.triangle = triangle;
                 (for_blocks, address_of(blocks.as_ptr()), blocks.len())
             }
         };
-        // SAFETY: every byte is the number of a block, and the caller vouches for the rest.
+        // SAFETY: the routine reads no more entries than there are, and the caller vouches for them.
         unsafe { self.call_routine(routine, list, count) };
     }
 

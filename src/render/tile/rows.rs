@@ -1,9 +1,12 @@
 //! Moves texels between the planes of a tile and the plain rows of an image.
 
-use crate::abi::tile::{PLANE_BYTES, TILE_SIZE, word_of};
+use super::transpose::{self, Vectors};
+use crate::abi::tile::{PLANE_BYTES, QUAD_PIXELS, TILE_SIZE, word_of};
 use crate::os::cpu::prefetch;
+use crate::os::stores::{finish_streaming, stream};
 use crate::resource::Span;
 use std::ops::Range;
+use wide::u32x4;
 
 pub const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
 const PREFETCH_ROWS: usize = 8;
@@ -26,12 +29,14 @@ pub struct ImageRows {
     pub corner: [usize; 2],
     pub pitch: usize,
     pub texel_bytes: usize,
+    /// Whether stores should go past the caches.
+    pub streams: bool,
 }
 
 /// Copies the texels of a region, unless the image lacks some. `planes` has a plane for each word of a texel.
 pub fn copy<const STORE: bool>(planes: &mut [u32], image: &ImageRows, region: &Region) {
     let Region { columns, rows } = region;
-    let &ImageRows { span, corner: [left, top], pitch, texel_bytes } = image;
+    let &ImageRows { span, corner: [left, top], pitch, texel_bytes, streams } = image;
     if columns.is_empty() || rows.is_empty() {
         return;
     }
@@ -40,18 +45,29 @@ pub fn copy<const STORE: bool>(planes: &mut [u32], image: &ImageRows, region: &R
     let before_corner = top * pitch + left * texel_bytes;
     let end = (rows.end - 1) * pitch + columns.end * texel_bytes;
     let Some(corner) = span.checked(0, end - before_corner) else { return };
+    let origin = Place { words: planes.as_mut_ptr(), texels: corner.wrapping_sub(before_corner), pitch };
+    let has_whole_lines = [origin.texels.addr(), pitch, columns.start * texel_bytes, columns.end * texel_bytes]
+        .iter()
+        .all(|bytes| bytes.is_multiple_of(CACHE_LINE));
+    let streams = STORE && streams && has_whole_lines;
     let copy_region = match texel_bytes {
-        1 => copy_region::<1, STORE>,
-        2 => copy_region::<2, STORE>,
-        4 => copy_region::<4, STORE>,
-        8 => copy_region::<8, STORE>,
-        12 => copy_region::<12, STORE>,
-        16 => copy_region::<16, STORE>,
+        1 => copy_region::<1, STORE, false>,
+        2 => copy_region::<2, STORE, false>,
+        4 if streams => copy_region::<4, TO_IMAGE, true>,
+        4 => copy_region::<4, STORE, false>,
+        8 if streams => copy_region::<8, TO_IMAGE, true>,
+        8 => copy_region::<8, STORE, false>,
+        12 => copy_region::<12, STORE, false>,
+        16 if streams => copy_region::<16, TO_IMAGE, true>,
+        16 => copy_region::<16, STORE, false>,
         _ => return,
     };
-    let origin = Place { words: planes.as_mut_ptr(), texels: corner.wrapping_sub(before_corner), pitch };
-    // SAFETY: the region was just checked against the planes, and its first and last texel against the span.
+    // SAFETY: the region was just checked against the planes, and its first and last texel against the span. Rows that
+    // are streamed start and end with cache lines, and `finish_streaming` follows.
     unsafe { copy_region(origin, region) };
+    if streams {
+        finish_streaming();
+    }
 }
 
 /// One pixel, in the first plane and in the image.
@@ -63,7 +79,7 @@ struct Place {
 }
 
 impl Place {
-    /// From the tile's first pixel to another.
+    /// From the first pixel of a row of a block to another pixel.
     #[inline(always)]
     fn at<const BYTES: usize>(self, x: usize, y: usize) -> Place {
         let words = self.words.wrapping_add(word_of(x, y));
@@ -80,14 +96,29 @@ fn aligned(range: &Range<usize>, step: usize) -> Range<usize> {
 ///
 /// # Safety
 /// From `origin`, the planes must have the words of a texel of `BYTES` bytes, and the image the region's texels.
-unsafe fn copy_region<const BYTES: usize, const STORE: bool>(origin: Place, Region { columns, rows }: &Region) {
+/// With `STREAM`, they must be as `stream` needs them.
+unsafe fn copy_region<const BYTES: usize, const STORE: bool, const STREAM: bool>(
+    origin: Place,
+    Region { columns, rows }: &Region,
+) {
     let inner_columns = aligned(columns, 4);
     let inner_rows = if inner_columns.is_empty() { 0..0 } else { aligned(rows, 2) };
+    for y in inner_rows.clone().step_by(2).take(if STREAM { 0 } else { PREFETCH_ROWS / 2 }) {
+        prefetch_two_rows::<BYTES>(origin.at::<BYTES>(0, y));
+    }
     for y in inner_rows.clone().step_by(2) {
-        prefetch_two_rows::<BYTES>(origin.at::<BYTES>(0, y + PREFETCH_ROWS));
-        for x in inner_columns.clone().step_by(4) {
-            // SAFETY: the box lies in the region.
-            unsafe { copy_box::<BYTES, STORE, 4, 2>(origin.at::<BYTES>(x, y)) };
+        if !STREAM && y + PREFETCH_ROWS < rows.end {
+            prefetch_two_rows::<BYTES>(origin.at::<BYTES>(0, y + PREFETCH_ROWS));
+        }
+        let mut place = origin.at::<BYTES>(inner_columns.start, y);
+        for _ in 0..inner_columns.len() / 4 {
+            match BYTES {
+                // SAFETY: the box lies in the region.
+                4 | 8 | 16 => unsafe { copy_two_quads::<BYTES, STORE, STREAM>(place) },
+                // SAFETY: as above.
+                _ => unsafe { copy_box::<BYTES, STORE, 4, 2>(place) },
+            }
+            place = place.at::<BYTES>(4, 0);
         }
     }
     if inner_columns == *columns && inner_rows == *rows {
@@ -118,10 +149,6 @@ fn prefetch_two_rows<const BYTES: usize>(first: Place) {
 /// The box must be at `place` on both sides, and be one run of words in a plane.
 #[inline(always)]
 unsafe fn copy_box<const BYTES: usize, const STORE: bool, const WIDTH: usize, const HEIGHT: usize>(place: Place) {
-    if BYTES == 4 && WIDTH == 4 {
-        // SAFETY: the caller's promise is passed on.
-        return unsafe { copy_two_quads_of_words::<STORE>(place) };
-    }
     let row = |y: usize| place.texels.wrapping_add(y * place.pitch).cast::<[[u8; BYTES]; WIDTH]>();
     let plane = |word: usize| place.words.wrapping_add(word * PLANE_WORDS).cast::<[[u32; WIDTH]; HEIGHT]>();
     let used_bytes = BYTES.min(4);
@@ -157,20 +184,28 @@ unsafe fn copy_box<const BYTES: usize, const STORE: bool, const WIDTH: usize, co
     }
 }
 
-/// Taken as pairs of texels, two rows and two quads are each other's transpose.
-///
 /// # Safety
-/// As for `copy_box`, with 4 by 2 texels of one word.
+/// As for `copy_box`, with 4 by 2 texels of 1, 2 or 4 words. With `STREAM`, the rows must be as `stream` needs them.
 #[inline(always)]
-unsafe fn copy_two_quads_of_words<const STORE: bool>(place: Place) {
-    let rows = [place.texels.cast::<[u64; 2]>(), place.texels.wrapping_add(place.pitch).cast()];
-    let quads = [place.words.cast::<[u64; 2]>(), place.words.wrapping_add(4).cast()];
-    let (from, to) = if STORE { (quads, rows) } else { (rows, quads) };
-    // SAFETY: the caller vouches for the box.
-    unsafe {
-        let [a, b] = from[0].read_unaligned();
-        let [c, d] = from[1].read_unaligned();
-        to[0].write_unaligned([a, c]);
-        to[1].write_unaligned([b, d]);
+unsafe fn copy_two_quads<const BYTES: usize, const STORE: bool, const STREAM: bool>(place: Place) {
+    let words = BYTES / 4;
+    let in_plane =
+        |quad: usize, word: usize| place.words.wrapping_add(word * PLANE_WORDS + quad * QUAD_PIXELS).cast::<u32x4>();
+    let in_row =
+        |y: usize, vector: usize| place.texels.wrapping_add(y * place.pitch).cast::<u32x4>().wrapping_add(vector);
+    let mut vectors: Vectors = Default::default();
+    for (half, vectors) in vectors.iter_mut().enumerate() {
+        for (number, vector) in vectors[..words].iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the box.
+            *vector = unsafe { if STORE { in_plane(half, number) } else { in_row(half, number) }.read_unaligned() };
+        }
+    }
+    let vectors = if STORE { transpose::to_rows(words, vectors) } else { transpose::to_quads(words, vectors) };
+    for (half, vectors) in vectors.iter().enumerate() {
+        for (number, &vector) in vectors[..words].iter().enumerate() {
+            let target = if STORE { in_row(half, number) } else { in_plane(half, number) };
+            // SAFETY: as above.
+            unsafe { if STREAM { stream(target, vector) } else { target.write_unaligned(vector) } };
+        }
     }
 }

@@ -1,23 +1,29 @@
 //! Collects the quads and blocks that one draw covers in one tile, and has them shaded in the order of its triangles.
 
+use super::band::{BAND_BLOCKS, BAND_ROWS, Band};
 use super::coarse::{CoarseList, CoverageMap, Region, RegionSet};
 use super::covered::Covered;
+use super::farthest::{DepthTest, Farthest, Regions};
 use super::postponed::Postponed;
 use super::quads::{Quad, QuadList};
 use super::routines::{DrawRoutines, Pixels, Purpose};
 use crate::abi::coverage::Outlines;
-use crate::abi::pixel::{CoveringTriangle, Triangle};
-use crate::abi::tile::{BLOCK_SIZE, BLOCKS_IN_ROW};
+use crate::abi::pixel::{BlockEntry, CoveringTriangle, Triangle};
+use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW};
 use crate::render::shading_rate::REGION_SIZE;
 use crate::routine::pixel::FragmentSize;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
+
+/// A costly shader takes a block as such only if this many of its quads have coverage. A cheap one takes any, since
+/// packing their quads would cost more than the empty lanes do.
+const QUADS_FOR_A_COSTLY_BLOCK: u32 = 3;
 
 /// Covered pixels that wait to be shaded. It is empty between draws.
 #[derive(Default)]
 pub struct Waiting {
     quads: QuadList,
-    /// The numbers of the present triangle's whole blocks.
-    blocks: Vec<u8>,
+    /// Of the present triangle.
+    blocks: Vec<BlockEntry>,
     /// A list for each size that has been used. No region has quads in two lists, `quads` included.
     coarse: Vec<CoarseList>,
 }
@@ -28,6 +34,12 @@ pub struct Shading<'a> {
     waiting: &'a mut Waiting,
     /// Present if the draw only hides others for now.
     postponed: Option<&'a mut Postponed>,
+    farthest: &'a mut Farthest,
+    /// Present if hidden triangles can be skipped.
+    depth_test: Option<DepthTest>,
+    /// Whether the routine for blocks takes two at a time.
+    is_paired: bool,
+    least_quads_in_block: u32,
     triangle: CoveringTriangle,
     /// The layers that the tile takes, if the draw's triangles choose theirs.
     layers: Option<RangeInclusive<u16>>,
@@ -40,17 +52,35 @@ pub struct Shading<'a> {
 }
 
 impl<'a> Shading<'a> {
-    pub fn new(routines: DrawRoutines<'a>, waiting: &'a mut Waiting, postponed: Option<&'a mut Postponed>) -> Self {
+    pub fn new(
+        routines: DrawRoutines<'a>,
+        waiting: &'a mut Waiting,
+        postponed: Option<&'a mut Postponed>,
+        farthest: &'a mut Farthest,
+    ) -> Self {
+        let pipeline = &routines.call.pipeline;
+        let key = pipeline.pixel_key();
         // A draw that panicked may have left some behind.
-        waiting.quads.take();
+        waiting.quads.reset(key.is_paired);
         waiting.blocks.clear();
         waiting.coarse.retain(|list| list.regions == 0);
-        let pipeline = &routines.call.pipeline;
+        let has_bounds = key.depth.is_some_and(|state| farthest.prepare_for(state));
+        // Clearing a hole moves its depth.
+        let skips_hidden = has_bounds && pipeline.skips_hidden && !routines.tile().has_holes();
+        let range = routines.call.constants.pixel.depth_ranges[0];
         let first_layer = routines.tile().layer as u16;
         let last_layer = if routines.tile().is_in_last_layer { u16::MAX } else { first_layer };
         Shading {
             layers: pipeline.rasterization.words.layer.map(|_| first_layer..=last_layer),
-            is_one_at_a_time: pipeline.pixel_key().uses_subgroups() || routines.reads_holes(),
+            is_one_at_a_time: key.uses_subgroups() || routines.reads_holes(),
+            farthest,
+            depth_test: key.depth.filter(|_| skips_hidden).map(|state| DepthTest {
+                state,
+                samples: key.samples,
+                range,
+            }),
+            is_paired: pipeline.pixels[1].key.is_paired,
+            least_quads_in_block: if key.is_costly() { QUADS_FOR_A_COSTLY_BLOCK } else { 1 },
             routines,
             waiting,
             postponed,
@@ -63,6 +93,23 @@ impl<'a> Shading<'a> {
     #[inline]
     pub fn find_outlines(&mut self, triangles: &[u32], outlines: &mut Outlines) {
         self.routines.find_outlines(triangles, outlines);
+    }
+
+    /// The regions in which a triangle of the bins is hidden, or nothing if it is hidden everywhere.
+    #[inline(always)]
+    pub fn hidden_regions(&mut self, number: u32, outlines: &Outlines, lane: usize) -> Option<Regions> {
+        match self.depth_test {
+            Some(test) if self.farthest.may_hide() => {
+                let bins = self.routines.bins;
+                self.farthest.test(
+                    self.routines.tile(),
+                    test,
+                    (bins, &bins.triangles[number as usize]),
+                    (outlines, lane),
+                )
+            }
+            _ => Some(Regions::default()),
+        }
     }
 
     /// Starts on a triangle of the bins, unless it is for another layer.
@@ -128,6 +175,7 @@ impl<'a> Shading<'a> {
     fn shade_quads(&mut self) {
         let groups = self.waiting.quads.take();
         if !groups.is_empty() {
+            self.farthest.count_drawn(groups.len() * BLOCK_PIXELS);
             // SAFETY: the list keeps quads in their plane, and each has a triangle that `begin_triangle` looked up.
             unsafe { shade(&mut self.routines, &mut self.postponed, Pixels::Quads(groups)) };
         }
@@ -136,7 +184,8 @@ impl<'a> Shading<'a> {
     #[inline(never)]
     fn shade_blocks(&mut self) {
         let blocks = Pixels::Blocks(&self.waiting.blocks, self.triangle);
-        // SAFETY: `begin_triangle` looked the triangle up.
+        self.farthest.count_drawn((self.waiting.blocks.len() * BLOCK_PIXELS) << u32::from(self.is_paired));
+        // SAFETY: `begin_triangle` looked the triangle up, and a band has only blocks of the tile.
         unsafe { shade(&mut self.routines, &mut self.postponed, blocks) };
         self.waiting.blocks.clear();
     }
@@ -170,21 +219,51 @@ pub struct TriangleShading<'s, 'a>(&'s mut Shading<'a>);
 
 impl Covered for TriangleShading<'_, '_> {
     #[inline(always)]
-    fn add_quad(&mut self, quad: Quad) {
+    fn add_quads(&mut self, mut quads: &[Quad]) {
         let shading = &mut *self.0;
-        let group = shading.waiting.quads.group_for(quad).unwrap_or_else(|| {
+        loop {
+            quads = shading.waiting.quads.push(quads, shading.triangle);
+            if quads.is_empty() {
+                return;
+            }
             shading.shade_quads();
-            0
-        });
-        shading.waiting.quads.push(group, quad, shading.triangle);
+        }
     }
 
-    #[inline]
-    fn add_blocks(&mut self, columns: Range<usize>, row: usize) {
-        let row_start = row * BLOCKS_IN_ROW as usize;
-        let blocks = row_start + columns.start..row_start + columns.end;
-        self.0.blocks_overlap |= self.0.waiting.quads.has_quads_in(blocks.clone());
-        self.0.waiting.blocks.extend(blocks.map(|block| block as u8));
+    #[inline(always)]
+    fn least_quads_in_block(&self) -> Option<u32> {
+        Some(self.0.least_quads_in_block)
+    }
+
+    #[inline(always)]
+    fn add_band(&mut self, band: &Band) {
+        /// The first block of each row, which is no neighbour of the one before it.
+        const ROW_STARTS: u64 = 0x0001_0001_0001_0001;
+        let waiting = &mut *self.0.waiting;
+        self.0.blocks_overlap |= waiting.quads.has_quads_in(band.number, band.blocks);
+        let entry =
+            |block: usize, coverage: u32| BlockEntry { number: (band.number * BAND_BLOCKS + block) as u32, coverage };
+        if band.blocks == u64::MAX && self.0.is_paired {
+            let pairs = band
+                .coverage
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[first, next]| u32::from(first) | u32::from(next) << BLOCK_PIXELS);
+            return waiting.blocks.extend(pairs.enumerate().map(|(pair, coverage)| entry(2 * pair, coverage)));
+        }
+        if band.blocks == u64::MAX {
+            return waiting.blocks.extend((0..BAND_BLOCKS).map(|block| entry(block, band.coverage[block].into())));
+        }
+        let with_neighbour = if self.0.is_paired { (band.blocks & !ROW_STARTS) >> 1 } else { 0 };
+        let mut left = band.blocks;
+        while left != 0 {
+            let block = left.trailing_zeros() as usize;
+            let takes_next = with_neighbour >> block & 1;
+            let next = u32::from(band.coverage[(block + 1) % BAND_BLOCKS]) * takes_next as u32;
+            waiting.blocks.push(entry(block, u32::from(band.coverage[block]) | next << BLOCK_PIXELS));
+            left &= !((1 | takes_next << 1) << block);
+        }
     }
 }
 
@@ -212,13 +291,11 @@ impl TriangleShading<'_, '_> {
         if region.is_whole() {
             let blocks = (REGION_SIZE / BLOCK_SIZE) as usize;
             let [column, row] = region.origin().map(|at| at / BLOCK_SIZE as usize);
-            for row in row..row + blocks {
-                self.add_blocks(column..column + blocks, row);
-            }
-            return;
+            let in_row = |row: usize| ((1 << blocks) - 1) << (row % BAND_ROWS * BLOCKS_IN_ROW as usize + column);
+            return self.add_band(&Band::new(row / BAND_ROWS, (row..row + blocks).map(in_row).sum()));
         }
         region.for_each_quad(FragmentSize::ONE_PIXEL, |quad| {
-            self.add_quad(Quad { x: quad.x, y: quad.y, coverage: quad.parts[0] });
+            self.add_quads(&[Quad::at(quad.x, quad.y, quad.parts[0])]);
         });
     }
 

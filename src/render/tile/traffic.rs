@@ -1,14 +1,20 @@
 //! What each tile of a round has to move to and from memory. Every `u32` here is a mask of attachments.
 
-use super::worklist::{Entry, count_triangles};
-use crate::render::draw::Item;
+use super::worklist::{Entry, Worklist, count_triangles};
+use crate::abi::vertex::SUBPIXELS;
+use crate::render::draw::{DrawCall, Item};
 use crate::render::framebuffer::{FlushDepth, Framebuffer, TiledAttachment};
 use crate::render::geometry::bins::Bins;
+use crate::render::plane::{covers_all, pair, snap};
 use crate::render::rect::Rect;
 use crate::resource::Tiling;
+use std::ops::Range;
 
 /// In a tile with no more runs and triangles than this, only the box around them is loaded and stored.
 const FEW: usize = 32;
+
+/// A pass that stores this much would push its own first tiles out of a usual last-level cache.
+const STREAMED_BYTES: u64 = 24 << 20;
 
 pub struct Traffic {
     pub area: Rect,
@@ -19,6 +25,8 @@ pub struct Traffic {
     pub resolved: u32,
     /// Those that may have holes.
     pub sparse: u32,
+    /// Whether stores go past the caches.
+    pub streams: bool,
 }
 
 /// What is the same for all tiles of a round.
@@ -34,6 +42,7 @@ pub struct Planner<'a> {
     sparse: u32,
     /// Whether tiles without draws must get their first contents in this round.
     starts_all: bool,
+    is_large: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -44,7 +53,7 @@ impl<'a> Planner<'a> {
         depth: FlushDepth,
     ) -> Planner<'a> {
         let fresh = framebuffer.mask(TiledAttachment::starts_afresh);
-        let kept = framebuffer.mask(|attachment| attachment.store || depth != FlushDepth::End);
+        let kept = framebuffer.kept(depth);
         // Shaders may read what implicit samples stand for before the pass ends.
         let resolved = framebuffer.mask(|attachment| match depth {
             FlushDepth::Draws => false,
@@ -53,30 +62,68 @@ impl<'a> Planner<'a> {
         });
         let sparse = framebuffer.mask(|attachment| attachment.surface.tiling != Tiling::Rows);
         let starts_all = depth != FlushDepth::Draws && !framebuffer.uncleared.is_empty() && fresh & kept != 0;
-        Planner { framebuffer, items, bins, fresh, kept, resolved, sparse, starts_all }
+        let pixel_bytes: u32 =
+            framebuffer.slots_of(kept).map(|slot| slot.surface.format.bytes * slot.surface.samples).sum();
+        let is_large = u64::from(framebuffer.area.pixels()) * u64::from(pixel_bytes) >= STREAMED_BYTES;
+        Planner { framebuffer, items, bins, fresh, kept, resolved, sparse, starts_all, is_large }
     }
 
-    /// The tiles that must be resolved, or get their first contents, even if nothing is drawn in them.
-    pub fn due_tiles(&self) -> impl Iterator<Item = u32> {
+    /// All tiles that the pass draws to, if `wanted`.
+    fn tiles_if(&self, wanted: bool) -> impl Iterator<Item = u32> {
         let framebuffer = self.framebuffer;
-        let resolves = self.resolved != 0;
-        let layers = if resolves || self.starts_all { 0..framebuffer.layers } else { 0..0 };
-        layers
-            .filter(|&layer| framebuffer.renders_to(layer))
-            .flat_map(|layer| framebuffer.tiles_of_layer(layer))
-            .filter(move |&tile| resolves || framebuffer.is_uncleared(tile))
+        let layers = 0..if wanted { framebuffer.layers } else { 0 };
+        layers.filter(|&layer| framebuffer.renders_to(layer)).flat_map(|layer| framebuffer.tiles_of_layer(layer))
+    }
+
+    /// The tiles that must be resolved, even if nothing is drawn in them.
+    pub fn due_tiles(&self) -> impl Iterator<Item = u32> {
+        self.tiles_if(self.resolved != 0)
+    }
+
+    /// The tiles that are not listed but must get their first contents now, as runs within their rows.
+    pub fn strips_to_clear(&self, worklist: &Worklist) -> Vec<Range<u32>> {
+        let mut strips: Vec<Range<u32>> = Vec::new();
+        for tile in self.tiles_if(self.starts_all) {
+            if !self.framebuffer.is_uncleared(tile) || worklist.has(tile) {
+                continue;
+            }
+            match strips.last_mut() {
+                Some(last) if last.end == tile && !tile.is_multiple_of(self.framebuffer.tiles[0]) => last.end += 1,
+                _ => strips.push(tile..tile + 1),
+            }
+        }
+        strips
+    }
+
+    /// Whether one of a run's few triangles covers every sample of an area.
+    fn is_covered(&self, area: Rect, call: &DrawCall, &Entry { job, run }: &Entry) -> bool {
+        let bins = self.bins[job as usize];
+        let spans = &call.pipeline.rasterization.sample_spans;
+        let first_sample = pair(|axis| area.min[axis] * SUBPIXELS as i32 + spans[axis].start());
+        let last_sample = pair(|axis| (area.max[axis] - 1) * SUBPIXELS as i32 + spans[axis].end());
+        let place = |record: u32| snap(pair(|axis| bins.float(record, axis) * SUBPIXELS));
+        let triangles = &bins.triangles[run.triangles()];
+        triangles.len() <= FEW
+            && triangles.iter().any(|triangle| {
+                Rect::of_triangle(triangle).intersect(area) == area
+                    && covers_all(triangle.vertices.map(place), first_sample, last_sample)
+            })
     }
 
     pub fn traffic(&self, tile: u32, entries: &[Entry]) -> Traffic {
         let whole = self.framebuffer.tile_area(tile);
         let fresh = if self.framebuffer.is_uncleared(tile) { self.fresh } else { 0 };
-        // `read` has those whose old contents show, and `replaced` those that a clear has covered so far.
+        // `read` has those whose old contents show, and `replaced` those that a clear or a draw has covered first.
         let mut read = 0;
         let mut replaced = 0;
         let mut written = fresh;
         for entry in entries {
             match &self.items[entry.run.item as usize] {
                 Item::Draw(call) => {
+                    let undecided = call.pipeline.replaces & !(read | replaced);
+                    if undecided != 0 && self.is_covered(whole, call, entry) {
+                        replaced |= undecided;
+                    }
                     read |= call.pipeline.reads & !replaced;
                     written |= call.pipeline.writes;
                 }
@@ -101,6 +148,8 @@ impl<'a> Planner<'a> {
             stored,
             resolved: self.resolved,
             sparse: self.sparse,
+            // What has just been loaded is in the cache already.
+            streams: self.is_large && read & !fresh & stored == 0,
         }
     }
 
@@ -115,8 +164,7 @@ impl<'a> Planner<'a> {
                 touched = touched.union(clear.area.intersect(whole));
             }
             for triangle in &self.bins[job as usize].triangles[run.triangles()] {
-                let bounds = Rect { min: triangle.min.map(i32::from), max: triangle.max.map(|at| i32::from(at) + 1) };
-                touched = touched.union(bounds.whole_blocks().intersect(whole));
+                touched = touched.union(Rect::of_triangle(triangle).whole_blocks().intersect(whole));
             }
         }
         touched

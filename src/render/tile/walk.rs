@@ -1,187 +1,230 @@
-//! Finds what a large triangle covers, by rows of blocks.
+//! Finds what a large triangle covers, a band of blocks at a time.
 //!
 //! An edge's function is linear, so in a block it is greatest at one corner and least at the opposite one. The triangle
 //! may *touch* a block where no edge's greatest value is negative, and *covers* it where no least value is. Only blocks
 //! that are touched but not covered are tested pixel by pixel (Greene, "Hierarchical polygon tiling with coverage masks").
+//!
+//! Few branches here can be predicted. So the blocks to test, and then the quads to add, are collected without any, and
+//! each list has one loop.
 
+use super::band::{BAND_BLOCKS, BAND_ROWS, Band};
 use super::covered::Covered;
-use super::quads::Quad;
+use super::farthest::Regions;
+use super::quads::{BLOCK_QUADS, Quad};
 use crate::abi::coverage::Outlines;
-use crate::abi::tile::{MAX_SAMPLES, WORDS_IN_LINES};
+use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW, MAX_SAMPLES, QUAD_PIXELS, place_in_block};
 use crate::abi::vertex::SUBPIXELS;
-use crate::render::plane::{MIN_BLOCK_AREA, pair, set_bits, triple};
-use wide::i32x4;
+use crate::os::sixteen::{Sixteen, Vectors, WithSixteen};
+use crate::render::plane::{MIN_BLOCK_AREA, pair, triple};
 
-/// A bit for each word of a block.
-const WHOLE_BLOCK: u32 = 0xffff;
+const BLOCK: i32 = BLOCK_SIZE as i32;
 
-/// Adds all that the triangle in this lane covers. `tests` is as in `CoverageKey`.
-#[inline]
-pub fn cover(triangle: &mut impl Covered, outlines: &Outlines, lane: usize, tests: u32) {
-    match tests {
-        1 => Outline::<1>::new(outlines, lane).walk(triangle),
-        2 => Outline::<2>::new(outlines, lane).walk(triangle),
-        4 => Outline::<4>::new(outlines, lane).walk(triangle),
-        _ => Outline::<MAX_SAMPLES>::new(outlines, lane).walk(triangle),
+/// The column and the row of each word of a block.
+const PLACES: [[i32; BLOCK_PIXELS]; 2] = {
+    let mut places = [[0; BLOCK_PIXELS]; 2];
+    let mut word = 0;
+    while word < BLOCK_PIXELS {
+        places[0][word] = place_in_block(word, 0) as i32;
+        places[1][word] = place_in_block(word, 1) as i32;
+        word += 1;
+    }
+    places
+};
+/// The first column of each block of a row.
+const BLOCK_COLUMNS: [i32; BLOCKS_IN_ROW as usize] = [0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60];
+
+/// Room for the quads of one band.
+pub struct BandQuads([Quad; BLOCK_QUADS * BAND_BLOCKS]);
+
+impl Default for BandQuads {
+    fn default() -> BandQuads {
+        BandQuads([Quad::default(); _])
     }
 }
 
-/// The values of the three edges' functions at four places.
-#[derive(Clone, Copy)]
-struct EdgeValues([i32x4; 3]);
+/// The triangle in one lane of some outlines.
+pub struct Walk<'a, C> {
+    pub covered: &'a mut C,
+    pub outlines: &'a Outlines,
+    pub lane: usize,
+    /// Where it need not be drawn.
+    pub hidden: Regions,
+    pub quads: &'a mut BandQuads,
+}
 
-impl EdgeValues {
-    #[inline(always)]
-    fn new(of_edge: impl Fn(usize) -> i32x4) -> EdgeValues {
-        EdgeValues(triple(of_edge))
+/// A walk with as many tests for each pixel as `CoverageKey::tests` says.
+struct WithTests<'a, C, const TESTS: usize>(Walk<'a, C>);
+
+impl<C: Covered> Walk<'_, C> {
+    /// Adds all that the triangle covers.
+    #[inline]
+    pub fn run(self, vectors: Vectors, tests: u32) {
+        match tests {
+            1 => vectors.run(WithTests::<C, 1>(self)),
+            2 => vectors.run(WithTests::<C, 2>(self)),
+            4 => vectors.run(WithTests::<C, 4>(self)),
+            _ => vectors.run(WithTests::<C, MAX_SAMPLES>(self)),
+        }
     }
+}
 
-    /// The same at all four places.
+impl<C: Covered, const TESTS: usize> WithSixteen for WithTests<'_, C, TESTS> {
     #[inline(always)]
-    fn splat(of_edge: impl Fn(usize) -> i32) -> EdgeValues {
-        EdgeValues::new(|edge| i32x4::splat(of_edge(edge)))
-    }
-
-    #[inline(always)]
-    fn plus(self, other: EdgeValues) -> EdgeValues {
-        EdgeValues::new(|edge| self.0[edge] + other.0[edge])
-    }
-
-    /// A bit for each place where any edge has its sign set.
-    #[inline(always)]
-    fn outside(self) -> u32 {
-        let [a, b, c] = self.0;
-        (a | b | c).move_mask() as u32
+    fn run<V: Sixteen>(self) {
+        let Walk { covered, outlines, lane, hidden, quads } = self.0;
+        let outline = Outline::<V, TESTS>::new(outlines, lane);
+        // A small triangle's blocks are too few for a call of their own.
+        let has_many_blocks = outlines.inverse_area[lane] <= SUBPIXELS * SUBPIXELS / MIN_BLOCK_AREA as f32;
+        let least_quads = covered.least_quads_in_block().filter(|_| has_many_blocks);
+        // A block's coverage holds for all its samples, so only with one test can it be partial.
+        let least_partial_quads = least_quads.filter(|_| TESTS == 1).unwrap_or(u32::MAX);
+        let [first_row, last_row] = [outline.min[1], outline.max[1]].map(|at| (at / BLOCK) as usize);
+        for number in first_row / BAND_ROWS..last_row / BAND_ROWS + 1 {
+            let (mut touched, whole) = outline.classify(number);
+            touched &= !hidden.blocks_of_band(number);
+            let mut band = Band::new(number, if least_quads.is_some() { touched & whole } else { 0 });
+            let mut count = 0;
+            let mut partial = touched & !band.blocks;
+            while partial != 0 {
+                let block = partial.trailing_zeros() as usize;
+                partial &= partial - 1;
+                let [x, y] = band.place_of(block);
+                let words = outline.test_block([x as i32, y as i32]);
+                let stays_whole = quads_with_words(words[0]) >= least_partial_quads;
+                band.blocks |= u64::from(stays_whole) << block;
+                band.coverage[block] = words[0] as u16;
+                if stays_whole {
+                    continue;
+                }
+                let first_quad = (number * BAND_BLOCKS + block) * BLOCK_QUADS;
+                for quad in 0..BLOCK_QUADS {
+                    let coverage = coverage_of_quad(&words, quad);
+                    quads.0[count % quads.0.len()] = Quad { number: (first_quad + quad) as u32, coverage };
+                    count += usize::from(coverage != 0);
+                }
+            }
+            covered.add_quads(&quads.0[..count]);
+            if band.blocks != 0 {
+                covered.add_band(&band);
+            }
+        }
     }
 }
 
 /// One lane of some `Outlines`.
-struct Outline<const SAMPLES: usize> {
-    starts: [[i32; 3]; SAMPLES],
+struct Outline<V, const TESTS: usize> {
+    starts: [[i32; 3]; TESTS],
     across: [i32; 3],
     down: [i32; 3],
     min: [i32; 2],
     max: [i32; 2],
-    /// Whether its whole blocks are likely to be enough for a call of their own.
-    has_many_blocks: bool,
+    /// For each edge, how much its value has grown since the first pixel: at each word of a block, and at each block
+    /// of a row.
+    in_block: [V; 3],
+    in_row: [V; 3],
 }
 
-impl<const SAMPLES: usize> Outline<SAMPLES> {
+/// A bit for each lane in which no edge's value is negative, given the values at the first pixel and their growth.
+#[inline(always)]
+fn inside<V: Sixteen>(values: [i32; 3], growth: &[V; 3]) -> u32 {
+    let any = (V::splat(values[0]) + growth[0]) | (V::splat(values[1]) + growth[1]) | (V::splat(values[2]) + growth[2]);
+    any.signs() ^ 0xffff
+}
+
+impl<V: Sixteen, const TESTS: usize> Outline<V, TESTS> {
     #[inline(always)]
     fn new(outlines: &Outlines, lane: usize) -> Self {
-        let mut starts = [[0; 3]; SAMPLES];
-        for (own, rows) in starts.iter_mut().zip(&outlines.starts) {
-            *own = triple(|edge| rows[edge][lane]);
-        }
-        Outline {
-            starts,
+        let mut outline = Outline {
+            starts: [[0; 3]; TESTS],
             across: triple(|edge| outlines.across[edge][lane]),
             down: triple(|edge| outlines.down[edge][lane]),
             min: pair(|axis| outlines.min[axis][lane]),
             max: pair(|axis| outlines.max[axis][lane]),
-            has_many_blocks: outlines.inverse_area[lane] <= SUBPIXELS * SUBPIXELS / MIN_BLOCK_AREA as f32,
-        }
-    }
-
-    /// In each row, the touched blocks are one run, and so are the covered ones.
-    #[inline(never)]
-    fn walk(&self, triangle: &mut impl Covered) {
-        let [first_column, first_row] = pair(|axis| self.min[axis] / 4);
-        let [last_column, last_row] = pair(|axis| self.max[axis] / 4);
-        let columns = bit_range(first_column, last_column) as u32;
-        // The blocks of a row that have all four of their columns in the box.
-        let whole_columns = (1u32 << ((self.max[0] + 1) / 4)).saturating_sub(1 << ((self.min[0] + 3) / 4));
-        let lines_in_box = pair(|axis| bit_range(self.min[axis], self.max[axis]));
-        let words_in_box = |axis: usize, block: usize| {
-            let lines = lines_in_box[axis] >> (4 * block) & 15;
-            u32::from(WORDS_IN_LINES[axis][lines as usize])
+            in_block: [V::splat(0); 3],
+            in_row: [V::splat(0); 3],
         };
-
-        let four_blocks_right = EdgeValues::splat(|edge| 16 * self.across[edge]);
-        let one_block_down = EdgeValues::splat(|edge| 4 * self.down[edge]);
-        let in_quads = self.growth_in_block();
-        let mut greatest_in_row = self.extreme_values([first_column, first_row], i32::max);
-        let mut least_in_row = self.extreme_values([first_column, first_row], i32::min);
-        for row in first_row as usize..=last_row as usize {
-            let mut greatest = greatest_in_row;
-            let mut least = least_in_row;
-            let mut missed = 0;
-            let mut not_covered = 0;
-            for column in (first_column..last_column + 1).step_by(4) {
-                missed |= greatest.outside() << column;
-                not_covered |= least.outside() << column;
-                greatest = greatest.plus(four_blocks_right);
-                least = least.plus(four_blocks_right);
-            }
-            let in_rows = words_in_box(1, row);
-            let covered = if in_rows == WHOLE_BLOCK { columns & whole_columns & !not_covered } else { 0 };
-            if covered != 0 {
-                let run = covered.trailing_zeros() as usize..covered.ilog2() as usize + 1;
-                if self.has_many_blocks {
-                    triangle.add_blocks(run, row);
-                } else {
-                    triangle.add_blocks_as_quads(run, row);
-                }
-            }
-            for column in set_bits(columns & !missed & !covered) {
-                self.test_block(triangle, [4 * column, 4 * row], &in_quads, words_in_box(0, column) & in_rows);
-            }
-            greatest_in_row = greatest_in_row.plus(one_block_down);
-            least_in_row = least_in_row.plus(one_block_down);
+        for (own, rows) in outline.starts.iter_mut().zip(&outlines.starts) {
+            *own = triple(|edge| rows[edge][lane]);
         }
+        for edge in 0..3 {
+            let across = V::splat(outline.across[edge]);
+            outline.in_block[edge] = across * V::load(PLACES[0]) + V::splat(outline.down[edge]) * V::load(PLACES[1]);
+            outline.in_row[edge] = across * V::load(BLOCK_COLUMNS);
+        }
+        outline
     }
 
-    /// Each edge's greatest or least value at any sample, in each of the four blocks from this one to the right.
+    /// Each edge's greatest or least value at any sample of the tile's first block.
     #[inline(always)]
-    fn extreme_values(&self, [column, row]: [i32; 2], pick: fn(i32, i32) -> i32) -> EdgeValues {
-        EdgeValues::new(|edge| {
-            let across = self.across[edge];
-            let down = self.down[edge];
-            let start = self.starts.iter().map(|starts| starts[edge]).reduce(pick).unwrap_or(0);
-            let to_corner = 3 * (pick(across, 0) + pick(down, 0));
-            let to_block = 4 * (across * column + down * row);
-            i32x4::from([0, 4 * across, 8 * across, 12 * across]) + (start + to_corner + to_block)
+    fn extreme_values(&self, pick: impl Fn(i32, i32) -> i32) -> [i32; 3] {
+        triple(|edge| {
+            let start = self.starts.iter().fold(self.starts[0][edge], |so_far, starts| pick(so_far, starts[edge]));
+            start + (BLOCK - 1) * (pick(self.across[edge], 0) + pick(self.down[edge], 0))
         })
     }
 
-    /// For each quad of a block: how much the edges' values have grown at its pixels since the block's first.
+    /// The columns or rows of blocks that the box touches, and those that it holds wholly.
     #[inline(always)]
-    fn growth_in_block(&self) -> [EdgeValues; 4] {
-        let Outline { across, down, .. } = self;
-        let first = EdgeValues::new(|edge| i32x4::from([0, across[edge], down[edge], across[edge] + down[edge]]));
-        let one_quad_right = EdgeValues::splat(|edge| 2 * across[edge]);
-        let third = first.plus(EdgeValues::splat(|edge| 2 * down[edge]));
-        [first, first.plus(one_quad_right), third, third.plus(one_quad_right)]
+    fn lines_in_box(&self, axis: usize) -> [u32; 2] {
+        let below = |pixel: i32| (1u32 << (pixel as u32 / BLOCK_SIZE)) - 1;
+        let [start, end] = [self.min[axis], self.max[axis] + 1];
+        [below(end + BLOCK - 1) & !below(start), below(end) & !below(start + BLOCK - 1)]
     }
 
-    /// Adds the covered quads of the block that starts at this pixel. `in_box` has a bit for each word of the block.
+    /// The blocks of a band that the triangle may touch, and those that it covers.
     #[inline(always)]
-    fn test_block(&self, triangle: &mut impl Covered, [x, y]: [usize; 2], in_quads: &[EdgeValues; 4], in_box: u32) {
-        let to_block = triple(|edge| self.across[edge] * x as i32 + self.down[edge] * y as i32);
-        let mut covered_words = [0; SAMPLES];
-        for (covered, starts) in covered_words.iter_mut().zip(&self.starts) {
-            let at_block = EdgeValues::splat(|edge| starts[edge].wrapping_add(to_block[edge]));
-            let outside = in_quads.iter().rev().fold(0, |bits, &quad| bits << 4 | at_block.plus(quad).outside());
-            *covered = in_box & !outside;
+    fn classify(&self, band: usize) -> (u64, u64) {
+        let greatest = self.extreme_values(i32::max);
+        let least = self.extreme_values(i32::min);
+        let [touched_columns, whole_columns] = self.lines_in_box(0);
+        let [touched_rows, whole_rows] = self.lines_in_box(1);
+        let mut touched = 0;
+        let mut whole = 0;
+        for in_band in 0..BAND_ROWS {
+            let row = band * BAND_ROWS + in_band;
+            let in_row = |values: [i32; 3]| triple(|edge| values[edge] + self.down[edge] * BLOCK * row as i32);
+            let if_among = |rows: u32, columns: u32| (rows >> row & 1) * columns;
+            let shift = in_band * BLOCKS_IN_ROW as usize;
+            touched |=
+                u64::from(inside(in_row(greatest), &self.in_row) & if_among(touched_rows, touched_columns)) << shift;
+            whole |= u64::from(inside(in_row(least), &self.in_row) & if_among(whole_rows, whole_columns)) << shift;
         }
-        let with_any_sample = covered_words.iter().fold(0, |any, words| any | words);
-        for first_word in set_bits(first_words_of_quads(with_any_sample)) {
-            let quad = first_word / 4;
-            let coverage = covered_words.iter().rev().fold(0, |bits, words| bits << 4 | words >> first_word & 15);
-            triangle.add_quad(Quad { x: x + quad % 2 * 2, y: y + (quad & 2), coverage });
+        (touched, whole)
+    }
+
+    /// For each test, a bit for each covered word of the block that starts at this pixel.
+    #[inline(always)]
+    fn test_block(&self, start: [i32; 2]) -> [u32; TESTS] {
+        let mut off_box = V::splat(0);
+        for axis in 0..2 {
+            let places = V::load(PLACES[axis]);
+            let negated = V::load(PLACES[axis].map(i32::wrapping_neg));
+            let before = places + V::splat(start[axis] - self.min[axis]);
+            off_box = off_box | before | (negated + V::splat(self.max[axis] - start[axis]));
         }
+        let in_box = !off_box.signs();
+        let to_block = triple(|edge| self.across[edge] * start[0] + self.down[edge] * start[1]);
+        let mut covered = [0; TESTS];
+        for (words, starts) in covered.iter_mut().zip(&self.starts) {
+            *words = in_box & inside(triple(|edge| starts[edge].wrapping_add(to_block[edge])), &self.in_block);
+        }
+        covered
     }
 }
 
-/// From `first` to `last`, both included.
+/// As `Quad::coverage` has it, from each test's words of a block.
 #[inline(always)]
-fn bit_range(first: i32, last: i32) -> u64 {
-    (u64::MAX << first) & (u64::MAX >> (63 - last))
+fn coverage_of_quad<const TESTS: usize>(words: &[u32; TESTS], quad: usize) -> u32 {
+    let mut coverage = 0;
+    for (test, words) in words.iter().enumerate() {
+        coverage |= (words >> (QUAD_PIXELS * quad) & 15) << (QUAD_PIXELS * test);
+    }
+    coverage
 }
 
-/// Of each four bits, sets the lowest if any is set: two shifts bring all four down to it.
+/// How many quads have any of these words. Two shifts bring each quad's four bits down to its lowest.
 #[inline(always)]
-fn first_words_of_quads(words: u32) -> u32 {
+fn quads_with_words(words: u32) -> u32 {
     let pairs = words | words >> 1;
-    (pairs | pairs >> 2) & 0x1111
+    ((pairs | pairs >> 2) & 0x1111).count_ones()
 }

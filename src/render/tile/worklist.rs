@@ -107,6 +107,10 @@ impl Worklist {
         self.tiles.len()
     }
 
+    pub fn has(&self, number: u32) -> bool {
+        self.tiles.binary_search_by_key(&number, |tile| tile.number).is_ok()
+    }
+
     /// A listed tile's number in the framebuffer, and its runs.
     pub fn get(&self, place: usize) -> (u32, &[Entry]) {
         let tile = &self.tiles[place];

@@ -9,6 +9,7 @@ use super::outputs::Outputs;
 use super::part::{self, Part};
 use super::size::FragmentSize;
 use super::source::Source;
+use crate::abi::LANES;
 use crate::abi::pixel::{PixelArguments, PixelCounts};
 use crate::ir::{self, Bool, Float, Int, Label, Word};
 use crate::routine::{Key, Specialized, arguments};
@@ -21,6 +22,10 @@ impl Key for PixelKey {
 
     fn shader(&self) -> Option<&Specialized> {
         self.shader.as_ref()
+    }
+
+    fn lanes(&self) -> usize {
+        if self.is_paired { 2 * LANES } else { LANES }
     }
 
     fn emit(&self) {
@@ -79,13 +84,16 @@ impl<'a> Fragments<'a> {
         for part in &mut self.parts {
             if tests_early {
                 test(key, part, &Outputs::default());
-            } else if !key.shades_hidden_fragments() && key.stencil.is_none() {
+            } else if key.ignores_hidden_fragments() {
                 skip_hidden(key, part);
             }
         }
         let is_covered = |part: &Part| part.samples.iter().fold(Bool::from(false), |any, sample| any | sample.covered);
         let running = part::any(&self.parts, is_covered);
-        done.jump_if_none(running);
+        // The list has no entry without coverage.
+        if running != self.parts[0].interpolator.covers(0.into()) || key.samples > 1 {
+            done.jump_if_none(running);
+        }
 
         let sees_tests = tests_early && key.has_mode(ExecutionMode::PostDepthCoverage);
         let seen = if sees_tests { self.parts.clone() } else { rasterized };

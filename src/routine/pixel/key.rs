@@ -5,9 +5,9 @@ use super::depth_stencil::{DepthState, StencilState};
 use super::size::FragmentSize;
 use super::{Planes, SamplePositions};
 use crate::format::Kind;
-use crate::routine::Specialized;
 use crate::routine::coverage::Conservative;
 use crate::routine::stages::Layout;
+use crate::routine::{Specialized, gains_by_pairs};
 use crate::spirv::{BuiltIn, ExecutionMode, SpirvShader};
 use ash::vk::CompareOp;
 
@@ -16,8 +16,10 @@ pub struct PixelKey {
     pub shader: Option<Specialized>,
     /// Of the vertex records.
     pub layout: Layout,
-    /// Whether the routine takes wholly covered blocks of one triangle, and not groups of quads.
+    /// Whether the routine takes blocks of one triangle, and not groups of quads.
     pub blocks: bool,
+    /// Whether it takes two of them at a time.
+    pub is_paired: bool,
     /// If it is more than a pixel, each entry of the list is a group of quads for each of its parts.
     pub size: FragmentSize,
     pub samples: u32,
@@ -58,9 +60,35 @@ impl PixelKey {
         self.has(|shader| shader.uses_subgroups)
     }
 
-    /// About how many operations the shader takes.
-    pub fn shader_cost(&self) -> usize {
-        self.shader.as_ref().map_or(0, |shader| shader.shader().cost)
+    /// Whether the shader takes long enough for it to pay to spare it fragments, or empty lanes.
+    pub fn is_costly(&self) -> bool {
+        const COSTLY_OPERATIONS: usize = 200;
+        self.has(|shader| shader.cost >= COSTLY_OPERATIONS)
+    }
+
+    /// Whether twice the usual lanes would be faster, and nothing can show that they run together.
+    pub fn can_pair(&self) -> bool {
+        gains_by_pairs(self.shader.as_ref().map(Specialized::shader))
+            && !self.has(|shader| shader.uses_subgroups || shader.has_side_effects)
+    }
+
+    /// Whether every sample that rasterization covers reaches the tests.
+    fn keeps_all_samples(&self) -> bool {
+        self.can_test_first() && !self.stipples && self.sample_mask.count_ones() == self.samples
+    }
+
+    /// The attachments in which every covered sample gets a value that owes nothing to the old one.
+    pub fn replaced_planes(&self) -> impl Iterator<Item = Planes> {
+        let always_passes = self.depth.is_none_or(|depth| depth.compare == CompareOp::ALWAYS && !depth.tests_bounds);
+        let replaces = always_passes && self.stencil.is_none() && self.fetched.is_empty() && self.keeps_all_samples();
+        let colors = self.colors.iter().filter(|target| target.is_opaque()).map(|target| target.planes);
+        let depth = self.depth.filter(|depth| depth.writes).map(|depth| depth.planes);
+        colors.chain(depth).filter(move |_| replaces)
+    }
+
+    /// Whether a fragment whose interpolated depth fails the test has no effect.
+    pub fn ignores_hidden_fragments(&self) -> bool {
+        !self.shades_hidden_fragments() && self.stencil.is_none()
     }
 
     /// Whether the shader has to run for fragments that would fail the tests as they are.

@@ -1,7 +1,7 @@
 //! The pixel routine: interpolation, the fragment shader, the tests and blending, on a tile that one worker owns.
 //!
-//! `key` says what the routine does, and `fragment` puts its steps in order. Each turn of its loop takes sixteen pixels
-//! from a `source`, whose layout `abi::tile` describes.
+//! `key` says what the routine does, and `fragment` puts its steps in order. Each turn of its loop takes 16 or 32
+//! pixels from a `source`, whose layout `abi::tile` describes.
 
 mod advanced;
 mod blend;

@@ -1,9 +1,10 @@
-//! Where a routine's sixteen pixels come from: a block of one triangle, or four quads of any. Both give the same bits.
+//! Where the pixels in a routine's lanes come from: blocks of one triangle, or quads of any. Both give the same bits.
 
-use crate::abi::pixel::{PixelArguments, QuadFacts, QuadGroup, QuadOffsets, Triangle};
+use crate::abi::LANES;
+use crate::abi::pixel::{BlockEntry, PixelArguments, QuadFacts, QuadGroup, QuadOffsets, Triangle};
 use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW, PLANE_BYTES, place_in_block};
 use crate::ir::memory::Memory;
-use crate::ir::{Bool, Float, Int, Word};
+use crate::ir::{self, Bool, Float, Int, Word};
 use crate::routine::arguments;
 use std::mem::offset_of;
 
@@ -13,14 +14,10 @@ const ROW_BYTES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Source {
-    Block {
-        number: Int,
-    },
+    /// The fields of a `BlockEntry`.
+    Block { number: Int, coverage: Int },
     /// The two vectors of a `QuadGroup`.
-    Quads {
-        offsets: Int,
-        facts: Int,
-    },
+    Quads { offsets: Int, facts: Int },
 }
 
 /// What an address in the arguments points to.
@@ -51,13 +48,21 @@ fn row_of(offset: usize) -> u32 {
 impl Source {
     /// An entry of a list of blocks.
     pub fn block(entry: Int) -> Source {
-        Source::Block { number: Int(array(offset_of!(PixelArguments, list)).load(entry, 1)[0]) }
+        let list = array(offset_of!(PixelArguments, list));
+        let field = |field: usize| list.word(entry * size_of::<BlockEntry>() as u32 + field as u32);
+        Source::Block {
+            number: field(offset_of!(BlockEntry, number)),
+            coverage: field(offset_of!(BlockEntry, coverage)),
+        }
     }
 
     /// An entry of a list of groups.
     pub fn quads(entry: Int) -> Source {
         let list = array(offset_of!(PixelArguments, list));
-        let vector = |field: usize| list.row(entry * size_of::<QuadGroup>() as u32 + field as u32);
+        let [group_bytes, group_lanes] = [size_of::<QuadGroup>() as u32, LANES as u32];
+        let start = entry * (group_bytes * ir::lanes() as u32 / group_lanes);
+        let in_entry = Int::pattern(|lane| lane / group_lanes * group_bytes + lane % group_lanes * 4);
+        let vector = |field: usize| list.word(start + field as u32 + in_entry);
         Source::Quads { offsets: vector(offset_of!(QuadGroup, offsets)), facts: vector(offset_of!(QuadGroup, facts)) }
     }
 
@@ -65,9 +70,11 @@ impl Source {
     pub fn position(&self) -> [Int; 2] {
         let origin = |axis: usize| arguments().field::<Int>(offset_of!(PixelArguments, origin) + 4 * axis);
         [0, 1].map(|axis| match *self {
-            Source::Block { number } => {
+            Source::Block { number, .. } => {
                 let block = if axis == 0 { number % BLOCKS_IN_ROW } else { number / BLOCKS_IN_ROW };
-                origin(axis) + block * BLOCK_SIZE + Int::pattern(|lane| place_in_block(lane as usize, axis) as u32)
+                let further = |lane: u32| if axis == 0 { lane / BLOCK_PIXELS as u32 * BLOCK_SIZE } else { 0 };
+                let in_entry = Int::pattern(|lane| further(lane) + place_in_block(lane as usize, axis) as u32);
+                origin(axis) + block * BLOCK_SIZE + in_entry
             }
             Source::Quads { facts, .. } => {
                 let quad = spread(facts, offset_of!(QuadFacts, position)).field(16 * axis as u32, 16);
@@ -77,9 +84,13 @@ impl Source {
     }
 
     pub fn covers(&self, sample: Int) -> Bool {
-        let Source::Quads { facts, .. } = *self else { return true.into() };
-        let bit = Int::pattern(|lane| 1 << (lane % 4)) << (sample * 4);
-        (spread(facts, offset_of!(QuadFacts, coverage)) & bit).eq(bit)
+        let (coverage, bit) = match *self {
+            Source::Block { coverage, .. } => (coverage, Int::pattern(|lane| 1 << lane)),
+            Source::Quads { facts, .. } => {
+                (spread(facts, offset_of!(QuadFacts, coverage)), Int::pattern(|lane| 1 << (lane % 4)) << (sample * 4))
+            }
+        };
+        (coverage & bit).eq(bit)
     }
 
     pub fn inverse_area(&self) -> Float {
@@ -141,7 +152,7 @@ impl Source {
     /// The pixel's word in a plane of the tile.
     pub fn load(&self, plane: Int) -> Int {
         match *self {
-            Source::Block { number } => tile_plane(plane).row(number * BLOCK_BYTES),
+            Source::Block { number, .. } => tile_plane(plane).row(number * BLOCK_BYTES),
             Source::Quads { offsets, .. } => tile_plane(plane).load_quads(offsets, IN_PLANE, 0),
         }
     }
@@ -149,7 +160,7 @@ impl Source {
     /// Writes the lanes of `mask`. The worker owns the tile, so the others get their old words back.
     pub fn store(&self, plane: Int, word: Int, mask: Bool, old: Int) {
         match *self {
-            Source::Block { number } => tile_plane(plane).store_row(number * BLOCK_BYTES, mask.select(word, old)),
+            Source::Block { number, .. } => tile_plane(plane).store_row(number * BLOCK_BYTES, mask.select(word, old)),
             Source::Quads { offsets, .. } => {
                 tile_plane(plane).store_quads(offsets, IN_PLANE, 0, mask.select(word, old))
             }
