@@ -57,8 +57,8 @@ fn known_routines(program: &Arc<Program>) -> Vec<ComputeKey> {
     if shader.stage != ShaderStage::Compute || has_images {
         return Vec::new();
     }
-    // The way through a dispatch depends on its width: these are the narrowest and a wide one.
-    let mut walks = vec![Walk::choose(shader, 1), Walk::choose(shader, u16::MAX.into())];
+    // The way through a dispatch depends on its width, and each way's widths lie together.
+    let mut walks = [1, 2, 4, 8, 16, u16::MAX.into()].map(|groups| Walk::choose(shader, groups)).to_vec();
     walks.dedup();
     walks.into_iter().map(|walk| ComputeKey(Specialized::new(program, &Bindings::default()), walk)).collect()
 }

@@ -1,18 +1,19 @@
 //! Dispatches. One worker runs a whole workgroup, and workgroups are handed out in *runs* of neighbours.
 
 use super::workgroup::WorkgroupRoom;
+use crate::abi::address_of;
 use crate::abi::compute::ComputeArguments;
-use crate::abi::{LANES, address_of};
-use crate::routine::Bindings;
 use crate::routine::compute::{ComputeKey, Walk};
+use crate::routine::{Bindings, Key};
 use crate::runtime::{self, Engine, Routine, Worker};
-use crate::spirv::SpirvShader;
 
 /// A dispatch has about this many runs, unless that makes them longer than `MAX_RUN` invocations.
 const RUNS: u64 = 64;
 const MAX_RUN: u64 = 8192;
 /// This many invocations along a row reach across a few cache lines.
 const GOOD_ROW: u64 = 256;
+/// A dispatch of no more operations than this is over before a worker would have woken.
+const TINY_OPERATIONS: u64 = 20_000;
 
 struct Scratch {
     worker: Worker,
@@ -26,7 +27,12 @@ impl runtime::Scratch for Scratch {
 }
 
 /// How many of a dispatch's `total` workgroups a run should have.
-fn run_length(shader: &SpirvShader, walk: Walk, total: u64) -> u64 {
+fn run_length(key: &ComputeKey, total: u64) -> u64 {
+    let (shader, walk) = (key.0.shader(), key.1);
+    let operations = total.saturating_mul(u64::from(shader.chunks()) * shader.cost as u64);
+    if !shader.has_loops && operations <= TINY_OPERATIONS {
+        return total;
+    }
     let invocations = u64::from(shader.invocations());
     let length = (total / RUNS).min(MAX_RUN / invocations).max(1);
     if walk == Walk::Workgroups {
@@ -34,7 +40,7 @@ fn run_length(shader: &SpirvShader, walk: Walk, total: u64) -> u64 {
     }
     // A walk by rows wants runs that fill the lanes, and that are long where there is work enough.
     let groups_for = |row: u64| row >> shader.workgroup_size[0].trailing_zeros().min(row.ilog2());
-    length.max(groups_for(GOOD_ROW).min(total / RUNS)).next_multiple_of(groups_for(LANES as u64))
+    length.max(groups_for(GOOD_ROW).min(total / RUNS)).next_multiple_of(groups_for(key.lanes() as u64))
 }
 
 pub fn dispatch(engine: &Engine, routine: &Routine<ComputeKey>, bindings: &Bindings, base: [u32; 3], counts: [u32; 3]) {
@@ -47,7 +53,7 @@ pub fn dispatch(engine: &Engine, routine: &Routine<ComputeKey>, bindings: &Bindi
     let earned = earned.map(|specialized| Routine::new(ComputeKey(specialized, *walk)));
     let routine = earned.as_ref().unwrap_or(routine);
     // A run is whole rows of workgroups, or a part of one row. Rows are then padded to whole runs.
-    let run = run_length(shader, *walk, total);
+    let run = run_length(&routine.key, total);
     let (run, stride) =
         if run >= width { (run / width.max(1) * width, width) } else { (run, width.next_multiple_of(run)) };
     let padded_total = stride.saturating_mul(height).saturating_mul(depth);

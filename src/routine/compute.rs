@@ -8,11 +8,12 @@
 //! waiting gives way to the other chunks now and then.
 
 use super::stages::MeshOutputs;
-use super::{Key, Specialized, arguments};
+use super::{Key, Specialized, arguments, gains_by_pairs};
 use crate::abi::LANES;
 use crate::abi::compute::ComputeArguments;
 use crate::ir::memory::Memory;
 use crate::ir::{self, Bool, Int, Value};
+use crate::settings::SETTINGS;
 use crate::spirv::{self, At, BuiltIn, ExecutionMode, Io, ShaderStage, Stage};
 use std::mem::offset_of;
 
@@ -23,6 +24,8 @@ pub struct ComputeKey(pub Specialized, pub Walk);
 pub enum Walk {
     Workgroups,
     Rows,
+    /// Rows with twice the usual lanes, whose halves hide each other's latency.
+    PairedRows,
 }
 
 struct Chunk<'a> {
@@ -36,16 +39,30 @@ struct Chunk<'a> {
 
 impl Walk {
     pub fn choose(shader: &spirv::SpirvShader, groups_along_x: u32) -> Walk {
-        let (size, lanes) = (shader.workgroup_size.map(u64::from), LANES as u64);
-        let (invocations, row) = (size.iter().product::<u64>(), size[0] * u64::from(groups_along_x));
         let is_alone =
             !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0 && !shader.may_wait();
+        if !is_alone {
+            return Walk::Workgroups;
+        }
+        let width = u64::from(shader.workgroup_size[0]);
+        let invocations = u64::from(shader.invocations());
+        let row = width * u64::from(groups_along_x);
+        let usual = LANES as u64;
+        let fills =
+            |lanes: u64| 4 * row * invocations.next_multiple_of(usual) >= 3 * invocations * row.next_multiple_of(lanes);
         // The workgroup's id would stop being uniform, which only pays if lanes are empty otherwise.
         let knows_group = shader.inputs.iter().any(|io| io.key == spirv::Key::BuiltIn(BuiltIn::WorkgroupId, 0));
-        let fills_lanes =
-            4 * row * invocations.next_multiple_of(lanes) >= 3 * invocations * row.next_multiple_of(lanes);
-        let gains = size[0] % lanes != 0 && (!knows_group || 2 * invocations <= lanes || size[0] == 1);
-        if is_alone && fills_lanes && gains { Walk::Rows } else { Walk::Workgroups }
+        let may_span_groups = !knows_group || 2 * invocations <= usual || width == 1;
+        // The CPU decides on pairs, so they are out wherever the order of writes is fixed or watched.
+        let hides_order = !shader.has_atomics && !SETTINGS.deterministic && !SETTINGS.check;
+        let pairs_fit = fills(2 * usual) && (may_span_groups || width.is_multiple_of(2 * usual));
+        if pairs_fit && hides_order && gains_by_pairs(Some(shader)) {
+            Walk::PairedRows
+        } else if fills(usual) && may_span_groups && !width.is_multiple_of(usual) {
+            Walk::Rows
+        } else {
+            Walk::Workgroups
+        }
     }
 }
 
@@ -103,7 +120,7 @@ impl Key for ComputeKey {
     }
 
     fn lanes(&self) -> usize {
-        self.0.shader().lanes() as usize
+        if self.1 == Walk::PairedRows { 2 * LANES } else { self.0.shader().lanes() as usize }
     }
 
     fn emit(&self) {
@@ -116,7 +133,7 @@ impl Key for ComputeKey {
         if self.suspends() {
             return self.emit_chunk(first, chunk);
         }
-        if self.1 == Walk::Rows {
+        if self.1 != Walk::Workgroups {
             return self.emit_rows(first, run);
         }
         ir::for_range(first, first + run, &[], |group_x| {

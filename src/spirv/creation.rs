@@ -191,6 +191,8 @@ impl SpirvShader {
         self.has_coherent_accesses |= self.is_coherent(instruction);
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
+        self.has_atomics |= is_atomic(op);
+        self.has_loops |= op == Op::LoopMerge;
         if op == Op::Load {
             self.survey_heap_load(instruction);
         }

@@ -97,6 +97,8 @@ pub struct SpirvShader {
     pub has_side_effects: bool,
     pub discards: bool,
     pub has_barriers: bool,
+    pub has_atomics: bool,
+    pub has_loops: bool,
     /// Whether it can tell which invocations share its subgroup.
     pub uses_subgroups: bool,
     pub uses_device_addresses: bool,
@@ -144,6 +146,8 @@ impl SpirvShader {
             has_side_effects: false,
             discards: false,
             has_barriers: false,
+            has_atomics: false,
+            has_loops: false,
             uses_subgroups: false,
             uses_device_addresses: false,
             has_coherent_accesses: false,
