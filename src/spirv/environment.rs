@@ -32,6 +32,11 @@ pub trait Stage {
     /// For the task and mesh stages: the operands of `OpEmitMeshTasksEXT` or `OpSetMeshOutputsEXT`.
     fn emit_counts(&mut self, _counts: &[Int], _mask: Bool) {}
 
+    /// Whether each 16 lanes are a block of 4 by 4 pixels.
+    fn has_blocks(&self) -> bool {
+        false
+    }
+
     /// For stages with workgroups: whether `give_way` may be used.
     fn can_give_way(&self) -> bool {
         false
@@ -272,6 +277,8 @@ pub struct ImageAccess {
     pub offset: [Int; 3],
     /// The gradients in x and then y, or the texel to write.
     pub extra: [Value; 6],
+    /// As `Stage::has_blocks` says. It changes no result.
+    pub in_blocks: bool,
 }
 
 impl ImageAccess {
@@ -284,7 +291,8 @@ impl ImageAccess {
     pub fn from_words(instruction: ImageInstruction, words: [Value; ImageAccess::WORDS]) -> ImageAccess {
         let [mask, s, t, r, q, lod, reference, min_lod, x, y, z, extra @ ..] = words;
         let (reference, min_lod, offset) = (Float(reference), Float(min_lod), [x, y, z].map(Int));
-        ImageAccess { instruction, mask: Bool(mask), coordinates: [s, t, r, q], lod, reference, min_lod, offset, extra }
+        let (mask, coordinates) = (Bool(mask), [s, t, r, q]);
+        ImageAccess { instruction, mask, coordinates, lod, reference, min_lod, offset, extra, in_blocks: false }
     }
 
     pub fn words(&self) -> Vec<Value> {

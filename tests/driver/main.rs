@@ -64,6 +64,7 @@ mod settings;
 mod shader_objects;
 mod shading_rate;
 mod sharing;
+mod shortcuts;
 mod sizes;
 mod small_floats;
 #[cfg(unix)]

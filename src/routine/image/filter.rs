@@ -55,7 +55,10 @@ impl Texture {
             }
             _ => {
                 let axes = self.axes(access, point, level);
-                (level.footprint(axes, filtered), axes[..filtered].iter().map(|axis| axis.weight).collect())
+                (
+                    level.footprint(axes, filtered, access.in_blocks && point.is_on_plane()),
+                    axes[..filtered].iter().map(|axis| axis.weight).collect(),
+                )
             }
         };
         Taps { texels: footprint.iter().map(|stored| self.tap(access, level, stored)).collect(), weights }
@@ -109,11 +112,11 @@ impl Texture {
         };
         let axes = self.axes(access, point, level);
         if point.is_on_plane() && !self.params.is_large {
-            level.prefetch_below(axes.map(|axis| axis.texels[0]));
+            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])).low);
         }
         // An image without mips is often drawn texel for pixel, where filtering comes to reading one texel.
         let may_be_centred = !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0);
-        let centred = || self.tap(access, level, &level.footprint(axes, 0)[0]).to_vec();
+        let centred = || self.tap(access, level, &level.footprint(axes, 0, access.in_blocks)[0]).to_vec();
         let is_off_centre = ((axes[0].weight + axes[1].weight).gt(0.0) & access.mask).any();
         let words = ir::choose(is_off_centre | !may_be_centred, mixed, centred);
         std::array::from_fn(|component| words[component])

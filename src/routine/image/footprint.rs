@@ -3,6 +3,7 @@
 use super::address::Axis;
 use super::cube::Face;
 use super::level::{Level, Position};
+use super::rows::steps_by;
 use crate::ir::{self, Bool, Int, Value, Word};
 
 pub struct StoredTexel {
@@ -13,7 +14,7 @@ pub struct StoredTexel {
 
 impl Level {
     /// With x changing fastest. The first `filtered` axes take both their texels, and the others their first.
-    pub fn footprint(&self, axes: [Axis; 3], filtered: usize) -> Vec<StoredTexel> {
+    pub fn footprint(&self, axes: [Axis; 3], filtered: usize, in_blocks: bool) -> Vec<StoredTexel> {
         // Each bit of a corner's number says which end of an axis it is at.
         let corners = 0..1usize << filtered;
         let end = |corner: usize, axis: usize| corner >> axis & 1;
@@ -25,7 +26,18 @@ impl Level {
         let can_pair = filtered > 0 && matches!(self.format.bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
         let [left, right] = axes[0].texels;
         let in_pairs = || positions.iter().step_by(2).flat_map(|&position| self.load_pair(position)).collect();
-        let words = ir::choose((left + 1).eq(right).all() & can_pair, in_pairs, || self.load(&positions));
+        let are_neighbours = (left + 1).eq(right);
+        let by_lanes = || ir::choose(are_neighbours.all() & can_pair, in_pairs, || self.load(&positions));
+        let words = if in_blocks && filtered < 3 && self.gains_by_rows(filtered > 0) {
+            let columns = 1 + u32::from(filtered > 0);
+            let rows: Vec<Int> = positions.iter().step_by(2).map(|&position| self.offset_of(position).low).collect();
+            let fits = (are_neighbours | (filtered == 0)) & self.has_room_for_rows(left + (columns - 1));
+            let is_by_rows = rows.iter().fold(fits, |all, &row| all & steps_by(row, self.format.bytes));
+            let load_row = |&row: &Int| (0..columns).flat_map(move |further| self.load_rows(row, further));
+            ir::choose(is_by_rows.all(), || rows.iter().flat_map(load_row).collect(), by_lanes)
+        } else {
+            by_lanes()
+        };
         self.split_into_texels(&words, corners.map(inside).map(|[x, y, z]| x & y & z))
     }
 
@@ -50,7 +62,7 @@ impl Level {
         let on_face = || {
             let pair = |first: Int| Axis { texels: [first, first + 1], ..Axis::at(first) };
             let axes = [pair(column), pair(row), Axis::at((first_layer + face.number()).umin(last_layer))];
-            self.footprint(axes, 2).into_iter().flat_map(|texel| texel.words).map(Word::value).collect()
+            self.footprint(axes, 2, false).into_iter().flat_map(|texel| texel.words).map(Word::value).collect()
         };
         let across_edges = || {
             self.load(&[(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
@@ -64,9 +76,8 @@ impl Level {
 
     /// A tile's rows are too short for the CPU to see the next ones coming. So this asks for what the block of pixels
     /// that is eight rows further down will read, given what the present block does.
-    pub fn prefetch_below(&self, position: Position) {
+    pub fn prefetch_below(&self, offsets: Int) {
         const LANE_TWO_ROWS_DOWN: u32 = 8;
-        let offsets = self.offset_of(position).low;
         let first = offsets.extract(0);
         let two_rows = offsets.extract(LANE_TWO_ROWS_DOWN) - first;
         let mut row = self.texels.base + (first + two_rows * 4);

@@ -1,7 +1,7 @@
 //! Image instructions, with every decision that the descriptors' parameters make already made.
 //!
 //! `single` has the instructions that name one texel. Sampling goes from `sample` (which levels) through `address`
-//! (which texels) and `level` (loading them) to `filter` (mixing them).
+//! (which texels) and `level` or `rows` (loading them) to `filter` (mixing them).
 
 mod address;
 mod blocks;
@@ -12,6 +12,7 @@ mod level;
 mod locate;
 mod point;
 mod residency;
+mod rows;
 mod sample;
 pub mod shared;
 mod single;

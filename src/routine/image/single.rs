@@ -1,8 +1,9 @@
 //! The instructions that name one texel by integer coordinates. Outside the image they read zeros and write nothing.
 
 use super::level::{Level, Position};
+use super::rows::steps_by;
 use super::{Texture, null};
-use crate::ir::{Bool, Int, Ptr, Stability, Value};
+use crate::ir::{self, Bool, Int, Ptr, Stability, Value, Word};
 use crate::resource::{Source, ViewKind};
 use crate::routine::texel::{self, Offset};
 use crate::spirv::{ImageAccess, ImageOperation};
@@ -29,8 +30,10 @@ impl Texture {
                 null()
             }
             ImageOperation::Address => named.address(),
-            _ if named.level.format.is_64_bit() => self.pair_of_longs(&named.load(), access.instruction.component),
-            _ => self.swizzle(texel::unpack(named.level.format, &named.load())).into(),
+            _ if named.level.format.is_64_bit() => {
+                self.pair_of_longs(&named.load(access.in_blocks), access.instruction.component)
+            }
+            _ => self.swizzle(texel::unpack(named.level.format, &named.load(access.in_blocks))).into(),
         }
     }
 
@@ -95,13 +98,27 @@ impl Named {
     }
 
     /// Its words.
-    fn load(&self) -> Vec<Int> {
+    fn load(&self, in_blocks: bool) -> Vec<Int> {
         let Named { level, position, offset, inside } = *self;
         let words = match level.blocks {
             Some(_) => level.load(&[position.map(|at| inside.keep(at))]),
+            None if in_blocks && level.has_plain_rows() && !position[1].is_uniform() => self.load_in_blocks(),
             None => level.load_at(offset.keep(inside)),
         };
         words.into_iter().map(|word| inside.keep(Int(word))).collect()
+    }
+
+    /// For pixels that probably read the texels under them.
+    fn load_in_blocks(&self) -> Vec<Value> {
+        let Named { mut level, position, offset, inside } = *self;
+        level.texels.probe = false;
+        level.prefetch_below(offset.low);
+        let by_lanes = || level.load_at(offset.keep(inside));
+        if !level.gains_by_rows(false) {
+            return by_lanes();
+        }
+        let is_by_rows = inside & level.has_room_for_rows(position[0]) & steps_by(offset.low, level.format.bytes);
+        ir::choose(is_by_rows.all(), || level.load_rows(offset.low, 0), by_lanes)
     }
 
     fn write(&self, access: &ImageAccess) {

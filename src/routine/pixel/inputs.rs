@@ -142,6 +142,10 @@ impl Stage for Inputs<'_> {
         }
     }
 
+    fn has_blocks(&self) -> bool {
+        self.key.blocks
+    }
+
     fn attachment_texel(&mut self, index: Option<Int>, is_float: bool, sample: Int, mut texel: Texel) -> Texel {
         for &(own_index, planes) in &self.key.fetched {
             if planes.format.is_integer() == is_float {

@@ -207,7 +207,7 @@ impl Emitter<'_> {
         let Request { call, image, has_code } = request;
         let mask = if call.op == Op::ImageWrite { self.writers() } else { self.mask() };
         let instruction = ImageInstruction::new(operation_of(call.op), image.dimension, image.arrayed);
-        let mut access = ImageAccess::new(instruction, mask);
+        let mut access = ImageAccess { in_blocks: self.stage.has_blocks(), ..ImageAccess::new(instruction, mask) };
         let four_offsets = self.image_operands(call, image, &mut access)?;
         let resource = descriptor.resource;
         let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);
