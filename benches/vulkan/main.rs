@@ -4,6 +4,7 @@
 
 mod compressed;
 mod desktop;
+mod engines;
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of the harness")]
 #[path = "../../tests/harness/mod.rs"]
 mod harness;

@@ -1,7 +1,7 @@
 //! What is timed. Each workload checks its result, and panics if it is wrong.
 
 use crate::harness::*;
-use crate::{compressed, desktop, rays};
+use crate::{compressed, desktop, engines, rays};
 use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
@@ -15,6 +15,8 @@ pub const WORKLOADS: &[(&str, Workload)] = &[
     ("texturing", texturing),
     ("compute", compute),
     ("compile", compile),
+    ("deferred", engines::deferred),
+    ("hidden", engines::hidden),
     ("tessellation", desktop::tessellation),
     ("geometry-shader", desktop::geometry_shader),
     ("rate-1x1", |_| desktop::shading_rate(1)),
