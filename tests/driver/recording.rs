@@ -125,14 +125,17 @@ fn the_report_has_pictures_times_and_findings_with_names_as_text() {
     let process = child(|_| named_scene(&labelling_gpu()));
     let scratch = temporary_directory();
     let (report, findings) = (scratch.path().join("report.html"), scratch.path().join("findings"));
-    fs::write(&findings, format!("{}\n{{\"kind\":\"cut", json!({"kind": "race", "message": AWKWARD, "count": 3})))
-        .unwrap();
+    fs::write(
+        &findings,
+        format!("{}\n{{\"kind\":\"cut", json!({"kind": "race", "site": AWKWARD, "message": AWKWARD, "count": 3})),
+    )
+    .unwrap();
     let outcome = process.env("VKILN_REPORT", &report).env("VKILN_CHECK_FILE", &findings).run("");
     assert!(outcome.output == process.run("").output, "recording changes the picture");
 
     let page = fs::read_to_string(report).unwrap();
     assert!(!page.contains("<script") && !page.contains("http:") && !page.contains("https:"));
-    assert_eq!(rows(&page, "findings"), [["race", ESCAPED, "3"]]);
+    assert_eq!(rows(&page, "findings"), [["race", ESCAPED, ESCAPED, "3"]]);
     let commands = |section, name: &str| {
         let row = rows(&page, section).into_iter().find(|row| row[0].starts_with(name));
         row.unwrap_or_else(|| panic!("no {name} in {:?}", rows(&page, section)))[2].clone()
