@@ -8,8 +8,8 @@ use super::{Code, Context, cranelift};
 use crate::os::convention::routine_convention;
 use crate::os::mapping::page_bytes;
 use cranelift_codegen::ir::Signature;
-use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, default_libcall_names};
+use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule, SystemMemoryProvider};
+use cranelift_module::{Linkage, Module, ModuleResult, default_libcall_names};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::{fmt, io};
@@ -36,27 +36,64 @@ impl fmt::Display for Refusal {
     }
 }
 
+/// The system's pages, asked for all at once. By itself a module starts new pages for each function that does not fit.
+struct Together {
+    system: SystemMemoryProvider,
+    bytes: usize,
+    next: Option<usize>,
+}
+
+impl JITMemoryProvider for Together {
+    fn allocate(&mut self, size: usize, alignment: u64, kind: JITMemoryKind) -> io::Result<*mut u8> {
+        let address = match self.next {
+            Some(next) => next,
+            None => self.system.allocate(self.bytes, alignment, kind)?.expose_provenance(),
+        };
+        let taken = size.next_multiple_of(ALIGNMENT);
+        self.bytes = self.bytes.checked_sub(taken).expect("all the texts were counted");
+        self.next = Some(address + taken);
+        Ok(std::ptr::with_exposed_provenance_mut(address))
+    }
+
+    unsafe fn free_memory(&mut self) {
+        // SAFETY: the caller answers for it.
+        unsafe { self.system.free_memory() }
+    }
+
+    fn finalize(&mut self, protection: BranchProtection) -> ModuleResult<()> {
+        self.system.finalize(protection)
+    }
+}
+
 /// Sealed pages of machine code, which are freed when this drops.
 struct Mapping {
-    address: usize,
+    /// Of each text.
+    addresses: Vec<usize>,
     /// The lock only makes it `Sync`. It is `None` only while it drops.
     module: Mutex<Option<JITModule>>,
 }
 
 impl Mapping {
-    fn new(text: &[u8]) -> Result<Mapping, Refusal> {
+    /// Each text has a name of its own, which the module tells to `perf record`.
+    fn new(texts: &[(&str, &[u8])]) -> Result<Mapping, Refusal> {
         let isa = cranelift::isa(super::backend().level);
         let signature = Signature::new(isa.default_call_conv());
-        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
-        let mut mapping = Mapping { address: 0, module: Mutex::new(Some(module)) };
+        let bytes = texts.iter().map(|(_, text)| text.len().next_multiple_of(ALIGNMENT)).sum();
+        let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
+        builder.memory_provider(Box::new(Together { system: SystemMemoryProvider::new(), bytes, next: None }));
+        let mut mapping = Mapping { addresses: Vec::new(), module: Mutex::new(Some(JITModule::new(builder))) };
         let module = mapping.module.get_mut().as_mut().expect("it was just put there");
-        // All the routines are one function to the module, which would start new pages for each that does not fit.
-        let function = module.declare_anonymous_function(&signature).expect("it has no name that could clash");
-        // Only a call to the system can fail here, and the module's error does not pass its code on.
+        // The module's error does not pass on the system's code.
         let refusal = |_| Refusal(io::Error::last_os_error());
-        module.define_function_bytes(function, ALIGNMENT as u64, text, &[]).map_err(refusal)?;
+        let mut functions = Vec::new();
+        for &(name, text) in texts {
+            let function = module.declare_function(name, Linkage::Local, &signature).map_err(refusal)?;
+            module.define_function_bytes(function, ALIGNMENT as u64, text, &[]).map_err(refusal)?;
+            functions.push(function);
+        }
         module.finalize_definitions().map_err(refusal)?;
-        mapping.address = module.get_finalized_function(function).expose_provenance();
+        let addresses = functions.into_iter().map(|function| module.get_finalized_function(function));
+        mapping.addresses = addresses.map(<*const u8>::expose_provenance).collect();
         Ok(mapping)
     }
 }
@@ -72,11 +109,13 @@ impl Drop for Mapping {
 
 /// Finds out whether routines could run, before there is one.
 pub fn try_executable_memory() -> Result<(), Refusal> {
-    Mapping::new(&[0; ALIGNMENT]).map(drop)
+    Mapping::new(&[("vkiln_trial", &[0; ALIGNMENT])]).map(drop)
 }
 
 /// A routine that can run. Its code is freed with the last routine of its mapping.
 pub struct Executable {
+    /// For profilers.
+    name: String,
     /// The address of the text.
     address: usize,
     length: usize,
@@ -95,28 +134,34 @@ pub struct Frame(Vec<CacheLine>);
 
 impl Executable {
     /// A routine with pages of its own.
-    pub fn new(code: &Code) -> Result<Executable, Refusal> {
-        Ok(Executable::together(std::slice::from_ref(code))?.remove(0))
-    }
-
-    /// Routines that follow each other in one mapping.
-    pub fn together(codes: &[Code]) -> Result<Vec<Executable>, Refusal> {
-        let mut offsets = Vec::with_capacity(codes.len());
-        let mut text = Vec::new();
-        for code in codes {
-            text.resize(text.len().next_multiple_of(ALIGNMENT), 0);
-            offsets.push(text.len());
-            text.extend_from_slice(&code.text);
-        }
-        let mapping = Arc::new(Mapping::new(&text)?);
-        let executables = codes.iter().zip(offsets).map(|(code, offset)| Executable {
-            address: mapping.address + offset,
+    pub fn new(name: String, code: &Code) -> Result<Executable, Refusal> {
+        let mapping = Arc::new(Mapping::new(&[(&name, &code.text)])?);
+        Ok(Executable {
+            name,
+            address: mapping.addresses[0],
             length: code.text.len(),
             data: code.data.clone(),
             frame_bytes: code.frame_bytes,
+            _mapping: mapping,
+        })
+    }
+
+    /// Copies of routines, which follow each other in one mapping. Their names must differ.
+    pub fn together(routines: &[&Executable]) -> Result<Vec<Executable>, Refusal> {
+        let texts: Vec<_> = routines.iter().map(|routine| (routine.name(), routine.text())).collect();
+        let mapping = Arc::new(Mapping::new(&texts)?);
+        let copies = routines.iter().zip(&mapping.addresses).map(|(&routine, &address)| Executable {
+            name: routine.name.clone(),
+            address,
+            data: routine.data.clone(),
             _mapping: mapping.clone(),
+            ..*routine
         });
-        Ok(executables.collect())
+        Ok(copies.collect())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub fn address(&self) -> usize {
@@ -138,7 +183,7 @@ impl Executable {
         let mut rest = 0;
         for routine in routines {
             text += routine.length.next_multiple_of(ALIGNMENT);
-            rest += size_of::<Executable>() + size_of_val(&routine.data[..]);
+            rest += size_of::<Executable>() + routine.name.len() + size_of_val(&routine.data[..]);
         }
         text.next_multiple_of(page_bytes()) + rest
     }

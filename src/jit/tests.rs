@@ -189,7 +189,7 @@ crate::os::convention::routine_convention! {
 }
 
 fn execute(function: &Function, backend: Backend, memory: &mut [u8]) {
-    let executable = Executable::new(&backend.compile(function)).expect("executable memory");
+    let executable = Executable::new("test".into(), &backend.compile(function)).expect("executable memory");
     let (mut frame, context) = (Frame::default(), Context { helper });
     let mut resume = 0;
     loop {

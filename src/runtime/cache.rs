@@ -103,11 +103,12 @@ impl Routines {
             self.disk.write(hash, &code);
             Arc::new(code)
         });
-        let executable = Arc::new(Executable::new(&code).unwrap_or_else(|refusal| panic!("{refusal}")));
-        announce(K::KIND, hash, &executable);
+        let name = format!("vkiln_{}_{:08x}", K::KIND, hash as u32);
+        let executable = Arc::new(Executable::new(name, &code).unwrap_or_else(|refusal| panic!("{refusal}")));
+        announce(&executable);
         let mut entries = self.entries.lock();
         entries.awaited.remove(&hash);
-        entries.resident.insert(K::KIND, hash, executable.clone(), announce);
+        entries.resident.insert(hash, executable.clone(), announce);
         executable
     }
 }
@@ -161,10 +162,9 @@ fn compile<K: Key>(key: &K) -> (Function, Code) {
 }
 
 /// Names a routine for `perf`, on request.
-fn announce(kind: &str, hash: u128, executable: &Executable) {
+fn announce(executable: &Executable) {
     if log::wants(Topic::Perf) {
-        let line =
-            format!("{:x} {:x} vkiln_{}_{:08x}\n", executable.address(), executable.text().len(), kind, hash as u32);
+        let line = format!("{:x} {:x} {}\n", executable.address(), executable.text().len(), executable.name());
         let map =
             std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
         if let Err(error) = map.and_then(|mut map| without_signals(|| map.write_all(line.as_bytes()))) {

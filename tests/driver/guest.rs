@@ -142,6 +142,23 @@ fn generated_bytes() -> usize {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_profiler_hears_one_name_for_each_address() {
+    let process = child(|_| {
+        scene::render(&Gpu::unvalidated(), vk::PipelineCache::null());
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let map = fs::read(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        map
+    });
+    // `perf record` sets the second variable, and `cranelift-jit` then writes to the map too.
+    let map = process.env("VKILN_LOG", "perf").env("PERF_BUILDID_DIR", "").run("").output;
+    let map = String::from_utf8(map).unwrap();
+    assert!(map.contains(" vkiln_pixel_"), "{map}");
+    assert!(map.lines().all(|line| line.contains(" vkiln_")), "{map}");
+}
+
+#[test]
 fn small_routines_share_pages_which_end_with_their_device() {
     const PIPELINES: u32 = 1000;
     let process = child(|_| {

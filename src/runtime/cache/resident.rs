@@ -17,11 +17,6 @@ const MAX_LOOSE_BYTES: usize = 256 << 10;
 /// A routine of this size wastes too little of its last page to be worth a copy.
 const LARGE_BYTES: usize = 32 << 10;
 
-struct Loose {
-    kind: &'static str,
-    key: u128,
-}
-
 struct Batch {
     keys: Vec<u128>,
     bytes: usize,
@@ -29,7 +24,8 @@ struct Batch {
 
 pub struct Resident {
     routines: FxHashMap<u128, Arc<Executable>>,
-    loose: Vec<Loose>,
+    /// Their keys.
+    loose: Vec<u128>,
     loose_bytes: usize,
     batches: Vec<Batch>,
     batch_bytes: usize,
@@ -61,13 +57,7 @@ impl Resident {
     }
 
     /// Takes a routine that is not resident. `moved` hears of each routine that gets a new address.
-    pub fn insert(
-        &mut self,
-        kind: &'static str,
-        key: u128,
-        executable: Arc<Executable>,
-        moved: impl Fn(&str, u128, &Executable),
-    ) {
+    pub fn insert(&mut self, key: u128, executable: Arc<Executable>, moved: impl Fn(&Executable)) {
         let bytes = Executable::bytes_of([&*executable]);
         while self.batch_bytes + self.loose_bytes + bytes > self.max_bytes && !self.batches.is_empty() {
             self.evict();
@@ -76,7 +66,7 @@ impl Resident {
         if bytes >= LARGE_BYTES {
             return self.add_batch(Batch { keys: vec![key], bytes });
         }
-        self.loose.push(Loose { kind, key });
+        self.loose.push(key);
         self.loose_bytes += bytes;
         if self.loose_bytes >= MAX_LOOSE_BYTES {
             self.pack(moved);
@@ -84,18 +74,18 @@ impl Resident {
     }
 
     /// Makes a batch of the loose routines. If there is no memory for the copy, they stay where they are.
-    fn pack(&mut self, moved: impl Fn(&str, u128, &Executable)) {
+    fn pack(&mut self, moved: impl Fn(&Executable)) {
         let loose = std::mem::take(&mut self.loose);
         let mut bytes = std::mem::take(&mut self.loose_bytes);
-        let codes: Vec<_> = loose.iter().map(|routine| self.routines[&routine.key].code()).collect();
-        if let Ok(packed) = Executable::together(&codes) {
+        let routines: Vec<&Executable> = loose.iter().map(|key| &*self.routines[key]).collect();
+        if let Ok(packed) = Executable::together(&routines) {
             bytes = Executable::bytes_of(&packed);
-            for (routine, executable) in loose.iter().zip(packed) {
-                moved(routine.kind, routine.key, &executable);
-                self.routines.insert(routine.key, Arc::new(executable));
+            for (&key, executable) in loose.iter().zip(packed) {
+                moved(&executable);
+                self.routines.insert(key, Arc::new(executable));
             }
         }
-        self.add_batch(Batch { keys: loose.iter().map(|routine| routine.key).collect(), bytes });
+        self.add_batch(Batch { keys: loose, bytes });
     }
 
     fn add_batch(&mut self, batch: Batch) {
@@ -137,7 +127,7 @@ mod tests {
             }
             misses += 1;
             let code = Code { text: text(key), data: Vec::new(), frame_bytes: 0 };
-            resident.insert("test", key, Arc::new(Executable::new(&code).unwrap()), |_, _, _| {});
+            resident.insert(key, Arc::new(Executable::new(key.to_string(), &code).unwrap()), |_| {});
         }
         misses
     }
