@@ -152,9 +152,16 @@ impl Program {
                 17 | 18 => ir::when(self.condition(false), || self.block(depth + 1)),
                 _ => {
                     let counter = Var::new(Int::from(0));
+                    let tests_first = self.random.below(2) == 0;
                     ir::repeat(&[&self.uniform[..], &[counter]].concat(), &self.varying.clone(), |exit| {
+                        if tests_first {
+                            exit.jump_if_any(counter.get::<Int>().eq(2));
+                        }
                         self.block(depth + 1);
                         counter.set(counter.get::<Int>() + 1);
+                        if tests_first {
+                            return;
+                        }
                         exit.jump_if_any(counter.get::<Int>().eq(3));
                         exit.jump_if_none(self.condition(false));
                     });

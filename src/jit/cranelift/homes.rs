@@ -8,6 +8,7 @@
 //! Homes are used again once their values are dead. A phi's inputs share its home where they can, so jumps copy little.
 
 use super::banks::{Bank, Banks};
+use super::sharing::{self, Sharing};
 use super::stretches::PartLoop;
 use super::{PART_BYTES, double};
 use crate::ir::{Access, Class, Form, Function, Inst, Op, Value, liveness};
@@ -16,8 +17,6 @@ use std::collections::BinaryHeap;
 
 /// A scalar that lives across more labels and part loops than this has a home.
 const MAX_LABELS_CROSSED: usize = 32;
-/// Through how many phis a value looks for a home to share.
-const MAX_PHIS_FOLLOWED: usize = 6;
 
 /// Offsets in the frame, by value.
 pub struct Homes {
@@ -34,6 +33,20 @@ struct Slot {
     busy_until: Value,
     /// Until here it is kept for a phi and its inputs.
     kept_until: Value,
+    /// The phis that need it again after their loops.
+    lenders: Vec<Lender>,
+}
+
+struct Lender {
+    loop_end: Value,
+    last_use: Value,
+}
+
+impl Slot {
+    fn has_room(&self, defined: Value, last_use: Value) -> bool {
+        let is_clear_of = |lender: &Lender| last_use <= lender.loop_end || lender.last_use <= defined;
+        self.busy_until <= defined && self.lenders.iter().all(is_clear_of)
+    }
 }
 
 /// Homes of one size.
@@ -59,7 +72,7 @@ impl Pool {
                 return number;
             }
         }
-        self.slots.push(Slot { offset: *end, busy_until: position, kept_until: position });
+        self.slots.push(Slot { offset: *end, busy_until: position, kept_until: position, lenders: Vec::new() });
         *end += self.bytes;
         self.slots.len() - 1
     }
@@ -120,49 +133,6 @@ fn find_homed_vectors(function: &Function, banks: &Banks, loops: &[PartLoop]) ->
     homed
 }
 
-/// Which varying values would like to share a slot.
-struct Sharing {
-    /// For each value, the last phi that it is passed to.
-    receivers: Vec<Option<Value>>,
-    /// For each phi, its label or the last jump to that, whichever is later.
-    last_arrivals: Vec<Value>,
-    /// For each value, its slot. Until a phi has one, that of its first input.
-    slots: Vec<Option<usize>>,
-}
-
-impl Sharing {
-    fn new(function: &Function, labels: &[Value]) -> Sharing {
-        let mut receivers = vec![None; function.insts.len()];
-        let mut last_arrivals: Vec<Value> = function.values().collect();
-        for position in function.values() {
-            let Some((label, passed)) = function[position].edge() else { continue };
-            for (phi, input) in function.phis(labels[label as usize]).zip(passed) {
-                receivers[input.index()] = Some(phi);
-                last_arrivals[phi.index()] = position.max(phi);
-            }
-        }
-        Sharing { receivers, last_arrivals, slots: vec![None; function.insts.len()] }
-    }
-
-    /// The slots that would save a copy, the best first.
-    fn wishes(&self, value: Value) -> impl Iterator<Item = usize> {
-        let phis = std::iter::successors(Some(value), |value| self.receivers[value.index()]);
-        phis.take(MAX_PHIS_FOLLOWED).filter_map(|phi| self.slots[phi.index()])
-    }
-
-    /// Notes a value's slot, and returns how long it should be kept for others.
-    fn note(&mut self, value: Value, slot: usize) -> Value {
-        self.slots[value.index()] = Some(slot);
-        let mut kept_until = self.last_arrivals[value.index()];
-        if let Some(phi) = self.receivers[value.index()]
-            && *self.slots[phi.index()].get_or_insert(slot) == slot
-        {
-            kept_until = kept_until.max(self.last_arrivals[phi.index()]);
-        }
-        kept_until
-    }
-}
-
 /// Places the homes from `start` on.
 pub fn assign(function: &Function, banks: &Banks, loops: &[PartLoop], start: u32) -> Homes {
     let positions = |is_wanted: fn(Op) -> bool| -> Vec<Value> {
@@ -181,6 +151,7 @@ pub fn assign(function: &Function, banks: &Banks, loops: &[PartLoop], start: u32
         last_uses: liveness::last_uses(function),
     };
     let mut sharing = Sharing::new(function, &banks.labels);
+    let gaps = sharing::find_gaps(function, &banks.labels);
     let mut varying = Pool::new((size_of::<u32>() * function.lanes) as i32);
     let mut uniform = Pool::new(PART_BYTES);
     // All the phis of a label get their values at once, at the label.
@@ -192,9 +163,15 @@ pub fn assign(function: &Function, banks: &Banks, loops: &[PartLoop], start: u32
         let last_use = homes.last_uses[value.index()];
         if function[value].class == Class::Varying {
             if homed_vectors[value.index()] {
-                let shared = sharing.wishes(value).find(|&slot| varying.slots[slot].busy_until <= defined);
+                let shared = sharing.wishes(value).find(|&slot| varying.slots[slot].has_room(defined, last_use));
                 let slot = shared.unwrap_or_else(|| varying.free_slot(defined, &mut homes.end));
-                homes.vectors[value.index()] = Some(varying.occupy(slot, last_use, sharing.note(value, slot)));
+                let kept_until = sharing.note(value, slot).max(last_use);
+                let gap = gaps.get(&value).filter(|gap| gap.end < last_use);
+                let lenders = &mut varying.slots[slot].lenders;
+                lenders.retain(|lender| defined < lender.last_use);
+                lenders.extend(gap.map(|gap| Lender { loop_end: gap.end, last_use }));
+                let busy_until = gap.map_or(last_use, |gap| gap.start);
+                homes.vectors[value.index()] = Some(varying.occupy(slot, busy_until, kept_until));
             }
             continue;
         }

@@ -15,6 +15,7 @@ mod lanes;
 mod loads;
 mod prefetch;
 mod scalar;
+mod sharing;
 mod stores;
 mod stretches;
 mod target;
