@@ -8,6 +8,7 @@
 //! Homes are used again once their values are dead. A phi's inputs share its home where they can, so jumps copy little.
 
 use super::banks::{Bank, Banks};
+use super::lanes::picks_of_shuffle;
 use super::sharing::{self, Sharing};
 use super::stretches::PartLoop;
 use super::{PART_BYTES, double};
@@ -88,7 +89,7 @@ impl Pool {
 }
 
 /// The operands whose lanes an instruction reads from memory.
-fn read_by_lane(inst: &Inst) -> &[Value] {
+fn read_by_lane<'a>(function: &Function, inst: &'a Inst) -> &'a [Value] {
     match inst.op {
         Op::Load(Access { form, .. }) | Op::Store(Access { form, .. })
             if matches!(form, Form::Lanes { .. } | Form::Quads(_) | Form::Sums) =>
@@ -96,7 +97,7 @@ fn read_by_lane(inst: &Inst) -> &[Value] {
             &inst.args[1..2]
         }
         Op::Extract => &inst.args[..1],
-        Op::Shuffle => &inst.args,
+        Op::Shuffle if picks_of_shuffle(function, inst.args[1]).is_none() => &inst.args,
         _ => &[],
     }
 }
@@ -120,7 +121,7 @@ fn find_homed_vectors(function: &Function, banks: &Banks, loops: &[PartLoop]) ->
             homed[operand.index()] |= bank == Bank::Vector && distance > reach;
         });
         let passed = inst.edge().map_or(&[][..], |(_, passed)| passed);
-        for &operand in read_by_lane(inst).iter().chain(passed) {
+        for &operand in read_by_lane(function, inst).iter().chain(passed) {
             homed[operand.index()] |= is_varying(operand);
         }
         homed[position.index()] = inst.op == Op::Phi && is_varying(position);

@@ -18,6 +18,25 @@ pub const HIGH_PAIRS: [u8; 4] = [2, 3, 6, 7];
 pub const EVEN_WORDS: [u8; 4] = [0, 2, 4, 6];
 pub const ODD_WORDS: [u8; 4] = [1, 3, 5, 7];
 
+/// One part of a shuffle, as words of two parts.
+pub struct Pick {
+    first: usize,
+    second: usize,
+    order: [u8; PART_LANES],
+}
+
+/// A shuffle stays in registers if its lanes are constant, and each part takes from at most two.
+pub fn picks_of_shuffle(function: &ir::Function, lanes: ir::Value) -> Option<Vec<Pick>> {
+    let pick = |lanes: &[u32; PART_LANES]| {
+        let sources = lanes.map(|lane| lane as usize / PART_LANES);
+        let first = sources[0];
+        let second = sources.into_iter().find(|&source| source != first).unwrap_or(first);
+        let order = std::array::from_fn(|at| (lanes[at] % 4) as u8 + if sources[at] == first { 0 } else { 4 });
+        sources.iter().all(|&source| source == first || source == second).then_some(Pick { first, second, order })
+    };
+    function.pattern(lanes)?.as_chunks().0.iter().map(pick).collect()
+}
+
 impl Generator<'_> {
     /// A vector of `N` elements, each of which `order` names among the `N` of `a` and then the `N` of `b`.
     pub fn pick<const N: usize>(&mut self, a: Value, b: Value, order: [u8; N]) -> Value {
@@ -91,8 +110,9 @@ impl Generator<'_> {
 
     /// The first `count` parts of `Op::Shuffle`.
     pub fn shuffle(&mut self, value: ir::Value, lanes: ir::Value, count: usize) -> Parts {
-        if let Some(parts) = self.shuffle_in_registers(value, lanes) {
-            return parts;
+        if let Some(picks) = picks_of_shuffle(self.function, lanes) {
+            let parts = self.vectors(I8X16, value);
+            return picks.into_iter().map(|it| self.pick(parts[it.first], parts[it.second], it.order)).collect();
         }
         let row = self.lanes_in_memory(value, 0);
         let lanes = self.lanes_in_memory(lanes, 1);
@@ -104,20 +124,5 @@ impl Generator<'_> {
             self.gather(4, addresses)
         };
         (0..count).map(gather).collect()
-    }
-
-    /// If the lanes are constant, and each part takes from at most two.
-    fn shuffle_in_registers(&mut self, value: ir::Value, lanes: ir::Value) -> Option<Parts> {
-        let plan = |lanes: &[u32; PART_LANES]| {
-            let sources = lanes.map(|lane| lane as usize / PART_LANES);
-            let first = sources[0];
-            let second = sources.into_iter().find(|&source| source != first).unwrap_or(first);
-            let order = std::array::from_fn(|at| (lanes[at] % 4) as u8 + if sources[at] == first { 0 } else { 4 });
-            sources.iter().all(|&source| source == first || source == second).then_some((first, second, order))
-        };
-        let plans: Vec<(usize, usize, [u8; PART_LANES])> =
-            self.function.pattern(lanes)?.as_chunks().0.iter().map(plan).collect::<Option<_>>()?;
-        let parts = self.vectors(I8X16, value);
-        Some(plans.into_iter().map(|(first, second, order)| self.pick(parts[first], parts[second], order)).collect())
     }
 }
