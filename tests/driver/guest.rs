@@ -143,7 +143,7 @@ fn generated_bytes() -> usize {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_profiler_hears_one_name_for_each_address() {
+fn a_profiler_hears_no_name_but_the_drivers() {
     let process = child(|_| {
         scene::render(&Gpu::unvalidated(), vk::PipelineCache::null());
         let path = format!("/tmp/perf-{}.map", std::process::id());
