@@ -31,6 +31,8 @@ pub enum Unary {
     RoundToHalf,
     /// One byte of a word.
     Byte(u8),
+    /// The high byte of each half of a word, extended by its sign to that half.
+    HighBytes,
     /// Of a uniform word; 32 for zero.
     TrailingZeros,
     /// Of a uniform word.
@@ -46,6 +48,8 @@ pub enum Binary {
     MulHigh,
     /// Unsigned, by a divisor that is not zero.
     Div,
+    /// The product of the low halves plus that of the high ones, all signed.
+    DotHalves,
     And,
     /// `!a & b`.
     AndNot,
@@ -82,6 +86,10 @@ fn made(result: f32) -> u32 {
 
 fn truth(condition: bool) -> u32 {
     0u32.wrapping_sub(condition.into())
+}
+
+fn halves(word: u32) -> [i16; 2] {
+    bytemuck::cast(word)
 }
 
 fn to_int(whole: f32) -> u32 {
@@ -121,6 +129,7 @@ impl Unary {
             Unary::ToHalf => f16::from_f32(x).to_bits().into(),
             Unary::RoundToHalf => made(f16::from_f32(x).to_f32()),
             Unary::Byte(number) => a >> (8 * number) & 0xff,
+            Unary::HighBytes => bytemuck::cast(halves(a).map(|half| half >> 8)),
             Unary::TrailingZeros => a.trailing_zeros(),
             Unary::CountOnes => a.count_ones(),
         }
@@ -145,6 +154,10 @@ impl Binary {
             Binary::Mul => a.wrapping_mul(b),
             Binary::MulHigh => ((u64::from(a) * u64::from(b)) >> 32) as u32,
             Binary::Div => a / b.max(1),
+            Binary::DotHalves => {
+                let [low, high] = [0, 1].map(|half| i32::from(halves(a)[half]) * i32::from(halves(b)[half]));
+                low.wrapping_add(high) as u32
+            }
             Binary::And => a & b,
             Binary::AndNot => !a & b,
             Binary::Or => a | b,
@@ -181,7 +194,21 @@ impl Binary {
         use Binary::*;
         matches!(
             self,
-            Add | Mul | MulHigh | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | FAdd | FMul | FEq | FUnordered
+            Add | Mul
+                | MulHigh
+                | DotHalves
+                | And
+                | Or
+                | Xor
+                | SMin
+                | SMax
+                | UMin
+                | UMax
+                | Eq
+                | FAdd
+                | FMul
+                | FEq
+                | FUnordered
         )
     }
 

@@ -143,7 +143,8 @@ macro_rules! methods {
 }
 methods!(Int:
     to_float() FromInt -> Float, low_half() FromHalf -> Float, high_half() FromHighHalf -> Float;
-    mul_high MulHigh -> Int, min SMin -> Int, max SMax -> Int, umin UMin -> Int, umax UMax -> Int,
+    mul_high MulHigh -> Int, dot_halves DotHalves -> Int,
+    min SMin -> Int, max SMax -> Int, umin UMin -> Int, umax UMax -> Int,
     eq Eq -> Bool, gt SGt -> Bool, above UGt -> Bool
 );
 methods!(Float:
@@ -262,6 +263,16 @@ impl Int {
             _ if first + count == 32 => self >> first,
             (8 | 16, 8) => unary(Unary::Byte(first as u8 / 8), self),
             _ => (self >> first) & ((1u32 << count) - 1),
+        }
+    }
+
+    /// The even bytes of a word and the odd ones, each extended to a half.
+    pub fn bytes_as_halves(self, signed: bool) -> [Int; 2] {
+        const LOW_BYTES: u32 = 0x00ff_00ff;
+        if signed {
+            [self << 8, self].map(|word| unary(Unary::HighBytes, word))
+        } else {
+            [self, self >> 8].map(|word| word & LOW_BYTES)
         }
     }
 

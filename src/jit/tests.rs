@@ -64,7 +64,10 @@ impl Program {
         let [x, y, z] = [a, b, c].map(Int::as_float);
         let long = Long { low: a, high: b };
         let choices: Vec<Int> = match self.random.below(9) {
-            0 => vec![a + b, a - b, a * b, a.mul_high(b), a / b, a % b, a & b, a & !b, a | b, a ^ b],
+            0 => [a + b, a - b, a * b, a.mul_high(b), a / b, a % b, a & b, a & !b, a | b, a ^ b]
+                .into_iter()
+                .chain([a.dot_halves(b), a.bytes_as_halves(true)[0]])
+                .collect(),
             1 => vec![a << b, a >> b, a.sar(b), a.min(b), a.max(b), a.umin(b), a.umax(b), a.field(8, 8)],
             2 => [x + y, x - y, x * y, x / y, x.min(y), x.max(y), x.mul_add(y, z), (-x).mul_add(y, -z)]
                 .map(Float::observe)

@@ -141,3 +141,25 @@ fn long_division_is_right_for_constants_and_for_small_and_large_operands() {
         x / divisor * 5 + x % divisor
     });
 }
+
+#[test]
+fn packed_dot_products_extend_each_factor_by_its_own_signedness() {
+    let mut words = vec![0x8080_8080, 0x8080_8080, u32::MAX, u32::MAX, 0x7f80_01ff, 0x80ff_7f01];
+    words.extend(Random(9).words(122));
+    let inputs: Vec<[u32; 4]> = words.as_chunks().0.iter().map(|&[a, b]| [a, b, 0, 0]).collect();
+    let body = "
+        int a = int(x.x), b = int(x.y);
+        return uvec4(
+            dotPacked4x8EXT(x.x, x.y), dotPacked4x8EXT(a, b), dotPacked4x8EXT(a, x.y),
+            dotPacked4x8AccSatEXT(a, b, 0x7fffff00));";
+    let dot = |a: u32, b: u32, signed: [bool; 2]| {
+        let extend = |byte: u8, signed: bool| if signed { i32::from(byte as i8) } else { i32::from(byte) };
+        let products = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+        products.map(|(a, b)| extend(a, signed[0]) * extend(b, signed[1])).sum::<i32>()
+    };
+    let expected = |&[a, b, ..]: &[u32; 4]| {
+        let [unsigned, signed, mixed] = [[false; 2], [true; 2], [true, false]].map(|signed| dot(a, b, signed));
+        [unsigned, signed, mixed, signed.saturating_add(0x7fff_ff00)].map(i32::cast_unsigned)
+    };
+    assert_eq!(Kernel::new("uvec4", body).run(&Gpu::new(), &inputs), inputs.iter().map(expected).collect::<Vec<_>>());
+}

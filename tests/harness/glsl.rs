@@ -25,7 +25,7 @@ const EXTENSIONS: &str = "
     ARB_sparse_texture2 EXT_spirv_intrinsics KHR_cooperative_matrix KHR_memory_scope_semantics
     EXT_shader_image_int64 EXT_fragment_shader_barycentric EXT_fragment_shading_rate NV_conservative_raster_underestimation
     NV_compute_shader_derivatives EXT_ray_query EXT_ray_flags_primitive_culling EXT_ray_tracing_position_fetch
-    EXT_bfloat16 EXT_float_e4m3 EXT_float_e5m2 NV_cooperative_matrix2";
+    EXT_bfloat16 EXT_float_e4m3 EXT_float_e5m2 NV_cooperative_matrix2 EXT_integer_dot_product";
 
 pub(super) fn with_preamble(source: &str) -> String {
     // With these, a module declares ray tracing pipelines whether it uses them or not.

@@ -5,7 +5,7 @@ use super::target::IS_X86;
 use super::{Generator, Parts};
 use crate::ir::{self, Binary, Class, Op, Unary};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, I8X16, I32X4};
+use cranelift_codegen::ir::types::{F32X4, I8X16, I16X8, I32X4};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 
 /// The type that an operation reads its operands as.
@@ -14,6 +14,7 @@ fn operand_type(op: Op) -> Type {
     match op {
         Op::Fma | Op::Unary(FNeg | Sqrt | Floor | Ceil | Trunc | RoundEven | ToInt | RoundToInt) => F32X4,
         Op::Binary(operation) if operation.is_float() => F32X4,
+        Op::Unary(HighBytes) | Op::Binary(Binary::DotHalves) => I16X8,
         Op::QuadSwizzle(_) => I8X16,
         _ => I32X4,
     }
@@ -73,6 +74,13 @@ impl Generator<'_> {
             (Op::Binary(Binary::MulHigh), &[a, b]) => {
                 let [first, second] = self.long_products(a, b);
                 self.pick(first, second, ODD_WORDS)
+            }
+            // x86 has one instruction for all of this.
+            (Op::Binary(Binary::DotHalves), &[a, b]) => {
+                let first = [a, b].map(|halves| self.builder.ins().swiden_low(halves));
+                let last = [a, b].map(|halves| self.builder.ins().swiden_high(halves));
+                let [first, last] = [first, last].map(|[a, b]| self.builder.ins().imul(a, b));
+                self.builder.ins().iadd_pairwise(first, last)
             }
             (Op::Binary(Binary::Div), &[a, b]) => self.divide_in_doubles(a, b),
             (Op::Binary(operation), &[a, b]) if operation.is_float() => self.float(operation, a, b),
@@ -205,6 +213,10 @@ impl Generator<'_> {
             Unary::RoundToInt => {
                 let rounded = ins.nearest(a);
                 self.truncate(rounded)
+            }
+            Unary::HighBytes => {
+                let byte_bits = self.word(8);
+                self.integer(Binary::Sar, a, byte_bits)
             }
             Unary::Byte(0) => self.with_constants(a, &[(Binary::And, 0xff)]),
             Unary::Byte(3) => self.with_constants(a, &[(Binary::Shr, 24)]),

@@ -169,7 +169,7 @@ impl<'a> Plan<'a> {
         );
         let general = match (inst.class, inst.op) {
             (Class::Pointer, _) => true,
-            (Class::Varying, _) | (_, Op::Fma) => false,
+            (Class::Varying, _) | (_, Op::Fma | Op::Binary(Binary::DotHalves)) => false,
             (_, Op::Unary(operation)) => operation.is_for_uniform_words(),
             _ if only_moves_bits => self.wants(value, Bank::General) || self.wants(value, Bank::Mask),
             (_, Op::Binary(operation)) => !operation.is_float(),

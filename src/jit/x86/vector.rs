@@ -70,6 +70,11 @@ impl Generator<'_> {
                 let control = self.asm.constant(|lane| ZERO_BYTES_ABOVE_THE_LOWEST + first_byte(lane));
                 self.with_constant(VPSHUFB, a, part, control.into());
             }
+            Unary::HighBytes => {
+                let source = self.vector_register(a, part);
+                let result = self.result(&[a], part);
+                self.asm.high_bytes(result, source);
+            }
             Unary::FromHalf => self.widen_halves(a, part, 0),
             Unary::FromHighHalf => self.widen_halves(a, part, 2),
             Unary::ToHalf => self.through_halves(VPMOVZXWD, a, part),
@@ -245,6 +250,7 @@ fn single_instruction(operation: Binary) -> TwoSources {
         Binary::Add => VPADDD,
         Binary::Sub => VPSUBD,
         Binary::Mul => VPMULLD,
+        Binary::DotHalves => VPMADDWD,
         Binary::And => VPAND,
         Binary::AndNot => VPANDN,
         Binary::Or => VPOR,

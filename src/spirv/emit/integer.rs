@@ -252,19 +252,21 @@ impl Emitter<'_> {
         self.integers(call.ty, results)
     }
 
-    /// A factor of a dot product. A scalar holds four bytes.
-    fn factor_of_dot(&self, id: u32, signed: bool) -> Result<Vec<Long>> {
-        let components = self.longs(id, signed)?;
-        let [packed] = components[..] else { return Ok(components) };
-        Ok((0..4).map(|byte| extend(&[packed.low.field(8 * byte, 8).0], 8, signed)).collect())
+    /// Of two vectors, or of two scalars that hold four bytes each.
+    fn sum_of_products(&self, factors: [u32; 2], signed: [bool; 2]) -> Result<Long> {
+        let first = self.longs(factors[0], signed[0])?;
+        let second = self.longs(factors[1], signed[1])?;
+        if let ([first], [second]) = (&first[..], &second[..]) {
+            let [a, b] = [first.low.bytes_as_halves(signed[0]), second.low.bytes_as_halves(signed[1])];
+            return Ok(Long::signed(a[0].dot_halves(b[0]) + a[1].dot_halves(b[1])));
+        }
+        Ok(first.into_iter().zip(second).fold(Long::from(0), |sum, (a, b)| sum + a * b))
     }
 
     pub fn dot_product(&mut self, call: Call) -> Result<Object> {
         let is_first_signed = !matches!(call.op, Op::UDot | Op::UDotAccSat);
         let is_second_signed = matches!(call.op, Op::SDot | Op::SDotAccSat);
-        let first = self.factor_of_dot(call.args[0], is_first_signed)?;
-        let second = self.factor_of_dot(call.args[1], is_second_signed)?;
-        let sum = first.into_iter().zip(second).fold(Long::from(0), |sum, (a, b)| sum + a * b);
+        let sum = self.sum_of_products([call.args[0], call.args[1]], [is_first_signed, is_second_signed])?;
         if matches!(call.op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.integers(call.ty, [sum]);
         }

@@ -211,6 +211,7 @@ fn vector_instructions_of_other_forms_read_back() {
     expect("vpsrld ymm1,ymm10,3", |asm| asm.shift_words(Shift::Right, a, b, 3));
     expect("vpsrad ymm1,ymm10,3", |asm| asm.shift_words(Shift::ArithmeticRight, a, b, 3));
     expect("vpsrlq ymm1,ymm10,20h", |asm| asm.high_words(a, b));
+    expect("vpsraw ymm1,ymm10,8", |asm| asm.high_bytes(a, b));
     expect("vzeroupper", |asm| asm.zero_upper_halves());
 }
 

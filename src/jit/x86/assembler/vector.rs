@@ -50,6 +50,7 @@ instructions! { TwoSources, TWO_SOURCES:
     VUNPCKLPS = None X0F 0x14 Words, VUNPCKHPS = None X0F 0x15 Words,
     VPADDD = X66 X0F 0xfe Words, VPSUBD = X66 X0F 0xfa Words,
     VPMULLD = X66 X0F38 0x40 Words, VPMULUDQ = X66 X0F 0xf4 Quadwords,
+    VPMADDWD = X66 X0F 0xf5 Plain,
     VPAND = X66 X0F 0xdb Words, VPANDN = X66 X0F 0xdf Words, VPOR = X66 X0F 0xeb Words, VPXOR = X66 X0F 0xef Words,
     VPMINSD = X66 X0F38 0x39 Words, VPMINUD = X66 X0F38 0x3b Words,
     VPMAXSD = X66 X0F38 0x3d Words, VPMAXUD = X66 X0F38 0x3f Words,
@@ -277,6 +278,12 @@ impl Assembler {
     pub fn shift_words(&mut self, shift: Shift, result: Vector, source: Vector, count: u8) {
         let op = Vex::new(Prefix::X66, Map::X0F, 0x72).with(count);
         self.either_prefix(op, shift_extension(shift), result.0, rm(source));
+    }
+
+    /// Moves the high byte of each 16 bits to their low one, and extends it by its sign.
+    pub fn high_bytes(&mut self, result: Vector, source: Vector) {
+        let op = Vex::new(Prefix::X66, Map::X0F, 0x71).on(Elements::Plain).with(8);
+        self.either_prefix(op, shift_extension(Shift::ArithmeticRight), result.0, rm(source));
     }
 
     /// Moves the high word of each quadword to its low one.
