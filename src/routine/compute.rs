@@ -53,8 +53,8 @@ impl Walk {
         // The workgroup's id would stop being uniform, which only pays if lanes are empty otherwise.
         let knows_group = shader.inputs.iter().any(|io| io.key == spirv::Key::BuiltIn(BuiltIn::WorkgroupId, 0));
         let may_span_groups = !knows_group || 2 * invocations <= usual || width == 1;
-        // The CPU decides on pairs, so they are out wherever the order of writes is fixed or watched.
-        let hides_order = !shader.has_atomics && !SETTINGS.deterministic && !SETTINGS.check;
+        // The CPU decides on pairs, so they are out wherever the order of writes is fixed.
+        let hides_order = !shader.shows_order && !SETTINGS.deterministic;
         let pairs_fit = fills(2 * usual) && (may_span_groups || width.is_multiple_of(2 * usual));
         if pairs_fit && hides_order && gains_by_pairs(Some(shader)) {
             Walk::PairedRows

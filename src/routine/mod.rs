@@ -27,6 +27,7 @@ pub use texel::pack_texel;
 
 use crate::abi::LANES;
 use crate::ir::{Param, Ptr, memory::Memory};
+use crate::settings::SETTINGS;
 use crate::spirv::SpirvShader;
 
 /// Describes a routine completely.
@@ -47,9 +48,12 @@ pub trait Key: std::hash::Hash + Sync {
 }
 
 /// Whether a routine would be faster with twice the usual lanes. A long shader's doubled code would miss the CPU's caches.
+///
+/// The answer depends on the CPU, so it is no wherever findings or counts could show the number of lanes.
 fn gains_by_pairs(shader: Option<&SpirvShader>) -> bool {
     const MAX_OPERATIONS: usize = 3000;
-    crate::jit::backend().has_room_for_pairs() && shader.is_none_or(|shader| shader.cost <= MAX_OPERATIONS)
+    let suits = |shader: &SpirvShader| shader.cost <= MAX_OPERATIONS && shader.profile.is_none();
+    crate::jit::backend().has_room_for_pairs() && !SETTINGS.check && shader.is_none_or(suits)
 }
 
 fn arguments() -> Memory {

@@ -191,7 +191,7 @@ impl SpirvShader {
         self.has_coherent_accesses |= self.is_coherent(instruction);
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
-        self.has_atomics |= is_atomic(op);
+        self.shows_order |= is_atomic(op) || self.printf(instruction).is_some();
         self.has_loops |= op == Op::LoopMerge;
         if op == Op::Load {
             self.survey_heap_load(instruction);

@@ -97,7 +97,8 @@ pub struct SpirvShader {
     pub has_side_effects: bool,
     pub discards: bool,
     pub has_barriers: bool,
-    pub has_atomics: bool,
+    /// Whether it has atomic operations or prints, which show the order that invocations run in.
+    pub shows_order: bool,
     pub has_loops: bool,
     /// Whether it can tell which invocations share its subgroup.
     pub uses_subgroups: bool,
@@ -146,7 +147,7 @@ impl SpirvShader {
             has_side_effects: false,
             discards: false,
             has_barriers: false,
-            has_atomics: false,
+            shows_order: false,
             has_loops: false,
             uses_subgroups: false,
             uses_device_addresses: false,
