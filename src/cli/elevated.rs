@@ -54,7 +54,8 @@ pub fn check_variables_suffice() -> Result<()> {
 
 pub struct Lease {
     directory: PathBuf,
-    lock: File,
+    /// Closing the file ends the lock. `unlock` would do so too, but then fails under Wine.
+    lock: Option<File>,
 }
 
 impl Lease {
@@ -78,15 +79,15 @@ impl Lease {
         let lock = open(&directory, LEASES)?;
         lock.lock_shared()?;
         loader::register(&manifest).with_context(|| format!("cannot register {}", manifest.display()))?;
-        Ok(Some(Lease { directory, lock }))
+        Ok(Some(Lease { directory, lock: Some(lock) }))
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let end = || {
+        let mut end = || {
             let _turn = wait_for_turn(&self.directory)?;
-            self.lock.unlock()?;
+            self.lock = None;
             remove_unless_leased(&self.directory)
         };
         if let Err(error) = end() {
@@ -97,11 +98,9 @@ impl Drop for Lease {
 
 /// The caller must have the turn. Says whether there was no lease.
 fn remove_unless_leased(directory: &Path) -> Result<bool> {
-    let leases = open(directory, LEASES)?;
-    if leases.try_lock().is_err() {
+    if open(directory, LEASES)?.try_lock().is_err() {
         return Ok(false);
     }
-    leases.unlock()?;
     for manifest in loader::search_path().iter().filter(|path| path.starts_with(directory)) {
         loader::unregister(manifest)?;
     }

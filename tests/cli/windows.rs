@@ -49,7 +49,7 @@ fn installing_registers_the_driver_until_it_is_uninstalled() {
     assert!(!String::from_utf8_lossy(&listed).contains("vkiln-running"), "it is not registered twice");
 
     user.vkiln(&["uninstall", "--prefix", "prefix"]).text();
-    assert_eq!(registered(), [Path::new(""); 0]);
+    assert_eq!(registered(), Vec::<PathBuf>::new());
     assert!(!user.path("prefix").exists());
 }
 
@@ -85,7 +85,7 @@ fn a_killed_run_takes_its_program_along_and_uninstalling_clears_up() {
     command.wait_with_output().unwrap();
     assert_eq!(registered().len(), 1);
     user.vkiln(&["uninstall", "--prefix", "prefix"]).text();
-    assert_eq!(registered(), [Path::new(""); 0]);
+    assert_eq!(registered(), Vec::<PathBuf>::new());
 }
 
 #[test]

@@ -200,16 +200,25 @@ fn a_time_limit_on_one_queue_ends_the_waits_of_all() {
     process.env("VKILN_TIMEOUT", "0.2").run("").expect_message(&["the device is lost", "VKILN_TIMEOUT"]);
 }
 
+/// What the system's own query says of a queue family.
+fn presents_to_windows(gpu: &Gpu, family: u32) -> bool {
+    if cfg!(windows) {
+        let win32 = ash::khr::win32_surface::Instance::new(&LOADER, &gpu.instance);
+        return vulkan!(win32.get_physical_device_win32_presentation_support(gpu.physical, family));
+    }
+    let xcb = ash::khr::xcb_surface::Instance::new(&LOADER, &gpu.instance);
+    let supports = xcb.fp().get_physical_device_xcb_presentation_support_khr;
+    vulkan!(supports(gpu.physical, family, std::ptr::null_mut(), 0)) == vk::TRUE
+}
+
 #[test]
 fn a_compute_queue_presents_after_another_queue_and_a_transfer_queue_cannot() {
     let process = discrete(|| {
         let mut gpu = presenting_gpu();
         let surface = headless_surface(&gpu);
         let unvalidated = unvalidated_presenting_gpu();
-        let xcb = ash::khr::xcb_surface::Instance::new(&LOADER, &unvalidated.instance);
-        let supports = xcb.fp().get_physical_device_xcb_presentation_support_khr;
-        let supports = |family| vulkan!(supports(unvalidated.physical, family, std::ptr::null_mut(), 0));
-        assert_eq!([0, 1, 2].map(supports), [vk::TRUE, vk::TRUE, vk::FALSE]);
+        let supports = |family| presents_to_windows(&unvalidated, family);
+        assert_eq!([0, 1, 2].map(supports), [true, true, false]);
         gpu.queue = queue(&gpu, GRAPHICS_FAMILY, 3);
         let presenter = Presenter::new(&gpu, surface, [8, 8], None);
         for frame in 1..=4 {

@@ -181,7 +181,9 @@ fn each_shader_is_an_executable_with_statistics_and_listings() {
     let get = device.fp().get_pipeline_executable_internal_representations_khr;
     assert_eq!(vulkan!(get(gpu.handle(), &info, &mut 2, listings.as_mut_ptr())), vk::Result::SUCCESS);
     let text = |number: usize| std::ffi::CStr::from_bytes_with_nul(&texts[number]).unwrap().to_str().unwrap();
-    assert!(text(0).lines().count() > 4 && text(1).contains("ret"), "{}\n{}", text(0), text(1));
+    // Only the instructions of x86-64 are listed by name.
+    let ret = if cfg!(target_arch = "aarch64") { "d65f03c0" } else { "ret" };
+    assert!(text(0).lines().count() > 4 && text(1).contains(ret), "{}\n{}", text(0), text(1));
 
     listings[1].data_size = 4;
     assert_eq!(vulkan!(get(gpu.handle(), &info, &mut 2, listings.as_mut_ptr())), vk::Result::INCOMPLETE);

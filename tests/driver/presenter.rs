@@ -124,6 +124,7 @@ impl<'gpu> Presenter<'gpu> {
     }
 
     /// Presents once `semaphores` are signalled, and waits for nothing itself.
+    #[cfg(unix)]
     pub fn present_after(&self, index: u32, semaphores: &[vk::Semaphore]) -> VkResult<()> {
         let (swapchains, indices) = ([self.handle], [index]);
         let info = vk::PresentInfoKHR::default().swapchains(&swapchains).image_indices(&indices);

@@ -4,7 +4,6 @@
 //! And pages cannot be replaced in one step, while other threads use their neighbours. Sparse resources need both, so
 //! what serves only them fails here. Huge pages need a privilege that programs do not have, so there is no advice.
 
-use super::shared_memory::MemoryFile;
 pub use crate::os::pages::{HUGE_PAGE, Pages};
 use std::ffi::c_void;
 use std::io;
@@ -48,7 +47,7 @@ impl Mapping {
         Mapping::private(length)
     }
 
-    pub fn of_file(file: &MemoryFile, offset: u64, length: usize) -> io::Result<Mapping> {
+    pub fn of_file(file: &impl AsHandle, offset: u64, length: usize) -> io::Result<Mapping> {
         let (high, low) = ((offset >> u32::BITS) as u32, offset as u32);
         // SAFETY: a new view replaces nothing, and the system refuses a handle of any other kind.
         let view = unsafe { MapViewOfFile(file.as_handle().as_raw_handle(), FILE_MAP_WRITE, high, low, length) };
