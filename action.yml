@@ -1,12 +1,12 @@
 name: Set up vkiln
-description: Give a Linux job a Vulkan and OpenGL device that runs on the CPU
+description: Give a job on Linux or Windows a Vulkan device that runs on the CPU
 
 inputs:
   flags:
     description: Flags for `vkiln env`, such as `--timeout 60`
     default: ""
   opengl:
-    description: Send OpenGL programs to vkiln too, and install the parts of Mesa that this needs
+    description: Send OpenGL programs to vkiln too, and install the parts of Mesa that this needs. Only on Linux
     default: "false"
   run:
     description: The tests, as a bash script. It fails unless they use vkiln, and its routines are kept even if it fails
@@ -30,8 +30,9 @@ runs:
         SETUP_CACHE_KEY: ${{ inputs.cache-key }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$({ getconf GNU_LIBC_VERSION; find Cargo.* build.rs icd src -type f -exec sha256sum {} + | sort; } | sha256sum)
-        key=vkiln-$RUNNER_ARCH-${hash:0:32}
+        runtime=$([[ $RUNNER_OS == Windows ]] || getconf GNU_LIBC_VERSION)
+        hash=$({ echo "$runtime"; find Cargo.* build.rs icd src -type f -exec sha256sum {} + | sort; } | sha256sum)
+        key=vkiln-$RUNNER_OS-$RUNNER_ARCH-${hash:0:32}
         printf '%s\n' "key=$key" "routines=$key-$GITHUB_JOB-$SETUP_CACHE_KEY-" >>"$GITHUB_OUTPUT"
 
     # actions/cache saves only at the end of a job that succeeds, so these steps restore and save for themselves.

@@ -19,7 +19,7 @@ class VkilnError(RuntimeError):
 def command() -> Path:
     """Return the path of the `vkiln` command that came with this package, whatever is on PATH."""
     for file in metadata.files("vkiln") or []:
-        if file.name == "vkiln":
+        if file.name in ("vkiln", "vkiln.exe"):
             return Path(str(file.locate())).resolve()
     raise VkilnError("the vkiln package has no record of its command: install it again")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from typing import Any
 
@@ -10,6 +11,16 @@ import pytest
 import vkiln
 
 _INFO = pytest.StashKey[dict[str, Any]]()
+
+
+def _split(flags: str) -> list[str]:
+    """Split as a POSIX shell does, except that on Windows a backslash is part of a path."""
+    words = shlex.shlex(flags, posix=True)
+    words.whitespace_split = True
+    words.commenters = ""
+    if os.name == "nt":
+        words.escape = ""
+    return list(words)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +38,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     patch = pytest.MonkeyPatch()
     early_config.add_cleanup(patch.undo)
     try:
-        for name, value in vkiln.environment(*shlex.split(options.vkiln_flags or "")).items():
+        for name, value in vkiln.environment(*_split(options.vkiln_flags or "")).items():
             if value is None:
                 patch.delenv(name, raising=False)
             else:

@@ -37,3 +37,21 @@ fn the_setup_points_the_job_at_the_driver() {
     expect_parts(&user.read("GITHUB_ENV"), &variables);
     assert_eq!(user.read("GITHUB_OUTPUT"), format!("manifest={}\n", user.manifest().display()));
 }
+
+#[test]
+fn on_windows_the_setup_installs_the_loader_and_registers_the_driver() {
+    let user = User::new();
+    let log = user.path("log").display().to_string();
+    // Until it is installed, the command refuses to print an environment, as in an elevated process.
+    let command = format!("echo \"vkiln $1\" >>{log}; [ $1 != env ] || grep -q 'vkiln install' {log}");
+    let vcpkg = format!("echo \"vcpkg $*\" >>{log}");
+    for (name, script) in [("root/command/bin/vkiln", &*command), ("tools/vcpkg", &vcpkg), ("tools/where", "exit 1")] {
+        write(&user.path(name), format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(user.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", user.path("tools").display(), std::env::var("PATH").unwrap());
+    let mut setup = step(&user, "github-setup");
+    setup.env("PATH", path).env("RUNNER_OS", "Windows").env("SETUP_FLAGS", "").env("SETUP_OPENGL", "false").text();
+    expect_parts(&user.read("log"), &["vcpkg install vulkan-loader:x64-windows", "vkiln install\nvkiln env\n"]);
+    expect_parts(&user.read("GITHUB_PATH"), &["root/loader/x64-windows/bin\n", "root/command/bin\n"]);
+}
