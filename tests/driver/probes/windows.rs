@@ -50,7 +50,8 @@ pub fn regions() -> Vec<Region> {
                 bytes: found.RegionSize,
                 is_writable: found.Protect & (BOTH | PAGE_READWRITE | PAGE_WRITECOPY) != 0,
                 is_executable: found.Protect & (BOTH | PAGE_EXECUTE | PAGE_EXECUTE_READ) != 0,
-                is_of_file: found.Type != MEM_PRIVATE,
+                // Code without a file may still lie in a section of the paging file.
+                is_of_file: found.Type == MEM_IMAGE,
             });
         }
         address = address.wrapping_add(found.RegionSize);
