@@ -73,7 +73,9 @@ fn the_chosen_frames_are_captured_exactly() {
     let process = child(present_frames);
     let scratch = temporary_directory();
     for (range, frames) in [("", 1..=5), ("2", 2..=2), ("2-3", 2..=3), ("4-", 4..=5)] {
-        let directory = scratch.path().join(format!("it's \"new\" ({range})"));
+        // Windows allows no double quotation mark in a name.
+        let new = if cfg!(windows) { "new" } else { "\"new\"" };
+        let directory = scratch.path().join(format!("it's {new} ({range})"));
         process.env("VKILN_CAPTURE", &directory).env("VKILN_CAPTURE_FRAMES", range).run([5]);
         let expected: Vec<_> = frames.clone().map(|frame| format!("frame-{frame:06}.png")).collect();
         assert_eq!(names_in(&directory), expected);
@@ -204,7 +206,9 @@ fn the_report_opens_with_the_status_and_the_errors_without_the_command() {
     let scratch = temporary_directory();
     process.env("VKILN_REPORT", scratch.path().join("report.html")).run("");
     let page = fs::read_to_string(scratch.path().join("report.html")).unwrap();
-    assert!(page.contains("--exact --nocapture</pre>") && page.contains("Exit status 0"), "{page}");
+    // Windows tells a library no status.
+    let ending = if cfg!(windows) { "Exited, with a status" } else { "Exit status 0" };
+    assert!(page.contains("--exact --nocapture</pre>") && page.contains(ending), "{page}");
     let errors = rows(&page, "outcome");
     assert!(errors.iter().any(|row| row == &["a call returned VK_ERROR_OUT_OF_DEVICE_MEMORY", "2"]), "{errors:?}");
 }
