@@ -210,11 +210,13 @@ pub struct ImageInstruction {
     pub residency: bool,
     /// Whether the result is two words of the texel's address and its size, or a size of 0.
     pub locates: bool,
+    /// Whether the shader takes the components of a texel as 64 bits.
+    pub has_longs: bool,
 }
 
 impl ImageInstruction {
     pub fn new(operation: ImageOperation, dimension: Dimension, arrayed: bool) -> ImageInstruction {
-        let [compares, has_offset, has_min_lod, residency, locates] = [false; 5];
+        let [compares, has_offset, has_min_lod, residency, locates, has_longs] = [false; 6];
         ImageInstruction {
             operation,
             dimension,
@@ -226,11 +228,20 @@ impl ImageInstruction {
             has_min_lod,
             residency,
             locates,
+            has_longs,
         }
     }
 
     pub fn encode(self) -> u32 {
-        let flags = [self.arrayed, self.compares, self.has_offset, self.has_min_lod, self.residency, self.locates];
+        let flags = [
+            self.arrayed,
+            self.compares,
+            self.has_offset,
+            self.has_min_lod,
+            self.residency,
+            self.locates,
+            self.has_longs,
+        ];
         let flags = flags.into_iter().rev().fold(0, |code, flag| code << 1 | u32::from(flag));
         let fields = [self.operation as u32, self.dimension as u32, self.lod as u32, self.component];
         fields.into_iter().rev().fold(flags, |code, field| code << 4 | field)
@@ -238,7 +249,7 @@ impl ImageInstruction {
 
     pub fn decode(code: u32) -> ImageInstruction {
         let field = |number: usize| code as usize >> (4 * number) & 15;
-        let [arrayed, compares, has_offset, has_min_lod, residency, locates] =
+        let [arrayed, compares, has_offset, has_min_lod, residency, locates, has_longs] =
             std::array::from_fn(|flag| code >> (16 + flag) & 1 != 0);
         ImageInstruction {
             operation: ImageOperation::VARIANTS[field(0)],
@@ -251,6 +262,7 @@ impl ImageInstruction {
             has_min_lod,
             residency,
             locates,
+            has_longs,
         }
     }
 

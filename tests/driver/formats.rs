@@ -235,3 +235,15 @@ fn a_constant_integer_that_looks_like_a_nan_is_stored_as_it_is() {
         .run(&gpu, &[0i32]);
     assert_eq!(read, [-5]);
 }
+
+#[test]
+fn a_texel_of_64_bits_that_is_read_as_32_gives_its_low_word() {
+    // The validation layer would object, but Khronos's own tests do this.
+    let gpu = Gpu::unvalidated();
+    let buffer = gpu.buffer(&[5u64, 9 << 32 | 7]);
+    let read = Kernel::new("uvec4", "return texelFetch(texels, 1);")
+        .declare("layout(binding = 1) uniform utextureBuffer texels;")
+        .bind(buffer.texels(&gpu, vk::DescriptorType::UNIFORM_TEXEL_BUFFER, Format::R64_UINT))
+        .run(&gpu, &[[0u32; 4]]);
+    assert_eq!(read, [[7, 0, 0, 1]]);
+}

@@ -6,7 +6,7 @@ use super::{Texture, null};
 use crate::ir::{self, Bool, Int, Ptr, Stability, Value, Word};
 use crate::resource::{Source, ViewKind};
 use crate::routine::texel::{self, Offset};
-use crate::spirv::{ImageAccess, ImageOperation};
+use crate::spirv::{ImageAccess, ImageInstruction, ImageOperation};
 
 /// The texel that each lane names.
 struct Named {
@@ -30,21 +30,23 @@ impl Texture {
                 null()
             }
             ImageOperation::Address => named.address(),
-            _ if named.level.format.is_64_bit() => {
-                self.pair_of_longs(&named.load(access.in_blocks), access.instruction.component)
-            }
+            _ if named.level.format.is_64_bit() => self.of_longs(&named.load(access.in_blocks), access.instruction),
             _ => self.swizzle(texel::unpack(named.level.format, &named.load(access.in_blocks))).into(),
         }
     }
 
-    /// The four words of the two components from `first` on, of a texel with 64-bit components.
-    fn pair_of_longs(&self, words: &[Int], first: u32) -> Vec<Value> {
+    /// Four words of a texel with 64-bit components: those of the two that the instruction is for. A shader that takes
+    /// them as 32 bits breaks Vulkan's rules, and gets the low word of each, as on lavapipe.
+    fn of_longs(&self, words: &[Int], instruction: ImageInstruction) -> Vec<Value> {
         let long = |source: Source| match (source, words.as_chunks().0.get(source as usize)) {
             (Source::R | Source::G | Source::B | Source::A, Some(&stored)) => stored,
             (Source::A | Source::One, _) => [1.into(), 0.into()],
             _ => [0.into(); 2],
         };
-        let sources = self.params.swizzle.as_chunks::<2>().0[first as usize / 2];
+        if !instruction.has_longs {
+            return self.params.swizzle.map(|source| long(source)[0].0).into();
+        }
+        let sources = self.params.swizzle.as_chunks::<2>().0[instruction.component as usize / 2];
         sources.into_iter().flat_map(long).map(|word: Int| word.0).collect()
     }
 

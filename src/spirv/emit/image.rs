@@ -206,7 +206,8 @@ impl Emitter<'_> {
     fn access_image(&mut self, request: Request, descriptor: Descriptor, sampler: Option<Descriptor>) -> Result<Words> {
         let Request { call, image, has_code } = request;
         let mask = if call.op == Op::ImageWrite { self.writers() } else { self.mask() };
-        let instruction = ImageInstruction::new(operation_of(call.op), image.dimension, image.arrayed);
+        let mut instruction = ImageInstruction::new(operation_of(call.op), image.dimension, image.arrayed);
+        instruction.has_longs = self.has_long_texel(call)?;
         let mut access = ImageAccess { in_blocks: self.stage.has_blocks(), ..ImageAccess::new(instruction, mask) };
         let four_offsets = self.image_operands(call, image, &mut access)?;
         let resource = descriptor.resource;
@@ -218,7 +219,7 @@ impl Emitter<'_> {
                 vec![access]
             }
         };
-        let upper_half = self.has_long_texel(call)?.then(|| self.upper_half(call, access)).transpose()?;
+        let upper_half = instruction.has_longs.then(|| self.upper_half(call, access)).transpose()?;
 
         let stability = self.stability(StorageClass::UniformConstant);
         let run = |access: &ImageAccess| self.resources.image(access, descriptor, sampler, stability);
