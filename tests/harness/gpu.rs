@@ -302,6 +302,7 @@ fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, options
         ext::mutable_descriptor_type::NAME => PhysicalDeviceMutableDescriptorTypeFeaturesEXT,
         ext::shader_atomic_float::NAME => PhysicalDeviceShaderAtomicFloatFeaturesEXT,
         ext::shader_object::NAME => PhysicalDeviceShaderObjectFeaturesEXT,
+        ext::conditional_rendering::NAME => PhysicalDeviceConditionalRenderingFeaturesEXT,
     }
     chain! {
         if options.rasterizing;

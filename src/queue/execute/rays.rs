@@ -17,7 +17,6 @@ impl Executor<'_> {
                 pool.finish(query, &[copy::property(structure, kind)]);
                 self.monitor.announce();
             }
-            RayCommand::Launch(..) if self.discarding => {}
             RayCommand::Launch(source, addresses) => {
                 let Some(pipeline) = &self.ray_pipeline else {
                     return fault!("ignoring a launch of rays without a ray tracing pipeline");

@@ -78,7 +78,7 @@ impl Watcher {
             BeginCondition { predicate, .. } => self.begin_condition(*predicate),
             BeginFeedback(counters) => self.begin_feedback(&**counters),
             EndFeedback(counters) => self.end_feedback(&**counters, renderer),
-            Ray(command) => return self.ray_command(command, renderer, discarding),
+            Ray(command) => return self.ray_command(command, renderer),
             _ if discarding => {}
             ClearAttachment { aspect, .. } => self.rendering.note_write(*aspect),
             &Draw(draw) => return self.draw(draw, renderer),

@@ -23,7 +23,7 @@ const STRUCTURE_WRITE: Accesses = Accesses::ACCELERATION_STRUCTURE_WRITE_KHR;
 const INSTANCE_BYTES: u64 = size_of::<vk::AccelerationStructureInstanceKHR>() as u64;
 
 impl Watcher {
-    pub(super) fn ray_command(&mut self, command: &RayCommand, renderer: &mut Renderer, discarding: bool) -> Verdict {
+    pub(super) fn ray_command(&mut self, command: &RayCommand, renderer: &mut Renderer) -> Verdict {
         match *command {
             RayCommand::Build(ref builds) => {
                 let command = self.command("vkCmdBuildAccelerationStructuresKHR");
@@ -36,7 +36,6 @@ impl Watcher {
                 let command = self.command("vkCmdWriteAccelerationStructuresPropertiesKHR");
                 self.touch_start(&command, Operation::read(COPY, STRUCTURE_READ), "the query", structure);
             }
-            RayCommand::Launch(..) if discarding => {}
             RayCommand::Launch(source, _) => return self.trace_rays(source, renderer),
         }
         Verdict::Run

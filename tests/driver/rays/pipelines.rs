@@ -274,3 +274,23 @@ fn a_time_limit_ends_a_recursion_that_branches() {
     });
     child.env("VKILN_TIMEOUT", "2").run([]).expect_message(&["VKILN_TIMEOUT", "Miss"]);
 }
+
+#[test]
+fn a_false_condition_stops_a_dispatch_and_not_a_launch() {
+    let gpu = Gpu::new();
+    let results = gpu.buffer(&[0u32; 2]);
+    let set = gpu.set(&[results.storage()]);
+    let generation = format!("{RESULTS} void main() {{ results[gl_LaunchIDEXT.x] = 1; }}");
+    let tracer = gpu.tracer(set.layout, &[Group::new(&[(RAY_GENERATION, &generation)])], 1);
+    let kernel = gpu.compute(set.layout, &format!("{RESULTS} void main() {{ results[1] = 1; }}"));
+    let predicate = gpu.buffer_for(vk::BufferUsageFlags::CONDITIONAL_RENDERING_EXT, &[0u32]);
+    let conditions = ash::ext::conditional_rendering::Device::new(&gpu.instance, &gpu);
+    gpu.run(|commands| {
+        let condition = vk::ConditionalRenderingBeginInfoEXT::default().buffer(predicate.handle);
+        vulkan!((conditions.fp().cmd_begin_conditional_rendering_ext)(commands.handle, &condition));
+        commands.trace(&tracer, &set, [1; 3]);
+        commands.dispatch(&kernel, &set, [1; 3]);
+        vulkan!((conditions.fp().cmd_end_conditional_rendering_ext)(commands.handle));
+    });
+    assert_eq!(results.read(), [1, 0]);
+}
