@@ -1,4 +1,4 @@
-"""Programs that mostly draw. All but pygfx and Blender need DISPLAY."""
+"""Programs that mostly draw. All but pygfx need DISPLAY."""
 
 import os
 import re
@@ -36,13 +36,10 @@ def glmark2() -> Result:
 
 
 def eevee() -> Result:
-    """Blender's EEVEE on a smooth monkey over a floor, at 640 by 360 with four samples."""
-    os.environ.update(BLENDER_USER_RESOURCES=os.getcwd(), VKILN_CONFORMANCE_VERSION="1.4.0.0")
+    """Blender's EEVEE through Zink, on a smooth monkey over a floor, at 640 by 360 with four samples."""
+    # As a Python module, Blender reads no preferences and no arguments, so it always draws with OpenGL.
+    os.environ.update(ZINK)
     bpy = load("bpy")
-    # Blender chooses its backend when it reads the preferences.
-    bpy.context.preferences.system.gpu_backend = "VULKAN"
-    bpy.ops.wm.save_userpref()
-    bpy.ops.wm.read_userpref()
     bpy.data.objects.remove(bpy.data.objects["Cube"])
     bpy.ops.mesh.primitive_plane_add(size=20, location=(0, 0, -1.5))
     bpy.ops.mesh.primitive_monkey_add(size=3)
@@ -52,8 +49,8 @@ def eevee() -> Result:
     scene.render.filepath = os.path.abspath("frame.png")
     scene.eevee.taa_render_samples = 4
     times = {"frame": best_ms(lambda: bpy.ops.render.render(write_still=True), 3)}
-    if load("gpu").platform.backend_type_get() != "VULKAN":
-        sys.exit("Blender did not render with Vulkan")
+    if "zink" not in load("gpu").platform.renderer_get():
+        sys.exit("Blender did not render through Zink")
     return times, digest(bpy.data.images.load(scene.render.filepath).pixels[:])
 
 
