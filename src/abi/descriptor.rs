@@ -24,7 +24,8 @@ pub struct ImageDescriptor {
     /// Packed `ImageParams`.
     pub params: u64,
     pub min_lod: f32,
-    pub unused: u32,
+    /// Not for routines. It tells the queue which view this is, unless the sanitizer has put its stamp here.
+    pub tag: u32,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

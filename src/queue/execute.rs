@@ -11,8 +11,10 @@ use crate::object::Result;
 use crate::object::command::{Command, Recording, lookahead};
 use crate::ray::pipeline::RayPipeline;
 use crate::render::Renderer;
-use crate::resource::huge_pages;
+use crate::resource::{MemoryAccess, huge_pages};
 use crate::routine::PUSH_CONSTANT_BYTES;
+use crate::runtime::Backlog;
+use crate::settings::SETTINGS;
 use crate::transfer;
 use queries::Queries;
 use std::iter::once;
@@ -33,31 +35,49 @@ pub struct Executor<'a> {
     pub observer: Option<Observer>,
     /// Present under the sanitizer.
     watcher: Option<Box<Watcher>>,
+    /// The recordings whose commands may be in the renderer's backlog. They are dropped after it.
+    in_use: Vec<Arc<Recording>>,
 }
 
 impl Executor<'_> {
     pub fn new(monitor: &Monitor, queue: usize) -> Executor<'_> {
+        let observer = crate::record::is_on().then(Observer::default);
+        let watcher =
+            crate::sanitizer::watches_commands().then(|| Box::new(Watcher::new(monitor.queues[queue].identity())));
+        let is_watched = observer.is_some() || watcher.is_some() || SETTINGS.check;
         Executor {
             monitor,
             queue,
-            renderer: Renderer::new(monitor.engine.clone()),
+            renderer: Renderer::new(Backlog::new(monitor.engine.clone(), is_watched)),
             queries: Queries::default(),
             ray_pipeline: None,
             discarding: false,
-            observer: crate::record::is_on().then(Observer::default),
-            watcher: crate::sanitizer::watches_commands()
-                .then(|| Box::new(Watcher::new(monitor.queues[queue].identity()))),
+            observer,
+            watcher,
+            in_use: Vec::new(),
         }
     }
 
-    pub fn run_primary(&mut self, recording: &Recording) -> Result {
+    /// If another recording follows at once, this one's commands may still be running when that starts.
+    pub fn run_primary(&mut self, recording: Arc<Recording>, is_followed: bool) -> Result {
         let started = Instant::now();
-        self.run(recording)?;
+        self.in_use.push(recording.clone());
+        self.run(&recording)?;
         self.renderer.flush();
+        // The time limit is for each command buffer.
+        if !is_followed || SETTINGS.timeout.is_some() {
+            self.renderer.finish();
+            self.in_use.clear();
+        }
         self.queries.collect(&mut self.renderer, self.monitor);
         huge_pages::review(started.elapsed());
         self.monitor.check()?;
         self.monitor.check_running()
+    }
+
+    /// Does what nobody has to wait for.
+    pub fn tidy(&mut self) {
+        self.renderer.tidy();
     }
 
     fn run(&mut self, recording: &Recording) -> Result {
@@ -89,6 +109,9 @@ impl Executor<'_> {
             && watcher.before(command, renderer, self.discarding) == Verdict::Skip
         {
             return Ok(());
+        }
+        if !renderer.backlog.is_idle() {
+            make_way(&mut renderer.backlog, command);
         }
         match command {
             Draw(_)
@@ -151,7 +174,7 @@ impl Executor<'_> {
             Generated(commands) => self.run_generated(commands)?,
             Transfer(operation) => {
                 renderer.flush();
-                transfer::run(&self.monitor.engine, operation);
+                transfer::submit(&mut renderer.backlog, operation);
             }
             CopyIndirect(arguments, image) => {
                 renderer.flush();
@@ -186,5 +209,27 @@ impl Executor<'_> {
             Note(_) | BeginLabel(_) | EndLabel => {}
         }
         Ok(())
+    }
+}
+
+/// Waits for the deferred commands that stand in the way of what the queue itself does for a command. Draws, dispatches
+/// and transfers see to the accesses of their own work.
+fn make_way(backlog: &mut Backlog, command: &Command) {
+    use Command::*;
+    match *command {
+        DrawIndirect { arguments, count, .. } | DrawMeshTasksIndirect { arguments, count, .. } => {
+            backlog.wait_for_all(once(arguments).chain(count).map(|span| MemoryAccess::of(span, false)))
+        }
+        DrawByteCount { counter: read, .. } | DispatchIndirect(read) | BeginCondition { predicate: read, .. } => {
+            backlog.wait_for(MemoryAccess::of(read, false))
+        }
+        CopyQueries { target, .. } => backlog.wait_for(MemoryAccess::of(target, true)),
+        // The host or another queue may be waiting for an event, or may be about to change what it guards.
+        SetEvent(..) | WaitEvent(_) => backlog.finish(),
+        Ray(_) | Generated(_) | CopyIndirect(..) | BeginFeedback(_) | EndFeedback(_) => backlog.finish(),
+        BeginQuery { .. } | EndQuery(..) | Timestamp(..) => backlog.finish(),
+        Draw(_) | DrawMeshTasks(_) | Dispatch { .. } | Transfer(_) | ClearAttachment { .. } => {}
+        Change(_) | BindPipeline(_) | BindProgram(..) | BindSet(..) | PushConstants(..) | BeginPass(_) | EndPass => {}
+        Barrier | ResetQueries(..) | EndCondition | Execute(_) | Note(_) | BeginLabel(_) | EndLabel => {}
     }
 }

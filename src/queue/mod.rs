@@ -143,12 +143,13 @@ fn serve(monitor: &Monitor, number: usize, submissions: &mpsc::Receiver<Vec<Step
                     monitor.stall(number, payload.is_external(), || payload.value() >= value)?
                 }
                 Step::Run(recording) => {
+                    let is_followed = matches!(steps.peek(), Some(Step::Run(_)));
                     progress.set_busy(true);
-                    executor.run_primary(&recording)?;
+                    executor.run_primary(recording, is_followed)?;
                     progress.set_busy(false);
                     crate::sanitizer::save_counts();
                     if let Some(observer) = &mut executor.observer
-                        && !matches!(steps.peek(), Some(Step::Run(_)))
+                        && !is_followed
                     {
                         observer.end_submission();
                     }
@@ -165,6 +166,7 @@ fn serve(monitor: &Monitor, number: usize, submissions: &mpsc::Receiver<Vec<Step
         monitor.deactivate(number);
         progress.count_completion();
         monitor.announce();
+        executor.tidy();
     }
     Ok(())
 }

@@ -5,10 +5,15 @@ use crate::abi::address_of;
 use crate::abi::compute::ComputeArguments;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::{Bindings, Key};
-use crate::runtime::{self, Engine, Routine, Worker};
+use crate::runtime::{self, Backlog, Engine, Routine, Worker};
+use crate::schedule::{Footprint, Numbers};
+use crate::settings::SETTINGS;
+use std::sync::Arc;
 
-/// A dispatch has about this many runs, unless that makes them longer than `MAX_RUN` invocations.
+/// A dispatch has about this many runs, or so many for each thread, unless that makes them longer than `MAX_RUN`
+/// invocations.
 const RUNS: u64 = 64;
+const RUNS_PER_THREAD: u64 = 8;
 const MAX_RUN: u64 = 8192;
 /// This many invocations along a row reach across a few cache lines.
 const GOOD_ROW: u64 = 256;
@@ -26,56 +31,112 @@ impl runtime::Scratch for Scratch {
     }
 }
 
+fn is_tiny(key: &ComputeKey, total: u64) -> bool {
+    let shader = key.0.shader();
+    !shader.has_loops && total.saturating_mul(u64::from(shader.chunks()) * shader.cost as u64) <= TINY_OPERATIONS
+}
+
 /// How many of a dispatch's `total` workgroups a run should have.
 fn run_length(key: &ComputeKey, total: u64) -> u64 {
-    let (shader, walk) = (key.0.shader(), key.1);
-    let operations = total.saturating_mul(u64::from(shader.chunks()) * shader.cost as u64);
-    if !shader.has_loops && operations <= TINY_OPERATIONS {
+    if is_tiny(key, total) {
         return total;
     }
-    let invocations = u64::from(shader.invocations());
-    let length = (total / RUNS).min(MAX_RUN / invocations).max(1);
+    let (shader, walk) = (key.0.shader(), key.1);
+    // The cuts decide the order of invocations, which must then not depend on the threads.
+    let runs = if SETTINGS.deterministic { RUNS } else { RUNS.max(RUNS_PER_THREAD * SETTINGS.threads as u64) };
+    let length = (total / runs).min(MAX_RUN / u64::from(shader.invocations())).max(1);
     if walk == Walk::Workgroups {
         return length;
     }
     // A walk by rows wants runs that fill the lanes, and that are long where there is work enough.
     let groups_for = |row: u64| row >> shader.workgroup_size[0].trailing_zeros().min(row.ilog2());
-    length.max(groups_for(GOOD_ROW).min(total / RUNS)).next_multiple_of(groups_for(key.lanes() as u64))
+    length.max(groups_for(GOOD_ROW).min(total / runs)).next_multiple_of(groups_for(key.lanes() as u64))
 }
 
-pub fn dispatch(engine: &Engine, routine: &Routine<ComputeKey>, bindings: &Bindings, base: [u32; 3], counts: [u32; 3]) {
+/// The workgroups of a dispatch, cut into runs. A run is whole rows of workgroups, or a part of one row.
+#[derive(Clone, Copy)]
+struct Runs {
+    base: [u32; 3],
+    counts: [u32; 3],
+    length: u64,
+    /// The width of a row, padded to whole runs.
+    stride: u64,
+    padded_total: u64,
+}
+
+impl Runs {
+    fn new(base: [u32; 3], counts: [u32; 3], wanted_length: u64) -> Runs {
+        let [width, height, depth] = counts.map(u64::from);
+        let (length, stride) = if wanted_length >= width {
+            (wanted_length / width * width, width)
+        } else {
+            (wanted_length, width.next_multiple_of(wanted_length))
+        };
+        Runs { base, counts, length, stride, padded_total: stride.saturating_mul(height).saturating_mul(depth) }
+    }
+
+    fn count(&self) -> usize {
+        self.padded_total.div_ceil(self.length) as usize
+    }
+
+    /// The routine's key must fit the bindings.
+    fn serve(&self, engine: &Engine, numbers: &Numbers, routine: &Routine<ComputeKey>, bindings: &Bindings) {
+        let program = &routine.key.0.program;
+        let [width, height, _] = self.counts.map(u64::from);
+        let stride = self.stride;
+        // Shared memory is cleared for each workgroup.
+        let runs_singly = program.shader.workgroup_bytes > 0 || routine.key.suspends();
+        engine.serve(numbers, |scratch: &mut Scratch, number| {
+            let mut next = number as u64 * self.length;
+            let end = self.padded_total.min(next + self.length);
+            while next < end && next % stride < width {
+                let group = [next % stride, next / stride % height, next / stride / height];
+                let length = if runs_singly { 1 } else { (end - next).min(width - group[0]) };
+                let arguments = ComputeArguments {
+                    bindings: address_of(bindings),
+                    group_counts: self.counts,
+                    group: std::array::from_fn(|axis| self.base[axis].wrapping_add(group[axis] as u32)),
+                    run: length as u32,
+                    ..ComputeArguments::default()
+                };
+                // SAFETY: the bindings are those that the key fits.
+                unsafe { scratch.room.run(&scratch.worker, routine, arguments, &[]) };
+                next += length;
+            }
+            engine.blame([program]);
+        });
+    }
+}
+
+/// No count may be zero.
+pub fn dispatch(
+    backlog: &mut Backlog,
+    routine: &Arc<Routine<ComputeKey>>,
+    bindings: &Bindings,
+    base: [u32; 3],
+    counts: [u32; 3],
+) {
     let ComputeKey(specialized, walk) = &routine.key;
-    let shader = specialized.shader();
-    let [width, height, depth] = counts.map(u64::from);
-    let total = width.saturating_mul(height).saturating_mul(depth);
+    let program = &specialized.program;
+    let total = counts.into_iter().map(u64::from).fold(1, u64::saturating_mul);
     // A dispatch shows beforehand whether it is worth a routine for its own mix of descriptors.
-    let earned = specialized.foresee(total.saturating_mul(shader.chunks().into()));
-    let earned = earned.map(|specialized| Routine::new(ComputeKey(specialized, *walk)));
+    let earned = specialized.foresee(total.saturating_mul(program.shader.chunks().into()));
+    let earned = earned.map(|specialized| Arc::new(Routine::new(ComputeKey(specialized, *walk))));
     let routine = earned.as_ref().unwrap_or(routine);
-    // A run is whole rows of workgroups, or a part of one row. Rows are then padded to whole runs.
-    let run = run_length(&routine.key, total);
-    let (run, stride) =
-        if run >= width { (run / width.max(1) * width, width) } else { (run, width.next_multiple_of(run)) };
-    let padded_total = stride.saturating_mul(height).saturating_mul(depth);
-    // Shared memory is cleared for each workgroup.
-    let runs_singly = shader.workgroup_bytes > 0 || routine.key.suspends();
-    engine.run(padded_total.div_ceil(run.max(1)) as usize, shader.has_side_effects, |scratch: &mut Scratch, number| {
-        let mut next = number as u64 * run;
-        let end = padded_total.min(next + run);
-        while next < end && next % stride < width {
-            let group = [next % stride, next / stride % height, next / stride / height];
-            let length = if runs_singly { 1 } else { (end - next).min(width - group[0]) };
-            let arguments = ComputeArguments {
-                bindings: address_of(bindings),
-                group_counts: counts,
-                group: std::array::from_fn(|axis| base[axis].wrapping_add(group[axis] as u32)),
-                run: length as u32,
-                ..ComputeArguments::default()
-            };
-            // SAFETY: the bindings are those that the key fits.
-            unsafe { scratch.room.run(&scratch.worker, routine, arguments, &[]) };
-            next += length;
-        }
-        engine.blame([&specialized.program]);
-    });
+    let runs = Runs::new(base, counts, run_length(&routine.key, total));
+    let has_side_effects = program.shader.has_side_effects;
+
+    if backlog.can_defer() && !is_tiny(&routine.key, total) {
+        let mut footprint: Footprint = bindings.accesses().collect();
+        program.visit_accesses(bindings, &mut |access| footprint.add(access));
+        let routine = routine.clone();
+        let bindings = bindings.clone();
+        let work = move |engine: &Engine, numbers: &Numbers| runs.serve(engine, numbers, &routine, &bindings);
+        return backlog.defer(footprint, runs.count(), has_side_effects, work);
+    }
+    if !backlog.is_idle() {
+        program.visit_accesses(bindings, &mut |access| backlog.wait_for(access));
+    }
+    let engine = &backlog.engine;
+    engine.share(runs.count(), has_side_effects, &|numbers| runs.serve(engine, numbers, routine, bindings));
 }

@@ -59,3 +59,9 @@ pub enum Item {
     Draw(DrawCall),
     Clear(Clear),
 }
+
+impl Item {
+    pub fn draw(&self) -> Option<&DrawCall> {
+        if let Item::Draw(call) = self { Some(call) } else { None }
+    }
+}

@@ -19,6 +19,7 @@ mod rasterization;
 mod rect;
 mod renderer;
 pub mod shading_rate;
+mod snapshots;
 mod state;
 mod tile;
 mod workgroup;

@@ -14,12 +14,13 @@ use super::grid::Grid;
 use super::pass::{Aspect, Pass};
 use super::pipeline::{Ingredients, Pipeline, Programs, RecentPipelines};
 use super::rect::Rect;
+use super::snapshots::Snapshots;
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
 use crate::abi::vertex::VertexBuffer;
 use crate::resource::descriptor;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::{Bindings, BoundSet, Program, Specialized};
-use crate::runtime::{Engine, Routine};
+use crate::runtime::{Backlog, Routine};
 use crate::sanitizer::Launch;
 use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::stats::STATS;
@@ -34,7 +35,9 @@ struct Bound {
     state: GraphicsState,
     programs: Programs,
     compute_program: Option<Arc<Program>>,
-    bindings: PerBindPoint<Arc<Bindings>>,
+    bindings: PerBindPoint<Bindings>,
+    /// The copy of those for graphics that draws share.
+    graphics_bindings: Option<Arc<Bindings>>,
     /// For each bind point, whether descriptors may have changed since its routines were chosen.
     is_stale: PerBindPoint<bool>,
     /// Whether a program has been bound whose descriptors push data chooses.
@@ -42,12 +45,13 @@ struct Bound {
     pipeline: Option<Arc<Pipeline>>,
     constants: Option<Arc<Constants>>,
     vertex_buffers: Option<Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>>,
-    compute: Option<Routine<ComputeKey>>,
+    compute: Option<Arc<Routine<ComputeKey>>>,
 }
 
 pub struct Renderer {
-    engine: Arc<Engine>,
+    pub backlog: Backlog,
     bound: Bound,
+    snapshots: Snapshots,
     framebuffer: Framebuffer,
     pending: Pending,
     recent: RecentPipelines,
@@ -56,9 +60,10 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(engine: Arc<Engine>) -> Renderer {
+    pub fn new(backlog: Backlog) -> Renderer {
         Renderer {
-            engine,
+            backlog,
+            snapshots: Snapshots::default(),
             bound: Bound::default(),
             framebuffer: Framebuffer::default(),
             pending: Pending::default(),
@@ -115,8 +120,15 @@ impl Renderer {
         &self.bound.bindings[point]
     }
 
+    fn bindings_to_change(&mut self, point: BindPoint) -> &mut Bindings {
+        if point == BindPoint::Graphics {
+            self.bound.graphics_bindings = None;
+        }
+        &mut self.bound.bindings[point]
+    }
+
     pub fn bind_set(&mut self, point: BindPoint, number: usize, set: BoundSet) {
-        if let Some(bound) = Arc::make_mut(&mut self.bound.bindings[point]).sets.get_mut(number) {
+        if let Some(bound) = self.bindings_to_change(point).sets.get_mut(number) {
             *bound = set;
             self.bound.is_stale[point] = true;
         }
@@ -124,7 +136,7 @@ impl Renderer {
 
     pub fn push_constants(&mut self, point: BindPoint, offset: usize, bytes: &[u8]) {
         self.bound.is_stale[point] |= self.bound.follows_push_data;
-        let constants = &mut Arc::make_mut(&mut self.bound.bindings[point]).push_constants;
+        let constants = &mut self.bindings_to_change(point).push_constants;
         if let Some(range) = constants.get_mut(offset..offset + bytes.len()) {
             range.copy_from_slice(bytes);
         }
@@ -141,19 +153,24 @@ impl Renderer {
 
     /// Tells the shaders of the next command, for the sanitizer, which command that is.
     pub fn set_launch(&mut self, launch: Arc<Launch>) {
+        self.bound.graphics_bindings = None;
         for bindings in &mut self.bound.bindings.0 {
-            Arc::make_mut(bindings).launch = Some(launch.clone());
+            bindings.launch = Some(launch.clone());
         }
     }
 
     pub fn begin_pass(&mut self, pass: &Pass) {
+        self.pending.reclaim(&mut self.backlog);
+        if self.backlog.is_idle() {
+            self.snapshots.rewind();
+        }
         self.framebuffer = Framebuffer::new(pass, &mut self.clear_values);
         self.bound.pipeline = None;
         self.bound.state.color_locations = GraphicsState::default().color_locations;
     }
 
     pub fn end_pass(&mut self) {
-        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::End);
+        self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::End);
         self.framebuffer = Framebuffer::default();
         self.bound.pipeline = None;
         self.bound.is_stale.0.fill(true);
@@ -161,8 +178,19 @@ impl Renderer {
 
     /// Finishes the deferred draws, brings the attachments' memory up to date, and has descriptors read again.
     pub fn flush(&mut self) {
-        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Memory);
+        self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::Memory);
         self.bound.is_stale.0.fill(true);
+    }
+
+    /// Flushes, and waits until every command has ended.
+    pub fn finish(&mut self) {
+        self.flush();
+        self.backlog.finish();
+    }
+
+    /// Frees what the commands that have ended still hold.
+    pub fn tidy(&mut self) {
+        self.pending.reclaim(&mut self.backlog);
     }
 
     pub fn has_deferred_work(&self) -> bool {
@@ -171,14 +199,14 @@ impl Renderer {
 
     /// Finishes the deferred draws. Tiles that they do not touch keep their clears for later.
     pub fn finish_draws(&mut self) {
-        self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Draws);
+        self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::Draws);
     }
 
     /// Asks for the running totals at this place among the commands. From here on, samples and fragment invocations are
     /// counted if `counting` is set.
     pub fn mark(&mut self, counting: bool) {
         self.is_counting = counting;
-        self.pending.run_tasks(&self.engine, &mut self.framebuffer);
+        self.pending.run_tasks(&mut self.backlog, &mut self.framebuffer);
         self.pending.tally.mark();
         if self.pending.is_empty() {
             self.pending.tally.settle();
@@ -221,12 +249,13 @@ impl Renderer {
             area: Rect::from(area).intersect(self.framebuffer.area),
             layers,
         };
-        self.pending.add_clear(&self.engine, &mut self.framebuffer, clear);
+        self.pending.add_clear(&mut self.backlog, &mut self.framebuffer, clear);
     }
 
     fn pipeline(&mut self, draws_meshes: bool) -> Option<Arc<Pipeline>> {
         let bound = &mut self.bound;
         let bindings = &bound.bindings[BindPoint::Graphics];
+        self.backlog.wait_for_all(bindings.accesses());
         if std::mem::take(&mut bound.is_stale[BindPoint::Graphics]) {
             bound.pipeline.take_if(|pipeline| !pipeline.fits(bindings));
         }
@@ -246,7 +275,7 @@ impl Renderer {
             let may_read_attachment = pipeline.shaders().any(|shader| shader.shader().reads_attachments);
             bound.pipeline = Some(pipeline);
             if may_read_attachment && !self.framebuffer.uncleared.is_empty() {
-                self.pending.run(&self.engine, &mut self.framebuffer, FlushDepth::Memory);
+                self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::Memory);
             }
         }
         bound.pipeline.clone()
@@ -268,8 +297,8 @@ impl Renderer {
             let Some(grid) = Grid::new(counts) else { continue };
             let Some(pipeline) = self.pipeline(true) else { return };
             let call = self.snapshot(pipeline, Draw { draw_index: draw_index as u32, ..Draw::default() });
-            self.for_each_view(call, |pending, engine, framebuffer, call| {
-                pending.add_mesh_draw(engine, framebuffer, call, grid)
+            self.for_each_view(call, |pending, backlog, framebuffer, call| {
+                pending.add_mesh_draw(backlog, framebuffer, call, grid)
             });
         }
     }
@@ -284,10 +313,11 @@ impl Renderer {
             size: state.vertex_buffers[binding].len() as u64,
             stride: state.vertex_strides[binding],
         };
-        let constants = || Arc::new(Constants::new(state, self.engine.has_unrestricted_depth.load(Relaxed)));
+        let bindings = || self.snapshots.take(&bound.bindings[BindPoint::Graphics]);
+        let constants = || Arc::new(Constants::new(state, self.backlog.engine.has_unrestricted_depth.load(Relaxed)));
         DrawCall {
             pipeline,
-            bindings: bound.bindings[BindPoint::Graphics].clone(),
+            bindings: bound.graphics_bindings.get_or_insert_with(bindings).clone(),
             constants: bound.constants.get_or_insert_with(constants).clone(),
             vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
             first_scissor: state.scissors[0].into(),
@@ -300,13 +330,13 @@ impl Renderer {
     }
 
     #[inline(always)]
-    fn for_each_view(&mut self, call: DrawCall, add: impl Fn(&mut Pending, &Engine, &mut Framebuffer, DrawCall)) {
+    fn for_each_view(&mut self, call: DrawCall, add: impl Fn(&mut Pending, &mut Backlog, &mut Framebuffer, DrawCall)) {
         let views = self.framebuffer.view_mask.max(1);
         let last_view = views.ilog2();
         for view in (0..last_view).filter(|view| views >> view & 1 != 0) {
-            add(&mut self.pending, &self.engine, &mut self.framebuffer, DrawCall { view, ..call.clone() });
+            add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, DrawCall { view, ..call.clone() });
         }
-        add(&mut self.pending, &self.engine, &mut self.framebuffer, DrawCall { view: last_view, ..call });
+        add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, DrawCall { view: last_view, ..call });
     }
 
     pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {
@@ -317,14 +347,15 @@ impl Renderer {
         let bound = &mut self.bound;
         let Some(program) = &bound.compute_program else { return };
         let bindings = &bound.bindings[BindPoint::Compute];
+        self.backlog.wait_for_all(bindings.accesses());
         if std::mem::take(&mut bound.is_stale[BindPoint::Compute]) {
             bound.compute.take_if(|routine| !routine.key.0.fits(bindings));
         }
         let walk = Walk::choose(&program.shader, count[0]);
         bound.compute.take_if(|routine| routine.key.1 != walk);
-        let routine =
-            bound.compute.get_or_insert_with(|| Routine::new(ComputeKey(Specialized::new(program, bindings), walk)));
-        compute::dispatch(&self.engine, routine, bindings, base, count);
+        let key = || ComputeKey(Specialized::new(program, bindings), walk);
+        let routine = bound.compute.get_or_insert_with(|| Arc::new(Routine::new(key())));
+        compute::dispatch(&mut self.backlog, routine, bindings, base, count);
         let invocations = count
             .iter()
             .chain(&program.shader.workgroup_size)

@@ -1,6 +1,6 @@
 //! Where a layout puts descriptors, and what the application has bound.
 
-use super::Span;
+use super::{MemoryAccess, Span};
 use ash::vk;
 use std::any::Any;
 use std::sync::Arc;
@@ -39,6 +39,13 @@ pub struct Bindings {
     pub push_constants: [u8; PUSH_CONSTANT_BYTES],
     /// Under the sanitizer: its `Launch` of the command that runs with these.
     pub launch: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Bindings {
+    /// To the descriptors, which commands can write if they lie in a descriptor buffer or a heap.
+    pub fn accesses(&self) -> impl Iterator<Item = MemoryAccess> {
+        self.sets.iter().map(|set| MemoryAccess::of(set.descriptors, false))
+    }
 }
 
 impl Default for Bindings {

@@ -1,12 +1,25 @@
 //! Filling in the structures of `abi::descriptor`, and the room that each type of descriptor takes.
 
-use super::Span;
+use super::{ImageParams, MemoryAccess, Span, ViewKind, access};
 use crate::abi::descriptor::{BufferDescriptor, ImageDescriptor, LevelEntry, LevelHigh, Levels, SamplerDescriptor};
 use ash::vk::DescriptorType;
 
 impl From<Span> for BufferDescriptor {
     fn from(span: Span) -> BufferDescriptor {
         BufferDescriptor { address: span.address(), size: span.len().try_into().unwrap_or(u32::MAX), stride: 0 }
+    }
+}
+
+impl ImageDescriptor {
+    /// To the texels that it reaches. Nothing, if it is null.
+    pub fn access(&self, writes: bool) -> Option<MemoryAccess> {
+        let params = ImageParams::unpack(self.params)?;
+        Some(match params.kind {
+            ViewKind::Buffer => {
+                MemoryAccess::at(self.address, u64::from(self.count) * u64::from(params.format.bytes), writes)
+            }
+            _ => access::through_view(self.tag, writes),
+        })
     }
 }
 

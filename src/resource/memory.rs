@@ -1,5 +1,6 @@
 //! Allocations of device memory.
 
+use super::access::Alias;
 use super::addresses::Listing;
 use super::arena::{Backing, Piece};
 use super::sparse::Backer;
@@ -67,6 +68,8 @@ pub struct DeviceMemory {
     file: Option<MemoryFile>,
     was_mapped: AtomicBool,
     listing: Option<Listing>,
+    /// Present if it is imported.
+    alias: Option<Alias>,
 }
 
 impl DeviceMemory {
@@ -107,12 +110,17 @@ impl DeviceMemory {
         let (file, offset) = MemoryFile::import(handle, size).ok_or(INVALID_HANDLE)?;
         DeviceMemory::counted(size, || {
             let mapping = Mapping::of_file(&file, offset, size as usize)?;
-            Ok(DeviceMemory::of(Storage::File(mapping), size, is_exportable.then_some(file)))
+            Ok(DeviceMemory::of(Storage::File(mapping), size, is_exportable.then_some(file)).imported())
         })
     }
 
     pub fn of_application(span: Span) -> DeviceMemory {
-        DeviceMemory::of(Storage::Application(span), span.len() as u64, None)
+        DeviceMemory::of(Storage::Application(span), span.len() as u64, None).imported()
+    }
+
+    fn imported(mut self) -> DeviceMemory {
+        self.alias = Some(Alias::new());
+        self
     }
 
     pub fn bytes(&self) -> BorrowedSpan<'_> {
@@ -167,6 +175,7 @@ impl DeviceMemory {
             file,
             was_mapped: false.into(),
             listing: None,
+            alias: None,
         }
     }
 
@@ -189,7 +198,14 @@ impl DeviceMemory {
             }
             // SAFETY: the allocation lives until this value drops, and the field does no longer.
             let span = unsafe { Span::new(start, size as usize) };
-            Ok(DeviceMemory { span, owner: Owner::Heap(layout), file: None, was_mapped: false.into(), listing: None })
+            Ok(DeviceMemory {
+                span,
+                owner: Owner::Heap(layout),
+                file: None,
+                was_mapped: false.into(),
+                listing: None,
+                alias: None,
+            })
         })
     }
 

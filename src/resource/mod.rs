@@ -1,6 +1,7 @@
 //! Device memory, and what lies in it: buffers, images, and the bytes of descriptors.
 
 pub mod acceleration;
+mod access;
 pub mod addresses;
 mod arena;
 mod bindings;
@@ -20,6 +21,7 @@ mod storage;
 mod surface;
 mod view;
 
+pub use access::{MemoryAccess, addresses_tell_all};
 pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
 pub use block_cache::BlockCache;
 pub use buffer::{Buffer, has_large_buffers, has_sparse_buffers};

@@ -5,6 +5,7 @@
 //! many. Near that limit a block is *lent* instead: its bytes move into the resource's own pages, and move back when it
 //! is unbound. That cannot be seen as long as the resource is the only way to the block.
 
+use super::access::Alias;
 use super::addresses::Listing;
 use super::residency::{self, Residency};
 use super::storage::Storage;
@@ -178,6 +179,7 @@ fn whole_blocks(mapping: &Mapping) -> BorrowedSpan<'_> {
 
 pub struct SparseRange {
     _listing: Listing,
+    _alias: Alias,
     mapping: Mapping,
 }
 
@@ -187,7 +189,7 @@ impl SparseRange {
         // One more block leaves room to start at a multiple of its size.
         let mapping = Mapping::reserved((length + SPARSE_BLOCK) as usize)?;
         residency::register(addresses_of(whole_blocks(&mapping)))?;
-        Ok(SparseRange { _listing: Listing::new(whole_blocks(&mapping)), mapping })
+        Ok(SparseRange { _listing: Listing::new(whole_blocks(&mapping)), _alias: Alias::new(), mapping })
     }
 
     pub fn bytes(&self) -> BorrowedSpan<'_> {

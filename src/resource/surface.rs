@@ -20,9 +20,10 @@ impl Tiling {
         if kind == ash::vk::ImageType::TYPE_3D { Tiling::Tiles3D } else { Tiling::Tiles2D }
     }
 
-    /// The logarithms of a tile's extent, which is Vulkan's standard block shape.
+    /// The logarithms of a tile's extent, which is Vulkan's standard block shape. Texels of three channels have none. They
+    /// take the shape of those with four, and leave a quarter of each sample's part of a tile unused.
     pub fn shifts(self, texel_bytes: u32, samples: u32) -> Option<[u32; 3]> {
-        let size = texel_bytes.max(1).ilog2();
+        let size = texel_bytes.next_power_of_two().ilog2();
         let samples = samples.ilog2();
         match self {
             Tiling::Rows => None,
@@ -94,6 +95,12 @@ impl Surface {
         u64::from(self.extent[0]) * u64::from(self.format.bytes)
     }
 
+    /// Of all its texels, without what lies between them.
+    pub fn texel_bytes(&self) -> u64 {
+        let [_, height, slices] = self.extent.map(u64::from);
+        self.row_bytes() * height * u64::from(self.samples) * slices
+    }
+
     /// All the texels of a surface in plain rows, if nothing lies between them.
     pub fn without_gaps(&self) -> Option<Span> {
         let [_, height, slices] = self.extent;
@@ -108,11 +115,18 @@ impl Surface {
         Some(self.span.slice(0, length))
     }
 
+    /// The bytes that hold all its texels, with whatever lies between them.
+    pub fn first_to_last_texel(&self) -> Span {
+        if self.tiling != Tiling::Rows {
+            return self.span;
+        }
+        let last = self.offset(self.extent.map(|size| size.saturating_sub(1)), self.samples.saturating_sub(1));
+        self.span.slice(0, last + u64::from(self.format.bytes))
+    }
+
     /// Says that all the texels are about to be written. That earns huge pages if they fill most of their memory.
     pub fn expect_use(&self) {
-        let [_, height, slices] = self.extent.map(u64::from);
-        let used = self.row_bytes() * height * u64::from(self.samples) * slices;
-        if self.tiling == Tiling::Rows && used >= self.bytes() / 4 * 3 {
+        if self.tiling == Tiling::Rows && self.texel_bytes() >= self.bytes() / 4 * 3 {
             huge_pages::expect_use(self.span.slice(0, self.bytes()));
         }
     }
@@ -140,8 +154,11 @@ impl Surface {
             let later = (sizes[axis] - self.origin[axis]..self.extent[axis]).step_by(sizes[axis] as usize);
             (0..self.extent[axis].min(1)).chain(later)
         };
-        let tile =
-            Surface::in_rows(self.format, sizes, self.samples, (sizes[0] * self.format.bytes).into(), sizes[1].into());
+        let row_pitch = (sizes[0] * self.format.bytes).into();
+        let mut tile = Surface::in_rows(self.format, sizes, self.samples, row_pitch, sizes[1].into());
+        if self.samples > 1 {
+            tile.sample_pitch = self.sample_pitch;
+        }
         for start in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
             let Surface { span, origin, extent, .. } = self.part(start, sizes);
             visit(start, Surface { span, ..tile }.part(origin, extent));

@@ -1,10 +1,12 @@
 //! Views of images and buffers.
 
+use super::access::ViewEntry;
 use super::descriptor;
 use super::{Image, ImageParams, Source, Span, Surface, Tiling, ViewKind, Ycbcr};
 use crate::abi::descriptor::{ImageDescriptor, Levels, MAX_LEVELS};
 use crate::format::{FormatRef, Kind};
 use ash::vk;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -27,19 +29,30 @@ pub struct ImageView {
     was_rendered_to: AtomicBool,
     /// The descriptors point here.
     _levels: (Box<Levels>, Option<Box<Levels>>),
+    _entry: ViewEntry,
+}
+
+struct Description {
+    descriptor: ImageDescriptor,
+    levels: Box<Levels>,
+    /// Of all the texels that the descriptor reaches.
+    addresses: Range<u64>,
 }
 
 impl ImageView {
     pub fn new(image: Arc<Image>, info: ViewInfo) -> ImageView {
-        let (descriptor, levels) = describe(&image, &info, None);
-        let (sliced, sliced_levels) = info.slices.map(|slices| describe(&image, &info, Some(slices))).unzip();
+        let whole = describe(&image, &info, None);
+        let sliced = info.slices.map(|slices| describe(&image, &info, Some(slices)));
+        let entry = ViewEntry::new(whole.addresses);
+        let tagged = |descriptor| ImageDescriptor { tag: entry.tag(), ..descriptor };
         ImageView {
             image,
             info,
-            descriptor,
-            storage_descriptor: sliced.unwrap_or(descriptor),
+            descriptor: tagged(whole.descriptor),
+            storage_descriptor: tagged(sliced.as_ref().map_or(whole.descriptor, |sliced| sliced.descriptor)),
             was_rendered_to: false.into(),
-            _levels: (levels, sliced_levels),
+            _levels: (whole.levels, sliced.map(|sliced| sliced.levels)),
+            _entry: entry,
         }
     }
 
@@ -65,11 +78,11 @@ impl ImageView {
 
 /// A descriptor for a heap. No view owns its levels, so the image does, and the same info gives the same bytes.
 pub fn descriptor_without_view(image: &Image, info: &ViewInfo, is_storage: bool) -> ImageDescriptor {
-    let (descriptor, levels) = describe(image, info, if is_storage { info.slices } else { None });
+    let Description { descriptor, levels, .. } = describe(image, info, if is_storage { info.slices } else { None });
     ImageDescriptor { address: image.keep_levels(levels), ..descriptor }
 }
 
-fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (ImageDescriptor, Box<Levels>) {
+fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> Description {
     let range = info.range;
     let plane = image.info.format.planes_of(range.aspect_mask).next().unwrap_or(0);
     let format = match image.info.format.kind {
@@ -80,6 +93,8 @@ fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (Imag
         range.level_count.min(image.info.levels.saturating_sub(range.base_mip_level)).min(MAX_LEVELS as u32);
     let mut levels = Box::<Levels>::default();
     let mut is_large = false;
+    let mut lowest = u64::MAX;
+    let mut highest = 0;
     let planar = matches!(format.kind, Kind::Planar { .. });
     for number in 0..format.chroma().map_or(count as usize, |(planes, _)| planes) {
         let (plane, level, entry) = match format.kind {
@@ -108,6 +123,9 @@ fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (Imag
         let offset = surface.span.address().wrapping_sub(levels.planes[entry]);
         levels.set(number, &surface, size, offset);
         is_large |= descriptor::is_large(offset.saturating_add(surface.bytes()));
+        let texels = surface.first_to_last_texel();
+        lowest = lowest.min(texels.address());
+        highest = highest.max(texels.address() + texels.len() as u64);
     }
     let min_lod = (info.min_lod - range.base_mip_level as f32).max(0.0);
     // Decoded texels have an alpha that the format may lack, and a border must not replace that one.
@@ -126,7 +144,8 @@ fn describe(image: &Image, info: &ViewInfo, slices: Option<(u32, u32)>) -> (Imag
     let address = std::ptr::from_ref(&*levels).expose_provenance() as u64;
     // A view without texels is a null descriptor.
     let params = if count == 0 { 0 } else { params.pack() };
-    (ImageDescriptor { address, count, params, min_lod, ..Default::default() }, levels)
+    let descriptor = ImageDescriptor { address, count, params, min_lod, ..Default::default() };
+    Description { descriptor, levels, addresses: lowest..highest }
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! A program specialised on the parameters of its bound descriptors, and the code that reads those descriptors.
 
+mod accesses;
 mod locate;
 mod search;
 

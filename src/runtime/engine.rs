@@ -5,7 +5,7 @@ use crate::jit::{self, Frame};
 use crate::log::{fault, info};
 use crate::os::threads::Cpus;
 use crate::routine::Program;
-use crate::schedule::Pool;
+use crate::schedule::{Numbers, Pool};
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -51,21 +51,32 @@ impl Engine {
         }
     }
 
-    /// Runs `job` for each number below `count`, on the workers and the calling thread. Under `VKILN_DETERMINISTIC`,
-    /// jobs with side effects run one after another. After a cancellation no job starts.
+    /// Under `VKILN_DETERMINISTIC`, jobs with side effects run one after another.
+    pub fn threads_for(has_side_effects: bool) -> usize {
+        if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads }
+    }
+
+    /// Runs `job` for each number below `count`, on the workers and the calling thread.
     pub fn run<S: Scratch>(&self, count: usize, has_side_effects: bool, job: impl Fn(&mut S, usize) + Sync) {
-        let threads = if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads };
-        self.pool.share(count, threads, &|numbers| {
-            let mut scratch = self.take_spare().unwrap_or_else(|| Box::new(S::new(Worker::new(self.routines.clone()))));
-            while let Some(number) = numbers.take() {
-                if self.is_cancelled() {
-                    numbers.abandon();
-                    break;
-                }
-                job(&mut scratch, number);
+        self.share(count, has_side_effects, &|numbers| self.serve(numbers, &job));
+    }
+
+    /// Runs `work` on the workers and the calling thread, to take the numbers below `count`.
+    pub fn share(&self, count: usize, has_side_effects: bool, work: &(dyn Fn(&Numbers) + Sync)) {
+        self.pool.share(count, Engine::threads_for(has_side_effects), work);
+    }
+
+    /// Runs `job` on this thread for each number that it can take. After a cancellation no job starts.
+    pub fn serve<S: Scratch>(&self, numbers: &Numbers, job: impl Fn(&mut S, usize)) {
+        let mut scratch = self.take_spare().unwrap_or_else(|| Box::new(S::new(Worker::new(self.routines.clone()))));
+        while let Some(number) = numbers.take() {
+            if self.is_cancelled() {
+                numbers.abandon();
+                break;
             }
-            self.spare.lock().push(scratch);
-        });
+            job(&mut scratch, number);
+        }
+        self.spare.lock().push(scratch);
     }
 
     /// The one that was used last is the most likely to be in a cache.

@@ -1,6 +1,7 @@
 //! From a routine's key to running it: the caches of machine code, and the call on a worker.
 
 mod atomics;
+mod backlog;
 mod cache;
 mod counters;
 mod disk;
@@ -9,6 +10,7 @@ mod ray_queries;
 mod worker;
 
 pub use crate::jit::store::RoutineStore;
+pub use backlog::Backlog;
 pub use cache::{Routine, Routines, compile_into, translate};
 pub use engine::{Caller, Engine, Scratch};
 pub use worker::Worker;

@@ -32,7 +32,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub const IN_BUFFER: usize = offset_of!(BufferDescriptor, stride);
-    pub const IN_IMAGE: usize = offset_of!(ImageDescriptor, unused);
+    pub const IN_IMAGE: usize = offset_of!(ImageDescriptor, tag);
     /// A stamp's low byte is this tag over the four bits of the type. The serial number has the other bytes.
     const TAG: u32 = 0xa0;
     const TAG_MASK: u32 = 0xf0;

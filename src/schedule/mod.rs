@@ -1,5 +1,14 @@
 //! Sharing work among threads.
+//!
+//! Work is cut into numbered *jobs*. The `pool` runs those of one command while its caller waits. A `graph` takes
+//! *tasks*, whose jobs run while the caller goes on, and orders those whose `footprint`s conflict.
 
+mod footprint;
+mod graph;
+mod numbers;
 mod pool;
 
+pub use footprint::Footprint;
+pub use graph::{Graph, Task};
+pub use numbers::Numbers;
 pub use pool::{Pool, WORKER_STACK};

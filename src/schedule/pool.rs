@@ -1,5 +1,6 @@
 //! A device's worker threads, which share out numbered jobs with the thread that has them.
 
+use super::Numbers;
 use crate::log::fault;
 use crate::os::process::Process;
 use crate::os::threads::{self, Cpus, Placement};
@@ -15,6 +16,13 @@ use std::thread::{self, JoinHandle, Thread};
 pub const WORKER_STACK: usize = 64 << 20;
 /// How often a thread yields to the workers' last items before it sleeps.
 const PATIENCE: usize = 2000;
+
+/// Whoever ends the wait must unpark this thread.
+pub(super) fn wait_until(is_over: impl Fn() -> bool) {
+    for waited in (0..).take_while(|_| !is_over()) {
+        if waited < PATIENCE { thread::yield_now() } else { thread::park() }
+    }
+}
 
 struct Threads {
     workers: rayon::ThreadPool,
@@ -33,10 +41,9 @@ pub struct Pool {
     on_start: fn(),
 }
 
-/// Numbers that threads take one by one.
-pub struct Numbers {
-    next: AtomicUsize,
-    count: usize,
+/// Work that a waiting thread shares with the workers.
+struct Sharing {
+    numbers: Numbers,
     /// How many workers may be using `work`.
     inside: AtomicUsize,
     /// Valid for whoever is inside and has seen a number left: the caller waits for them.
@@ -45,22 +52,13 @@ pub struct Numbers {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-impl Numbers {
-    /// Leaves no number for anyone.
-    pub fn abandon(&self) {
-        self.next.fetch_max(self.count, SeqCst);
-    }
-
-    pub fn take(&self) -> Option<usize> {
-        Some(self.next.fetch_add(1, SeqCst)).filter(|&number| number < self.count)
-    }
-
+impl Sharing {
     fn join(&self) {
         self.inside.fetch_add(1, SeqCst);
-        if self.next.load(SeqCst) < self.count
-            && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(self)))
+        if self.numbers.left() != 0
+            && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(&self.numbers)))
         {
-            self.abandon();
+            self.numbers.abandon();
             *self.panic.lock() = Some(panic);
         }
         if self.inside.fetch_sub(1, SeqCst) == 1 {
@@ -108,26 +106,29 @@ impl Pool {
         // from inside, after seeing a number left.
         let work =
             unsafe { std::mem::transmute::<&(dyn Fn(&Numbers) + Sync), &'static (dyn Fn(&Numbers) + Sync)>(work) };
-        let numbers = Arc::new(Numbers {
-            next: 0.into(),
-            count,
+        let sharing = Arc::new(Sharing {
+            numbers: Numbers::below(count),
             inside: 0.into(),
             work,
             caller: thread::current(),
             panic: Mutex::new(None),
         });
         for _ in 1..threads.min(count) {
-            let Some(pool) = self.threads() else { break };
-            let numbers = numbers.clone();
-            pool.placement.make_room(&pool.threads);
-            pool.workers.spawn(move || numbers.join());
+            let sharing = sharing.clone();
+            self.offer(move || sharing.join());
         }
-        numbers.join();
-        for waited in (0..).take_while(|_| numbers.inside.load(SeqCst) != 0) {
-            if waited < PATIENCE { thread::yield_now() } else { thread::park() }
-        }
-        if let Some(panic) = numbers.panic.lock().take() {
+        sharing.join();
+        wait_until(|| sharing.inside.load(SeqCst) == 0);
+        if let Some(panic) = sharing.panic.lock().take() {
             resume_unwind(panic);
+        }
+    }
+
+    /// Has a worker run `help`, if there are workers.
+    pub(super) fn offer(&self, help: impl FnOnce() + Send + 'static) {
+        if let Some(pool) = self.threads() {
+            pool.placement.make_room(&pool.threads);
+            pool.workers.spawn(help);
         }
     }
 

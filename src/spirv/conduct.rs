@@ -1,11 +1,13 @@
-//! How a module orders its own memory accesses, and what it writes through. The sanitizer's checks depend on that.
+//! How a module orders its own memory accesses, and what it writes through. The sanitizer's checks depend on
+//! that, and so does which commands may overlap.
 
 use super::SpirvShader;
 use super::family::is_atomic;
 use super::functions::Chain;
 use super::module::Instruction;
+use super::shader::Global;
 use crate::numbered::NumberSet;
-use rspirv::spirv::{MemorySemantics, Op, Scope, StorageClass};
+use rspirv::spirv::{GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 
 /// Longer ways from a pointer to its variable count as unknown.
 const MAX_STEPS: usize = 64;
@@ -84,6 +86,30 @@ impl SpirvShader {
         None
     }
 
+    /// The pointer or the image that an instruction writes to.
+    pub(super) fn written_operand(&self, instruction: &Instruction) -> Option<u32> {
+        let operands = self.module.operands(instruction);
+        match instruction.op {
+            Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::ImageWrite => Some(operands[0]),
+            Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreTensorNV => Some(operands[0]),
+            Op::ExtInst => {
+                let &[number, _, pointer] = self.extended(instruction, "GLSL.std.450")? else { return None };
+                matches!(GlslStd450Op::from_u32(number)?, GlslStd450Op::Modf | GlslStd450Op::Frexp).then_some(pointer)
+            }
+            op => is_atomic(op).then(|| operands[0]),
+        }
+    }
+
+    pub(super) fn mark_written_resources(&mut self) {
+        let conduct = self.conduct();
+        self.writes_anywhere |= conduct.writes_any || conduct.writes_by_address;
+        for variable in &conduct.written {
+            if let Some(&Global::Resource(number)) = self.globals.get(variable) {
+                self.resources[number].is_written = true;
+            }
+        }
+    }
+
     fn note_write(&self, conduct: &mut Conduct, target: u32) {
         use StorageClass::*;
         match self.type_of(target).and_then(|ty| self.types.pointer(ty)) {
@@ -101,9 +127,8 @@ impl SpirvShader {
         let mut has_atomics = false;
         for (number, instruction) in self.module.instructions.iter().enumerate() {
             let (op, operands) = (instruction.op, self.module.operands(instruction));
-            let stores = matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::ImageWrite);
-            if stores || op == Op::CooperativeMatrixStoreKHR || is_atomic(op) {
-                self.note_write(&mut conduct, operands[0]);
+            if let Some(target) = self.written_operand(instruction) {
+                self.note_write(&mut conduct, target);
             }
             has_atomics |= is_atomic(op);
             conduct.interlocks |= op == Op::BeginInvocationInterlockEXT;

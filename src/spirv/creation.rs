@@ -74,6 +74,9 @@ impl SpirvShader {
             shader.outputs.retain(|io| stored.remove(&io.key));
         }
         shader.cost += trial.operations;
+        if shader.has_side_effects {
+            shader.mark_written_resources();
+        }
         Ok(shader)
     }
 
@@ -191,7 +194,9 @@ impl SpirvShader {
         self.has_coherent_accesses |= self.is_coherent(instruction);
         self.discards |= matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
         self.has_barriers |= op == Op::ControlBarrier;
-        self.shows_order |= is_atomic(op) || self.printf(instruction).is_some();
+        let prints = self.printf(instruction).is_some();
+        self.shows_order |= is_atomic(op) || prints;
+        self.writes_anywhere |= prints;
         self.has_loops |= op == Op::LoopMerge;
         if op == Op::Load {
             self.survey_heap_load(instruction);
@@ -204,10 +209,9 @@ impl SpirvShader {
     fn has_side_effect(&self, instruction: &Instruction) -> bool {
         use StorageClass::{Function, Output, Private, Workgroup};
         let op = instruction.op;
-        let stores = matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
-            || matches!(op, Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreTensorNV);
-        if stores || is_atomic(op) {
-            let pointer = self.module.operands(instruction)[0];
+        if op != Op::ImageWrite
+            && let Some(pointer) = self.written_operand(instruction)
+        {
             return !matches!(self.class_of(pointer), Some(Function | Private | Output | Workgroup));
         }
         // The shaders that it has run may write to memory.

@@ -208,6 +208,7 @@ impl SpirvShader {
             count: (elements != 0).then_some(elements),
             resource_type: self.resource_type(variable, class, ty)?,
             heap_place: None,
+            is_written: false,
             attachment_index: decoration(Decoration::InputAttachmentIndex),
         };
         self.resources.push(resource);

@@ -39,12 +39,23 @@ pub struct Resource {
     pub resource_type: u32,
     /// For descriptors that the shader itself finds in a heap. They have no set and binding.
     pub heap_place: Option<HeapPlace>,
+    /// Whether the shader may write through it.
+    pub is_written: bool,
     pub(super) attachment_index: Option<u32>,
 }
 
 impl Resource {
     pub(super) fn of_kind(kind: ResourceKind) -> Resource {
-        Resource { set: 0, binding: 0, kind, count: None, resource_type: 0, heap_place: None, attachment_index: None }
+        Resource {
+            set: 0,
+            binding: 0,
+            kind,
+            count: None,
+            resource_type: 0,
+            heap_place: None,
+            is_written: false,
+            attachment_index: None,
+        }
     }
 }
 
@@ -95,6 +106,8 @@ pub struct SpirvShader {
     pub outputs: Vec<Io>,
     /// Whether it writes to buffers or images.
     pub has_side_effects: bool,
+    /// Whether it may write elsewhere than to the resources that are marked as written, or prints.
+    pub writes_anywhere: bool,
     pub discards: bool,
     pub has_barriers: bool,
     /// Whether it has atomic operations or prints, which show the order that invocations run in.
@@ -145,6 +158,7 @@ impl SpirvShader {
             inputs: Vec::new(),
             outputs: Vec::new(),
             has_side_effects: false,
+            writes_anywhere: false,
             discards: false,
             has_barriers: false,
             shows_order: false,

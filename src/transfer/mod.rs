@@ -3,15 +3,18 @@
 mod blit;
 mod resolve;
 
-use crate::resource::{Span, Surface, Tiling, huge_pages};
-use crate::runtime::Engine;
+use crate::resource::{MemoryAccess, Span, Surface, Tiling, huge_pages};
+use crate::runtime::{Backlog, Engine};
 use ash::vk;
 use std::ops::Range;
 
 /// Less work than this is not worth waking another thread for.
 const JOB_BYTES: u64 = 512 << 10;
+/// Less work than this is not worth handing to a thread that is awake.
+const DEFERRED_BYTES: u64 = 64 << 10;
 
 /// Those on buffers are many and small, so they are recorded without an allocation.
+#[derive(Clone)]
 pub enum Transfer {
     CopyBytes { source: Span, target: Span },
     FillBytes { target: Span, word: u32 },
@@ -23,8 +26,36 @@ impl Transfer {
     pub fn fill_words(target: Span, word: u32) -> Transfer {
         Transfer::FillBytes { target: target.slice(0, target.len() as u64 & !3), word }
     }
+
+    fn accesses(&self) -> [MemoryAccess; 2] {
+        let (source, target) = match *self {
+            Transfer::CopyBytes { source, target } => (source.slice(0, target.len() as u64), target),
+            Transfer::FillBytes { target, .. } => (Span::default(), target),
+            Transfer::Texels(ref transfer) => match &**transfer {
+                ImageTransfer::Fill { target, .. } => (Span::default(), target.first_to_last_texel()),
+                ImageTransfer::Copy { source, target }
+                | ImageTransfer::Resolve { source, target, .. }
+                | ImageTransfer::Blit { source: (source, _), target: (target, _), .. } => {
+                    (source.first_to_last_texel(), target.first_to_last_texel())
+                }
+            },
+        };
+        [MemoryAccess::of(source, false), MemoryAccess::of(target, true)]
+    }
+
+    /// How many bytes it writes, if it only copies or fills.
+    fn plain_bytes(&self) -> Option<u64> {
+        match self {
+            Transfer::CopyBytes { target, .. } | Transfer::FillBytes { target, .. } => Some(target.len() as u64),
+            Transfer::Texels(transfer) => match &**transfer {
+                ImageTransfer::Copy { target, .. } | ImageTransfer::Fill { target, .. } => Some(target.texel_bytes()),
+                ImageTransfer::Blit { .. } | ImageTransfer::Resolve { .. } => None,
+            },
+        }
+    }
 }
 
+#[derive(Clone)]
 pub enum ImageTransfer {
     Copy {
         source: Surface,
@@ -52,6 +83,24 @@ impl From<ImageTransfer> for Transfer {
     fn from(transfer: ImageTransfer) -> Transfer {
         Transfer::Texels(Box::new(transfer))
     }
+}
+
+/// Runs a queue's transfer, now or later. One that is a single job can run beside others.
+#[inline]
+pub fn submit(backlog: &mut Backlog, transfer: &Transfer) {
+    let is_one_job = transfer.plain_bytes().is_some_and(|bytes| (DEFERRED_BYTES..=JOB_BYTES).contains(&bytes));
+    if is_one_job && backlog.can_defer() {
+        let transfer = transfer.clone();
+        return backlog.defer(transfer.accesses().into_iter().collect(), 1, false, move |engine, numbers| {
+            if numbers.take().is_some() {
+                run(engine, &transfer);
+            }
+        });
+    }
+    if !backlog.is_idle() {
+        backlog.wait_for_all(transfer.accesses());
+    }
+    run(&backlog.engine, transfer);
 }
 
 pub fn run(engine: &Engine, transfer: &Transfer) {

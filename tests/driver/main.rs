@@ -45,6 +45,7 @@ mod mesh_shaders;
 mod multisampling;
 mod newer;
 mod non_finite;
+mod overlap;
 mod pipeline_binaries;
 mod pipeline_cache;
 mod pipelines;

@@ -4,14 +4,14 @@
 //! here until other work follows or there are enough of them. They then run side by side, and the mesh workgroups that
 //! they launch are deferred like any draw, in order.
 
-use super::Pending;
+use super::{Pending, wait_for_geometry};
 use crate::render::counters::Statistic;
 use crate::render::draw::DrawCall;
 use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry;
 use crate::render::geometry::jobs::Weight;
 use crate::render::grid::{Grid, MeshSegment};
-use crate::runtime::Engine;
+use crate::runtime::{Backlog, Engine};
 use parking_lot::Mutex;
 use std::ops::Range;
 
@@ -59,10 +59,11 @@ impl WaitingTasks {
 
 impl Pending {
     /// `grid` is of the first stage that the call's pipeline has.
-    pub fn add_mesh_draw(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, call: DrawCall, grid: Grid) {
+    pub fn add_mesh_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: DrawCall, grid: Grid) {
+        wait_for_geometry(backlog, &call);
         let Some(task) = call.pipeline.front.task() else {
-            self.run_tasks(engine, framebuffer);
-            return self.add_meshes(engine, framebuffer, call, [MeshSegment::whole(grid, None)]);
+            self.run_tasks(backlog, framebuffer);
+            return self.add_meshes(backlog, framebuffer, call, [MeshSegment::whole(grid, None)]);
         };
         let shader = task.key.0.shader();
         self.tally.open.count(Statistic::TaskInvocations, grid.total() as usize * shader.invocations() as usize);
@@ -76,32 +77,32 @@ impl Pending {
             tasks.bytes += workgroups.len() * (LAUNCH_BYTES + shader.payload_bytes as usize);
             tasks.runs.push(TaskRun { call: tasks.calls.len() - 1, grid, workgroups, launched: Mutex::default() });
             if tasks.bytes >= MAX_WAITING_BYTES {
-                self.run_tasks(engine, framebuffer);
+                self.run_tasks(backlog, framebuffer);
             }
         }
     }
 
     /// Runs the waiting task workgroups, and defers what they launch.
     #[inline]
-    pub fn run_tasks(&mut self, engine: &Engine, framebuffer: &mut Framebuffer) {
+    pub fn run_tasks(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer) {
         if !self.tasks.is_empty() {
             let tasks = std::mem::take(&mut self.tasks);
-            self.launch(engine, framebuffer, tasks);
+            self.launch(backlog, framebuffer, tasks);
         }
     }
 
-    fn launch(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, tasks: WaitingTasks) {
-        tasks.run(engine);
+    fn launch(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, tasks: WaitingTasks) {
+        tasks.run(&backlog.engine);
         for (call, runs) in tasks.calls.into_iter().zip(tasks.runs.chunk_by(|a, b| a.call == b.call)) {
             let launched = runs.iter().flat_map(|run| std::mem::take(&mut *run.launched.lock()));
-            self.add_meshes(engine, framebuffer, call, launched);
+            self.add_meshes(backlog, framebuffer, call, launched);
         }
     }
 
     /// Cuts whole grids of mesh workgroups into jobs.
     fn add_meshes(
         &mut self,
-        engine: &Engine,
+        backlog: &mut Backlog,
         framebuffer: &mut Framebuffer,
         call: DrawCall,
         grids: impl IntoIterator<Item = MeshSegment>,
@@ -110,10 +111,10 @@ impl Pending {
         let weight = Weight::of_mesh_workgroup(stages);
         let mut has_work = false;
         for mut rest in grids {
-            while !rest.workgroups.is_empty() && !engine.is_cancelled() {
+            while !rest.workgroups.is_empty() && !backlog.engine.is_cancelled() {
                 if self.jobs.wants_flush() {
                     self.push_draw(call.clone());
-                    self.run(engine, framebuffer, FlushDepth::Draws);
+                    self.run(backlog, framebuffer, FlushDepth::Draws);
                 }
                 let end = rest.workgroups.end.min(rest.workgroups.start + self.jobs.room(weight));
                 let segment = MeshSegment { workgroups: rest.workgroups.start..end, ..rest.clone() };

@@ -2,7 +2,11 @@
 //!
 //! A flush is one or more *rounds*. In each, jobs fill bins until none is left or the bins are large enough, and then
 //! the tiles work through those bins. Tiles hold texels as memory does, so where a round ends changes no result.
+//!
+//! The first half of a round runs beside whatever the backlog holds, so each draw waits for its accesses as it is added.
 
+mod accesses;
+mod last_round;
 mod meshes;
 
 use super::counters::{Statistic, Tally};
@@ -13,12 +17,14 @@ use super::geometry::feedback::Feedback;
 use super::geometry::jobs::{Jobs, Weight};
 use super::geometry::topology::Segment;
 use super::geometry::{self, assembly};
-use super::tile::back::Tiles;
+use super::tile::back::{TileJobs, Tiles};
 use super::tile::clears;
-use super::tile::worklist::Worklist;
-use crate::runtime::Engine;
+use crate::runtime::{Backlog, Engine};
+use last_round::LastRound;
 use meshes::WaitingTasks;
 use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A round starts no further job when its bins hold this much.
@@ -26,17 +32,37 @@ const ROUND_BYTES: usize = 48 << 20;
 /// Bins keep their memory for the next round, unless together they have more than this.
 const KEPT_BYTES: usize = 3 * ROUND_BYTES;
 
+/// What holds for any of the waiting draws.
+#[derive(Default)]
+struct Traits {
+    has_side_effects: bool,
+    /// Samples and invocations, for a query.
+    counts: bool,
+    /// Whether the routine that its jobs start with has yet to be found.
+    lacks_code: bool,
+}
+
 #[derive(Default)]
 pub struct Pending {
     items: Vec<Item>,
+    traits: Traits,
     jobs: Jobs,
     /// They come after all the items.
     tasks: WaitingTasks,
     /// One for each job of a round.
-    bins: Vec<Mutex<Bins>>,
-    worklist: Worklist,
+    bins: Vec<Bins>,
+    tile_jobs: TileJobs,
+    /// The rounds that have gone to the backlog, in their order.
+    deferred: VecDeque<Arc<LastRound>>,
     pub tally: Tally,
     pub feedback: Option<Feedback>,
+}
+
+#[inline]
+fn wait_for_geometry(backlog: &mut Backlog, call: &DrawCall) {
+    if !backlog.is_idle() {
+        accesses::of_geometry(call, &mut |access| backlog.wait_for(access));
+    }
 }
 
 impl Pending {
@@ -44,25 +70,26 @@ impl Pending {
         self.items.is_empty() && self.tasks.is_empty()
     }
 
-    pub fn add_clear(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, clear: Clear) {
+    pub fn add_clear(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, clear: Clear) {
         if clear.area.is_empty() || clear.layers.is_empty() {
             return;
         }
-        self.run_tasks(engine, framebuffer);
+        self.run_tasks(backlog, framebuffer);
         if self.jobs.wants_flush() {
-            self.run(engine, framebuffer, FlushDepth::Draws);
+            self.run(backlog, framebuffer, FlushDepth::Draws);
         }
         let [columns, rows] = clear.area.tiles();
         self.jobs.add_clear(self.items.len() as u32, (columns.len() * rows.len() * clear.layers.len()) as u32);
         self.items.push(Item::Clear(clear));
     }
 
-    pub fn add_draw(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, call: DrawCall) {
+    pub fn add_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: DrawCall) {
         let Some(stages) = call.pipeline.front.vertices() else { return };
-        self.run_tasks(engine, framebuffer);
+        self.run_tasks(backlog, framebuffer);
+        wait_for_geometry(backlog, &call);
         let topology = stages.topology;
         let draw = call.draw;
-        let mut strips = assembly::strips(&call);
+        let mut strips = assembly::strips(&call, &backlog.engine.pool);
         let vertices: usize = strips.iter().map(|strip| strip.len()).sum();
         self.tally.open.count(Statistic::Vertices, vertices * draw.instances as usize);
         strips.retain(|strip| topology.primitives(strip.len() as u32) != 0);
@@ -72,7 +99,10 @@ impl Pending {
         let weight = Weight::of_primitive(stages, &draw);
         // The stipple counter runs along a whole strip.
         let keeps_strips_whole = topology.is_line_strip() && call.pipeline.pixel_key().stipples;
-        for instance in (0..draw.instances).take_while(|_| !engine.is_cancelled()) {
+        for instance in 0..draw.instances {
+            if backlog.engine.is_cancelled() {
+                break;
+            }
             let instance = instance.wrapping_add(draw.first_instance);
             let mut first_id = 0;
             for strip in &strips {
@@ -81,7 +111,7 @@ impl Pending {
                 while done < count {
                     if self.jobs.wants_flush() {
                         self.push_draw(call.clone());
-                        self.run(engine, framebuffer, FlushDepth::Draws);
+                        self.run(backlog, framebuffer, FlushDepth::Draws);
                     }
                     let room = if keeps_strips_whole { count } else { self.jobs.room(weight) };
                     let end = count.min(done.saturating_add(room));
@@ -96,15 +126,15 @@ impl Pending {
     }
 
     fn push_draw(&mut self, call: DrawCall) {
+        let pipeline = &call.pipeline;
+        self.traits.has_side_effects |= pipeline.has_side_effects;
+        self.traits.counts |= pipeline.pixel_key().counts;
+        self.traits.lacks_code |= !pipeline.front.is_ready();
         self.items.push(Item::Draw(DrawCall { section: self.tally.present(), ..call }));
     }
 
-    fn draws(&self) -> impl Iterator<Item = &DrawCall> {
-        self.items.iter().filter_map(|item| if let Item::Draw(call) = item { Some(call) } else { None })
-    }
-
-    pub fn run(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
-        self.run_tasks(engine, framebuffer);
+    pub fn run(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
+        self.run_tasks(backlog, framebuffer);
         let is_due_without_items = match depth {
             FlushDepth::Draws => false,
             FlushDepth::Memory => !framebuffer.uncleared.is_empty(),
@@ -114,33 +144,41 @@ impl Pending {
             return;
         }
         if clears::suffice(framebuffer, &self.items, depth) {
-            clears::run(engine, framebuffer, &self.items, depth);
+            self.wait_for_tiles(backlog, framebuffer, depth);
+            clears::run(&backlog.engine, framebuffer, &self.items, depth);
         } else {
-            self.run_rounds(engine, framebuffer, depth);
+            self.run_rounds(backlog, framebuffer, depth);
         }
         self.items.clear();
+        self.traits = Traits::default();
         self.jobs.clear();
         self.tally.settle();
     }
 
-    fn run_rounds(&mut self, engine: &Engine, framebuffer: &mut Framebuffer, depth: FlushDepth) {
+    fn wait_for_tiles(&self, backlog: &mut Backlog, framebuffer: &Framebuffer, depth: FlushDepth) {
+        if !backlog.is_idle() {
+            let has_side_effects = self.traits.has_side_effects;
+            accesses::of_tiles(framebuffer, &self.items, depth, has_side_effects, &mut |access| {
+                backlog.wait_for(access)
+            });
+        }
+    }
+
+    fn run_rounds(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
         self.jobs.close();
-        self.compile_front(engine);
-        let has_side_effects =
-            self.draws().any(|call| call.pipeline.shaders().any(|shader| shader.shader().has_side_effects));
+        if self.traits.lacks_code {
+            self.compile_front(&backlog.engine);
+        }
+        self.limit_deferred_bins(backlog);
         let mut done = 0;
         loop {
-            if self.bins.len() < self.jobs.count() - done {
-                self.bins.resize_with(self.jobs.count() - done, Default::default);
-            }
-            let filled = self.fill_bins(engine, framebuffer, done, has_side_effects);
-            if engine.is_cancelled() {
+            let filled = self.fill_bins(&backlog.engine, framebuffer, done);
+            if backlog.engine.is_cancelled() {
                 break;
             }
             done += filled;
             let is_last = done == self.jobs.count();
-            let own_depth = if is_last { depth } else { FlushDepth::Draws };
-            self.empty_bins(engine, framebuffer, filled, own_depth, has_side_effects);
+            self.empty_bins(backlog, framebuffer, filled, if is_last { depth } else { FlushDepth::Draws });
             self.trim_bins();
             if is_last {
                 break;
@@ -153,26 +191,31 @@ impl Pending {
 
     /// Finds the first routines of several pipelines side by side. Jobs would meet them one after another.
     fn compile_front(&self, engine: &Engine) {
-        let mut fronts: Vec<_> =
-            self.draws().map(|call| &call.pipeline.front).filter(|front| !front.is_ready()).collect();
+        let fronts = self.items.iter().filter_map(Item::draw).map(|call| &call.pipeline.front);
+        let mut fronts: Vec<_> = fronts.filter(|front| !front.is_ready()).collect();
         fronts.dedup_by_key(|front| std::ptr::from_ref(*front));
         engine.pool.parallel(fronts.len(), |number| fronts[number].prepare(&engine.routines));
     }
 
     /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.
-    fn fill_bins(&self, engine: &Engine, framebuffer: &Framebuffer, first_job: usize, has_side_effects: bool) -> usize {
-        let started = AtomicUsize::new(0);
+    fn fill_bins(&mut self, engine: &Engine, framebuffer: &Framebuffer, first_job: usize) -> usize {
+        let count = self.jobs.count() - first_job;
+        let mut all_bins = std::mem::take(&mut self.bins);
+        all_bins.resize_with(all_bins.len().max(count), Bins::default);
+        let unused = Mutex::new(all_bins[..count].iter_mut().enumerate());
         let bytes = AtomicUsize::new(0);
-        engine.run(self.jobs.count() - first_job, has_side_effects, |scratch, _| {
-            if bytes.load(Relaxed) < ROUND_BYTES {
-                // The job is chosen after the test, so those that run leave no gap.
-                let number = started.fetch_add(1, Relaxed);
-                let bins = &mut *self.bins[number].lock();
-                self.run_job(engine, scratch, framebuffer, first_job + number, bins);
-                bytes.fetch_add(bins.used_bytes(), Relaxed);
+        engine.run(count, self.traits.has_side_effects, |scratch, _| {
+            if bytes.load(Relaxed) >= ROUND_BYTES {
+                return;
             }
+            // The job is chosen after the test, so those that run leave no gap.
+            let Some((number, bins)) = unused.lock().next() else { return };
+            self.run_job(engine, scratch, framebuffer, first_job + number, bins);
+            bytes.fetch_add(bins.used_bytes(), Relaxed);
         });
-        started.into_inner()
+        let filled = count - unused.into_inner().len();
+        self.bins = all_bins;
+        filled
     }
 
     fn run_job(
@@ -198,30 +241,28 @@ impl Pending {
     }
 
     /// The second half of a round, for the first `count` bins.
-    fn empty_bins(
-        &mut self,
-        engine: &Engine,
-        framebuffer: &mut Framebuffer,
-        count: usize,
-        depth: FlushDepth,
-        has_side_effects: bool,
-    ) {
+    fn empty_bins(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, count: usize, depth: FlushDepth) {
         if depth != FlushDepth::End {
             framebuffer.keep_implicit_samples();
         }
-        let bins: Vec<&Bins> = self.bins[..count].iter_mut().map(|bins| &*bins.get_mut()).collect();
-        for bins in &bins {
+        for bins in &self.bins[..count] {
             bins.add_counts_to(&mut self.tally);
             if let Some(feedback) = &mut self.feedback {
                 feedback.write(bins, &self.items, &mut self.tally);
             }
         }
-        let tiles =
-            Tiles { engine, framebuffer, items: &self.items, bins: &bins, depth, tally: Mutex::new(&mut self.tally) };
-        tiles.run(&mut self.worklist, has_side_effects);
+        let (items, bins) = (&self.items, &self.bins[..count]);
+        Tiles { engine: &backlog.engine, framebuffer, items, bins, depth, tally: None }.prepare(&mut self.tile_jobs);
+        if self.can_defer_tiles(backlog, depth) {
+            return self.defer_tiles(backlog, framebuffer, count);
+        }
+        self.wait_for_tiles(backlog, framebuffer, depth);
+        let (engine, jobs) = (&*backlog.engine, &self.tile_jobs);
+        let tiles = Tiles { engine, framebuffer, items, bins, depth, tally: Some(Mutex::new(&mut self.tally)) };
+        engine.share(jobs.count(), self.traits.has_side_effects, &|numbers| tiles.serve(jobs, numbers));
         if depth == FlushDepth::Draws && !framebuffer.uncleared.is_empty() {
-            for number in 0..self.worklist.count() {
-                framebuffer.uncleared[self.worklist.get(number).0 as usize] = false;
+            for number in 0..jobs.worklist.count() {
+                framebuffer.uncleared[jobs.worklist.get(number).0 as usize] = false;
             }
         }
     }
@@ -233,8 +274,8 @@ impl Pending {
             return;
         }
         let mut kept = 0;
-        let first_too_many = self.bins.iter_mut().position(|bins| {
-            kept += bins.get_mut().reserved_bytes();
+        let first_too_many = self.bins.iter().position(|bins| {
+            kept += bins.reserved_bytes();
             kept > KEPT_BYTES
         });
         self.bins.truncate(first_too_many.unwrap_or(usize::MAX));

@@ -4,6 +4,7 @@ use super::primitives::Primitives;
 use super::topology::Segment;
 use crate::render::draw::DrawCall;
 use crate::render::pipeline::VertexStages;
+use crate::schedule::Pool;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -11,6 +12,8 @@ use std::ops::Range;
 const RECENT: usize = 512;
 /// How many indices are searched for a restart at a time.
 const SEARCHED: u32 = 4096;
+/// How many of them one worker searches.
+const SEARCHED_BY_ONE: u32 = 64 * SEARCHED;
 
 /// Appends the indices of some elements. Beyond the index buffer they are zero.
 fn read_indices(call: &DrawCall, elements: Range<u32>, indices: &mut Vec<u32>) {
@@ -27,23 +30,39 @@ fn read_indices(call: &DrawCall, elements: Range<u32>, indices: &mut Vec<u32>) {
     }
 }
 
+/// Those of some elements whose index is `restart`.
+fn find_restarts(call: &DrawCall, elements: Range<u32>, restart: u32) -> Vec<u32> {
+    let mut restarts = Vec::new();
+    let mut indices = Vec::new();
+    for first in elements.clone().step_by(SEARCHED as usize) {
+        indices.clear();
+        read_indices(call, first..elements.end.min(first.saturating_add(SEARCHED)), &mut indices);
+        // Most draws allow restarts and have none, and this search is the faster one.
+        if indices.contains(&restart) {
+            restarts
+                .extend((first..).zip(&indices).filter(|(_, index)| **index == restart).map(|(element, _)| element));
+        }
+    }
+    restarts
+}
+
 /// The runs of elements between restarts.
-pub fn strips(call: &DrawCall) -> SmallVec<[Range<u32>; 1]> {
+pub fn strips(call: &DrawCall, pool: &Pool) -> SmallVec<[Range<u32>; 1]> {
     let count = call.draw.count;
+    let restarts = match call.restart {
+        None => Vec::new(),
+        Some(restart) if count <= SEARCHED_BY_ONE => find_restarts(call, 0..count, restart),
+        Some(restart) => {
+            let search =
+                |first: u32| find_restarts(call, first..count.min(first.saturating_add(SEARCHED_BY_ONE)), restart);
+            pool.map((0..count).step_by(SEARCHED_BY_ONE as usize), search).concat()
+        }
+    };
     let mut strips = SmallVec::new();
     let mut start = 0;
-    if let Some(restart) = call.restart {
-        let mut indices = Vec::new();
-        for first in (0..count).step_by(SEARCHED as usize) {
-            indices.clear();
-            read_indices(call, first..count.min(first.saturating_add(SEARCHED)), &mut indices);
-            for (element, &index) in (first..).zip(&indices) {
-                if index == restart {
-                    strips.push(start..element);
-                    start = element + 1;
-                }
-            }
-        }
+    for element in restarts {
+        strips.push(start..element);
+        start = element + 1;
     }
     strips.push(start..count);
     strips

@@ -82,6 +82,8 @@ pub struct Pipeline {
     pub replaces: u32,
     /// Whether a triangle that lies behind all that has been drawn can be skipped.
     pub skips_hidden: bool,
+    /// Whether any of its shaders has.
+    pub has_side_effects: bool,
 }
 
 fn keys(words: &[Io]) -> impl Iterator<Item = Key> {
@@ -151,8 +153,11 @@ impl Pipeline {
         if ingredients.draws_meshes {
             rasterization.stream = 0;
         }
+        let front = front.link(state, output);
+        let has_side_effects = front.shaders().chain(&key.shader).any(|shader| shader.shader().has_side_effects);
         Some(Pipeline {
-            front: front.link(state, output),
+            front,
+            has_side_effects,
             layout,
             captured,
             rasterization,

@@ -13,8 +13,10 @@ use crate::render::draw::{DrawCall, Item};
 use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry::bins::Bins;
 use crate::runtime::Engine;
+use crate::schedule::Numbers;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// A round with no more tiles and pixels than these is over before a worker would have woken.
 const TINY_TILES: usize = 4;
@@ -25,9 +27,38 @@ pub struct Tiles<'a> {
     pub engine: &'a Engine,
     pub framebuffer: &'a Framebuffer,
     pub items: &'a [Item],
-    pub bins: &'a [&'a Bins],
+    pub bins: &'a [Bins],
     pub depth: FlushDepth,
-    pub tally: Mutex<&'a mut Tally>,
+    /// It may be absent if no draw counts.
+    pub tally: Option<Mutex<&'a mut Tally>>,
+}
+
+/// How a round's tiles are cut into jobs.
+#[derive(Default)]
+pub struct TileJobs {
+    pub worklist: Worklist,
+    /// Runs of tiles that are only cleared. Each is a job.
+    strips: Vec<Range<u32>>,
+    /// If so, the listed tiles are one job, and else one each.
+    has_tiny_list: bool,
+}
+
+impl TileJobs {
+    fn tiles_per_job(&self) -> usize {
+        if self.has_tiny_list { TINY_TILES } else { 1 }
+    }
+
+    fn drawing_jobs(&self) -> usize {
+        self.worklist.count().div_ceil(self.tiles_per_job())
+    }
+
+    pub fn count(&self) -> usize {
+        self.drawing_jobs() + self.strips.len()
+    }
+
+    pub fn is_tiny(&self) -> bool {
+        self.has_tiny_list && self.strips.is_empty()
+    }
 }
 
 /// What the pixel routines counted for one draw in one tile.
@@ -50,24 +81,33 @@ fn is_tiny(planner: &Planner, worklist: &Worklist) -> bool {
         let (tile, entries) = worklist.get(place);
         planner.traffic(tile, entries).area.pixels()
     };
-    (2..=TINY_TILES).contains(&worklist.count()) && (0..worklist.count()).map(pixels).sum::<u32>() <= TINY_PIXELS
+    worklist.count() <= TINY_TILES && (0..worklist.count()).map(pixels).sum::<u32>() <= TINY_PIXELS
 }
 
 impl Tiles<'_> {
-    /// Leaves the tiles that it went through in `worklist`.
-    pub fn run(&self, worklist: &mut Worklist, has_side_effects: bool) {
-        let planner = Planner::new(self.framebuffer, self.items, self.bins, self.depth);
-        worklist.fill(self.bins, planner.due_tiles());
-        let strips = planner.strips_to_clear(worklist);
+    fn planner(&self) -> Planner<'_> {
+        Planner::new(self.framebuffer, self.items, self.bins, self.depth)
+    }
+
+    /// Does all that comes before the jobs. It touches none of the application's memory.
+    pub fn prepare(&self, jobs: &mut TileJobs) {
+        let planner = self.planner();
+        jobs.worklist.fill(self.bins, planner.due_tiles());
+        jobs.strips = planner.strips_to_clear(&jobs.worklist);
+        jobs.has_tiny_list = is_tiny(&planner, &jobs.worklist);
         self.compile();
-        let at_once = if is_tiny(&planner, worklist) { TINY_TILES } else { 1 };
-        let tile_tasks = worklist.count().div_ceil(at_once);
-        self.engine.run(tile_tasks + strips.len(), has_side_effects, |scratch: &mut Scratch, task| {
-            if let Some(strip) = task.checked_sub(tile_tasks) {
-                return clears::strip(self.framebuffer, strips[strip].clone(), self.depth);
+    }
+
+    /// Runs the jobs whose numbers this thread can take.
+    pub fn serve(&self, jobs: &TileJobs, numbers: &Numbers) {
+        let planner = self.planner();
+        let at_once = jobs.tiles_per_job();
+        self.engine.serve(numbers, |scratch: &mut Scratch, job| {
+            if let Some(strip) = job.checked_sub(jobs.drawing_jobs()) {
+                return clears::strip(self.framebuffer, jobs.strips[strip].clone(), self.depth);
             }
-            for place in (task * at_once..worklist.count()).take(at_once) {
-                let (tile, entries) = worklist.get(place);
+            for place in (job * at_once..jobs.worklist.count()).take(at_once) {
+                let (tile, entries) = jobs.worklist.get(place);
                 let traffic = planner.traffic(tile, entries);
                 self.load(&mut scratch.tile, tile, &traffic);
                 self.draw(scratch, entries);
@@ -169,7 +209,7 @@ impl Tiles<'_> {
     fn draw_part(&self, scratch: &mut Scratch, call: &DrawCall, entries: &[Entry], triangles_left: usize) {
         let Scratch { tile, rasterizer, waiting, postponed, farthest, counts, worker, frame } = scratch;
         let part = entries[0].part();
-        let bins = self.bins[part.job as usize];
+        let bins = &self.bins[part.job as usize];
         let workspace = Workspace { worker, frame, tile, counts };
         // SAFETY: `load` gave the tile the framebuffer's planes, and a run has only triangles of its own item.
         let routines = unsafe { DrawRoutines::new(workspace, call, bins) };
@@ -186,7 +226,7 @@ impl Tiles<'_> {
             let Item::Draw(call) = &self.items[part.item as usize] else { return };
             let workspace = Workspace { worker, frame, tile, counts };
             // SAFETY: `draw_part` has run the same pixels with the same draw, tile and bins.
-            unsafe { DrawRoutines::new(workspace, call, self.bins[part.job as usize]).run(pixels, Purpose::Shade) };
+            unsafe { DrawRoutines::new(workspace, call, &self.bins[part.job as usize]).run(pixels, Purpose::Shade) };
             self.blame(call);
         });
     }
@@ -200,7 +240,7 @@ impl Tiles<'_> {
         if counted.is_empty() {
             return;
         }
-        let mut tally = self.tally.lock();
+        let mut tally = self.tally.as_ref().expect("a round that counts has the tally").lock();
         for &Counted { section, samples, invocations } in counted {
             let counters = tally.section(section);
             counters.samples += samples;

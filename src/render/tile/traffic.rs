@@ -33,7 +33,7 @@ pub struct Traffic {
 pub struct Planner<'a> {
     framebuffer: &'a Framebuffer,
     items: &'a [Item],
-    bins: &'a [&'a Bins],
+    bins: &'a [Bins],
     /// Those whose first contents come from elsewhere than their memory.
     fresh: u32,
     /// Those whose contents are needed after the round.
@@ -46,12 +46,7 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
-        framebuffer: &'a Framebuffer,
-        items: &'a [Item],
-        bins: &'a [&'a Bins],
-        depth: FlushDepth,
-    ) -> Planner<'a> {
+    pub fn new(framebuffer: &'a Framebuffer, items: &'a [Item], bins: &'a [Bins], depth: FlushDepth) -> Planner<'a> {
         let fresh = framebuffer.mask(TiledAttachment::starts_afresh);
         let kept = framebuffer.kept(depth);
         // Shaders may read what implicit samples stand for before the pass ends.
@@ -97,7 +92,7 @@ impl<'a> Planner<'a> {
 
     /// Whether one of a run's few triangles covers every sample of an area.
     fn is_covered(&self, area: Rect, call: &DrawCall, &Entry { job, run }: &Entry) -> bool {
-        let bins = self.bins[job as usize];
+        let bins = &self.bins[job as usize];
         let spans = &call.pipeline.rasterization.sample_spans;
         let first_sample = pair(|axis| area.min[axis] * SUBPIXELS as i32 + spans[axis].start());
         let last_sample = pair(|axis| (area.max[axis] - 1) * SUBPIXELS as i32 + spans[axis].end());

@@ -46,13 +46,13 @@ pub struct Worklist {
     cursors: Vec<usize>,
 }
 
-fn entries_of<'a>(bins: &'a [&Bins]) -> impl Iterator<Item = Entry> + 'a {
+fn entries_of(bins: &[Bins]) -> impl Iterator<Item = Entry> {
     (0..).zip(bins).flat_map(|(job, bins)| bins.runs.iter().map(move |&run| Entry { job, run }))
 }
 
 impl Worklist {
     /// Lists the tiles that have runs, and those of `due`, which ascend.
-    pub fn fill(&mut self, bins: &[&Bins], due: impl Iterator<Item = u32>) {
+    pub fn fill(&mut self, bins: &[Bins], due: impl Iterator<Item = u32>) {
         self.sort(bins);
         self.tiles.clear();
         let without_runs = |number| ListedTile { number, entries: 0..0 };
@@ -71,7 +71,7 @@ impl Worklist {
     }
 
     /// Both ways are stable.
-    fn sort(&mut self, bins: &[&Bins]) {
+    fn sort(&mut self, bins: &[Bins]) {
         let count: usize = bins.iter().map(|bins| bins.runs.len()).sum();
         let tiles = entries_of(bins).map(|entry| entry.run.tile as usize + 1).max().unwrap_or(0);
         self.entries.clear();
@@ -84,7 +84,7 @@ impl Worklist {
         }
     }
 
-    fn sort_by_counting(&mut self, bins: &[&Bins], tiles: usize) {
+    fn sort_by_counting(&mut self, bins: &[Bins], tiles: usize) {
         self.cursors.clear();
         self.cursors.resize(tiles, 0);
         for entry in entries_of(bins) {

@@ -20,7 +20,7 @@ pub type Kinds = Option<SmallVec<[u64; MAX_KINDS]>>;
 
 /// The descriptors of an array that is short enough to search.
 #[derive(Clone, Copy)]
-struct Elements {
+pub struct Elements {
     bytes: Span,
     first: u32,
     stride: u32,
@@ -30,7 +30,7 @@ struct Elements {
 impl Elements {
     /// A resource's samplers, or else its images or buffers. Nothing, if they are many or cannot be known yet.
     #[inline]
-    fn of(program: &Program, bindings: &Bindings, resource: usize, heap: Heap) -> Option<Elements> {
+    pub fn of(program: &Program, bindings: &Bindings, resource: usize, heap: Heap) -> Option<Elements> {
         let declared = &program.shader.resources[resource];
         let elements = match &program.sources[resource] {
             ResourceSource::Set(binding) if binding.is_open => return None,
@@ -50,7 +50,7 @@ impl Elements {
     }
 
     /// One field of each element.
-    fn fields<T: bytemuck::Pod>(self, field: usize) -> impl Iterator<Item = T> {
+    pub fn fields<T: bytemuck::Pod>(self, field: usize) -> impl Iterator<Item = T> {
         (0..self.count).map(move |element| {
             let offset = self.first.wrapping_add(element.wrapping_mul(self.stride));
             self.bytes.read(offset as usize + field)
