@@ -1,6 +1,6 @@
 //! Which images can be made, and how their memory can be shared.
 
-use super::limits::{MAX_EXTENT, MAX_EXTENT_3D, MAX_LAYERS, SAMPLE_COUNTS};
+use super::limits::{MAX_EXTENT, MAX_LAYERS, SAMPLE_COUNTS};
 use crate::format::{Format, Kind};
 use crate::os::offers::{HAS_SPARSE_RESOURCES, OPAQUE_MEMORY};
 use crate::resource::max_resource_size;
@@ -38,8 +38,8 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         _ => true,
     };
     let has_usage = NEEDS.iter().all(|&(usage, needed)| !info.usage.contains(usage) || usable.intersects(needed));
-    let can_have_tiles =
-        format.fits_sparse_blocks() && info.ty != vk::ImageType::TYPE_1D && info.tiling == vk::ImageTiling::OPTIMAL;
+    // Vulkan forbids linear tiling here. The host cannot see a sparse image's layout, so it is forgiven, as by lavapipe.
+    let can_have_tiles = format.fits_sparse_blocks() && info.ty != vk::ImageType::TYPE_1D;
     let has_flags = !info.flags.contains(Create::PROTECTED)
         && (HAS_SPARSE_RESOURCES || !info.flags.contains(Create::SPARSE_BINDING))
         && (can_have_tiles || !info.flags.contains(Create::SPARSE_RESIDENCY))
@@ -50,7 +50,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     let ([width, height, depth], max_array_layers) = match info.ty {
         vk::ImageType::TYPE_1D => ([MAX_EXTENT, 1, 1], MAX_LAYERS),
         vk::ImageType::TYPE_2D => ([MAX_EXTENT, MAX_EXTENT, 1], MAX_LAYERS),
-        _ => ([MAX_EXTENT_3D; 3], 1),
+        _ => ([MAX_EXTENT; 3], 1),
     };
     let multisampled = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL

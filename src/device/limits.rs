@@ -15,7 +15,8 @@ pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_DYNAMIC_BUFFERS: u32 = MAX_DESCRIPTORS / 2;
 pub const MAX_INLINE_BYTES: u32 = 1 << 20;
 pub const MAX_EXTENT: u32 = 16384;
-pub const MAX_EXTENT_3D: u32 = 4096;
+/// Programs size their largest volume by this limit. One may still be as long as any image.
+const MAX_EXTENT_3D: u32 = 4096;
 pub const MAX_LAYERS: u32 = 2048;
 /// Of the memory of a buffer or image: a cache line.
 pub const MEMORY_ALIGNMENT: u64 = 64;

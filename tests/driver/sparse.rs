@@ -132,6 +132,33 @@ fn a_compressed_image_has_the_standard_blocks_of_its_own_blocks() {
         .expect(&gpu, &[0.0, 200.0, 511.0, 512.0, 1023.0f32], |x, _| if x < 512.0 { 0.0 } else { 11.0 });
 }
 
+#[test]
+fn texels_of_three_channels_lie_in_blocks_of_the_shape_for_four_with_either_tiling() {
+    let gpu = Gpu::unvalidated();
+    for tiling in [vk::ImageTiling::OPTIMAL, vk::ImageTiling::LINEAR] {
+        let image = sparse_image(&gpu, image_2d(vk::Format::R32G32B32_UINT, 128, 70).tiling(tiling));
+        let shape = vulkan!(gpu.get_image_sparse_memory_requirements(image.handle))[0].format_properties;
+        assert_eq!(shape.image_granularity, vk::Extent3D { width: 64, height: 64, depth: 1 });
+        bind_box(&gpu, &image, [64, 0, 0], [64, 70, 1]);
+        let texel = |x: u32, y: u32| if x < 64 { [0; 3] } else { [x, y, 1000 * y + x] };
+        gpu.upload(
+            &image,
+            0,
+            &(0..128 * 70).map(|i| [i % 128, i / 128, 1000 * (i / 128) + i % 128]).collect::<Vec<_>>(),
+        );
+        gpu.read(&image).expect(texel);
+        let body = "uvec4 texel;
+            bool is_resident = sparseTexelsResidentARB(sparseTexelFetchARB(image, ivec2(i % 128, i / 128), 0, texel));
+            return texel.b + uint(is_resident);";
+        Kernel::new("uint", body)
+            .declare("layout(binding = 1) uniform usampler2D image;")
+            .bind(image.sampled(gpu.sampler(nearest())))
+            .expect(&gpu, &[0u32; 128 * 70], |_, i| {
+                texel(i as u32 % 128, i as u32 / 128)[2] + u32::from(i % 128 >= 64)
+            });
+    }
+}
+
 pub const BLOCK: u64 = 64 << 10;
 
 /// Memory of the type that sparse resources ask for.

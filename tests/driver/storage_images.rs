@@ -54,3 +54,16 @@ fn a_masked_store_to_an_integer_volume_leaves_the_other_texels() {
         [-1, 2, -3, 4].map(|value| if i % 3 == 0 { value } else { value * i })
     });
 }
+
+#[test]
+fn a_volume_may_be_as_long_as_any_image() {
+    let gpu = Gpu::new();
+    let length = gpu.properties.limits.max_image_dimension2_d;
+    let extent = vk::Extent3D { width: 1, height: 1, depth: length };
+    let volume = gpu.image(image_2d(vk::Format::R32_UINT, 1, 1).image_type(vk::ImageType::TYPE_3D).extent(extent));
+    gpu.upload(&volume, 0, &(0..length).collect::<Vec<_>>());
+    Kernel::new("uint", "return imageLoad(volume, ivec3(0, 0, x)).x;")
+        .declare("layout(binding = 1, r32ui) uniform uimage3D volume;")
+        .bind(volume.storage())
+        .expect(&gpu, &[0, 5000, length - 1], |x, _| x);
+}
