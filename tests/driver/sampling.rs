@@ -204,3 +204,17 @@ fn unnormalized_coordinates_count_texels_with_a_separate_sampler() {
         .bind(Binding::image(vk::DescriptorType::SAMPLER, vk::ImageView::null(), sampler))
         .expect(&gpu, &[0f32; 64], |_, i| i as f32);
 }
+
+#[test]
+fn a_texel_without_weight_is_not_seen_whatever_other_invocations_sample() {
+    let gpu = Gpu::new();
+    let image = gpu.texture(image_2d(vk::Format::R32_SFLOAT, 2, 2), &[3.0, f32::INFINITY, 5.0, f32::NAN]);
+    let kernel = Kernel::new("float", "return textureLod(image, vec2(i == 1 ? x : 0.25, i == 0 ? 0.25 : 0.5), 0).r;")
+        .declare("layout(binding = 1) uniform sampler2D image;")
+        .bind(image.sampled(gpu.sampler(linear())));
+    // The second invocation samples the first column, or between the two.
+    for second in [0.25f32, 0.5] {
+        let results = kernel.run(&gpu, &[0.0, second, 0.0]);
+        assert_eq!([results[0], results[2]], [3.0, 4.0], "beside a sample at {second}");
+    }
+}

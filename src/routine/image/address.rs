@@ -19,6 +19,11 @@ impl Axis {
     pub fn at(texel: Int) -> Axis {
         Axis { texels: [texel; 2], inside: [true.into(); 2], weight: 0.0.into() }
     }
+
+    /// Only its first or its second texel.
+    pub fn end(self, end: usize) -> Axis {
+        Axis { inside: [self.inside[end]; 2], ..Axis::at(self.texels[end]) }
+    }
 }
 
 pub struct Coordinate {

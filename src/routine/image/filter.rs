@@ -102,23 +102,57 @@ impl Texture {
         })
     }
 
+    /// As `reduce`, but where `to` has no weight the result is `from`, even beside an infinity. So a lane's result does
+    /// not depend on whether its neighbours needed `to`.
+    pub(super) fn reduce_where_weighed(&self, from: Texel, to: Texel, weight: Float) -> Texel {
+        let mixed = self.reduce(from, to, weight);
+        if !matches!(self.params.format.numeric, Numeric::Sfloat | Numeric::Ufloat) {
+            return mixed;
+        }
+        std::array::from_fn(|component| weight.gt(0.0).select(mixed[component], from[component]))
+    }
+
     pub(super) fn filter(&self, access: &ImageAccess, point: &Point, level: &Level) -> Texel {
-        let mixed = || {
+        let all_taps = |reduce: fn(&Texture, Texel, Texel, Float) -> Texel| {
             let Taps { mut texels, weights } = self.taps(access, point, level);
             for weight in weights {
-                texels = texels.chunks(2).map(|pair| self.reduce(pair[0], pair[1], weight)).collect();
+                texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
             }
-            texels[0].to_vec()
+            texels[0]
         };
         let axes = self.axes(access, point, level);
         if point.is_on_plane() && !self.params.is_large {
             level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])).low);
         }
-        // An image without mips is often drawn texel for pixel, where filtering comes to reading one texel.
+        // An image without mips is often read at the centres of its texels: along both axes when it is drawn texel for
+        // pixel, and along one in a separable filter or a table.
         let may_be_centred = !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0);
-        let centred = || self.tap(access, level, &level.footprint(axes, 0, access.in_blocks)[0]).to_vec();
-        let is_off_centre = ((axes[0].weight + axes[1].weight).gt(0.0) & access.mask).any();
-        let words = ir::choose(is_off_centre | !may_be_centred, mixed, centred);
-        std::array::from_fn(|component| words[component])
+        if !may_be_centred {
+            return all_taps(Texture::reduce);
+        }
+        let [across, down, slice] = axes;
+        let first_tap = |axes| self.tap(access, level, &level.footprint(axes, 0, access.in_blocks)[0]);
+        if level.blocks.is_some() {
+            // Blocks are decoded for all taps together.
+            let mixed = || all_taps(Texture::reduce_where_weighed);
+            return if_weighed(across.weight + down.weight, access.mask, mixed, || first_tap(axes));
+        }
+        let row = |end: usize| {
+            let axes = [across, down.end(end), slice];
+            let mixed = || {
+                let pair = level.footprint(axes, 1, access.in_blocks);
+                let [left, right] = [0, 1].map(|side| self.tap(access, level, &pair[side]));
+                self.reduce_where_weighed(left, right, across.weight)
+            };
+            if_weighed(across.weight, access.mask, mixed, || first_tap(axes))
+        };
+        let upper = row(0);
+        if_weighed(down.weight, access.mask, || self.reduce_where_weighed(upper, row(1), down.weight), || upper)
     }
+}
+
+/// Runs `mixed` if any lane of the mask has a weight, and else `unmixed`.
+pub fn if_weighed(weight: Float, mask: Bool, mixed: impl FnOnce() -> Texel, unmixed: impl FnOnce() -> Texel) -> Texel {
+    let words = ir::choose((weight.gt(0.0) & mask).any(), || mixed().into(), || unmixed().into());
+    std::array::from_fn(|component| words[component])
 }

@@ -1,10 +1,10 @@
 //! Sampling: the level of detail, mip levels, anisotropy and gathering.
 
 use super::Texture;
+use super::filter::if_weighed;
 use super::point::{Gradients, Point};
 use crate::abi::descriptor::SamplerDescriptor;
-use crate::format::Numeric;
-use crate::ir::{self, Bool, Float, Int, Value, Var, Word, math};
+use crate::ir::{self, Bool, Float, Int, Var, Word, math};
 use crate::resource::Reduction;
 use crate::routine::texel::{self, Texel};
 use crate::spirv::{ImageAccess, ImageOperation, Lod};
@@ -32,10 +32,6 @@ struct Spread {
     taps: Float,
     /// The long axis of the pixel's footprint.
     along: [Float; 3],
-}
-
-fn texel_of(words: &[Value]) -> Texel {
-    std::array::from_fn(|component| words[component])
 }
 
 impl Texture {
@@ -139,13 +135,8 @@ impl Texture {
         if !self.sampling.mip_linear || self.params.format.is_integer() {
             return near;
         }
-        let mixed = || {
-            let mixed = self.reduce(near, at((first + 1).umin(self.count() - 1)), weight);
-            // A lane's result must not depend on whether its neighbours made it read a level with an infinity in it.
-            let is_float = matches!(self.params.format.numeric, Numeric::Sfloat | Numeric::Ufloat);
-            (0..4).map(|at| if is_float { weight.gt(0.0).select(mixed[at], near[at]) } else { mixed[at] }).collect()
-        };
-        texel_of(&ir::choose(weight.gt(0.0).any(), mixed, || near.into()))
+        let mixed = || self.reduce_where_weighed(near, at((first + 1).umin(self.count() - 1)), weight);
+        if_weighed(weight, true.into(), mixed, || near)
     }
 
     fn gather(&self, access: &ImageAccess, point: Point) -> Texel {
