@@ -176,6 +176,10 @@ impl Resources for Specialized {
         locate::heap_bytes(heap)
     }
 
+    fn vector_lanes(&self) -> usize {
+        if crate::jit::backend().has_room_for_pairs() { 16 } else { 8 }
+    }
+
     fn reach(&self) -> Reach {
         self.reach
     }

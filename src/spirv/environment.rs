@@ -128,6 +128,11 @@ pub trait Resources {
     /// The bytes of a descriptor heap.
     fn heap(&self, heap: Heap) -> Bounded;
 
+    /// How many lanes one of the CPU's registers holds, or 8 if fewer. No result may depend on it.
+    fn vector_lanes(&self) -> usize {
+        8
+    }
+
     fn reach(&self) -> Reach {
         Reach::default()
     }

@@ -105,6 +105,26 @@ fn products_of_small_floats_are_right_for_any_multiples_of_the_sides() {
 }
 
 #[test]
+fn a_matrix_is_loaded_with_any_stride_and_is_zero_past_the_end_of_its_buffer() {
+    let gpu = Gpu::new();
+    // The last element lies far inside, at the very end, and past it. Bounds are tested for 16 bytes at a time.
+    for (start, stride) in [(2, 24), (4096 - 15 * 24 - 16, 24), (4096 - 15 * 24 - 12, 24), (2, 1 << 22)] {
+        let mut inputs = small_numbers();
+        inputs[..2].copy_from_slice(&[start as f32, stride as f32]);
+        let element = |line: usize, place: usize| inputs.get(start + line * stride + place).copied().unwrap_or(0.0);
+        for (size, layout) in [(16, "Row"), (32, "Row"), (64, "Row"), (16, "Column"), (32, "Column"), (64, "Column")] {
+            let body = format!(
+                "Matrix(float, 16, 16, Accumulator) matrix;
+                coopMatLoad(matrix, inputs, uint(inputs[0]), uint(inputs[1]), gl_CooperativeMatrixLayout{layout}Major);
+                STORE(matrix, 16);"
+            );
+            let expected = |row, column| if layout == "Row" { element(row, column) } else { element(column, row) };
+            expect_matrix(&run_matrices(&gpu, size, "", &body, &inputs), [16, 16], expected);
+        }
+    }
+}
+
+#[test]
 fn matrices_reduce_by_rows_columns_and_blocks() {
     let gpu = small_floats::gpu();
     let x = small_numbers();

@@ -1,9 +1,10 @@
 //! Loads and stores of matrices that lie by rows or by columns.
 
-use crate::ir::{self, Int, Word};
+use super::whole::Placement;
+use crate::ir::{self, Int, Value, Word};
 use crate::spirv::Result;
 use crate::spirv::emit::memory::Run;
-use crate::spirv::emit::{Call, Emitter, Object, Words};
+use crate::spirv::emit::{Call, Emitter, Object};
 use crate::spirv::event::Access;
 use crate::spirv::types::{Kind, Scalar, UNTYPED};
 use rspirv::spirv::CooperativeMatrixLayout;
@@ -14,22 +15,41 @@ struct Piece {
     run: Run,
 }
 
+/// The operands of a load or a store that say where the matrix is.
+struct Location {
+    /// Of the pointer.
+    id: u32,
+    start: Object,
+    placement: Placement,
+}
+
 pub(super) fn run_of(scalar: Scalar, words: usize) -> Run {
     Run { offset: 0, bytes: scalar.bits / 8, words, float: scalar == Scalar::FLOAT }
 }
 
 impl Emitter<'_> {
     pub(super) fn load_matrix(&mut self, call: Call) -> Result<Object> {
-        let mut words = Words::new();
-        for Piece { pointer, run } in self.pieces(call.ty, call.args[0], &call.args[1..], Access::Read)? {
-            words.extend(self.load_runs(&pointer, &[run])?);
-        }
-        Ok(Object::value(words))
+        let location = self.locate_matrix(call.ty, call.args[0], &call.args[1..])?;
+        let placement = location.placement;
+        let by_pieces = || -> Vec<Value> {
+            let load = |Piece { pointer, run }| self.load_runs(&pointer, &[run]).expect("it points to memory");
+            self.pieces(&location, Access::Read).into_iter().flat_map(load).collect()
+        };
+        let is_uniform = placement.stride.is_uniform() && location.start.words.iter().all(|word| word.is_uniform());
+        let words = if is_uniform && self.checks.is_none() {
+            self.reach(&location.start, self.mask(), placement.shape.components(), |site| {
+                ir::choose(placement.fits(site), || placement.load(site), by_pieces)
+            })?
+        } else {
+            by_pieces()
+        };
+        Ok(words.into_iter().collect())
     }
 
     pub(super) fn store_matrix(&mut self, call: Call) -> Result<Object> {
         let matrix = call.args[1];
-        let pieces = self.pieces(self.shader.type_of(matrix)?, call.args[0], &call.args[2..], Access::Write)?;
+        let location = self.locate_matrix(self.shader.type_of(matrix)?, call.args[0], &call.args[2..])?;
+        let pieces = self.pieces(&location, Access::Write);
         let words = self.words(matrix)?;
         for (words, Piece { pointer, run }) in words.chunks(words.len() / pieces.len()).zip(pieces) {
             self.store_runs(&pointer, &[run], words)?;
@@ -62,15 +82,21 @@ impl Emitter<'_> {
         Ok(self.ty(unit)?.bytes)
     }
 
-    /// The pieces, in the order of the components. `operands` start with the layout and the stride.
-    fn pieces(&mut self, ty: u32, id: u32, operands: &[u32], access: Access) -> Result<Vec<Piece>> {
+    /// `operands` start with the layout and the stride.
+    fn locate_matrix(&mut self, ty: u32, id: u32, operands: &[u32]) -> Result<Location> {
         let shape = self.shape(ty)?;
         let scalar = self.ty(ty)?.scalar;
-        let bytes = scalar.bits / 8;
         let start = self.agreed_pointer(id)?;
         let stride = operands.get(1).map_or(Ok(Int::from(0)), |&stride| self.index(stride))?;
         let stride = self.agreed(stride * self.stride_unit(id, ty)?);
         let by_columns = self.shader.scalar_constant(operands[0])? == CooperativeMatrixLayout::ColumnMajorKHR as u32;
+        Ok(Location { id, start, placement: Placement { shape, scalar, stride, by_columns } })
+    }
+
+    /// In the order of the components.
+    fn pieces(&self, &Location { id, ref start, placement }: &Location, access: Access) -> Vec<Piece> {
+        let Placement { shape, scalar, stride, by_columns } = placement;
+        let bytes = scalar.bits / 8;
         // A lane that has one column reads it at once.
         let words = if by_columns && shape.columns == shape.lanes { shape.components() } else { 1 };
 
@@ -84,6 +110,6 @@ impl Emitter<'_> {
             let pointer = self.checked_piece(id, pointer, bytes * words as u32, access);
             pieces.push(Piece { pointer, run: run_of(scalar, words) });
         }
-        Ok(pieces)
+        pieces
     }
 }

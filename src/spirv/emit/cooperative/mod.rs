@@ -9,6 +9,7 @@ mod rearrange;
 mod staged;
 mod tensor;
 mod tensor_access;
+mod whole;
 
 pub use staged::Staging;
 

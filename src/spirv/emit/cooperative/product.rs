@@ -4,6 +4,7 @@
 //! element of its left factor. With 32 it is two rows, which take a broadcast each.
 
 use super::staged::Staged;
+use super::whole::pick;
 use super::{Cell, Shape};
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Int, Var, Word};
@@ -11,8 +12,8 @@ use crate::spirv::emit::{Call, Emitter, Object};
 use crate::spirv::{Result, refuse};
 use rspirv::spirv::CooperativeMatrixOperands as Operands;
 
-/// This many words of a product are summed side by side: enough to hide the latency, and few enough for registers.
-const SIDE_BY_SIDE: usize = 64;
+/// This many vectors of a product are summed side by side: enough to hide the latency, and few enough for registers.
+const SIDE_BY_SIDE: usize = 8;
 /// A product counts as this many instructions, so that a loop of them is not unrolled past the instruction cache.
 const STEPS_OF_A_PRODUCT: usize = 300;
 /// A product of more multiply-adds than this is a loop over memory.
@@ -37,17 +38,18 @@ impl<W: Word> Matrix<W> {
             word if stays => word,
             word => word.shuffle(Int::pattern(source_lane)),
         };
-        let mut sources: Vec<u32> = (0..lanes).map(source_component).collect();
-        sources.sort();
-        sources.dedup();
-        let by_lane = Int::pattern(source_component);
-        sources[1..].iter().fold(moved(sources[0]), |found, &source| by_lane.eq(source).select(moved(source), found))
+        pick(source_component, moved)
     }
 }
 
-fn accumulate_unrolled<W: Word>(a: &Matrix<W>, b: &Matrix<W>, c: &mut Matrix<W>, multiply_add: fn(W, W, W) -> W) {
+/// `group_size` components are summed side by side.
+fn accumulate_unrolled<W: Word>(
+    [a, b]: [&Matrix<W>; 2],
+    c: &mut Matrix<W>,
+    group_size: usize,
+    multiply_add: fn(W, W, W) -> W,
+) {
     let shape = c.shape;
-    let group_size = SIDE_BY_SIDE / ir::lanes();
     for (group, sums) in c.components.chunks_mut(group_size).enumerate() {
         for inner in 0..a.shape.columns {
             for (component, sum) in (group * group_size..).zip(&mut *sums) {
@@ -60,12 +62,12 @@ fn accumulate_unrolled<W: Word>(a: &Matrix<W>, b: &Matrix<W>, c: &mut Matrix<W>,
 }
 
 /// Goes through the sums by *tiles*, rectangles with an element for each lane of a subgroup.
-fn accumulate_staged<W: Word>([a, b, c]: [Staged; 3], multiply_add: fn(W, W, W) -> W) {
+fn accumulate_staged<W: Word>([a, b, c]: [Staged; 3], group_size: usize, multiply_add: fn(W, W, W) -> W) {
     let Shape { rows, columns, lanes } = c.shape;
     let width = lanes.min(1 << columns.trailing_zeros());
     let tile = Shape { rows: lanes / width, columns: width, lanes };
     // Tiles above each other share their right factors.
-    let stacked = (1 << (rows / tile.rows).trailing_zeros()).min((SIDE_BY_SIDE / ir::lanes()) as u32);
+    let stacked = (1 << (rows / tile.rows).trailing_zeros()).min(group_size as u32);
     let sums: Vec<Var> = (0..stacked).map(|_| Var::zero()).collect();
     ir::for_range(0.into(), (rows / tile.rows / stacked).into(), &[], |stack| {
         ir::for_range(0.into(), (columns / tile.columns).into(), &[], |across| {
@@ -122,15 +124,16 @@ impl Emitter<'_> {
         if a.shape.rows != c.shape.rows || a.shape.columns != b.shape.rows || b.shape.columns != c.shape.columns {
             refuse!("the matrices do not fit each other");
         }
+        let group_size = SIDE_BY_SIDE * self.resources.vector_lanes() / ir::lanes();
         if c.components.len() * a.shape.columns as usize <= MAX_UNROLLED {
-            accumulate_unrolled(&a, &b, &mut c, multiply_add);
+            accumulate_unrolled([&a, &b], &mut c, group_size, multiply_add);
             return Ok(c.components);
         }
         let staged = self.staging.room([a.shape, b.shape, c.shape]);
         for (staged, matrix) in staged.into_iter().zip([a, b, c]) {
             staged.fill(matrix.components.into_iter().map(W::value));
         }
-        accumulate_staged(staged, multiply_add);
+        accumulate_staged(staged, group_size, multiply_add);
         Ok(staged[2].components().map(W::of).collect())
     }
 }
