@@ -68,8 +68,8 @@ fn the_driver_s_threads_block_every_signal_but_those_of_faults() {
         let gpu = Gpu::unvalidated();
         dispatch(&gpu);
         assert_eq!(blocked(Path::new("/proc/thread-self")), own);
-        // A thread names itself once it runs.
-        while driver_threads().len() < 3 {
+        // Until a thread runs, it has its creator's name, and the C library blocks all its signals.
+        while driver_threads().iter().map(|thread| field(thread, "Name")).collect::<BTreeSet<_>>().len() < 3 {
             std::thread::yield_now();
         }
         let faults = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS];
