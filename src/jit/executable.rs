@@ -7,6 +7,7 @@
 use super::{Code, Context, cranelift};
 use crate::os::convention::routine_convention;
 use crate::os::mapping::page_bytes;
+use crate::os::unwinding::Registration;
 use cranelift_codegen::ir::Signature;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule, SystemMemoryProvider};
 use cranelift_module::{Linkage, Module, ModuleResult, default_libcall_names};
@@ -69,6 +70,7 @@ impl JITMemoryProvider for Together {
 struct Mapping {
     /// Of each text.
     addresses: Vec<usize>,
+    registration: Option<Registration>,
     /// The lock only makes it `Sync`. It is `None` only while it drops.
     module: Mutex<Option<JITModule>>,
 }
@@ -81,7 +83,8 @@ impl Mapping {
         let bytes = texts.iter().map(|(_, text)| text.len().next_multiple_of(ALIGNMENT)).sum();
         let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
         builder.memory_provider(Box::new(Together { system: SystemMemoryProvider::new(), bytes, next: None }));
-        let mut mapping = Mapping { addresses: Vec::new(), module: Mutex::new(Some(JITModule::new(builder))) };
+        let module = Mutex::new(Some(JITModule::new(builder)));
+        let mut mapping = Mapping { addresses: Vec::new(), registration: None, module };
         let module = mapping.module.get_mut().as_mut().expect("it was just put there");
         // The module's error does not pass on the system's code.
         let refusal = |_| Refusal(io::Error::last_os_error());
@@ -92,14 +95,22 @@ impl Mapping {
             functions.push(function);
         }
         module.finalize_definitions().map_err(refusal)?;
-        let addresses = functions.into_iter().map(|function| module.get_finalized_function(function));
-        mapping.addresses = addresses.map(<*const u8>::expose_provenance).collect();
+        let mut sealed = Vec::new();
+        for (function, (_, text)) in functions.into_iter().zip(texts) {
+            let start = module.get_finalized_function(function);
+            mapping.addresses.push(start.expose_provenance());
+            // SAFETY: the module has copied the text there.
+            sealed.push(unsafe { std::slice::from_raw_parts(start, text.len()) });
+        }
+        // SAFETY: `Together` lays the texts out in order, and they are freed after the registration.
+        mapping.registration = Some(unsafe { Registration::new(&sealed) }.map_err(Refusal)?);
         Ok(mapping)
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
+        self.registration = None;
         if let Some(module) = self.module.get_mut().take() {
             // SAFETY: whoever runs or reads a routine borrows its `Executable`, and the last of those is gone.
             unsafe { module.free_memory() }

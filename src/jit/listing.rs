@@ -1,5 +1,6 @@
 //! Machine code as text, whichever generator made it.
 
+use crate::os::unwinding::without_description;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use std::fmt::Write;
 
@@ -7,6 +8,7 @@ const BYTES_PER_LINE: usize = 32;
 
 /// An instruction on each line, after its offset. Constants, and code for other CPUs than x86-64, are shown as words.
 pub fn disassemble(text: &[u8]) -> String {
+    let text = without_description(text);
     let mut listing = String::new();
     let code_end = if cfg!(target_arch = "x86_64") { list_instructions(text, &mut listing) } else { 0 };
     for (offset, line) in (code_end..).step_by(BYTES_PER_LINE).zip(text[code_end..].chunks(BYTES_PER_LINE)) {

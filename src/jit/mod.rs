@@ -39,6 +39,7 @@ impl FrameLayout {
 /// A compiled routine, not yet runnable.
 #[derive(Clone, PartialEq)]
 pub struct Code {
+    /// The instructions, their constants, and what `os::unwinding` appends.
     pub text: Vec<u8>,
     /// What `Param::Data` points to.
     pub data: Vec<u32>,

@@ -1,5 +1,8 @@
 //! Seeded random programs: each code generator at each CPU level must equal the interpreter, bit for bit.
 
+#[cfg(windows)]
+mod unwinding;
+
 use super::{Backend, Context, Executable, Frame};
 use crate::ir::helper::Rows;
 use crate::ir::memory::Bounded;
@@ -231,11 +234,13 @@ fn compare(backend: Backend, seeds: std::ops::Range<u64>) {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn the_best_generator_equals_the_interpreter() {
     compare(Backend::choose(Tier::Wide, CpuLevel::Avx512), 0..1500);
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn the_generator_for_avx2_equals_the_interpreter() {
     compare(Backend::choose(Tier::Wide, CpuLevel::Avx2), 4000..5000);
 }

@@ -11,6 +11,7 @@ mod ending;
 #[cfg(target_os = "linux")]
 mod linux;
 mod pages;
+pub mod prologue;
 pub mod sixteen;
 pub mod stores;
 pub mod variables;

@@ -14,6 +14,7 @@ mod homes;
 mod lanes;
 mod loads;
 mod prefetch;
+mod prologue;
 mod scalar;
 mod sharing;
 mod stores;
@@ -25,6 +26,7 @@ pub use target::isa;
 
 use super::{Code, FrameLayout};
 use crate::ir::{self, Class, Function, Helper, Op};
+use crate::os::unwinding;
 use crate::settings::CpuLevel;
 use banks::{Bank, Banks};
 use cranelift_codegen::ir::types::{I32, I32X4, I64};
@@ -122,6 +124,7 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
     assert!(code.buffer.relocs().is_empty(), "a routine needs no relocation");
     let mut text = code.code_buffer().to_vec();
     prefetch::patch(&mut text, code.buffer.traps());
+    unwinding::append_description(&mut text, &prologue::of(&code.buffer.unwind_info));
     Code { text, data, frame_bytes }
 }
 

@@ -4,6 +4,7 @@ use super::assembler::*;
 use super::{FRAME, Generator, in_frame};
 use crate::ir::{Class, Helper, Param, Value};
 use crate::jit::Context;
+use crate::os::prologue::{Action, Prologue};
 
 const ARGUMENTS: [Gpr; 5] = [RDI, RSI, RDX, RCX, R8];
 const CALLEE_SAVED: [Gpr; 6] = [RBX, RBP, R12, R13, R14, R15];
@@ -17,13 +18,16 @@ pub fn saved_param(param: Param) -> Address {
 }
 
 impl Generator<'_> {
-    pub fn prologue(&mut self) {
+    pub fn prologue(&mut self) -> Prologue {
         let [arguments, frame, context, data, resumes] = ARGUMENTS;
+        let mut prologue = Prologue::new();
         for register in CALLEE_SAVED {
             self.asm.push(register);
+            prologue.push((self.asm.usual_bytes(), Action::Push { register: register.0 }));
         }
         // This only aligns the stack for calls.
         self.asm.push(RAX);
+        prologue.push((self.asm.usual_bytes(), Action::Pad));
         self.asm.load(Width::Quad, FRAME, frame);
         for (param, register) in [(Param::Arguments, arguments), (Param::Context, context), (Param::Data, data)] {
             self.asm.store_bytes(POINTER_BYTES, saved_param(param), register);
@@ -35,6 +39,7 @@ impl Generator<'_> {
         self.asm.place(resume);
         self.asm.jump_through(in_frame(RESUME_OFFSET));
         self.asm.cold = false;
+        prologue
     }
 
     pub fn epilogue(&mut self) {

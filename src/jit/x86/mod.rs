@@ -26,6 +26,7 @@ mod vector;
 
 use super::{Code, FrameLayout};
 use crate::ir::{Form, Function, Helper, Op, Value, liveness};
+use crate::os::unwinding;
 use crate::settings::CpuLevel;
 use assembler::*;
 use plan::Plan;
@@ -91,7 +92,7 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
         spills: Spills::starting_at(layout.spills, extension),
         arrivals: vec![None; function.labels],
     };
-    generator.prologue();
+    let prologue = generator.prologue();
     for position in function.values() {
         if generator.plan.is_emitted(position) {
             generator.position = position;
@@ -100,7 +101,9 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
         }
     }
     generator.epilogue();
-    Code { text: generator.asm.finish(), data: function.data.clone(), frame_bytes: generator.spills.end() }
+    let mut text = generator.asm.finish();
+    unwinding::append_description(&mut text, &prologue);
+    Code { text, data: function.data.clone(), frame_bytes: generator.spills.end() }
 }
 
 impl Generator<'_> {

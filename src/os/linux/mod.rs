@@ -17,3 +17,4 @@ mod signals;
 pub mod sockets;
 pub mod text;
 pub mod threads;
+pub mod unwinding;

@@ -15,4 +15,5 @@ pub mod program;
 pub mod shared_memory;
 pub mod text;
 pub mod threads;
+pub mod unwinding;
 pub mod window;

@@ -76,6 +76,11 @@ impl Assembler {
         }
     }
 
+    /// The length so far of the code that is not cold, which comes first.
+    pub fn usual_bytes(&self) -> usize {
+        self.usual_code.len()
+    }
+
     fn section(&mut self) -> &mut Vec<u8> {
         if self.cold { &mut self.cold_code } else { &mut self.usual_code }
     }
