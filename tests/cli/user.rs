@@ -31,7 +31,7 @@ impl User {
     /// A user who has only the executable, as after `cargo install`.
     pub fn without_the_build_tree() -> Self {
         let mut user = Self::new();
-        user.executable = user.path("bin/vkiln");
+        user.executable = user.path("bin/vkiln").with_extension(std::env::consts::EXE_EXTENSION);
         fs::create_dir(user.path("bin")).unwrap();
         fs::hard_link(VKILN, &user.executable).unwrap();
         user

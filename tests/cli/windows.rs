@@ -110,3 +110,15 @@ fn the_demo_runs_and_its_report_has_the_status() {
     user.vkiln(&["cache", "clear"]).text();
     assert_eq!(names_in(&user.home.join(r".cache\vkiln\routines")), [""; 0]);
 }
+
+#[test]
+#[cfg(feature = "embedded-library")]
+fn the_executable_alone_unpacks_its_library_and_draws() {
+    let user = User::without_the_build_tree();
+    let library = library_of(&user.manifest());
+    assert!(library.starts_with(user.home.join(r".cache\vkiln\drivers")), "{library:?}");
+    let built = Path::new(VKILN).with_file_name(r"deps\vkiln.dll");
+    assert!(fs::read(library).unwrap() == fs::read(built).unwrap());
+    user.vkiln(&["demo", "--size", "64x36", "--out", "demo.png"]).text();
+    assert!(fs::read(user.path("demo.png")).unwrap().starts_with(b"\x89PNG"));
+}

@@ -427,9 +427,10 @@ fn the_command_fails_if_and_only_if_there_are_findings() {
         Bench::new(&Gpu::debugged()).run(&source("", &format!("data[i + {}] = 0;", shift[0])), Lines::OpLine);
         vec![]
     });
-    let report_status = ["sh", "-c", "\"$@\"; echo status $? >&2", "sh"];
-    let process = process.under(&[&report_status[..], &[env!("CARGO_BIN_EXE_vkiln"), "run", "--check", "--"]].concat());
-    assert_eq!(process.run([0]).stderr, "status 0\n");
-    let failed = process.run([1]);
-    assert!(failed.stderr.ends_with("vkiln: the sanitizer made 1 finding\nstatus 1\n"), "{}", failed.stderr);
+    let mut command = to_start(env!("CARGO_BIN_EXE_vkiln"));
+    command.extend(["run", "--check", "--"].map(Into::into));
+    let process = process.under(&command);
+    assert_eq!(process.run([0]).stderr, "");
+    let failed = process.run_to_status([1], 1);
+    assert!(failed.stderr.ends_with("vkiln: the sanitizer made 1 finding\n"), "{}", failed.stderr);
 }

@@ -31,7 +31,7 @@ pub fn child(body: impl FnOnce(&[u8]) -> Vec<u8>) -> Child {
 pub struct Child {
     test: String,
     variables: Vec<(String, OsString)>,
-    wrapper: Vec<String>,
+    wrapper: Vec<OsString>,
 }
 
 impl Child {
@@ -42,17 +42,22 @@ impl Child {
     }
 
     /// Runs under a program such as valgrind.
-    pub fn under(&self, wrapper: &[&str]) -> Self {
-        Self { wrapper: wrapper.iter().map(|&word| word.into()).collect(), ..self.clone() }
+    pub fn under(&self, wrapper: &[impl AsRef<OsStr>]) -> Self {
+        Self { wrapper: wrapper.iter().map(Into::into).collect(), ..self.clone() }
     }
 
     /// Runs the child, which must succeed.
     #[track_caller]
     pub fn run(&self, input: impl AsRef<[u8]>) -> Outcome {
+        self.run_to_status(input, 0)
+    }
+
+    #[track_caller]
+    pub fn run_to_status(&self, input: impl AsRef<[u8]>, status: i32) -> Outcome {
         let exchange = temporary_directory();
         let file = |name| exchange.path().join(name);
         fs::write(file("input"), input).unwrap();
-        let mut words: Vec<OsString> = self.wrapper.iter().map(Into::into).collect();
+        let mut words = self.wrapper.clone();
         words.extend(to_start(env::current_exe().unwrap()));
         let mut command = Command::new(&words[0]);
         for (name, _) in env::vars_os() {
@@ -73,7 +78,8 @@ impl Child {
             .output()
             .unwrap_or_else(|error| panic!("{:?} does not start ({error}): `tests/run` installs it", words[0]));
         let stderr = String::from_utf8_lossy(&result.stderr).into_owned();
-        assert!(result.status.success(), "the child with {:?} ended with {}:\n{stderr}", self.variables, result.status);
+        let ending = result.status;
+        assert!(ending.code() == Some(status), "the child with {:?} ended with {ending}:\n{stderr}", self.variables);
         Outcome {
             output: fs::read(file("output")).expect("the child ran its body"),
             stats: fs::read(file("stats.json")).ok(),
