@@ -107,10 +107,16 @@ impl Program {
             7 => {
                 let (memory, size) = self.memory();
                 let a = if !uniform && self.random.below(4) == 0 { a.quad_swizzle([2; 4]) } else { a };
+                // Lanes lie close to the first of their eight, and sometimes just too far.
+                let spread = [0x1f, 0x3f, 0x3f, 0x7f][self.random.below(4)];
+                let distance = (Int::lane() & 7).eq(0).select(Int::from(0), c & spread & !(size - 1));
+                let first = b.shuffle(Int::lane() & !7) & 0x3ff & !(size.min(4) - 1);
+                let near = if uniform { c } else { first + distance };
                 memory
                     .load(a & 0x7f0 | a & 0xf & !(size - 1), size)
                     .into_iter()
                     .chain(memory.load(b, size))
+                    .chain(memory.load(near, size))
                     .map(Int)
                     .collect()
             }

@@ -113,24 +113,57 @@ fn an_impossible_allocation_fails_and_the_device_still_works() {
     still_works(&gpu);
 }
 
+const IMPORTED_BYTES: usize = 65536;
+
+/// A buffer over the host's memory, from `offset` to its end.
+fn imported_buffer(gpu: &Gpu, pages: *mut std::ffi::c_void, offset: u64) -> vk::Buffer {
+    let kind = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+    let mut import = vk::ImportMemoryHostPointerInfoEXT::default().handle_type(kind).host_pointer(pages);
+    let info = vk::MemoryAllocateInfo::default().allocation_size(IMPORTED_BYTES as u64).push_next(&mut import);
+    let memory = gpu.own(vulkan!(gpu.allocate_memory(&info, None)), ash::Device::free_memory);
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(kind);
+    let usage = vk::BufferUsageFlags::TRANSFER_DST | vk::BufferUsageFlags::STORAGE_BUFFER;
+    let info = vk::BufferCreateInfo::default().size(IMPORTED_BYTES as u64 - offset).usage(usage);
+    let buffer = vulkan!(gpu.create_buffer(&info.push_next(&mut external), None));
+    let buffer = gpu.own(buffer, ash::Device::destroy_buffer);
+    vulkan!(gpu.bind_buffer_memory(buffer, memory, offset)).unwrap();
+    buffer
+}
+
 #[test]
 fn the_device_writes_straight_into_imported_host_memory() {
     #[repr(align(65536))]
-    struct Pages([u32; 16384]);
-    let mut pages = Box::new(Pages([0; 16384]));
+    struct Pages([u32; IMPORTED_BYTES / 4]);
+    let mut pages = Box::new(Pages([0; _]));
     let gpu = Gpu::new();
-    let kind = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-    let mut import =
-        vk::ImportMemoryHostPointerInfoEXT::default().handle_type(kind).host_pointer(pages.0.as_mut_ptr().cast());
-    let info = vk::MemoryAllocateInfo::default().allocation_size(65536).push_next(&mut import);
-    let memory = gpu.own(vulkan!(gpu.allocate_memory(&info, None)), ash::Device::free_memory);
-    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(kind);
-    let info =
-        vk::BufferCreateInfo::default().size(256).usage(vk::BufferUsageFlags::TRANSFER_DST).push_next(&mut external);
-    let buffer = gpu.own(vulkan!(gpu.create_buffer(&info, None)), ash::Device::destroy_buffer);
-    vulkan!(gpu.bind_buffer_memory(buffer, memory, 1024)).unwrap();
+    let buffer = imported_buffer(&gpu, pages.0.as_mut_ptr().cast(), 1024);
     gpu.run(|commands| vulkan!(gpu.cmd_fill_buffer(commands.handle, buffer, 0, 8, 6)));
     assert_eq!(pages.0[255..259], [0, 6, 6, 0]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_shader_reads_up_to_the_end_of_imported_memory_and_no_further() {
+    use libc::{MAP_ANONYMOUS, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
+    const WORDS: usize = IMPORTED_BYTES / 4;
+    // SAFETY: the mapping is new and stays for good, and the words are in the part of it that can be used.
+    let words = unsafe {
+        let mapping =
+            libc::mmap(std::ptr::null_mut(), 3 * IMPORTED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        let pages = mapping.map_addr(|address| address.next_multiple_of(IMPORTED_BYTES));
+        assert_eq!(libc::mprotect(pages, IMPORTED_BYTES, PROT_READ | PROT_WRITE), 0);
+        std::slice::from_raw_parts_mut(pages.cast::<u32>(), WORDS)
+    };
+    for (number, word) in (0..).zip(&mut *words) {
+        *word = 7 * number;
+    }
+    let gpu = Gpu::new();
+    let buffer = imported_buffer(&gpu, words.as_mut_ptr().cast(), 0);
+    let last_words_twice: Vec<u32> = (2 * WORDS as u32 - 128..2 * WORDS as u32).map(|number| number / 2).collect();
+    Kernel::new("uint", "return words[x];")
+        .declare("layout(binding = 1) buffer Imported { uint words[]; };")
+        .bind(Binding::buffer(vk::DescriptorType::STORAGE_BUFFER, buffer, 0, vk::WHOLE_SIZE))
+        .expect(&gpu, &last_words_twice, |index, _| 7 * index);
 }
 
 #[test]

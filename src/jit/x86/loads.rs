@@ -79,9 +79,8 @@ impl<'a> Generator<'a> {
         addresses.start.indexed(RAX, 1)
     }
 
-    /// Jumps unless, within each octet, each lane's offset is `step` more than the one before. With AVX-512, only the
-    /// offsets of `lanes` must be.
-    pub fn probe(&mut self, addresses: Addresses, step: u8, lanes: Lanes, otherwise: Mark) {
+    /// Gives each lane of `SCRATCH` the offset of its octet's first lane.
+    fn spread_first_offsets(&mut self, addresses: Addresses) {
         if self.has_masks() {
             let firsts = self.asm.constant(|lane| (lane - lane % OCTET_LANES) as u32);
             self.asm.load_vector(SCRATCH, firsts);
@@ -89,6 +88,12 @@ impl<'a> Generator<'a> {
         } else {
             self.asm.unary(VPBROADCASTD, SCRATCH, addresses.offsets);
         }
+    }
+
+    /// Jumps unless, within each octet, each lane's offset is `step` more than the one before. With AVX-512, only the
+    /// offsets of `lanes` must be, and `SCRATCH` is left with what they were compared with.
+    pub fn probe(&mut self, addresses: Addresses, step: u8, lanes: Lanes, otherwise: Mark) {
+        self.spread_first_offsets(addresses);
         if step != 0 {
             let steps = self.asm.constant(|lane| (lane % OCTET_LANES) as u32 * u32::from(step));
             self.asm.binary(VPADDD, SCRATCH, SCRATCH, steps);
@@ -142,7 +147,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Clears all but the low bytes of each lane.
-    fn trim(&mut self, register: Vector, bytes: u8) {
+    pub fn trim(&mut self, register: Vector, bytes: u8) {
         if bytes < 4 {
             let mask = self.asm.splat((1 << (8 * bytes)) - 1);
             self.asm.binary(VPAND, register, register, mask);
@@ -175,7 +180,7 @@ impl<'a> Generator<'a> {
         match (access.form, access.size) {
             (Form::Quads(lane), _) => self.load_groups(words[0], addresses, lane.into()),
             (form, 16) => self.load_fours(words, addresses, form == Form::Lanes { probe: true }),
-            (_, 8) => self.load_pairs(words[0], words[1], addresses),
+            (form, 8) => self.load_pairs([words[0], words[1]], addresses, form == Form::Lanes { probe: true }),
             (form, size) => self.load_small(words[0], addresses, size, form == Form::Lanes { probe: true }),
         }
         let function = self.function;
@@ -235,9 +240,21 @@ impl<'a> Generator<'a> {
         self.asm.join_halves(register, register, SECOND_SCRATCH);
     }
 
-    /// Loads eight bytes for each lane, in the order that leaves the lanes in theirs once the words are parted.
-    fn load_pairs(&mut self, low: Vector, high: Vector, addresses: Addresses) {
-        let first = self.temporary();
+    /// Loads eight bytes for each lane.
+    fn load_pairs(&mut self, words: [Vector; 2], addresses: Addresses, probe: bool) {
+        let spare = self.temporary();
+        if !probe || !self.may_be_nearby(addresses, 8) {
+            return self.gather_pairs(words, spare, addresses);
+        }
+        let [scattered, done] = [(); 2].map(|()| self.asm.mark());
+        self.spread_first_offsets(addresses);
+        self.load_nearby(&words, addresses, 8, scattered);
+        self.asm.place(done);
+        self.out_of_line(scattered, done, |generator| generator.gather_pairs(words, spare, addresses));
+    }
+
+    /// Loads them in the order that leaves the lanes in theirs once the words are parted.
+    fn gather_pairs(&mut self, [low, high]: [Vector; 2], first: Vector, addresses: Addresses) {
         for (register, lanes) in [(first, [0, 1, 4, 5]), (high, [2, 3, 6, 7])] {
             self.by_octets(register, addresses, |generator, octet, from| generator.gather(octet, from, 8, &lanes));
         }
@@ -245,7 +262,7 @@ impl<'a> Generator<'a> {
         self.asm.binary(ODD_LANES, high, first, high);
     }
 
-    /// Loads up to a word for each lane: as a row, as one word for all, or one by one.
+    /// Loads up to a word for each lane: as a row, as one word for all, from a window, or one by one.
     fn load_small(&mut self, register: Vector, addresses: Addresses, bytes: u8, probe: bool) {
         if addresses.step_by(bytes) {
             return self.load_row(register, addresses, bytes);
@@ -263,14 +280,20 @@ impl<'a> Generator<'a> {
         if !probe || addresses.known.is_some() {
             return self.by_octets(register, addresses, as_known);
         }
-        let [not_rows, scattered, done] = [(); 3].map(|()| self.asm.mark());
+        let [not_rows, not_one, scattered, done] = [(); 4].map(|()| self.asm.mark());
+        let has_windows = self.may_be_nearby(addresses, bytes);
         self.probe(addresses, bytes, Lanes::All, not_rows);
         self.by_octets(register, addresses, as_rows);
         self.asm.place(done);
         self.out_of_line(not_rows, done, |generator| {
-            generator.probe(addresses, 0, Lanes::All, scattered);
+            generator.probe(addresses, 0, Lanes::All, if has_windows { not_one } else { scattered });
             generator.by_octets(register, addresses, as_one);
         });
+        if has_windows {
+            self.out_of_line(not_one, done, |generator| {
+                generator.load_nearby(&[register], addresses, bytes, scattered)
+            });
+        }
         self.out_of_line(scattered, done, |generator| generator.by_octets(register, addresses, as_known));
     }
 

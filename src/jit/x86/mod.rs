@@ -16,6 +16,7 @@ mod edges;
 mod lanes;
 mod loads;
 mod masks;
+mod nearby;
 mod plan;
 mod registers;
 mod scalar;

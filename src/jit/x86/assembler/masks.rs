@@ -18,6 +18,9 @@ pub enum Logic {
 /// Under a mask, takes the second source in its lanes and the first in the others.
 pub const VPBLENDMD: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F38, 0x64));
 
+/// Whether the sources have a bit in common.
+pub const VPTESTMD: Comparison = Comparison(Vex::new(Prefix::X66, Map::X0F38, 0x27));
+
 /// By its immediate byte.
 #[derive(Clone, Copy)]
 pub enum Order {

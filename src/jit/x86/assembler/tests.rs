@@ -253,6 +253,7 @@ fn instructions_of_other_forms_read_back_with_avx512() {
     expect_wide("vpmovm2d zmm26,k6", |asm| asm.words_from_mask(b, k));
     expect_wide("vpmovm2q zmm26,k6", |asm| asm.quadwords_from_mask(b, k));
     expect_wide("vpcmpneqd k1{k6},zmm26,zmm17", |asm| asm.compare(vpcmpd(Order::NotEqual), Lanes::Only(k), j, b, c));
+    expect_wide("vptestmd k1,zmm26,zmm17", |asm| asm.compare(VPTESTMD, Lanes::All, j, b, c));
     expect_wide("vpcmpltud k1,zmm26,zmm17", |asm| asm.compare(vpcmpud(Order::Less), Lanes::All, j, b, c));
     expect_wide("vcmpunordpd k1,zmm26,zmm17", |asm| asm.compare(vcmppd(Predicate::Unordered), Lanes::All, j, b, c));
     expect_wide("vpblendmd zmm1{k6},zmm26,zmm17", |asm| asm.binary_in(Lanes::Only(k), VPBLENDMD, a, b, c));
