@@ -25,8 +25,7 @@ impl Format {
 
     /// Blocks of zeros are black in the BC formats, and not in the other compressed ones.
     pub fn fits_sparse_blocks(&self) -> bool {
-        let is_plain = matches!(self.kind, Kind::Color | Kind::SharedExponent);
-        (is_plain || self.is_bc()) && self.bytes <= 16
+        matches!(self.kind, Kind::Color | Kind::SharedExponent) || self.is_bc()
     }
 
     /// Whether a tile can hold its texels: they are whole words, up to four, or a power of two that is less.

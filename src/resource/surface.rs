@@ -20,8 +20,8 @@ impl Tiling {
         if kind == ash::vk::ImageType::TYPE_3D { Tiling::Tiles3D } else { Tiling::Tiles2D }
     }
 
-    /// The logarithms of a tile's extent, which is Vulkan's standard block shape. Texels of three channels have none. They
-    /// take the shape of those with four, and leave a quarter of each sample's part of a tile unused.
+    /// The logarithms of a tile's extent, which is Vulkan's standard block shape, continued for texels of 32 bytes. Texels
+    /// of three channels take the shape of those with four, and leave a quarter of each sample's part of a tile unused.
     pub fn shifts(self, texel_bytes: u32, samples: u32) -> Option<[u32; 3]> {
         let size = texel_bytes.next_power_of_two().ilog2();
         let samples = samples.ilog2();

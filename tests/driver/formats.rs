@@ -140,14 +140,19 @@ fn texel_buffers_hold_srgb_and_shared_exponents() {
     }
 }
 
-#[test]
-fn texels_of_several_64_bit_components_are_read_and_written() {
+/// A device whose shaders can use texels of 64-bit integers.
+pub fn gpu_with_long_texels() -> Gpu {
     const LONG_TEXELS: &[i32] = &[vk::StructureType::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT.as_raw()];
-    let gpu = Gpu::with(Options {
+    Gpu::with(Options {
         more_features: LONG_TEXELS,
         newer: &[ash::ext::shader_image_atomic_int64::NAME],
         ..Default::default()
-    });
+    })
+}
+
+#[test]
+fn texels_of_several_64_bit_components_are_read_and_written() {
+    let gpu = gpu_with_long_texels();
     let stored = [1, 2, 3, 4, 5, 6, 7, 8].map(|number: u64| number << 40 | number);
     for (format, count) in [(Format::R64_UINT, 1), (Format::R64G64_UINT, 2), (Format::R64G64B64A64_UINT, 4)] {
         let buffer = gpu.buffer(&stored);

@@ -159,6 +159,24 @@ fn texels_of_three_channels_lie_in_blocks_of_the_shape_for_four_with_either_tili
     }
 }
 
+#[test]
+fn texels_of_32_bytes_lie_in_blocks_of_64_by_32() {
+    let gpu = crate::formats::gpu_with_long_texels();
+    let image = sparse_image(&gpu, image_2d(vk::Format::R64G64B64A64_UINT, 128, 40));
+    let shape = vulkan!(gpu.get_image_sparse_memory_requirements(image.handle))[0].format_properties;
+    assert_eq!(shape.image_granularity, vk::Extent3D { width: 64, height: 32, depth: 1 });
+    bind_box(&gpu, &image, [64, 0, 0], [64, 40, 1]);
+    let texel = |x: u32, y: u32| [x.into(), y.into(), u64::MAX, u64::from(x * y) << 40];
+    gpu.upload(&image, 0, &(0..128 * 40).map(|i| texel(i % 128, i / 128)).collect::<Vec<_>>());
+    Kernel::new("u64vec4", "return imageLoad(image, ivec2(i % 128, i / 128));")
+        .declare("layout(binding = 1) uniform u64image2D image;")
+        .bind(image.storage())
+        .expect(&gpu, &[[0u64; 4]; 128 * 40], |_, i| match i as u32 {
+            i if i % 128 < 64 => [0; 4],
+            i => texel(i % 128, i / 128),
+        });
+}
+
 pub const BLOCK: u64 = 64 << 10;
 
 /// Memory of the type that sparse resources ask for.
