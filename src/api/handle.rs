@@ -14,6 +14,7 @@ use ash::vk;
 use parking_lot::Mutex;
 use std::alloc::Layout;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering::AcqRel};
 
 pub type Allocator<'a> = Option<&'a vk::AllocationCallbacks<'static>>;
 
@@ -40,6 +41,24 @@ pub unsafe fn header<'a>(handle: u64) -> &'a Header {
 
 fn object<H: Handle>(handle: H) -> *mut Object<H::Value> {
     std::ptr::with_exposed_provenance_mut(handle.as_raw() as usize)
+}
+
+/// The memory of the device that was destroyed last, without its value.
+///
+/// Loaders such as 1.4.341 list a device until `vkDestroyDevice` returns. Meanwhile any other thread that looks up its own
+/// device follows the table of this one. So the memory stays until the next device or instance is destroyed, which the
+/// loader never does at the same time.
+static LAST_DEVICE: AtomicPtr<Object<Device>> = AtomicPtr::new(std::ptr::null_mut());
+
+unsafe fn replace_last_device(object: *mut Object<Device>) {
+    let former = LAST_DEVICE.swap(object, AcqRel);
+    if !former.is_null() {
+        std::alloc::dealloc(former.cast(), Layout::new::<Object<Device>>());
+    }
+}
+
+pub unsafe fn free_last_device() {
+    replace_last_device(std::ptr::null_mut());
 }
 
 pub trait Handle: vk::Handle + Copy + 'static {
@@ -82,6 +101,7 @@ pub trait Handle: vk::Handle + Copy + 'static {
         let Object { header, value } = object.read();
         match header.allocator.and_then(|callbacks| Some((callbacks.pfn_free?, callbacks.p_user_data))) {
             Some((free, user_data)) => free(user_data, object.cast()),
+            None if Self::TYPE == vk::ObjectType::DEVICE => replace_last_device(object.cast()),
             None => std::alloc::dealloc(object.cast(), Layout::new::<Object<Self::Value>>()),
         }
         Some(value)

@@ -103,6 +103,7 @@ pub unsafe fn create_instance(info: &vk::InstanceCreateInfo, allocator: Allocato
 pub unsafe fn destroy_instance(instance: vk::Instance, _: Allocator) {
     if let Some(instance) = instance.take() {
         instance.physical_device.free();
+        super::handle::free_last_device();
     }
 }
 

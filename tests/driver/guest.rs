@@ -211,3 +211,21 @@ fn a_shader_that_nests_nearly_to_the_limit_is_checked_on_a_small_stack() {
     gpu.run(|commands| commands.dispatch(&pipeline, &set, [1; 3]));
     assert!(data.read().into_iter().eq((0..64).map(|i| 1 + 250 * i)));
 }
+
+#[test]
+fn a_destroyed_device_keeps_the_loader_s_table_for_other_threads_that_look_up_theirs() {
+    let process = child(|_| {
+        let gpu = Gpu::unvalidated();
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let device = vulkan!(gpu.instance.create_device(gpu.physical, &info, None)).unwrap();
+        let first_word = std::ptr::with_exposed_provenance::<usize>(vk::Handle::as_raw(device.handle()) as usize);
+        // SAFETY: the handle points to the loader's word, whose memory stays until something else is destroyed.
+        let table = || unsafe { first_word.read_volatile() };
+        let before = table();
+        vulkan!(device.destroy_device(None));
+        assert_eq!(table(), before);
+        vec![]
+    });
+    process.run("");
+}
