@@ -82,7 +82,13 @@ impl<'a> Query<'a> {
     #[inline(always)]
     pub unsafe fn start(&mut self, ray: Ray) {
         // SAFETY: the caller answers for the structure.
-        let tree = unsafe { Tree::at(ray.structure) };
+        unsafe { self.start_in(Tree::at(ray.structure), ray) }
+    }
+
+    /// # Safety
+    /// As for `start`. `tree` is what `Tree::at` gives for the ray's structure.
+    #[inline(always)]
+    pub unsafe fn start_in(&mut self, tree: Option<Tree<'a>>, ray: Ray) {
         self.facts.ray = ray;
         self.flags = ray.flags as u16;
         self.facts.candidate.shape = Hit::NONE;

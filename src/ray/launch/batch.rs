@@ -6,19 +6,27 @@
 use super::room::{Chunk, Room};
 use super::table::Record;
 use super::{Launcher, MAX_NESTING};
-use crate::abi::address_of;
 use crate::abi::ray::{RayArguments, Request};
+use crate::abi::{LANES, address_of};
 use crate::ray::pipeline::ProgramId;
 use crate::spirv::ShaderStage;
 
-/// A shader that is to serve the call at a place. They sort by program first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// A shader that is to serve the call at a place.
+#[derive(Clone, Copy)]
 pub struct Invocation {
     program: u32,
     pub place: u32,
     /// Where its shader record's data starts in the table.
     record: u32,
 }
+
+/// The main shaders of the records that calls have named lately. Neighbouring rays mostly name the same few.
+#[derive(Default)]
+pub struct RecentRecords([Option<(RecordName, Option<Invocation>)>; 16]);
+
+/// A record by the stage whose table it is in, and its index there.
+#[derive(Clone, Copy, PartialEq)]
+pub struct RecordName(pub ShaderStage, pub u64);
 
 /// How deep a call lies.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +38,7 @@ pub struct Depth {
 }
 
 /// A lane's request, and the program that made it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Caller {
     pub place: u32,
     pub program: u32,
@@ -39,6 +47,7 @@ pub struct Caller {
 pub struct Batch<'a> {
     pub launcher: &'a Launcher<'a>,
     pub room: &'a mut Room,
+    pub recent: RecentRecords,
 }
 
 impl Batch<'_> {
@@ -74,8 +83,8 @@ impl Batch<'_> {
             return;
         }
         self.prepare(depth.level + 1);
-        invocations.sort_unstable();
-        let mut suspended = Vec::new();
+        invocations.sort_unstable_by_key(|it| u64::from(it.program) << 32 | u64::from(it.place));
+        let mut suspended = Vec::with_capacity(invocations.len() / LANES);
         for of_program in invocations.chunk_by(|one, other| one.program == other.program) {
             let lanes = self.launcher.pipeline.programs[of_program[0].program as usize].shader.lanes();
             for members in of_program.chunks(lanes as usize) {
@@ -136,7 +145,7 @@ impl Batch<'_> {
 
     /// Carries out what the lanes of chunks that run at this depth have asked for.
     fn serve(&mut self, chunks: &[Box<Chunk>], depth: Depth) {
-        let (mut traces, mut callables, mut reports) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut traces, mut callables, mut reports) = (Vec::with_capacity(self.places()), Vec::new(), Vec::new());
         let calls = &mut self.room.levels[depth.level + 1].calls;
         for chunk in chunks {
             for &place in chunk.places() {
@@ -159,13 +168,34 @@ impl Batch<'_> {
     }
 
     fn execute_callables(&mut self, callers: &[Caller], depth: Depth) {
-        let invocation = |&caller: &Caller| {
+        let mut invocations = Vec::with_capacity(callers.len());
+        for &caller in callers {
             let index = self.room.levels[depth.level].calls[caller.place as usize].record_index;
-            let record = self.record(ShaderStage::Callable, index.into(), caller, depth);
-            self.invocation(record.group.main, ShaderStage::Callable, record, caller.place)
-        };
-        let mut invocations: Vec<_> = callers.iter().filter_map(invocation).collect();
+            self.add_main_shader(&mut invocations, RecordName(ShaderStage::Callable, index.into()), caller, depth);
+        }
         self.run(&mut invocations, depth);
+    }
+
+    /// Adds the miss, closest-hit or callable shader that a call names, if there is one.
+    #[inline(always)]
+    pub fn add_main_shader(
+        &mut self,
+        invocations: &mut Vec<Invocation>,
+        name: RecordName,
+        caller: Caller,
+        depth: Depth,
+    ) {
+        let RecordName(stage, index) = name;
+        let entry = (2 * index as usize + usize::from(stage == ShaderStage::Miss)) % self.recent.0.len();
+        let is_recent = matches!(self.recent.0[entry], Some((recent, _)) if recent == name);
+        // The sanitizer must see each call.
+        if !is_recent || self.launcher.is_checked {
+            let record = self.record(stage, index, caller, depth);
+            self.recent.0[entry] = Some((name, self.invocation(record.group.main, stage, record, 0)));
+        }
+        if let Some((_, Some(invocation))) = self.recent.0[entry] {
+            invocations.push(Invocation { place: caller.place, ..invocation });
+        }
     }
 
     /// The record that a call names in a stage's table.

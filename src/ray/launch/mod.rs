@@ -175,6 +175,6 @@ pub fn run(engine: &Engine, pipeline: &RayPipeline, bindings: &Bindings, source:
                 room.launch_ids.extend(along(0).map(|x| [x, y, z, 0]));
             }
         }
-        Batch { launcher: &launcher, room }.generate();
+        Batch { launcher: &launcher, room, recent: Default::default() }.generate();
     });
 }

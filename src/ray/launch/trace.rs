@@ -1,10 +1,10 @@
 //! Serves `OpTraceRayKHR` and `OpReportIntersectionKHR`: traverses, lets shaders judge the candidates, and runs the
 //! closest-hit or the miss shader.
 
-use super::batch::{Batch, Caller, Depth, Invocation};
+use super::batch::{Batch, Caller, Depth, Invocation, RecordName};
 use super::table::Record;
 use crate::abi::ray::{Hit, HitAttributes, Ray, RayCall, Verdict};
-use crate::bvh::{self, Query};
+use crate::bvh::{self, Query, Tree};
 use crate::ray::pipeline::MAX_RECURSION_DEPTH;
 use crate::spirv::ShaderStage;
 use rspirv::spirv::RayFlags;
@@ -53,7 +53,7 @@ impl Batch<'_> {
         if depth.rays > MAX_RECURSION_DEPTH {
             return self.launcher.note_too_deep();
         }
-        callers.sort_unstable();
+        callers.sort_unstable_by_key(|caller| caller.place);
         self.start_rays(&callers, depth);
         let mut travelling = callers.clone();
         while !travelling.is_empty() && !self.launcher.engine.is_cancelled() {
@@ -62,18 +62,30 @@ impl Batch<'_> {
             travelling.retain(|caller| queries[caller.place as usize].has_candidate());
             self.judge_candidates(&travelling, depth);
         }
-        let mut invocations: Vec<_> = callers.iter().filter_map(|&caller| self.last_shader(caller, depth)).collect();
+        let mut invocations = Vec::with_capacity(callers.len());
+        for &caller in &callers {
+            if let Some(record) = self.last_record(caller.place, depth) {
+                self.add_main_shader(&mut invocations, record, caller, depth);
+            }
+        }
         self.run(&mut invocations, depth);
     }
 
     fn start_rays(&mut self, callers: &[Caller], depth: Depth) {
         let (places, pipeline_flags) = (self.places(), self.launcher.pipeline.ray_flags);
-        self.room.levels[depth.level].prepare_to_trace(places);
+        let level = &mut self.room.levels[depth.level];
+        level.prepare_to_trace(places);
+        let (mut structure, mut tree) = (0, None);
         for caller in callers {
-            let (call, query) = self.call(caller.place, depth);
+            let (call, query) = (&level.calls[caller.place as usize], &mut level.queries[caller.place as usize]);
             let ray = Ray { cull_mask: call.ray.cull_mask & CULL_MASK_BITS, ..call.ray };
             // SAFETY: a shader must name a valid structure, like any address, and it lasts until the launch has ended.
-            unsafe { query.start(ray) };
+            unsafe {
+                if ray.structure != structure {
+                    (structure, tree) = (ray.structure, Tree::at(ray.structure));
+                }
+                query.start_in(tree, ray);
+            }
             query.add_flags(pipeline_flags);
         }
     }
@@ -153,9 +165,10 @@ impl Batch<'_> {
         }
     }
 
-    /// The closest-hit or the miss shader of a ray that has ended.
-    fn last_shader(&mut self, caller: Caller, depth: Depth) -> Option<Invocation> {
-        let (call, query) = self.call(caller.place, depth);
+    /// That of the closest-hit or the miss shader of a ray that has ended.
+    #[inline(always)]
+    fn last_record(&mut self, place: u32, depth: Depth) -> Option<RecordName> {
+        let (call, query) = self.call(place, depth);
         let hit = &query.facts.committed;
         let (stage, index) = match hit.shape {
             Hit::NONE => (ShaderStage::Miss, (call.record_index & MISS_INDEX_BITS).into()),
@@ -165,7 +178,6 @@ impl Batch<'_> {
         if hit.shape == Hit::TRIANGLE {
             set_barycentrics(&mut call.committed_attributes, hit);
         }
-        let record = self.record(stage, index, caller, depth);
-        self.invocation(record.group.main, stage, record, caller.place)
+        Some(RecordName(stage, index))
     }
 }
