@@ -2,6 +2,7 @@
 
 use crate::os;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{fs, io};
 
 /// Replaces `%p` in the last component with the process's id.
@@ -22,6 +23,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     make_parent(path)?;
-    let partial = path.with_file_name(format!(".vkiln-{}-{:?}", std::process::id(), std::thread::current().id()));
+    // A thread's own id would not do: on Windows it is gone by the time that the process's last files are written.
+    static WRITTEN: AtomicU64 = AtomicU64::new(0);
+    let partial = path.with_file_name(format!(".vkiln-{}-{}", std::process::id(), WRITTEN.fetch_add(1, Relaxed)));
     fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| _ = fs::remove_file(&partial))
 }
