@@ -63,7 +63,8 @@ fn values_are_trimmed_and_take_any_letter_case() {
     assert!(!outcome.stderr.contains("ignoring"), "{}", outcome.stderr);
     outcome.expect_message(&["routine"]);
     let seen = String::from_utf8(outcome.output).unwrap();
-    for part in ["sse4.1", "cranelift", "3 workers", "DISCRETE_GPU", "size 8", "minor 4"] {
+    let level = if cfg!(target_arch = "aarch64") { "neon" } else { "sse4.1" };
+    for part in [level, "cranelift", "3 workers", "DISCRETE_GPU", "size 8", "minor 4"] {
         assert!(seen.contains(part), "no {part} in {seen}");
     }
     let written: Vec<_> = scratch.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();

@@ -1,6 +1,8 @@
-/* Linux gives shared pages a second address by mremap with an old size of zero, which qemu refuses. Preloaded into the
- * tests of sparse resources, this does the same with a file behind every shared mapping. It closes none of them. */
+/* Linux gives shared pages a second address by mremap with an old size of zero, which qemu refuses, and empties them by
+ * MADV_REMOVE, which qemu ignores. Preloaded into the tests that need either, this does both with a file behind every
+ * shared mapping. It closes none of them. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -37,16 +39,28 @@ void *mmap64(void *place, size_t length, int rights, int flags, int file, off64_
     return ftruncate(file, length) ? MAP_FAILED : map_view(place, length, rights, flags & ~MAP_ANONYMOUS, file, 0);
 }
 
+static struct view *view_at(void *address) {
+    pthread_mutex_lock(&lock);
+    struct view *view = views;
+    pthread_mutex_unlock(&lock);
+    while (view && (size_t)((char *)address - view->start) >= view->length) view = view->earlier;
+    return view;
+}
+
+static off_t offset_in(struct view *view, void *address) { return view->offset + ((char *)address - view->start); }
+
 void *mremap(void *old, size_t old_length, size_t length, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
     void *place = flags & MREMAP_FIXED ? va_arg(rest, void *) : NULL;
     va_end(rest);
-    pthread_mutex_lock(&lock);
-    struct view *view = old_length ? NULL : views;
-    pthread_mutex_unlock(&lock);
-    while (view && (size_t)((char *)old - view->start) >= view->length) view = view->earlier;
+    struct view *view = old_length ? NULL : view_at(old);
     if (!view) return (void *)syscall(SYS_mremap, old, old_length, length, flags, place);
-    off_t offset = view->offset + ((char *)old - view->start);
-    return map_view(place, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, view->file, offset);
+    return map_view(place, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, view->file, offset_in(view, old));
+}
+
+int madvise(void *start, size_t length, int advice) {
+    struct view *view = advice == MADV_REMOVE ? view_at(start) : NULL;
+    if (!view) return syscall(SYS_madvise, start, length, advice);
+    return fallocate(view->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_in(view, start), length);
 }
