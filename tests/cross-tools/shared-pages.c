@@ -2,6 +2,7 @@
  * MADV_REMOVE, which qemu ignores. Preloaded into the tests that need either, this does both with a file behind every
  * shared mapping. It closes none of them. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -59,8 +60,10 @@ void *mremap(void *old, size_t old_length, size_t length, int flags, ...) {
     return map_view(place, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, view->file, offset_in(view, old));
 }
 
-int madvise(void *start, size_t length, int advice) {
+/* The driver gives that advice through this function, which returns the error's number. */
+int posix_madvise(void *start, size_t length, int advice) {
     struct view *view = advice == MADV_REMOVE ? view_at(start) : NULL;
-    if (!view) return syscall(SYS_madvise, start, length, advice);
-    return fallocate(view->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_in(view, start), length);
+    int failed = view ? fallocate(view->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_in(view, start), length)
+                      : madvise(start, length, advice);
+    return failed ? errno : 0;
 }
