@@ -177,7 +177,11 @@ fn small_routines_share_pages_which_end_with_their_device() {
             gpu.run(|commands| pipelines.iter().for_each(|pipeline| commands.dispatch(pipeline, &set, [1; 3])));
         }
         assert_eq!(words.read(), [PIPELINES * (PIPELINES + 1); 64]);
-        assert!(generated_bytes() - before < PIPELINES as usize * 4096 * 3 / 4, "{} bytes of code", generated_bytes());
+        assert!(
+            generated_bytes() - before < PIPELINES as usize * page_bytes() * 3 / 4,
+            "{} bytes of code",
+            generated_bytes()
+        );
         drop(gpu);
         assert_eq!(generated_bytes(), before);
         vec![]

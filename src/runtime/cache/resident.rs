@@ -8,14 +8,15 @@
 //! recently used would miss every time once they do not all fit. By chance, misses grow with the excess.
 
 use crate::jit::Executable;
+use crate::os::mapping::page_bytes;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 const MAX_BYTES: usize = 64 << 20;
 /// How much memory loose routines may take.
-const MAX_LOOSE_BYTES: usize = 256 << 10;
+const MAX_LOOSE_PAGES: usize = 64;
 /// A routine of this size wastes too little of its last page to be worth a copy.
-const LARGE_BYTES: usize = 32 << 10;
+const LARGE_PAGES: usize = 8;
 
 struct Batch {
     keys: Vec<u128>,
@@ -63,12 +64,12 @@ impl Resident {
             self.evict();
         }
         self.routines.insert(key, executable);
-        if bytes >= LARGE_BYTES {
+        if bytes >= LARGE_PAGES * page_bytes() {
             return self.add_batch(Batch { keys: vec![key], bytes });
         }
         self.loose.push(key);
         self.loose_bytes += bytes;
-        if self.loose_bytes >= MAX_LOOSE_BYTES {
+        if self.loose_bytes >= MAX_LOOSE_PAGES * page_bytes() {
             self.pack(moved);
         }
     }
@@ -109,11 +110,16 @@ mod tests {
     use super::*;
     use crate::jit::Code;
 
-    const ROUTINE_BYTES: usize = 1024;
-    const LIMIT: usize = 2 << 20;
+    fn routine_bytes() -> usize {
+        page_bytes() / 4
+    }
+
+    fn limit() -> usize {
+        2048 * routine_bytes()
+    }
 
     fn text(key: u128) -> Vec<u8> {
-        key.to_le_bytes().repeat(ROUTINE_BYTES / size_of::<u128>())
+        key.to_le_bytes().repeat(routine_bytes() / size_of::<u128>())
     }
 
     /// Asks for each key in turn, and counts the misses.
@@ -134,23 +140,23 @@ mod tests {
 
     #[test]
     fn small_routines_share_pages() {
-        let mut resident = Resident::within(LIMIT);
+        let mut resident = Resident::within(limit());
         assert_eq!(round(&mut resident, 0..1500), 1500);
         assert_eq!(round(&mut resident, 0..1500), 0);
     }
 
     #[test]
     fn a_cycle_that_is_a_little_too_long_mostly_hits() {
-        let mut resident = Resident::within(LIMIT);
+        let mut resident = Resident::within(limit());
         round(&mut resident, 0..2048);
         let misses: usize = (0..4).map(|_| round(&mut resident, 0..2048)).sum();
         assert!((1..4 * 2048 / 2).contains(&misses), "{misses} misses");
-        assert!(resident.routines.len() * ROUTINE_BYTES <= LIMIT);
+        assert!(resident.routines.len() * routine_bytes() <= limit());
     }
 
     #[test]
     fn an_evicted_routine_lives_only_while_it_is_held() {
-        let mut resident = Resident::within(LIMIT / 4);
+        let mut resident = Resident::within(limit() / 4);
         round(&mut resident, 0..100);
         let held = resident.get(0).unwrap();
         let not_held = Arc::downgrade(&resident.get(1).unwrap());

@@ -3,6 +3,10 @@
 use super::Region;
 use std::fs;
 
+pub fn page_bytes() -> usize {
+    rustix::param::page_size()
+}
+
 pub fn thread_count() -> usize {
     fs::read_dir("/proc/self/task").unwrap().count()
 }

@@ -7,6 +7,11 @@ use windows_sys::Win32::System::Memory::*;
 use windows_sys::Win32::System::ProcessStatus::{GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
+/// On x86-64 there is no other size.
+pub fn page_bytes() -> usize {
+    4096
+}
+
 pub fn thread_count() -> usize {
     let mut entry = THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
     let mut count = 0;
