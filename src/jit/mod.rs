@@ -85,6 +85,11 @@ impl Backend {
         self.wide && self.level >= CpuLevel::Avx512
     }
 
+    /// With Cranelift, every value that lives across a branch goes through the frame.
+    pub fn has_cheap_branches(self) -> bool {
+        self.wide
+    }
+
     pub fn compile(self, function: &Function) -> Code {
         if self.wide { x86::compile(function, self.level) } else { cranelift::compile(function, self.level) }
     }

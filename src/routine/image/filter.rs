@@ -132,8 +132,8 @@ impl Texture {
         }
         let [across, down, slice] = axes;
         let first_tap = |axes| self.tap(access, level, &level.footprint(axes, 0, access.in_blocks)[0]);
-        if level.blocks.is_some() {
-            // Blocks are decoded for all taps together.
+        // Blocks are decoded for all taps together.
+        if level.blocks.is_some() || !crate::jit::backend().has_cheap_branches() {
             let mixed = || all_taps(Texture::reduce_where_weighed);
             return if_weighed(across.weight + down.weight, access.mask, mixed, || first_tap(axes));
         }
