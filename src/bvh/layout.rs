@@ -333,6 +333,18 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// Starts to load a node, or as much of a leaf of triangles. For any other link it loads something of no use.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, link: Link) {
+        const CACHE_LINE: usize = 64;
+        let node = self.nodes.as_ptr().wrapping_add(link.index()).cast::<u8>();
+        let leaf = self.leaves.as_ptr().wrapping_add(link.primitives().start * Content::Triangles.words()).cast();
+        let start = std::hint::select_unpredictable(link.tag() as u32 >= Link::LEAF, leaf, node);
+        for offset in (0..size_of::<Node>()).step_by(CACHE_LINE) {
+            crate::os::cpu::prefetch(start.wrapping_add(offset));
+        }
+    }
+
     /// Of a top-level structure. The padding behind them reads as a few more, which are inactive.
     pub fn instances(self) -> impl Iterator<Item = &'a Instance> {
         (0..).map_while(move |place| self.instance(place))

@@ -178,6 +178,8 @@ impl<'a> Query<'a> {
         let entries = space.meet_boxes::<V>(|_, row| node.row(row), ray.t_min..=ray.t_max);
         let met = entries.is_met.sort(bytemuck::cast_ref(&node.children), entries.distances);
         self.next = self.stack.push_and_pop(met);
+        // The other rays take their turns while it comes.
+        self.spaces[OBJECT].tree.prefetch(self.next);
         self.next
     }
 
