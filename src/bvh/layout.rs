@@ -336,7 +336,6 @@ impl<'a> Tree<'a> {
     /// Starts to load a node, or as much of a leaf of triangles. For any other link it loads something of no use.
     #[inline(always)]
     pub(super) fn prefetch(&self, link: Link) {
-        const CACHE_LINE: usize = 64;
         let node = self.nodes.as_ptr().wrapping_add(link.index()).cast::<u8>();
         let leaf = self.leaves.as_ptr().wrapping_add(link.primitives().start * Content::Triangles.words()).cast();
         let start = std::hint::select_unpredictable(link.tag() as u32 >= Link::LEAF, leaf, node);

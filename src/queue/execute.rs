@@ -66,7 +66,7 @@ impl Executor<'_> {
         self.renderer.flush();
         // The time limit is for each command buffer.
         if !is_followed || SETTINGS.timeout.is_some() {
-            self.renderer.finish();
+            self.renderer.backlog.finish();
             self.in_use.clear();
         }
         self.queries.collect(&mut self.renderer, self.monitor);

@@ -182,12 +182,6 @@ impl Renderer {
         self.bound.is_stale.0.fill(true);
     }
 
-    /// Flushes, and waits until every command has ended.
-    pub fn finish(&mut self) {
-        self.flush();
-        self.backlog.finish();
-    }
-
     /// Frees what the commands that have ended still hold.
     pub fn tidy(&mut self) {
         self.pending.reclaim(&mut self.backlog);

@@ -177,11 +177,12 @@ impl<'a> Generator<'a> {
         self.release(&args[1..], Bank::Vector, part);
         let mut words = [SCRATCH; 4];
         words[..access.words()].fill_with(|| self.temporary());
+        let probe = access.form == Form::Lanes { probe: true };
         match (access.form, access.size) {
             (Form::Quads(lane), _) => self.load_groups(words[0], addresses, lane.into()),
-            (form, 16) => self.load_fours(words, addresses, form == Form::Lanes { probe: true }),
-            (form, 8) => self.load_pairs([words[0], words[1]], addresses, form == Form::Lanes { probe: true }),
-            (form, size) => self.load_small(words[0], addresses, size, form == Form::Lanes { probe: true }),
+            (_, 16) => self.load_fours(words, addresses, probe),
+            (_, 8) => self.load_pairs([words[0], words[1]], addresses, probe),
+            (_, size) => self.load_small(words[0], addresses, size, probe),
         }
         let function = self.function;
         for (number, result) in function.results(self.position) {
