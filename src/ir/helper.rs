@@ -64,6 +64,8 @@ pub enum Helper {
     /// Takes `atomic_rows`, and gives the old value. `wide` values have two words. `owned` memory is seen by this
     /// worker alone.
     Atomic { operation: Atomic, wide: bool, owned: bool },
+    /// Takes `atomic_rows`, and adds a word at some later time.
+    Tally,
     /// Orders this worker's memory accesses for all the others.
     Fence,
     /// An image instruction, through the shared routine for its descriptors.
@@ -131,7 +133,7 @@ impl Helper {
             Helper::Texels { format, taps } => join_halves(format, taps),
             Helper::RayQuery(step) => step as u32,
             Helper::Double(operation) => operation as u32,
-            Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 => 0,
+            Helper::Tally | Helper::Fence | Helper::Absence | Helper::Clock | Helper::Divide64 => 0,
         };
         (Kind::from(self) as u64) << 32 | u64::from(fields)
     }
@@ -153,6 +155,7 @@ impl Helper {
             Kind::Texels => Helper::Texels { format: fields as u16, taps: (fields >> 16) as u16 },
             Kind::RayQuery => Helper::RayQuery(RayStep::VARIANTS[fields as usize]),
             Kind::Double => Helper::Double(Double::VARIANTS[fields as usize]),
+            Kind::Tally => Helper::Tally,
             Kind::Fence => Helper::Fence,
             Kind::Absence => Helper::Absence,
             Kind::Clock => Helper::Clock,

@@ -190,6 +190,12 @@ impl Memory {
         }
     }
 
+    /// Adds each lane's word atomically, at some time before the worker's job ends.
+    pub fn tally(self, offset: Int, addend: Int, mask: Bool) {
+        let [low, high] = self.base.words();
+        call(Helper::Tally, &[mask.0, low.0, high.0, offset.0, addend.0], 0);
+    }
+
     /// An atomic operation in each lane of `mask`, in lane order. `operands` are the value and then the comparator.
     pub fn atomic(self, update: Update, offset: Int, operands: &[Value], mask: Bool) -> Vec<Value> {
         if update.operation == Atomic::Add && update.size == 4 && offset.is_uniform() {

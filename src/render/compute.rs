@@ -103,6 +103,7 @@ impl Runs {
                 unsafe { scratch.room.run(&scratch.worker, routine, arguments, &[]) };
                 next += length;
             }
+            scratch.worker.tallies.get_mut().settle();
             engine.blame([program]);
         });
     }

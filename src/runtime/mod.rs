@@ -7,6 +7,7 @@ mod counters;
 mod disk;
 mod engine;
 mod ray_queries;
+mod tallies;
 mod worker;
 
 pub use crate::jit::store::RoutineStore;

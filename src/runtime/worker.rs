@@ -1,6 +1,7 @@
 //! What a thread needs to run routines, and the helpers that they call.
 
 use super::counters::CountersByModule;
+use super::tallies::Tallies;
 use super::{Routine, Routines, atomics};
 use crate::abi::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::abi::image::SharedArguments;
@@ -57,6 +58,8 @@ pub struct Worker {
     checker: RefCell<Checker>,
     blocks: RefCell<BlockCache>,
     counters: RefCell<CountersByModule>,
+    /// Whoever runs a compute shader must settle them before the dispatch ends.
+    pub tallies: RefCell<Tallies>,
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
 
@@ -72,6 +75,7 @@ impl Worker {
             checker: RefCell::default(),
             blocks: RefCell::default(),
             counters: RefCell::default(),
+            tallies: RefCell::default(),
             panic: Cell::new(None),
         }
     }
@@ -218,6 +222,8 @@ unsafe fn run_helper(context: *const Context, words: *mut u32, code: u64, lanes:
         Helper::Atomic { operation, wide, owned } => unsafe { atomics::run(operation, wide, owned, rows) },
         // SAFETY: the routine has set these bytes aside, and masked off the lanes whose queries are not initialized.
         Helper::RayQuery(step) => unsafe { super::ray_queries::run(step, rows) },
+        // SAFETY: as for atomics, and the buffer lasts as long as the dispatch.
+        Helper::Tally => unsafe { worker.tallies.borrow_mut().add(rows) },
         Helper::Fence => fence(Ordering::SeqCst),
         Helper::Absence => find_absent_blocks(rows),
         // SAFETY: the routine has brought every coordinate inside its level.

@@ -73,7 +73,7 @@ impl SpirvShader {
     }
 
     /// The resource that a pointer or an image comes from.
-    fn resource_behind(&self, mut id: u32) -> Option<u32> {
+    pub(super) fn resource_behind(&self, mut id: u32) -> Option<u32> {
         for _ in 0..MAX_STEPS {
             let definition = self.module.definition(id)?;
             let operands = self.module.operands(definition);

@@ -76,6 +76,7 @@ impl SpirvShader {
         shader.cost += trial.operations;
         if shader.has_side_effects {
             shader.mark_written_resources();
+            shader.tallying = shader.find_tallying();
         }
         Ok(shader)
     }

@@ -26,6 +26,7 @@ mod snapshots;
 mod source;
 mod stage;
 mod tables;
+mod tallies;
 mod types;
 
 pub use creation::MAX_MESH_OUTPUTS;

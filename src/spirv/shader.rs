@@ -112,6 +112,8 @@ pub struct SpirvShader {
     pub has_barriers: bool,
     /// Whether it has atomic operations or prints, which show the order that invocations run in.
     pub shows_order: bool,
+    /// The instructions that add to tallies, by their results.
+    pub(super) tallying: crate::numbered::NumberSet<u32>,
     pub has_loops: bool,
     /// Whether it can tell which invocations share its subgroup.
     pub uses_subgroups: bool,
@@ -162,6 +164,7 @@ impl SpirvShader {
             discards: false,
             has_barriers: false,
             shows_order: false,
+            tallying: Default::default(),
             has_loops: false,
             uses_subgroups: false,
             uses_device_addresses: false,
@@ -226,6 +229,11 @@ impl SpirvShader {
 
     pub(super) fn modes(&self, mode: ExecutionMode) -> impl Iterator<Item = &[u32]> {
         self.modes.iter().filter(move |(other, _)| *other == mode).map(|(_, operands)| &operands[..])
+    }
+
+    /// Whether it leaves nothing but its outputs, so that the order of its invocations cannot show.
+    pub fn is_pure(&self) -> bool {
+        !self.has_side_effects && !self.shows_order
     }
 
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {

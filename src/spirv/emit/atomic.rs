@@ -5,6 +5,7 @@ use crate::ir::helper::Atomic;
 use crate::ir::memory::Update;
 use crate::ir::wide::Long;
 use crate::ir::{self, Float, Helper, Int};
+use crate::settings::SETTINGS;
 use crate::spirv::family::is_atomic;
 use crate::spirv::types::Scalar;
 use crate::spirv::{Result, refuse};
@@ -60,11 +61,16 @@ impl Emitter<'_> {
         let size = scalar.bits / 8;
         let owned = matches!(pointer.place, Place::Memory { class: StorageClass::Workgroup, .. });
         let only_adds = operation == Atomic::Add && self.shader.functions.ignored.contains(&call.id);
+        let tallies = self.shader.tallying.contains(&call.id) && !SETTINGS.check;
         let mask = if operation == Atomic::Load { self.mask() } else { self.writers() };
         let old = self.reach(&pointer, mask, scalar.words(), |site| {
             let aligned: Int = site.offset & !(size - 1);
             if only_adds && owned && size == 4 {
                 site.memory.add_to(aligned, Int(operands[0]), site.writable(0, size));
+                return vec![zero()];
+            }
+            if tallies {
+                site.memory.tally(aligned, Int(operands[0]), site.writable(0, size));
                 return vec![zero()];
             }
             site.memory.atomic(Update { operation, size, owned }, aligned, &operands, site.writable(0, size))
