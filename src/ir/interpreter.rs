@@ -31,6 +31,7 @@ pub fn run(function: &Function, arguments: &mut [u8]) {
                     machine.values[phi.index()] = input;
                 }
             }
+            None if inst.op == Op::Join => position = machine.next_strand().unwrap_or(position),
             None => machine.step(position),
         }
         position.0 += 1;
@@ -47,6 +48,15 @@ impl Machine<'_> {
             Form::Quads(chosen) => args[1][lane / 4 * 4 + usize::from(chosen)] + 4 * (lane as u32 % 4),
         };
         args[0][0].wrapping_add(offset).wrapping_add_signed(access.displacement) as usize
+    }
+
+    /// Strands run one after another. If there is another, gives the `Fork`, whose value is then its number.
+    fn next_strand(&mut self) -> Option<Value> {
+        let fork = self.function.forked().start;
+        let count = self.values[self.function[fork].args[0].index()][0];
+        let number = self.values[fork.index()][0] + 1;
+        self.values[fork.index()].fill(number);
+        (number < count).then_some(fork)
     }
 
     fn step(&mut self, position: Value) {
@@ -102,6 +112,7 @@ impl Machine<'_> {
             | Op::Loop(_)
             | Op::JumpIf(..)
             | Op::Suspend
+            | Op::Exclusive(_)
             | Op::Prefetch
             | Op::Nop => {}
             _ => self.values[position.index()] = (0..lanes).map(|lane| self.evaluate(op, &args, lane)).collect(),
@@ -124,7 +135,7 @@ impl Machine<'_> {
             Op::QuadSwizzle(control) => args[0][lane / 4 * 4 + usize::from(control >> (lane % 4 * 2) & 3)],
             Op::Param(Param::Data) => self.data,
             Op::Param(Param::Locals) => self.locals,
-            Op::Param(_) | Op::PtrWord(1) => 0,
+            Op::Param(_) | Op::PtrWord(1) | Op::Fork => 0,
             Op::PtrAdd => arg(0).wrapping_add(arg(1)),
             Op::MakePtr | Op::PtrWord(_) => arg(0),
             _ => unreachable!("{op:?} is lowered or handled apart"),

@@ -19,12 +19,14 @@ pub fn loop_ends(function: &Function) -> Vec<Option<Value>> {
 /// The loops that enclose the position of a walk through a function.
 pub struct LoopNest {
     ends: Vec<Option<Value>>,
+    /// Strands count as a loop.
+    join: Value,
     open: Vec<(Value, Value)>,
 }
 
 impl LoopNest {
     pub fn new(function: &Function) -> LoopNest {
-        LoopNest { ends: loop_ends(function), open: Vec::new() }
+        LoopNest { ends: loop_ends(function), join: function.forked().end, open: Vec::new() }
     }
 
     /// Moves on to the next instruction.
@@ -34,6 +36,9 @@ impl LoopNest {
             && let Some(end) = self.ends[label as usize]
         {
             self.open.push((position, end));
+        }
+        if op == Op::Fork {
+            self.open.push((position, self.join));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Transcendental functions as minimax polynomials, and bit counting. They give the same bits on every machine.
 
-use super::{Float, Int, SIGN};
+use super::{Bool, Float, Int, SIGN};
 use std::f32::consts::{FRAC_1_PI, FRAC_PI_2, LN_2, LOG2_E, PI};
 
 /// Adding this rounds a float below 2^22 to an integer, which then stands in the low bits.
@@ -30,7 +30,7 @@ fn with_sign(magnitude: Float, sign: Float) -> Float {
 pub fn exp2(x: Float) -> Float {
     // With the constant first, NaN passes through the clamp. At its ends, the scale is zero and infinity.
     let x = Float::from(128.0).min(Float::from(-127.0).max(x));
-    let scale = ((x.floor().to_int() + 127) << 23).as_float();
+    let scale = ((x.floor() + (ROUNDER + 127.0)).as_int() << 23).as_float();
     polynomial(x - x.floor(), &[1.0, 0.6931513, 0.24016444, 0.055799913, 0.009017032, 0.0018671296]) * scale
 }
 
@@ -52,10 +52,16 @@ pub fn log2_of_normal(x: Float) -> Float {
     polynomial(near_zero, &COEFFICIENTS).mul_add(near_zero, exponent.to_float())
 }
 
+/// The addition takes the bits of infinity, and all above them, past the greatest signed number.
+fn is_positive_and_normal(x: Float) -> Bool {
+    let least = f32::MIN_POSITIVE.to_bits();
+    (x.as_int() + least).gt(2 * least - 1)
+}
+
 /// Subnormal numbers count as zero.
 pub fn log2(x: Float) -> Float {
     let special = x.abs().lt(f32::MIN_POSITIVE).select(f32::NEG_INFINITY.into(), x.lt(0.0).select(f32::NAN.into(), x));
-    (x.ge(f32::MIN_POSITIVE) & x.lt(f32::INFINITY)).select(log2_of_normal(x), special)
+    is_positive_and_normal(x).select(log2_of_normal(x), special)
 }
 
 pub fn exp(x: Float) -> Float {
@@ -68,14 +74,13 @@ pub fn log(x: Float) -> Float {
 
 /// For zero and infinity: finite or not, it is large enough to take any exponent but zero out of range.
 fn extreme_logarithm(x: Float) -> Float {
-    (x - 0.5) * 1e30
+    x.mul_add(1e30, -0.5e30)
 }
 
 /// A negative base, for which the result is undefined, counts as its magnitude, and anything to the 0 is 1.
 pub fn pow(x: Float, y: Float) -> Float {
     let x = x.abs();
-    let normal = x.ge(f32::MIN_POSITIVE) & x.lt(f32::INFINITY);
-    exp2(y * normal.select(log2_of_normal(x), extreme_logarithm(x)))
+    exp2(y * is_positive_and_normal(x).select(log2_of_normal(x), extreme_logarithm(x)))
 }
 
 /// Two to this power takes every subnormal number to a normal one.
@@ -103,12 +108,10 @@ pub fn pow_with_subnormals(x: Float, y: Float) -> Float {
 /// The sine of `x - turns * PI`, negated if the low bit of `parity` is set.
 fn reduced_sine(x: Float, turns: Float, parity: Int) -> Float {
     let rest = turns.mul_add(-PI_REST, turns.mul_add(-PI, x));
-    // The clamp keeps the result in range for arguments too large to reduce.
-    let rest = Float::from(1.58).min(Float::from(-1.58).max(rest));
     let rest = (rest.as_int() ^ (parity << 31)).as_float();
     let square = rest * rest;
     let series = polynomial(square, &[-0.166_666_6, 0.008_333_08, -0.000_198_105_18, 2.607_503_1e-6]);
-    // Near the peaks, rounding can go one step past one.
+    // Near the peaks, rounding can go one step past one, and arguments that are too large to reduce go further.
     Float::from(1.0).min(Float::from(-1.0).max((rest * square).mul_add(series, rest)))
 }
 

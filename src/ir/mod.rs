@@ -23,22 +23,25 @@ pub mod memory;
 mod operation;
 mod opt_dead_code;
 mod opt_hoist;
+mod opt_loop_exits;
 mod print;
 mod rows;
 pub mod small_float;
+pub mod strands;
 mod value;
 mod verify;
 pub mod wide;
 
 pub use builder::control::{
-    Carried, Checkpoint, Label, Loop, Var, choose, for_range, in_turns, reachable, repeat, suspend, when,
+    Carried, Checkpoint, Label, Loop, Var, choose, choose_usually, for_range, in_turns, reachable, repeat, suspend,
+    when,
 };
 pub use builder::{add_data, build, call, emitted, lanes, reserve_local};
 pub use helper::Helper;
 pub use operation::{Binary, CANONICAL_NAN, SIGN, Unary, fused_multiply_add};
 pub use value::{Bool, Float, Int, Ptr, Word};
 
-use crate::numbered::NumberMap;
+use crate::numbered::{NumberMap, NumberSet};
 use smallvec::SmallVec;
 
 /// Bytes of zeros that a routine's data starts with. Refused loads read them.
@@ -165,6 +168,11 @@ pub enum Op {
     JumpIf(u32, bool),
     /// Returns to the caller, who resumes the routine here with the same frame.
     Suspend,
+    /// `[count]`: all up to the `Join` runs for each number below the count, which is this value. See `strands`.
+    Fork,
+    Join,
+    /// Begins or ends a stretch that a strand runs through before another enters it.
+    Exclusive(bool),
     Nop,
 }
 
@@ -176,9 +184,8 @@ impl Op {
     /// Whether the instruction must stay even if nothing uses its value.
     fn has_effect(self) -> bool {
         match self {
-            Op::Store(_) | Op::Prefetch | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) | Op::Suspend => {
-                true
-            }
+            Op::Store(_) | Op::Prefetch | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
+            Op::Suspend | Op::Fork | Op::Join | Op::Exclusive(_) => true,
             Op::Call(helper) => helper.has_effect(),
             _ => false,
         }
@@ -224,6 +231,9 @@ pub struct Function {
     pub labels: usize,
     pub data: Vec<u32>,
     pub local_bytes: u32,
+    pub has_strands: bool,
+    /// The labels that start the second arm of a choice, where that arm is seldom taken.
+    pub rare_labels: NumberSet<u32>,
 }
 
 impl std::ops::Index<Value> for Function {
@@ -236,8 +246,12 @@ impl std::ops::Index<Value> for Function {
 
 type Pass = (&'static str, fn(&mut Function));
 
-const PASSES: [Pass; 3] =
-    [("opt_dead_code", opt_dead_code::run), ("lower_observe", lower_observe::run), ("opt_hoist", opt_hoist::run)];
+const PASSES: [Pass; 4] = [
+    ("opt_dead_code", opt_dead_code::run),
+    ("lower_observe", lower_observe::run),
+    ("opt_hoist", opt_hoist::run),
+    ("opt_loop_exits", opt_loop_exits::run),
+];
 
 impl Function {
     /// Runs every pass, and shows the function to `trace` after each.
@@ -265,6 +279,16 @@ impl Function {
     pub fn pattern(&self, value: Value) -> Option<&[u32]> {
         match self[value].op {
             Op::Pattern(index) => Some(&self.patterns[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// If a rare arm starts at this position, the label at which it ends.
+    pub fn end_of_rare_arm(&self, start: Value) -> Option<u32> {
+        let is_rare =
+            matches!(self.insts.get(start.index())?.op, Op::Label(label) if self.rare_labels.contains(&label));
+        match self[Value(start.0.checked_sub(1)?)].op {
+            Op::Jump(end) if is_rare => Some(end),
             _ => None,
         }
     }

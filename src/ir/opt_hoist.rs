@@ -1,6 +1,6 @@
 //! Moves what a loop does not change to just before it.
 
-use super::{Function, Op, Stability, Value};
+use super::{Function, Op, Param, Stability, Value};
 
 /// Where an instruction goes, in the order of the function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
@@ -27,6 +27,7 @@ fn is_movable(function: &Function, value: Value) -> bool {
 
 pub fn run(function: &mut Function) {
     let ends = super::liveness::loop_ends(function);
+    let forked = function.forked();
     let mut open: Vec<Open> = Vec::new();
     let mut places: Vec<Landing> = Vec::with_capacity(function.insts.len());
     for value in function.values() {
@@ -37,7 +38,8 @@ pub fn run(function: &mut Function) {
             open.push(Open { before: Landing { position: value.0, stays: false }, end });
         }
         let mut place = Landing { position: value.0, stays: true };
-        if is_movable(function, value) {
+        let is_of_strand = function[value].op == Op::Param(Param::Locals) && forked.contains(&value);
+        if is_movable(function, value) && !is_of_strand {
             let ready = function[value].args.iter().map(|arg| places[arg.index()]).max().unwrap_or_default();
             if let Some(outermost) = open.get(open.partition_point(|enclosing| enclosing.before < ready)) {
                 place = outermost.before;

@@ -53,7 +53,7 @@ impl Display for Function {
                 Op::Jump(label) => write!(out, "    Jump({label})"),
                 Op::JumpIf(label, true) => write!(out, "    JumpIf({label})"),
                 Op::JumpIf(label, false) => write!(out, "    JumpUnless({label})"),
-                op @ (Op::Prefetch | Op::Suspend) => write!(out, "    {op:?}"),
+                op @ (Op::Prefetch | Op::Suspend | Op::Join | Op::Exclusive(_)) => write!(out, "    {op:?}"),
                 Op::Store(access) => write!(out, "    Store({access})"),
                 Op::Load(access) => write!(out, "    {name} = Load({access})"),
                 Op::Unary(operation) => write!(out, "    {name} = {operation:?}"),

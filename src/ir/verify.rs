@@ -4,6 +4,7 @@ use super::{Class, Form, Function, Op, Value};
 
 pub fn run(function: &Function) -> Result<(), String> {
     let positions = function.label_positions();
+    let forked = function.forked();
     for value in function.values() {
         let inst = &function[value];
         let fault = |what: &str| Err(format!("v{} {:?}: {what}", value.0, inst.op));
@@ -11,7 +12,14 @@ pub fn run(function: &Function) -> Result<(), String> {
         if inst.args.iter().any(|&arg| arg >= value) {
             return fault("an argument is not defined yet");
         }
+        let is_of_strand = |&arg: &Value| forked.contains(&arg) && !is_constant(function, arg);
+        if value > forked.end && inst.args.iter().any(is_of_strand) {
+            return fault("an argument is a strand's own");
+        }
         let well_formed = match inst.op {
+            Op::Fork => value == forked.start && class(0) == Class::Uniform,
+            Op::Join => value == forked.end,
+            Op::Suspend => !forked.contains(&value),
             Op::Unary(operation) if operation.is_for_uniform_words() => class(0) == Class::Uniform,
             Op::JumpIf(..) => class(0) == Class::Uniform,
             Op::Unary(_) | Op::Binary(_) | Op::Fma => (0..inst.args.len())
@@ -30,6 +38,9 @@ pub fn run(function: &Function) -> Result<(), String> {
             return fault("the arguments do not fit the operation");
         }
         if let Some((label, passed)) = inst.edge() {
+            if forked.contains(&value) != forked.contains(&positions[label as usize]) {
+                return fault("it jumps into or out of the strands");
+            }
             let phis: Vec<Value> = function.phis(positions[label as usize]).collect();
             let narrows =
                 |(&phi, &input)| function[phi].class == Class::Uniform && function[input].class != Class::Uniform;
@@ -39,4 +50,9 @@ pub fn run(function: &Function) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// These hold everywhere, wherever they stand.
+fn is_constant(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Const(_) | Op::Pattern(_))
 }

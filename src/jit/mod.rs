@@ -16,6 +16,7 @@ pub use listing::disassemble;
 
 use crate::ir::Function;
 use crate::ir::helper::MAX_ROWS;
+use crate::ir::strands::MAX_STRANDS;
 use crate::os::convention::routine_convention;
 use crate::settings::{CpuLevel, SETTINGS, Tier};
 
@@ -31,7 +32,8 @@ impl FrameLayout {
     const LOCALS: u32 = 64;
 
     fn of(function: &Function) -> FrameLayout {
-        let staging = FrameLayout::LOCALS + function.local_bytes;
+        let copies = if function.can_overlap_strands() { MAX_STRANDS } else { 1 };
+        let staging = FrameLayout::LOCALS + copies * function.local_bytes;
         FrameLayout { staging, spills: staging + (size_of::<u32>() * function.lanes * MAX_ROWS) as u32 }
     }
 }
@@ -83,6 +85,11 @@ impl Backend {
     /// Whether a value of twice the usual lanes leaves enough registers. Its two halves hide each other's latency.
     pub fn has_room_for_pairs(self) -> bool {
         self.wide && self.level >= CpuLevel::Avx512
+    }
+
+    /// Whether routines may have strands.
+    pub fn has_strands(self) -> bool {
+        self.wide
     }
 
     /// With Cranelift, every value that lives across a branch goes through the frame.

@@ -1,203 +1,14 @@
 //! Seeded random programs: each code generator at each CPU level must equal the interpreter, bit for bit.
 
+mod programs;
 #[cfg(windows)]
 mod unwinding;
 
 use super::{Backend, Context, Executable, Frame};
 use crate::ir::helper::Rows;
-use crate::ir::memory::Bounded;
-use crate::ir::wide::Long;
-use crate::ir::{self, Bool, Float, Function, Helper, Int, Param, Ptr, Var, Word, double::Double, math};
+use crate::ir::{self, Float, Function, Helper, Int, Param, Ptr};
 use crate::settings::{CpuLevel, Tier};
-
-const INPUT_BYTES: u32 = 2048;
-const OUTPUTS: u32 = 48;
-
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (((self.0 >> 32) * bound as u64) >> 32) as usize
-    }
-
-    fn word(&mut self) -> u32 {
-        const EDGES: [u32; 10] =
-            [0, 1, !0, 1 << 31, 0x7f80_0000, 0x7fc1_2345, 0xff80_0001, 0x3f80_0000, 0x4f00_0000, 7];
-        match self.below(4) {
-            0 => EDGES[self.below(EDGES.len())],
-            1 => self.below(64) as u32,
-            2 => (self.below(4000) as f32 / 16.0 - 125.0).to_bits(),
-            _ => self.below(1 << 32) as u32,
-        }
-    }
-}
-
-/// Variables hold words that have been observed, so no result depends on the payload of a NaN.
-struct Program {
-    random: Random,
-    uniform: Vec<Var>,
-    varying: Vec<Var>,
-}
-
-impl Program {
-    fn operand(&mut self, uniform: bool) -> Int {
-        match self.random.below(if uniform { 4 } else { 10 }) {
-            0 => self.random.word().into(),
-            1..4 => self.uniform[self.random.below(self.uniform.len())].get(),
-            4 => (self.operand(true) & 0xfc) + Int::lane() * [1, 2, 4, 16][self.random.below(4)],
-            _ => self.varying[self.random.below(self.varying.len())].get(),
-        }
-    }
-
-    fn condition(&mut self, uniform: bool) -> Bool {
-        let (a, b) = (self.operand(uniform), self.operand(uniform));
-        let (x, y) = (a.as_float(), b.as_float());
-        [a.gt(b), a.above(b), (a & 3).eq(b & 3), x.lt(y), x.le(y), !x.eq(y), x.unordered(y)][self.random.below(7)]
-    }
-
-    fn memory(&mut self) -> (Bounded, u32) {
-        let memory = Ptr::param(Param::Arguments).mutable();
-        let memory = if self.random.below(2) == 0 { memory.probing() } else { memory };
-        (Bounded { memory, size: (INPUT_BYTES - self.random.below(1900) as u32).into() }, 1 << self.random.below(5))
-    }
-
-    fn expression(&mut self, uniform: bool) -> Int {
-        let [a, b, c] = [(); 3].map(|()| self.operand(uniform));
-        let [x, y, z] = [a, b, c].map(Int::as_float);
-        let long = Long { low: a, high: b };
-        let choices: Vec<Int> = match self.random.below(9) {
-            0 => [a + b, a - b, a * b, a.mul_high(b), a / b, a % b, a & b, a & !b, a | b, a ^ b]
-                .into_iter()
-                .chain([a.dot_halves(b), a.bytes_as_halves(true)[0]])
-                .collect(),
-            1 => vec![a << b, a >> b, a.sar(b), a.min(b), a.max(b), a.umin(b), a.umax(b), a.field(8, 8)],
-            2 => [x + y, x - y, x * y, x / y, x.min(y), x.max(y), x.mul_add(y, z), (-x).mul_add(y, -z)]
-                .map(Float::observe)
-                .into(),
-            3 => [x.abs(), -x, x.sqrt(), x.floor(), x.ceil(), x.trunc(), x.round(), a.to_float()]
-                .map(Float::observe)
-                .into(),
-            4 => vec![
-                x.to_int(),
-                x.round_to_int(),
-                x.to_half(),
-                (x * y).to_half().low_half().observe(),
-                a.low_half().observe(),
-                a.high_half().observe(),
-            ],
-            5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
-            6 => {
-                let other = Long { low: b, high: c };
-                let binary = [Double::Add, Double::Sub, Double::Mul, Double::Div].map(|op| op.apply(&[long, other]));
-                let chain = Double::Sub.apply(&[Double::Sqrt.apply(&[binary[2]]), binary[self.random.below(4)]]);
-                let unary =
-                    [Double::Sqrt, Double::Floor, Double::RoundEven, Double::ToFloat].map(|op| op.apply(&[long]));
-                let widened = ir::double::from_float(x);
-                let narrowed = Double::ToFloat.apply(&[Double::Mul.apply(&[ir::double::from_float(y), other])]);
-                let doubles = binary
-                    .into_iter()
-                    .chain(unary)
-                    .chain([chain, widened, narrowed].repeat(3))
-                    .flat_map(|result| [result.low, result.high]);
-                let order = ir::double::compare([long, binary[0]][self.random.below(2)], other);
-                let order = [order.less, order.equal, order.unordered].map(|answer| Int(answer.0));
-                doubles.chain(order).chain([math::sin(x).observe(), math::pow(x, y).observe()]).collect()
-            }
-            7 => {
-                let (memory, size) = self.memory();
-                let a = if !uniform && self.random.below(4) == 0 { a.quad_swizzle([2; 4]) } else { a };
-                // Lanes lie close to the first of their eight, and sometimes just too far.
-                let spread = [0x1f, 0x3f, 0x3f, 0x7f][self.random.below(4)];
-                let distance = (Int::lane() & 7).eq(0).select(Int::from(0), c & spread & !(size - 1));
-                let first = b.shuffle(Int::lane() & !7) & 0x3ff & !(size.min(4) - 1);
-                let near = if uniform { c } else { first + distance };
-                memory
-                    .load(a & 0x7f0 | a & 0xf & !(size - 1), size)
-                    .into_iter()
-                    .chain(memory.load(b, size))
-                    .chain(memory.load(near, size))
-                    .map(Int)
-                    .collect()
-            }
-            _ if uniform => {
-                vec![
-                    self.operand(false).extract(a),
-                    self.condition(false).bits(0),
-                    self.condition(false).first_lane(),
-                    self.condition(false).count(),
-                ]
-            }
-            _ => {
-                let quads = Ptr::param(Param::Arguments).mutable().load_quads(a & 0x3f0, 2, 16);
-                vec![a.shuffle(b), a.shuffle(Int::lane() ^ 9), a.quad_swizzle([1, 3, 0, 0]), quads]
-            }
-        };
-        choices[self.random.below(choices.len())]
-    }
-
-    fn block(&mut self, depth: usize) {
-        for _ in 0..self.random.below(24) {
-            match self.random.below(if depth < 3 { 20 } else { 17 }) {
-                0..4 => self.uniform[self.random.below(self.uniform.len())].set(self.expression(true)),
-                4..14 => self.varying[self.random.below(self.varying.len())].set(self.expression(false)),
-                14 | 15 => {
-                    let (memory, size) = self.memory();
-                    let words: Vec<_> = (0..size.div_ceil(4)).map(|_| self.operand(false).0).collect();
-                    let offset = match self.random.below(3) {
-                        0 => (self.operand(true) & 0x3f0) + Int::lane() * size,
-                        1 => (self.operand(false) & 0x10) + Int::lane() * size,
-                        _ => self.operand(false) & 0x7f0,
-                    };
-                    let mask = self.condition(false) | self.condition(true);
-                    memory.store(offset, size, &words, mask);
-                }
-                16 if self.random.below(3) == 0 => {
-                    let (offset, addend) = (self.operand(false) & 0x3c, self.operand(false));
-                    Ptr::param(Param::Arguments).mutable().add_to(offset, addend, self.condition(false))
-                }
-                16 if self.random.below(3) == 0 => {
-                    Ptr::param(Param::Arguments).mutable().add_to_total(8 * self.random.below(8), self.operand(true))
-                }
-                16 if self.random.below(2) == 0 => (Ptr::zeros() + self.operand(true)).prefetch(),
-                16 => ir::suspend(),
-                17 | 18 => ir::when(self.condition(false), || self.block(depth + 1)),
-                _ => {
-                    let counter = Var::new(Int::from(0));
-                    let tests_first = self.random.below(2) == 0;
-                    ir::repeat(&[&self.uniform[..], &[counter]].concat(), &self.varying.clone(), |exit| {
-                        if tests_first {
-                            exit.jump_if_any(counter.get::<Int>().eq(2));
-                        }
-                        self.block(depth + 1);
-                        counter.set(counter.get::<Int>() + 1);
-                        if tests_first {
-                            return;
-                        }
-                        exit.jump_if_any(counter.get::<Int>().eq(3));
-                        exit.jump_if_none(self.condition(false));
-                    });
-                }
-            }
-        }
-    }
-}
-
-fn program(seed: u64, lanes: usize) -> Function {
-    let (mut function, ()) = ir::build(lanes, || {
-        let memory = Ptr::param(Param::Arguments).mutable();
-        let mut random = Random(seed);
-        let uniform = (0..2 + random.below(14) as u32).map(|number| Var::new(memory.word::<Int>(4 * number))).collect();
-        let varying = (0..2 + random.below(24) as u32).map(|number| Var::new(memory.row::<Int>(64 * number))).collect();
-        let mut program = Program { random, uniform, varying };
-        program.block(0);
-        for (number, var) in program.uniform.iter().chain(&program.varying).enumerate() {
-            memory.store_row(INPUT_BYTES + (4 * lanes * number) as u32, var.get::<Int>());
-        }
-    });
-    function.optimize(|_, _| {});
-    function
-}
+use programs::{INPUT_BYTES, Random, program, region_bytes};
 
 crate::os::convention::routine_convention! {
     fn helper(_: *const Context, rows: *mut u32, code: u64, lanes: usize) {
@@ -220,10 +31,10 @@ fn execute(function: &Function, backend: Backend, memory: &mut [u8]) {
     }
 }
 
-/// Runs a function on random memory.
-fn expect_interpreters_result(function: &Function, backend: Backend, seed: u64) {
+/// Runs a function on so many regions of random memory.
+fn expect_interpreters_result(function: &Function, regions: u32, backend: Backend, seed: u64) {
     let mut random = Random(!seed);
-    let words = (INPUT_BYTES / 4 + OUTPUTS * function.lanes as u32) as usize;
+    let words = regions * region_bytes(function.lanes) / 4;
     let mut expected: Vec<u8> = (0..words).flat_map(|_| random.word().to_le_bytes()).collect();
     let mut actual = expected.clone();
     ir::interpreter::run(function, &mut expected);
@@ -235,7 +46,7 @@ fn expect_interpreters_result(function: &Function, backend: Backend, seed: u64) 
 fn compare(backend: Backend, seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let lanes = [16, 8, 16, 32, 16, 64][seed as usize % 6];
-        expect_interpreters_result(&program(seed, lanes), backend, seed);
+        expect_interpreters_result(&program(seed, lanes), 1, backend, seed);
     }
 }
 
@@ -249,6 +60,19 @@ fn the_best_generator_equals_the_interpreter() {
 #[cfg(target_arch = "x86_64")]
 fn the_generator_for_avx2_equals_the_interpreter() {
     compare(Backend::choose(Tier::Wide, CpuLevel::Avx2), 4000..5000);
+}
+
+#[test]
+fn overlapping_strands_leave_what_one_after_another_would() {
+    for seed in 6000..6400 {
+        let backend = Backend::choose(Tier::Wide, [CpuLevel::Avx512, CpuLevel::Avx2][seed as usize % 2]);
+        if !backend.has_strands() {
+            return eprintln!("This CPU has no generator for strands.");
+        }
+        let lanes = [16, 16, 32][seed as usize % 3];
+        let count = [1, 2, 3, 3, 4, 8, 11][seed as usize % 7];
+        expect_interpreters_result(&programs::with_strands(seed, lanes, count), 1 + count, backend, seed);
+    }
 }
 
 #[test]
@@ -297,7 +121,7 @@ fn cranelift_equals_the_interpreter_however_many_lanes_run_at_once() {
     let backend = Backend::choose(Tier::Cranelift, CpuLevel::Avx2);
     for (seed, alive) in (0..).zip([2, 5, 9, 14, 24, 40]) {
         for lanes in [8, 16, 64] {
-            expect_interpreters_result(&crowded_program(seed, lanes, alive), backend, seed);
+            expect_interpreters_result(&crowded_program(seed, lanes, alive), 1, backend, seed);
         }
     }
 }

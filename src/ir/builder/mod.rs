@@ -22,6 +22,8 @@ pub(super) struct Builder {
     /// Constants hold everywhere, and other instructions only where they dominate.
     constants: Known,
     dominating: Known,
+    /// Guesses, by a byte of each constant's hash.
+    recent_constants: Vec<Value>,
     pattern_numbers: FxHashMap<Vec<u32>, u32>,
     data_offsets: FxHashMap<Vec<u32>, u32>,
 }
@@ -40,7 +42,8 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
 /// Collects what `emit` emits into a function of `lanes` lanes.
 pub fn build<R>(lanes: usize, emit: impl FnOnce() -> R) -> (Function, R) {
     let function = Function { lanes, data: vec![0; ZERO_BYTES / 4], ..Function::default() };
-    BUILDER.set(Some(Box::new(Builder { function, ..Builder::default() })));
+    let recent_constants = vec![ZERO; 1 << u8::BITS];
+    BUILDER.set(Some(Box::new(Builder { function, recent_constants, ..Builder::default() })));
     with(|builder| builder.constant(0));
     let result = emit();
     (BUILDER.take().expect("builds do not nest").function, result)
@@ -99,7 +102,15 @@ impl Builder {
     }
 
     pub fn constant(&mut self, bits: u32) -> Value {
-        self.add(Op::Const(bits), Class::Uniform, &[])
+        // Fibonacci hashing: the high bits of the product depend on all of the word's.
+        let place = (bits.wrapping_mul(0x9e37_79b9) >> (u32::BITS - u8::BITS)) as usize;
+        let recent = self.recent_constants[place];
+        if self.function.insts.get(recent.index()).is_some_and(|inst| matches!(inst.op, Op::Const(own) if own == bits))
+        {
+            return recent;
+        }
+        self.recent_constants[place] = self.add(Op::Const(bits), Class::Uniform, &[]);
+        self.recent_constants[place]
     }
 
     pub fn pattern(&mut self, words: Vec<u32>) -> Value {

@@ -35,10 +35,10 @@ impl Generator<'_> {
         let resume = self.asm.mark();
         self.asm.compare_immediate(resumes, 0);
         self.asm.jump_if(Condition::NOT_EQUAL, resume);
-        self.asm.cold = true;
+        self.asm.begin_cold();
         self.asm.place(resume);
         self.asm.jump_through(in_frame(RESUME_OFFSET));
-        self.asm.cold = false;
+        self.asm.end_cold();
         prologue
     }
 

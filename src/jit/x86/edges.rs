@@ -1,7 +1,8 @@
 //! Jumps. The first jump to a label decides what the registers hold there, and every jump moves things to match.
 
-use super::assembler::{BANKS, Bank, Extension, RAX, Register};
-use super::registers::{Held, Location, Registers, allocatable};
+use super::assembler::{BANKS, Bank, RAX, Register};
+use super::holdings::{Held, RegisterSet, Registers};
+use super::registers::Location;
 use super::spills::Piece;
 use super::{Generator, SCRATCH, SCRATCH_MASK};
 use crate::ir::{Op, Value};
@@ -26,10 +27,6 @@ struct Passed {
     input: Piece,
 }
 
-fn all_allocatable(extension: Extension) -> impl Iterator<Item = (Bank, u8)> {
-    BANKS.into_iter().flat_map(move |bank| allocatable(extension, bank).map(move |register| (bank, register)))
-}
-
 impl Generator<'_> {
     fn passed_pieces(&self, label: u32, inputs: &[Value]) -> Vec<Passed> {
         let mut passed = Vec::new();
@@ -49,8 +46,9 @@ impl Generator<'_> {
     fn kept_registers(&mut self, label: u32) -> Registers {
         let start = self.plan.labels[label as usize];
         let mut kept = Registers::default();
-        for (bank, register) in all_allocatable(self.extension) {
-            let Some(Held { piece, dirty }) = self.registers.get(bank, register) else { continue };
+        let present = *self.registers;
+        for (register, Held { piece, dirty }) in BANKS.into_iter().flat_map(|bank| present.held(bank)) {
+            let bank = piece.bank;
             if !self.is_live(piece, start) {
                 continue;
             }
@@ -58,7 +56,7 @@ impl Generator<'_> {
                 kept.hold(register, piece, dirty);
                 continue;
             };
-            let has_room = kept.held(bank).count() < CARRIED_INVARIANTS[bank as usize];
+            let has_room = kept.occupied(bank).count() < CARRIED_INVARIANTS[bank as usize];
             if has_room && self.plan.next_use(piece.value, bank, start) <= loop_end {
                 kept.hold(register, piece, false);
             }
@@ -67,13 +65,16 @@ impl Generator<'_> {
     }
 
     fn choose_registers(&mut self, label: u32, passed: &[Passed]) -> Registers {
+        if self.stage_of(label).is_some() {
+            return Registers::default();
+        }
         let is_loop = self.loop_ends[label as usize].is_some();
         let mut chosen = self.kept_registers(label);
         // Phis first take the registers of their inputs, which needs no move, and then any that are left.
         for in_place in [true, false] {
             for &Passed { phi, input } in passed {
-                let carried = allocatable(self.extension, phi.bank).count() - LEFT_TO_THE_BODY[phi.bank as usize];
-                let is_full = is_loop && chosen.held(phi.bank).count() >= carried;
+                let carried = self.allocatable[phi.bank as usize].count() - LEFT_TO_THE_BODY[phi.bank as usize];
+                let is_full = is_loop && chosen.occupied(phi.bank).count() >= carried;
                 if is_full || chosen.find(phi).is_some() {
                     continue;
                 }
@@ -81,36 +82,49 @@ impl Generator<'_> {
                 let choice = if in_place {
                     self.registers.find(input).filter(is_free)
                 } else {
-                    allocatable(self.extension, phi.bank).find(is_free)
+                    { self.allocatable[phi.bank as usize] }.find(is_free)
                 };
                 if let Some(register) = choice {
                     chosen.hold(register, phi, true);
                 }
             }
         }
+        if let Some(end) = self.loop_ends[label as usize] {
+            let start = self.plan.labels[label as usize];
+            self.hold_invariants(&mut chosen, start..end, start);
+        }
         chosen
     }
 
     fn moves_to(&mut self, label: u32, inputs: &[Value]) -> Vec<Move> {
         let passed = self.passed_pieces(label, inputs);
-        let wanted = self.arrivals[label as usize].unwrap_or_else(|| self.choose_registers(label, &passed));
-        self.arrivals[label as usize] = Some(wanted);
+        let wanted = match &self.arrivals[label as usize] {
+            Some(wanted) => **wanted,
+            None => self.choose_registers(label, &passed),
+        };
+        self.arrivals[label as usize].get_or_insert_with(|| Box::new(wanted));
         let start = self.plan.labels[label as usize];
         let mut moves = Vec::new();
-        for (bank, register) in all_allocatable(self.extension) {
-            let location = Location::Register(register);
-            // Unless a piece is dirty at the label too, the code there expects it in the frame.
-            if let Some(Held { piece, dirty: true }) = self.registers.get(bank, register)
-                && piece.value < start
-                && self.is_live(piece, start)
-                && !wanted.held(bank).any(|held| held.piece == piece && held.dirty)
-            {
-                moves.push(Move { bank, target: self.memory_of(piece), source: location });
-            }
-            if let Some(Held { piece, .. }) = wanted.get(bank, register)
-                && piece.value < start
-            {
-                moves.push(Move { bank, target: location, source: self.location_of(piece) });
+        for bank in BANKS {
+            for register in RegisterSet(self.registers.occupied(bank).0 | wanted.occupied(bank).0) {
+                let location = Location::Register(register);
+                let [present, there] = [&*self.registers, &wanted].map(|registers| registers.get(bank, register));
+                if present == there {
+                    continue;
+                }
+                // Unless a piece is dirty at the label too, the code there expects it in the frame.
+                if let Some(Held { piece, dirty: true }) = present
+                    && piece.value < start
+                    && self.is_live(piece, start)
+                    && !wanted.held(bank).any(|(_, held)| Some(held) == present)
+                {
+                    moves.push(Move { bank, target: self.memory_of(piece), source: location });
+                }
+                if let Some(Held { piece, .. }) = there
+                    && piece.value < start
+                {
+                    moves.push(Move { bank, target: location, source: self.location_of(piece) });
+                }
             }
         }
         let until = self.loop_ends[label as usize].unwrap_or(start);
@@ -174,10 +188,21 @@ impl Generator<'_> {
         }
     }
 
+    /// If an arm that goes to the cold code starts here, the label at which it ends.
+    fn end_of_cold_arm(&self, start: Value) -> Option<u32> {
+        let end = self.function.end_of_rare_arm(start)?;
+        self.stages.has_no_cut(Value(start.0 - 1), self.plan.labels[end as usize]).then_some(end)
+    }
+
     pub fn jump(&mut self, label: u32, passed: &[Value]) {
+        let next = Value(self.position.0 + 1);
         let moves = self.moves_to(label, passed);
         self.move_all(moves);
-        if self.plan.labels[label as usize].0 != self.position.0 + 1 {
+        if let Some(stage) = self.stage_of(label) {
+            self.jump_to_stage(stage);
+        } else if self.end_of_cold_arm(next).is_none()
+            && (self.plan.labels[label as usize] != next || self.rare_ends.last() == Some(&label))
+        {
             self.asm.jump(self.marks[label as usize]);
         }
     }
@@ -186,6 +211,16 @@ impl Generator<'_> {
         let is_non_zero = self.test(args[0]);
         let condition = if sense { is_non_zero } else { !is_non_zero };
         let moves = self.moves_to(label, &args[1..]);
+        if let Some(stage) = self.stage_of(label) {
+            let detour = self.asm.mark();
+            self.asm.jump_if(condition, detour);
+            self.asm.begin_cold();
+            self.asm.place(detour);
+            self.move_all(moves);
+            self.jump_to_stage(stage);
+            self.asm.end_cold();
+            return;
+        }
         if moves.is_empty() {
             return self.asm.jump_if(condition, self.marks[label as usize]);
         }
@@ -195,8 +230,16 @@ impl Generator<'_> {
     }
 
     pub fn arrive(&mut self, label: u32) {
+        if let Some(end) = self.end_of_cold_arm(self.position) {
+            self.rare_ends.push(end);
+            self.asm.begin_cold();
+        } else if self.rare_ends.pop_if(|end| *end == label).is_some() {
+            self.asm.end_cold();
+        }
         self.asm.place(self.marks[label as usize]);
-        self.registers = self.arrivals[label as usize].expect("a label follows a jump to it");
+        if self.stage_of(label).is_none() {
+            self.registers.become_like(self.arrivals[label as usize].as_ref().expect("a label follows a jump to it"));
+        }
         let function = self.function;
         debug_assert!(matches!(function[self.position].op, Op::Label(_) | Op::Loop(_)));
         for phi in function.phis(self.position) {

@@ -47,6 +47,24 @@ impl<'a> Generator<'a> {
         }
     }
 
+    /// Gives the word of one lane to each bank that wants it.
+    pub fn extract_known(&mut self, value: Value, lane: usize) {
+        let part = lane / self.part_lanes();
+        if !lane.is_multiple_of(self.part_lanes()) || !self.is_in_vector_register(value, part) {
+            let word = self.lane_in_memory(value, lane);
+            return self.load_word(self.position, 4, word);
+        }
+        let source = self.vector_register(value, part);
+        if self.plan.wants(self.position, Bank::General) || self.plan.wants(self.position, Bank::Mask) {
+            let result: Gpr = self.define(self.position, 0);
+            self.asm.store_lowest_lane(result, source);
+        }
+        if self.plan.wants(self.position, Bank::Vector) {
+            let result = self.define(self.position, 0);
+            self.asm.unary(VPBROADCASTD, result, source);
+        }
+    }
+
     pub fn shuffle(&mut self, value: Value, sources: Value, part: usize) {
         let Some(pattern) = self.pattern_part(sources, part) else { return self.permute_any(value, sources, part) };
         let first = pattern[0] as usize;

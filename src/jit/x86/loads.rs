@@ -244,6 +244,9 @@ impl<'a> Generator<'a> {
     /// Loads eight bytes for each lane.
     fn load_pairs(&mut self, words: [Vector; 2], addresses: Addresses, probe: bool) {
         let spare = self.temporary();
+        if addresses.step_by(8) {
+            return self.load_row_of_pairs(words, spare, addresses);
+        }
         if !probe || !self.may_be_nearby(addresses, 8) {
             return self.gather_pairs(words, spare, addresses);
         }
@@ -252,6 +255,17 @@ impl<'a> Generator<'a> {
         self.load_nearby(&words, addresses, 8, scattered);
         self.asm.place(done);
         self.out_of_line(scattered, done, |generator| generator.gather_pairs(words, spare, addresses));
+    }
+
+    fn load_row_of_pairs(&mut self, words: [Vector; 2], spare: Vector, addresses: Addresses) {
+        let start = self.address(addresses, 0);
+        let groups = self.part_lanes() / GROUP_LANES;
+        self.asm.load_vector(spare, start);
+        for (word, lanes) in words.into_iter().zip([EVEN_LANES, ODD_LANES]) {
+            // This leaves the two vectors' shares of each group side by side.
+            self.asm.binary(lanes, word, spare, self.vector_at(start, 1));
+            self.permute_quadwords(word, word, |quadword| quadword % groups * 2 + quadword / groups);
+        }
     }
 
     /// Loads them in the order that leaves the lanes in theirs once the words are parted.

@@ -1,7 +1,7 @@
 //! Booleans in AVX-512's mask registers, and the steps that differ according to whether there are such registers.
 
 use super::assembler::*;
-use super::{Generator, SCRATCH_MASK};
+use super::{Generator, SCRATCH, SCRATCH_MASK};
 use crate::ir::{Binary, Op, Value};
 
 /// The lanes in which a comparison inside an instruction sequence was true.
@@ -101,6 +101,29 @@ impl Generator<'_> {
             let lanes = self.vector_register(boolean, part);
             self.asm.sign_bits(result, lanes);
         }
+    }
+
+    /// Sets the flags, and returns the condition for any lane's being `true`, or `false` if they are inverted.
+    pub fn test_lanes(&mut self, boolean: Value, is_inverted: bool) -> Condition {
+        if self.has_masks() {
+            let [first, last] = [0, self.parts - 1].map(|part| self.mask_register(boolean, part));
+            if is_inverted && first != last {
+                self.asm.logic(Logic::And, SCRATCH_MASK, first, last);
+                self.asm.test_mask(SCRATCH_MASK);
+            } else {
+                self.asm.test_union(first, last);
+            }
+            return if is_inverted { !Condition::BELOW } else { Condition::NOT_EQUAL };
+        }
+        let mut all = self.vector_register(boolean, 0);
+        for part in 1..self.parts {
+            let next = self.vector_operand(boolean, part);
+            self.asm.binary(if is_inverted { VPAND } else { VPOR }, SCRATCH, all, next);
+            all = SCRATCH;
+        }
+        self.asm.sign_bits(RAX, all);
+        self.asm.compare_immediate(RAX, if is_inverted { self.all_lane_bits() } else { 0 });
+        Condition::NOT_EQUAL
     }
 
     /// Compares words. AVX2 needs the `spare` register for the answer.

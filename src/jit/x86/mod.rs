@@ -11,8 +11,11 @@
 mod assembler;
 mod banks;
 mod calls;
+mod cuts;
 mod double;
 mod edges;
+mod holdings;
+mod invariants;
 mod lanes;
 mod loads;
 mod masks;
@@ -22,6 +25,7 @@ mod registers;
 mod scalar;
 mod serial;
 mod spills;
+mod stages;
 mod stores;
 mod vector;
 
@@ -30,9 +34,10 @@ use crate::ir::{Form, Function, Helper, Op, Value, liveness};
 use crate::os::unwinding;
 use crate::settings::CpuLevel;
 use assembler::*;
+use holdings::{Holdings, RegisterSet, Registers};
 use plan::Plan;
-use registers::Registers;
 use spills::Spills;
+use stages::Stages;
 
 /// The vector register that instruction sequences may use freely, as they may `RAX`, `RCX` and `RDX`.
 const SCRATCH: Vector = Vector(15);
@@ -41,6 +46,8 @@ const SECOND_SCRATCH: Vector = Vector(14);
 const SCRATCH_MASK: Mask = Mask(7);
 /// Points to the routine's frame throughout.
 const FRAME: Gpr = RBP;
+/// In a routine with strands, it points so far into the frame that the present one finds its own places.
+const STRAND: Gpr = R15;
 
 fn in_frame(offset: u32) -> Address {
     Address::at(FRAME, offset as i32)
@@ -63,12 +70,17 @@ struct Generator<'a> {
     exit: Mark,
     /// The instruction being emitted.
     position: Value,
-    registers: Registers,
+    registers: Holdings,
+    /// By bank.
+    allocatable: [RegisterSet; BANKS.len()],
     /// By bank, a bit for each register that the present instruction sequence uses.
     locked: [u32; BANKS.len()],
     spills: Spills,
+    stages: Stages,
     /// What the registers hold at each label.
-    arrivals: Vec<Option<Registers>>,
+    arrivals: Vec<Option<Box<Registers>>>,
+    /// The labels at which the rare arms end that the present position is in.
+    rare_ends: Vec<u32>,
 }
 
 pub fn compile(function: &Function, level: CpuLevel) -> Code {
@@ -76,10 +88,13 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
     let extension = if level >= CpuLevel::Avx512 && fills_avx512 { Extension::Avx512 } else { Extension::Avx2 };
     let layout = FrameLayout::of(function);
     let mut asm = Assembler::new(extension);
+    let plan = Plan::new(function, extension);
+    let cuts = cuts::find(function, &plan, extension.lanes());
+    let stages = Stages::new(function, &plan.labels, cuts, layout.spills, &mut asm);
     let mut generator = Generator {
         function,
         extension,
-        plan: Plan::new(function, extension),
+        plan,
         loop_ends: liveness::loop_ends(function),
         woven: double::find_woven(function),
         parts: function.lanes / extension.lanes(),
@@ -88,15 +103,19 @@ pub fn compile(function: &Function, level: CpuLevel) -> Code {
         exit: asm.mark(),
         asm,
         position: Value(0),
-        registers: Registers::default(),
+        registers: Holdings::new(function.insts.len(), function.lanes / extension.lanes()),
+        allocatable: BANKS.map(|bank| registers::allocatable(extension, bank, stages.exist())),
         locked: [0; BANKS.len()],
-        spills: Spills::starting_at(layout.spills, extension),
+        spills: Spills::starting_at(stages.end_of_words(), extension),
+        stages,
         arrivals: vec![None; function.labels],
+        rare_ends: Vec::new(),
     };
     let prologue = generator.prologue();
     for position in function.values() {
+        generator.position = position;
+        generator.pass_cut();
         if generator.plan.is_emitted(position) {
-            generator.position = position;
             generator.instruction();
             generator.unlock();
         }
@@ -116,6 +135,7 @@ impl Generator<'_> {
             Op::Jump(label) => self.jump(label, args),
             Op::JumpIf(label, sense) => self.jump_if(label, sense, args),
             Op::Suspend => self.suspend(),
+            Op::Fork => self.fork(args[0]),
             Op::Call(Helper::Double(operation)) if self.inline_double(operation, args) => {}
             Op::Call(helper) if self.inline_helper(helper, args) => {}
             Op::Call(helper) => self.call(helper, args),
@@ -126,10 +146,7 @@ impl Generator<'_> {
             Op::Load(access) => self.load(access, args),
             Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => self.store_scalar(access, args),
             Op::Store(access) => self.store_lanes(access, args),
-            Op::Extract if let Some(lane) = function.constant(args[1]) => {
-                let word = self.lane_in_memory(args[0], lane as usize);
-                self.load_word(self.position, 4, word);
-            }
+            Op::Extract if let Some(lane) = function.constant(args[1]) => self.extract_known(args[0], lane as usize),
             op => self.compute(op, args),
         }
         for (_, result) in function.results(self.position) {
@@ -140,6 +157,7 @@ impl Generator<'_> {
 
     fn compute(&mut self, op: Op, args: &[Value]) {
         let home = self.plan.home(self.position);
+        self.share_uniform_operands();
         for part in 0..self.parts_of(self.position) {
             match home {
                 Bank::General => self.scalar(op, args),
@@ -170,11 +188,11 @@ impl Generator<'_> {
 
     /// Emits a rare path away from the common one. It must not allocate registers.
     fn out_of_line(&mut self, start: Mark, end: Mark, emit: impl FnOnce(&mut Self)) {
-        self.asm.cold = true;
+        self.asm.begin_cold();
         self.asm.place(start);
         emit(self);
         self.asm.jump(end);
-        self.asm.cold = false;
+        self.asm.end_cold();
     }
 
     /// Writes all lanes of a value to consecutive memory.

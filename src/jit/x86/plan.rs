@@ -6,6 +6,7 @@
 use super::assembler::{BANKS, Bank, Extension};
 use crate::ir::liveness::LoopNest;
 use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
+use crate::numbered::NumberMap;
 use std::ops::Range;
 
 /// A value in one bank.
@@ -32,6 +33,10 @@ pub struct Plan<'a> {
     pub is_offsets: Vec<bool>,
     /// The position of each label.
     pub labels: Vec<Value>,
+    /// The position of each phi's label.
+    pub label_of_phi: NumberMap<Value, Value>,
+    /// By value: a phi that a jump passes it to.
+    pub phi_fed_by: Vec<Option<Value>>,
     /// By key: whether anything reads it, and the last position that needs it.
     wanted: Vec<bool>,
     last: Vec<Value>,
@@ -53,12 +58,15 @@ impl<'a> Plan<'a> {
                 is_condition[inst.args[number].index()] = true;
             }
         }
+        let labels = function.label_positions();
         let mut plan = Plan {
             function,
             has_masks: extension.registers(Bank::Mask) > 0,
             is_condition,
             is_offsets,
-            labels: function.label_positions(),
+            label_of_phi: labels.iter().flat_map(|&label| function.phis(label).map(move |phi| (phi, label))).collect(),
+            labels,
+            phi_fed_by: vec![None; function.insts.len()],
             wanted: vec![false; keys],
             last: (0..keys).map(|key| Value((key / BANKS.len()) as u32)).collect(),
             uses: Vec::new(),
@@ -73,6 +81,13 @@ impl<'a> Plan<'a> {
     fn find_wants(&mut self) {
         let function = self.function;
         let inputs = function.phi_inputs();
+        for (&phi, inputs) in &inputs {
+            for input in inputs {
+                // A loop's phi comes before those of its exit, and matters more.
+                let fed = &mut self.phi_fed_by[input.index()];
+                *fed = Some(fed.map_or(phi, |other| other.min(phi)));
+            }
+        }
         let mut wants = Vec::new();
         let mut pending = Vec::new();
         for walked in function.values().rev() {
@@ -141,7 +156,8 @@ impl<'a> Plan<'a> {
     pub fn is_emitted(&self, value: Value) -> bool {
         match self.function[value].op {
             Op::Const(_) | Op::Pattern(_) | Op::Result(_) | Op::Phi | Op::Nop => false,
-            Op::Store(_) | Op::Load(_) | Op::Prefetch | Op::Call(_) | Op::Suspend => true,
+            Op::Join | Op::Exclusive(_) => false,
+            Op::Store(_) | Op::Load(_) | Op::Prefetch | Op::Call(_) | Op::Suspend | Op::Fork => true,
             Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
             _ => self.is_wanted(value),
         }
@@ -201,6 +217,17 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// The boolean whose lanes are all the bits of a condition, and whether they are inverted.
+    pub fn lanes_tested(&self, condition: Value) -> Option<(Value, bool)> {
+        let inst = &self.function[condition];
+        if inst.op != Op::Bits(0) || self.function.lanes > 32 {
+            return None;
+        }
+        let lanes = &self.function[inst.args[0]];
+        let is_inverted = lanes.op == Op::Binary(Binary::Xor) && self.function.constant(lanes.args[1]) == Some(!0);
+        Some(if is_inverted { (lanes.args[0], true) } else { (inst.args[0], false) })
+    }
+
     /// An operand of a fused multiply-add, and whether the instruction negates it.
     pub fn signed(&self, operand: Value) -> (Value, bool) {
         let inst = &self.function[operand];
@@ -214,8 +241,31 @@ impl<'a> Plan<'a> {
                 visit(a, Bank::General);
                 visit(b, Bank::General);
             }
-            None => visit(condition, Bank::General),
+            None => match self.lanes_tested(condition) {
+                Some((lanes, _)) => visit(lanes, if self.has_masks { Bank::Mask } else { Bank::Vector }),
+                None => visit(condition, Bank::General),
+            },
         }
+    }
+
+    /// As `operands`, but for the constants that become part of the instruction, and for offsets.
+    pub fn operands_in_registers(&self, position: Value, visit: &mut impl FnMut(Value, Bank)) {
+        let inst = &self.function[position];
+        let constant = |value: Value| self.function.constant(value);
+        let unread = match inst.op {
+            Op::Binary(Binary::Shl | Binary::Shr | Binary::Sar) => {
+                Some(inst.args[1]).filter(|&it| constant(it).is_some())
+            }
+            Op::Select => Some(inst.args[2]).filter(|&it| constant(it) == Some(0)),
+            Op::Load(_) | Op::Store(_) => inst.args.get(1).copied(),
+            _ => None,
+        };
+        self.operands(position, &mut |value, bank| {
+            let is_immediate = bank == Bank::General && constant(value).is_some();
+            if Some(value) != unread && !is_immediate {
+                visit(value, bank);
+            }
+        });
     }
 
     /// Visits what the code for an instruction reads.

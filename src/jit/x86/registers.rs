@@ -5,56 +5,25 @@
 //! A register that is handed out is *locked* until the instruction sequence ends, so that nothing takes it meanwhile.
 
 use super::assembler::*;
+use super::holdings::{Held, RegisterSet};
 use super::spills::{Piece, Room};
-use super::{FRAME, Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH, in_frame};
+use super::{FRAME, Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH, STRAND};
 use crate::ir::{Class, Op, Value};
 
 /// A register of any bank by its number, or memory.
 pub type Location = Operand<u8>;
 
-#[derive(Clone, Copy)]
-pub struct Held {
-    pub piece: Piece,
-    /// Whether the frame lacks it.
-    pub dirty: bool,
-}
-
-/// What each register holds.
-#[derive(Clone, Copy, Default)]
-pub struct Registers([[Option<Held>; MAX_REGISTERS]; BANKS.len()]);
-
-impl Registers {
-    pub fn get(&self, bank: Bank, register: u8) -> Option<Held> {
-        self.0[bank as usize][usize::from(register)]
-    }
-
-    pub fn hold(&mut self, register: u8, piece: Piece, dirty: bool) {
-        self.0[piece.bank as usize][usize::from(register)] = Some(Held { piece, dirty });
-    }
-
-    pub fn clear(&mut self, bank: Bank, register: u8) {
-        self.0[bank as usize][usize::from(register)] = None;
-    }
-
-    pub fn find(&self, piece: Piece) -> Option<u8> {
-        let holds = |held: &Option<Held>| held.is_some_and(|held| held.piece == piece);
-        self.0[piece.bank as usize].iter().position(holds).map(|number| number as u8)
-    }
-
-    pub fn held(&self, bank: Bank) -> impl Iterator<Item = &Held> {
-        self.0[bank as usize].iter().flatten()
-    }
-}
-
-/// The numbers of the registers that may hold pieces.
-pub fn allocatable(extension: Extension, bank: Bank) -> impl Iterator<Item = u8> {
-    (0..extension.registers(bank)).filter(move |&number| match (bank, extension) {
+/// The registers that may hold pieces.
+pub fn allocatable(extension: Extension, bank: Bank, has_strands: bool) -> RegisterSet {
+    let is_allocatable = |&number: &u8| match (bank, extension) {
+        (Bank::General, _) if Gpr(number) == STRAND => !has_strands,
         (Bank::General, _) => ![RAX, RCX, RDX, RSP, FRAME].contains(&Gpr(number)),
         (Bank::Vector, Extension::Avx2) => Vector(number) != SCRATCH,
         (Bank::Vector, Extension::Avx512) => ![SCRATCH, SECOND_SCRATCH, SPREAD].contains(&Vector(number)),
         // No instruction can be confined by the first mask register.
         (Bank::Mask, _) => number != 0 && Mask(number) != SCRATCH_MASK,
-    })
+    };
+    RegisterSet((0..extension.registers(bank)).filter(is_allocatable).fold(0, |set, number| set | 1 << number))
 }
 
 impl Generator<'_> {
@@ -82,9 +51,21 @@ impl Generator<'_> {
         let until = self.plan.last_use(piece.value, piece.bank).max(until);
         let is_vector = piece.bank == Bank::Vector;
         let is_repeated = is_vector && self.has_masks() && self.function[piece.value].class != Class::Varying;
-        let room = if is_vector && !is_repeated { Room::Vector } else { Room::Quadword };
-        let address = in_frame(self.spills.offset_of(piece, room, self.position, until));
+        let is_for_each_strand = self.outlives_its_stage(piece);
+        let room = Room { is_vector: is_vector && !is_repeated, is_for_each_strand };
+        let offset = self.spills.offset_of(piece, room, self.position, until);
+        let address = Address::at(if is_for_each_strand { STRAND } else { FRAME }, offset as i32);
         if is_repeated { Location::Repeated(address) } else { Location::Memory(address) }
+    }
+
+    /// Whether a strand has computed the piece, and other strands may run before it is read.
+    fn outlives_its_stage(&self, piece: Piece) -> bool {
+        if !self.stages.exist() {
+            return false;
+        }
+        // A phi is written before its label.
+        let first = self.plan.label_of_phi.get(&piece.value).map_or(piece.value, |label| Value(label.0 - 1));
+        self.stages.is_crossed_by(first..Value(self.plan.last_use(piece.value, piece.bank).0 + 1))
     }
 
     /// Where the piece is when it is in no register.
@@ -148,12 +129,27 @@ impl Generator<'_> {
 
     pub fn evict_all_but(&mut self, kept: &[Gpr]) {
         for bank in BANKS {
-            for register in allocatable(self.extension, bank) {
+            for register in self.registers.occupied(bank) {
                 if bank != Bank::General || !kept.contains(&Gpr(register)) {
                     self.evict(bank, register);
                 }
             }
         }
+    }
+
+    /// Makes sure that the frame has all that is still needed. The registers keep it too.
+    pub fn spill_for_next_stage(&mut self) {
+        for bank in BANKS {
+            for register in self.registers.occupied(bank) {
+                self.clean(bank, register);
+            }
+        }
+    }
+
+    /// Whether the register that would be taken next needs no store.
+    pub fn has_clean_register(&mut self, bank: Bank) -> bool {
+        let register = self.cheapest_to_take(bank);
+        self.registers.get(bank, register).is_none_or(|held| !held.dirty || !self.is_live(held.piece, self.position))
     }
 
     fn lock<R: Register>(&mut self, number: u8) -> R {
@@ -168,19 +164,36 @@ impl Generator<'_> {
 
     /// A free register, or else the one whose piece is needed furthest ahead.
     fn cheapest_to_take(&mut self, bank: Bank) -> u8 {
-        let locked = self.locked[bank as usize];
+        let candidates = self.allocatable[bank as usize].0 & !self.locked[bank as usize];
+        if let Some(free) = RegisterSet(candidates & !self.registers.occupied(bank).0).next() {
+            return free;
+        }
         let mut furthest = None;
-        for register in allocatable(self.extension, bank).filter(|register| locked >> register & 1 == 0) {
-            let held = match self.registers.get(bank, register) {
-                Some(held) if self.is_live(held.piece, self.position) => held,
-                _ => return register,
-            };
-            let next_use = self.plan.next_use(held.piece.value, bank, self.position);
+        for register in RegisterSet(candidates) {
+            let Some(held) = self.registers.get(bank, register) else { continue };
+            let mut next_use = self.registers.next_uses[bank as usize][usize::from(register)];
+            if next_use < self.position {
+                if !self.is_live(held.piece, self.position) {
+                    return register;
+                }
+                next_use = self.plan.next_use(held.piece.value, bank, self.position);
+                self.registers.next_uses[bank as usize][usize::from(register)] = next_use;
+            }
             let distance = u64::from(next_use.0 - self.position.0);
             // A clean piece costs no store, so it counts as twice as far.
             furthest = furthest.max(Some((if held.dirty { distance } else { 2 * distance + 1 }, register)));
         }
         furthest.expect("no instruction sequence locks every register").1
+    }
+
+    /// The register in which a label wants a piece that a jump is going to pass it, if that one is free.
+    fn register_of_phi(&self, piece: Piece) -> Option<u8> {
+        let phi = self.plan.phi_fed_by[piece.value.index()]?;
+        let (Op::Label(label) | Op::Loop(label)) = self.function[self.plan.label_of_phi[&phi]].op else { return None };
+        let register = self.arrivals[label as usize].as_ref()?.find(Piece { value: phi, ..piece })?;
+        let is_taken =
+            self.registers.get(piece.bank, register).is_some_and(|held| self.is_live(held.piece, self.position));
+        (!is_taken && self.locked[piece.bank as usize] >> register & 1 == 0).then_some(register)
     }
 
     /// An empty register.
@@ -197,7 +210,10 @@ impl Generator<'_> {
 
     /// A register for a piece that is about to be computed.
     pub fn define<R: Register>(&mut self, value: Value, part: usize) -> R {
-        let register = self.temporary();
+        let register = match self.register_of_phi(self.piece(value, R::BANK, part)) {
+            Some(number) => self.lock(number),
+            None => self.temporary(),
+        };
         self.assign(register, value, part);
         register
     }

@@ -31,6 +31,9 @@ impl Generator<'_> {
 
     /// Sets the flags from a uniform word, and returns the condition for its being non-zero.
     pub fn test(&mut self, word: Value) -> Condition {
+        if let Some((lanes, is_inverted)) = self.plan.lanes_tested(word) {
+            return self.test_lanes(lanes, is_inverted);
+        }
         let Some((operation, a, b)) = self.plan.comparison(word) else {
             let operand = self.general_operand(word);
             self.asm.compare_immediate(operand, 0);
@@ -61,7 +64,10 @@ impl Generator<'_> {
     fn param(&mut self, param: Param) {
         let result = self.scalar_result(&[]);
         match param {
-            Param::Locals => self.asm.load_address(result, in_frame(FrameLayout::LOCALS)),
+            Param::Locals => {
+                self.asm.load_address(result, in_frame(FrameLayout::LOCALS));
+                self.add_offset_of_locals(result);
+            }
             _ => self.asm.load(Quad, result, saved_param(param)),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::assembler::{Bank, Extension};
 use crate::ir::Value;
+use crate::ir::strands::MAX_STRANDS;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,11 +15,23 @@ pub struct Piece {
     pub part: u8,
 }
 
-/// How large a place is.
+/// The bytes from one strand's copy of a place to the next one's.
+pub const STRAND_STEP: u32 = 64;
+
+/// What kind of place a piece needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Room {
-    Quadword,
-    Vector,
+pub struct Room {
+    /// If not, it is a quadword.
+    pub is_vector: bool,
+    pub is_for_each_strand: bool,
+}
+
+impl Room {
+    const KINDS: usize = 4;
+
+    fn kind(self) -> usize {
+        2 * usize::from(self.is_for_each_strand) + usize::from(self.is_vector)
+    }
 }
 
 /// A place that is in use.
@@ -35,14 +48,18 @@ pub struct Spills {
     /// The one that ends first is on top.
     leases: BinaryHeap<Reverse<Lease>>,
     /// By room.
-    free: [Vec<u32>; 2],
+    free: [Vec<u32>; Room::KINDS],
     vector_bytes: usize,
     end: u32,
 }
 
 impl Spills {
     pub fn starting_at(offset: u32, extension: Extension) -> Spills {
-        Spills { end: offset, vector_bytes: extension.vector_bytes(), ..Spills::default() }
+        Spills {
+            end: offset.next_multiple_of(STRAND_STEP),
+            vector_bytes: extension.vector_bytes(),
+            ..Spills::default()
+        }
     }
 
     pub fn end(&self) -> u32 {
@@ -70,18 +87,17 @@ impl Spills {
             && until < now
         {
             self.leases.pop();
-            self.free[room as usize].push(offset);
+            self.free[room.kind()].push(offset);
         }
     }
 
-    /// The frame grows a vector at a time, which keeps vectors aligned.
+    /// The frame grows by whole steps, which keeps vectors aligned.
     fn take_free(&mut self, room: Room) -> u32 {
-        let free = &mut self.free[room as usize];
+        let free = &mut self.free[room.kind()];
         if free.is_empty() {
-            let bytes = if room == Room::Quadword { size_of::<u64>() } else { self.vector_bytes };
-            let start = self.end;
-            self.end += self.vector_bytes as u32;
-            free.extend((start..self.end).step_by(bytes));
+            let bytes = if room.is_vector { self.vector_bytes } else { size_of::<u64>() };
+            free.extend((self.end..self.end + STRAND_STEP).step_by(bytes));
+            self.end += if room.is_for_each_strand { MAX_STRANDS * STRAND_STEP } else { STRAND_STEP };
         }
         free.pop().expect("it was just filled")
     }

@@ -197,6 +197,12 @@ impl Label {
         Label(with(Builder::new_label))
     }
 
+    pub(super) fn rare() -> Label {
+        let label = Label::ahead();
+        with(|builder| builder.function.rare_labels.insert(label.0));
+        label
+    }
+
     pub fn jump(self) {
         with(|builder| builder.jump(self.0, None));
     }

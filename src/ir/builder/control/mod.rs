@@ -68,10 +68,29 @@ pub fn choose(
     if_true: impl FnOnce() -> Vec<Value>,
     if_false: impl FnOnce() -> Vec<Value>,
 ) -> Vec<Value> {
+    choose_at(Label::ahead(), condition, if_true, if_false)
+}
+
+/// The same for a condition that seldom fails. A code generator may move `if_false` out of the way.
+pub fn choose_usually(
+    condition: Bool,
+    if_true: impl FnOnce() -> Vec<Value>,
+    if_false: impl FnOnce() -> Vec<Value>,
+) -> Vec<Value> {
+    choose_at(Label::rare(), condition, if_true, if_false)
+}
+
+/// `if_false` starts at `other`.
+fn choose_at(
+    other: Label,
+    condition: Bool,
+    if_true: impl FnOnce() -> Vec<Value>,
+    if_false: impl FnOnce() -> Vec<Value>,
+) -> Vec<Value> {
     if let Some(bits) = condition.constant() {
         return if bits != 0 { if_true() } else { if_false() };
     }
-    let (other, end) = (Label::ahead(), Label::ahead());
+    let end = Label::ahead();
     other.jump_if_none(condition);
     let results: Vec<Var> = if_true().into_iter().map(Var::new).collect();
     end.jump();

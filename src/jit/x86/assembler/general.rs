@@ -201,6 +201,10 @@ impl Assembler {
         self.vex(Vex::new(Prefix::None, Map::X0F38, 0xf3).short(), 1, register.0, rm(register));
     }
 
+    pub fn lowest_bit(&mut self, register: Gpr, source: impl Source) {
+        self.vex(Vex::new(Prefix::None, Map::X0F38, 0xf3).short(), 3, register.0, rm(source));
+    }
+
     pub fn prefetch(&mut self, address: Address) {
         self.extended(Width::Word, &[0x0f, 0x18], 1, address, &[]);
     }

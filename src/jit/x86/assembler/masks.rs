@@ -81,9 +81,13 @@ impl Assembler {
         self.vex(on_masks(0x93), result.0, 0, Operand::Register(source.0));
     }
 
-    /// The flags say "equal" if the mask has no lane.
     pub fn test_mask(&mut self, mask: Mask) {
-        self.vex(on_masks(0x98), mask.0, 0, Operand::Register(mask.0));
+        self.test_union(mask, mask);
+    }
+
+    /// The flags say "equal" if the masks together have no lane, and "below" if they have all.
+    pub fn test_union(&mut self, first: Mask, second: Mask) {
+        self.vex(on_masks(0x98), first.0, 0, Operand::Register(second.0));
     }
 
     pub fn shift_mask_down(&mut self, result: Mask, source: Mask, count: u8) {

@@ -31,7 +31,7 @@ pub struct Mark(u32);
 
 #[derive(Clone, Copy, Default)]
 struct Position {
-    cold: bool,
+    section: usize,
     offset: usize,
 }
 
@@ -48,10 +48,10 @@ enum Goal {
 pub struct Assembler {
     /// What vector instructions are encoded for.
     pub extension: Extension,
-    usual_code: Vec<u8>,
-    cold_code: Vec<u8>,
-    /// Whether instructions go to the cold code.
-    pub cold: bool,
+    /// The usual code, and then ever colder code.
+    sections: Vec<Vec<u8>>,
+    /// The one that instructions go to.
+    section: usize,
     marks: Vec<Position>,
     /// The displacements that `finish` fills in.
     fixups: Vec<(Position, Goal)>,
@@ -66,9 +66,8 @@ impl Assembler {
     pub fn new(extension: Extension) -> Assembler {
         Assembler {
             extension,
-            usual_code: Vec::new(),
-            cold_code: Vec::new(),
-            cold: false,
+            sections: vec![Vec::new()],
+            section: 0,
             marks: Vec::new(),
             fixups: Vec::new(),
             pool: Vec::new(),
@@ -78,11 +77,23 @@ impl Assembler {
 
     /// The length so far of the code that is not cold, which comes first.
     pub fn usual_bytes(&self) -> usize {
-        self.usual_code.len()
+        self.sections[0].len()
+    }
+
+    /// What follows is away from the present code, until `end_cold`. So it must start at a mark, and end in a jump.
+    pub fn begin_cold(&mut self) {
+        self.section += 1;
+        if self.section == self.sections.len() {
+            self.sections.push(Vec::new());
+        }
+    }
+
+    pub fn end_cold(&mut self) {
+        self.section -= 1;
     }
 
     fn section(&mut self) -> &mut Vec<u8> {
-        if self.cold { &mut self.cold_code } else { &mut self.usual_code }
+        &mut self.sections[self.section]
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
@@ -90,7 +101,7 @@ impl Assembler {
     }
 
     fn here(&mut self) -> Position {
-        Position { cold: self.cold, offset: self.section().len() }
+        Position { section: self.section, offset: self.section().len() }
     }
 
     fn relative(&mut self, goal: Goal) {
@@ -146,16 +157,18 @@ impl Assembler {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        let mut text = self.usual_code;
-        let cold_start = text.len();
-        text.extend(self.cold_code);
-
+        let mut text = Vec::new();
+        let mut starts = Vec::new();
+        for section in &self.sections {
+            starts.push(text.len());
+            text.extend_from_slice(section);
+        }
         let pool_start = text.len().next_multiple_of(self.extension.vector_bytes());
         text.resize(pool_start, TRAP);
         self.pool.resize(self.pool.len().next_multiple_of(self.extension.lanes()), 0);
         text.extend(self.pool.iter().flat_map(|word| word.to_le_bytes()));
 
-        let offset_of = |position: Position| position.offset + if position.cold { cold_start } else { 0 };
+        let offset_of = |position: Position| starts[position.section] + position.offset;
         for (position, goal) in self.fixups {
             let field = offset_of(position)..offset_of(position) + size_of::<i32>();
             let (target, instruction_end) = match goal {

@@ -10,7 +10,7 @@ const GENERAL_REGISTERS: u8 = Avx2.registers(Bank::General);
 fn decode(extension: Extension, emit: impl FnOnce(&mut Assembler)) -> (Vec<Instruction>, Vec<u8>) {
     let mut asm = Assembler::new(extension);
     emit(&mut asm);
-    let length = asm.usual_code.len() + asm.cold_code.len();
+    let length = asm.sections.iter().map(Vec::len).sum();
     let text = asm.finish();
     (Decoder::new(64, &text[..length], DecoderOptions::NONE).into_iter().collect(), text)
 }
@@ -170,6 +170,7 @@ fn general_instructions_read_back() {
     expect("andn r8d,r8d,ebx", |asm| asm.and_not(R8, RBX));
     expect("tzcnt r8d,r15d", |asm| asm.count_trailing_zeros(R8, R15));
     expect("blsr r14d,r14d", |asm| asm.clear_lowest_bit(R14));
+    expect("blsi r8d,[r12+8]", |asm| asm.lowest_bit(R8, memory));
     expect("prefetcht0 [r12+8]", |asm| asm.prefetch(memory));
     expect("push r15", |asm| asm.push(R15));
     expect("pop rbp", |asm| asm.pop(RBP));
@@ -248,6 +249,7 @@ fn instructions_of_other_forms_read_back_with_avx512() {
     expect_wide("kmovw k6,r8d", |asm| asm.mask_from_bits(k, R8));
     expect_wide("kmovw r8d,k6", |asm| asm.bits_of_mask(R8, k));
     expect_wide("kortestw k6,k6", |asm| asm.test_mask(k));
+    expect_wide("kortestw k1,k6", |asm| asm.test_union(j, k));
     expect_wide("kshiftrw k1,k6,8", |asm| asm.shift_mask_down(j, k, 8));
     expect_wide("vpmovd2m k6,zmm26", |asm| asm.mask_from_signs(k, b));
     expect_wide("vpmovm2d zmm26,k6", |asm| asm.words_from_mask(b, k));
@@ -270,11 +272,11 @@ fn jumps_and_constants_are_found_across_the_sections() {
         let [start, rare] = [asm.mark(), asm.mark()];
         asm.place(start);
         asm.jump_if(Condition::EQUAL, rare);
-        asm.cold = true;
+        asm.begin_cold();
         asm.place(rare);
         asm.load_address_of(RAX, start);
         asm.jump(start);
-        asm.cold = false;
+        asm.end_cold();
         asm.splat(1);
         let sevens = asm.splat(7);
         asm.binary(vpblendd(1), Vector(0), Vector(0), sevens);

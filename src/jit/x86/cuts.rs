@@ -1,0 +1,233 @@
+//! Where strands are cut into *stages*.
+//!
+//! A CPU looks only about a hundred instructions ahead for one whose operands are ready. A shader is mostly long chains,
+//! so it would find few. A stage ends before its chains grow that long, and runs for all strands before the next stage
+//! does. Then what the CPU sees ahead is the next strand, which waits for nothing. A stage's code also stays in the
+//! CPU's caches, however long the shader is.
+//!
+//! A jump either stays within its stage, or leads to the start of one.
+
+use super::assembler::BANKS;
+use super::plan::Plan;
+use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
+use std::ops::Range;
+
+/// Times are in the share of a cycle that one instruction takes of a busy CPU.
+const CYCLE: u32 = 3;
+/// In instructions of the IR.
+const MAX_LENGTH: u32 = 400;
+/// What it costs to cut a branch or a loop, in values that go through memory.
+const NESTING_COST: i64 = 4;
+const PROHIBITIVE: i64 = 1 << 32;
+/// A branch over fewer instructions than this is not cut.
+const SHORT_BRANCH: u32 = 30;
+/// How many instructions the CPU keeps waiting for their operands before it stalls.
+const WINDOW: u32 = 55;
+/// A stage does not end before an instruction in it has waited this long.
+const LEAST_WAIT: u32 = 100;
+/// The time that one part of a value takes to be stored by one stage and loaded by the next.
+const CROSSING_TIME: u32 = 2;
+/// The time from one strand's turn of a stage to the next one's.
+const SWITCHING_TIME: u32 = 12;
+
+/// For one part: how many instructions an operation takes, and the cycles until its result.
+fn timing(op: Op, part_lanes: u32) -> (u32, u32) {
+    match op {
+        Op::Unary(Unary::Sqrt) => (8, 14),
+        Op::Binary(Binary::FDiv) => (5, 11),
+        Op::Binary(Binary::Div) => (24, 50),
+        Op::Fma => (1, 4),
+        Op::Binary(Binary::FMul | Binary::Mul | Binary::DotHalves) => (1, 3),
+        Op::Unary(Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf | Unary::RoundToHalf) => (3, 11),
+        Op::Unary(Unary::FNeg | Unary::FAbs | Unary::Byte(_)) => (1, 2),
+        Op::Unary(_) => (1, 3),
+        Op::Shuffle | Op::Bits(_) => (1, 5),
+        Op::Extract => (2, 12),
+        Op::Load(access) if matches!(access.form, Form::Lanes { .. }) => (2 * part_lanes, 40),
+        Op::Load(access) if matches!(access.form, Form::Quads(_)) => (part_lanes / 2, 24),
+        Op::Load(_) => (1, 5),
+        Op::Call(_) => (100, 40),
+        Op::Phi | Op::Result(_) | Op::Label(_) | Op::Loop(_) | Op::Exclusive(_) => (0, 0),
+        _ => (1, 2),
+    }
+}
+
+struct Cutter<'a> {
+    function: &'a Function,
+    labels: &'a [Value],
+    forked: Range<Value>,
+    part_lanes: u32,
+    /// By position: what a cut just before it would cost, if there may be one.
+    costs: Vec<Option<i64>>,
+    /// By label.
+    first_jumps: Vec<Value>,
+    /// By value: when it would be ready, counted from the start of its stage.
+    ready: Vec<u32>,
+    starts: Vec<Value>,
+}
+
+/// The first position of each stage, in order.
+pub fn find(function: &Function, plan: &Plan, part_lanes: usize) -> Vec<Value> {
+    let forked = function.forked();
+    if forked.is_empty() {
+        return Vec::new();
+    }
+    if !function.can_overlap_strands() {
+        return vec![forked.start];
+    }
+    let mut first_jumps = plan.labels.clone();
+    for position in function.values() {
+        if let Some((label, _)) = function[position].edge() {
+            first_jumps[label as usize] = first_jumps[label as usize].min(position);
+        }
+    }
+    let mut cutter = Cutter {
+        function,
+        labels: &plan.labels,
+        costs: costs(function, plan, &forked, &first_jumps),
+        first_jumps,
+        part_lanes: part_lanes as u32,
+        ready: vec![0; function.insts.len()],
+        starts: Vec::new(),
+        forked: forked.clone(),
+    };
+    let mut start = forked.start;
+    while start < forked.end {
+        cutter.starts.push(start);
+        start = cutter.end_of_stage(start);
+    }
+    cutter.starts.sort();
+    cutter.starts.dedup();
+    cutter.starts
+}
+
+/// A cut costs the values that cross it, and the branches and loops that it is in.
+fn costs(function: &Function, plan: &Plan, forked: &Range<Value>, first_jumps: &[Value]) -> Vec<Option<i64>> {
+    let mut changes = vec![0; function.insts.len() + 1];
+    let mut add = |after: Value, through: Value, cost: i64| {
+        changes[after.index() + 1] += cost;
+        changes[through.index() + 1] -= cost;
+    };
+    for value in (forked.start.0..forked.end.0).map(Value) {
+        let last_use = BANKS.into_iter().fold(value, |last, bank| last.max(plan.last_use(value, bank)));
+        add(value, last_use, 1);
+        match function[value].op {
+            Op::Label(label) => {
+                let jump = first_jumps[label as usize];
+                add(jump, value, if value.0 - jump.0 < SHORT_BRANCH { PROHIBITIVE } else { NESTING_COST });
+                if let Some(end) = function.end_of_rare_arm(value) {
+                    add(jump, plan.labels[end as usize], PROHIBITIVE);
+                }
+            }
+            Op::Jump(label) if plan.labels[label as usize] < value => {
+                add(plan.labels[label as usize], value, NESTING_COST)
+            }
+            _ => {}
+        }
+    }
+    let mut cost = 0;
+    let mut is_exclusive = false;
+    let mut costs = Vec::with_capacity(function.insts.len());
+    for (inst, change) in function.insts.iter().zip(changes) {
+        cost += change;
+        let can_start = !is_exclusive && !matches!(inst.op, Op::Phi | Op::Result(_) | Op::Loop(_) | Op::Label(_));
+        costs.push((can_start && cost < PROHIBITIVE).then_some(cost));
+        if let Op::Exclusive(begins) = inst.op {
+            is_exclusive = begins;
+        }
+    }
+    costs
+}
+
+impl Cutter<'_> {
+    /// Whether a jump ends a loop in which each turn waits so long for the last that other strands should run meanwhile.
+    fn is_one_chain(&self, label: u32, jump: Value) -> bool {
+        let header = self.labels[label as usize];
+        if header > jump || jump.0 - header.0 > MAX_LENGTH {
+            return false;
+        }
+        let function = self.function;
+        let parts = function.lanes as u32 / self.part_lanes;
+        // By position in the loop: how long after the varying phis a value is ready, if it depends on one.
+        let mut delays: Vec<Option<u32>> = Vec::new();
+        let mut time = SWITCHING_TIME;
+        for position in (header.0..=jump.0).map(Value) {
+            let inst = &function[position];
+            let is_varying = inst.class == Class::Varying;
+            let (instructions, cycles) = timing(inst.op, self.part_lanes);
+            let delay_of = |arg: &Value| *delays.get(arg.0.checked_sub(header.0)? as usize)?;
+            let mut delay = inst.args.iter().filter_map(delay_of).max().map(|delay| delay + cycles * CYCLE);
+            if inst.op == Op::Phi && is_varying {
+                delay = Some(0);
+                time += CROSSING_TIME * parts;
+            }
+            time += if is_varying { instructions * parts } else { instructions };
+            delays.push(delay);
+        }
+        delays.last().is_some_and(|&delay| delay > Some(time))
+    }
+
+    /// Follows the time at which the CPU would come to each instruction, and how long that would wait for its operands.
+    /// The stage ends at its cheapest cut so far, once the CPU would have stalled for longer than that cut costs.
+    fn end_of_stage(&mut self, start: Value) -> Value {
+        let function = self.function;
+        let mut time = 0;
+        // The waits of all instructions together.
+        let mut waiting = 0;
+        let mut longest_wait = 0;
+        let parts = function.lanes as u32 / self.part_lanes;
+        let mut rare_until = start;
+        let mut cheapest: Option<(i64, Value)> = None;
+        for position in (start.0..self.forked.end.0).map(Value) {
+            let inst = &function[position];
+            match inst.op {
+                Op::Label(label) if position > start && self.first_jumps[label as usize] < start => return position,
+                // What follows a loop must wait until all strands have left it.
+                Op::Jump(label) if self.labels[label as usize] < start || self.is_one_chain(label, position) => {
+                    self.starts.push(self.labels[label as usize]);
+                    return Value(position.0 + 1);
+                }
+                _ => {}
+            }
+            if let Some(end) = function.end_of_rare_arm(position) {
+                rare_until = rare_until.max(self.labels[end as usize]);
+            }
+            if position < rare_until {
+                continue;
+            }
+            let length = position.0 - start.0;
+            if (longest_wait > LEAST_WAIT || length > MAX_LENGTH / 2)
+                && let Some(cost) = self.costs[position.index()]
+                && cheapest.is_none_or(|(least, _)| cost <= least)
+            {
+                cheapest = Some((cost, position));
+            }
+            let stalls = (waiting / WINDOW).saturating_sub(time);
+            if let Some((cost, cut)) = cheapest
+                && (stalls > cost as u32 * parts * CROSSING_TIME || length > MAX_LENGTH)
+            {
+                return cut;
+            }
+            let (instructions, cycles) = timing(inst.op, self.part_lanes);
+            let is_varying = inst.class == Class::Varying;
+            time += if is_varying { instructions * parts } else { instructions };
+            let operands = inst.args.iter().filter(|&&arg| arg >= start).map(|arg| self.ready[arg.index()]);
+            let wait = operands.fold(time, u32::max) - time;
+            if is_varying {
+                waiting += wait * instructions * parts;
+                longest_wait = longest_wait.max(wait);
+            }
+            let mut ready = time + wait + cycles * CYCLE;
+            if inst.op == Op::Phi {
+                ready = ready.max(self.ready[position.index()]);
+            }
+            self.ready[position.index()] = ready;
+            if let Some((label, passed)) = inst.edge() {
+                for (phi, &input) in function.phis(self.labels[label as usize]).zip(passed) {
+                    self.ready[phi.index()] = if input >= start { self.ready[input.index()] } else { 0 };
+                }
+            }
+        }
+        self.forked.end
+    }
+}
