@@ -68,13 +68,22 @@ impl ImageInfo {
         }
     }
 
+    /// Filtering loads two texels at a time, even from a row of one. So the last row of a plane has room for two.
+    fn room_after(&self, last: &Surface) -> u64 {
+        let has_texel_views = self.flags.contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+        let loads_pairs = last.tiling == Tiling::Rows && (has_texel_views || !self.format.is_compressed());
+        if loads_pairs { (2 * u64::from(last.format.bytes)).saturating_sub(last.row_pitch) } else { 0 }
+    }
+
     /// Where each level of a plane starts, and where the last ends.
     fn level_offsets(&self, plane: usize) -> impl Iterator<Item = u64> {
         const CACHE_LINE: u64 = 64;
         // A compressed image takes its blocks and no more.
         let alignment = if self.format.is_compressed() { 1 } else { CACHE_LINE };
         let ends = (0..self.levels).scan(0u64, move |end, level| {
-            *end = end.saturating_add((self.shape(plane, level).bytes() + alignment - 1) & !(alignment - 1));
+            let shape = self.shape(plane, level);
+            let bytes = shape.bytes() + if level + 1 == self.levels { self.room_after(&shape) } else { 0 };
+            *end = end.saturating_add((bytes + alignment - 1) & !(alignment - 1));
             Some(*end)
         });
         std::iter::once(0).chain(ends)

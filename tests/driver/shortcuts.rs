@@ -160,3 +160,40 @@ fn a_pass_too_large_for_the_caches_stores_every_texel_in_its_place() {
     gpu.read::<[u32; 2]>(&colors[1]).expect(|x, y| [2, 3].map(|factor| factor * number(x, y)));
     gpu.read::<[u32; 4]>(&colors[2]).expect(|x, y| [4, 5, 6, 7].map(|factor| factor * number(x, y)));
 }
+
+#[test]
+fn filtering_at_an_edge_takes_nothing_from_the_next_row() {
+    let (gpu, mut random) = (Gpu::new(), Random(44));
+    for width in [1, 2, 3] {
+        // Even a weight of zero would let the first and the last row's infinities through.
+        let value = |x: u32, y: u32| if y % 3 == 0 { f32::INFINITY } else { 1.0 + x as f32 };
+        let texture = gpu.texture(image_2d(Format::R32_SFLOAT, width, 4), &grid(width, 4, value));
+        let places: Vec<f32> = (0..256).map(|_| (random.below(12 * 8) as f32 - 40.0) / 8.0).collect();
+        let body = format!("return textureLod(image, vec2((x + 0.5) / {width}, 0.5), 0).r;");
+        for repeats in [false, true] {
+            let mode = if repeats { vk::SamplerAddressMode::REPEAT } else { vk::SamplerAddressMode::CLAMP_TO_EDGE };
+            let texel = |column: f32| {
+                1.0 + if repeats { column.rem_euclid(width as f32) } else { column.clamp(0.0, width as f32 - 1.0) }
+            };
+            Kernel::new("float", &body)
+                .declare("layout(binding = 1) uniform sampler2D image;")
+                .bind(texture.sampled(gpu.sampler(linear().address_mode_u(mode))))
+                .expect(&gpu, &places, |x, _| {
+                    let [left, right] = [x.floor(), x.floor() + 1.0].map(texel);
+                    left + (right - left) * (x - x.floor())
+                });
+        }
+    }
+}
+
+#[test]
+fn a_column_of_texels_has_room_for_the_pair_that_filtering_loads_but_no_more_than_two_columns() {
+    let gpu = Gpu::new();
+    for (format, bytes) in [(Format::R8_UNORM, 1), (RGBA8, 4), (Format::R16G16B16A16_SFLOAT, 8)] {
+        let [one, two] = [1, 2].map(|width| {
+            let image = gpu.image(image_2d(format, width, 64));
+            vulkan!(gpu.get_image_memory_requirements(image.handle)).size
+        });
+        assert!((65 * bytes..=two).contains(&one), "{format:?}: {one} and {two} bytes");
+    }
+}

@@ -5,6 +5,16 @@ use crate::resource::AddressMode;
 
 const SUBTEXELS: f32 = 256.0;
 
+/// What is known of an axis's second texel.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Second {
+    Unknown,
+    /// It follows the first, or has no weight where that is the last.
+    NextOrUnweighed,
+    /// It follows the first, unless that is the last.
+    NextOrWrapped,
+}
+
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub texels: [Int; 2],
@@ -12,12 +22,13 @@ pub struct Axis {
     pub inside: [Bool; 2],
     /// Of the second texel.
     pub weight: Float,
+    pub second: Second,
 }
 
 impl Axis {
     /// An axis that is not filtered along.
     pub fn at(texel: Int) -> Axis {
-        Axis { texels: [texel; 2], inside: [true.into(); 2], weight: 0.0.into() }
+        Axis { texels: [texel; 2], inside: [true.into(); 2], weight: 0.0.into(), second: Second::Unknown }
     }
 
     /// Only its first or its second texel.
@@ -33,19 +44,52 @@ pub struct Coordinate {
     pub size: Int,
     /// The lanes that filter between two texels.
     pub linear: Bool,
+    /// Whether a texel is wanted even where it has no weight.
+    pub gathers: bool,
+}
+
+/// The texel before a point, and the weight of the one after it.
+fn split_subtexels(subtexels: Int) -> (Int, Float) {
+    (subtexels.sar(8), (subtexels & 0xff).to_float() / SUBTEXELS)
 }
 
 impl Coordinate {
+    fn scale(&self) -> Float {
+        if self.unnormalized { 1.0.into() } else { self.size.to_float() }
+    }
+
+    /// How far a point is past the centre of texel 0. Weights have `subTexelPrecisionBits` bits, so a sample at a texel's
+    /// centre gives its neighbour none at all.
+    fn in_subtexels(&self, value: Float) -> Float {
+        value.mul_add(self.scale() * SUBTEXELS, -SUBTEXELS / 2.0)
+    }
+
     /// The first texel, not yet wrapped, and the weight of the second.
     pub fn split(&self, value: Float) -> (Int, Float) {
-        let scale = if self.unnormalized { 1.0.into() } else { self.size.to_float() };
-        let nearest = (value * scale).floor().to_int();
-        // Weights have `subTexelPrecisionBits` bits, so a sample at a texel's centre gives its neighbour none at all.
-        let fixed = value.mul_add(scale * SUBTEXELS, -SUBTEXELS / 2.0).round_to_int();
-        (self.linear.select(fixed.sar(8), nearest), self.linear.keep((fixed & 0xff).to_float() / SUBTEXELS))
+        let nearest = (value * self.scale()).floor().to_int();
+        let (first, weight) = split_subtexels(self.in_subtexels(value).round_to_int());
+        (self.linear.select(first, nearest), self.linear.keep(weight))
+    }
+
+    /// Beyond the centres of the outer texels both taps would be the same, so the point itself can be clamped.
+    fn clamp_between_centres(&self) -> Axis {
+        let last = self.size - 1;
+        // What is too negative for an integer becomes the least.
+        let fixed = self.in_subtexels(self.value).min(last.to_float() * SUBTEXELS).round_to_int().max(0);
+        let (first, weight) = split_subtexels(fixed);
+        Axis {
+            texels: [first, (first + 1).min(last)],
+            inside: [true.into(); 2],
+            weight,
+            second: Second::NextOrUnweighed,
+        }
     }
 
     pub fn wrap(&self, mode: AddressMode) -> Axis {
+        let only_filters = self.linear.constant() == Some(!0) && !self.gathers;
+        if mode == AddressMode::ClampToEdge && only_filters && self.offset.constant() == Some(0) {
+            return self.clamp_between_centres();
+        }
         let last = self.size - 1;
         let fraction = |x: Float| x - x.floor();
         let periodic = matches!(mode, AddressMode::Repeat | AddressMode::MirroredRepeat);
@@ -68,11 +112,12 @@ impl Coordinate {
         let inside =
             texels.map(|texel| if mode == AddressMode::ClampToBorder { texel.below(self.size) } else { true.into() });
         let texels = match mode {
-            AddressMode::Repeat => [texels[0].umin(last), self.size.gt(texels[1]).keep(texels[1].max(0))],
+            AddressMode::Repeat => [first.umin(last), last.gt(first.umin(last)).keep(texels[1])],
             AddressMode::MirroredRepeat => texels.map(|texel| mirror(texel.min(self.size + last - texel))),
             AddressMode::MirrorClampToEdge => texels.map(mirror),
             AddressMode::ClampToEdge | AddressMode::ClampToBorder => texels.map(|texel| texel.clamp(0, last)),
         };
-        Axis { texels, inside, weight }
+        let second = if mode == AddressMode::Repeat { Second::NextOrWrapped } else { Second::Unknown };
+        Axis { texels, inside, weight, second }
     }
 }

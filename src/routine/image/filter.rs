@@ -11,7 +11,7 @@ use crate::ir::{self, Bool, Float, Word, math};
 use crate::resource::{AddressMode, Reduction};
 use crate::routine::compare;
 use crate::routine::texel::{self, Texel};
-use crate::spirv::ImageAccess;
+use crate::spirv::{ImageAccess, ImageOperation};
 use ash::vk;
 use std::mem::offset_of;
 
@@ -31,6 +31,7 @@ impl Texture {
             offset: access.offset[axis],
             size: level.size[axis],
             linear: point.linear,
+            gathers: access.instruction.operation == ImageOperation::Gather,
         }
     }
 

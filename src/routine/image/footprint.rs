@@ -1,6 +1,6 @@
 //! Loading the texels around a point of one level.
 
-use super::address::Axis;
+use super::address::{Axis, Second};
 use super::cube::Face;
 use super::level::{Level, Position};
 use super::rows::steps_by;
@@ -25,9 +25,15 @@ impl Level {
         // Away from the edges, both texels of a row come with one load.
         let can_pair = filtered > 0 && matches!(self.format.bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
         let [left, right] = axes[0].texels;
-        let in_pairs = || positions.iter().step_by(2).flat_map(|&position| self.load_pair(position)).collect();
         let are_neighbours = (left + 1).eq(right);
-        let by_lanes = || ir::choose(are_neighbours.all() & can_pair, in_pairs, || self.load(&positions));
+        let by_lanes = || match axes[0].second {
+            _ if !can_pair => self.load(&positions),
+            Second::Unknown => {
+                let in_pairs = || positions.iter().step_by(2).flat_map(|&position| self.load_pair(position)).collect();
+                ir::choose_usually(are_neighbours.all(), in_pairs, || self.load(&positions))
+            }
+            second => self.load_pairs_inside(&positions, second),
+        };
         let words = if in_blocks && filtered < 3 && self.gains_by_rows(filtered > 0) {
             let columns = 1 + u32::from(filtered > 0);
             let rows: Vec<Int> = positions.iter().step_by(2).map(|&position| self.offset_of(position).low).collect();
@@ -39,6 +45,30 @@ impl Level {
             by_lanes()
         };
         self.split_into_texels(&words, corners.map(inside).map(|[x, y, z]| x & y & z))
+    }
+
+    /// Loads rows of two texels. Where the first is in the last column, the pair that ends with it is loaded instead.
+    /// In a level that is one texel wide, that reads a texel too far, for which `ImageInfo` leaves room.
+    fn load_pairs_inside(&self, positions: &[Position], second: Second) -> Vec<Value> {
+        let rows = positions.as_chunks().0;
+        let column = positions[0][0];
+        let start = column.min((self.size[0] - 2).max(0));
+        let is_moved = column.gt(start);
+        let mut lefts = Vec::new();
+        let mut rights = Vec::new();
+        for &[[_, y, z], _] in rows {
+            let pair = self.load_pair([start, y, z]);
+            let (left, right) = pair.split_at(self.format.words());
+            lefts.extend(left.iter().zip(right).map(|(&left, &right)| is_moved.select(right, left)));
+            rights.extend(right);
+        }
+        if second == Second::NextOrWrapped {
+            let has_next = (self.size[0] - 1).gt(column);
+            let seconds: Vec<Position> = rows.iter().map(|&[_, right]| right).collect();
+            rights = ir::choose_usually(has_next.all(), || rights.clone(), || self.load(&seconds));
+        }
+        let [lefts, rights] = [&lefts, &rights].map(|words| words.chunks(self.format.words()));
+        lefts.zip(rights).flat_map(|(left, right)| [left, right].concat()).collect()
     }
 
     /// The words of a texel, and of the next one in its row.

@@ -9,11 +9,13 @@ use crate::routine::texel::{self, Offset};
 use crate::spirv::{ImageAccess, ImageInstruction, ImageOperation};
 
 /// The texel that each lane names.
+#[derive(Clone, Copy)]
 struct Named {
     level: Level,
     position: Position,
-    offset: Offset,
-    inside: Bool,
+    sample: Int,
+    /// Whether the texel exists if its column does.
+    has_row: Bool,
 }
 
 impl Texture {
@@ -21,10 +23,10 @@ impl Texture {
         let mut named = self.named_texel(access);
         let writes = matches!(access.instruction.operation, ImageOperation::Write | ImageOperation::Address);
         if writes && self.params.has_holes {
-            named.inside = named.inside & !named.is_hole();
+            named.has_row = named.has_row & !named.is_hole();
         }
         match access.instruction.operation {
-            _ if access.instruction.locates => named.level.whereabouts(named.offset, named.inside).into(),
+            _ if access.instruction.locates => named.level.whereabouts(named.offset(), named.inside()).into(),
             ImageOperation::Write => {
                 named.write(access);
                 null()
@@ -63,9 +65,8 @@ impl Texture {
         }
         inside = inside & sample.below(self.params.samples);
         let position = position_of(access);
-        for (at, size) in position.into_iter().zip(level.size) {
-            let is_sure_to_exist = at == zero && self.params.kind == ViewKind::Image;
-            if !is_sure_to_exist {
+        for (at, size) in position.into_iter().zip(level.size).skip(1) {
+            if at != zero {
                 inside = inside & at.below(size);
             }
         }
@@ -76,7 +77,7 @@ impl Texture {
         }
         let stability = if operation == ImageOperation::Fetch { Stability::ReadOnly } else { Stability::Mutable };
         level.texels = base.memory(stability).probing();
-        Named { level, position, offset: level.offset_of(position) + level.sample_pitch * sample, inside }
+        Named { level, position, sample, has_row: inside }
     }
 }
 
@@ -92,27 +93,54 @@ fn position_of(access: &ImageAccess) -> Position {
 }
 
 impl Named {
+    fn offset(&self) -> Offset {
+        self.level.offset_of(self.position) + self.level.sample_pitch * self.sample
+    }
+
+    fn inside(&self) -> Bool {
+        self.has_row & self.position[0].below(self.level.size[0])
+    }
+
     fn is_hole(&self) -> Bool {
-        Bool(
-            self.offset.keep(self.inside).load(self.level.texels, 1, |memory, offset| vec![memory.is_hole(offset).0])
-                [0],
-        )
+        let offset = self.offset().keep(self.inside());
+        Bool(offset.load(self.level.texels, 1, |memory, offset| vec![memory.is_hole(offset).0])[0])
     }
 
     /// Its words.
     fn load(&self, in_blocks: bool) -> Vec<Int> {
-        let Named { level, position, offset, inside } = *self;
+        let Named { level, position: [x, y, z], sample, has_row } = *self;
+        let is_in_one_row = [y.0, z.0, sample.0, has_row.0, level.offset.low.0].iter().all(|value| value.is_uniform());
+        let may_be_row = is_in_one_row && !x.is_uniform() && level.has_plain_rows() && !level.tests_residency;
+        if !may_be_row || !crate::jit::backend().has_cheap_branches() {
+            return self.load_by_lanes(in_blocks).into_iter().map(Int).collect();
+        }
+        // The taps of a filter have their columns in common, and so this test.
+        let first = x.extract(0);
+        let others = ir::lanes() as u32 - 1;
+        let is_row = x.eq(first + Int::lane()).all() & first.below(level.size[0].umax(others) - others);
+        let as_row = || {
+            let start = Named { position: [first, y, z], ..*self }.offset().low;
+            level.load_at(Offset::new(start + Int::lane() * level.format.bytes, false))
+        };
+        ir::choose_usually(is_row & has_row, as_row, || self.load_by_lanes(in_blocks)).into_iter().map(Int).collect()
+    }
+
+    fn load_by_lanes(&self, in_blocks: bool) -> Vec<Value> {
+        let Named { level, position, .. } = *self;
+        let inside = self.inside();
         let words = match level.blocks {
             Some(_) => level.load(&[position.map(|at| inside.keep(at))]),
             None if in_blocks && level.has_plain_rows() && !position[1].is_uniform() => self.load_in_blocks(),
-            None => level.load_at(offset.keep(inside)),
+            None => level.load_at(self.offset().keep(inside)),
         };
-        words.into_iter().map(|word| inside.keep(Int(word))).collect()
+        words.into_iter().map(|word| inside.keep(word)).collect()
     }
 
     /// For pixels that probably read the texels under them.
     fn load_in_blocks(&self) -> Vec<Value> {
-        let Named { mut level, position, offset, inside } = *self;
+        let Named { mut level, position, .. } = *self;
+        let offset = self.offset();
+        let inside = self.inside();
         level.texels.probe = false;
         level.prefetch_below(offset.low);
         let by_lanes = || level.load_at(offset.keep(inside));
@@ -132,7 +160,7 @@ impl Named {
         // The instruction has four words, which are only two of a texel's components if those have 64 bits.
         let first_byte = if format.is_64_bit() { 8 * access.instruction.component } else { 0 };
         let bytes = format.bytes.saturating_sub(first_byte).min(16);
-        self.offset.reach(self.level.texels, access.mask & self.inside, 0, |memory, offset, mask| {
+        self.offset().reach(self.level.texels, access.mask & self.inside(), 0, |memory, offset, mask| {
             texel::store(memory, offset + first_byte, bytes, &words, mask);
             Vec::new()
         });
@@ -144,7 +172,7 @@ impl Named {
         if self.level.blocks.is_some() || self.level.format.bytes < 4 {
             return null();
         }
-        let (base, offset) = self.offset.keep(self.inside).split(self.level.texels.base);
-        vec![base.low.0, base.high.0, Int::from(SIZE).0, self.inside.select(offset, u32::MAX.into()).0]
+        let (base, offset) = self.offset().keep(self.inside()).split(self.level.texels.base);
+        vec![base.low.0, base.high.0, Int::from(SIZE).0, self.inside().select(offset, u32::MAX.into()).0]
     }
 }

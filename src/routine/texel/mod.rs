@@ -75,12 +75,13 @@ pub fn normalize(x: Float, largest: f32) -> Float {
     if largest * largest.recip() == 1.0 && largest < 65536.0 { x * largest.recip() } else { x / largest }
 }
 
-/// From a stored value of 0 to 255. The curve is a polynomial that is fitted to the power function.
+/// From a stored value of 0 to 255. The curve is a polynomial that is fitted to the power function, and
+/// takes 255 to exactly 1.
 fn srgb_to_linear(stored: Float) -> Float {
-    const CURVE: [f32; 6] = [0.000_899_265_5, 0.033_320_12, 0.514_193_7, 0.683_883_4, -0.328_308_34, 0.096_012_1];
+    const CURVE: [f32; 6] = [0.000_898_955_5, 0.033_320_12, 0.514_193_7, 0.683_883_4, -0.328_308_34, 0.096_012_1];
     let curve: [f32; 6] =
         std::array::from_fn(|power| (f64::from(CURVE[power]) / 255u64.pow(power as u32) as f64) as f32);
-    stored.lt(10.5).select(stored * (1.0 / 255.0 / 12.92), math::polynomial(stored, &curve).min(1.0))
+    stored.lt(10.5).select(stored * (1.0 / 255.0 / 12.92), math::polynomial(stored, &curve))
 }
 
 /// To a stored value of 0 to 255, not yet rounded. The curve is a polynomial in the fourth root.
