@@ -14,6 +14,7 @@ pub mod image;
 pub mod pixel;
 pub mod profile;
 pub mod ray;
+pub mod sieve;
 pub mod tile;
 pub mod vertex;
 

@@ -100,6 +100,8 @@ pub fn in_default_float_mode(work: impl FnOnce()) {
     work();
 }
 
+pub const CACHE_LINE_BYTES: usize = 64;
+
 /// Asks for memory that the CPU would not see coming.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

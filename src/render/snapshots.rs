@@ -3,7 +3,7 @@
 //! A draw with new push constants needs a copy of its own. The allocator's memory would come from another core's cache,
 //! and the draw's next atomic operation would wait for it. Memory that is used in turn can be asked for beforehand.
 
-use crate::os::cpu::prefetch_to_write;
+use crate::os::cpu::{CACHE_LINE_BYTES, prefetch_to_write};
 use crate::routine::Bindings;
 use std::sync::Arc;
 
@@ -11,7 +11,6 @@ use std::sync::Arc;
 const MAX_KEPT: usize = 8192;
 /// How many copies ahead their memory is asked for.
 const DISTANCE: usize = 4;
-const LINE_BYTES: usize = 64;
 
 #[derive(Default)]
 pub struct Snapshots {
@@ -24,7 +23,7 @@ impl Snapshots {
         if let Some(later) = self.kept.get(self.next + DISTANCE) {
             // An `Arc` has its two counts just before its value.
             let start = Arc::as_ptr(later).cast::<usize>().wrapping_sub(2).cast::<u8>();
-            for offset in (0..size_of::<Bindings>() + LINE_BYTES).step_by(LINE_BYTES) {
+            for offset in (0..size_of::<Bindings>() + CACHE_LINE_BYTES).step_by(CACHE_LINE_BYTES) {
                 prefetch_to_write(start.wrapping_add(offset));
             }
         }

@@ -8,7 +8,7 @@
 //! waiting gives way to the other chunks now and then.
 
 use super::stages::MeshOutputs;
-use super::{Key, Specialized, arguments, gains_by_pairs};
+use super::{Key, Specialized, arguments, for_each_turn, gains_by_pairs};
 use crate::abi::LANES;
 use crate::abi::compute::ComputeArguments;
 use crate::ir::memory::Memory;
@@ -37,11 +37,19 @@ struct Chunk<'a> {
     place: Option<[Int; 3]>,
 }
 
+/// Whether an invocation cannot tell which others run beside it.
+fn is_alone(shader: &spirv::SpirvShader) -> bool {
+    !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0 && !shader.may_wait()
+}
+
+/// The CPU decides on pairs and strands, so they are out wherever the order of writes is fixed.
+fn hides_order(shader: &spirv::SpirvShader) -> bool {
+    !shader.shows_order && !SETTINGS.deterministic
+}
+
 impl Walk {
     pub fn choose(shader: &spirv::SpirvShader, groups_along_x: u32) -> Walk {
-        let is_alone =
-            !shader.has_barriers && !shader.uses_subgroups && shader.workgroup_bytes == 0 && !shader.may_wait();
-        if !is_alone {
+        if !is_alone(shader) {
             return Walk::Workgroups;
         }
         let width = u64::from(shader.workgroup_size[0]);
@@ -53,10 +61,8 @@ impl Walk {
         // The workgroup's id would stop being uniform, which only pays if lanes are empty otherwise.
         let knows_group = shader.inputs.iter().any(|io| io.key == spirv::Key::BuiltIn(BuiltIn::WorkgroupId, 0));
         let may_span_groups = !knows_group || 2 * invocations <= usual || width == 1;
-        // The CPU decides on pairs, so they are out wherever the order of writes is fixed.
-        let hides_order = !shader.shows_order && !SETTINGS.deterministic;
         let pairs_fit = fills(2 * usual) && (may_span_groups || width.is_multiple_of(2 * usual));
-        if pairs_fit && hides_order && gains_by_pairs(Some(shader)) {
+        if pairs_fit && hides_order(shader) && gains_by_pairs(Some(shader)) {
             Walk::PairedRows
         } else if fills(usual) && may_span_groups && !width.is_multiple_of(usual) {
             Walk::Rows
@@ -80,10 +86,16 @@ impl ComputeKey {
         self.0.shader().has_barriers && self.chunks() > 1 || self.0.shader().may_wait()
     }
 
+    /// Whether chunks may be strands.
+    fn can_overlap(&self) -> bool {
+        let shader = self.0.shader();
+        shader.stage == ShaderStage::Compute && is_alone(shader) && hides_order(shader)
+    }
+
     fn emit_rows(&self, first_group: Int, run: Int) {
         let ([width, height, depth], lanes) = (self.0.shader().workgroup_size, self.lanes() as u32);
         ir::for_range(0.into(), (height * depth).into(), &[], |row| {
-            ir::for_range(0.into(), (run * width + (lanes - 1)) / lanes, &[], |chunk| {
+            for_each_turn((run * width + (lanes - 1)) / lanes, self.can_overlap(), |chunk| {
                 let along = chunk * lanes + Int::lane();
                 let x = first_group * width + along;
                 let place = Some([x, row % height, row / height]);
@@ -137,7 +149,8 @@ impl Key for ComputeKey {
             return self.emit_rows(first, run);
         }
         ir::for_range(first, first + run, &[], |group_x| {
-            ir::for_range(0.into(), self.chunks().into(), &[], |chunk| self.emit_chunk(group_x, chunk));
+            let can_overlap = self.chunks() > 1 && self.can_overlap();
+            for_each_turn(self.chunks().into(), can_overlap, |chunk| self.emit_chunk(group_x, chunk));
         });
     }
 }

@@ -16,6 +16,7 @@ pub mod pixel;
 mod program;
 pub mod ray;
 pub mod resolve;
+pub mod sieve;
 pub mod stages;
 mod texel;
 
@@ -26,7 +27,7 @@ pub use program::{Program, hash};
 pub use texel::pack_texel;
 
 use crate::abi::LANES;
-use crate::ir::{Param, Ptr, memory::Memory};
+use crate::ir::{self, Int, Param, Ptr, memory::Memory};
 use crate::settings::SETTINGS;
 use crate::spirv::SpirvShader;
 
@@ -54,6 +55,15 @@ fn gains_by_pairs(shader: Option<&SpirvShader>) -> bool {
     const MAX_OPERATIONS: usize = 3000;
     let suits = |shader: &SpirvShader| shader.cost <= MAX_OPERATIONS && shader.profile.is_none();
     crate::jit::backend().has_room_for_pairs() && !SETTINGS.check && shader.is_none_or(suits)
+}
+
+/// Runs `body` for each number below `count`, which is not zero: as strands, if they `can_overlap`.
+fn for_each_turn(count: Int, can_overlap: bool, body: impl FnOnce(Int)) {
+    if can_overlap && crate::jit::backend().has_strands() && !SETTINGS.check {
+        ir::strands::for_each(count, body);
+    } else {
+        ir::for_range(0.into(), count, &[], body);
+    }
 }
 
 fn arguments() -> Memory {

@@ -61,6 +61,11 @@ pub struct Routines {
 }
 
 impl Routines {
+    /// Whether the routine is in memory.
+    pub fn has<K: Key>(&self, key: &K) -> bool {
+        self.entries.lock().resident.get(hash_of(key)).is_some()
+    }
+
     fn get<K: Key>(&self, key: &K) -> Arc<Executable> {
         let hash = hash_of(key);
         let mut entries = self.entries.lock();

@@ -7,6 +7,7 @@ mod address_commands;
 mod assembled;
 mod bad_spirv;
 mod barycentrics;
+mod batches;
 mod bindless;
 mod blending;
 mod bounds;

@@ -6,12 +6,11 @@
 
 use super::Command;
 use crate::object::pipeline::Pipeline;
-use crate::os::cpu::{prefetch, prefetch_to_write};
+use crate::os::cpu::{CACHE_LINE_BYTES, prefetch, prefetch_to_write};
 use std::sync::Arc;
 
 /// How many commands lie between one step and the next.
 const DISTANCE: usize = 8;
-const LINE_BYTES: usize = 64;
 
 #[inline(always)]
 fn bound_at(upcoming: &[Command], distance: usize) -> Option<&Arc<Pipeline>> {
@@ -28,7 +27,7 @@ fn prefetch_counts<T>(shared: &Arc<T>) {
 
 fn prefetch_value<T>(shared: &Arc<T>) {
     let start = Arc::as_ptr(shared).cast::<u8>();
-    for offset in (0..size_of::<T>() + LINE_BYTES - 1).step_by(LINE_BYTES) {
+    for offset in (0..size_of::<T>() + CACHE_LINE_BYTES - 1).step_by(CACHE_LINE_BYTES) {
         prefetch(start.wrapping_add(offset));
     }
 }

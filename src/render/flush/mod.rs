@@ -189,12 +189,19 @@ impl Pending {
         }
     }
 
-    /// Finds the first routines of several pipelines side by side. Jobs would meet them one after another.
+    /// Finds the first routines of several pipelines side by side, and that for coverage. Jobs and tiles would meet
+    /// them one after another.
     fn compile_front(&self, engine: &Engine) {
-        let fronts = self.items.iter().filter_map(Item::draw).map(|call| &call.pipeline.front);
-        let mut fronts: Vec<_> = fronts.filter(|front| !front.is_ready()).collect();
-        fronts.dedup_by_key(|front| std::ptr::from_ref(*front));
-        engine.pool.parallel(fronts.len(), |number| fronts[number].prepare(&engine.routines));
+        let pipelines = self.items.iter().filter_map(Item::draw).map(|call| &*call.pipeline);
+        let mut pipelines: Vec<_> = pipelines.filter(|pipeline| !pipeline.front.is_ready()).collect();
+        pipelines.dedup_by_key(|pipeline| std::ptr::from_ref(*pipeline));
+        let rasterizing = pipelines.iter().find(|pipeline| !pipeline.rasterization.discards);
+        let coverage =
+            rasterizing.map(|pipeline| &pipeline.coverage).filter(|routine| !engine.routines.has(&routine.key));
+        engine.pool.parallel(pipelines.len() + usize::from(coverage.is_some()), |number| match pipelines.get(number) {
+            Some(pipeline) => pipeline.front.prepare(&engine.routines),
+            None => _ = coverage.map(|routine| routine.executable(&engine.routines)),
+        });
     }
 
     /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.

@@ -6,6 +6,7 @@ use crate::os::cpu::prefetch_to_write;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
 use crate::render::framebuffer::Framebuffer;
+use crate::render::pipeline::Sizes;
 use crate::render::plane::{may_cover, pair};
 use std::ops::Range;
 
@@ -51,8 +52,8 @@ pub struct Bins {
     open: [usize; OPEN_RUNS],
     /// The item being binned.
     pub item: u32,
-    /// The items that need a pixel routine, and whether it is the one for blocks.
-    pub wanted: Vec<(u32, bool)>,
+    /// The items that need a pixel routine.
+    pub wanted: Vec<(u32, Sizes)>,
     pub captures: Vec<Capture>,
     /// What the job has counted in `section`, and in the sections before it.
     pub counters: Counters,

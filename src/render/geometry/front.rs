@@ -2,7 +2,7 @@
 
 use super::bins::{Bins, Capture};
 use super::primitives::{PrimitiveBatch, Vertices};
-use super::setup::{self, SetupState};
+use super::setup::{self, SetupState, Sieve};
 use crate::abi::vertex::StageArguments;
 use crate::abi::{LANES, address_of};
 use crate::render::counters::Statistic;
@@ -106,7 +106,8 @@ impl<'a> Front<'a> {
                 first_scissor: self.call.first_scissor,
                 view: self.call.view,
             };
-            setup::run(state, batch, self.bins);
+            let sieve = Sieve { routine: &pipeline.sieve, caller: self.caller };
+            setup::run(state, Some(sieve), batch, self.bins);
         }
     }
 }

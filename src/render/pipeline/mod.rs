@@ -1,6 +1,7 @@
 //! What the bound shaders and state come to: the keys of a draw's routines, and what its fixed stages do.
 
 mod coarse;
+mod forms;
 mod fragment;
 mod front;
 mod mesh_stages;
@@ -8,6 +9,7 @@ mod recent;
 mod vertex_stages;
 
 pub use coarse::CoarseShading;
+pub use forms::Sizes;
 pub use front::FrontStages;
 pub use mesh_stages::MeshStages;
 pub use recent::RecentPipelines;
@@ -19,12 +21,14 @@ use super::state::GraphicsState;
 use crate::abi::tile::MAX_SAMPLES;
 use crate::routine::coverage::CoverageKey;
 use crate::routine::pixel::{CORNER_KEYS, LINE_KEYS, PixelKey};
+use crate::routine::sieve::SieveKey;
 use crate::routine::stages::{Layout, Output};
 use crate::routine::{Bindings, Program, Specialized};
 use crate::runtime::Routine;
 use crate::spirv::{BuiltIn, ExecutionMode, Io, Key, PerStage, ShaderStage, SpirvShader};
 use front::FrontShaders;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// In sixteenths.
 const PIXEL_CENTRE: [u8; 2] = [8, 8];
@@ -68,9 +72,12 @@ pub struct Pipeline {
     /// The outputs that transform feedback takes, if it is active.
     pub captured: Vec<Io>,
     pub rasterization: Rasterization,
+    pub sieve: Routine<SieveKey>,
     pub coverage: Routine<CoverageKey>,
     /// For quads, and for blocks.
     pub pixels: [Routine<PixelKey>; 2],
+    /// Of the large triangles that it has drawn while it lacked one of the two.
+    pixels_of_large: AtomicU64,
     /// The same two, for opaque draws only. They write a depth that hides what will not be seen.
     pub occluders: Option<[Routine<PixelKey>; 2]>,
     /// Present if fragments may have more than one pixel.
@@ -114,10 +121,8 @@ fn last_layout(last: &SpirvShader, fragment_inputs: &[Io], captured: &[Io], line
     Layout::new(all)
 }
 
-/// `pairs` says for each of the two whether it is paired.
-fn for_quads_and_blocks(key: PixelKey, pairs: [bool; 2]) -> [Routine<PixelKey>; 2] {
-    let for_quads = PixelKey { is_paired: pairs[0], ..key.clone() };
-    [for_quads, PixelKey { blocks: true, is_paired: pairs[1], ..key }].map(Routine::new)
+fn for_quads_and_blocks(key: PixelKey, is_paired: bool) -> [Routine<PixelKey>; 2] {
+    [key.clone(), PixelKey { blocks: true, is_paired, ..key }].map(Routine::new)
 }
 
 impl Pipeline {
@@ -139,8 +144,6 @@ impl Pipeline {
         let positions = if lines.covers_whole_pixels() { [PIXEL_CENTRE; MAX_SAMPLES] } else { key.positions };
         let coarse = CoarseShading::new(state, &key, words.shading_rate.is_some()).map(Box::new);
         let can_pair = coarse.is_none() && key.can_pair();
-        // Pairs of groups have more empty places, which only a long chain of operations makes up for.
-        let pairs = [can_pair && key.is_costly(), can_pair];
         // Otherwise a fragment may lie outside its triangle, or in another layer than the tile's.
         let is_plain = conservative.is_none() && !lines.covers_whole_pixels() && words.layer.is_none();
         // A subgroup or a coarse fragment can tell what else was rasterized beside it.
@@ -161,12 +164,18 @@ impl Pipeline {
             layout,
             captured,
             rasterization,
+            sieve: Routine::new(SieveKey { large_area: super::plane::MIN_BLOCK_AREA as u32 }),
             coverage: Routine::new(coverage),
-            occluders: if coarse.is_some() { None } else { key.occluder().map(|key| for_quads_and_blocks(key, pairs)) },
+            occluders: if coarse.is_some() {
+                None
+            } else {
+                key.occluder().map(|key| for_quads_and_blocks(key, can_pair))
+            },
             replaces: if is_plain { framebuffer.mask(is_replaced) } else { 0 },
             skips_hidden: is_plain && key.ignores_hidden_fragments() && !key.has_viewports && !shows_grouping,
             coarse,
-            pixels: for_quads_and_blocks(key, pairs),
+            pixels: for_quads_and_blocks(key, can_pair),
+            pixels_of_large: AtomicU64::new(0),
             reads: access.reads,
             writes: access.writes,
         })

@@ -119,13 +119,9 @@ impl Tiles<'_> {
     /// Compiles the pixel routines that the round is known to need side by side, so that no tile waits for them in turn.
     fn compile(&self) {
         let mut routines = Vec::new();
-        for &(item, takes_blocks) in self.bins.iter().flat_map(|bins| &bins.wanted) {
+        for &(item, sizes) in self.bins.iter().flat_map(|bins| &bins.wanted) {
             let Item::Draw(call) = &self.items[item as usize] else { continue };
-            let routine = &call.pipeline.pixels[usize::from(takes_blocks)];
-            // A draw with coarse fragments may never need it.
-            if !routine.is_ready() && call.pipeline.coarse.is_none() {
-                routines.push(routine);
-            }
+            routines.extend(call.pipeline.forms_wanted(sizes));
         }
         routines.sort_by_key(|routine| std::ptr::from_ref(*routine));
         routines.dedup_by_key(|routine| std::ptr::from_ref(*routine));

@@ -130,7 +130,7 @@ impl CoarseList {
     /// Tells whether there was room. In an empty list there is.
     #[must_use]
     pub fn push(&mut self, region: &Region, quad: &CoarseQuad, triangle: CoveringTriangle) -> bool {
-        if !self.firsts.push(&[Quad::at(quad.x, quad.y, self.parts.len() as u32)], triangle).is_empty() {
+        if !self.firsts.push(Quad::at(quad.x, quad.y, self.parts.len() as u32), triangle) {
             return false;
         }
         self.parts.push(quad.parts);

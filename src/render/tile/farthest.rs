@@ -34,7 +34,7 @@ const DEPTH_WORD: usize = 2;
 const ROUNDING: f32 = 16.0 * f32::EPSILON;
 
 /// A set of regions, with a bit for each by rows.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Regions(u16);
 
 impl Regions {

@@ -1,6 +1,6 @@
-//! Packs covered quads of many triangles into groups of four. One group, or a pair, is a *turn* of a routine's loop.
+//! Packs covered quads of many triangles into groups of four. A routine shades one group in each turn of its loop.
 //!
-//! Order matters only between quads at one position. So a quad takes the first free *slot* in a turn that comes after the
+//! Order matters only between quads at one position. So a quad takes the first free *slot* in a group that comes after the
 //! last one to hold its position. Only a window of 64 slots is open, which makes that search one instruction.
 
 use super::band::{BAND_BLOCKS, BANDS};
@@ -12,6 +12,7 @@ const GROUPS: usize = 64;
 const SLOTS: usize = GROUPS * GROUP_QUADS;
 const WINDOW: usize = u64::BITS as usize;
 const TILE_QUADS: usize = TILE_PIXELS / QUAD_PIXELS;
+const LINE_QUADS: usize = TILE_QUADS.isqrt();
 pub const BLOCK_QUADS: usize = BLOCK_PIXELS / QUAD_PIXELS;
 
 /// The first pixel of each quad of a tile.
@@ -28,6 +29,18 @@ static POSITIONS: [[u16; 2]; TILE_QUADS] = {
     positions
 };
 
+/// The number of each quad of a tile, by rows.
+static NUMBERS: [u16; TILE_QUADS] = {
+    let mut numbers = [0; TILE_QUADS];
+    let mut number = 0;
+    while number < TILE_QUADS {
+        let [x, y] = POSITIONS[number];
+        numbers[y as usize / 2 * LINE_QUADS + x as usize / 2] = number as u16;
+        number += 1;
+    }
+    numbers
+};
+
 #[derive(Clone, Copy, Default)]
 pub struct Quad {
     /// Its place among the quads of a plane.
@@ -41,6 +54,12 @@ impl Quad {
     #[inline(always)]
     pub fn at(x: usize, y: usize, coverage: u32) -> Quad {
         Quad { number: (word_of(x, y) / QUAD_PIXELS) as u32, coverage }
+    }
+
+    /// The one in this column and row of quads.
+    #[inline(always)]
+    pub fn in_line(column: usize, row: usize, coverage: u32) -> Quad {
+        Quad { number: NUMBERS[(row * LINE_QUADS + column) % TILE_QUADS].into(), coverage }
     }
 
     /// Whatever the number, this is inside the plane.
@@ -63,74 +82,89 @@ impl Quad {
     }
 }
 
+/// The slots that are open. All before them are closed.
+#[derive(Clone, Copy)]
+struct Window {
+    /// Each list's slots are numbered on from a new multiple of `SLOTS`, which mostly spares clearing `earliest`.
+    start: u32,
+    /// A bit for each slot that is free.
+    free: u64,
+}
+
 pub struct QuadList {
     groups: [QuadGroup; GROUPS],
-    /// The slots of a turn: 4 or 8.
-    turn_slots: usize,
-    /// The window's first slot, and a bit for each of its slots that is free. All before it are closed.
-    window: usize,
-    free: u64,
-    /// How many slots came before the list's first. Counting on from there spares clearing `earliest`.
-    taken: u64,
-    /// For each quad of the tile, the earliest slot that it may take, counted from the first that ever was.
-    earliest: [u64; TILE_QUADS],
-    /// For each band, the blocks that have quads in the list.
-    blocks: [u64; BANDS],
+    window: Window,
+    /// For each quad of the tile, the earliest slot that it may take.
+    earliest: [u16; TILE_QUADS],
+    /// For each block of each band, all ones if it has quads in the list.
+    blocks: [[i8; BAND_BLOCKS]; BANDS],
 }
 
 impl Default for QuadList {
     fn default() -> QuadList {
         QuadList {
             groups: [QuadGroup::default(); GROUPS],
-            turn_slots: GROUP_QUADS,
-            window: 0,
-            free: u64::MAX,
-            taken: 0,
+            window: Window { start: 0, free: u64::MAX },
             earliest: [0; TILE_QUADS],
-            blocks: [0; BANDS],
+            blocks: [[0; BAND_BLOCKS]; BANDS],
         }
     }
 }
 
 impl QuadList {
-    /// Empties the list, for a routine that is paired or not.
-    pub fn reset(&mut self, is_paired: bool) {
-        self.take();
-        self.turn_slots = if is_paired { 2 * GROUP_QUADS } else { GROUP_QUADS };
+    /// Adds quads, and has `drain` take the list whenever it is full.
+    #[inline(always)]
+    pub fn extend(
+        &mut self,
+        quads: impl IntoIterator<Item = (Quad, CoveringTriangle)>,
+        mut drain: impl FnMut(&mut Self),
+    ) {
+        let mut window = self.window;
+        for (quad, triangle) in quads {
+            while !self.place(&mut window, quad, triangle) {
+                self.window = window;
+                if !self.move_window() {
+                    drain(self);
+                }
+                window = self.window;
+            }
+        }
+        self.window = window;
     }
 
-    /// Adds quads of one triangle, and gives back those that found no room. An empty list has room for some.
-    #[inline(always)]
+    /// Adds a quad, and tells whether it found room. In an empty list it does.
     #[must_use]
-    pub fn push<'a>(&mut self, mut quads: &'a [Quad], triangle: CoveringTriangle) -> &'a [Quad] {
-        let mut free = self.free;
-        while let [quad, rest @ ..] = quads {
-            let window_start = self.taken + self.window as u64;
-            let too_early = self.earliest[quad.index()].saturating_sub(window_start);
-            let allowed = free & u64::MAX.unbounded_shl(too_early as u32);
-            if allowed == 0 {
-                self.free = free;
-                if !self.move_window() {
-                    return quads;
-                }
-                free = self.free;
-                continue;
+    pub fn push(&mut self, quad: Quad, triangle: CoveringTriangle) -> bool {
+        let mut window = self.window;
+        while !self.place(&mut window, quad, triangle) {
+            if !self.move_window() {
+                return false;
             }
-            let in_window = allowed.trailing_zeros() as usize;
-            free ^= 1 << in_window;
-            self.earliest[quad.index()] = window_start + (in_window | (self.turn_slots - 1)) as u64 + 1;
-            let block = quad.index() / BLOCK_QUADS;
-            self.blocks[block / BAND_BLOCKS] |= 1 << (block % BAND_BLOCKS);
-
-            let (offsets, facts) = self.slot(self.window + in_window);
-            offsets.records = triangle.records;
-            facts.triangle = triangle.offset;
-            facts.inverse_area = triangle.inverse_area;
-            quad.describe(offsets, facts);
-            quads = rest;
+            window = self.window;
         }
-        self.free = free;
-        quads
+        self.window = window;
+        true
+    }
+
+    /// `window` stands in for the list's own, so that it can stay in registers.
+    #[inline(always)]
+    fn place(&mut self, window: &mut Window, quad: Quad, triangle: CoveringTriangle) -> bool {
+        let too_early = u32::from(self.earliest[quad.index()]).saturating_sub(window.start);
+        let allowed = window.free.unbounded_shr(too_early);
+        if allowed == 0 {
+            return false;
+        }
+        let in_window = too_early + allowed.trailing_zeros();
+        window.free ^= 1 << in_window;
+        let number = window.start + in_window;
+        self.earliest[quad.index()] = (number + 1).next_multiple_of(GROUP_QUADS as u32) as u16;
+        self.blocks.as_flattened_mut()[quad.index() / BLOCK_QUADS] = -1;
+        let (offsets, facts) = self.slot(number as usize);
+        offsets.records = [triangle.records[0], triangle.records[1], triangle.records[2]];
+        facts.triangle = triangle.offset;
+        facts.inverse_area = triangle.inverse_area;
+        quad.describe(offsets, facts);
+        true
     }
 
     #[inline(always)]
@@ -142,12 +176,13 @@ impl QuadList {
     /// By half its length, unless the list ends there.
     #[inline(never)]
     fn move_window(&mut self) -> bool {
-        if self.window + WINDOW == SLOTS {
+        let Window { start, free } = self.window;
+        if start as usize % SLOTS + WINDOW == SLOTS {
             return false;
         }
         self.close(WINDOW / 2);
-        self.window += WINDOW / 2;
-        self.free = self.free >> (WINDOW / 2) | u64::MAX << (WINDOW / 2);
+        self.window =
+            Window { start: start + WINDOW as u32 / 2, free: free >> (WINDOW / 2) | u64::MAX << (WINDOW / 2) };
         true
     }
 
@@ -155,11 +190,11 @@ impl QuadList {
     ///
     /// Such a slot reads another quad's triangle, covers nothing, and is stored to the padding after each plane.
     fn close(&mut self, slots: usize) {
-        let mut empty = self.free & !u64::MAX.unbounded_shl(slots as u32);
+        let mut empty = self.window.free & !u64::MAX.unbounded_shl(slots as u32);
         while empty != 0 {
-            let number = self.window + empty.trailing_zeros() as usize;
+            let number = self.window.start as usize + empty.trailing_zeros() as usize;
             empty &= empty - 1;
-            let (&mut first_offsets, &mut first_facts) = self.slot(number & !(self.turn_slots - 1));
+            let (&mut first_offsets, &mut first_facts) = self.slot(number - number % GROUP_QUADS);
             let (offsets, facts) = self.slot(number);
             *offsets = QuadOffsets { in_plane: PLANE_PADDING, ..first_offsets };
             *facts = QuadFacts { coverage: 0, ..first_facts };
@@ -169,17 +204,26 @@ impl QuadList {
     /// Whether any quad of these blocks of a band is in the list.
     #[inline]
     pub fn has_quads_in(&self, band: usize, blocks: u64) -> bool {
-        self.blocks[band] & blocks != 0
+        let sixteens = self.blocks[band].as_chunks().0.iter().rev();
+        sixteens.fold(0, |all, &flags| all << 16 | wide::i8x16::from(flags).move_mask() as u64) & blocks != 0
     }
 
     /// Empties the list, and gives its groups in the order in which they must be shaded.
     pub fn take(&mut self) -> &[QuadGroup] {
-        let used = (WINDOW - self.free.leading_ones() as usize).next_multiple_of(self.turn_slots);
+        let Window { start, free } = self.window;
+        let used = (WINDOW - free.leading_ones() as usize).next_multiple_of(GROUP_QUADS);
+        let slots = start as usize % SLOTS + used;
+        if slots == 0 {
+            return &[];
+        }
         self.close(used);
-        let slots = std::mem::take(&mut self.window) + used;
-        self.free = u64::MAX;
-        self.taken += slots as u64;
-        self.blocks = [0; BANDS];
+        let mut next = (start as usize / SLOTS + 1) * SLOTS;
+        if next + SLOTS > usize::from(u16::MAX) {
+            next = 0;
+            self.earliest.fill(0);
+        }
+        self.window = Window { start: next as u32, free: u64::MAX };
+        self.blocks = [[0; BAND_BLOCKS]; BANDS];
         &self.groups[..slots / GROUP_QUADS]
     }
 }
@@ -191,7 +235,7 @@ mod tests {
     /// Adds a quad at each of these columns, each of a triangle of its own, and gives the triangles of each group.
     fn packed(list: &mut QuadList, columns: &[usize]) -> Vec<Vec<u32>> {
         for (offset, &x) in (0..).zip(columns) {
-            assert!(list.push(&[Quad::at(x, 0, 0xf)], CoveringTriangle { offset, ..Default::default() }).is_empty());
+            assert!(list.push(Quad::at(x, 0, 0xf), CoveringTriangle { offset, ..Default::default() }));
         }
         let triangles = |group: &QuadGroup| {
             group.facts.iter().filter(|facts| facts.coverage != 0).map(|facts| facts.triangle).collect()
@@ -207,17 +251,18 @@ mod tests {
     }
 
     #[test]
-    fn no_pair_of_groups_has_a_position_twice() {
+    fn order_is_kept_however_many_lists_came_before() {
         let mut list = QuadList::default();
-        list.reset(true);
-        assert_eq!(packed(&mut list, &[0, 0, 2, 4, 6, 8]), [vec![0, 2, 3, 4], vec![5], vec![1], vec![]]);
+        for _ in 0..2 * usize::from(u16::MAX) / SLOTS {
+            assert_eq!(packed(&mut list, &[0, 0, 2]), [vec![0, 2], vec![1]]);
+        }
     }
 
     #[test]
     fn a_position_that_is_in_every_group_has_no_room() {
         let mut list = QuadList::default();
-        let quads = [Quad::at(4, 0, 1); GROUPS + 1];
-        assert_eq!(list.push(&quads, CoveringTriangle::default()).len(), 1);
+        let added = (0..GROUPS + 1).filter(|_| list.push(Quad::at(4, 0, 1), CoveringTriangle::default()));
+        assert_eq!(added.count(), GROUPS);
         assert!(list.has_quads_in(0, 0b10) && !list.has_quads_in(0, 0b01));
         assert!(list.take().iter().all(|group| group.facts.map(|facts| facts.coverage) == [1, 0, 0, 0]));
     }

@@ -11,12 +11,15 @@ use super::shading::Shading;
 use super::walk::{BandQuads, Walk};
 use crate::abi::LANES;
 use crate::abi::coverage::{LARGE, Outlines, SMALL_QUADS};
-use crate::os::cpu::prefetch;
-use crate::os::sixteen::Vectors;
+use crate::abi::pixel::Triangle;
+use crate::os::cpu::{CACHE_LINE_BYTES, prefetch};
+use crate::os::sixteen::{Sixteen, Vectors, WithSixteen};
 use crate::render::geometry::bins::Bins;
 use crate::render::plane::{pair, set_bits};
 use crate::settings::SETTINGS;
 use std::ops::Range;
+
+const TRIANGLES_IN_LINE: usize = CACHE_LINE_BYTES / size_of::<Triangle>();
 
 pub struct Rasterizer {
     batch: Batch,
@@ -48,9 +51,11 @@ impl Rasterizer {
     pub fn draw(&mut self, mut shading: Shading, bins: &Bins, tests: u32, runs: impl Iterator<Item = Range<usize>>) {
         // Another core has just written the bins, or they have left the cache, so each load is asked for well ahead.
         self.triangles.clear();
-        for number in runs.flatten() {
-            prefetch(bins.triangles.as_ptr().wrapping_add(number));
-            self.triangles.push(number as u32);
+        for run in runs {
+            for number in run.clone().step_by(TRIANGLES_IN_LINE) {
+                prefetch(bins.triangles.as_ptr().wrapping_add(number));
+            }
+            self.triangles.extend(run.start as u32..run.end as u32);
         }
         self.batch.tests = tests;
         let mut batches = self.triangles.chunks(LANES).peekable();
@@ -59,7 +64,11 @@ impl Rasterizer {
                 prefetch_records(bins, next);
             }
             shading.find_outlines(batch, &mut self.batch.outlines);
-            if shading.is_coarse() {
+            let outlines = &self.batch.outlines;
+            if outlines.covered.iter().fold(0, |all, covered| all | covered) & LARGE == 0 && shading.takes_loose_quads()
+            {
+                self.batch.vectors.run(SmallTriangles { shading: &mut shading, outlines, triangles: batch });
+            } else if shading.is_coarse() {
                 self.batch.draw::<true>(&mut shading, &mut self.map, batch);
             } else {
                 self.batch.draw::<false>(&mut shading, &mut self.map, batch);
@@ -104,10 +113,44 @@ impl Batch {
         if outlines.covered[lane] == LARGE {
             return Walk { covered, outlines, lane, hidden, quads: &mut self.quads }.run(self.vectors, self.tests);
         }
-        let [left, top] = pair(|axis| outlines.min[axis][lane] as usize / 2 * 2);
         for number in set_bits(outlines.covered[lane]) {
-            let coverage = outlines.quads[number % outlines.quads.len()][lane];
-            covered.add_quads(&[Quad::at(left + number % SMALL_QUADS * 2, top + number / SMALL_QUADS * 2, coverage)]);
+            covered.add_quads(&[small_quad(outlines, lane, number)]);
+        }
+    }
+}
+
+/// The quad of this number in a small triangle's box.
+#[inline(always)]
+fn small_quad(outlines: &Outlines, lane: usize, number: usize) -> Quad {
+    let [column, row] = pair(|axis| outlines.min[axis][lane] as usize / 2);
+    let coverage = outlines.quads[number % outlines.quads.len()][lane];
+    Quad::in_line(column + number % SMALL_QUADS, row + number / SMALL_QUADS, coverage)
+}
+
+/// A batch without a large triangle. How many quads each has cannot be predicted, so one loop takes those of several.
+struct SmallTriangles<'a, 'b> {
+    shading: &'a mut Shading<'b>,
+    outlines: &'a Outlines,
+    triangles: &'a [u32],
+}
+
+impl WithSixteen for SmallTriangles<'_, '_> {
+    #[inline(always)]
+    fn run<V: Sixteen>(self) {
+        const BOX_QUADS: usize = SMALL_QUADS * SMALL_QUADS;
+        const TOGETHER: usize = u64::BITS as usize / BOX_QUADS;
+        let SmallTriangles { shading, outlines, triangles } = self;
+        let covered: [u16; LANES] =
+            std::array::from_fn(|lane| if lane < triangles.len() { outlines.covered[lane] as u16 } else { 0 });
+        let groups: [u64; LANES / TOGETHER] = bytemuck::cast(covered);
+        for (group, mut quads) in groups.into_iter().enumerate() {
+            shading.add_loose_quads(std::iter::from_fn(|| {
+                let bit = (quads != 0).then_some(quads.trailing_zeros() as usize)?;
+                quads &= quads - 1;
+                let lane = (group * TOGETHER + bit / BOX_QUADS) % LANES;
+                let number = outlines.triangles[lane] / size_of::<Triangle>() as u32;
+                Some((small_quad(outlines, lane, bit % BOX_QUADS), number, outlines.inverse_area[lane]))
+            }));
         }
     }
 }

@@ -99,9 +99,7 @@ impl<'a> DrawRoutines<'a> {
             _ => &pipeline.pixels,
         };
         let (routine, list, count) = match pixels {
-            Pixels::Quads(groups) => {
-                (for_quads, address_of(groups.as_ptr()), groups.len() >> u32::from(for_quads.key.is_paired))
-            }
+            Pixels::Quads(groups) => (for_quads, address_of(groups.as_ptr()), groups.len()),
             Pixels::Blocks(blocks, triangle) => {
                 self.arguments.triangle = triangle;
                 (for_blocks, address_of(blocks.as_ptr()), blocks.len())

@@ -2,7 +2,7 @@
 
 use super::transpose::{self, Vectors};
 use crate::abi::tile::{PLANE_BYTES, QUAD_PIXELS, TILE_SIZE, word_of};
-use crate::os::cpu::prefetch;
+use crate::os::cpu::{CACHE_LINE_BYTES, prefetch};
 use crate::os::stores::{finish_streaming, stream};
 use crate::resource::Span;
 use std::ops::Range;
@@ -10,7 +10,6 @@ use wide::u32x4;
 
 pub const PLANE_WORDS: usize = PLANE_BYTES as usize / 4;
 const PREFETCH_ROWS: usize = 8;
-const CACHE_LINE: usize = 64;
 
 /// Values for `STORE`.
 pub const TO_IMAGE: bool = true;
@@ -48,7 +47,7 @@ pub fn copy<const STORE: bool>(planes: &mut [u32], image: &ImageRows, region: &R
     let origin = Place { words: planes.as_mut_ptr(), texels: corner.wrapping_sub(before_corner), pitch };
     let has_whole_lines = [origin.texels.addr(), pitch, columns.start * texel_bytes, columns.end * texel_bytes]
         .iter()
-        .all(|bytes| bytes.is_multiple_of(CACHE_LINE));
+        .all(|bytes| bytes.is_multiple_of(CACHE_LINE_BYTES));
     let streams = STORE && streams && has_whole_lines;
     let copy_region = match texel_bytes {
         1 => copy_region::<1, STORE, false>,
@@ -137,8 +136,8 @@ unsafe fn copy_region<const BYTES: usize, const STORE: bool, const STREAM: bool>
 #[inline(always)]
 fn prefetch_two_rows<const BYTES: usize>(first: Place) {
     for row in 0..2 {
-        for line in 0..BYTES * TILE_SIZE as usize / CACHE_LINE {
-            prefetch(first.texels.wrapping_add(row * first.pitch + line * CACHE_LINE));
+        for line in 0..BYTES * TILE_SIZE as usize / CACHE_LINE_BYTES {
+            prefetch(first.texels.wrapping_add(row * first.pitch + line * CACHE_LINE_BYTES));
         }
     }
 }

@@ -14,10 +14,6 @@ use crate::render::shading_rate::REGION_SIZE;
 use crate::routine::pixel::FragmentSize;
 use std::ops::RangeInclusive;
 
-/// A costly shader takes a block as such only if this many of its quads have coverage. A cheap one takes any, since
-/// packing their quads would cost more than the empty lanes do.
-const QUADS_FOR_A_COSTLY_BLOCK: u32 = 3;
-
 /// Covered pixels that wait to be shaded. It is empty between draws.
 #[derive(Default)]
 pub struct Waiting {
@@ -39,7 +35,7 @@ pub struct Shading<'a> {
     depth_test: Option<DepthTest>,
     /// Whether the routine for blocks takes two at a time.
     is_paired: bool,
-    least_quads_in_block: u32,
+    least_quads_in_block: Option<u32>,
     triangle: CoveringTriangle,
     /// The layers that the tile takes, if the draw's triangles choose theirs.
     layers: Option<RangeInclusive<u16>>,
@@ -61,7 +57,7 @@ impl<'a> Shading<'a> {
         let pipeline = &routines.call.pipeline;
         let key = pipeline.pixel_key();
         // A draw that panicked may have left some behind.
-        waiting.quads.reset(key.is_paired);
+        waiting.quads.take();
         waiting.blocks.clear();
         waiting.coarse.retain(|list| list.regions == 0);
         let has_bounds = key.depth.is_some_and(|state| farthest.prepare_for(state));
@@ -80,7 +76,7 @@ impl<'a> Shading<'a> {
                 range,
             }),
             is_paired: pipeline.pixels[1].key.is_paired,
-            least_quads_in_block: if key.is_costly() { QUADS_FOR_A_COSTLY_BLOCK } else { 1 },
+            least_quads_in_block: pipeline.least_quads_in_block(),
             routines,
             waiting,
             postponed,
@@ -119,9 +115,30 @@ impl<'a> Shading<'a> {
         if self.layers.as_ref().is_some_and(|layers| !layers.contains(&triangle.layer)) {
             return None;
         }
-        let offset = number * size_of::<Triangle>() as u32;
-        self.triangle = CoveringTriangle { records: triangle.vertices, offset, inverse_area };
+        self.triangle = covering(&self.routines.bins.triangles, number, inverse_area);
         Some(TriangleShading(self))
+    }
+
+    /// Adds quads whose triangles `covering` has looked up in the draw's bins.
+    #[inline(always)]
+    fn add_quads(&mut self, quads: impl Iterator<Item = (Quad, CoveringTriangle)>) {
+        let Shading { routines, waiting, postponed, farthest, .. } = self;
+        // SAFETY: the list has only such triangles.
+        waiting.quads.extend(quads, |list| unsafe { shade_quads(routines, postponed, farthest, list) });
+    }
+
+    /// Whether nothing is to be done for a triangle but to add its quads.
+    #[inline]
+    pub fn takes_loose_quads(&self) -> bool {
+        let may_skip = self.depth_test.is_some() && self.farthest.may_hide();
+        !may_skip && self.layers.is_none() && !self.is_one_at_a_time && !self.is_coarse()
+    }
+
+    /// Adds quads, each with the number of its triangle in the bins and its inverse area, if the draw `takes_loose_quads`.
+    #[inline(always)]
+    pub fn add_loose_quads(&mut self, quads: impl Iterator<Item = (Quad, u32, f32)>) {
+        let triangles = &self.routines.bins.triangles[..];
+        self.add_quads(quads.map(|(quad, number, inverse_area)| (quad, covering(triangles, number, inverse_area))));
     }
 
     /// Whether triangles must come as maps.
@@ -171,14 +188,9 @@ impl<'a> Shading<'a> {
         });
     }
 
-    #[inline(never)]
     fn shade_quads(&mut self) {
-        let groups = self.waiting.quads.take();
-        if !groups.is_empty() {
-            self.farthest.count_drawn(groups.len() * BLOCK_PIXELS);
-            // SAFETY: the list keeps quads in their plane, and each has a triangle that `begin_triangle` looked up.
-            unsafe { shade(&mut self.routines, &mut self.postponed, Pixels::Quads(groups)) };
-        }
+        // SAFETY: the list has only triangles that `covering` looked up.
+        unsafe { shade_quads(&mut self.routines, &mut self.postponed, self.farthest, &mut self.waiting.quads) };
     }
 
     #[inline(never)]
@@ -188,6 +200,29 @@ impl<'a> Shading<'a> {
         // SAFETY: `begin_triangle` looked the triangle up, and a band has only blocks of the tile.
         unsafe { shade(&mut self.routines, &mut self.postponed, blocks) };
         self.waiting.blocks.clear();
+    }
+}
+
+#[inline(always)]
+fn covering(triangles: &[Triangle], number: u32, inverse_area: f32) -> CoveringTriangle {
+    let [first, second, third] = triangles[number as usize].vertices;
+    CoveringTriangle { records: [first, second, third], offset: number * size_of::<Triangle>() as u32, inverse_area }
+}
+
+/// # Safety
+/// The list's triangles must be of the routines' bins.
+#[inline(never)]
+unsafe fn shade_quads(
+    routines: &mut DrawRoutines,
+    postponed: &mut Option<&mut Postponed>,
+    farthest: &mut Farthest,
+    list: &mut QuadList,
+) {
+    let groups = list.take();
+    if !groups.is_empty() {
+        farthest.count_drawn(groups.len() * BLOCK_PIXELS);
+        // SAFETY: the list keeps quads in their plane, and the caller vouches for the triangles.
+        unsafe { shade(routines, postponed, Pixels::Quads(groups)) };
     }
 }
 
@@ -219,20 +254,14 @@ pub struct TriangleShading<'s, 'a>(&'s mut Shading<'a>);
 
 impl Covered for TriangleShading<'_, '_> {
     #[inline(always)]
-    fn add_quads(&mut self, mut quads: &[Quad]) {
-        let shading = &mut *self.0;
-        loop {
-            quads = shading.waiting.quads.push(quads, shading.triangle);
-            if quads.is_empty() {
-                return;
-            }
-            shading.shade_quads();
-        }
+    fn add_quads(&mut self, quads: &[Quad]) {
+        let triangle = self.0.triangle;
+        self.0.add_quads(quads.iter().map(|&quad| (quad, triangle)));
     }
 
     #[inline(always)]
     fn least_quads_in_block(&self) -> Option<u32> {
-        Some(self.0.least_quads_in_block)
+        self.0.least_quads_in_block
     }
 
     #[inline(always)]

@@ -30,6 +30,18 @@ const PLACES: [[i32; BLOCK_PIXELS]; 2] = {
     }
     places
 };
+/// For each set of a block's columns, and of its rows, a bit for each word in them.
+const WORDS_IN_LINES: [[u32; 16]; 2] = {
+    let mut words = [[0; 16]; 2];
+    let mut entry = 0;
+    while entry < 2 * 16 * BLOCK_PIXELS {
+        let (axis, lines, word) = (entry % 2, entry / 2 % 16, entry / 32);
+        words[axis][lines] |= ((lines >> PLACES[axis][word] & 1) << word) as u32;
+        entry += 1;
+    }
+    words
+};
+
 /// The first column of each block of a row.
 const BLOCK_COLUMNS: [i32; BLOCKS_IN_ROW as usize] = [0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60];
 
@@ -39,6 +51,18 @@ pub struct BandQuads([Quad; BLOCK_QUADS * BAND_BLOCKS]);
 impl Default for BandQuads {
     fn default() -> BandQuads {
         BandQuads([Quad::default(); _])
+    }
+}
+
+impl BandQuads {
+    /// Puts those of a block that have coverage after the first `count`, and gives the new count.
+    #[inline(always)]
+    fn append<const TESTS: usize>(&mut self, mut count: usize, block: usize, words: &[u32; TESTS]) -> usize {
+        for (quad, coverage) in coverage_of_quads(words).into_iter().enumerate() {
+            self.0[count % self.0.len()] = Quad { number: (block * BLOCK_QUADS + quad) as u32, coverage };
+            count += usize::from(coverage != 0);
+        }
+        count
     }
 }
 
@@ -76,6 +100,10 @@ impl<C: Covered, const TESTS: usize> WithSixteen for WithTests<'_, C, TESTS> {
         // A small triangle's blocks are too few for a call of their own.
         let has_many_blocks = outlines.inverse_area[lane] <= SUBPIXELS * SUBPIXELS / MIN_BLOCK_AREA as f32;
         let least_quads = covered.least_quads_in_block().filter(|_| has_many_blocks);
+        if least_quads.is_none() && outline.is_in_one_patch() && hidden == Regions::default() {
+            let count = outline.cover_patch(quads);
+            return covered.add_quads(&quads.0[..count]);
+        }
         // A block's coverage holds for all its samples, so only with one test can it be partial.
         let least_partial_quads = least_quads.filter(|_| TESTS == 1).unwrap_or(u32::MAX);
         let [first_row, last_row] = [outline.min[1], outline.max[1]].map(|at| (at / BLOCK) as usize);
@@ -96,12 +124,7 @@ impl<C: Covered, const TESTS: usize> WithSixteen for WithTests<'_, C, TESTS> {
                 if stays_whole {
                     continue;
                 }
-                let first_quad = (number * BAND_BLOCKS + block) * BLOCK_QUADS;
-                for quad in 0..BLOCK_QUADS {
-                    let coverage = coverage_of_quad(&words, quad);
-                    quads.0[count % quads.0.len()] = Quad { number: (first_quad + quad) as u32, coverage };
-                    count += usize::from(coverage != 0);
-                }
+                count = quads.append(count, number * BAND_BLOCKS + block, &words);
             }
             covered.add_quads(&quads.0[..count]);
             if band.blocks != 0 {
@@ -118,6 +141,8 @@ struct Outline<V, const TESTS: usize> {
     down: [i32; 3],
     min: [i32; 2],
     max: [i32; 2],
+    /// A bit for each column of the box, and for each row.
+    box_lines: [u64; 2],
     /// For each edge, how much its value has grown since the first pixel: at each word of a block, and at each block
     /// of a row.
     in_block: [V; 3],
@@ -140,6 +165,7 @@ impl<V: Sixteen, const TESTS: usize> Outline<V, TESTS> {
             down: triple(|edge| outlines.down[edge][lane]),
             min: pair(|axis| outlines.min[axis][lane]),
             max: pair(|axis| outlines.max[axis][lane]),
+            box_lines: pair(|axis| u64::MAX << outlines.min[axis][lane] & u64::MAX >> (63 - outlines.max[axis][lane])),
             in_block: [V::splat(0); 3],
             in_row: [V::splat(0); 3],
         };
@@ -192,32 +218,81 @@ impl<V: Sixteen, const TESTS: usize> Outline<V, TESTS> {
         (touched, whole)
     }
 
+    /// Whether the box lies in a *patch*: as many blocks along each side as a block has pixels.
+    #[inline(always)]
+    fn is_in_one_patch(&self) -> bool {
+        let [columns, rows] = pair(|axis| (self.max[axis] >> BLOCK.ilog2()) - (self.min[axis] >> BLOCK.ilog2()));
+        columns.max(rows) < BLOCK
+    }
+
+    /// Finds the quads of a triangle that is in one patch, and tells how many. One vector classifies all its blocks.
+    #[inline(always)]
+    fn cover_patch(&self, quads: &mut BandQuads) -> usize {
+        let origin = pair(|axis| self.min[axis] & !(BLOCK - 1));
+        let greatest = self.extreme_values(i32::max);
+        let first = triple(|edge| greatest[edge].wrapping_add(self.growth(edge, origin)));
+        let times_four = |growth: V| (growth + growth) + (growth + growth);
+        let lines = pair(|axis| (2 << ((self.max[axis] - origin[axis]) >> BLOCK.ilog2())) - 1);
+        let mut touched = inside(first, &triple(|edge| times_four(self.in_block[edge]))) & words_in_lines(lines);
+        let mut count = 0;
+        while touched != 0 {
+            let word = touched.trailing_zeros() as usize % BLOCK_PIXELS;
+            touched &= touched - 1;
+            let [x, y] = pair(|axis| origin[axis] + BLOCK * PLACES[axis][word]);
+            let block = y as usize / BLOCK_SIZE as usize * BLOCKS_IN_ROW as usize + x as usize / BLOCK_SIZE as usize;
+            count = quads.append(count, block, &self.test_block([x, y]));
+        }
+        count
+    }
+
+    /// Of an edge's value, from the tile's first pixel to this one.
+    #[inline(always)]
+    fn growth(&self, edge: usize, [x, y]: [i32; 2]) -> i32 {
+        self.across[edge] * x + self.down[edge] * y
+    }
+
     /// For each test, a bit for each covered word of the block that starts at this pixel.
     #[inline(always)]
     fn test_block(&self, start: [i32; 2]) -> [u32; TESTS] {
-        let mut off_box = V::splat(0);
-        for axis in 0..2 {
-            let places = V::load(PLACES[axis]);
-            let negated = V::load(PLACES[axis].map(i32::wrapping_neg));
-            let before = places + V::splat(start[axis] - self.min[axis]);
-            off_box = off_box | before | (negated + V::splat(self.max[axis] - start[axis]));
-        }
-        let in_box = !off_box.signs();
-        let to_block = triple(|edge| self.across[edge] * start[0] + self.down[edge] * start[1]);
+        let in_box = words_in_lines(pair(|axis| self.box_lines[axis].wrapping_shr(start[axis] as u32)));
+        let growth = triple(|edge| V::splat(self.growth(edge, start)) + self.in_block[edge]);
         let mut covered = [0; TESTS];
-        for (words, starts) in covered.iter_mut().zip(&self.starts) {
-            *words = in_box & inside(triple(|edge| starts[edge].wrapping_add(to_block[edge])), &self.in_block);
+        for (words, &starts) in covered.iter_mut().zip(&self.starts) {
+            *words = in_box & inside(starts, &growth);
         }
         covered
     }
 }
 
+/// The words of a block that lie in both the columns and the rows that the low four bits name.
+#[inline(always)]
+fn words_in_lines([columns, rows]: [u64; 2]) -> u32 {
+    WORDS_IN_LINES[0][columns as usize % 16] & WORDS_IN_LINES[1][rows as usize % 16]
+}
+
+/// Transposes a square of 4 by 4 groups of four bits, by swapping first groups and then squares of them across the diagonal.
+#[inline(always)]
+fn transpose_nibbles(square: u64) -> u64 {
+    let swap = |bits: u64, mask: u64, distance: u32| {
+        let differences = (bits ^ bits >> distance) & mask;
+        bits ^ differences ^ differences << distance
+    };
+    swap(swap(square, 0x0000_f0f0_0000_f0f0, 12), 0x0000_0000_ff00_ff00, 24)
+}
+
 /// As `Quad::coverage` has it, from each test's words of a block.
 #[inline(always)]
-fn coverage_of_quad<const TESTS: usize>(words: &[u32; TESTS], quad: usize) -> u32 {
-    let mut coverage = 0;
-    for (test, words) in words.iter().enumerate() {
-        coverage |= (words >> (QUAD_PIXELS * quad) & 15) << (QUAD_PIXELS * test);
+fn coverage_of_quads<const TESTS: usize>(words: &[u32; TESTS]) -> [u32; BLOCK_QUADS] {
+    if TESTS == 1 {
+        return [0, 1, 2, 3].map(|quad| words[0] >> (QUAD_PIXELS * quad) & 15);
+    }
+    let mut coverage = [0; BLOCK_QUADS];
+    for (group, tests) in words.chunks(4).enumerate() {
+        let by_quads =
+            transpose_nibbles(tests.iter().rev().fold(0, |all, &words| all << BLOCK_PIXELS | u64::from(words)));
+        for (quad, coverage) in coverage.iter_mut().enumerate() {
+            *coverage |= u32::from((by_quads >> (16 * quad)) as u16) << (16 * group);
+        }
     }
     coverage
 }

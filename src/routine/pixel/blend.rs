@@ -6,7 +6,7 @@ use super::source::Source;
 use super::{Planes, Sample, constants};
 use crate::abi::pixel::PixelConstants;
 use crate::format::{Channel, Numeric};
-use crate::ir::{Float, Int, Word};
+use crate::ir::{Float, Int, Word, strands};
 use crate::routine::texel::{self, Texel};
 use crate::spirv::Key;
 use ash::vk::{self, BlendFactor, BlendOp};
@@ -176,20 +176,23 @@ impl ColorTarget {
     pub(super) fn write(&self, source: &Source, sample: Sample, outputs: &Outputs, alpha_to_one: bool) {
         let format = self.planes.format;
         let planes: Vec<Int> = (0..format.words()).map(|word| self.planes.number(sample.number, word)).collect();
-        let old: Vec<Int> = planes.iter().map(|&plane| source.load(plane)).collect();
         let colors = [Key::Location, Key::Extra].map(|key| self.color(outputs, key, alpha_to_one));
-        let new = match self.blend {
-            Some(equation) => texel::pack_scaled(format, self.blend(equation, colors, &old)),
-            None => texel::pack(format, colors[0]),
-        };
-        let kept = self.kept_bits();
-        for word in 0..format.words() {
-            let value = match self.logic {
-                Some(op) => logic(op, new[word], old[word]) & low_bits(8 * format.bytes),
-                None => new[word],
+        let unblended = if self.blend.is_none() { texel::pack(format, colors[0]) } else { Vec::new() };
+        strands::exclusive(|| {
+            let old: Vec<Int> = planes.iter().map(|&plane| source.load(plane)).collect();
+            let new = match self.blend {
+                Some(equation) => texel::pack_scaled(format, self.blend(equation, colors, &old)),
+                None => unblended,
             };
-            source.store(planes[word], (value & !kept[word]) | (old[word] & kept[word]), sample.covered, old[word]);
-        }
+            let kept = self.kept_bits();
+            for word in 0..format.words() {
+                let value = match self.logic {
+                    Some(op) => logic(op, new[word], old[word]) & low_bits(8 * format.bytes),
+                    None => new[word],
+                };
+                source.store(planes[word], (value & !kept[word]) | (old[word] & kept[word]), sample.covered, old[word]);
+            }
+        });
     }
 }
 

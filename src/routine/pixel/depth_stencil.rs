@@ -5,7 +5,7 @@ use super::outputs::Outputs;
 use super::{Planes, Sample, constants};
 use crate::abi::pixel::PixelConstants;
 use crate::format::Numeric;
-use crate::ir::{Bool, Float, Int};
+use crate::ir::{Bool, Float, Int, strands};
 use crate::routine::{compare, texel};
 use crate::spirv::BuiltIn;
 use ash::vk::{CompareOp, StencilOp};
@@ -113,10 +113,19 @@ pub struct Tests<'a> {
 
 impl Tests<'_> {
     /// Updates the attachments, and gives the lanes in which the sample is still covered.
-    pub fn run(&self, mut sample: Sample) -> Bool {
-        let Some(state) = self.depth else { return sample.covered & self.test_stencil(sample, true.into()) };
+    pub fn run(&self, sample: Sample) -> Bool {
+        match self.depth {
+            Some(state) => {
+                let new = self.fragment_depth(state, sample.number);
+                strands::exclusive(|| self.test_both(state, sample, new))
+            }
+            None if self.stencil.is_none() => sample.covered,
+            None => strands::exclusive(|| sample.covered & self.test_stencil(sample, true.into())),
+        }
+    }
+
+    fn test_both(&self, state: DepthState, mut sample: Sample, new: Int) -> Bool {
         let plane = state.planes.number(sample.number, 0);
-        let new = self.fragment_depth(state, sample.number);
         let old_word = self.interpolator.source.load(plane);
         let old = old_word.field(0, state.planes.format.channels[0].map_or(32, |channel| channel.bits));
         if state.tests_bounds {

@@ -11,8 +11,8 @@ use super::size::FragmentSize;
 use super::source::Source;
 use crate::abi::LANES;
 use crate::abi::pixel::{PixelArguments, PixelCounts};
-use crate::ir::{self, Bool, Float, Int, Label, Word};
-use crate::routine::{Key, Specialized, arguments};
+use crate::ir::{self, Bool, Float, Int, Label, Word, strands};
+use crate::routine::{Key, Specialized, arguments, for_each_turn};
 use crate::spirv::{BuiltIn, ExecutionMode};
 use std::mem::offset_of;
 
@@ -29,7 +29,7 @@ impl Key for PixelKey {
     }
 
     fn emit(&self) {
-        ir::for_range(0.into(), arguments().field(offset_of!(PixelArguments, count)), &[], |entry| {
+        for_each_turn(arguments().field(offset_of!(PixelArguments, count)), self.can_overlap(), |entry| {
             let parts = self.size.pixels();
             let source =
                 |part: u32| if self.blocks { Source::block(entry) } else { Source::quads(entry * parts + part) };
@@ -171,7 +171,7 @@ fn count(key: &PixelKey, field: usize, lanes: Bool) {
     if key.counts {
         let counts = arguments().pointer(offset_of!(PixelArguments, counts)).mutable();
         // A true lane is -1.
-        counts.store_row(field as u32, counts.row::<Int>(field as u32) - Int(lanes.0));
+        strands::exclusive(|| counts.store_row(field as u32, counts.row::<Int>(field as u32) - Int(lanes.0)));
     }
 }
 

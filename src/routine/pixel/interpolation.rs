@@ -65,10 +65,14 @@ impl Interpolator<'_> {
 
     /// On the screen, without perspective.
     pub fn weights(&self, offset: Offset) -> Weights {
-        let position = [0, 1].map(|axis| self.position(axis));
         let [along_x, along_y] = self.gradients();
         let [x, y] = [0, 1].map(|axis| {
-            let from_first = position[axis] - self.source.vertices(axis, |words| words[0] - 0.5);
+            let first = self.source.vertices(axis, |words| words[0] - 0.5);
+            // Both ways are exact. For blocks, all but one addition is the same in each turn.
+            let from_first = match self.source.place_of_block(axis) {
+                Some((block, in_block)) => (in_block.to_float() - first) + block.to_float(),
+                None => self.position(axis) - first,
+            };
             offset.map_or(from_first, |offset| from_first + offset[axis])
         });
         [0, 1].map(|corner| x.mul_add(along_x[corner], y * along_y[corner]))
@@ -87,7 +91,7 @@ impl Interpolator<'_> {
             };
             vec![correct(0), correct(1)]
         };
-        let words = ir::choose(is_slanted.any(), corrected, || vec![weights[0].0, weights[1].0]);
+        let words = ir::choose(!is_slanted.any(), || vec![weights[0].0, weights[1].0], corrected);
         [Float(words[0]), Float(words[1])]
     }
 

@@ -18,7 +18,7 @@ pub struct PixelKey {
     pub layout: Layout,
     /// Whether the routine takes blocks of one triangle, and not groups of quads.
     pub blocks: bool,
-    /// Whether it takes two of them at a time.
+    /// Whether it takes two blocks at a time.
     pub is_paired: bool,
     /// If it is more than a pixel, each entry of the list is a group of quads for each of its parts.
     pub size: FragmentSize,
@@ -70,6 +70,15 @@ impl PixelKey {
     pub fn can_pair(&self) -> bool {
         gains_by_pairs(self.shader.as_ref().map(Specialized::shader))
             && !self.has(|shader| shader.uses_subgroups || shader.has_side_effects)
+    }
+
+    /// Whether the routine's turns may be strands: a fragment reads nothing that an earlier one writes at a later step.
+    pub(super) fn can_overlap(&self) -> bool {
+        let can_come_to_pass = self
+            .depth
+            .is_some_and(|depth| depth.writes && (depth.tests_bounds || depth.compare == CompareOp::NOT_EQUAL));
+        let tests_twice = !self.can_test_first() && self.ignores_hidden_fragments();
+        self.fetched.is_empty() && !(tests_twice && can_come_to_pass) && !self.has(|shader| !shader.is_pure())
     }
 
     /// Whether every sample that rasterization covers reaches the tests.

@@ -1,10 +1,9 @@
 //! Where the pixels in a routine's lanes come from: blocks of one triangle, or quads of any. Both give the same bits.
 
-use crate::abi::LANES;
 use crate::abi::pixel::{BlockEntry, PixelArguments, QuadFacts, QuadGroup, QuadOffsets, Triangle};
 use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW, PLANE_BYTES, place_in_block};
 use crate::ir::memory::Memory;
-use crate::ir::{self, Bool, Float, Int, Word};
+use crate::ir::{Bool, Float, Int, Word};
 use crate::routine::arguments;
 use std::mem::offset_of;
 
@@ -23,6 +22,11 @@ pub enum Source {
 /// What an address in the arguments points to.
 fn array(field: usize) -> Memory {
     arguments().pointer(field).constants()
+}
+
+/// The tile's first column or row.
+fn origin(axis: usize) -> Int {
+    arguments().field(offset_of!(PixelArguments, origin) + 4 * axis)
 }
 
 /// Those of all vertices in the bins.
@@ -59,23 +63,23 @@ impl Source {
     /// An entry of a list of groups.
     pub fn quads(entry: Int) -> Source {
         let list = array(offset_of!(PixelArguments, list));
-        let [group_bytes, group_lanes] = [size_of::<QuadGroup>() as u32, LANES as u32];
-        let start = entry * (group_bytes * ir::lanes() as u32 / group_lanes);
-        let in_entry = Int::pattern(|lane| lane / group_lanes * group_bytes + lane % group_lanes * 4);
-        let vector = |field: usize| list.word(start + field as u32 + in_entry);
+        let vector = |field: usize| list.row(entry * size_of::<QuadGroup>() as u32 + field as u32);
         Source::Quads { offsets: vector(offset_of!(QuadGroup, offsets)), facts: vector(offset_of!(QuadGroup, facts)) }
+    }
+
+    /// For blocks: the column or row in the framebuffer at which they start, and how much further each pixel is.
+    pub fn place_of_block(&self, axis: usize) -> Option<(Int, Int)> {
+        let Source::Block { number, .. } = *self else { return None };
+        let block = if axis == 0 { number % BLOCKS_IN_ROW } else { number / BLOCKS_IN_ROW };
+        let further = |lane: u32| if axis == 0 { lane / BLOCK_PIXELS as u32 * BLOCK_SIZE } else { 0 };
+        let in_entry = Int::pattern(|lane| further(lane) + place_in_block(lane as usize, axis) as u32);
+        Some((origin(axis) + block * BLOCK_SIZE, in_entry))
     }
 
     /// The pixel's column and row in the framebuffer.
     pub fn position(&self) -> [Int; 2] {
-        let origin = |axis: usize| arguments().field::<Int>(offset_of!(PixelArguments, origin) + 4 * axis);
         [0, 1].map(|axis| match *self {
-            Source::Block { number, .. } => {
-                let block = if axis == 0 { number % BLOCKS_IN_ROW } else { number / BLOCKS_IN_ROW };
-                let further = |lane: u32| if axis == 0 { lane / BLOCK_PIXELS as u32 * BLOCK_SIZE } else { 0 };
-                let in_entry = Int::pattern(|lane| further(lane) + place_in_block(lane as usize, axis) as u32);
-                origin(axis) + block * BLOCK_SIZE + in_entry
-            }
+            Source::Block { .. } => self.place_of_block(axis).map_or(0.into(), |(block, further)| block + further),
             Source::Quads { facts, .. } => {
                 let quad = spread(facts, offset_of!(QuadFacts, position)).field(16 * axis as u32, 16);
                 quad + (origin(axis) + Int::pattern(|lane| lane >> axis & 1))

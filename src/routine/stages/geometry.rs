@@ -80,7 +80,7 @@ impl Key for GeometryKey {
     }
 
     fn emit(&self) {
-        for_each_chunk(|numbers, mask| {
+        for_each_chunk(false, |numbers, mask| {
             let primitive = mask.keep(numbers) / self.invocations();
             self.shader.emit(
                 &mut Invocations { key: self, numbers, primitive, emitted: Var::zero(), open: Var::zero() },

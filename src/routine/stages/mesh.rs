@@ -104,7 +104,7 @@ impl Key for MeshVerticesKey {
     const KIND: &'static str = "mesh_vertices";
 
     fn emit(&self) {
-        for_each_chunk(|numbers, _| {
+        for_each_chunk(false, |numbers, _| {
             let load = |row: &Row| {
                 let element = if row.io.per_primitive { 0.into() } else { numbers };
                 (row.io, input_records().word(element * 4 + 4 * row.start as u32))

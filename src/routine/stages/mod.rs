@@ -12,7 +12,7 @@ pub use records::{Clipping, Layout, Output};
 pub use tessellation::{ControlKey, EvaluationKey, PatchLayout};
 pub use vertex::{VertexAttribute, VertexKey};
 
-use super::arguments;
+use super::{arguments, for_each_turn};
 use crate::abi::LANES;
 use crate::abi::vertex::StageArguments;
 use crate::ir::memory::Memory;
@@ -21,9 +21,9 @@ use crate::spirv::{BuiltIn, Key};
 use std::mem::offset_of;
 
 /// Runs `body` for each routine's worth of `count` items, with their numbers and the mask of those that exist.
-fn for_each_chunk(body: impl FnOnce(Int, Bool)) {
+fn for_each_chunk(can_overlap: bool, body: impl FnOnce(Int, Bool)) {
     let count: Int = arguments().field(offset_of!(StageArguments, count));
-    crate::ir::for_range(0.into(), (count + (LANES as u32 - 1)) / LANES as u32, &[], |chunk| {
+    for_each_turn((count + (LANES as u32 - 1)) / LANES as u32, can_overlap, |chunk| {
         let numbers = chunk * LANES as u32 + Int::lane();
         body(numbers, numbers.below(count));
     });

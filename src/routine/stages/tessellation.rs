@@ -137,7 +137,7 @@ impl Key for EvaluationKey {
     }
 
     fn emit(&self) {
-        for_each_chunk(|numbers, mask| {
+        for_each_chunk(self.shader.shader().is_pure(), |numbers, mask| {
             let (patch, coordinates) = (row(2).word(numbers * 4), row(0).load(numbers * 8, 8));
             let outcome = self.shader.emit(
                 &mut Points { key: self, patch, coordinates: [0, 1].map(|at| Float(coordinates[at])) },

@@ -1,14 +1,18 @@
 //! Set-up: from a batch of primitives to binned triangles.
 //!
 //! This file rejects, faces and culls primitives, and bins the filled triangles that need nothing more. Those that
-//! must be clipped go through `clipped`, and points and lines become triangles in `outline`.
+//! must be clipped go through `clipped`, and points and lines become triangles in `outline`. Most triangles of a large
+//! batch take the quicker way of `sifted`.
 
 mod clipped;
 mod corners;
 mod depth_bias;
 mod outline;
+mod sifted;
 #[cfg(test)]
 mod tests;
+
+pub use sifted::Sieve;
 
 use super::bins::Bins;
 use super::primitives::{PrimitiveAttributes, PrimitiveBatch};
@@ -17,10 +21,12 @@ use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXELS, outside};
 use crate::render::constants::{Constants, Viewport};
 use crate::render::counters::Statistic;
 use crate::render::framebuffer::Framebuffer;
+use crate::render::pipeline::Sizes;
 use crate::render::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
 use crate::render::rasterization::Rasterization;
 use crate::render::rect::Rect;
 use ash::vk::{CullModeFlags, FrontFace, PolygonMode};
+use std::ops::Range;
 
 const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();
 /// In subpixels. There is room beyond the guard band for the widest line and point.
@@ -66,13 +72,13 @@ struct Setup<'a> {
     bounds: Rect,
     /// What all its triangles share.
     template: Triangle,
-    /// Doubled, of all triangles so far.
-    largest_area: i64,
+    /// Of all triangles so far.
+    sizes: Sizes,
     /// In pixels, along the present strip.
     stipple_counter: f32,
 }
 
-pub fn run(state: SetupState, batch: &PrimitiveBatch, bins: &mut Bins) {
+pub fn run(state: SetupState, sieve: Option<Sieve>, batch: &PrimitiveBatch, bins: &mut Bins) {
     let mut setup = Setup {
         state,
         bins,
@@ -85,33 +91,48 @@ pub fn run(state: SetupState, batch: &PrimitiveBatch, bins: &mut Bins) {
         layer: state.view,
         bounds: Rect::default(),
         template: Triangle::default(),
-        largest_area: 0,
+        sizes: Sizes::default(),
         stipple_counter: 0.0,
     };
     setup.choose_viewport(0);
-    let survivors = match batch.primitives.corner_count {
-        1 => setup.run::<1>(batch),
-        2 => setup.run::<2>(batch),
-        _ => setup.run::<3>(batch),
+    let mut first = 0;
+    let mut survivors = 0;
+    if let Some(sieve) = sieve
+        && let count @ 1.. = setup.count_to_sift(batch)
+    {
+        survivors = setup.sift(sieve, batch, count);
+        first = count;
+    }
+    let rest = first..batch.primitives.ids.len();
+    survivors += match batch.primitives.corner_count {
+        1 => setup.run::<1>(batch, rest),
+        2 => setup.run::<2>(batch, rest),
+        _ => setup.run::<3>(batch, rest),
     };
-    let largest_area = setup.largest_area;
+    let sizes = setup.sizes;
     bins.counters.count(Statistic::ClippingPrimitives, survivors);
-    for (blocks, least_area) in [(false, 1), (true, MIN_BLOCK_AREA)] {
-        if largest_area >= least_area {
-            bins.wanted.push((bins.item, blocks));
-        }
+    if sizes.has_small_triangles || sizes.pixels_of_large > 0 {
+        bins.wanted.push((bins.item, sizes));
     }
 }
 
 impl Setup<'_> {
-    /// Tells how many primitives were not wholly outside.
-    fn run<const CORNERS: usize>(&mut self, batch: &PrimitiveBatch) -> usize {
-        let Rasterization { words, provoking_last, .. } = self.state.rasterization;
-        let is_routed = words.layer.or(words.viewport).or(words.id).is_some();
+    /// Whether the last stage says of each primitive where it goes, or what its id is.
+    fn is_routed(&self) -> bool {
+        let words = &self.state.rasterization.words;
+        words.layer.or(words.viewport).or(words.id).is_some()
+    }
+
+    /// Sets up the primitives with these numbers, and tells how many were not wholly outside.
+    #[inline(never)]
+    fn run<const CORNERS: usize>(&mut self, batch: &PrimitiveBatch, numbers: Range<usize>) -> usize {
+        let provoking_last = self.state.rasterization.provoking_last;
+        let is_routed = self.is_routed();
+        let corners = &batch.primitives.corners.as_chunks::<CORNERS>().0[numbers.clone()];
         let mut survivors = 0;
         let mut last_vertex = u32::MAX;
-        for (vertices, &id) in batch.primitives.corners.as_chunks::<CORNERS>().0.iter().zip(&batch.primitives.ids) {
-            let provoking = if *provoking_last { vertices[CORNERS - 1] } else { vertices[0] };
+        for (vertices, &id) in corners.iter().zip(&batch.primitives.ids[numbers]) {
+            let provoking = if provoking_last { vertices[CORNERS - 1] } else { vertices[0] };
             self.template.id = id;
             self.id_in_batch = id;
             let continues_strip = CORNERS == 2 && batch.has_strips && vertices[0] == last_vertex;
@@ -276,7 +297,12 @@ impl Setup<'_> {
         }
         let a = Placed { record: self.with_attributes(a.record), ..a };
         let clockwise = if area > 0 { [a, b, c] } else { [a, c, b] };
-        self.largest_area = self.largest_area.max(area.abs());
+        if area.abs() < MIN_BLOCK_AREA {
+            self.sizes.has_small_triangles = true;
+        } else {
+            let in_box = i64::from(max[0] - min[0] + 1) * i64::from(max[1] - min[1] + 1);
+            self.sizes.pixels_of_large += in_box.min(area.abs() >> (2 * SUBPIXEL_BITS + 1)) as u64;
+        }
         let triangle = Triangle {
             vertices: triple(|number| clockwise[number].record),
             min: pair(|axis| min[axis] as u16),

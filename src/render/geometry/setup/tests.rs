@@ -54,7 +54,7 @@ fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
         Primitives { corner_count: corners.len(), corners: (0..corners.len() as u32).collect(), ids: vec![7] };
     let constants = &Constants::new(state, false);
     let state = SetupState { rasterization, constants, framebuffer, first_scissor: state.scissors[0].into(), view: 0 };
-    run(state, &vertices.batch(&primitives, false), &mut bins);
+    run(state, None, &vertices.batch(&primitives, false), &mut bins);
     bins.triangles
 }
 
