@@ -166,7 +166,7 @@ fn filtering_at_an_edge_takes_nothing_from_the_next_row() {
     let (gpu, mut random) = (Gpu::new(), Random(44));
     for width in [1, 2, 3] {
         // Even a weight of zero would let the first and the last row's infinities through.
-        let value = |x: u32, y: u32| if y % 3 == 0 { f32::INFINITY } else { 1.0 + x as f32 };
+        let value = |x: u32, y: u32| if y.is_multiple_of(3) { f32::INFINITY } else { 1.0 + x as f32 };
         let texture = gpu.texture(image_2d(Format::R32_SFLOAT, width, 4), &grid(width, 4, value));
         let places: Vec<f32> = (0..256).map(|_| (random.below(12 * 8) as f32 - 40.0) / 8.0).collect();
         let body = format!("return textureLod(image, vec2((x + 0.5) / {width}, 0.5), 0).r;");
