@@ -6,7 +6,7 @@ use crate::abi::compute::ComputeArguments;
 use crate::routine::compute::{ComputeKey, Walk};
 use crate::routine::{Bindings, Key};
 use crate::runtime::{self, Backlog, Engine, Routine, Worker};
-use crate::schedule::{Footprint, Numbers};
+use crate::schedule::{Footprint, Numbers, Order};
 use crate::settings::SETTINGS;
 use std::sync::Arc;
 
@@ -125,7 +125,9 @@ pub fn dispatch(
     let earned = earned.map(|specialized| Arc::new(Routine::new(ComputeKey(specialized, *walk))));
     let routine = earned.as_ref().unwrap_or(routine);
     let runs = Runs::new(base, counts, run_length(&routine.key, total));
-    let has_side_effects = program.shader.has_side_effects;
+    let order = Order::of_shaders(program.shader.has_side_effects);
+    let numbers =
+        Numbers::below(runs.count(), if program.shader.may_wait() { order.at_least_ascending() } else { order });
 
     if backlog.can_defer() && !is_tiny(&routine.key, total) {
         let mut footprint: Footprint = bindings.accesses().collect();
@@ -133,11 +135,11 @@ pub fn dispatch(
         let routine = routine.clone();
         let bindings = bindings.clone();
         let work = move |engine: &Engine, numbers: &Numbers| runs.serve(engine, numbers, &routine, &bindings);
-        return backlog.defer(footprint, runs.count(), has_side_effects, work);
+        return backlog.defer(footprint, numbers, work);
     }
     if !backlog.is_idle() {
         program.visit_accesses(bindings, &mut |access| backlog.wait_for(access));
     }
     let engine = &backlog.engine;
-    engine.share(runs.count(), has_side_effects, &|numbers| runs.serve(engine, numbers, routine, bindings));
+    engine.pool.share(numbers, &|numbers| runs.serve(engine, numbers, routine, bindings));
 }

@@ -31,18 +31,16 @@ impl Backlog {
         self.graph.is_idle()
     }
 
-    /// Has `work` take the numbers of so many jobs, on any threads, once all conflicting commands have ended.
+    /// Has `work` take the numbers, on any threads, once all conflicting commands have ended.
     pub fn defer(
         &mut self,
         footprint: Footprint,
-        jobs: usize,
-        has_side_effects: bool,
+        numbers: Numbers,
         work: impl Fn(&Engine, &Numbers) + Send + Sync + 'static,
     ) {
         let engine = self.engine.clone();
         let work = Box::new(move |numbers: &Numbers| work(&engine, numbers));
-        self.graph
-            .add(&self.engine.pool, Task { footprint, jobs, threads: Engine::threads_for(has_side_effects), work });
+        self.graph.add(&self.engine.pool, Task { footprint, numbers, work });
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use crate::jit::{self, Frame};
 use crate::log::{fault, info};
 use crate::os::threads::Cpus;
 use crate::routine::Program;
-use crate::schedule::{Numbers, Pool};
+use crate::schedule::{Numbers, Order, Pool, thread_number};
 use crate::settings::SETTINGS;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -32,8 +32,8 @@ impl Scratch for Caller {
 pub struct Engine {
     pub routines: Arc<Routines>,
     pub pool: Pool,
-    /// Scratch memory of every kind that no thread is using.
-    spare: Mutex<Vec<Box<dyn Any + Send>>>,
+    /// By the number of the thread that used it last, whose cache may have it: idle scratch memory of every kind.
+    spare: Vec<Mutex<Vec<Box<dyn Any + Send>>>>,
     /// The first shaders that a cancellation stopped.
     culprits: OnceLock<Vec<String>>,
     /// Whether the device lets a floating-point depth leave the range from 0 to 1.
@@ -45,25 +45,15 @@ impl Engine {
         Engine {
             routines: Arc::default(),
             pool: Pool::new(cpus, || info!("{}", jit::describe())),
-            spare: Mutex::default(),
+            spare: (0..SETTINGS.threads).map(|_| Mutex::default()).collect(),
             culprits: OnceLock::new(),
             has_unrestricted_depth: false.into(),
         }
     }
 
-    /// Under `VKILN_DETERMINISTIC`, jobs with side effects run one after another.
-    pub fn threads_for(has_side_effects: bool) -> usize {
-        if has_side_effects && SETTINGS.deterministic { 1 } else { SETTINGS.threads }
-    }
-
     /// Runs `job` for each number below `count`, on the workers and the calling thread.
-    pub fn run<S: Scratch>(&self, count: usize, has_side_effects: bool, job: impl Fn(&mut S, usize) + Sync) {
-        self.share(count, has_side_effects, &|numbers| self.serve(numbers, &job));
-    }
-
-    /// Runs `work` on the workers and the calling thread, to take the numbers below `count`.
-    pub fn share(&self, count: usize, has_side_effects: bool, work: &(dyn Fn(&Numbers) + Sync)) {
-        self.pool.share(count, Engine::threads_for(has_side_effects), work);
+    pub fn run<S: Scratch>(&self, count: usize, order: Order, job: impl Fn(&mut S, usize) + Sync) {
+        self.pool.share(Numbers::below(count, order), &|numbers| self.serve(numbers, &job));
     }
 
     /// Runs `job` on this thread for each number that it can take. After a cancellation no job starts.
@@ -76,12 +66,11 @@ impl Engine {
             }
             job(&mut scratch, number);
         }
-        self.spare.lock().push(scratch);
+        self.spare[thread_number()].lock().push(scratch);
     }
 
-    /// The one that was used last is the most likely to be in a cache.
     fn take_spare<S: Scratch>(&self) -> Option<Box<S>> {
-        let mut spare = self.spare.lock();
+        let mut spare = self.spare[thread_number()].lock();
         let place = spare.iter().rposition(|scratch| scratch.is::<S>())?;
         spare.remove(place).downcast().ok()
     }

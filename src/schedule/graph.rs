@@ -27,9 +27,7 @@ type Work = dyn Fn(&Numbers) + Send + Sync;
 
 pub struct Task {
     pub footprint: Footprint,
-    pub jobs: usize,
-    /// The most threads that may work on it at once.
-    pub threads: usize,
+    pub numbers: Numbers,
     /// Takes numbers and runs their jobs, until none is left.
     pub work: Box<Work>,
 }
@@ -43,7 +41,6 @@ struct Node {
     bit: TaskSet,
     waits_for: TaskSet,
     jobs: Arc<Jobs>,
-    threads: usize,
     /// How many threads work on it.
     inside: usize,
 }
@@ -54,7 +51,8 @@ impl Node {
         if self.waits_for & unfinished != 0 {
             return 0;
         }
-        self.jobs.numbers.left().min(self.threads - self.inside)
+        let numbers = &self.jobs.numbers;
+        numbers.left().min(numbers.max_threads() - self.inside)
     }
 }
 
@@ -179,8 +177,8 @@ impl Graph {
         self.footprints.is_empty() || self.shared.unfinished.load(SeqCst) == 0
     }
 
-    pub fn add(&mut self, pool: &Pool, Task { footprint, jobs, threads, work }: Task) {
-        if jobs == 0 {
+    pub fn add(&mut self, pool: &Pool, Task { footprint, numbers, work }: Task) {
+        if numbers.left() == 0 {
             return;
         }
         if self.footprints.len() == WINDOW {
@@ -190,11 +188,11 @@ impl Graph {
         let bit = self.next_bit;
         self.next_bit = bit.rotate_left(1);
         self.footprints.push_back((bit, footprint));
-        let jobs = Arc::new(Jobs { numbers: Numbers::below(jobs), work });
+        let jobs = Arc::new(Jobs { numbers, work });
 
         let mut state = self.shared.state.lock();
         self.shared.unfinished.fetch_or(bit, SeqCst);
-        state.nodes.push_back(Node { bit, waits_for, jobs, threads, inside: 0 });
+        state.nodes.push_back(Node { bit, waits_for, jobs, inside: 0 });
         let helpers = self.shared.enlist(&mut state);
         drop(state);
         self.shared.call_helpers(helpers, Runner::Owner(pool));

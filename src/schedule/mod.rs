@@ -10,5 +10,5 @@ mod pool;
 
 pub use footprint::Footprint;
 pub use graph::{Graph, Task};
-pub use numbers::Numbers;
+pub use numbers::{Numbers, Order, thread_number};
 pub use pool::{Pool, WORKER_STACK};

@@ -1,6 +1,6 @@
 //! A device's worker threads, which share out numbered jobs with the thread that has them.
 
-use super::Numbers;
+use super::{Numbers, Order};
 use crate::log::fault;
 use crate::os::process::Process;
 use crate::os::threads::{self, Cpus, Placement};
@@ -101,19 +101,15 @@ impl Pool {
     }
 
     /// Runs `work` on this thread and on each worker that wakes before the numbers are gone. None is waited for to wake.
-    pub fn share(&self, count: usize, threads: usize, work: &(dyn Fn(&Numbers) + Sync)) {
+    pub fn share(&self, numbers: Numbers, work: &(dyn Fn(&Numbers) + Sync)) {
         // SAFETY: this function returns only when the numbers are gone and nobody is inside, and `join` calls `work` only
         // from inside, after seeing a number left.
         let work =
             unsafe { std::mem::transmute::<&(dyn Fn(&Numbers) + Sync), &'static (dyn Fn(&Numbers) + Sync)>(work) };
-        let sharing = Arc::new(Sharing {
-            numbers: Numbers::below(count),
-            inside: 0.into(),
-            work,
-            caller: thread::current(),
-            panic: Mutex::new(None),
-        });
-        for _ in 1..threads.min(count) {
+        let threads = SETTINGS.threads.min(numbers.max_threads()).min(numbers.left());
+        let sharing =
+            Arc::new(Sharing { numbers, inside: 0.into(), work, caller: thread::current(), panic: Mutex::new(None) });
+        for _ in 1..threads {
             let sharing = sharing.clone();
             self.offer(move || sharing.join());
         }
@@ -135,7 +131,7 @@ impl Pool {
     /// Gives `job`'s result for each item, in their order. A job may share out work of its own.
     pub fn map<T: Send, R: Send>(&self, items: impl IntoIterator<Item = T>, job: impl Fn(T) -> R + Sync) -> Vec<R> {
         let places: Vec<_> = items.into_iter().map(|item| (Mutex::new(Some(item)), Mutex::new(None))).collect();
-        self.parallel(places.len(), |number| {
+        self.for_each(Numbers::below(places.len(), Order::Ascending), |number| {
             let (item, result) = &places[number];
             *result.lock() = item.lock().take().map(&job);
         });
@@ -144,7 +140,11 @@ impl Pool {
 
     /// Runs `job` for each number below `count`, on the workers and the calling thread.
     pub fn parallel(&self, count: usize, job: impl Fn(usize) + Sync) {
-        self.share(count, SETTINGS.threads, &|numbers| {
+        self.for_each(Numbers::below(count, Order::Any), job);
+    }
+
+    fn for_each(&self, numbers: Numbers, job: impl Fn(usize) + Sync) {
+        self.share(numbers, &|numbers| {
             while let Some(number) = numbers.take() {
                 job(number);
             }

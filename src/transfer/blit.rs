@@ -7,6 +7,7 @@ use crate::resource::descriptor;
 use crate::resource::{ImageParams, Surface, ViewKind};
 use crate::routine::blit::BlitKey;
 use crate::runtime::{Caller, Engine, Routine};
+use crate::schedule::Order;
 
 /// About how many texels one worker takes at a time.
 const TEXELS_PER_JOB: u32 = 1 << 15;
@@ -69,7 +70,7 @@ pub fn run(
         let [left, top, front] = std::array::from_fn(|axis| f64::from(first[axis] + corner[axis]));
         let [width, height, depth] = piece.extent;
         let rows_per_job = (TEXELS_PER_JOB / width).max(1);
-        engine.run((height * depth).div_ceil(rows_per_job) as usize, false, |caller: &mut Caller, job| {
+        engine.run((height * depth).div_ceil(rows_per_job) as usize, Order::Any, |caller: &mut Caller, job| {
             for number in (job as u32 * rows_per_job..height * depth).take(rows_per_job as usize) {
                 let y = number % height;
                 let z = number / height;

@@ -5,6 +5,7 @@ mod resolve;
 
 use crate::resource::{MemoryAccess, Span, Surface, Tiling, huge_pages};
 use crate::runtime::{Backlog, Engine};
+use crate::schedule::{Numbers, Order};
 use ash::vk;
 use std::ops::Range;
 
@@ -91,11 +92,15 @@ pub fn submit(backlog: &mut Backlog, transfer: &Transfer) {
     let is_one_job = transfer.plain_bytes().is_some_and(|bytes| (DEFERRED_BYTES..=JOB_BYTES).contains(&bytes));
     if is_one_job && backlog.can_defer() {
         let transfer = transfer.clone();
-        return backlog.defer(transfer.accesses().into_iter().collect(), 1, false, move |engine, numbers| {
-            if numbers.take().is_some() {
-                run(engine, &transfer);
-            }
-        });
+        return backlog.defer(
+            transfer.accesses().into_iter().collect(),
+            Numbers::below(1, Order::Any),
+            move |engine, numbers| {
+                if numbers.take().is_some() {
+                    run(engine, &transfer);
+                }
+            },
+        );
     }
     if !backlog.is_idle() {
         backlog.wait_for_all(transfer.accesses());

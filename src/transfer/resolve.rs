@@ -4,6 +4,7 @@ use super::{JOB_BYTES, copy, for_each_piece_of_both};
 use crate::resource::Surface;
 use crate::routine::resolve::{ResolveKey, RowResolveArguments, RowResolveKey};
 use crate::runtime::{Caller, Engine, Routine};
+use crate::schedule::Order;
 use ash::vk::ResolveModeFlags;
 
 pub fn run(engine: &Engine, source: Surface, target: Surface, mode: ResolveModeFlags) {
@@ -26,7 +27,7 @@ pub fn run(engine: &Engine, source: Surface, target: Surface, mode: ResolveModeF
 fn combine(engine: &Engine, routine: &Routine<RowResolveKey>, source: &Surface, target: &Surface) {
     let [width, height, layers] = target.extent;
     let rows_per_job = JOB_BYTES.div_ceil((source.row_bytes() * u64::from(source.samples)).max(1)) as u32;
-    engine.run((height * layers).div_ceil(rows_per_job) as usize, false, |caller: &mut Caller, job| {
+    engine.run((height * layers).div_ceil(rows_per_job) as usize, Order::Any, |caller: &mut Caller, job| {
         for number in (job as u32 * rows_per_job..height * layers).take(rows_per_job as usize) {
             let start = [0, number % height, number / height];
             let source_row = |sample: usize| source.row(start, (sample as u32).min(source.samples - 1), width);

@@ -19,6 +19,7 @@ use crate::log::fault;
 use crate::routine::ray::RayKey;
 use crate::routine::{Bindings, Specialized};
 use crate::runtime::{Engine, Routine};
+use crate::schedule::Order;
 use crate::settings::SETTINGS;
 use crate::spirv::ShaderStage;
 use batch::Batch;
@@ -164,7 +165,8 @@ pub fn run(engine: &Engine, pipeline: &RayPipeline, bindings: &Bindings, source:
     };
     let extent = tile_extent(pipeline, size);
     let tiles: [u64; 3] = std::array::from_fn(|axis| size[axis].div_ceil(extent[axis]));
-    engine.run(tiles.iter().product::<u64>() as usize, true, |room: &mut Room, number| {
+    let order = Order::of_shaders(true).at_least_ascending();
+    engine.run(tiles.iter().product::<u64>() as usize, order, |room: &mut Room, number| {
         let number = number as u64;
         let tile = [number % tiles[0], number / tiles[0] % tiles[1], number / tiles[0] / tiles[1]];
         let along =

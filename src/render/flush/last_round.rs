@@ -47,7 +47,7 @@ impl Pending {
             jobs: std::mem::take(&mut self.tile_jobs),
         });
         self.deferred.push_back(round.clone());
-        backlog.defer(footprint, round.jobs.count(), has_side_effects, move |engine, numbers| {
+        backlog.defer(footprint, round.jobs.numbers(has_side_effects), move |engine, numbers| {
             let LastRound { framebuffer, items, bins, jobs, .. } = &*round;
             Tiles { engine, framebuffer, items, bins, depth: FlushDepth::End, tally: None }.serve(jobs, numbers);
         });

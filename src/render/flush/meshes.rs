@@ -12,6 +12,7 @@ use crate::render::geometry;
 use crate::render::geometry::jobs::Weight;
 use crate::render::grid::{Grid, MeshSegment};
 use crate::runtime::{Backlog, Engine};
+use crate::schedule::Order;
 use parking_lot::Mutex;
 use std::ops::Range;
 
@@ -46,7 +47,8 @@ impl WaitingTasks {
     fn run(&self, engine: &Engine) {
         let tasks = self.calls.iter().filter_map(|call| call.pipeline.front.task());
         let has_side_effects = tasks.into_iter().any(|task| task.key.0.shader().has_side_effects);
-        engine.run(self.runs.len(), has_side_effects, |scratch: &mut geometry::Scratch, number| {
+        let order = Order::of_shaders(has_side_effects).at_least_ascending();
+        engine.run(self.runs.len(), order, |scratch: &mut geometry::Scratch, number| {
             let run = &self.runs[number];
             let call = &self.calls[run.call];
             let Some(task) = call.pipeline.front.task() else { return };

@@ -20,6 +20,7 @@ use super::geometry::{self, assembly};
 use super::tile::back::{TileJobs, Tiles};
 use super::tile::clears;
 use crate::runtime::{Backlog, Engine};
+use crate::schedule::Order;
 use last_round::LastRound;
 use meshes::WaitingTasks;
 use parking_lot::Mutex;
@@ -211,7 +212,8 @@ impl Pending {
         all_bins.resize_with(all_bins.len().max(count), Bins::default);
         let unused = Mutex::new(all_bins[..count].iter_mut().enumerate());
         let bytes = AtomicUsize::new(0);
-        engine.run(count, self.traits.has_side_effects, |scratch, _| {
+        let order = Order::of_shaders(self.traits.has_side_effects).at_least_ascending();
+        engine.run(count, order, |scratch, _| {
             if bytes.load(Relaxed) >= ROUND_BYTES {
                 return;
             }
@@ -266,7 +268,7 @@ impl Pending {
         self.wait_for_tiles(backlog, framebuffer, depth);
         let (engine, jobs) = (&*backlog.engine, &self.tile_jobs);
         let tiles = Tiles { engine, framebuffer, items, bins, depth, tally: Some(Mutex::new(&mut self.tally)) };
-        engine.share(jobs.count(), self.traits.has_side_effects, &|numbers| tiles.serve(jobs, numbers));
+        engine.pool.share(jobs.numbers(self.traits.has_side_effects), &|numbers| tiles.serve(jobs, numbers));
         if depth == FlushDepth::Draws && !framebuffer.uncleared.is_empty() {
             for number in 0..jobs.worklist.count() {
                 framebuffer.uncleared[jobs.worklist.get(number).0 as usize] = false;

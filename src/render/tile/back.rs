@@ -13,7 +13,7 @@ use crate::render::draw::{DrawCall, Item};
 use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry::bins::Bins;
 use crate::runtime::Engine;
-use crate::schedule::Numbers;
+use crate::schedule::{Numbers, Order};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -33,31 +33,29 @@ pub struct Tiles<'a> {
     pub tally: Option<Mutex<&'a mut Tally>>,
 }
 
+enum TileJob {
+    /// Places in the worklist.
+    Draw(Range<usize>),
+    /// Neighbouring tiles that are only cleared.
+    Clear(Range<u32>),
+}
+
 /// How a round's tiles are cut into jobs.
 #[derive(Default)]
 pub struct TileJobs {
     pub worklist: Worklist,
-    /// Runs of tiles that are only cleared. Each is a job.
-    strips: Vec<Range<u32>>,
-    /// If so, the listed tiles are one job, and else one each.
-    has_tiny_list: bool,
+    /// In the order of their tiles, so that a thread's share is one part of the framebuffer.
+    jobs: Vec<TileJob>,
+    is_tiny: bool,
 }
 
 impl TileJobs {
-    fn tiles_per_job(&self) -> usize {
-        if self.has_tiny_list { TINY_TILES } else { 1 }
-    }
-
-    fn drawing_jobs(&self) -> usize {
-        self.worklist.count().div_ceil(self.tiles_per_job())
-    }
-
-    pub fn count(&self) -> usize {
-        self.drawing_jobs() + self.strips.len()
+    pub fn numbers(&self, has_side_effects: bool) -> Numbers {
+        Numbers::below(self.jobs.len(), Order::of_shaders(has_side_effects))
     }
 
     pub fn is_tiny(&self) -> bool {
-        self.has_tiny_list && self.strips.is_empty()
+        self.is_tiny
     }
 }
 
@@ -76,7 +74,7 @@ impl Counted {
     }
 }
 
-fn is_tiny(planner: &Planner, worklist: &Worklist) -> bool {
+fn is_tiny_list(planner: &Planner, worklist: &Worklist) -> bool {
     let pixels = |place: usize| {
         let (tile, entries) = worklist.get(place);
         planner.traffic(tile, entries).area.pixels()
@@ -90,28 +88,37 @@ impl Tiles<'_> {
     }
 
     /// Does all that comes before the jobs. It touches none of the application's memory.
-    pub fn prepare(&self, jobs: &mut TileJobs) {
+    pub fn prepare(&self, TileJobs { worklist, jobs, is_tiny }: &mut TileJobs) {
         let planner = self.planner();
-        jobs.worklist.fill(self.bins, planner.due_tiles());
-        jobs.strips = planner.strips_to_clear(&jobs.worklist);
-        jobs.has_tiny_list = is_tiny(&planner, &jobs.worklist);
+        worklist.fill(self.bins, planner.due_tiles());
+        let strips = planner.strips_to_clear(worklist);
+        let has_tiny_list = is_tiny_list(&planner, worklist);
+        *is_tiny = has_tiny_list && strips.is_empty();
+
+        let at_once = if has_tiny_list { TINY_TILES } else { 1 };
+        let places = |first: usize| first..worklist.count().min(first + at_once);
+        jobs.clear();
+        jobs.extend((0..worklist.count()).step_by(at_once).map(places).map(TileJob::Draw));
+        jobs.extend(strips.into_iter().map(TileJob::Clear));
+        jobs.sort_by_key(|job| match job {
+            TileJob::Draw(places) => worklist.get(places.start).0,
+            TileJob::Clear(tiles) => tiles.start,
+        });
         self.compile();
     }
 
     /// Runs the jobs whose numbers this thread can take.
-    pub fn serve(&self, jobs: &TileJobs, numbers: &Numbers) {
+    pub fn serve(&self, TileJobs { worklist, jobs, .. }: &TileJobs, numbers: &Numbers) {
         let planner = self.planner();
-        let at_once = jobs.tiles_per_job();
-        self.engine.serve(numbers, |scratch: &mut Scratch, job| {
-            if let Some(strip) = job.checked_sub(jobs.drawing_jobs()) {
-                return clears::strip(self.framebuffer, jobs.strips[strip].clone(), self.depth);
-            }
-            for place in (job * at_once..jobs.worklist.count()).take(at_once) {
-                let (tile, entries) = jobs.worklist.get(place);
-                let traffic = planner.traffic(tile, entries);
-                self.load(&mut scratch.tile, tile, &traffic);
-                self.draw(scratch, entries);
-                self.store(scratch, &traffic);
+        self.engine.serve(numbers, |scratch: &mut Scratch, number| match &jobs[number] {
+            TileJob::Clear(tiles) => clears::strip(self.framebuffer, tiles.clone(), self.depth),
+            TileJob::Draw(places) => {
+                for (tile, entries) in places.clone().map(|place| worklist.get(place)) {
+                    let traffic = planner.traffic(tile, entries);
+                    self.load(&mut scratch.tile, tile, &traffic);
+                    self.draw(scratch, entries);
+                    self.store(scratch, &traffic);
+                }
             }
         });
     }

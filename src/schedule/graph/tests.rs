@@ -1,5 +1,6 @@
 use super::*;
 use crate::os::threads::Cpus;
+use crate::schedule::Order;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -16,7 +17,11 @@ fn task(accesses: &[MemoryAccess], jobs: usize, job: impl Fn(usize) + Send + Syn
             job(number);
         }
     };
-    Task { footprint: accesses.iter().cloned().collect(), jobs, threads: usize::MAX, work: Box::new(work) }
+    Task {
+        footprint: accesses.iter().cloned().collect(),
+        numbers: Numbers::below(jobs, Order::Ascending),
+        work: Box::new(work),
+    }
 }
 
 fn word(number: usize, writes: bool) -> MemoryAccess {
