@@ -116,6 +116,23 @@ fn a_precise_multiply_add_is_not_fused() {
 }
 
 #[test]
+fn a_product_fuses_through_casts_unless_it_is_precise() {
+    let gpu = Gpu::new();
+    let data: Vec<f32> = (0..64).map(|i| 1.0 + i as f32 / 8191.0).collect();
+    let body = "float result = uintBitsToFloat(floatBitsToUint(x * x)) - 1; return result;";
+    assert!(data.iter().any(|x| x.mul_add(*x, -1.0) != x * x - 1.0));
+    Kernel::new("float", body).expect(&gpu, &data, |x, _| x.mul_add(x, -1.0));
+    Kernel::new("float", &format!("precise {body}")).expect(&gpu, &data, |x, _| x * x - 1.0);
+}
+
+#[test]
+fn a_product_that_is_cast_to_another_type_does_not_fuse() {
+    let body = "return float((unpackFloat2x16(floatBitsToUint(x * x)) + 1.0hf).y);";
+    // The high half of 4 is the half 2.25.
+    assert_eq!(Kernel::new("float", body).run(&Gpu::new(), &[2f32]), [3.25]);
+}
+
+#[test]
 fn half_floats_load_compute_and_store_with_and_without_f16c() {
     let process = child(|_| {
         // Every result is exact in 16 bits, so the rounding mode does not matter.

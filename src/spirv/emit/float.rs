@@ -14,13 +14,12 @@ const RIGHT: [u8; 4] = [1, 1, 3, 3];
 const TOP: [u8; 4] = [0, 1, 0, 1];
 const BOTTOM: [u8; 4] = [2, 3, 2, 3];
 
+/// How many casts and copies the shape of an expression is seen through.
+const MAX_CASTS: usize = 8;
+
 /// Combines components. A scalar goes with every component.
 pub fn zip<R: Copy, T>(a: &[R], b: &[R], combine: impl Fn(R, R) -> T) -> Vec<T> {
     (0..a.len().max(b.len())).map(|at| combine(a[at % a.len()], b[at % b.len()])).collect()
-}
-
-pub fn is_product(instruction: &Instruction) -> bool {
-    matches!(instruction.op, Op::FMul | Op::VectorTimesScalar)
 }
 
 /// Nothing, unless the instruction gives booleans.
@@ -89,11 +88,30 @@ impl Emitter<'_> {
         if self.shader.functions.crossing.contains(&id) { None } else { self.shader.module.definition(id) }
     }
 
+    /// The same, seen through casts and copies. Shaders that come from Mesa or from Direct3D keep all values as integers.
+    pub fn maker(&self, mut id: u32) -> Option<&Instruction> {
+        for _ in 0..MAX_CASTS {
+            let maker = self.local_definition(id)?;
+            if !matches!(maker.op, Op::Bitcast | Op::CopyObject) {
+                return Some(maker);
+            }
+            id = self.shader.module.operands(maker)[0];
+        }
+        None
+    }
+
+    /// The multiplication that made a value, unless casts have changed its type since.
+    pub fn product(&self, id: u32) -> Option<&Instruction> {
+        let maker = self.maker(id)?;
+        let is_product = matches!(maker.op, Op::FMul | Op::VectorTimesScalar);
+        (is_product && self.shader.type_of(id).ok()? == maker.ty).then_some(maker)
+    }
+
     /// The factors of an operand that is a product which may fuse. Only the shape of the expression decides, so that
     /// the same expression gives the same bits in every shader.
     fn factors<R: Real>(&self, id: u32, scalar: Scalar) -> Result<Option<Vec<(R, R)>>> {
-        let Some(product) = self.local_definition(id) else { return Ok(None) };
-        if !is_product(product) || self.rounding(id, scalar) != Rounding::Fused {
+        let Some(product) = self.product(id) else { return Ok(None) };
+        if self.rounding(product.id, scalar) != Rounding::Fused {
             return Ok(None);
         }
         let operands = self.shader.module.operands(product);

@@ -1,9 +1,8 @@
 //! Angles, powers and logarithms, which exist for 16 and 32 bits only.
 
 use crate::ir::{Float, math};
-use crate::spirv::emit::float::{is_product, zip};
+use crate::spirv::emit::float::zip;
 use crate::spirv::emit::{Call, Emitter, Object};
-use crate::spirv::module::Instruction;
 use crate::spirv::types::Scalar;
 use crate::spirv::{Result, refuse};
 use half::f16;
@@ -11,8 +10,6 @@ use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 use rspirv::spirv::Op;
 use std::f32::consts::{LN_2, LOG2_E};
 
-/// How many casts and copies the shape of an expression is seen through.
-const MAX_CASTS: usize = 8;
 const MAX_WHOLE_POWER: f32 = 64.0;
 
 /// Only `Atan2` and `Pow` read `y`.
@@ -106,9 +103,8 @@ impl Emitter<'_> {
 
     /// The `y` of a value that is `log(x) * y`, and need not be computed just so.
     fn factor_of_logarithm(&self, id: u32) -> Result<Option<u32>> {
-        let Some(product) = self.maker(id).filter(|maker| is_product(maker)) else { return Ok(None) };
-        let is_strict = self.keeps_signed_zeros(product.id, self.scalar_of(id)?) || self.is_precise(product.id);
-        if is_strict || product.ty != self.shader.type_of(id)? {
+        let Some(product) = self.product(id) else { return Ok(None) };
+        if self.keeps_signed_zeros(product.id, self.scalar_of(id)?) || self.is_precise(product.id) {
             return Ok(None);
         }
         Ok(match *self.shader.module.operands(product) {
@@ -121,17 +117,5 @@ impl Emitter<'_> {
     fn is_logarithm(&self, id: u32) -> bool {
         let function = |maker| Glsl::from_u32(self.shader.module.operands(maker)[1]);
         self.maker(id).is_some_and(|maker| maker.op == Op::ExtInst && matches!(function(maker), Some(Log | Log2)))
-    }
-
-    /// The instruction that made a value, seen through casts and copies, if it lies in the block that uses the value.
-    fn maker(&self, mut id: u32) -> Option<&Instruction> {
-        for _ in 0..MAX_CASTS {
-            let maker = self.local_definition(id)?;
-            if !matches!(maker.op, Op::Bitcast | Op::CopyObject) {
-                return Some(maker);
-            }
-            id = self.shader.module.operands(maker)[0];
-        }
-        None
     }
 }
