@@ -21,7 +21,7 @@ pub unsafe fn reset_query_pool(_: vk::Device, pool: vk::QueryPool, first: u32, c
 
 pub unsafe fn get_query_pool_results(
     device: vk::Device,
-    pool: vk::QueryPool,
+    handle: vk::QueryPool,
     first: u32,
     count: u32,
     size: usize,
@@ -29,7 +29,7 @@ pub unsafe fn get_query_pool_results(
     stride: u64,
     flags: vk::QueryResultFlags,
 ) -> Result {
-    let pool = pool.get();
+    let pool = handle.get();
     monitor(device).check()?;
     if flags.contains(vk::QueryResultFlags::WAIT) {
         // A wait's condition is tested at every change, so it looks at one query. The last is likely to end last.
@@ -41,6 +41,7 @@ pub unsafe fn get_query_pool_results(
         super::ordering::saw_everything();
         Ok(())
     } else {
+        monitor(device).note_futile_poll(handle);
         Err(vk::Result::NOT_READY)
     }
 }

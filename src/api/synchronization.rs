@@ -39,6 +39,7 @@ pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) 
 pub unsafe fn get_fence_status(device: vk::Device, fence: vk::Fence) -> Result {
     monitor(device).check()?;
     if !fence.get().is_signalled() {
+        monitor(device).note_futile_poll(fence);
         return Err(vk::Result::NOT_READY);
     }
     ordering::saw_fences(&[fence]);
@@ -134,6 +135,7 @@ pub unsafe fn create_event(
 pub unsafe fn get_event_status(device: vk::Device, event: vk::Event) -> Result {
     monitor(device).check()?;
     if !event.get().load(Acquire) {
+        monitor(device).note_futile_poll(event);
         return Err(vk::Result::EVENT_RESET);
     }
     ordering::saw_event(event);

@@ -6,6 +6,7 @@ mod execute;
 mod indirect;
 mod monitor;
 mod observer;
+mod polls;
 mod primitives;
 mod progress;
 mod sleepers;

@@ -3,6 +3,7 @@
 //! A device is lost in two steps. First it is *stopped*, which tells its queues and workers to give up. It counts as
 //! *lost* only when none of them runs any more, because an application frees their memory as soon as it knows.
 
+use super::polls;
 use super::progress::Progress;
 use super::sleepers::Sleepers;
 use crate::log::fault;
@@ -144,6 +145,13 @@ impl Monitor {
             self.fail(format!("a submission ran for longer than VKILN_TIMEOUT ({} s)", limit.as_secs_f64()));
         }
         if self.lost.load(Ordering::Acquire) { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) }
+    }
+
+    /// For an application's thread that has found this object not ready. If it spins, it gives way to the workers.
+    pub fn note_futile_poll(&self, object: impl vk::Handle) {
+        if polls::is_spinning_on(object.as_raw()) && self.queues.iter().any(Progress::is_working) {
+            thread::yield_now();
+        }
     }
 
     /// For the application's threads. Threads that announce a change call `is_done` too.

@@ -44,6 +44,10 @@ impl Progress {
         self.has_completed(submissions) || self.is_stalled.load(Ordering::Acquire)
     }
 
+    pub fn is_working(&self) -> bool {
+        self.is_active.load(Ordering::Relaxed) && !self.is_stalled.load(Ordering::Relaxed)
+    }
+
     pub fn set_busy(&self, is_busy: bool) {
         if SETTINGS.timeout.is_some() {
             *self.busy_since.lock() = is_busy.then(Instant::now);
