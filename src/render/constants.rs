@@ -73,7 +73,7 @@ impl Constants {
                 .map(|(viewport, &scissor)| Viewport::new(viewport, scissor, state.negative_one_to_one))
                 .collect(),
             pixel,
-            depth_bias: state.depth_bias_enable.then_some(state.depth_bias),
+            depth_bias: state.effective_depth_bias(),
             stipple_factor: stipple_factor.max(1) as f32,
         }
     }

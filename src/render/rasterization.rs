@@ -123,7 +123,6 @@ pub struct Rasterization {
     pub cull_mode: vk::CullModeFlags,
     pub front_face: vk::FrontFace,
     pub lines: LineStyle,
-    pub has_depth_bias: bool,
     pub depth_format: Option<FormatRef>,
     pub is_multisampled: bool,
     /// Whether a triangle covers all the pixels that it touches, even if it has no area.
@@ -174,7 +173,6 @@ impl Rasterization {
             cull_mode: state.cull_mode,
             front_face: state.front_face,
             lines,
-            has_depth_bias: state.depth_bias_enable,
             depth_format: framebuffer.slot(Aspect::Depth).map(|depth| depth.planes.format),
             is_multisampled: coverage.samples > 1,
             overestimates: matches!(coverage.conservative, Some(Conservative::Overestimate { .. })),

@@ -171,6 +171,14 @@ state! {
     }
 }
 
+impl GraphicsState {
+    /// Many programs, and all that come through Zink, leave the bias enabled with nothing in it.
+    pub fn effective_depth_bias(&self) -> Option<DepthBias> {
+        let is_empty = self.depth_bias.slope == 0.0 && self.depth_bias.constant == 0.0;
+        (self.depth_bias_enable && !is_empty).then_some(self.depth_bias)
+    }
+}
+
 /// Binding an index buffer also makes its type's largest index the one that restarts.
 pub fn bind_index_buffer(indices: Span, kind: vk::IndexType) -> [StateChange; 2] {
     let bytes = match kind {

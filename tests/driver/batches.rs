@@ -55,6 +55,7 @@ fn triangles_are_faced_culled_and_clipped_as_they_are_one_by_one() {
         rasterization().cull_mode(Cull::BACK),
         rasterization().cull_mode(Cull::BACK).front_face(vk::FrontFace::CLOCKWISE),
         rasterization().cull_mode(Cull::FRONT).depth_clamp_enable(true),
+        rasterization().depth_bias_enable(true),
         biased,
     ] {
         let depth_stencil = depth_test(Compare::LESS);

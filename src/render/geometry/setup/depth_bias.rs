@@ -29,10 +29,6 @@ impl Setup<'_> {
     /// Gives the present primitive the bias of this triangle, whose doubled area is `area`.
     pub(super) fn bias(&mut self, corners: [Placed; 3], area: i64) {
         let Some(bias) = &self.state.constants.depth_bias else { return };
-        // Many programs leave the bias enabled, with nothing in it.
-        if bias.slope == 0.0 && bias.constant == 0.0 {
-            return;
-        }
         // Shaders see the bias even without an attachment. GPUs then take that of a float.
         let format = self.state.rasterization.depth_format.unwrap_or_else(|| Format::of(vk::Format::D32_SFLOAT));
         let depths = corners.map(|corner| f64::from(self.bins.float(corner.record, DEPTH_WORD)));

@@ -185,7 +185,7 @@ impl Setup<'_> {
         let mut corners = triple(|number| self.placed(from_provoking[number]));
         let area = area_of(corners);
         if (area != 0 || rasterization.overestimates) && self.face(area) {
-            if rasterization.has_depth_bias {
+            if self.state.constants.depth_bias.is_some() {
                 // A triangle without area has the depth of its provoking vertex, and so no slope.
                 self.bias(if area == 0 { [corners[0]; 3] } else { corners }, area);
             }

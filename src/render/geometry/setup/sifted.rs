@@ -82,8 +82,7 @@ impl Setup<'_> {
     /// `first` is the number in the batch of the first lane's triangle.
     #[inline]
     fn bin_kept(&mut self, batch: &PrimitiveBatch, first: usize, sifted: &Sifted) {
-        let rasterization = self.state.rasterization;
-        let needs_more = rasterization.has_depth_bias || rasterization.words.corners.is_some();
+        let needs_more = self.state.constants.depth_bias.is_some() || self.state.rasterization.words.corners.is_some();
         let unfinished = if needs_more { u32::MAX } else { sifted.unfinished };
         self.sizes.has_small_triangles |= sifted.kept & !unfinished != 0;
         for lane in set_bits(sifted.kept) {
