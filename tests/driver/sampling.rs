@@ -69,6 +69,16 @@ fn each_address_mode_wraps_its_own_way() {
 }
 
 #[test]
+fn the_nearest_texel_is_clamped_to_the_edge_however_far_off_it_is() {
+    let gpu = Gpu::new();
+    let image = numbered(&gpu, image_2d(RGBA8, 4, 1));
+    let sampler = gpu.sampler(nearest().address_mode_u(Address::CLAMP_TO_EDGE));
+    let at = along_x(&[f32::NEG_INFINITY, -1e20, -0.1, 0.249, 0.25, 0.749, 1.0, 1e20, f32::INFINITY, f32::NAN]);
+    let actual = sample(&gpu, image.sampled(sampler), "sampler2D", "textureLod(image, x.xy, 0).r", &at);
+    assert_eq!(actual, splats(&[0.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 3.0, 3.0, 3.0]));
+}
+
+#[test]
 fn a_border_leaves_alpha_at_one_in_a_compressed_format_without_alpha() {
     let gpu = Gpu::new();
     let sampler = gpu.sampler(nearest().address_mode_u(Address::CLAMP_TO_BORDER));

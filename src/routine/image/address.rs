@@ -85,10 +85,18 @@ impl Coordinate {
         }
     }
 
+    /// Rounding toward zero differs from rounding down only for what is clamped to the first texel anyway.
+    fn clamp_nearest(&self) -> Axis {
+        Axis::at((self.value * self.scale()).min((self.size - 1).to_float()).to_int().max(0))
+    }
+
     pub fn wrap(&self, mode: AddressMode) -> Axis {
-        let only_filters = self.linear.constant() == Some(!0) && !self.gathers;
-        if mode == AddressMode::ClampToEdge && only_filters && self.offset.constant() == Some(0) {
-            return self.clamp_between_centres();
+        if mode == AddressMode::ClampToEdge && !self.gathers && self.offset.constant() == Some(0) {
+            match self.linear.constant() {
+                Some(0) => return self.clamp_nearest(),
+                Some(_) => return self.clamp_between_centres(),
+                None => {}
+            }
         }
         let last = self.size - 1;
         let fraction = |x: Float| x - x.floor();
