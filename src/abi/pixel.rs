@@ -45,16 +45,16 @@ pub struct QuadGroup {
 }
 
 /// In bytes.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
 pub struct QuadOffsets {
     pub in_plane: u32,
     /// As in `CoveringTriangle`.
     pub records: [u32; 3],
 }
 
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
 pub struct QuadFacts {
     /// Of its first pixel, in the tile.
     pub position: [u16; 2],

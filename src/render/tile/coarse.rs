@@ -153,7 +153,12 @@ impl CoarseList {
                     }
                     let [x, y] = facts.position.map(usize::from);
                     let coverage = self.parts[facts.coverage as usize][part as usize];
-                    Quad::at(x + right, y + down, coverage).describe(offsets, facts);
+                    let triangle = CoveringTriangle {
+                        records: offsets.records,
+                        offset: facts.triangle,
+                        inverse_area: facts.inverse_area,
+                    };
+                    Quad::at(x + right, y + down, coverage).describe(triangle, offsets, facts);
                 }
             }
         }

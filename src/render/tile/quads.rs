@@ -7,6 +7,7 @@ use super::band::{BAND_BLOCKS, BANDS};
 use crate::abi::pixel::{CoveringTriangle, GROUP_QUADS, QuadFacts, QuadGroup, QuadOffsets};
 use crate::abi::tile::{BLOCK_PIXELS, BLOCK_SIZE, BLOCKS_IN_ROW, PLANE_PADDING, QUAD_PIXELS, TILE_PIXELS};
 use crate::abi::tile::{place_in_block, word_of};
+use wide::u32x4;
 
 const GROUPS: usize = 64;
 const SLOTS: usize = GROUPS * GROUP_QUADS;
@@ -73,13 +74,21 @@ impl Quad {
         POSITIONS[self.index()]
     }
 
-    /// Fills in all but the triangle.
     #[inline(always)]
-    pub fn describe(self, offsets: &mut QuadOffsets, facts: &mut QuadFacts) {
-        offsets.in_plane = (self.index() * size_of::<[u32; QUAD_PIXELS]>()) as u32;
-        facts.position = self.position();
-        facts.coverage = self.coverage;
+    pub fn describe(self, triangle: CoveringTriangle, offsets: &mut QuadOffsets, facts: &mut QuadFacts) {
+        let CoveringTriangle { records, offset, inverse_area } = triangle;
+        let in_plane = (self.index() * size_of::<[u32; QUAD_PIXELS]>()) as u32;
+        store_both(offsets, QuadOffsets { in_plane, ..Default::default() }, QuadOffsets { records, in_plane: 0 });
+        let of_quad = QuadFacts { position: self.position(), coverage: self.coverage, ..Default::default() };
+        store_both(facts, of_quad, QuadFacts { triangle: offset, inverse_area, ..Default::default() });
     }
+}
+
+/// Stores the fields of two values that have none in common, as one vector. A triangle's part is then made only once.
+#[inline(always)]
+fn store_both<T: bytemuck::Pod>(place: &mut T, of_quad: T, of_triangle: T) {
+    let [of_quad, of_triangle]: [u32x4; 2] = [bytemuck::cast(of_quad), bytemuck::cast(of_triangle)];
+    *bytemuck::cast_mut(place) = of_quad | of_triangle;
 }
 
 /// The slots that are open. All before them are closed.
@@ -160,10 +169,7 @@ impl QuadList {
         self.earliest[quad.index()] = (number + 1).next_multiple_of(GROUP_QUADS as u32) as u16;
         self.blocks.as_flattened_mut()[quad.index() / BLOCK_QUADS] = -1;
         let (offsets, facts) = self.slot(number as usize);
-        offsets.records = [triangle.records[0], triangle.records[1], triangle.records[2]];
-        facts.triangle = triangle.offset;
-        facts.inverse_area = triangle.inverse_area;
-        quad.describe(offsets, facts);
+        quad.describe(triangle, offsets, facts);
         true
     }
 

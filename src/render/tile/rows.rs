@@ -2,7 +2,7 @@
 
 use super::transpose::{self, Vectors};
 use crate::abi::tile::{PLANE_BYTES, QUAD_PIXELS, TILE_SIZE, word_of};
-use crate::os::cpu::{CACHE_LINE_BYTES, prefetch};
+use crate::os::cpu::{CACHE_LINE_BYTES, prefetch, prefetch_to_write};
 use crate::os::stores::{finish_streaming, stream};
 use crate::resource::Span;
 use std::ops::Range;
@@ -103,11 +103,11 @@ unsafe fn copy_region<const BYTES: usize, const STORE: bool, const STREAM: bool>
     let inner_columns = aligned(columns, 4);
     let inner_rows = if inner_columns.is_empty() { 0..0 } else { aligned(rows, 2) };
     for y in inner_rows.clone().step_by(2).take(if STREAM { 0 } else { PREFETCH_ROWS / 2 }) {
-        prefetch_two_rows::<BYTES>(origin.at::<BYTES>(0, y));
+        prefetch_two_rows::<BYTES, STORE>(origin.at::<BYTES>(0, y));
     }
     for y in inner_rows.clone().step_by(2) {
         if !STREAM && y + PREFETCH_ROWS < rows.end {
-            prefetch_two_rows::<BYTES>(origin.at::<BYTES>(0, y + PREFETCH_ROWS));
+            prefetch_two_rows::<BYTES, STORE>(origin.at::<BYTES>(0, y + PREFETCH_ROWS));
         }
         let mut place = origin.at::<BYTES>(inner_columns.start, y);
         for _ in 0..inner_columns.len() / 4 {
@@ -134,10 +134,11 @@ unsafe fn copy_region<const BYTES: usize, const STORE: bool, const STREAM: bool>
 
 /// A tile's rows are too short and too far apart for the CPU to see them coming.
 #[inline(always)]
-fn prefetch_two_rows<const BYTES: usize>(first: Place) {
+fn prefetch_two_rows<const BYTES: usize, const STORE: bool>(first: Place) {
     for row in 0..2 {
         for line in 0..BYTES * TILE_SIZE as usize / CACHE_LINE_BYTES {
-            prefetch(first.texels.wrapping_add(row * first.pitch + line * CACHE_LINE_BYTES));
+            let address = first.texels.wrapping_add(row * first.pitch + line * CACHE_LINE_BYTES);
+            if STORE { prefetch_to_write(address) } else { prefetch(address) }
         }
     }
 }
