@@ -85,6 +85,7 @@ impl Topology {
     }
 
     /// Visits the elements of a primitive, in the order that keeps its winding and puts the provoking one at its end.
+    #[inline]
     pub fn visit(self, number: u32, count: u32, visit: &mut impl FnMut(u32)) {
         let at = number * self.step;
         let odd = number % 2;

@@ -78,10 +78,10 @@ impl Setup<'_> {
     }
 
     /// The corners come in the order of a strip.
+    #[inline(always)]
     fn quadrilateral(&mut self, [a, b, c, d]: [Placed; 4]) {
-        for corners in [[a, b, c], [b, c, d]] {
-            self.emit(corners, area_of(corners), self.bounds);
-        }
+        self.emit([a, b, c], area_of([a, b, c]), self.bounds);
+        self.emit([b, c, d], area_of([b, c, d]), self.bounds);
     }
 
     pub(super) fn point(&mut self, centre: Placed, size: f32) {
