@@ -163,15 +163,16 @@ impl CoverageKey {
         // Positions are in sixteenths, so the fraction matters only to that.
         let sixteenths = at_origin.low.field(4, 4);
         let at_sample = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
-        let inner = || whole + across.min(0) + down.min(0);
+        // A pixel that touches the edge is not wholly inside it. So an edge without length has no inside.
+        let inner_bias = || Int(at_origin.low.field(0, 8).eq(0).0);
+        let inner = || whole + inner_bias() + across.min(0) + down.min(0);
         let starts = match self.conservative {
             None => self.positions[..self.samples as usize].iter().map(at_sample).collect(),
             Some(Conservative::Underestimate) => vec![inner()],
             Some(Conservative::Overestimate { extra }) => {
                 let growth = (across.max(-across) + down.max(-down)) * u32::from(extra);
                 let outer = whole + across.max(0) + down.max(0) + (sixteenths + growth).sar(4);
-                // An edge without length has no inside.
-                vec![outer, (across | down).eq(0).select(Int::from(-1), inner())]
+                vec![outer, inner()]
             }
         };
         Edge { across, down, starts }

@@ -24,7 +24,7 @@ fn touches_and_holds(corners: Corners, x: u32, y: u32, extra: f64) -> (bool, boo
         let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
         (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0])
     };
-    let is_inside = |edge: usize, point| side(edge, point) * side(0, corners[2]).signum() >= 0.0;
+    let depth_inside = |edge: usize, point| side(edge, point) * side(0, corners[2]).signum();
     let square = |by: f64| {
         [[-by, -by], [1.0 + by, -by], [-by, 1.0 + by], [1.0 + by; 2]]
             .map(|[dx, dy]| [f64::from(x) + dx, f64::from(y) + dy])
@@ -33,8 +33,8 @@ fn touches_and_holds(corners: Corners, x: u32, y: u32, extra: f64) -> (bool, boo
         corners.iter().any(|at| at[axis] >= square(extra)[0][axis])
             && corners.iter().any(|at| at[axis] <= square(extra)[3][axis])
     };
-    let touches = (0..3).all(|edge| square(extra).into_iter().any(|point| is_inside(edge, point)));
-    let holds = (0..3).all(|edge| square(0.0).into_iter().all(|point| is_inside(edge, point)));
+    let touches = (0..3).all(|edge| square(extra).into_iter().any(|point| depth_inside(edge, point) >= 0.0));
+    let holds = (0..3).all(|edge| square(0.0).into_iter().all(|point| depth_inside(edge, point) > 0.0));
     (touches && overlaps(0) && overlaps(1), holds)
 }
 
@@ -51,7 +51,9 @@ fn a_triangle_gets_the_pixels_that_it_touches_or_holds_and_knows_which() {
     let small = [[61.5, 61.0], [66.0, 62.25], [62.0, 66.0]];
     let beside_a_tile = [[10.0, 10.0], [63.75, 10.0], [63.75, 63.75]];
     let between_samples = [[5.125, 5.125], [5.25, 5.125], [5.125, 5.25]];
+    let through_corners_of_pixels = [[8.0, 8.0], [100.0, 8.0], [100.0, 100.0]];
     for (corners, target) in [
+        (through_corners_of_pixels, &single),
         (large, &single),
         (large, &multisampled),
         (small, &single),
