@@ -153,6 +153,20 @@ fn matrices_reduce_by_rows_columns_and_blocks() {
 }
 
 #[test]
+fn a_long_sum_of_halves_loses_no_small_element() {
+    let add = "float16_t add(const in float16_t a, const in float16_t b) { return a + b; }";
+    let body = "
+        Matrix(float, 16, 32, Accumulator) source;
+        Matrix(float16_t, 16, 16, Accumulator) sums;
+        LOAD(source, 32);
+        coopMatReduceNV(sums, Matrix(float16_t, 16, 32, Accumulator)(source), gl_CooperativeMatrixReduceRowNV, add);
+        STORE(Matrix(float, 16, 16, Accumulator)(sums), 16);";
+    // Halves from 2048 on are 2 apart, so the ones count only if they meet each other first.
+    let inputs: Vec<f32> = (0..4096).map(|at| if at % 32 < 2 { 1024.0 } else { 1.0 }).collect();
+    expect_matrix(&run_matrices(&small_floats::gpu(), 32, add, body, &inputs), [16, 16], |_, _| 2078.0);
+}
+
+#[test]
 fn a_function_maps_elements_and_a_transposed_accumulator_is_a_factor() {
     let x = small_numbers();
     let function = "

@@ -6,6 +6,7 @@ use crate::ir::Value;
 use crate::spirv::emit::{Call, Emitter, Object, Words};
 use crate::spirv::{OrRefuse, Result, refuse};
 use rspirv::spirv::{CooperativeMatrixReduce as Reduce, Op};
+use std::ops::Range;
 
 /// The shape of a reduction's results, before they are spread over the result matrix. Each covers a *block* of the source.
 fn reduced_shape(source: Shape, reduce: Reduce) -> Result<Shape> {
@@ -69,7 +70,7 @@ impl Emitter<'_> {
         Ok((0..to.components()).map(|component| results.pick(|lane| result_for(to.cell(component, lane)))).collect())
     }
 
-    /// Each lane combines the elements of one block in their order.
+    /// Each lane combines the elements of one block.
     fn reduce_blocks(&mut self, call: Call, source: Staged, results: Staged) -> Result<()> {
         let block_rows = source.shape.rows / results.shape.rows;
         let block_columns = source.shape.columns / results.shape.columns;
@@ -82,15 +83,21 @@ impl Emitter<'_> {
                     Cell { row, column: block.column * block_columns + number % block_columns }
                 })
             };
-            let mut total = element(0);
-            for number in 1..block_rows * block_columns {
-                let arguments = vec![Object::scalar(total), Object::scalar(element(number))];
-                total = self.call_for_element(call, call.args[2], arguments)?;
-            }
-            components.push(total);
+            components.push(self.combine_halves(call, 0..block_rows * block_columns, &element)?);
         }
         results.fill(components);
         Ok(())
+    }
+
+    /// Combines elements as a balanced tree. A running sum of narrow floats would soon be too large to feel the next one.
+    fn combine_halves(&mut self, call: Call, numbers: Range<u32>, element: &impl Fn(u32) -> Value) -> Result<Value> {
+        if numbers.len() <= 1 {
+            return Ok(element(numbers.start));
+        }
+        let middle = numbers.start.midpoint(numbers.end);
+        let first = self.combine_halves(call, numbers.start..middle, element)?;
+        let second = self.combine_halves(call, middle..numbers.end, element)?;
+        self.call_for_element(call, call.args[2], vec![Object::scalar(first), Object::scalar(second)])
     }
 
     pub(super) fn map_matrix(&mut self, call: Call) -> Result<Object> {
