@@ -6,6 +6,7 @@
 pub const SCREEN_WORDS: usize = 4;
 
 pub const SUBPIXELS: f32 = 256.0;
+pub const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();
 
 /// Screen coordinates in this range need no clipping, and keep the rasterizer's integers from overflowing.
 pub const GUARD_BAND: [f32; 2] = [-8000.0, 24000.0];

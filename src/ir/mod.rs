@@ -304,6 +304,17 @@ impl Function {
         positions
     }
 
+    /// By label: the first jump to it, or its own position if that comes first.
+    pub fn first_jumps(&self, label_positions: &[Value]) -> Vec<Value> {
+        let mut first_jumps = label_positions.to_vec();
+        for position in self.values() {
+            if let Some((label, _)) = self[position].edge() {
+                first_jumps[label as usize] = first_jumps[label as usize].min(position);
+            }
+        }
+        first_jumps
+    }
+
     pub fn phis(&self, label: Value) -> impl Iterator<Item = Value> {
         self.following(label).take_while(|&value| self[value].op == Op::Phi)
     }

@@ -17,7 +17,7 @@ struct Open {
 fn find_exits(function: &Function) -> NumberMap<u32, Vec<Value>> {
     let labels = function.label_positions();
     let ends = super::liveness::loop_ends(function);
-    let mut first_jumps = labels.clone();
+    let first_jumps = function.first_jumps(&labels);
     let mut last_uses = vec![Value(0); function.insts.len()];
     for position in function.values() {
         for arg in &function[position].args {
@@ -32,7 +32,6 @@ fn find_exits(function: &Function) -> NumberMap<u32, Vec<Value>> {
         }
         let Some((label, _)) = function[position].edge() else { continue };
         let target = labels[label as usize];
-        first_jumps[label as usize] = first_jumps[label as usize].min(position);
         let Some(innermost) = open.last_mut() else { continue };
         innermost.furthest = innermost.furthest.max(target);
         let Some(Open { header, furthest }) = open.pop_if(|innermost| innermost.header == target) else { continue };

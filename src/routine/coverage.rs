@@ -1,15 +1,14 @@
 //! The coverage routine: exact fixed-point edge functions for one routine's lanes of triangles in one tile, and for the
 //! small ones among them the samples that they cover.
 
-use super::{Key, arguments};
+use super::{Key, arguments, read_only_array};
 use crate::abi::coverage::{CoverageArguments, LARGE, Outlines, Row, SMALL_QUADS};
 use crate::abi::pixel::Triangle;
 use crate::abi::tile::SamplePositions;
 use crate::abi::tile::TILE_SIZE;
-use crate::abi::vertex::SUBPIXELS;
-use crate::ir::memory::Memory;
+use crate::abi::vertex::{SUBPIXEL_BITS, SUBPIXELS};
 use crate::ir::wide::Long;
-use crate::ir::{self, Bool, Float, Int, Stability, Var, Word};
+use crate::ir::{self, Bool, Float, Int, Var, Word};
 use std::mem::offset_of;
 use std::ops::RangeInclusive;
 
@@ -78,11 +77,6 @@ fn product(a: Int, b: Int) -> Long {
     Long::signed(a) * Long::signed(b)
 }
 
-/// What an address in the arguments points to.
-fn array(field: usize) -> Memory {
-    arguments().pointer(field).memory(Stability::ReadOnly)
-}
-
 /// Writes a row of a field of `Outlines`.
 fn store(field: usize, row: impl Into<Int>, value: impl Word) {
     let outlines = arguments().pointer(offset_of!(CoverageArguments, outlines)).mutable();
@@ -92,8 +86,9 @@ fn store(field: usize, row: impl Into<Int>, value: impl Word) {
 /// Each lane's corners in subpixels of the tile, and its bounds.
 fn load_triangles() -> ([[Int; 2]; 3], Bounds) {
     let origin = [0, 1].map(|axis| arguments().field::<Int>(offset_of!(CoverageArguments, origin) + 4 * axis));
-    let offsets: Int = array(offset_of!(CoverageArguments, outlines)).row(offset_of!(Outlines, triangles) as u32);
-    let triangles = array(offset_of!(CoverageArguments, triangles));
+    let offsets: Int =
+        read_only_array(offset_of!(CoverageArguments, outlines)).row(offset_of!(Outlines, triangles) as u32);
+    let triangles = read_only_array(offset_of!(CoverageArguments, triangles));
     // The first four words come with one load.
     let head = triangles.load(offsets, 16);
     let word = |field: usize| head.get(field / 4).map_or_else(|| triangles.word(offsets + field as u32), |&it| Int(it));
@@ -104,7 +99,7 @@ fn load_triangles() -> ([[Int; 2]; 3], Bounds) {
     };
     let corners = std::array::from_fn(|corner| {
         let record = word(offset_of!(Triangle, vertices) + 4 * corner);
-        let screen = array(offset_of!(CoverageArguments, vertices)).load(record, 8);
+        let screen = read_only_array(offset_of!(CoverageArguments, vertices)).load(record, 8);
         [0, 1].map(|axis| (Float(screen[axis]) * SUBPIXELS).round_to_int() - origin[axis] * SUBPIXELS as u32)
     });
     (corners, bounds)
@@ -157,14 +152,14 @@ impl CoverageKey {
         let is_top_or_left = (across * 2 - Int(down.gt(0).0)).gt(0);
         let bias = if self.conservative.is_some() { Int::from(0) } else { Int((!is_top_or_left).0) };
         let at_origin = Long::signed(bias) - product(across, from[0]) - product(down, from[1]);
-        let Long { low, high } = at_origin.shift_right(8.into(), true);
+        let Long { low, high } = at_origin.shift_right(SUBPIXEL_BITS.into(), true);
         let fits_word = high.eq(low.sar(31));
         let whole = fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR);
         // Positions are in sixteenths, so the fraction matters only to that.
         let sixteenths = at_origin.low.field(4, 4);
         let at_sample = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
         // A pixel that touches the edge is not wholly inside it. So an edge without length has no inside.
-        let inner_bias = || Int(at_origin.low.field(0, 8).eq(0).0);
+        let inner_bias = || Int(at_origin.low.field(0, SUBPIXEL_BITS).eq(0).0);
         let inner = || whole + inner_bias() + across.min(0) + down.min(0);
         let starts = match self.conservative {
             None => self.positions[..self.samples as usize].iter().map(at_sample).collect(),

@@ -27,7 +27,7 @@ pub use program::{Program, hash};
 pub use texel::pack_texel;
 
 use crate::abi::LANES;
-use crate::ir::{self, Int, Param, Ptr, memory::Memory};
+use crate::ir::{self, Int, Param, Ptr, Stability, memory::Memory};
 use crate::settings::SETTINGS;
 use crate::spirv::SpirvShader;
 
@@ -68,6 +68,11 @@ fn for_each_turn(count: Int, can_overlap: bool, body: impl FnOnce(Int)) {
 
 fn arguments() -> Memory {
     Ptr::param(Param::Arguments).constants()
+}
+
+/// What an address in the arguments points to.
+fn read_only_array(field: usize) -> Memory {
+    arguments().pointer(field).memory(Stability::ReadOnly)
 }
 
 /// What a routine finds through `Param::Context`.

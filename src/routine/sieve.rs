@@ -1,17 +1,16 @@
 //! The sieve: rejects, culls and boxes small filled triangles, exactly as `render::geometry::setup` does one by one.
 
-use super::{Key, arguments, for_each_turn};
+use super::{Key, arguments, for_each_turn, read_only_array};
 use crate::abi::LANES;
 use crate::abi::pixel::Triangle;
 use crate::abi::sieve::{SieveArguments, Sifted};
-use crate::abi::vertex::{Placement, SUBPIXELS, outside};
+use crate::abi::vertex::{Placement, SUBPIXEL_BITS, SUBPIXELS, outside};
 use crate::ir::memory::Memory;
-use crate::ir::{Bool, Int, Stability, Word};
+use crate::ir::{Bool, Int, Word};
 use std::mem::offset_of;
 
 /// In pixels along each axis. Up to here an area fits in a word, and a box touches at most four tiles.
 const MAX_EXTENT: u32 = 64;
-const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();
 
 /// Triangles of this doubled area or more, in subpixels, are left unfinished.
 #[derive(Hash)]
@@ -28,23 +27,19 @@ struct Corner {
     outside: Int,
 }
 
-/// What an address in the arguments points to.
-fn array(field: usize) -> Memory {
-    arguments().pointer(field).memory(Stability::ReadOnly)
-}
-
 fn along(field: usize, axis: usize) -> Int {
     arguments().field(field + 4 * axis)
 }
 
 /// The corners of the triangles with these numbers, starting with the provoking one.
 fn load_corners(numbers: Int) -> [Corner; 3] {
-    let vertices = array(offset_of!(SieveArguments, corners)).load(numbers * 12, 16);
+    let vertices = read_only_array(offset_of!(SieveArguments, corners)).load(numbers * 12, 16);
     let provoking_last: Bool = arguments().field(offset_of!(SieveArguments, provoking_last));
     std::array::from_fn(|place| {
         let vertex = Int(provoking_last.select(vertices[(place + 2) % 3], vertices[place]));
         let vertex = vertex.umin(arguments().field::<Int>(offset_of!(SieveArguments, last_vertex)));
-        let words = array(offset_of!(SieveArguments, placements)).load(vertex * size_of::<Placement>() as u32, 16);
+        let words =
+            read_only_array(offset_of!(SieveArguments, placements)).load(vertex * size_of::<Placement>() as u32, 16);
         let word = |field: usize| Int(words[field / 4]);
         let record_bytes: Int = arguments().field(offset_of!(SieveArguments, record_bytes));
         Corner {
@@ -98,7 +93,7 @@ impl SieveKey {
             (offset_of!(Triangle, vertices) + 8, is_clockwise.select(c.record, b.record)),
             (offset_of!(Triangle, min), columns[0] | rows[0] << u16::BITS),
             (offset_of!(Triangle, max), columns[1] | rows[1] << u16::BITS),
-            (offset_of!(Triangle, id), array(offset_of!(SieveArguments, ids)).word(numbers * 4)),
+            (offset_of!(Triangle, id), read_only_array(offset_of!(SieveArguments, ids)).word(numbers * 4)),
             (offset_of!(Triangle, is_back), is_back.keep(Int::from(1))),
         ];
         for (field, word) in fields {

@@ -75,12 +75,7 @@ pub fn find(function: &Function, plan: &Plan, part_lanes: usize) -> Vec<Value> {
     if !function.can_overlap_strands() {
         return vec![forked.start];
     }
-    let mut first_jumps = plan.labels.clone();
-    for position in function.values() {
-        if let Some((label, _)) = function[position].edge() {
-            first_jumps[label as usize] = first_jumps[label as usize].min(position);
-        }
-    }
+    let first_jumps = function.first_jumps(&plan.labels);
     let mut cutter = Cutter {
         function,
         labels: &plan.labels,

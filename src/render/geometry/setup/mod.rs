@@ -17,7 +17,7 @@ pub use sifted::Sieve;
 use super::bins::Bins;
 use super::primitives::{PrimitiveAttributes, PrimitiveBatch};
 use crate::abi::pixel::Triangle;
-use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXELS, outside};
+use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXEL_BITS, SUBPIXELS, outside};
 use crate::render::constants::{Constants, Viewport};
 use crate::render::counters::Statistic;
 use crate::render::framebuffer::Framebuffer;
@@ -28,7 +28,6 @@ use crate::render::rect::Rect;
 use ash::vk::{CullModeFlags, FrontFace, PolygonMode};
 use std::ops::Range;
 
-const SUBPIXEL_BITS: u32 = (SUBPIXELS as u32).ilog2();
 /// In subpixels. There is room beyond the guard band for the widest line and point.
 const LOWEST_PLACE: i32 = ((GUARD_BAND[0] - 192.0) * SUBPIXELS) as i32;
 const HIGHEST_PLACE: i32 = ((GUARD_BAND[1] + 512.0) * SUBPIXELS) as i32;

@@ -1,7 +1,7 @@
 //! Points and lines, as the triangles of their outline.
 
-use super::{Placed, SUBPIXEL_BITS, Setup, area_of};
-use crate::abi::vertex::SUBPIXELS;
+use super::{Placed, Setup, area_of};
+use crate::abi::vertex::{SUBPIXEL_BITS, SUBPIXELS};
 use crate::render::constants::{MAX_WIDTH, MIN_WIDTH};
 use crate::render::plane::{pair, snap};
 use crate::render::rect::Rect;
