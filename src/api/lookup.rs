@@ -3,7 +3,7 @@
 use super::entry_points::{CONSTANT_ENTRY_POINTS, ENTRY_POINTS};
 use super::prelude::*;
 use super::thunk::{EntryPoint, Level, entry_points};
-use crate::device::extensions::DEVICE_EXTENSIONS;
+use crate::device::extensions::INSTANCE_EXTENSIONS;
 use rustc_hash::FxHashMap;
 use std::ffi::c_char;
 use std::sync::LazyLock;
@@ -47,9 +47,8 @@ fn opens(extension: &str, gate: &str) -> bool {
 /// An instance has every command of every version, and of every device extension that there is.
 unsafe fn is_open_in(instance: vk::Instance, gate: &str) -> bool {
     let Some(instance) = instance.optional() else { return false };
-    minor_version(gate).is_some()
-        || instance.extensions.iter().any(|enabled| opens(enabled, gate))
-        || DEVICE_EXTENSIONS.iter().any(|&(extension, _)| opens(extension, gate))
+    let is_of_instances = INSTANCE_EXTENSIONS.iter().any(|&(extension, _)| opens(extension, gate));
+    !is_of_instances || instance.extensions.iter().any(|enabled| opens(enabled, gate))
 }
 
 pub unsafe fn get_instance_proc_addr(instance: vk::Instance, name: *const c_char) -> *const () {
@@ -72,7 +71,7 @@ unsafe fn get_device_proc_addr(device: vk::Device, name: *const c_char) -> *cons
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::extensions::INSTANCE_EXTENSIONS;
+    use crate::device::extensions::DEVICE_EXTENSIONS;
 
     #[test]
     fn every_gate_is_a_version_or_an_extension_of_the_driver() {
