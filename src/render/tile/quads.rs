@@ -100,6 +100,14 @@ struct Window {
     free: u64,
 }
 
+impl Window {
+    /// How many of its slots lie in groups that are not empty.
+    #[inline(always)]
+    fn used(self) -> usize {
+        (WINDOW - self.free.leading_ones() as usize).next_multiple_of(GROUP_QUADS)
+    }
+}
+
 pub struct QuadList {
     groups: [QuadGroup; GROUPS],
     window: Window,
@@ -141,6 +149,35 @@ impl QuadList {
         self.window = window;
     }
 
+    /// The same for quads of one triangle. No two have one position, so any four can have a new group to themselves.
+    #[inline(always)]
+    pub fn extend_by_triangle(&mut self, quads: &[Quad], triangle: CoveringTriangle, mut drain: impl FnMut(&mut Self)) {
+        let (rest, fours) = quads.as_rchunks::<GROUP_QUADS>();
+        self.extend(rest.iter().map(|&quad| (quad, triangle)), &mut drain);
+        if fours.is_empty() {
+            return;
+        }
+        let mut window = self.window;
+        let mut in_window = window.used();
+        for four in fours {
+            while in_window == WINDOW {
+                self.window = window;
+                if !self.move_window() {
+                    drain(self);
+                }
+                window = self.window;
+                in_window = window.used();
+            }
+            let number = window.start as usize + in_window;
+            window.free ^= ((1 << GROUP_QUADS) - 1) << in_window;
+            in_window += GROUP_QUADS;
+            for (place, &quad) in four.iter().enumerate() {
+                self.fill(number / GROUP_QUADS, place, quad, triangle);
+            }
+        }
+        self.window = window;
+    }
+
     /// Adds a quad, and tells whether it found room. In an empty list it does.
     #[must_use]
     pub fn push(&mut self, quad: Quad, triangle: CoveringTriangle) -> bool {
@@ -165,12 +202,17 @@ impl QuadList {
         }
         let in_window = too_early + allowed.trailing_zeros();
         window.free ^= 1 << in_window;
-        let number = window.start + in_window;
-        self.earliest[quad.index()] = (number + 1).next_multiple_of(GROUP_QUADS as u32) as u16;
-        self.blocks.as_flattened_mut()[quad.index() / BLOCK_QUADS] = -1;
-        let (offsets, facts) = self.slot(number as usize);
-        quad.describe(triangle, offsets, facts);
+        let number = (window.start + in_window) as usize;
+        self.fill(number / GROUP_QUADS, number % GROUP_QUADS, quad, triangle);
         true
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, group: usize, place: usize, quad: Quad, triangle: CoveringTriangle) {
+        self.earliest[quad.index()] = ((group + 1) * GROUP_QUADS) as u16;
+        self.blocks.as_flattened_mut()[quad.index() / BLOCK_QUADS] = -1;
+        let group = &mut self.groups[group % GROUPS];
+        quad.describe(triangle, &mut group.offsets[place], &mut group.facts[place]);
     }
 
     #[inline(always)]
@@ -216,8 +258,8 @@ impl QuadList {
 
     /// Empties the list, and gives its groups in the order in which they must be shaded.
     pub fn take(&mut self) -> &[QuadGroup] {
-        let Window { start, free } = self.window;
-        let used = (WINDOW - free.leading_ones() as usize).next_multiple_of(GROUP_QUADS);
+        let start = self.window.start;
+        let used = self.window.used();
         let slots = start as usize % SLOTS + used;
         if slots == 0 {
             return &[];
@@ -254,6 +296,16 @@ mod tests {
         let mut list = QuadList::default();
         assert_eq!(packed(&mut list, &[0, 0, 0, 2, 4, 6, 8]), [vec![0, 3, 4, 5], vec![1, 6], vec![2]]);
         assert_eq!(packed(&mut list, &[0, 2]), [vec![0, 1]]);
+    }
+
+    #[test]
+    fn a_triangle_s_quads_fill_groups_of_their_own_and_the_rest_fill_gaps() {
+        let mut list = QuadList::default();
+        for (offset, columns) in (0..).zip([&[0][..], &[2, 0, 4, 6, 8], &[10, 0]]) {
+            let quads: Vec<Quad> = columns.iter().map(|&x| Quad::at(x, 0, 0xf)).collect();
+            list.extend_by_triangle(&quads, CoveringTriangle { offset, ..Default::default() }, |_| unreachable!());
+        }
+        assert_eq!(packed(&mut list, &[]), [vec![0, 1, 2], vec![1, 1, 1, 1], vec![2]]);
     }
 
     #[test]

@@ -255,8 +255,10 @@ pub struct TriangleShading<'s, 'a>(&'s mut Shading<'a>);
 impl Covered for TriangleShading<'_, '_> {
     #[inline(always)]
     fn add_quads(&mut self, quads: &[Quad]) {
-        let triangle = self.0.triangle;
-        self.0.add_quads(quads.iter().map(|&quad| (quad, triangle)));
+        let Shading { routines, waiting, postponed, farthest, triangle, .. } = self.0;
+        // SAFETY: the list has only triangles that `covering` looked up.
+        let drain = |list: &mut QuadList| unsafe { shade_quads(routines, postponed, farthest, list) };
+        waiting.quads.extend_by_triangle(quads, *triangle, drain);
     }
 
     #[inline(always)]
