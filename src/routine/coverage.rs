@@ -8,12 +8,15 @@ use crate::abi::tile::SamplePositions;
 use crate::abi::tile::TILE_SIZE;
 use crate::abi::vertex::{SUBPIXEL_BITS, SUBPIXELS};
 use crate::ir::wide::Long;
-use crate::ir::{self, Bool, Float, Int, Var, Word};
+use crate::ir::{self, Bool, Float, Int, Value, Var, Word};
 use std::mem::offset_of;
-use std::ops::RangeInclusive;
+use std::ops::{Mul, Range, RangeInclusive, Sub};
 
 /// An edge that is further off than this stays on its side for the whole tile.
 const FAR: i32 = 1 << 30;
+
+/// In subpixels of the tile, 48 pixels to each side of it. The products of corners that lie here fit in a word.
+const NEAR: Range<i32> = -48 << SUBPIXEL_BITS..(TILE_SIZE as i32 + 48) << SUBPIXEL_BITS;
 
 /// Positions in a pixel are in sixteenths.
 const STEPS: i32 = 16;
@@ -73,8 +76,67 @@ struct Bounds {
     max: [Int; 2],
 }
 
-fn product(a: Int, b: Int) -> Long {
-    Long::signed(a) * Long::signed(b)
+/// What takes more than a word to compute, unless a triangle is near the tile.
+struct Products {
+    /// Each edge's exact function at the tile's corner, in whole pixels' steps and less the edge's bias.
+    wholes: [Int; 3],
+    /// What those lack, in subpixels.
+    fractions: [Int; 3],
+    /// Twice the area in subpixels, rounded once.
+    area: Float,
+}
+
+impl Products {
+    /// `biases` are 0 or -1.
+    fn new(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
+        let from_start = corners.as_flattened().iter().map(|&at| at - NEAR.start);
+        let is_near = from_start.fold(Int::from(0), Int::umax).below(NEAR.end - NEAR.start);
+        let near = || Products::in_words(corners, biases).words();
+        let words = ir::choose(is_near.all(), near, || Products::in_longs(corners, biases).words());
+        let [wholes, fractions] = [0, 3].map(|first| std::array::from_fn(|edge| Int(words[first + edge])));
+        Products { wholes, fractions, area: Float(words[6]) }
+    }
+
+    fn words(self) -> Vec<Value> {
+        self.wholes.into_iter().chain(self.fractions).map(Word::value).chain([self.area.0]).collect()
+    }
+
+    /// An edge's function at the origin is the cross product of its ends, and the three add up to the area.
+    fn cross_products<T: Sub<Output = T> + Mul<Output = T> + Copy>(corners: [[T; 2]; 3]) -> [T; 3] {
+        std::array::from_fn(|edge| {
+            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
+            from[0] * to[1] - to[0] * from[1]
+        })
+    }
+
+    fn in_words(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
+        let crosses = Products::cross_products(corners);
+        let values: [Int; 3] = std::array::from_fn(|edge| crosses[edge] + biases[edge]);
+        Products {
+            wholes: values.map(|value| value.sar(SUBPIXEL_BITS)),
+            fractions: values.map(|value| value.field(0, SUBPIXEL_BITS)),
+            area: (crosses[0] + crosses[1] + crosses[2]).to_float(),
+        }
+    }
+
+    fn in_longs(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
+        let crosses = Products::cross_products(corners.map(|corner| corner.map(Long::signed)));
+        let values: [Long; 3] = std::array::from_fn(|edge| crosses[edge] + Long::signed(biases[edge]));
+        let whole = |value: Long| {
+            let Long { low, high } = value.shift_right(SUBPIXEL_BITS.into(), true);
+            let fits_word = high.eq(low.sar(31));
+            fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR)
+        };
+        // Both parts are exact as floats, so the area is rounded once.
+        let area = crosses[0] + crosses[1] + crosses[2];
+        let bits = f32::MANTISSA_DIGITS;
+        let high = area.shift_right(bits.into(), false).low.to_float();
+        Products {
+            wholes: values.map(whole),
+            fractions: values.map(|value| value.low.field(0, SUBPIXEL_BITS)),
+            area: high.mul_add((1 << bits) as f32, area.low.field(0, bits).to_float()),
+        }
+    }
 }
 
 /// Writes a row of a field of `Outlines`.
@@ -105,16 +167,6 @@ fn load_triangles() -> ([[Int; 2]; 3], Bounds) {
     (corners, bounds)
 }
 
-/// The reciprocal of twice the area in pixels.
-fn inverse_area(edges: &[Edge; 3]) -> Float {
-    let area = product(edges[0].down, edges[2].across) - product(edges[2].down, edges[0].across);
-    // Both parts are exact as floats, so the area is rounded once.
-    let bits = f32::MANTISSA_DIGITS;
-    let high = area.shift_right(bits.into(), false).low.to_float();
-    let low = area.low.field(0, bits).to_float();
-    SUBPIXELS * SUBPIXELS / high.mul_add((1 << bits) as f32, low)
-}
-
 /// Runs `body` for each quad's number along an axis that some lane of `wanted` has.
 fn along_box(wanted: Bool, last: Int, covered: Var, body: impl FnOnce(Int)) {
     let counter = Var::zero();
@@ -141,25 +193,20 @@ impl CoverageKey {
         offsets.clone().fold(STEPS, i32::min)..=offsets.fold(0, i32::max)
     }
 
-    /// Between clockwise corners, in subpixels of the tile.
-    ///
+    /// Of the points on an edge, samples belong only to top and left edges. For the others, a true lane's -1 puts them out.
+    fn bias(&self, [across, down]: [Int; 2]) -> Int {
+        let is_top_or_left = (across * 2 - Int(down.gt(0).0)).gt(0);
+        if self.conservative.is_some() { 0.into() } else { Int((!is_top_or_left).0) }
+    }
+
     /// From pixel to pixel the exact function moves by multiples of the subpixels. So dividing it by them, rounding down,
     /// keeps its sign at every sample, and lets it fit in a word.
-    fn edge(&self, from: [Int; 2], to: [Int; 2]) -> Edge {
-        let across = from[1] - to[1];
-        let down = to[0] - from[0];
-        // Of the points on an edge, samples belong only to top and left edges. For the others, a true lane's -1 puts them out.
-        let is_top_or_left = (across * 2 - Int(down.gt(0).0)).gt(0);
-        let bias = if self.conservative.is_some() { Int::from(0) } else { Int((!is_top_or_left).0) };
-        let at_origin = Long::signed(bias) - product(across, from[0]) - product(down, from[1]);
-        let Long { low, high } = at_origin.shift_right(SUBPIXEL_BITS.into(), true);
-        let fits_word = high.eq(low.sar(31));
-        let whole = fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR);
+    fn edge(&self, [across, down]: [Int; 2], whole: Int, fraction: Int) -> Edge {
         // Positions are in sixteenths, so the fraction matters only to that.
-        let sixteenths = at_origin.low.field(4, 4);
+        let sixteenths = fraction >> 4;
         let at_sample = |&[x, y]: &[u8; 2]| whole + (sixteenths + across * u32::from(x) + down * u32::from(y)).sar(4);
         // A pixel that touches the edge is not wholly inside it. So an edge without length has no inside.
-        let inner_bias = || Int(at_origin.low.field(0, SUBPIXEL_BITS).eq(0).0);
+        let inner_bias = || Int(fraction.eq(0).0);
         let inner = || whole + inner_bias() + across.min(0) + down.min(0);
         let starts = match self.conservative {
             None => self.positions[..self.samples as usize].iter().map(at_sample).collect(),
@@ -173,21 +220,28 @@ impl CoverageKey {
         Edge { across, down, starts }
     }
 
-    /// The coverage of the quad that starts at this pixel. A sample is out where any term has its sign set.
-    fn quad(&self, edges: &[Edge; 3], [x, y]: [Int; 2], Bounds { min, max }: Bounds) -> Int {
+    /// The bits of a quad's coverage that belong to these of its pixels.
+    fn bits_of(&self, pixels: u32) -> u32 {
+        (0..self.tests()).fold(0, |bits, test| bits | pixels << (4 * test))
+    }
+
+    /// The bits of a quad that starts at this column or row which lie within the bounds. It does not start far before them.
+    fn within(&self, start: Int, axis: usize, Bounds { min, max }: Bounds) -> Int {
+        let [first, second] = [[0b0101, 0b1010], [0b0011, 0b1100]][axis].map(|pixels| Int::from(self.bits_of(pixels)));
+        let has_first = !min[axis].gt(start) & !start.gt(max[axis]);
+        has_first.keep(first) | max[axis].gt(start).keep(second)
+    }
+
+    /// The coverage of a quad, from each edge's growth up to its first pixel. A sample is out where any value is negative.
+    fn quad(&self, edges: &[Edge; 3], growths: [Int; 3]) -> Int {
         let mut coverage = Int::from(0);
-        for pixel in 0..4u32 {
-            let right = pixel % 2;
-            let below = pixel / 2;
-            let off_columns = (x + right - min[0]) | (max[0] - (x + right));
-            let off_rows = (y + below - min[1]) | (max[1] - (y + below));
-            for test in 0..self.tests() {
-                let value = |edge: &Edge| {
-                    let at_quad = edge.across * x + edge.down * y + edge.starts[test as usize];
-                    at_quad + edge.down * below + edge.across * right
+        for test in 0..self.tests() {
+            for pixel in 0..4u32 {
+                let value = |(edge, growth): (&Edge, Int)| {
+                    growth + (edge.starts[test as usize] + edge.down * (pixel / 2) + edge.across * (pixel % 2))
                 };
-                let outside = edges.iter().fold(off_columns | off_rows, |any, edge| any | value(edge));
-                coverage = coverage | (!outside.sar(31) & (1u32 << (4 * test + pixel)));
+                let signs = edges.iter().zip(growths).map(value).fold(Int::from(0), |any, value| any | value);
+                coverage = coverage | signs.gt(-1).keep(Int::from(1u32 << (4 * test + pixel)));
             }
         }
         coverage
@@ -205,7 +259,9 @@ impl CoverageKey {
         ir::when(is_small, || {
             along_box(is_small, last_row, covered, |row| {
                 along_box(is_small & !row.gt(last_row), last_column, covered, |column| {
-                    let coverage = self.quad(edges, [first_quad[0] + column * 2, first_quad[1] + row * 2], bounds);
+                    let [x, y] = [first_quad[0] + column * 2, first_quad[1] + row * 2];
+                    let growths = edges.each_ref().map(|edge| edge.across * x + edge.down * y);
+                    let coverage = self.quad(edges, growths) & self.within(x, 0, bounds) & self.within(y, 1, bounds);
                     let number = row * SMALL_QUADS as u32 + column;
                     store(offset_of!(Outlines, quads), number, coverage);
                     covered.set(covered.get::<Int>() | coverage.ne(0).keep(Int::from(1) << number));
@@ -222,7 +278,12 @@ impl Key for CoverageKey {
 
     fn emit(&self) {
         let (corners, bounds) = load_triangles();
-        let edges: [Edge; 3] = std::array::from_fn(|edge| self.edge(corners[edge], corners[(edge + 1) % 3]));
+        let steps: [[Int; 2]; 3] = std::array::from_fn(|edge| {
+            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
+            [from[1] - to[1], to[0] - from[0]]
+        });
+        let Products { wholes, fractions, area } = Products::new(corners, steps.map(|steps| self.bias(steps)));
+        let edges: [Edge; 3] = std::array::from_fn(|edge| self.edge(steps[edge], wholes[edge], fractions[edge]));
         for axis in 0..2 {
             store(offset_of!(Outlines, min), axis as u32, bounds.min[axis]);
             store(offset_of!(Outlines, max), axis as u32, bounds.max[axis]);
@@ -234,7 +295,7 @@ impl Key for CoverageKey {
                 store(offset_of!(Outlines, starts), 3 * test + number, start);
             }
         }
-        let mut scale = inverse_area(&edges);
+        let mut scale = SUBPIXELS * SUBPIXELS / area;
         if self.conservative.is_some() {
             // Without an area, zero leaves every fragment with the varyings of the first vertex.
             scale = scale.lt(f32::INFINITY).keep(scale);

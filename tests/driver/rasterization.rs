@@ -21,6 +21,16 @@ fn covers([a, b, c]: [[i64; 2]; 3], x: u32, y: u32) -> bool {
     })
 }
 
+/// Draws them together on 256 by 256 pixels.
+fn expect_top_left_rule(gpu: &Gpu, triangles: &[[[i64; 2]; 3]]) {
+    let corners = triangles.as_flattened().iter();
+    let vertices: Vec<_> = corners.map(|&[x, y]| vertex(x as f32 / 128.0, y as f32 / 128.0, 0.0, ONCE)).collect();
+    let target = Target::of(gpu.image(image_2d(RGBA8, 256, 256)));
+    target.draw(gpu, Graphics { blend: &[additive()], ..Default::default() }, &vertices);
+    let layers = |x, y| triangles.iter().filter(|&&triangle| covers(triangle, x, y)).count() as u8;
+    gpu.read(&target.colors[0]).expect(|x, y| [layers(x, y), 0, 0, 0]);
+}
+
 #[test]
 fn triangles_of_every_size_follow_the_top_left_rule() {
     let (gpu, mut random) = (Gpu::new(), Random(12));
@@ -29,13 +39,20 @@ fn triangles_of_every_size_follow_the_top_left_rule() {
         let origin = [0; 2].map(|_| random.below(256 - span) * 16);
         [0; 3].map(|_| origin.map(|start| (start + random.below(span * 16 / step) * step) as i64))
     };
-    let triangles: Vec<_> = (0..120).map(|i| triangle([2, 6, 30, 250][i % 4], [8, 8, 1][i % 3])).collect();
-    let corners = triangles.as_flattened().iter();
-    let vertices: Vec<_> = corners.map(|&[x, y]| vertex(x as f32 / 128.0, y as f32 / 128.0, 0.0, ONCE)).collect();
-    let target = Target::of(gpu.image(image_2d(RGBA8, 256, 256)));
-    target.draw(&gpu, Graphics { blend: &[additive()], ..Default::default() }, &vertices);
-    let layers = |x, y| triangles.iter().filter(|&&triangle| covers(triangle, x, y)).count() as u8;
-    gpu.read(&target.colors[0]).expect(|x, y| [layers(x, y), 0, 0, 0]);
+    // Triangles are taken many at a time, and one that reaches far changes the arithmetic of all.
+    for longest in [250, 45] {
+        let triangles: Vec<_> = (0..120).map(|i| triangle([2, 6, 30, longest][i % 4], [8, 8, 1][i % 3])).collect();
+        expect_top_left_rule(&gpu, &triangles);
+    }
+}
+
+#[test]
+fn triangles_that_reach_further_and_further_beyond_a_tile_follow_it_too() {
+    let gpu = Gpu::new();
+    for reach in [40 * 16, 48 * 16 - 1, 48 * 16, 48 * 16 + 1, 64 * 16 - 1] {
+        let [low, high] = [64 * 16 - reach, 128 * 16 + reach];
+        expect_top_left_rule(&gpu, &[[[low, low], [high, low], [low, high]], [[high, high], [low, high], [high, low]]]);
+    }
 }
 
 #[test]
