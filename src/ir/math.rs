@@ -14,6 +14,12 @@ pub fn polynomial(x: Float, coefficients: &[f32]) -> Float {
     rest.iter().rev().fold(last.into(), |sum: Float, &coefficient| sum.mul_add(x, coefficient))
 }
 
+/// The same as two chains, of the even and of the odd terms. That takes one more product, and little over half the time.
+fn long_polynomial(x: Float, coefficients: &[f32]) -> Float {
+    let [even, odd] = [0, 1].map(|first| coefficients[first..].iter().step_by(2).copied().collect::<Vec<_>>());
+    polynomial(x * x, &odd).mul_add(x, polynomial(x * x, &even))
+}
+
 pub fn lerp(from: Float, to: Float, weight: Float) -> Float {
     (to - from).mul_add(weight, from)
 }
@@ -31,25 +37,16 @@ pub fn exp2(x: Float) -> Float {
     // With the constant first, NaN passes through the clamp. At its ends, the scale is zero and infinity.
     let x = Float::from(128.0).min(Float::from(-127.0).max(x));
     let scale = ((x.floor() + (ROUNDER + 127.0)).as_int() << 23).as_float();
-    polynomial(x - x.floor(), &[1.0, 0.6931513, 0.24016444, 0.055799913, 0.009017032, 0.0018671296]) * scale
+    long_polynomial(x - x.floor(), &[1.0, 0.6931513, 0.24016444, 0.055799913, 0.009017032, 0.0018671296]) * scale
 }
 
 /// The logarithm of a positive, normal and finite number.
 pub fn log2_of_normal(x: Float) -> Float {
-    const COEFFICIENTS: [f32; 9] = [
-        1.442_694_9,
-        -0.721_347_15,
-        0.480_922_52,
-        -0.360_721_2,
-        0.287_656_66,
-        -0.238_519_45,
-        0.217_379_36,
-        -0.210_303_23,
-        0.125_412_36,
-    ];
+    const COEFFICIENTS: [f32; 8] =
+        [1.442_694_8, -0.721_357_15, 0.480_939_45, -0.360_087_2, 0.286_707_3, -0.250_069_3, 0.236_891_53, -0.145_745_1];
     let exponent = (x.as_int() - std::f32::consts::FRAC_1_SQRT_2.to_bits()).sar(23);
     let near_zero = (x.as_int() - (exponent << 23)).as_float() - 1.0;
-    polynomial(near_zero, &COEFFICIENTS).mul_add(near_zero, exponent.to_float())
+    long_polynomial(near_zero, &COEFFICIENTS).mul_add(near_zero, exponent.to_float())
 }
 
 /// The addition takes the bits of infinity, and all above them, past the greatest signed number.

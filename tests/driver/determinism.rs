@@ -88,7 +88,7 @@ fn deterministic_mode_fixes_the_order_of_atomics() {
 fn the_scene_has_one_hash_everywhere() {
     let hash = xxhash_rust::xxh3::xxh3_64(&child(scene::alone).run("").output);
     assert_eq!(
-        hash, 0x8ac7_7dd6_9561_e784,
+        hash, 0xf905_a417_eb1f_e6ac,
         "{hash:#018x}: if a change was meant to round differently, commit this hash with it"
     );
 }

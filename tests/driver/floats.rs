@@ -126,6 +126,20 @@ fn a_product_fuses_through_casts_unless_it_is_precise() {
 }
 
 #[test]
+fn a_product_fuses_as_a_component_of_a_vector_and_other_components_are_added() {
+    let gpu = Gpu::new();
+    let data: Vec<f32> = (0..64).map(|i| 1.0 + i as f32 / 8191.0).collect();
+    for product in ["vec3(x, vec2(2, x) * x).z", "(vec2(x, 2) * x).yx.y"] {
+        let body = format!("precise float result = {product} - 1; return result;");
+        Kernel::new("float", &body).expect(&gpu, &data, |x, _| x * x - 1.0);
+    }
+    for sum in ["(vec3(x, vec2(2, x) * x) - 1).z", "((vec2(x, 2) * x).yx - 1).y", "(vec2(2, x) * x).y - 1"] {
+        Kernel::new("float", &format!("return {sum};")).expect(&gpu, &data, |x, _| x.mul_add(x, -1.0));
+    }
+    Kernel::new("float", "return (vec3(x, vec2(2, x) * x) - 1).x;").expect(&gpu, &data, |x, _| x - 1.0);
+}
+
+#[test]
 fn a_product_that_is_cast_to_another_type_does_not_fuse() {
     let body = "return float((unpackFloat2x16(floatBitsToUint(x * x)) + 1.0hf).y);";
     // The high half of 4 is the half 2.25.

@@ -107,15 +107,53 @@ impl Emitter<'_> {
         (is_product && self.shader.type_of(id).ok()? == maker.ty).then_some(maker)
     }
 
-    /// The factors of an operand that is a product which may fuse. Only the shape of the expression decides, so that
-    /// the same expression gives the same bits in every shader.
-    fn factors<R: Real>(&self, id: u32, scalar: Scalar) -> Result<Option<Vec<(R, R)>>> {
-        let Some(product) = self.product(id) else { return Ok(None) };
-        if self.rounding(product.id, scalar) != Rounding::Fused {
-            return Ok(None);
+    /// The vector or scalar that one component of a value is taken from, and which of its components that is.
+    fn source_of_component(&self, id: u32, component: usize) -> Option<(u32, usize)> {
+        let maker = self.local_definition(id)?;
+        let operands = self.shader.module.operands(maker);
+        let width = |id: u32| Some(self.words(id).ok()?.len() / self.number_of(id).ok()?.words());
+        let among = |parts: &[u32], mut component: usize| {
+            for &part in parts {
+                match component.checked_sub(width(part)?) {
+                    Some(rest) => component = rest,
+                    None => return Some((part, component)),
+                }
+            }
+            None
+        };
+        match (maker.op, operands) {
+            _ if self.shader.types.is_cooperative(maker.ty) => None,
+            (Op::CompositeConstruct, _) => among(operands, component),
+            (Op::CompositeExtract, &[vector, index]) if self.product(vector).is_some() => {
+                Some((vector, index as usize))
+            }
+            (Op::VectorShuffle, [first, second, picks @ ..]) => {
+                among(&[*first, *second], *picks.get(component)? as usize)
+            }
+            _ => None,
         }
-        let operands = self.shader.module.operands(product);
-        Ok(Some(zip(&self.reals(operands[0])?, &self.reals(operands[1])?, |a, b| (a, b))))
+    }
+
+    /// The factors of each of an operand's `count` components that is a product which may fuse. Only the shape of the
+    /// expression decides, so that the same expression gives the same bits in every shader.
+    fn factors<R: Real>(&self, id: u32, scalar: Scalar, count: usize) -> Result<Vec<Option<(R, R)>>> {
+        let of_product = |id: u32| {
+            let Some(product) = self.product(id) else { return Ok(Vec::new()) };
+            if self.rounding(product.id, scalar) != Rounding::Fused || self.number_of(id)? != scalar {
+                return Ok(Vec::new());
+            }
+            let operands = self.shader.module.operands(product);
+            Ok(zip(&self.reals(operands[0])?, &self.reals(operands[1])?, |a, b| Some((a, b))))
+        };
+        let mut factors = of_product(id)?;
+        for component in factors.len()..count {
+            let sources = std::iter::successors(Some((id, component)), |&(id, at)| self.source_of_component(id, at));
+            factors.push(match sources.take(MAX_CASTS).skip(1).last() {
+                Some((source, at)) => of_product(source)?.get(at).copied().flatten(),
+                None => None,
+            });
+        }
+        Ok(factors)
     }
 
     pub fn float(&mut self, call: Call) -> Result<Object> {
@@ -137,11 +175,8 @@ impl Emitter<'_> {
             return Ok(booleans);
         }
         let rounding = self.rounding(call.id, scalar);
-        if matches!(call.op, Op::FAdd | Op::FSub)
-            && rounding == Rounding::Fused
-            && let Some(sums) = self.fused_sums(call, scalar, &a, &b)?
-        {
-            return self.pack(call.ty, sums);
+        if matches!(call.op, Op::FAdd | Op::FSub) && rounding == Rounding::Fused {
+            return self.pack(call.ty, self.fused_sums(call, scalar, &a, &b)?);
         }
         let components = match call.op {
             Op::FNegate => a.into_iter().map(R::neg).collect(),
@@ -160,14 +195,20 @@ impl Emitter<'_> {
         self.pack(call.ty, components)
     }
 
-    /// A sum or difference as multiply-adds, if an operand is a product. Of two products, the second fuses.
-    fn fused_sums<R: Real>(&self, call: Call, scalar: Scalar, a: &[R], b: &[R]) -> Result<Option<Vec<R>>> {
-        let signed = |x: R| if call.op == Op::FSub { -x } else { x };
-        if let Some(factors) = self.factors::<R>(call.args[1], scalar)? {
-            return Ok(Some(factors.into_iter().zip(a).map(|((x, y), &a)| signed(x).fma(y, a)).collect()));
-        }
-        let Some(factors) = self.factors::<R>(call.args[0], scalar)? else { return Ok(None) };
-        Ok(Some(factors.into_iter().zip(b).map(|((x, y), &b)| x.fma(y, signed(b))).collect()))
+    /// A sum or difference, as a multiply-add where an operand is a product. Of two products, the second fuses.
+    fn fused_sums<R: Real>(&self, call: Call, scalar: Scalar, a: &[R], b: &[R]) -> Result<Vec<R>> {
+        let subtracts = call.op == Op::FSub;
+        let signed = |x: R| if subtracts { -x } else { x };
+        let operands = zip(a, b, |a, b| (a, b));
+        let first = self.factors::<R>(call.args[0], scalar, operands.len())?;
+        let second = self.factors::<R>(call.args[1], scalar, operands.len())?;
+        let sum = |(at, (a, b)): (usize, (R, R))| match (first[at], second[at]) {
+            (_, Some((x, y))) => signed(x).fma(y, a),
+            (Some((x, y)), None) => x.fma(y, signed(b)),
+            (None, None) if subtracts => a - b,
+            (None, None) => a + b,
+        };
+        Ok(operands.into_iter().enumerate().map(sum).collect())
     }
 
     pub fn derivative(&mut self, call: Call) -> Result<Object> {
