@@ -113,6 +113,7 @@ impl Machine<'_> {
             | Op::JumpIf(..)
             | Op::Suspend
             | Op::Exclusive(_)
+            | Op::Pause
             | Op::Prefetch
             | Op::Nop => {}
             _ => self.values[position.index()] = (0..lanes).map(|lane| self.evaluate(op, &args, lane)).collect(),
@@ -121,6 +122,7 @@ impl Machine<'_> {
 
     fn evaluate(&self, op: Op, args: &[Vec<u32>], lane: usize) -> u32 {
         let arg = |number: usize| args[number][lane];
+        let in_group = |control: u8| lane / 4 * 4 + usize::from(control >> (lane % 4 * 2) & 3);
         match op {
             Op::Const(bits) => bits,
             Op::Pattern(number) => self.function.patterns[number as usize][lane],
@@ -132,7 +134,8 @@ impl Machine<'_> {
                 args[0].iter().skip(32 * usize::from(word)).take(32).rev().fold(0, |bits, lane| bits << 1 | lane & 1)
             }
             Op::Extract | Op::Shuffle => args[0][arg(1) as usize],
-            Op::QuadSwizzle(control) => args[0][lane / 4 * 4 + usize::from(control >> (lane % 4 * 2) & 3)],
+            Op::QuadSwizzle(control) => args[0][in_group(control)],
+            Op::QuadMerge(control) => args[lane % 4 / 2][in_group(control)],
             Op::Param(Param::Data) => self.data,
             Op::Param(Param::Locals) => self.locals,
             Op::Param(_) | Op::PtrWord(1) | Op::Fork => 0,

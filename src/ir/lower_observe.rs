@@ -39,7 +39,8 @@ impl BitFlow<'_> {
             Op::Phi => &self.phi_inputs[&value],
             Op::Select => &inst.args[1..],
             Op::Binary(Binary::FMin | Binary::FMax) | Op::Unary(Unary::FNeg | Unary::FAbs) => &inst.args,
-            Op::Extract | Op::Shuffle | Op::QuadSwizzle(_) => &inst.args[..1],
+            Op::Extract | Op::Shuffle => &inst.args[..1],
+            Op::QuadSwizzle(_) | Op::QuadMerge(_) => &inst.args,
             _ => &[],
         }
     }
@@ -83,7 +84,7 @@ impl BitFlow<'_> {
         let mut pending = Vec::new();
         for inst in &self.function.insts {
             pending.extend(match inst.op {
-                Op::Observe | Op::Fma | Op::QuadSwizzle(_) | Op::Jump(_) => &[],
+                Op::Observe | Op::Fma | Op::QuadSwizzle(_) | Op::QuadMerge(_) | Op::Jump(_) => &[],
                 Op::Select | Op::JumpIf(..) => &inst.args[..1],
                 Op::Extract | Op::Shuffle => &inst.args[1..],
                 Op::Binary(operation) if operation.is_float() => &[],

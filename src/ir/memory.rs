@@ -265,9 +265,10 @@ impl Bounded {
         {
             return vec![self.memory.load_as(Form::Masked, Class::Varying, start, &[inside.0])];
         }
-        // Refused lanes read the start, or zeros if even that is not there.
+        // Refused lanes read the end, or zeros if nothing is inside.
         let base = self.contains(0.into(), size).select(self.memory.base, Ptr::zeros());
-        at(base).load(inside.keep(offset), size).into_iter().map(|word| inside.keep(word)).collect()
+        let nearest = offset.umin(self.size.umax(size) - size);
+        at(base).load(nearest, size).into_iter().map(|word| nearest.eq(offset).keep(word)).collect()
     }
 
     #[cfg(test)]

@@ -143,6 +143,8 @@ pub enum Op {
     Extract,
     /// Lane `i` of each group of four reads the lane named by bits `2i` and `2i + 1`.
     QuadSwizzle(u8),
+    /// `[first, second]`: the same, but lanes 0 and 1 of each group read the first value, and the others the second.
+    QuadMerge(u8),
     /// `[value, lanes]`: each lane reads the lane that it names, which is below the lane count.
     Shuffle,
     Param(Param),
@@ -173,6 +175,10 @@ pub enum Op {
     Join,
     /// Begins or ends a stretch that a strand runs through before another enters it.
     Exclusive(bool),
+    /// See `strands::pause`.
+    Pause,
+    /// `[value]`: does nothing, but is merged with an equal one. Nothing uses it, so it is removed as dead.
+    Question,
     Nop,
 }
 
@@ -182,10 +188,10 @@ impl Op {
     }
 
     /// Whether the instruction must stay even if nothing uses its value.
-    fn has_effect(self) -> bool {
+    pub fn has_effect(self) -> bool {
         match self {
             Op::Store(_) | Op::Prefetch | Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
-            Op::Suspend | Op::Fork | Op::Join | Op::Exclusive(_) => true,
+            Op::Suspend | Op::Fork | Op::Join | Op::Exclusive(_) | Op::Pause => true,
             Op::Call(helper) => helper.has_effect(),
             _ => false,
         }
@@ -346,16 +352,28 @@ impl Function {
 
     /// Keeps only the instructions in `order`, and renumbers them. Constants move to the front.
     pub fn reorder(&mut self, order: &[Value]) {
-        let (mut sorted, rest): (Vec<Value>, Vec<Value>) = order.iter().partition(|&&v| self[v].op.is_constant());
-        sorted.extend(rest);
+        self.insts = self.renumbered(order);
+    }
+
+    /// The same, as a copy. An instruction may be named again, and later ones then use its new value.
+    pub fn in_order(&self, order: &[Value]) -> Function {
+        let Function { patterns, data, rare_labels, .. } = self;
+        let insts = self.renumbered(order);
+        Function { insts, patterns: patterns.clone(), data: data.clone(), rare_labels: rare_labels.clone(), ..*self }
+    }
+
+    fn renumbered(&self, order: &[Value]) -> Vec<Inst> {
+        let is_constant = |value: &&Value| self[**value].op.is_constant();
         let mut numbers = vec![Value(u32::MAX); self.insts.len()];
-        for (number, value) in sorted.iter().enumerate() {
-            numbers[value.index()] = Value(number as u32);
+        let mut insts = Vec::with_capacity(order.len());
+        for &value in order.iter().filter(is_constant).chain(order.iter().filter(|value| !is_constant(value))) {
+            let mut inst = self[value].clone();
+            for arg in &mut inst.args {
+                *arg = numbers[arg.index()];
+            }
+            numbers[value.index()] = Value(insts.len() as u32);
+            insts.push(inst);
         }
-        let renumber = |value: &Value| {
-            let inst = &self[*value];
-            Inst { args: inst.args.iter().map(|arg| numbers[arg.index()]).collect(), ..*inst }
-        };
-        self.insts = sorted.iter().map(renumber).collect();
+        insts
     }
 }

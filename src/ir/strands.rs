@@ -65,3 +65,12 @@ pub fn exclusive<R>(body: impl FnOnce() -> R) -> R {
     mark(false);
     result
 }
+
+/// A hint that what follows would wait long for what has just been computed, so that other strands should run between.
+pub fn pause() {
+    with(|builder| {
+        if builder.function.has_strands {
+            builder.add(Op::Pause, Class::Uniform, &[]);
+        }
+    });
+}

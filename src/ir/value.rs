@@ -44,12 +44,22 @@ pub trait Word: Copy {
 
     /// A shuffle that is the same in each group of four lanes.
     fn quad_swizzle(self, sources: [u8; 4]) -> Self {
-        let control = sources.iter().rev().fold(0, |control, source| control << 2 | source);
         if self.is_uniform() {
             return self;
         }
-        Self::of(with(|builder| builder.add(Op::QuadSwizzle(control), Class::Varying, &[self.value()])))
+        Self::of(with(|builder| builder.add(Op::QuadSwizzle(control(sources)), Class::Varying, &[self.value()])))
     }
+
+    /// The same, with the last two lanes of each group taken from `other`.
+    fn quad_merge(self, other: Self, sources: [u8; 4]) -> Self {
+        let both = [self.value(), other.value()];
+        Self::of(with(|builder| builder.add(Op::QuadMerge(control(sources)), Class::Varying, &both)))
+    }
+}
+
+/// Two bits for each lane of a group.
+fn control(sources: [u8; 4]) -> u8 {
+    sources.iter().rev().fold(0, |control, source| control << 2 | source)
 }
 
 impl Word for Value {
@@ -422,6 +432,11 @@ impl Ptr {
     /// The address of `ZERO_BYTES` zeros.
     pub fn zeros() -> Ptr {
         Ptr::param(Param::Data)
+    }
+
+    /// Whether this is the first call for the address on all ways to here.
+    pub fn is_new(self) -> bool {
+        with(|builder| builder.is_first_to_ask(self.0))
     }
 
     pub fn prefetch(self) {

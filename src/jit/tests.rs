@@ -126,6 +126,47 @@ fn cranelift_equals_the_interpreter_however_many_lanes_run_at_once() {
     }
 }
 
+/// A loop that adds an unrolled product of two matrices to its sums, and suspends between its turns.
+fn matrix_program(lanes: usize, [rows, columns, depth]: [u32; 3]) -> Function {
+    let (mut function, ()) = ir::build(lanes, || {
+        let memory = Ptr::param(Param::Arguments).mutable();
+        // Whole numbers keep NaNs out.
+        for offset in (0..INPUT_BYTES).step_by(4 * lanes) {
+            memory.store_row(offset, (memory.row::<Int>(offset) & 15).to_float());
+        }
+        let sums: Vec<ir::Var> = (0..rows * columns).map(|_| ir::Var::zero()).collect();
+        ir::for_range(0.into(), 3.into(), &sums, |turn| {
+            ir::suspend();
+            for step in 0..depth {
+                let across: Vec<Float> =
+                    (0..columns).map(|at| memory.row(turn * 4 + (step * columns + at) * 8)).collect();
+                for (row, sums) in (0..).zip(sums.chunks(columns as usize)) {
+                    let factor: Float = memory.word(turn * 8 + (step * rows + row) * 4);
+                    for (sum, &other) in sums.iter().zip(&across) {
+                        sum.set(factor.mul_add(other, sum.get::<Float>()));
+                    }
+                }
+            }
+        });
+        for (number, sum) in sums.iter().enumerate() {
+            memory.store_row(INPUT_BYTES + (4 * lanes * number) as u32, sum.get::<Float>());
+        }
+    });
+    function.optimize(|_, _| {});
+    function
+}
+
+#[test]
+fn more_sums_than_there_are_registers_come_out_as_in_the_interpreter() {
+    for level in [CpuLevel::Avx2, CpuLevel::Avx512] {
+        for (seed, shape) in (0..).zip([[4, 4, 16], [3, 5, 9], [8, 6, 8], [1, 12, 10]]) {
+            for lanes in [8, 16, 32] {
+                expect_interpreters_result(&matrix_program(lanes, shape), 1, Backend::choose(Tier::Wide, level), seed);
+            }
+        }
+    }
+}
+
 #[test]
 fn a_multiply_add_is_rounded_once_on_a_cpu_without_the_instruction() {
     // The product is a little less than half of the addend's last place, and the nearest double to the sum is a tie.

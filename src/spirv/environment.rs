@@ -296,6 +296,8 @@ pub struct ImageAccess {
     pub extra: [Value; 6],
     /// As `Stage::has_blocks` says. It changes no result.
     pub in_blocks: bool,
+    /// Whether all lanes that started are still running. It changes no result either.
+    pub is_converged: bool,
 }
 
 impl ImageAccess {
@@ -309,7 +311,18 @@ impl ImageAccess {
         let [mask, s, t, r, q, lod, reference, min_lod, x, y, z, extra @ ..] = words;
         let (reference, min_lod, offset) = (Float(reference), Float(min_lod), [x, y, z].map(Int));
         let (mask, coordinates) = (Bool(mask), [s, t, r, q]);
-        ImageAccess { instruction, mask, coordinates, lod, reference, min_lod, offset, extra, in_blocks: false }
+        ImageAccess {
+            instruction,
+            mask,
+            coordinates,
+            lod,
+            reference,
+            min_lod,
+            offset,
+            extra,
+            in_blocks: false,
+            is_converged: false,
+        }
     }
 
     pub fn words(&self) -> Vec<Value> {

@@ -1,7 +1,7 @@
 //! Tiles skip hidden triangles, loads and gathers where they can. No picture may show that.
 
 use crate::harness::*;
-use vk::{CompareOp as Compare, Format};
+use vk::{CompareOp as Compare, Format, SamplerAddressMode as Mode};
 
 /// More than one tile, and no whole number of blocks.
 const SIDE: u32 = 150;
@@ -100,40 +100,79 @@ fn what_a_covering_triangle_does_not_replace_is_kept() {
     draw_over(Graphics { multisample: no_sample, ..Default::default() }, whole).expect(|x, y| old.at(x, y));
 }
 
+fn linear_with(mode: Mode) -> vk::SamplerCreateInfo<'static> {
+    linear().address_mode_u(mode).address_mode_v(mode)
+}
+
+/// Expects the bits of what a shader gives for each place `at`, whichever way the image lies on the screen. It has the
+/// texture with each of these samplers, as `image0`, `image1` and so on.
+fn expect_the_same_along_columns(
+    gpu: &Gpu,
+    texture: &Image,
+    samplers: &[vk::SamplerCreateInfo],
+    body: &str,
+) -> Pixels<[u32; 4]> {
+    let target = Target::of(gpu.image(image_2d(RGBA32F, SIDE, SIDE)));
+    let set = gpu.set(&samplers.iter().map(|&info| texture.sampled(gpu.sampler(info))).collect::<Vec<_>>());
+    let declare = |binding| format!("layout(binding = {binding}) uniform sampler2D image{binding};");
+    let declarations: String = (0..samplers.len()).map(declare).collect();
+    let [along_rows, along_columns] = ["xy", "yx"].map(|axes| {
+        let fragment = &fragment(&declarations, &format!("vec2 at = gl_FragCoord.{axes} - vec2(7, 2); {body}"));
+        let pipeline = gpu.graphics(&target, Graphics { fragment, layout: Some(set.layout), ..Default::default() });
+        target.render(gpu, |commands| {
+            commands.bind_set(&pipeline, &set);
+            commands.draw(&pipeline, &everywhere(WHITE));
+        });
+        gpu.read::<[u32; 4]>(&target.colors[0])
+    });
+    along_rows.expect(|x, y| along_columns.at(y, x));
+    along_rows
+}
+
 #[test]
 fn an_image_read_along_its_rows_gives_what_it_does_read_along_its_columns() {
     let (gpu, mut random) = (Gpu::new(), Random(43));
-    let target = Target::of(gpu.image(image_2d(RGBA32F, SIDE, SIDE)));
     // The image is smaller than the target, so rows run over both its edges.
     const WIDTH: u32 = 131;
+    let [clamping, repeating, mirroring, bordered] =
+        [Mode::CLAMP_TO_EDGE, Mode::REPEAT, Mode::MIRRORED_REPEAT, Mode::CLAMP_TO_BORDER].map(linear_with);
+    let samplers = [nearest(), clamping, repeating, mirroring, bordered];
+    let body = format!(
+        "result = texelFetch(image0, clamp(ivec2(at), 0, {WIDTH} - 1), 0) + 2 * texture(image0, at / {WIDTH});
+        result += 3 * texture(image1, at / {WIDTH}) + 4 * texture(image1, at * vec2(0.5, -0.7) / {WIDTH} + vec2(0, 1));
+        vec2 between = (at + vec2(0.3, 0.6)) / {WIDTH};
+        result += 5 * texture(image2, between) + 6 * texture(image3, between) + 7 * texture(image4, between);
+        result += 8 * textureOffset(image1, between, ivec2(-1, 2));"
+    );
     let formats = [(Format::R8_UNORM, 1), (Format::R8G8_UNORM, 2), (RGBA8, 4), (Format::R16G16B16A16_UNORM, 8)];
     for (format, bytes) in formats {
         let texels: Vec<u8> = (0..WIDTH * WIDTH * bytes).map(|_| random.word() as u8).collect();
         let texture = gpu.texture(image_2d(format, WIDTH, WIDTH), &texels);
-        let repeating = linear().address_mode_u(vk::SamplerAddressMode::REPEAT);
-        let set = gpu.set(&[nearest(), linear(), repeating].map(|info| texture.sampled(gpu.sampler(info))));
-        let [along_rows, along_columns] = ["xy", "yx"].map(|axes| {
-            let declarations = "
-                layout(binding = 0) uniform sampler2D nearest;
-                layout(binding = 1) uniform sampler2D linear;
-                layout(binding = 2) uniform sampler2D repeating;";
-            let body = format!(
-                "vec2 at = gl_FragCoord.{axes} - vec2(7, 2);
-                result = texelFetch(nearest, clamp(ivec2(at), 0, {WIDTH} - 1), 0) + 2 * texture(nearest, at / {WIDTH});
-                result += 3 * texture(linear, at / {WIDTH}) + 5 * texture(repeating, (at + vec2(0.3, 0.6)) / {WIDTH});"
-            );
-            let state =
-                Graphics { fragment: &fragment(declarations, &body), layout: Some(set.layout), ..Default::default() };
-            let pipeline = gpu.graphics(&target, state);
-            target.render(&gpu, |commands| {
-                commands.bind_set(&pipeline, &set);
-                commands.draw(&pipeline, &everywhere(WHITE));
-            });
-            gpu.read::<[f32; 4]>(&target.colors[0])
-        });
-        assert_ne!(along_rows.at(20, 20), along_rows.at(21, 20));
-        along_rows.expect(|x, y| along_columns.at(y, x));
+        let pixels = expect_the_same_along_columns(&gpu, &texture, &samplers, &body);
+        assert_ne!(pixels.at(20, 20), pixels.at(21, 20));
     }
+}
+
+#[test]
+fn filtering_at_the_centres_of_texels_gives_their_infinities_and_zeros_whichever_taps_are_skipped() {
+    const WIDTH: u32 = 128;
+    const CANONICAL_NAN: u32 = 0x7fc0_0000;
+    let (gpu, mut random) = (Gpu::new(), Random(45));
+    let specials = [0x7c00, 0xfc00, 0x8000, 0x0000, 0x7e55, 0x3c00, 0x0001u16];
+    let texels = grid(WIDTH, WIDTH, |_, _| [(); 4].map(|()| specials[random.below(specials.len())]));
+    let texture = gpu.texture(image_2d(Format::R16G16B16A16_SFLOAT, WIDTH, WIDTH), &texels);
+    let pixels = expect_the_same_along_columns(
+        &gpu,
+        &texture,
+        &[linear_with(Mode::CLAMP_TO_EDGE)],
+        &format!("result = texture(image0, at / {WIDTH});"),
+    );
+    let widen = |bits: u16| half::f16::from_bits(bits).to_f32();
+    pixels.expect(|x, y| {
+        let [column, row] = [x.saturating_sub(7), y.saturating_sub(2)].map(|at| at.min(WIDTH - 1));
+        let texel = texels[(row * WIDTH + column) as usize].map(widen);
+        texel.map(|component| if component.is_nan() { CANONICAL_NAN } else { component.to_bits() })
+    });
 }
 
 #[test]
@@ -171,7 +210,7 @@ fn filtering_at_an_edge_takes_nothing_from_the_next_row() {
         let places: Vec<f32> = (0..256).map(|_| (random.below(12 * 8) as f32 - 40.0) / 8.0).collect();
         let body = format!("return textureLod(image, vec2((x + 0.5) / {width}, 0.5), 0).r;");
         for repeats in [false, true] {
-            let mode = if repeats { vk::SamplerAddressMode::REPEAT } else { vk::SamplerAddressMode::CLAMP_TO_EDGE };
+            let mode = if repeats { Mode::REPEAT } else { Mode::CLAMP_TO_EDGE };
             let texel = |column: f32| {
                 1.0 + if repeats { column.rem_euclid(width as f32) } else { column.clamp(0.0, width as f32 - 1.0) }
             };

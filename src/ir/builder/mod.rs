@@ -141,6 +141,12 @@ impl Builder {
         value
     }
 
+    /// Whether nothing that dominates this point has asked the same of a value.
+    pub fn is_first_to_ask(&mut self, value: Value) -> bool {
+        let question = Value(self.function.insts.len() as u32);
+        self.add(Op::Question, Class::Uniform, &[value]) == question
+    }
+
     /// `first` and its further results.
     pub fn results(&mut self, first: Value, count: usize) -> Vec<Value> {
         let class = self.function[first].class;
@@ -152,6 +158,7 @@ impl Builder {
     /// Stops reusing the values from `first` on, which do not dominate what comes next.
     pub fn forget_from(&mut self, first: Value) {
         self.dominating.forget_from(first);
+        self.flow.last_test.take_if(|test| test.jump >= first);
     }
 
     /// Removes the instructions from `first` on.

@@ -87,6 +87,12 @@ impl Builder {
         self.operands(value, Binary::Xor).filter(|&(_, b)| self.function.constant(b) == Some(!0)).map(|(a, _)| a)
     }
 
+    /// For a varying word that is shifted down by whole bytes: what it was, and by how many.
+    fn shifted_by_bytes(&self, value: Value) -> Option<(Value, u8)> {
+        let (word, count) = self.operands(value, Binary::Shr).filter(|_| !self.is_uniform(value))?;
+        self.function.constant(count).filter(|count| count.is_multiple_of(8)).map(|count| (word, count as u8 / 8))
+    }
+
     /// Splits a value into a uniform part and a pattern, if it is their sum.
     pub fn affine(&self, value: Value) -> Option<(Value, Value)> {
         if self.function.pattern(value).is_some() {
@@ -155,6 +161,9 @@ impl Builder {
             (AndNot, Some(u32::MAX), _) => self.constant(0),
             (And, _, Some(mask)) if possible & !mask == 0 => a,
             (And, _, Some(mask)) if possible & mask == 0 => self.constant(0),
+            (And, _, Some(0xff)) if let Some((word, byte)) = self.shifted_by_bytes(a) => {
+                self.unary(Unary::Byte(byte), word)
+            }
             (Shr, _, Some(count)) if max >> count == 0 => self.constant(0),
             (UMin, _, Some(limit)) if max <= limit => a,
             (UGt, _, Some(limit)) if max <= limit => self.constant(0),

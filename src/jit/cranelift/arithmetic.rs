@@ -15,7 +15,7 @@ fn operand_type(op: Op) -> Type {
         Op::Fma | Op::Unary(FNeg | Sqrt | Floor | Ceil | Trunc | RoundEven | ToInt | RoundToInt) => F32X4,
         Op::Binary(operation) if operation.is_float() => F32X4,
         Op::Unary(HighBytes) | Op::Binary(Binary::DotHalves) => I16X8,
-        Op::QuadSwizzle(_) => I8X16,
+        Op::QuadSwizzle(_) | Op::QuadMerge(_) => I8X16,
         _ => I32X4,
     }
 }
@@ -67,6 +67,10 @@ impl Generator<'_> {
         match (op, operands) {
             (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
             (Op::QuadSwizzle(control), &[a]) => self.pick(a, a, [0, 2, 4, 6].map(|bit| control >> bit & 3)),
+            // The second operand's lanes are numbered on from the first one's.
+            (Op::QuadMerge(control), &[a, b]) => {
+                self.pick(a, b, [0, 1, 2, 3].map(|lane| lane / 2 * 4 + (control >> (2 * lane) & 3)))
+            }
             (Op::Fma, &[a, b, c]) if self.has_fma => self.builder.ins().fma(a, b, c),
             (Op::Fma, &[a, b, c]) => self.fuse_in_doubles([a, b, c]),
             (Op::Unary(operation), &[a]) => self.unary(operation, a),

@@ -67,7 +67,9 @@ impl Program {
 
     fn memory(&mut self) -> (Bounded, u32) {
         let memory = if self.random.below(2) == 0 { self.region.probing() } else { self.region };
-        (Bounded { memory, size: (INPUT_BYTES - self.random.below(1900) as u32).into() }, 1 << self.random.below(5))
+        let known = Int::from(INPUT_BYTES - self.random.below(1900) as u32);
+        let size = if self.random.below(2) == 0 { known } else { self.operand(true).umin(known) };
+        (Bounded { memory, size }, 1 << self.random.below(5))
     }
 
     fn expression(&mut self, uniform: bool) -> Int {
@@ -93,6 +95,8 @@ impl Program {
                 (x * y).to_half().low_half().observe(),
                 a.low_half().observe(),
                 a.high_half().observe(),
+                (a.low_half() - a.high_half()).observe(),
+                (a & 0x7fff) * (b >> 17) + a.field(8, 8) * (b & 0xffff),
             ],
             5 => vec![self.condition(uniform).select(a, b), self.condition(uniform).select(x * y, z).observe()],
             6 => {
@@ -120,11 +124,15 @@ impl Program {
                 let distance = (Int::lane() & 7).eq(0).select(Int::from(0), c & spread & !(size - 1));
                 let first = b.shuffle(Int::lane() & !7) & 0x3ff & !(size.min(4) - 1);
                 let near = if uniform { c } else { first + distance };
+                // It may start before the memory, or end after it.
+                let start = (self.operand(true) & 0x1fc) + [Int::from(-64), memory.size - 256][self.random.below(2)];
+                let row = if uniform { start } else { start + Int::lane() * 4 };
                 memory
                     .load(a & 0x7f0 | a & 0xf & !(size - 1), size)
                     .into_iter()
                     .chain(memory.load(b, size))
                     .chain(memory.load(near, size))
+                    .chain(memory.load(row, 4).repeat(3))
                     .map(Int)
                     .collect()
             }
@@ -138,7 +146,13 @@ impl Program {
             }
             _ => {
                 let quads = self.region.load_quads(a & 0x3f0, 2, 16);
-                vec![a.shuffle(b), a.shuffle(Int::lane() ^ 9), a.quad_swizzle([1, 3, 0, 0]), quads]
+                vec![
+                    a.shuffle(b),
+                    a.shuffle(Int::lane() ^ 9),
+                    a.quad_swizzle([1, 3, 0, 0]),
+                    a.quad_merge(b, [3, 0, 2, 1]),
+                    quads,
+                ]
             }
         };
         choices[self.random.below(choices.len())]
@@ -146,11 +160,11 @@ impl Program {
 
     /// A choice whose rare arm has another in it.
     fn choose(&mut self) {
-        let [outer, inner] = [self.condition(true), !self.condition(false).all()];
+        let [outer, second, inner] = [self.condition(true), self.condition(true), !self.condition(false).all()];
         let [a, b] = [(); 2].map(|()| self.operand(false));
         let (memory, size) = self.memory();
-        let rare = || ir::choose_usually(inner, || vec![memory.load(a, size)[0]], || vec![(a / b).0]);
-        let chosen = ir::choose_usually(outer, || vec![(a * b).0], rare)[0];
+        let rare = || ir::choose_usually(&[inner], || vec![memory.load(a, size)[0]], || vec![(a / b).0]);
+        let chosen = ir::choose_usually(&[outer, second], || vec![(a * b).0], rare)[0];
         self.varying[self.random.below(self.varying.len())].set(Int(chosen));
     }
 

@@ -9,11 +9,10 @@
 
 use super::assembler::BANKS;
 use super::plan::Plan;
-use crate::ir::{Binary, Class, Form, Function, Op, Unary, Value};
+use super::timing::{Model, Timing};
+use crate::ir::{Class, Function, Op, Value};
 use std::ops::Range;
 
-/// Times are in the share of a cycle that one instruction takes of a busy CPU.
-const CYCLE: u32 = 3;
 /// In instructions of the IR.
 const MAX_LENGTH: u32 = 400;
 /// What it costs to cut a branch or a loop, in values that go through memory.
@@ -30,33 +29,11 @@ const CROSSING_TIME: u32 = 2;
 /// The time from one strand's turn of a stage to the next one's.
 const SWITCHING_TIME: u32 = 12;
 
-/// For one part: how many instructions an operation takes, and the cycles until its result.
-fn timing(op: Op, part_lanes: u32) -> (u32, u32) {
-    match op {
-        Op::Unary(Unary::Sqrt) => (8, 14),
-        Op::Binary(Binary::FDiv) => (5, 11),
-        Op::Binary(Binary::Div) => (24, 50),
-        Op::Fma => (1, 4),
-        Op::Binary(Binary::FMul | Binary::Mul | Binary::DotHalves) => (1, 3),
-        Op::Unary(Unary::FromHalf | Unary::FromHighHalf | Unary::ToHalf | Unary::RoundToHalf) => (3, 11),
-        Op::Unary(Unary::FNeg | Unary::FAbs | Unary::Byte(_)) => (1, 2),
-        Op::Unary(_) => (1, 3),
-        Op::Shuffle | Op::Bits(_) => (1, 5),
-        Op::Extract => (2, 12),
-        Op::Load(access) if matches!(access.form, Form::Lanes { .. }) => (2 * part_lanes, 40),
-        Op::Load(access) if matches!(access.form, Form::Quads(_)) => (part_lanes / 2, 24),
-        Op::Load(_) => (1, 5),
-        Op::Call(_) => (100, 40),
-        Op::Phi | Op::Result(_) | Op::Label(_) | Op::Loop(_) | Op::Exclusive(_) => (0, 0),
-        _ => (1, 2),
-    }
-}
-
 struct Cutter<'a> {
     function: &'a Function,
     labels: &'a [Value],
     forked: Range<Value>,
-    part_lanes: u32,
+    model: Model,
     /// By position: what a cut just before it would cost, if there may be one.
     costs: Vec<Option<i64>>,
     /// By label.
@@ -67,7 +44,7 @@ struct Cutter<'a> {
 }
 
 /// The first position of each stage, in order.
-pub fn find(function: &Function, plan: &Plan, part_lanes: usize) -> Vec<Value> {
+pub fn find(function: &Function, plan: &Plan, model: Model) -> Vec<Value> {
     let forked = function.forked();
     if forked.is_empty() {
         return Vec::new();
@@ -81,7 +58,7 @@ pub fn find(function: &Function, plan: &Plan, part_lanes: usize) -> Vec<Value> {
         labels: &plan.labels,
         costs: costs(function, plan, &forked, &first_jumps),
         first_jumps,
-        part_lanes: part_lanes as u32,
+        model,
         ready: vec![0; function.insts.len()],
         starts: Vec::new(),
         forked: forked.clone(),
@@ -142,21 +119,21 @@ impl Cutter<'_> {
             return false;
         }
         let function = self.function;
-        let parts = function.lanes as u32 / self.part_lanes;
+        let parts = self.model.parts;
         // By position in the loop: how long after the varying phis a value is ready, if it depends on one.
         let mut delays: Vec<Option<u32>> = Vec::new();
         let mut time = SWITCHING_TIME;
         for position in (header.0..=jump.0).map(Value) {
             let inst = &function[position];
             let is_varying = inst.class == Class::Varying;
-            let (instructions, cycles) = timing(inst.op, self.part_lanes);
+            let Timing { instructions, latency } = self.model.timing(function, position);
             let delay_of = |arg: &Value| *delays.get(arg.0.checked_sub(header.0)? as usize)?;
-            let mut delay = inst.args.iter().filter_map(delay_of).max().map(|delay| delay + cycles * CYCLE);
+            let mut delay = inst.args.iter().filter_map(delay_of).max().map(|delay| delay + latency);
             if inst.op == Op::Phi && is_varying {
                 delay = Some(0);
                 time += CROSSING_TIME * parts;
             }
-            time += if is_varying { instructions * parts } else { instructions };
+            time += instructions;
             delays.push(delay);
         }
         delays.last().is_some_and(|&delay| delay > Some(time))
@@ -170,12 +147,13 @@ impl Cutter<'_> {
         // The waits of all instructions together.
         let mut waiting = 0;
         let mut longest_wait = 0;
-        let parts = function.lanes as u32 / self.part_lanes;
+        let parts = self.model.parts;
         let mut rare_until = start;
         let mut cheapest: Option<(i64, Value)> = None;
         for position in (start.0..self.forked.end.0).map(Value) {
             let inst = &function[position];
             match inst.op {
+                Op::Pause if position > start && self.costs[position.index()].is_some() => return position,
                 Op::Label(label) if position > start && self.first_jumps[label as usize] < start => return position,
                 // What follows a loop must wait until all strands have left it.
                 Op::Jump(label) if self.labels[label as usize] < start || self.is_one_chain(label, position) => {
@@ -203,16 +181,16 @@ impl Cutter<'_> {
             {
                 return cut;
             }
-            let (instructions, cycles) = timing(inst.op, self.part_lanes);
+            let Timing { instructions, latency } = self.model.timing(function, position);
             let is_varying = inst.class == Class::Varying;
-            time += if is_varying { instructions * parts } else { instructions };
+            time += instructions;
             let operands = inst.args.iter().filter(|&&arg| arg >= start).map(|arg| self.ready[arg.index()]);
             let wait = operands.fold(time, u32::max) - time;
             if is_varying {
-                waiting += wait * instructions * parts;
+                waiting += wait * instructions;
                 longest_wait = longest_wait.max(wait);
             }
-            let mut ready = time + wait + cycles * CYCLE;
+            let mut ready = time + wait + latency;
             if inst.op == Op::Phi {
                 ready = ready.max(self.ready[position.index()]);
             }

@@ -20,6 +20,14 @@ struct Move {
     source: Location,
 }
 
+fn scratch(bank: Bank) -> Location {
+    Location::Register(match bank {
+        Bank::General => RAX.number(),
+        Bank::Vector => SCRATCH.number(),
+        Bank::Mask => SCRATCH_MASK.number(),
+    })
+}
+
 /// A piece of a phi, and the piece that a jump gives it.
 #[derive(Clone, Copy)]
 struct Passed {
@@ -138,11 +146,7 @@ impl Generator<'_> {
 
     fn copy(&mut self, Move { bank, target, mut source }: Move) {
         if !target.is_register() && !source.is_register() {
-            let scratch = Location::Register(match bank {
-                Bank::General => RAX.number(),
-                Bank::Vector => SCRATCH.number(),
-                Bank::Mask => SCRATCH_MASK.number(),
-            });
+            let scratch = scratch(bank);
             self.transfer(bank, scratch, source);
             source = scratch;
         }
@@ -177,8 +181,11 @@ impl Generator<'_> {
             if is_done[last] {
                 continue;
             }
-            self.copy(Move { target: self.staging.into(), ..moves[last] });
-            moves[last].source = self.staging.into();
+            let mut others = std::iter::successors(overwriter[last], |&at| overwriter[at]).take_while(|&at| at != last);
+            let needs_scratch = others.any(|at| !moves[at].source.is_register() && !moves[at].target.is_register());
+            let aside = if needs_scratch { self.staging.into() } else { scratch(moves[last].bank) };
+            self.copy(Move { target: aside, ..moves[last] });
+            moves[last].source = aside;
             let mut next = overwriter[last];
             while let Some(number) = next.filter(|&number| !is_done[number]) {
                 self.copy(moves[number]);

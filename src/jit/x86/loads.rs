@@ -120,6 +120,9 @@ impl<'a> Generator<'a> {
                 let result = self.result(args, 0);
                 self.asm.load(Width::Quad, result, source);
             }
+            Form::Masked if let Some(bounds) = self.plan.row_bounds(args[1]) => {
+                self.load_in_bounds(access, args[0], bounds)
+            }
             form => {
                 for part in 0..self.parts {
                     self.unlock();
@@ -151,24 +154,6 @@ impl<'a> Generator<'a> {
         if bytes < 4 {
             let mask = self.asm.splat((1 << (8 * bytes)) - 1);
             self.asm.binary(VPAND, register, register, mask);
-        }
-    }
-
-    fn load_masked(&mut self, access: Access, args: &[Value], part: usize) {
-        let row = self.start(access, args[0]);
-        if part == 0 {
-            // The lanes that follow will want the next rows, often after a stride that the CPU does not see through.
-            self.asm.prefetch(self.vector_at(row, 2 * self.parts));
-        }
-        let source = self.vector_at(row, part);
-        if self.has_masks() {
-            let mask = self.mask_register(args[1], part);
-            let result = self.define(self.position, part);
-            self.asm.load_in(Lanes::ZeroOutside(mask), result, source);
-        } else {
-            let mask = self.vector_register(args[1], part);
-            let result = self.define(self.position, part);
-            self.asm.binary(VPMASKMOVD, result, mask, source);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The wide tier: lane IR straight to AVX2 or AVX-512, in one walk.
 //!
+//! `order` and `groups` first put the instructions in the order that suits the CPU, as `timing` models it.
 //! `plan` says beforehand where each value is wanted, `registers` and `spills` allocate as code is emitted, and
 //! `assembler` makes the bytes. The other files lower the operations.
 //!
@@ -14,19 +15,24 @@ mod calls;
 mod cuts;
 mod double;
 mod edges;
+mod groups;
+mod halves;
 mod holdings;
 mod invariants;
 mod lanes;
 mod loads;
 mod masks;
 mod nearby;
+mod order;
 mod plan;
 mod registers;
+mod rows;
 mod scalar;
 mod serial;
 mod spills;
 mod stages;
 mod stores;
+mod timing;
 mod vector;
 
 use super::{Code, FrameLayout};
@@ -86,10 +92,12 @@ struct Generator<'a> {
 pub fn compile(function: &Function, level: CpuLevel) -> Code {
     let fills_avx512 = function.lanes >= Extension::Avx512.lanes();
     let extension = if level >= CpuLevel::Avx512 && fills_avx512 { Extension::Avx512 } else { Extension::Avx2 };
+    let model = timing::Model::new(function, extension);
+    let function = &function.in_order(&order::find(function, model));
     let layout = FrameLayout::of(function);
     let mut asm = Assembler::new(extension);
     let plan = Plan::new(function, extension);
-    let cuts = cuts::find(function, &plan, extension.lanes());
+    let cuts = cuts::find(function, &plan, model);
     let stages = Stages::new(function, &plan.labels, cuts, layout.spills, &mut asm);
     let mut generator = Generator {
         function,

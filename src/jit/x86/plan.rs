@@ -24,6 +24,16 @@ fn lane_condition(op: Op) -> Option<usize> {
     }
 }
 
+/// The lanes in which `start + steps` is below `limit`.
+#[derive(Clone, Copy)]
+pub struct RowBounds {
+    pub start: Value,
+    /// A pattern, and its greatest word.
+    pub steps: Value,
+    pub furthest: u32,
+    pub limit: Value,
+}
+
 pub struct Plan<'a> {
     function: &'a Function,
     has_masks: bool,
@@ -156,7 +166,7 @@ impl<'a> Plan<'a> {
     pub fn is_emitted(&self, value: Value) -> bool {
         match self.function[value].op {
             Op::Const(_) | Op::Pattern(_) | Op::Result(_) | Op::Phi | Op::Nop => false,
-            Op::Join | Op::Exclusive(_) => false,
+            Op::Join | Op::Exclusive(_) | Op::Pause => false,
             Op::Store(_) | Op::Load(_) | Op::Prefetch | Op::Call(_) | Op::Suspend | Op::Fork => true,
             Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIf(..) => true,
             _ => self.is_wanted(value),
@@ -228,6 +238,33 @@ impl<'a> Plan<'a> {
         Some(if is_inverted { (lanes.args[0], true) } else { (inst.args[0], false) })
     }
 
+    /// Whether a word is plainly below 2^15. One quick instruction multiplies two of those.
+    pub fn is_short(&self, value: Value) -> bool {
+        const BITS: u32 = 15;
+        let inst = &self.function[value];
+        let last_constant = inst.args.last().and_then(|&last| self.function.constant(last));
+        match (inst.op, last_constant) {
+            (Op::Const(bits), _) | (Op::Binary(Binary::And), Some(bits)) => bits >> BITS == 0,
+            (Op::Binary(Binary::Shr), Some(count)) => count >= u32::BITS - BITS,
+            (op, _) => matches!(op, Op::Unary(Unary::Byte(_))),
+        }
+    }
+
+    /// With AVX2: what the mask of a masked load compares, if it is a test of bounds. General registers can tell sooner
+    /// that all lanes pass.
+    pub fn row_bounds(&self, mask: Value) -> Option<RowBounds> {
+        let function = self.function;
+        let (Op::Binary(Binary::UGt), &[limit, offsets]) = (function[mask].op, &function[mask].args[..]) else {
+            return None;
+        };
+        let (Op::Binary(Binary::Add), &[start, steps]) = (function[offsets].op, &function[offsets].args[..]) else {
+            return None;
+        };
+        let furthest = *function.pattern(steps)?.iter().max()?;
+        let are_uniform = [start, limit].iter().all(|&word| function[word].class == Class::Uniform);
+        (are_uniform && !self.has_masks).then_some(RowBounds { start, steps, furthest, limit })
+    }
+
     /// An operand of a fused multiply-add, and whether the instruction negates it.
     pub fn signed(&self, operand: Value) -> (Value, bool) {
         let inst = &self.function[operand];
@@ -297,6 +334,15 @@ impl<'a> Plan<'a> {
             Op::Extract => {
                 visit(rest[0], Bank::Vector);
                 return visit(rest[1], Bank::General);
+            }
+            Op::Load(access)
+                if access.form == Form::Masked
+                    && let Some(bounds) = self.row_bounds(rest[1]) =>
+            {
+                for value in [rest[0], bounds.start, bounds.limit] {
+                    visit(value, Bank::General);
+                }
+                return;
             }
             Op::Bits(_) | Op::Call(_) => 0,
             Op::Store(access) if matches!(access.form, Form::Scalar | Form::Total) => rest.len(),

@@ -6,7 +6,7 @@
 
 use super::assembler::*;
 use super::holdings::{Held, RegisterSet};
-use super::spills::{Piece, Room};
+use super::spills::{Piece, Place, Room};
 use super::{FRAME, Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH, STRAND};
 use crate::ir::{Class, Op, Value};
 
@@ -43,19 +43,39 @@ impl Generator<'_> {
 
     /// Whether the piece has been computed.
     pub fn has(&self, piece: Piece) -> bool {
-        self.registers.find(piece).is_some() || self.spills.has_place_for(piece)
+        self.registers.find(piece).is_some() || self.spills.place_of(piece).is_some()
     }
 
     /// The piece's place in the frame, which stays its own at least until `until`.
     pub fn spill_place(&mut self, piece: Piece, until: Value) -> Location {
-        let until = self.plan.last_use(piece.value, piece.bank).max(until);
-        let is_vector = piece.bank == Bank::Vector;
-        let is_repeated = is_vector && self.has_masks() && self.function[piece.value].class != Class::Varying;
-        let is_for_each_strand = self.outlives_its_stage(piece);
-        let room = Room { is_vector: is_vector && !is_repeated, is_for_each_strand };
-        let offset = self.spills.offset_of(piece, room, self.position, until);
-        let address = Address::at(if is_for_each_strand { STRAND } else { FRAME }, offset as i32);
+        let is_repeated = self.is_repeated(piece);
+        let Place { offset, room, .. } = self.spills.place_of(piece).unwrap_or_else(|| self.find_place(piece, until));
+        let address = Address::at(if room.is_for_each_strand { STRAND } else { FRAME }, offset as i32);
         if is_repeated { Location::Repeated(address) } else { Location::Memory(address) }
+    }
+
+    /// With AVX-512, the frame has only one word of a uniform vector.
+    fn is_repeated(&self, piece: Piece) -> bool {
+        piece.bank == Bank::Vector && self.has_masks() && self.function[piece.value].class != Class::Varying
+    }
+
+    /// What a loop computes for its next turn goes straight to the place of its phi, once the phi is dead.
+    fn find_place(&mut self, piece: Piece, until: Value) -> Place {
+        let last_use = self.plan.last_use(piece.value, piece.bank);
+        let until = until.max(last_use);
+        let is_vector = piece.bank == Bank::Vector && !self.is_repeated(piece);
+        let room = Room { is_vector, is_for_each_strand: self.outlives_its_stage(piece) };
+        if let Some(phi) = self.plan.phi_fed_by[piece.value.index()]
+            && let Op::Loop(label) = self.function[self.plan.label_of_phi[&phi]].op
+            && self.loop_ends[label as usize].is_some_and(|end| phi < piece.value && until <= end)
+            && self.function[phi].class == self.function[piece.value].class
+            && self.plan.home(phi) == piece.bank
+            && let Some(place) =
+                self.spills.pass_on(Piece { value: phi, ..piece }, piece, room, self.position, [last_use, until])
+        {
+            return place;
+        }
+        self.spills.lease(piece, room, self.position, [last_use, until])
     }
 
     /// Whether a strand has computed the piece, and other strands may run before it is read.
@@ -208,12 +228,17 @@ impl Generator<'_> {
         self.registers.hold(register.number(), self.piece(value, R::BANK, part), true);
     }
 
-    /// A register for a piece that is about to be computed.
-    pub fn define<R: Register>(&mut self, value: Value, part: usize) -> R {
-        let register = match self.register_of_phi(self.piece(value, R::BANK, part)) {
+    /// An empty register that suits a piece.
+    pub fn register_for<R: Register>(&mut self, value: Value, part: usize) -> R {
+        match self.register_of_phi(self.piece(value, R::BANK, part)) {
             Some(number) => self.lock(number),
             None => self.temporary(),
-        };
+        }
+    }
+
+    /// A register for a piece that is about to be computed.
+    pub fn define<R: Register>(&mut self, value: Value, part: usize) -> R {
+        let register = self.register_for(value, part);
         self.assign(register, value, part);
         register
     }

@@ -158,11 +158,9 @@ impl Generator<'_> {
     fn comparison_as_word(&mut self, a: Value, b: Value) {
         let condition = self.test(self.position);
         let result = self.scalar_result(&[a, b]);
-        self.asm.load_immediate(RAX, 0);
-        self.asm.set_if(condition, RAX);
-        // True is all ones.
-        self.asm.negate(RAX);
-        self.asm.load(Word, result, RAX);
+        let all_ones = self.asm.constant_word(!0);
+        self.asm.load_immediate(result, 0);
+        self.asm.load_if(Word, condition, result, all_ones);
     }
 
     /// The instructions for these work on `RDX` and `RAX`.

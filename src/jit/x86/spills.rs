@@ -34,6 +34,16 @@ impl Room {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub offset: u32,
+    pub room: Room,
+    /// The last position at which the piece that has it is needed, or one that it has been passed on to.
+    needed_until: Value,
+    /// The last at which it is that piece's own.
+    until: Value,
+}
+
 /// A place that is in use.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Lease {
@@ -44,7 +54,7 @@ struct Lease {
 
 #[derive(Default)]
 pub struct Spills {
-    offsets: FxHashMap<Piece, u32>,
+    places: FxHashMap<Piece, Place>,
     /// The one that ends first is on top.
     leases: BinaryHeap<Reverse<Lease>>,
     /// By room.
@@ -66,20 +76,37 @@ impl Spills {
         self.end
     }
 
-    pub fn has_place_for(&self, piece: Piece) -> bool {
-        self.offsets.contains_key(&piece)
+    pub fn place_of(&self, piece: Piece) -> Option<Place> {
+        self.places.get(&piece).copied()
     }
 
-    /// The piece's offset in the frame. If it has none `now`, it gets one that stays its own `until` a later position.
-    pub fn offset_of(&mut self, piece: Piece, room: Room, now: Value, until: Value) -> u32 {
-        if let Some(&offset) = self.offsets.get(&piece) {
-            return offset;
-        }
+    /// Gives a piece a place `now`, which it needs through one position and has to itself through another.
+    pub fn lease(&mut self, piece: Piece, room: Room, now: Value, [needed_until, until]: [Value; 2]) -> Place {
         self.end_leases_before(now);
-        let offset = self.take_free(room);
-        self.leases.push(Reverse(Lease { until, offset, room }));
-        self.offsets.insert(piece, offset);
-        offset
+        let place = Place { offset: self.take_free(room), room, needed_until, until };
+        self.leases.push(Reverse(Lease { until, offset: place.offset, room }));
+        self.places.insert(piece, place);
+        place
+    }
+
+    /// As `lease`, but takes the place of another piece, if that will do and is no longer needed.
+    pub fn pass_on(
+        &mut self,
+        from: Piece,
+        to: Piece,
+        room: Room,
+        now: Value,
+        [needed_until, until]: [Value; 2],
+    ) -> Option<Place> {
+        let old = self.places.get_mut(&from)?;
+        let will_do = old.room.is_vector == room.is_vector && old.room.is_for_each_strand >= room.is_for_each_strand;
+        if !will_do || old.needed_until >= now || old.until < until {
+            return None;
+        }
+        old.needed_until = until;
+        let place = Place { needed_until, until, ..*old };
+        self.places.insert(to, place);
+        Some(place)
     }
 
     fn end_leases_before(&mut self, now: Value) {

@@ -175,28 +175,24 @@ impl Generator<'_> {
     /// With AVX2.
     fn store_row(&mut self, store: Store, words: Vector) {
         let target = self.address(store.addresses, 0);
-        match store.bytes {
-            1 => {
-                self.pack(words, LOW_BYTES, [0, 4, 0, 0]);
+        if store.bytes == 4 {
+            return self.asm.store_vector(target, words);
+        }
+        // Each group is packed and stored by itself.
+        let picks = if store.bytes == 1 { LOW_BYTES } else { LOW_HALVES };
+        let picks = self.asm.constant(|lane| picks[lane % picks.len()]);
+        self.asm.binary(VPSHUFB, SCRATCH, words, picks);
+        for group in 0..self.part_lanes() / GROUP_LANES {
+            if group > 0 {
+                self.asm.upper_half(SCRATCH, SCRATCH);
+            }
+            let target = target.word(group * usize::from(store.bytes));
+            if store.bytes == 1 {
+                self.asm.store_lowest_lane(target, SCRATCH);
+            } else {
                 self.asm.store_lowest_quadword(target, SCRATCH);
             }
-            2 => {
-                self.pack(words, LOW_HALVES, [0, 1, 4, 5]);
-                self.asm.store_group(target, SCRATCH, 0);
-            }
-            _ => self.asm.store_vector(target, words),
         }
-    }
-
-    /// Picks `bytes` within each group, and then `lanes` across the groups, into the first group of `SCRATCH`.
-    fn pack(&mut self, words: Vector, bytes: [u32; 2], lanes: [u32; GROUP_LANES]) {
-        let bytes = self.asm.constant(|lane| bytes[lane % bytes.len()]);
-        let lanes = self.asm.constant(|lane| lanes[lane % GROUP_LANES]);
-        // Allocating here would spill on one path only, so the picked bytes pass through memory.
-        self.asm.binary(VPSHUFB, SCRATCH, words, bytes);
-        self.asm.store_vector(self.staging, SCRATCH);
-        self.asm.load_vector(SCRATCH, lanes);
-        self.asm.binary(VPERMD, SCRATCH, SCRATCH, self.staging);
     }
 
     /// Stores the staged elements, in the order of the lanes.

@@ -1,7 +1,7 @@
 //! Operations whose result is in vector registers, one part at a time.
 
 use super::assembler::*;
-use super::lanes::{LOW_HALVES, ZERO_BYTES_ABOVE_THE_LOWEST};
+use super::lanes::ZERO_BYTES_ABOVE_THE_LOWEST;
 use super::{Generator, SCRATCH};
 use crate::ir::{Binary, Op, SIGN, Unary, Value};
 
@@ -16,6 +16,9 @@ impl Generator<'_> {
             Op::Select if self.has_masks() => self.blend_by_mask(args[0], args[1], args[2], part),
             Op::Select => self.blend(args[0], args[1], args[2], part),
             Op::QuadSwizzle(control) => self.one_operand(vpshufd(control), args[0], part),
+            Op::QuadMerge(control) => {
+                self.two_operands(vshufps([0, 2, 4, 6].map(|bit| control >> bit & 3)), args[0], args[1], part)
+            }
             Op::Shuffle => self.shuffle(args[0], args[1], part),
             _ => unreachable!("{op:?} has no vector form"),
         }
@@ -27,7 +30,7 @@ impl Generator<'_> {
         self.asm.unary(op, result, source);
     }
 
-    fn with_constant(&mut self, op: TwoSources, a: Value, part: usize, constant: Operand<Vector>) -> Vector {
+    pub fn with_constant(&mut self, op: TwoSources, a: Value, part: usize, constant: Operand<Vector>) -> Vector {
         let source = self.vector_register(a, part);
         let result = self.result(&[a], part);
         self.asm.binary(op, result, source, constant);
@@ -75,40 +78,14 @@ impl Generator<'_> {
                 let result = self.result(&[a], part);
                 self.asm.high_bytes(result, source);
             }
+            Unary::FromHalf if self.starts_pair_of_halves(self.position) => self.widen_both_halves(a, part),
+            Unary::FromHighHalf if self.starts_pair_of_halves(Value(self.position.0 - 1)) => {}
             Unary::FromHalf => self.widen_halves(a, part, 0),
             Unary::FromHighHalf => self.widen_halves(a, part, 2),
             Unary::ToHalf => self.through_halves(VPMOVZXWD, a, part),
             Unary::RoundToHalf => self.through_halves(VCVTPH2PS, a, part),
             Unary::TrailingZeros | Unary::CountOnes => unreachable!("only uniform words are scanned"),
         }
-    }
-
-    /// Packs the 16-bit floats that start at this byte of each lane, and converts them.
-    fn widen_halves(&mut self, a: Value, part: usize, first_byte: u8) {
-        let result = if self.has_masks() {
-            let mut source = self.vector_register(a, part);
-            let result = self.result(&[a], part);
-            if first_byte != 0 {
-                self.asm.shift_words(Shift::Right, result, source, 8 * first_byte);
-                source = result;
-            }
-            self.asm.pack_low_halves(result, source);
-            result
-        } else {
-            let control = self.asm.constant(|lane| LOW_HALVES[lane % 2] + u32::from_le_bytes([first_byte; 4]));
-            let result = self.with_constant(VPSHUFB, a, part, control.into());
-            self.asm.unary(vpermq([0, 2, 0, 0]), result, result);
-            result
-        };
-        self.asm.unary(VCVTPH2PS, result, result);
-    }
-
-    /// Converts to packed 16-bit floats, which `spread` gives a lane each again.
-    fn through_halves(&mut self, spread: OneSource, a: Value, part: usize) {
-        let source = self.vector_register(a, part);
-        let result = self.result(&[a], part);
-        self.asm.narrow_to_halves(result, source);
-        self.asm.unary(spread, result, result);
     }
 
     fn vector_binary(&mut self, operation: Binary, a: Value, b: Value, part: usize) {
@@ -118,6 +95,7 @@ impl Generator<'_> {
             (Shr, Some(count)) => return self.shift_by_constant(Shift::Right, a, count, part),
             (Sar, Some(count)) => return self.shift_by_constant(Shift::ArithmeticRight, a, count, part),
             (UGt, _) => return self.above(a, b, part),
+            (Mul, _) if self.plan.is_short(a) && self.plan.is_short(b) => VPMADDWD,
             (MulHigh, _) => return self.multiply_high(a, b, part),
             (Div, _) => return self.divide(a, b, part),
             // The mirrored comparison can read `a` from memory.
@@ -215,7 +193,7 @@ impl Generator<'_> {
         let register = self.vector_register(values[second], part);
         let result = match places[overwritten] {
             Operand::Register(own) if dying[overwritten] => own,
-            _ => self.temporary(),
+            _ => self.register_for(self.position, part),
         };
         self.asm.load_vector(result, places[overwritten]);
         let form = match (overwritten, third) {

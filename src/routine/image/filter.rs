@@ -2,7 +2,7 @@
 
 use super::Texture;
 use super::address::{Axis, Coordinate};
-use super::footprint::StoredTexel;
+use super::footprint::{Loading, StoredTexel};
 use super::level::Level;
 use super::point::Point;
 use crate::abi::descriptor::SamplerDescriptor;
@@ -45,7 +45,7 @@ impl Texture {
         })
     }
 
-    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level) -> Taps {
+    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Taps {
         let filtered = if point.linear.constant() == Some(0) { 0 } else { point.axes };
         let (footprint, weights) = match point.face {
             Some(face) if filtered > 0 && !self.sampling.non_seamless => {
@@ -56,10 +56,7 @@ impl Texture {
             }
             _ => {
                 let axes = self.axes(access, point, level);
-                (
-                    level.footprint(axes, filtered, access.in_blocks && point.is_on_plane()),
-                    axes[..filtered].iter().map(|axis| axis.weight).collect(),
-                )
+                (level.footprint(axes, filtered, loading), axes[..filtered].iter().map(|axis| axis.weight).collect())
             }
         };
         Taps { texels: footprint.iter().map(|stored| self.tap(access, level, stored)).collect(), weights }
@@ -103,57 +100,102 @@ impl Texture {
         })
     }
 
+    fn averages_floats(&self) -> bool {
+        matches!(self.params.format.numeric, Numeric::Sfloat | Numeric::Ufloat)
+            && self.sampling.reduction == Reduction::Average
+    }
+
+    /// What `reduce_where_weighed` gives without a weight: the same numbers, but a NaN is one that arithmetic has made.
+    pub(super) fn unmixed(&self, texel: Texel) -> Texel {
+        if self.averages_floats() { texel.map(|component| (Float(component) + -0.0).0) } else { texel }
+    }
+
     /// As `reduce`, but where `to` has no weight the result is `from`, even beside an infinity. So a lane's result does
     /// not depend on whether its neighbours needed `to`.
     pub(super) fn reduce_where_weighed(&self, from: Texel, to: Texel, weight: Float) -> Texel {
-        let mixed = self.reduce(from, to, weight);
-        if !matches!(self.params.format.numeric, Numeric::Sfloat | Numeric::Ufloat) {
-            return mixed;
+        if !self.averages_floats() {
+            return self.reduce(from, to, weight);
         }
-        std::array::from_fn(|component| weight.gt(0.0).select(mixed[component], from[component]))
+        std::array::from_fn(|component| {
+            let (from, to) = (Float(from[component]), Float(to[component]));
+            // Subtracting a zero keeps the sign of another.
+            if from == to { from.0 } else { (-weight.gt(0.0).keep(from - to)).mul_add(weight, from).0 }
+        })
     }
 
     pub(super) fn filter(&self, access: &ImageAccess, point: &Point, level: &Level) -> Texel {
-        let all_taps = |reduce: fn(&Texture, Texel, Texel, Float) -> Texel| {
-            let Taps { mut texels, weights } = self.taps(access, point, level);
-            for weight in weights {
-                texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
+        let axes @ [across, down, slice] = self.axes(access, point, level);
+        let offset_of_row = |end: usize| level.offset_of([across.texels[0], down.texels[end], slice.texels[0]]).low;
+        if point.is_on_plane() && !self.params.is_large && !down.texels[0].is_uniform() {
+            level.prefetch_below(offset_of_row(0));
+        }
+        let skipping = |loading| self.filter_weighed_taps(access, point, level, loading);
+        if !(access.in_blocks && access.is_converged && point.is_on_plane() && level.gains_by_rows()) {
+            return skipping(Loading::ByLanes);
+        }
+        let suits_rows = level.suits_rows(axes, point.linear.constant() != Some(0));
+        // Both ways want this, and it takes long enough to be worth having before the pause.
+        offset_of_row(1);
+        ir::strands::pause();
+        // What is not read at its own scale is seldom read at the centres of its texels.
+        let otherwise = || {
+            if down.weight.is_uniform() {
+                skipping(Loading::ByLanes)
+            } else {
+                self.filter_all_taps(access, point, level, Loading::ByLanes)
             }
-            texels[0]
         };
-        let axes = self.axes(access, point, level);
-        if point.is_on_plane() && !self.params.is_large {
-            level.prefetch_below(level.offset_of(axes.map(|axis| axis.texels[0])).low);
+        choose_texel(suits_rows.all(), || skipping(Loading::ByRows), otherwise)
+    }
+
+    /// An image without mips is often read at the centres of its texels: along both axes when it is drawn texel for
+    /// pixel, and along one in a separable filter or a table.
+    fn may_be_centred(&self, point: &Point) -> bool {
+        !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0)
+    }
+
+    fn filter_all_taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Texel {
+        let reduce = if self.may_be_centred(point) { Texture::reduce_where_weighed } else { Texture::reduce };
+        let Taps { mut texels, weights } = self.taps(access, point, level, loading);
+        for weight in weights {
+            texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
         }
-        // An image without mips is often read at the centres of its texels: along both axes when it is drawn texel for
-        // pixel, and along one in a separable filter or a table.
-        let may_be_centred = !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0);
-        if !may_be_centred {
-            return all_taps(Texture::reduce);
+        texels[0]
+    }
+
+    /// Gives the same, but skips the taps that have no weight in any lane, where that is likely.
+    fn filter_weighed_taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Texel {
+        let all_taps = || self.filter_all_taps(access, point, level, loading);
+        if !self.may_be_centred(point) {
+            return all_taps();
         }
-        let [across, down, slice] = axes;
-        let first_tap = |axes| self.tap(access, level, &level.footprint(axes, 0, access.in_blocks)[0]);
+        let axes @ [across, down, slice] = self.axes(access, point, level);
+        let lanes = access.mask | access.is_converged;
+        let first_tap = |axes| self.tap(access, level, &level.footprint(axes, 0, loading)[0]);
         // Blocks are decoded for all taps together.
         if level.blocks.is_some() || !crate::jit::backend().has_cheap_branches() {
-            let mixed = || all_taps(Texture::reduce_where_weighed);
-            return if_weighed(across.weight + down.weight, access.mask, mixed, || first_tap(axes));
+            return if_weighed(across.weight + down.weight, lanes, all_taps, || self.unmixed(first_tap(axes)));
         }
         let row = |end: usize| {
             let axes = [across, down.end(end), slice];
             let mixed = || {
-                let pair = level.footprint(axes, 1, access.in_blocks);
+                let pair = level.footprint(axes, 1, loading);
                 let [left, right] = [0, 1].map(|side| self.tap(access, level, &pair[side]));
                 self.reduce_where_weighed(left, right, across.weight)
             };
-            if_weighed(across.weight, access.mask, mixed, || first_tap(axes))
+            if_weighed(across.weight, lanes, mixed, || first_tap(axes))
         };
         let upper = row(0);
-        if_weighed(down.weight, access.mask, || self.reduce_where_weighed(upper, row(1), down.weight), || upper)
+        if_weighed(down.weight, lanes, || self.reduce_where_weighed(upper, row(1), down.weight), || self.unmixed(upper))
     }
 }
 
-/// Runs `mixed` if any lane of the mask has a weight, and else `unmixed`.
-pub fn if_weighed(weight: Float, mask: Bool, mixed: impl FnOnce() -> Texel, unmixed: impl FnOnce() -> Texel) -> Texel {
-    let words = ir::choose((weight.gt(0.0) & mask).any(), || mixed().into(), || unmixed().into());
+fn choose_texel(condition: Bool, if_true: impl FnOnce() -> Texel, if_false: impl FnOnce() -> Texel) -> Texel {
+    let words = ir::choose(condition, || if_true().into(), || if_false().into());
     std::array::from_fn(|component| words[component])
+}
+
+/// Runs `mixed` if any of these lanes has a weight, and else `unmixed`.
+pub fn if_weighed(weight: Float, lanes: Bool, mixed: impl FnOnce() -> Texel, unmixed: impl FnOnce() -> Texel) -> Texel {
+    choose_texel((weight.gt(0.0) & lanes).any(), mixed, unmixed)
 }

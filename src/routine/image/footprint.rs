@@ -3,7 +3,6 @@
 use super::address::{Axis, Second};
 use super::cube::Face;
 use super::level::{Level, Position};
-use super::rows::steps_by;
 use crate::ir::{self, Bool, Int, Value, Word};
 
 pub struct StoredTexel {
@@ -12,9 +11,32 @@ pub struct StoredTexel {
     pub inside: Bool,
 }
 
+/// How the texels of a footprint are loaded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loading {
+    ByLanes,
+    /// Only where `Level::suits_rows` holds in all lanes.
+    ByRows,
+}
+
 impl Level {
+    /// Whether a footprint that is `filtered` along both axes of a plane, or along none, can be loaded by rows.
+    pub fn suits_rows(&self, [across, down, slice]: [Axis; 3], is_filtered: bool) -> Bool {
+        let [left, right] = across.texels;
+        let suits =
+            |row: Int| self.is_by_rows(self.offset_of([left, row, slice.texels[0]]).low, left, is_filtered.into());
+        let mut all = suits(down.texels[0]);
+        if is_filtered && across.second == Second::Unknown {
+            all = all & (left + 1).eq(right);
+        }
+        if is_filtered && down.second == Second::Unknown {
+            all = all & suits(down.texels[1]);
+        }
+        all
+    }
+
     /// With x changing fastest. The first `filtered` axes take both their texels, and the others their first.
-    pub fn footprint(&self, axes: [Axis; 3], filtered: usize, in_blocks: bool) -> Vec<StoredTexel> {
+    pub fn footprint(&self, axes: [Axis; 3], filtered: usize, loading: Loading) -> Vec<StoredTexel> {
         // Each bit of a corner's number says which end of an axis it is at.
         let corners = 0..1usize << filtered;
         let end = |corner: usize, axis: usize| corner >> axis & 1;
@@ -26,23 +48,20 @@ impl Level {
         let can_pair = filtered > 0 && matches!(self.format.bytes, 1 | 2 | 4 | 8) && self.has_plain_rows();
         let [left, right] = axes[0].texels;
         let are_neighbours = (left + 1).eq(right);
-        let by_lanes = || match axes[0].second {
+        let words = match axes[0].second {
+            _ if loading == Loading::ByRows => {
+                let load = |corner: usize| {
+                    let [_, y, z] = positions[corner];
+                    self.load_rows(self.offset_of([left, y, z]).low, end(corner, 0) as u32)
+                };
+                corners.clone().flat_map(load).collect()
+            }
             _ if !can_pair => self.load(&positions),
             Second::Unknown => {
                 let in_pairs = || positions.iter().step_by(2).flat_map(|&position| self.load_pair(position)).collect();
-                ir::choose_usually(are_neighbours.all(), in_pairs, || self.load(&positions))
+                ir::choose_usually(&[are_neighbours.all()], in_pairs, || self.load(&positions))
             }
             second => self.load_pairs_inside(&positions, second),
-        };
-        let words = if in_blocks && filtered < 3 && self.gains_by_rows(filtered > 0) {
-            let columns = 1 + u32::from(filtered > 0);
-            let rows: Vec<Int> = positions.iter().step_by(2).map(|&position| self.offset_of(position).low).collect();
-            let fits = (are_neighbours | (filtered == 0)) & self.has_room_for_rows(left + (columns - 1));
-            let is_by_rows = rows.iter().fold(fits, |all, &row| all & steps_by(row, self.format.bytes));
-            let load_row = |&row: &Int| (0..columns).flat_map(move |further| self.load_rows(row, further));
-            ir::choose(is_by_rows.all(), || rows.iter().flat_map(load_row).collect(), by_lanes)
-        } else {
-            by_lanes()
         };
         self.split_into_texels(&words, corners.map(inside).map(|[x, y, z]| x & y & z))
     }
@@ -65,7 +84,7 @@ impl Level {
         if second == Second::NextOrWrapped {
             let has_next = (self.size[0] - 1).gt(column);
             let seconds: Vec<Position> = rows.iter().map(|&[_, right]| right).collect();
-            rights = ir::choose_usually(has_next.all(), || rights.clone(), || self.load(&seconds));
+            rights = ir::choose_usually(&[has_next.all()], || rights.clone(), || self.load(&seconds));
         }
         let [lefts, rights] = [&lefts, &rights].map(|words| words.chunks(self.format.words()));
         lefts.zip(rights).flat_map(|(left, right)| [left, right].concat()).collect()
@@ -92,7 +111,11 @@ impl Level {
         let on_face = || {
             let pair = |first: Int| Axis { texels: [first, first + 1], ..Axis::at(first) };
             let axes = [pair(column), pair(row), Axis::at((first_layer + face.number()).umin(last_layer))];
-            self.footprint(axes, 2, false).into_iter().flat_map(|texel| texel.words).map(Word::value).collect()
+            self.footprint(axes, 2, Loading::ByLanes)
+                .into_iter()
+                .flat_map(|texel| texel.words)
+                .map(Word::value)
+                .collect()
         };
         let across_edges = || {
             self.load(&[(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
@@ -108,6 +131,10 @@ impl Level {
     /// that is eight rows further down will read, given what the present block does.
     pub fn prefetch_below(&self, offsets: Int) {
         const LANE_TWO_ROWS_DOWN: u32 = 8;
+        // The other taps of a filter read much the same.
+        if !self.texels.base.is_new() {
+            return;
+        }
         let first = offsets.extract(0);
         let two_rows = offsets.extract(LANE_TWO_ROWS_DOWN) - first;
         let mut row = self.texels.base + (first + two_rows * 4);

@@ -2,6 +2,7 @@
 
 use super::Texture;
 use super::filter::if_weighed;
+use super::footprint::Loading;
 use super::point::{Gradients, Point};
 use crate::abi::descriptor::SamplerDescriptor;
 use crate::ir::{self, Bool, Float, Int, Var, Word, math};
@@ -136,13 +137,13 @@ impl Texture {
             return near;
         }
         let mixed = || self.reduce_where_weighed(near, at((first + 1).umin(self.count() - 1)), weight);
-        if_weighed(weight, true.into(), mixed, || near)
+        if_weighed(weight, true.into(), mixed, || self.unmixed(near))
     }
 
     fn gather(&self, access: &ImageAccess, point: Point) -> Texel {
         /// A gather goes anticlockwise from the lower left texel, and taps go by rows.
         const ORDER: [usize; 4] = [2, 3, 1, 0];
-        let taps = self.taps(access, &point, &self.first_level()).texels;
+        let taps = self.taps(access, &point, &self.first_level(), Loading::ByLanes).texels;
         let exists = if self.params.has_min_lod { self.view_min_lod().lt(1.0) } else { true.into() };
         let component = access.instruction.component as usize;
         ORDER.map(|corner| exists.keep(self.finish(access, taps[corner % taps.len()])[component]))

@@ -1,7 +1,6 @@
 //! The instructions that name one texel by integer coordinates. Outside the image they read zeros and write nothing.
 
 use super::level::{Level, Position};
-use super::rows::steps_by;
 use super::{Texture, null};
 use crate::ir::{self, Bool, Int, Ptr, Stability, Value, Word};
 use crate::resource::{Source, ViewKind};
@@ -14,8 +13,8 @@ struct Named {
     level: Level,
     position: Position,
     sample: Int,
-    /// Whether the texel exists if its column does.
-    has_row: Bool,
+    /// Whether the texel exists if its position does.
+    exists: Bool,
 }
 
 impl Texture {
@@ -23,7 +22,7 @@ impl Texture {
         let mut named = self.named_texel(access);
         let writes = matches!(access.instruction.operation, ImageOperation::Write | ImageOperation::Address);
         if writes && self.params.has_holes {
-            named.has_row = named.has_row & !named.is_hole();
+            named.exists = named.exists & !named.is_hole();
         }
         match access.instruction.operation {
             _ if access.instruction.locates => named.level.whereabouts(named.offset(), named.inside()).into(),
@@ -65,11 +64,6 @@ impl Texture {
         }
         inside = inside & sample.below(self.params.samples);
         let position = position_of(access);
-        for (at, size) in position.into_iter().zip(level.size).skip(1) {
-            if at != zero {
-                inside = inside & at.below(size);
-            }
-        }
         let mut base = level.texels.base;
         if self.params.kind == ViewKind::Buffer {
             // An empty texel buffer has not even the first texel, which refused lanes read.
@@ -77,7 +71,7 @@ impl Texture {
         }
         let stability = if operation == ImageOperation::Fetch { Stability::ReadOnly } else { Stability::Mutable };
         level.texels = base.memory(stability).probing();
-        Named { level, position, sample, has_row: inside }
+        Named { level, position, sample, exists: inside }
     }
 }
 
@@ -98,7 +92,14 @@ impl Named {
     }
 
     fn inside(&self) -> Bool {
-        self.has_row & self.position[0].below(self.level.size[0])
+        let mut inside = self.exists;
+        for (axis, at) in self.position.into_iter().enumerate().rev() {
+            // Only a texel buffer can be empty.
+            if axis == 0 || at.constant() != Some(0) {
+                inside = inside & at.below(self.level.size[axis]);
+            }
+        }
+        inside
     }
 
     fn is_hole(&self) -> Bool {
@@ -108,8 +109,8 @@ impl Named {
 
     /// Its words.
     fn load(&self, in_blocks: bool) -> Vec<Int> {
-        let Named { level, position: [x, y, z], sample, has_row } = *self;
-        let is_in_one_row = [y.0, z.0, sample.0, has_row.0, level.offset.low.0].iter().all(|value| value.is_uniform());
+        let Named { level, position: [x, y, z], sample, exists } = *self;
+        let is_in_one_row = [y.0, z.0, sample.0, exists.0, level.offset.low.0].iter().all(|value| value.is_uniform());
         let may_be_row = is_in_one_row && !x.is_uniform() && level.has_plain_rows() && !level.tests_residency;
         if !may_be_row || !crate::jit::backend().has_cheap_branches() {
             return self.load_by_lanes(in_blocks).into_iter().map(Int).collect();
@@ -122,7 +123,12 @@ impl Named {
             let start = Named { position: [first, y, z], ..*self }.offset().low;
             level.load_at(Offset::new(start + Int::lane() * level.format.bytes, false))
         };
-        ir::choose_usually(is_row & has_row, as_row, || self.load_by_lanes(in_blocks)).into_iter().map(Int).collect()
+        // These are not the comparisons of `inside`, which the usual way would then have to keep for the rare one.
+        let [has_row, has_slice] = [1, 2].map(|axis| !self.position[axis].above(level.size[axis] - 1));
+        ir::choose_usually(&[is_row & exists, has_row, has_slice], as_row, || self.load_by_lanes(in_blocks))
+            .into_iter()
+            .map(Int)
+            .collect()
     }
 
     fn load_by_lanes(&self, in_blocks: bool) -> Vec<Value> {
@@ -144,10 +150,10 @@ impl Named {
         level.texels.probe = false;
         level.prefetch_below(offset.low);
         let by_lanes = || level.load_at(offset.keep(inside));
-        if !level.gains_by_rows(false) {
+        if !level.gains_by_rows() {
             return by_lanes();
         }
-        let is_by_rows = inside & level.has_room_for_rows(position[0]) & steps_by(offset.low, level.format.bytes);
+        let is_by_rows = inside & level.is_by_rows(offset.low, position[0], 0);
         ir::choose(is_by_rows.all(), || level.load_rows(offset.low, 0), by_lanes)
     }
 

@@ -68,11 +68,8 @@ impl Interpolator<'_> {
         let [along_x, along_y] = self.gradients();
         let [x, y] = [0, 1].map(|axis| {
             let first = self.source.vertices(axis, |words| words[0] - 0.5);
-            // Both ways are exact. For blocks, all but one addition is the same in each turn.
-            let from_first = match self.source.place_of_block(axis) {
-                Some((block, in_block)) => (in_block.to_float() - first) + block.to_float(),
-                None => self.position(axis) - first,
-            };
+            let is_pixel = self.size.extent()[axis] == 1;
+            let from_first = if is_pixel { self.source.distance(axis, first) } else { self.position(axis) - first };
             offset.map_or(from_first, |offset| from_first + offset[axis])
         });
         [0, 1].map(|corner| x.mul_add(along_x[corner], y * along_y[corner]))

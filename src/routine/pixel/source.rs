@@ -49,6 +49,11 @@ fn row_of(offset: usize) -> u32 {
     (offset / ROW_BYTES * ROW_BYTES) as u32
 }
 
+/// The bits of a block's number that say its column or its row, and by how much they grow from one to the next.
+fn block_bits(number: Int, axis: usize) -> (Int, u32) {
+    if axis == 0 { (number & (BLOCKS_IN_ROW - 1), 1) } else { (number & !(BLOCKS_IN_ROW - 1), BLOCKS_IN_ROW) }
+}
+
 impl Source {
     /// An entry of a list of blocks.
     pub fn block(entry: Int) -> Source {
@@ -67,19 +72,27 @@ impl Source {
         Source::Quads { offsets: vector(offset_of!(QuadGroup, offsets)), facts: vector(offset_of!(QuadGroup, facts)) }
     }
 
-    /// For blocks: the column or row in the framebuffer at which they start, and how much further each pixel is.
-    pub fn place_of_block(&self, axis: usize) -> Option<(Int, Int)> {
-        let Source::Block { number, .. } = *self else { return None };
-        let block = if axis == 0 { number % BLOCKS_IN_ROW } else { number / BLOCKS_IN_ROW };
+    /// For blocks: the column or row in the framebuffer that each pixel would have in the tile's first block.
+    fn place_in_first_block(axis: usize) -> Int {
         let further = |lane: u32| if axis == 0 { lane / BLOCK_PIXELS as u32 * BLOCK_SIZE } else { 0 };
-        let in_entry = Int::pattern(|lane| further(lane) + place_in_block(lane as usize, axis) as u32);
-        Some((origin(axis) + block * BLOCK_SIZE, in_entry))
+        origin(axis) + Int::pattern(|lane| further(lane) + place_in_block(lane as usize, axis) as u32)
+    }
+
+    /// How far each pixel's column or row is past a place in the framebuffer. It is exact for a vertex's place.
+    pub fn distance(&self, axis: usize, from: Float) -> Float {
+        let Source::Block { number, .. } = *self else { return self.position()[axis].to_float() - from };
+        // Only the last step differs from turn to turn.
+        let (bits, step) = block_bits(number, axis);
+        bits.to_float().mul_add(BLOCK_SIZE as f32 / step as f32, Source::place_in_first_block(axis).to_float() - from)
     }
 
     /// The pixel's column and row in the framebuffer.
     pub fn position(&self) -> [Int; 2] {
         [0, 1].map(|axis| match *self {
-            Source::Block { .. } => self.place_of_block(axis).map_or(0.into(), |(block, further)| block + further),
+            Source::Block { number, .. } => {
+                let (bits, step) = block_bits(number, axis);
+                bits / step * BLOCK_SIZE + Source::place_in_first_block(axis)
+            }
             Source::Quads { facts, .. } => {
                 let quad = spread(facts, offset_of!(QuadFacts, position)).field(16 * axis as u32, 16);
                 quad + (origin(axis) + Int::pattern(|lane| lane >> axis & 1))

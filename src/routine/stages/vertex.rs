@@ -105,7 +105,7 @@ impl Vertices<'_> {
             if attribute.format.bytes == 12 && offset.high.is_none() && crate::jit::backend().has_cheap_branches() {
                 let has_room = index.below(elements(low, stride, end.saturating_add(4))).all();
                 ir::choose_usually(
-                    has_room,
+                    &[has_room],
                     || start.memory(Stability::ReadOnly).load(offset.low, 16)[..3].to_vec(),
                     checked,
                 )

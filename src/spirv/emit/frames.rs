@@ -207,6 +207,11 @@ impl Emitter<'_> {
         self.skip_if_empty();
     }
 
+    /// Whether the lanes that run this point are all that started.
+    pub fn is_converged(&self) -> bool {
+        self.mask() == self.frames[EXIT_FRAME].entry_mask
+    }
+
     /// Whether every invocation runs this point, so that the descriptors it uses are valid.
     pub fn is_unconditional(&self) -> bool {
         let is_conditional =

@@ -208,7 +208,11 @@ impl Emitter<'_> {
         let mask = if call.op == Op::ImageWrite { self.writers() } else { self.mask() };
         let mut instruction = ImageInstruction::new(operation_of(call.op), image.dimension, image.arrayed);
         instruction.has_longs = self.has_long_texel(call)?;
-        let mut access = ImageAccess { in_blocks: self.stage.has_blocks(), ..ImageAccess::new(instruction, mask) };
+        let mut access = ImageAccess {
+            in_blocks: self.stage.has_blocks(),
+            is_converged: self.is_converged(),
+            ..ImageAccess::new(instruction, mask)
+        };
         let four_offsets = self.image_operands(call, image, &mut access)?;
         let resource = descriptor.resource;
         let (descriptor, sampler) = self.checked_image(&access, image, descriptor, sampler);

@@ -57,6 +57,14 @@ impl Jumps {
     }
 }
 
+/// A conditional jump. Where it dominates, the same test cannot jump.
+#[derive(Clone, Copy)]
+pub struct Test {
+    word: Value,
+    sense: bool,
+    pub jump: Value,
+}
+
 /// A jump that stands for one or more edges.
 struct Arrival {
     jump: Value,
@@ -98,7 +106,11 @@ impl Builder {
             Op::Binary(Binary::Xor) if operand(1) == Some(!0) && self.is_comparison(inst.args[0]) => {
                 self.jump_if(label, inst.args[0], !sense)
             }
-            _ => self.jump(label, Some((word, sense))),
+            _ if self.flow.last_test.is_some_and(|test| (test.word, test.sense) == (word, sense)) => {}
+            _ => {
+                self.flow.last_test = Some(Test { word, sense, jump: Value(self.function.insts.len() as u32) });
+                self.jump(label, Some((word, sense)));
+            }
         }
     }
 
@@ -188,7 +200,9 @@ impl Builder {
         for (arrival, &input) in arrivals.iter().zip(inputs) {
             self.function.insts[arrival.jump.index()].args.push(input);
         }
-        self.add(Op::Phi, self.class_of(inputs), &[])
+        let phi = self.add(Op::Phi, self.class_of(inputs), &[]);
+        self.facts[phi.index()].max = inputs.iter().map(|input| self.facts[input.index()].max).fold(0, u32::max);
+        phi
     }
 }
 

@@ -15,6 +15,7 @@ use crate::ir::{Bool, Class, Int, Op, Value, Word};
 pub struct Flow {
     variables: variable::Variables,
     jumps: label::Jumps,
+    pub last_test: Option<label::Test>,
     pub unreachable: bool,
 }
 
@@ -68,30 +69,35 @@ pub fn choose(
     if_true: impl FnOnce() -> Vec<Value>,
     if_false: impl FnOnce() -> Vec<Value>,
 ) -> Vec<Value> {
-    choose_at(Label::ahead(), condition, if_true, if_false)
+    choose_at(Label::ahead(), &[condition], if_true, if_false)
 }
 
-/// The same for a condition that seldom fails. A code generator may move `if_false` out of the way.
+/// The same for conditions that seldom fail, and must all hold. A code generator may move `if_false` out of the way.
 pub fn choose_usually(
-    condition: Bool,
+    conditions: &[Bool],
     if_true: impl FnOnce() -> Vec<Value>,
     if_false: impl FnOnce() -> Vec<Value>,
 ) -> Vec<Value> {
-    choose_at(Label::rare(), condition, if_true, if_false)
+    choose_at(Label::rare(), conditions, if_true, if_false)
 }
 
 /// `if_false` starts at `other`.
 fn choose_at(
     other: Label,
-    condition: Bool,
+    conditions: &[Bool],
     if_true: impl FnOnce() -> Vec<Value>,
     if_false: impl FnOnce() -> Vec<Value>,
 ) -> Vec<Value> {
-    if let Some(bits) = condition.constant() {
-        return if bits != 0 { if_true() } else { if_false() };
+    if conditions.iter().any(|condition| condition.constant() == Some(0)) {
+        return if_false();
+    }
+    if conditions.iter().all(|condition| condition.constant().is_some()) {
+        return if_true();
     }
     let end = Label::ahead();
-    other.jump_if_none(condition);
+    for &condition in conditions {
+        other.jump_if_none(condition);
+    }
     let results: Vec<Var> = if_true().into_iter().map(Var::new).collect();
     end.jump();
     other.bind();

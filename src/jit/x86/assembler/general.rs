@@ -118,12 +118,6 @@ impl Assembler {
         self.plain(width, &[0x0f, 0x40 | condition.0], register, source);
     }
 
-    /// Sets the low byte of one of the first four registers to 1 or 0.
-    pub fn set_if(&mut self, condition: Condition, register: Gpr) {
-        debug_assert!(register.0 <= RBX.0);
-        self.extended(Width::Word, &[0x0f, 0x90 | condition.0], 0, register, &[]);
-    }
-
     pub fn alu(&mut self, width: Width, op: Alu, register: Gpr, source: impl Source) {
         self.plain(width, &[(op as u8) << 3 | 3], register, source);
     }
@@ -148,10 +142,6 @@ impl Assembler {
     pub fn locked_compare_exchange(&mut self, target: Address, register: Gpr) {
         self.bytes(&[LOCK_PREFIX]);
         self.plain(Width::Word, &[0x0f, 0xb1], register, target);
-    }
-
-    pub fn negate(&mut self, register: Gpr) {
-        self.extended(Width::Word, &[0xf7], 3, register, &[]);
     }
 
     pub fn multiply(&mut self, register: Gpr, factor: impl Source) {

@@ -146,7 +146,7 @@ fn general_instructions_read_back() {
         ("a", Condition::ABOVE),
         ("p", Condition::UNORDERED),
     ] {
-        expect(&format!("set{name} al"), |asm| asm.set_if(condition, RAX));
+        expect(&format!("cmov{name} ebx,r8d"), |asm| asm.load_if(Width::Word, condition, RBX, R8));
     }
     use Alu::*;
     for (name, op) in [("add", Add), ("or", Or), ("adc", AddWithCarry), ("and", And), ("sub", Sub), ("xor", Xor)] {
@@ -159,7 +159,6 @@ fn general_instructions_read_back() {
     expect("add [r12+8],rcx", |asm| asm.add_to_memory(Width::Quad, memory, RCX));
     expect("popcnt r8d,r15d", |asm| asm.count_ones(R8, R15));
     expect("lock cmpxchg [r12+8],ecx", |asm| asm.locked_compare_exchange(memory, RCX));
-    expect("neg r8d", |asm| asm.negate(R8));
     expect("imul r8d,esi", |asm| asm.multiply(R8, RSI));
     expect("mul r8d", |asm| asm.multiply_wide(R8));
     expect("div rcx", |asm| asm.divide(Width::Quad, RCX));
