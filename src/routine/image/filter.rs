@@ -149,13 +149,14 @@ impl Texture {
     }
 
     /// An image without mips is often read at the centres of its texels: along both axes when it is drawn texel for
-    /// pixel, and along one in a separable filter or a table.
-    fn may_be_centred(&self, point: &Point) -> bool {
-        !self.params.mips && point.is_on_plane() && point.linear.constant() == Some(!0)
+    /// pixel, and along one in a separable filter or a table. A shadow map is read anywhere.
+    fn may_be_centred(&self, access: &ImageAccess, point: &Point) -> bool {
+        let is_shadow_map = access.instruction.compares;
+        !self.params.mips && !is_shadow_map && point.is_on_plane() && point.linear.constant() == Some(!0)
     }
 
     fn filter_all_taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Texel {
-        let reduce = if self.may_be_centred(point) { Texture::reduce_where_weighed } else { Texture::reduce };
+        let reduce = if self.may_be_centred(access, point) { Texture::reduce_where_weighed } else { Texture::reduce };
         let Taps { mut texels, weights } = self.taps(access, point, level, loading);
         for weight in weights {
             texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
@@ -166,7 +167,7 @@ impl Texture {
     /// Gives the same, but skips the taps that have no weight in any lane, where that is likely.
     fn filter_weighed_taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Texel {
         let all_taps = || self.filter_all_taps(access, point, level, loading);
-        if !self.may_be_centred(point) {
+        if !self.may_be_centred(access, point) {
             return all_taps();
         }
         let axes @ [across, down, slice] = self.axes(access, point, level);
