@@ -139,11 +139,7 @@ impl QuadList {
         let mut window = self.window;
         for (quad, triangle) in quads {
             while !self.place(&mut window, quad, triangle) {
-                self.window = window;
-                if !self.move_window() {
-                    drain(self);
-                }
-                window = self.window;
+                window = self.next_window(window, &mut drain);
             }
         }
         self.window = window;
@@ -161,11 +157,7 @@ impl QuadList {
         let mut in_window = window.used();
         for four in fours {
             while in_window == WINDOW {
-                self.window = window;
-                if !self.move_window() {
-                    drain(self);
-                }
-                window = self.window;
+                window = self.next_window(window, &mut drain);
                 in_window = window.used();
             }
             let number = window.start as usize + in_window;
@@ -176,6 +168,16 @@ impl QuadList {
             }
         }
         self.window = window;
+    }
+
+    /// The window after one that has no room. At the end of the list, `drain` takes the list.
+    #[inline(always)]
+    fn next_window(&mut self, full: Window, drain: &mut impl FnMut(&mut Self)) -> Window {
+        self.window = full;
+        if !self.move_window() {
+            drain(self);
+        }
+        self.window
     }
 
     /// Adds a quad, and tells whether it found room. In an empty list it does.
