@@ -154,6 +154,8 @@ def project(flow: ti.template(), p: ti.template(), result: ti.template()):
 def wgpu() -> Result:
     """What a test suite does: a new small shader, its buffers, one dispatch, and reading the result back."""
     os.environ.update(WGPU_BACKEND_TYPE="Vulkan", VKILN_CONFORMANCE_VERSION="1.4.0.0")
+    # Otherwise the shaders would be new only the first time that this runs.
+    os.environ.update(MESA_SHADER_CACHE_DISABLE="true", VKILN_CACHE="off")
     compute = load("wgpu.utils.compute").compute_with_buffers
     numbers: list[float] = []
 
