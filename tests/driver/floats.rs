@@ -115,13 +115,18 @@ fn a_precise_multiply_add_is_not_fused() {
     Kernel::new("float", body).expect(&Gpu::new(), &data, |x, _| x * x - 1.0);
 }
 
+/// Near 1 this is exact until it is narrowed. `f32::mul_add` would not do, since MinGW's is sometimes off by one.
+fn fused_square_less_one(x: f32) -> f32 {
+    (f64::from(x) * f64::from(x) - 1.0) as f32
+}
+
 #[test]
 fn a_product_fuses_through_casts_unless_it_is_precise() {
     let gpu = Gpu::new();
     let data: Vec<f32> = (0..64).map(|i| 1.0 + i as f32 / 8191.0).collect();
     let body = "float result = uintBitsToFloat(floatBitsToUint(x * x)) - 1; return result;";
-    assert!(data.iter().any(|x| x.mul_add(*x, -1.0) != x * x - 1.0));
-    Kernel::new("float", body).expect(&gpu, &data, |x, _| x.mul_add(x, -1.0));
+    assert!(data.iter().any(|&x| fused_square_less_one(x) != x * x - 1.0));
+    Kernel::new("float", body).expect(&gpu, &data, |x, _| fused_square_less_one(x));
     Kernel::new("float", &format!("precise {body}")).expect(&gpu, &data, |x, _| x * x - 1.0);
 }
 
@@ -134,7 +139,7 @@ fn a_product_fuses_as_a_component_of_a_vector_and_other_components_are_added() {
         Kernel::new("float", &body).expect(&gpu, &data, |x, _| x * x - 1.0);
     }
     for sum in ["(vec3(x, vec2(2, x) * x) - 1).z", "((vec2(x, 2) * x).yx - 1).y", "(vec2(2, x) * x).y - 1"] {
-        Kernel::new("float", &format!("return {sum};")).expect(&gpu, &data, |x, _| x.mul_add(x, -1.0));
+        Kernel::new("float", &format!("return {sum};")).expect(&gpu, &data, |x, _| fused_square_less_one(x));
     }
     Kernel::new("float", "return (vec3(x, vec2(2, x) * x) - 1).x;").expect(&gpu, &data, |x, _| x - 1.0);
 }
