@@ -122,7 +122,7 @@ impl Machine<'_> {
 
     fn evaluate(&self, op: Op, args: &[Vec<u32>], lane: usize) -> u32 {
         let arg = |number: usize| args[number][lane];
-        let in_group = |control: u8| lane / 4 * 4 + usize::from(control >> (lane % 4 * 2) & 3);
+        let in_group = |control: u8| lane / 4 * 4 + usize::from(super::quad_sources(control)[lane % 4]);
         match op {
             Op::Const(bits) => bits,
             Op::Pattern(number) => self.function.patterns[number as usize][lane],

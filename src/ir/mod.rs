@@ -182,6 +182,11 @@ pub enum Op {
     Nop,
 }
 
+/// The lanes that the control of a `QuadSwizzle` or a `QuadMerge` names.
+pub fn quad_sources(control: u8) -> [u8; 4] {
+    [0, 2, 4, 6].map(|bit| control >> bit & 3)
+}
+
 impl Op {
     pub fn is_constant(self) -> bool {
         matches!(self, Op::Const(_) | Op::Pattern(_))

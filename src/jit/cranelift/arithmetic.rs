@@ -3,7 +3,7 @@
 use super::lanes::{EVEN_WORDS, ODD_WORDS, ZERO_BYTE};
 use super::target::IS_X86;
 use super::{Generator, Parts};
-use crate::ir::{self, Binary, Class, Op, Unary};
+use crate::ir::{self, Binary, Class, Op, Unary, quad_sources};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32X4, I8X16, I16X8, I32X4};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
@@ -66,10 +66,11 @@ impl Generator<'_> {
     fn compute_part(&mut self, op: Op, operands: &[Value]) -> Value {
         match (op, operands) {
             (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
-            (Op::QuadSwizzle(control), &[a]) => self.pick(a, a, [0, 2, 4, 6].map(|bit| control >> bit & 3)),
+            (Op::QuadSwizzle(control), &[a]) => self.pick(a, a, quad_sources(control)),
             // The second operand's lanes are numbered on from the first one's.
             (Op::QuadMerge(control), &[a, b]) => {
-                self.pick(a, b, [0, 1, 2, 3].map(|lane| lane / 2 * 4 + (control >> (2 * lane) & 3)))
+                let [first, second, third, fourth] = quad_sources(control);
+                self.pick(a, b, [first, second, 4 + third, 4 + fourth])
             }
             (Op::Fma, &[a, b, c]) if self.has_fma => self.builder.ins().fma(a, b, c),
             (Op::Fma, &[a, b, c]) => self.fuse_in_doubles([a, b, c]),

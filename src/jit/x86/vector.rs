@@ -3,7 +3,7 @@
 use super::assembler::*;
 use super::lanes::ZERO_BYTES_ABOVE_THE_LOWEST;
 use super::{Generator, SCRATCH};
-use crate::ir::{Binary, Op, SIGN, Unary, Value};
+use crate::ir::{Binary, Op, SIGN, Unary, Value, quad_sources};
 
 const ODD_LANE_BITS: u32 = 0xaaaa;
 
@@ -16,9 +16,7 @@ impl Generator<'_> {
             Op::Select if self.has_masks() => self.blend_by_mask(args[0], args[1], args[2], part),
             Op::Select => self.blend(args[0], args[1], args[2], part),
             Op::QuadSwizzle(control) => self.one_operand(vpshufd(control), args[0], part),
-            Op::QuadMerge(control) => {
-                self.two_operands(vshufps([0, 2, 4, 6].map(|bit| control >> bit & 3)), args[0], args[1], part)
-            }
+            Op::QuadMerge(control) => self.two_operands(vshufps(quad_sources(control)), args[0], args[1], part),
             Op::Shuffle => self.shuffle(args[0], args[1], part),
             _ => unreachable!("{op:?} has no vector form"),
         }
