@@ -56,7 +56,7 @@ impl Transform {
 }
 
 /// A binding, as the routine reads it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub struct VertexBuffer {
     pub address: u64,
@@ -69,7 +69,7 @@ pub struct VertexBuffer {
 #[repr(C)]
 pub struct StageArguments {
     pub bindings: u64,
-    /// One `VertexBuffer` for each vertex buffer.
+    /// A `VertexBuffer` for each binding, up to the last that an attribute reads.
     pub vertex_buffers: u64,
     /// Rows of words, one word for each invocation or primitive, whose meaning each routine gives.
     pub rows: [u64; 3],

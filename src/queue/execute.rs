@@ -12,7 +12,6 @@ use crate::object::command::{Command, Recording, lookahead};
 use crate::ray::pipeline::RayPipeline;
 use crate::render::Renderer;
 use crate::resource::{MemoryAccess, huge_pages};
-use crate::routine::PUSH_CONSTANT_BYTES;
 use crate::runtime::Backlog;
 use crate::settings::SETTINGS;
 use crate::transfer;
@@ -133,9 +132,7 @@ impl Executor<'_> {
             BindProgram(stage, program) => renderer.bind_program(*stage, program.as_ref()),
             &BindSet(point, number, set) => renderer.bind_set(point, number as usize, set),
             &PushConstants(point, offset, values) => {
-                let bytes = &mut [0; PUSH_CONSTANT_BYTES][..values.len()];
-                values.read_bytes(bytes);
-                renderer.push_constants(point, offset as usize, bytes);
+                values.read_bytes(renderer.push_constants_mut(point, offset as usize, values.len()))
             }
             BeginPass(pass) => {
                 self.queries.begin_pass(pass.view_mask);

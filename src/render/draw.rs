@@ -1,9 +1,8 @@
-//! What waits for a flush: draws with snapshots of their state, and clears.
+//! Draws with the state that they need, and clears.
 
 use super::constants::Constants;
 use super::pipeline::Pipeline;
 use super::rect::Rect;
-use super::state::MAX_VERTEX_BUFFERS;
 use crate::abi::vertex::VertexBuffer;
 use crate::resource::Span;
 use crate::routine::Bindings;
@@ -30,12 +29,13 @@ impl Draw {
 }
 
 /// One view of a draw, with all the state that it needs.
-#[derive(Clone)]
-pub struct DrawCall {
-    pub pipeline: Arc<Pipeline>,
-    pub bindings: Arc<Bindings>,
-    pub constants: Arc<Constants>,
-    pub vertex_buffers: Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>,
+#[derive(Clone, Copy)]
+pub struct DrawCall<'a> {
+    pub pipeline: &'a Arc<Pipeline>,
+    pub bindings: &'a Bindings,
+    pub constants: &'a Arc<Constants>,
+    /// As many as the pipeline reads.
+    pub vertex_buffers: &'a [VertexBuffer],
     /// It changes too often to be shared with the others in `constants`.
     pub first_scissor: Rect,
     /// The indices, and the bytes of each.
@@ -53,15 +53,4 @@ pub struct Clear {
     pub words: [u32; 4],
     pub area: Rect,
     pub layers: Range<u32>,
-}
-
-pub enum Item {
-    Draw(DrawCall),
-    Clear(Clear),
-}
-
-impl Item {
-    pub fn draw(&self) -> Option<&DrawCall> {
-        if let Item::Draw(call) = self { Some(call) } else { None }
-    }
 }

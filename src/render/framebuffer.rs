@@ -186,7 +186,7 @@ impl Framebuffer {
         self.area.intersect(Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) })
     }
 
-    fn tile_count(&self) -> usize {
+    pub fn tile_count(&self) -> usize {
         (self.tiles[0] * self.tiles[1] * self.layers) as usize
     }
 

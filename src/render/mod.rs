@@ -1,6 +1,6 @@
 //! Draws and dispatches, on the driver's own workers.
 //!
-//! Draws are sort-middle. The `renderer` takes snapshots of the `state` for each `draw`, and a `flush` runs all that
+//! Draws are sort-middle. The `renderer` adds each `draw` with its `state` to the `items`, and a `flush` runs all that
 //! have been collected: `geometry/` shades, clips and bins their primitives in jobs side by side, and then in `tile/`
 //! each tile goes through its share of all of them, in order, on one worker. Nothing depends on the number of workers.
 
@@ -12,6 +12,7 @@ mod flush;
 mod framebuffer;
 mod geometry;
 mod grid;
+mod items;
 mod pass;
 mod pipeline;
 mod plane;
@@ -19,7 +20,6 @@ mod rasterization;
 mod rect;
 mod renderer;
 pub mod shading_rate;
-mod snapshots;
 mod state;
 mod tile;
 mod workgroup;

@@ -1,6 +1,6 @@
-//! The state that commands build up, and the snapshots of it that deferred draws own.
+//! The state that commands build up, and what is made from it for draws and dispatches.
 //!
-//! Each snapshot is made again only after a change to what it was made from, so a draw whose state did not change
+//! Each such thing is made again only after a change to what it was made from, so a draw whose state did not change
 //! hashes nothing and takes no lock.
 
 use super::compute;
@@ -13,8 +13,8 @@ use super::geometry::feedback::Feedback;
 use super::grid::Grid;
 use super::pass::{Aspect, Pass};
 use super::pipeline::{Ingredients, Pipeline, Programs, RecentPipelines};
+use super::plane::set_bits;
 use super::rect::Rect;
-use super::snapshots::Snapshots;
 use super::state::{GraphicsState, MAX_VERTEX_BUFFERS, Scope, StateChange};
 use crate::abi::vertex::VertexBuffer;
 use crate::resource::descriptor;
@@ -36,22 +36,35 @@ struct Bound {
     programs: Programs,
     compute_program: Option<Arc<Program>>,
     bindings: PerBindPoint<Bindings>,
-    /// The copy of those for graphics that draws share.
-    graphics_bindings: Option<Arc<Bindings>>,
     /// For each bind point, whether descriptors may have changed since its routines were chosen.
     is_stale: PerBindPoint<bool>,
     /// Whether a program has been bound whose descriptors push data chooses.
     follows_push_data: bool,
     pipeline: Option<Arc<Pipeline>>,
     constants: Option<Arc<Constants>>,
-    vertex_buffers: Option<Arc<[VertexBuffer; MAX_VERTEX_BUFFERS]>>,
+    vertex_buffers: [VertexBuffer; MAX_VERTEX_BUFFERS],
     compute: Option<Arc<Routine<ComputeKey>>>,
+}
+
+impl Bound {
+    /// After a change to a binding's buffer or stride.
+    fn describe_vertex_buffer(&mut self, change: &StateChange) {
+        match *change {
+            StateChange::VertexBuffer(binding, bytes) if let Some(buffer) = self.vertex_buffers.get_mut(binding) => {
+                buffer.address = bytes.address();
+                buffer.size = bytes.len() as u64;
+            }
+            StateChange::VertexStride(binding, stride) if let Some(buffer) = self.vertex_buffers.get_mut(binding) => {
+                buffer.stride = stride;
+            }
+            _ => {}
+        }
+    }
 }
 
 pub struct Renderer {
     pub backlog: Backlog,
     bound: Bound,
-    snapshots: Snapshots,
     framebuffer: Framebuffer,
     pending: Pending,
     recent: RecentPipelines,
@@ -63,7 +76,6 @@ impl Renderer {
     pub fn new(backlog: Backlog) -> Renderer {
         Renderer {
             backlog,
-            snapshots: Snapshots::default(),
             bound: Bound::default(),
             framebuffer: Framebuffer::default(),
             pending: Pending::default(),
@@ -87,7 +99,7 @@ impl Renderer {
         bound.state.apply(change);
         match change.scope() {
             Scope::Draw => {}
-            Scope::Buffers => bound.vertex_buffers = None,
+            Scope::Buffers => bound.describe_vertex_buffer(change),
             // Each draw reads the first scissor itself.
             Scope::Constants if matches!(change, StateChange::Scissor(0, _)) => {}
             Scope::Constants => bound.constants = None,
@@ -120,26 +132,17 @@ impl Renderer {
         &self.bound.bindings[point]
     }
 
-    fn bindings_to_change(&mut self, point: BindPoint) -> &mut Bindings {
-        if point == BindPoint::Graphics {
-            self.bound.graphics_bindings = None;
-        }
-        &mut self.bound.bindings[point]
-    }
-
+    #[inline]
     pub fn bind_set(&mut self, point: BindPoint, number: usize, set: BoundSet) {
-        if let Some(bound) = self.bindings_to_change(point).sets.get_mut(number) {
-            *bound = set;
-            self.bound.is_stale[point] = true;
-        }
+        self.bound.bindings[point].bind_set(number, set);
+        self.bound.is_stale[point] = true;
     }
 
-    pub fn push_constants(&mut self, point: BindPoint, offset: usize, bytes: &[u8]) {
+    /// Push constants for the caller to write. A range that ends beyond the limit gives none.
+    #[inline]
+    pub fn push_constants_mut(&mut self, point: BindPoint, offset: usize, length: usize) -> &mut [u8] {
         self.bound.is_stale[point] |= self.bound.follows_push_data;
-        let constants = &mut self.bindings_to_change(point).push_constants;
-        if let Some(range) = constants.get_mut(offset..offset + bytes.len()) {
-            range.copy_from_slice(bytes);
-        }
+        self.bound.bindings[point].push_constants_mut(offset, length)
     }
 
     pub fn state(&self) -> &GraphicsState {
@@ -153,7 +156,6 @@ impl Renderer {
 
     /// Tells the shaders of the next command, for the sanitizer, which command that is.
     pub fn set_launch(&mut self, launch: Arc<Launch>) {
-        self.bound.graphics_bindings = None;
         for bindings in &mut self.bound.bindings.0 {
             bindings.launch = Some(launch.clone());
         }
@@ -161,9 +163,6 @@ impl Renderer {
 
     pub fn begin_pass(&mut self, pass: &Pass) {
         self.pending.reclaim(&mut self.backlog);
-        if self.backlog.is_idle() {
-            self.snapshots.rewind();
-        }
         self.framebuffer = Framebuffer::new(pass, &mut self.clear_values);
         self.bound.pipeline = None;
         self.bound.state.color_locations = GraphicsState::default().color_locations;
@@ -246,7 +245,9 @@ impl Renderer {
         self.pending.add_clear(&mut self.backlog, &mut self.framebuffer, clear);
     }
 
-    fn pipeline(&mut self, draws_meshes: bool) -> Option<Arc<Pipeline>> {
+    /// Forgets the pipeline if it does not serve the next draw, and then finds one that does, if there is any.
+    #[inline(always)]
+    fn choose_pipeline(&mut self, draws_meshes: bool) {
         let bound = &mut self.bound;
         let bindings = &bound.bindings[BindPoint::Graphics];
         self.backlog.wait_for_all(bindings.accesses());
@@ -257,30 +258,32 @@ impl Renderer {
             pipeline.pixel_key().counts != self.is_counting || pipeline.front.meshes().is_some() != draws_meshes
         });
         if bound.pipeline.is_none() {
-            let pipeline = self.recent.get(&Ingredients {
-                programs: &bound.programs,
-                state: &bound.state,
-                bindings,
-                framebuffer: &self.framebuffer,
-                draws_meshes,
-                captures: self.pending.feedback.is_some(),
-                counts: self.is_counting,
-            })?;
-            let may_read_attachment = pipeline.shaders().any(|shader| shader.shader().reads_attachments);
-            bound.pipeline = Some(pipeline);
-            if may_read_attachment && !self.framebuffer.uncleared.is_empty() {
-                self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::Memory);
-            }
+            self.find_pipeline(draws_meshes);
         }
-        bound.pipeline.clone()
+    }
+
+    fn find_pipeline(&mut self, draws_meshes: bool) {
+        let bound = &mut self.bound;
+        bound.pipeline = self.recent.get(&Ingredients {
+            programs: &bound.programs,
+            state: &bound.state,
+            bindings: &bound.bindings[BindPoint::Graphics],
+            framebuffer: &self.framebuffer,
+            draws_meshes,
+            captures: self.pending.feedback.is_some(),
+            counts: self.is_counting,
+        });
+        let mut shaders = bound.pipeline.iter().flat_map(|pipeline| pipeline.shaders());
+        if shaders.any(|shader| shader.shader().reads_attachments) && !self.framebuffer.uncleared.is_empty() {
+            self.pending.run(&mut self.backlog, &mut self.framebuffer, FlushDepth::Memory);
+        }
     }
 
     pub fn draw(&mut self, draws: impl ExactSizeIterator<Item = Draw>) {
         STATS.draws.fetch_add(draws.len() as u64, Relaxed);
         for draw in draws.filter(|draw| !draw.is_empty()) {
-            let Some(pipeline) = self.pipeline(false) else { return };
-            let call = self.snapshot(pipeline, draw);
-            self.for_each_view(call, Pending::add_draw);
+            self.choose_pipeline(false);
+            self.for_each_view(draw, Pending::add_draw);
         }
     }
 
@@ -289,48 +292,37 @@ impl Renderer {
         STATS.draws.fetch_add(draws.len() as u64, Relaxed);
         for (draw_index, counts) in draws.enumerate() {
             let Some(grid) = Grid::new(counts) else { continue };
-            let Some(pipeline) = self.pipeline(true) else { return };
-            let call = self.snapshot(pipeline, Draw { draw_index: draw_index as u32, ..Draw::default() });
-            self.for_each_view(call, |pending, backlog, framebuffer, call| {
+            self.choose_pipeline(true);
+            let draw = Draw { draw_index: draw_index as u32, ..Draw::default() };
+            self.for_each_view(draw, |pending, backlog, framebuffer, call| {
                 pending.add_mesh_draw(backlog, framebuffer, call, grid)
             });
         }
     }
 
-    /// A draw with all the state that it needs.
+    /// Has `add` take a draw with all the state that it needs, if there is a pipeline.
     #[inline(always)]
-    fn snapshot(&mut self, pipeline: Arc<Pipeline>, draw: Draw) -> DrawCall {
-        let bound = &mut self.bound;
-        let state = &bound.state;
-        let describe = |binding: usize| VertexBuffer {
-            address: state.vertex_buffers[binding].address(),
-            size: state.vertex_buffers[binding].len() as u64,
-            stride: state.vertex_strides[binding],
+    fn for_each_view(&mut self, draw: Draw, add: impl Fn(&mut Pending, &mut Backlog, &mut Framebuffer, &DrawCall)) {
+        let Bound { state, bindings, pipeline: Some(pipeline), constants, vertex_buffers, .. } = &mut self.bound else {
+            return;
         };
-        let bindings = || self.snapshots.take(&bound.bindings[BindPoint::Graphics]);
-        let constants = || Arc::new(Constants::new(state, self.backlog.engine.has_unrestricted_depth.load(Relaxed)));
-        DrawCall {
+        let has_unrestricted_depth = || self.backlog.engine.has_unrestricted_depth.load(Relaxed);
+        let mut call = DrawCall {
+            bindings: &bindings[BindPoint::Graphics],
+            constants: constants.get_or_insert_with(|| Arc::new(Constants::new(state, has_unrestricted_depth()))),
+            vertex_buffers: &vertex_buffers[..pipeline.vertex_buffer_count],
             pipeline,
-            bindings: bound.graphics_bindings.get_or_insert_with(bindings).clone(),
-            constants: bound.constants.get_or_insert_with(constants).clone(),
-            vertex_buffers: bound.vertex_buffers.get_or_insert_with(|| Arc::new(std::array::from_fn(describe))).clone(),
             first_scissor: state.scissors[0].into(),
             indices: state.index_buffer,
             restart: (state.primitive_restart && draw.vertex_offset.is_some()).then_some(state.restart_index),
             draw,
             view: 0,
             section: 0,
+        };
+        for view in set_bits(self.framebuffer.view_mask.max(1)) {
+            call.view = view as u32;
+            add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, &call);
         }
-    }
-
-    #[inline(always)]
-    fn for_each_view(&mut self, call: DrawCall, add: impl Fn(&mut Pending, &mut Backlog, &mut Framebuffer, DrawCall)) {
-        let views = self.framebuffer.view_mask.max(1);
-        let last_view = views.ilog2();
-        for view in (0..last_view).filter(|view| views >> view & 1 != 0) {
-            add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, DrawCall { view, ..call.clone() });
-        }
-        add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, DrawCall { view: last_view, ..call });
     }
 
     pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) {

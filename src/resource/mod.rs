@@ -22,7 +22,7 @@ mod surface;
 mod view;
 
 pub use access::{MemoryAccess, addresses_tell_all};
-pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES};
+pub use bindings::{Binding, Bindings, BoundSet, MAX_SETS, PUSH_CONSTANT_BYTES, SharedLaunch};
 pub use block_cache::BlockCache;
 pub use buffer::{Buffer, has_large_buffers, has_sparse_buffers};
 pub use image::{Image, ImageInfo};

@@ -36,7 +36,7 @@ impl Heap {
     }
 
     pub fn bytes(self, bindings: &Bindings) -> Span {
-        bindings.sets[self.set()].descriptors
+        bindings.set(self.set()).descriptors
     }
 }
 
@@ -112,8 +112,8 @@ impl HeapArray {
 impl DataPlace {
     /// The word, if it is push data.
     pub fn pushed_word(self, bindings: &Bindings) -> Option<u32> {
-        let bytes = bindings.push_constants.get(self.offset as usize..)?.first_chunk()?;
-        (self.region == DataRegion::PushData).then_some(u32::from_ne_bytes(*bytes))
+        let bytes = bindings.pushed(self.offset)?;
+        (self.region == DataRegion::PushData).then_some(u32::from_ne_bytes(bytes))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::settings::{Checks, SETTINGS};
 use crate::spirv::{self, Descriptor, ImageAccess, Invocation, Outcome, Reach, ResourceKind, Resources, Stage};
 use ash::vk::DescriptorType;
 use locate::Askers;
-use search::{Kinds, MAX_KINDS, MAX_SMALL_BUFFER, find_kinds, find_reach};
+use search::{Kinds, MAX_KINDS, MAX_SMALL_BUFFER, find_kinds, find_reach, has_kinds};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 use std::mem::offset_of;
@@ -80,9 +80,7 @@ impl Specialized {
 
     /// Whether `new` would give the same for these bindings.
     pub fn fits(&self, bindings: &Bindings) -> bool {
-        let is_bound =
-            |(resource, kinds): (usize, &[Kinds; 2])| *kinds == find_kinds(&self.program, bindings, resource);
-        self.kinds.iter().enumerate().all(is_bound)
+        self.kinds.iter().enumerate().all(|(resource, kinds)| has_kinds(&self.program, bindings, resource, kinds))
             && self.reach == find_reach(&self.program, bindings)
             && self.trial.as_ref().is_none_or(|trial| !trial.is_over())
     }

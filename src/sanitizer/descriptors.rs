@@ -40,7 +40,7 @@ fn types(usage: Usage) -> &'static [Type] {
 /// The type that the layout gives an element, and its bytes.
 fn locate(raised: &Raised, resource: usize, index: u32) -> Result<(Type, Span), Fault> {
     let binding = raised.sources[resource].binding().ok_or(Fault::NotInLayout)?;
-    let set = raised.bindings.sets[raised.shader.resources[resource].set as usize].descriptors;
+    let set = raised.bindings.set(raised.shader.resources[resource].set as usize).descriptors;
     let size = u64::from(binding.stride);
     let bytes = set.from(binding.offset.into());
     let count = u64::from(binding.count).min(bytes.len() as u64 / size) as u32;
@@ -68,8 +68,7 @@ fn locate_in_heap(
 
 fn read_index(raised: &Raised, live: &Live, place: DataPlace) -> Option<u32> {
     let DataRegion::Indirect { push_offset } = place.region else { return place.pushed_word(raised.bindings) };
-    let pushed = raised.bindings.push_constants.get(push_offset as usize..)?.first_chunk()?;
-    let address = u64::from_ne_bytes(*pushed).checked_add(place.offset.into())?;
+    let address = u64::from_ne_bytes(raised.bindings.pushed(push_offset)?).checked_add(place.offset.into())?;
     let size = size_of::<u32>() as u64;
     live.buffer_at(address, size)?;
     // SAFETY: a live buffer has these bytes, and `live` is locked.

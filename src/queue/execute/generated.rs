@@ -102,7 +102,10 @@ impl Decoder<'_, '_> {
                     self.executor.step(&Command::PushConstants(point, offset, data.slice(0, size.into())))?
                 }
                 TokenKind::SequenceIndex { offset } => {
-                    self.executor.renderer.push_constants(point, offset as usize, &number.to_ne_bytes())
+                    let bytes = self.executor.renderer.push_constants_mut(point, offset as usize, size_of_val(&number));
+                    if let Some(word) = bytes.first_chunk_mut() {
+                        *word = number.to_ne_bytes();
+                    }
                 }
                 TokenKind::IndexBuffer { is_dxgi } => {
                     let BufferBinding { address, size, index_type_or_stride } = data.read(0);

@@ -1,9 +1,9 @@
 //! The tiles of a pass's last round, which the workers draw while the queue goes on to the next commands.
 
 use super::{Pending, accesses};
-use crate::render::draw::Item;
 use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry::bins::Bins;
+use crate::render::items::Items;
 use crate::render::tile::back::{TileJobs, Tiles};
 use crate::runtime::Backlog;
 use crate::schedule::Footprint;
@@ -15,7 +15,7 @@ const MAX_DEFERRED_BYTES: usize = 4 << 20;
 /// All that the tiles need.
 pub struct LastRound {
     framebuffer: Framebuffer,
-    items: Vec<Item>,
+    items: Items,
     bins: Vec<Bins>,
     jobs: TileJobs,
     /// That the bins have reserved.
@@ -41,7 +41,7 @@ impl Pending {
         });
         let round = Arc::new(LastRound {
             framebuffer: std::mem::take(framebuffer),
-            items: std::mem::take(&mut self.items),
+            items: std::mem::replace(&mut self.items, std::mem::take(&mut self.spare_items)),
             bytes: self.bins[..count].iter().map(Bins::reserved_bytes).sum(),
             bins: self.bins.drain(..count).collect(),
             jobs: std::mem::take(&mut self.tile_jobs),
@@ -71,12 +71,14 @@ impl Pending {
         while let Some(round) = self.deferred.front_mut().and_then(Arc::get_mut) {
             self.bins.splice(..0, round.bins.drain(..));
             self.tile_jobs = std::mem::take(&mut round.jobs);
-            if round.items.capacity() > self.items.capacity() {
+            if round.items.capacity() > self.spare_items.capacity() {
                 round.items.clear();
-                round.items.append(&mut self.items);
-                self.items = std::mem::take(&mut round.items);
+                self.spare_items = std::mem::take(&mut round.items);
             }
             self.deferred.pop_front();
+        }
+        if self.items.is_empty() && self.spare_items.capacity() > self.items.capacity() {
+            std::mem::swap(&mut self.items, &mut self.spare_items);
         }
     }
 }

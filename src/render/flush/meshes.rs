@@ -11,6 +11,8 @@ use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry;
 use crate::render::geometry::jobs::Weight;
 use crate::render::grid::{Grid, MeshSegment};
+use crate::render::items::{Item, Items};
+use crate::resource::Bindings;
 use crate::runtime::{Backlog, Engine};
 use crate::schedule::Order;
 use parking_lot::Mutex;
@@ -25,8 +27,8 @@ const LAUNCH_BYTES: usize = 512;
 
 /// Consecutive task workgroups, which one worker runs.
 struct TaskRun {
-    /// Its place in `WaitingTasks::calls`.
-    call: usize,
+    /// Its number in `WaitingTasks::draws`.
+    draw: u32,
     grid: Grid,
     workgroups: Range<u32>,
     launched: Mutex<Vec<MeshSegment>>,
@@ -34,7 +36,7 @@ struct TaskRun {
 
 #[derive(Default)]
 pub struct WaitingTasks {
-    calls: Vec<DrawCall>,
+    draws: Items,
     runs: Vec<TaskRun>,
     bytes: usize,
 }
@@ -45,12 +47,14 @@ impl WaitingTasks {
     }
 
     fn run(&self, engine: &Engine) {
-        let tasks = self.calls.iter().filter_map(|call| call.pipeline.front.task());
+        let tasks = self.draws.pipelines().filter_map(|pipeline| pipeline.front.task());
         let has_side_effects = tasks.into_iter().any(|task| task.key.0.shader().has_side_effects);
         let order = Order::of_shaders(has_side_effects).at_least_ascending();
         engine.run(self.runs.len(), order, |scratch: &mut geometry::Scratch, number| {
             let run = &self.runs[number];
-            let call = &self.calls[run.call];
+            let Item::Draw(draw) = self.draws.get(run.draw) else { return };
+            let mut bindings = Bindings::default();
+            let call = &draw.call(&mut bindings);
             let Some(task) = call.pipeline.front.task() else { return };
             let launch = |workgroup| scratch.run_task(call, task, run.grid, workgroup);
             run.launched.lock().extend(run.workgroups.clone().filter_map(launch));
@@ -61,8 +65,8 @@ impl WaitingTasks {
 
 impl Pending {
     /// `grid` is of the first stage that the call's pipeline has.
-    pub fn add_mesh_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: DrawCall, grid: Grid) {
-        wait_for_geometry(backlog, &call);
+    pub fn add_mesh_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: &DrawCall, grid: Grid) {
+        wait_for_geometry(backlog, call);
         let Some(task) = call.pipeline.front.task() else {
             self.run_tasks(backlog, framebuffer);
             return self.add_meshes(backlog, framebuffer, call, [MeshSegment::whole(grid, None)]);
@@ -73,11 +77,11 @@ impl Pending {
         for first in (0..grid.total()).step_by(length as usize) {
             let tasks = &mut self.tasks;
             if first == 0 || tasks.is_empty() {
-                tasks.calls.push(call.clone());
+                tasks.draws.add_draw(call);
             }
             let workgroups = first..grid.total().min(first + length);
             tasks.bytes += workgroups.len() * (LAUNCH_BYTES + shader.payload_bytes as usize);
-            tasks.runs.push(TaskRun { call: tasks.calls.len() - 1, grid, workgroups, launched: Mutex::default() });
+            tasks.runs.push(TaskRun { draw: tasks.draws.count() - 1, grid, workgroups, launched: Mutex::default() });
             if tasks.bytes >= MAX_WAITING_BYTES {
                 self.run_tasks(backlog, framebuffer);
             }
@@ -95,9 +99,11 @@ impl Pending {
 
     fn launch(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, tasks: WaitingTasks) {
         tasks.run(&backlog.engine);
-        for (call, runs) in tasks.calls.into_iter().zip(tasks.runs.chunk_by(|a, b| a.call == b.call)) {
+        let mut bindings = Bindings::default();
+        for runs in tasks.runs.chunk_by(|a, b| a.draw == b.draw) {
+            let Item::Draw(draw) = tasks.draws.get(runs[0].draw) else { continue };
             let launched = runs.iter().flat_map(|run| std::mem::take(&mut *run.launched.lock()));
-            self.add_meshes(backlog, framebuffer, call, launched);
+            self.add_meshes(backlog, framebuffer, &draw.call(&mut bindings), launched);
         }
     }
 
@@ -106,7 +112,7 @@ impl Pending {
         &mut self,
         backlog: &mut Backlog,
         framebuffer: &mut Framebuffer,
-        call: DrawCall,
+        call: &DrawCall,
         grids: impl IntoIterator<Item = MeshSegment>,
     ) {
         let Some(stages) = call.pipeline.front.meshes() else { return };
@@ -115,12 +121,12 @@ impl Pending {
         for mut rest in grids {
             while !rest.workgroups.is_empty() && !backlog.engine.is_cancelled() {
                 if self.jobs.wants_flush() {
-                    self.push_draw(call.clone());
+                    self.push_draw(call);
                     self.run(backlog, framebuffer, FlushDepth::Draws);
                 }
                 let end = rest.workgroups.end.min(rest.workgroups.start + self.jobs.room(weight));
                 let segment = MeshSegment { workgroups: rest.workgroups.start..end, ..rest.clone() };
-                self.jobs.add_mesh_segment(self.items.len() as u32, segment, weight);
+                self.jobs.add_mesh_segment(self.items.count(), segment, weight);
                 rest.workgroups.start = end;
                 has_work = true;
             }

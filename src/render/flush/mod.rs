@@ -10,21 +10,24 @@ mod last_round;
 mod meshes;
 
 use super::counters::{Statistic, Tally};
-use super::draw::{Clear, DrawCall, Item};
+use super::draw::{Clear, DrawCall};
 use super::framebuffer::{FlushDepth, Framebuffer};
 use super::geometry::bins::Bins;
 use super::geometry::feedback::Feedback;
 use super::geometry::jobs::{Jobs, Weight};
 use super::geometry::topology::Segment;
 use super::geometry::{self, assembly};
+use super::items::{Item, Items};
 use super::tile::back::{TileJobs, Tiles};
 use super::tile::clears;
+use crate::resource::Bindings;
 use crate::runtime::{Backlog, Engine};
 use crate::schedule::Order;
 use last_round::LastRound;
 use meshes::WaitingTasks;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -45,7 +48,9 @@ struct Traits {
 
 #[derive(Default)]
 pub struct Pending {
-    items: Vec<Item>,
+    items: Items,
+    /// Empty, with the memory of a deferred round that has ended.
+    spare_items: Items,
     traits: Traits,
     jobs: Jobs,
     /// They come after all the items.
@@ -80,21 +85,31 @@ impl Pending {
             self.run(backlog, framebuffer, FlushDepth::Draws);
         }
         let [columns, rows] = clear.area.tiles();
-        self.jobs.add_clear(self.items.len() as u32, (columns.len() * rows.len() * clear.layers.len()) as u32);
-        self.items.push(Item::Clear(clear));
+        self.jobs.add_clear(self.items.count(), (columns.len() * rows.len() * clear.layers.len()) as u32);
+        self.items.add_clear(clear);
     }
 
-    pub fn add_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: DrawCall) {
+    pub fn add_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: &DrawCall) {
         let Some(stages) = call.pipeline.front.vertices() else { return };
         self.run_tasks(backlog, framebuffer);
-        wait_for_geometry(backlog, &call);
+        wait_for_geometry(backlog, call);
         let topology = stages.topology;
         let draw = call.draw;
-        let mut strips = assembly::strips(&call, &backlog.engine.pool);
-        let vertices: usize = strips.iter().map(|strip| strip.len()).sum();
-        self.tally.open.count(Statistic::Vertices, vertices * draw.instances as usize);
-        strips.retain(|strip| topology.primitives(strip.len() as u32) != 0);
-        if strips.is_empty() {
+        let has_primitives = |strip: &Range<u32>| topology.has_primitives(strip.len() as u32);
+        let mut count_vertices =
+            |vertices: usize| self.tally.open.count(Statistic::Vertices, vertices * draw.instances as usize);
+        let whole = 0..draw.count;
+        let mut restarted;
+        let strips = if let Some(restart) = call.restart {
+            restarted = assembly::strips(call, restart, &backlog.engine.pool);
+            count_vertices(restarted.iter().map(|strip| strip.len()).sum());
+            restarted.retain(|strip| has_primitives(strip));
+            &restarted[..]
+        } else {
+            count_vertices(whole.len());
+            std::slice::from_ref(&whole)
+        };
+        if !strips.iter().any(has_primitives) {
             return;
         }
         let weight = Weight::of_primitive(stages, &draw);
@@ -106,18 +121,18 @@ impl Pending {
             }
             let instance = instance.wrapping_add(draw.first_instance);
             let mut first_id = 0;
-            for strip in &strips {
+            for strip in strips {
                 let count = topology.primitives(strip.len() as u32);
                 let mut done = 0;
                 while done < count {
                     if self.jobs.wants_flush() {
-                        self.push_draw(call.clone());
+                        self.push_draw(call);
                         self.run(backlog, framebuffer, FlushDepth::Draws);
                     }
                     let room = if keeps_strips_whole { count } else { self.jobs.room(weight) };
                     let end = count.min(done.saturating_add(room));
                     let segment = Segment { instance, strip: strip.clone(), primitives: done..end, first_id };
-                    self.jobs.add_segment(self.items.len() as u32, segment, weight);
+                    self.jobs.add_segment(self.items.count(), segment, weight);
                     done = end;
                 }
                 first_id += count;
@@ -126,12 +141,12 @@ impl Pending {
         self.push_draw(call);
     }
 
-    fn push_draw(&mut self, call: DrawCall) {
+    fn push_draw(&mut self, call: &DrawCall) {
         let pipeline = &call.pipeline;
         self.traits.has_side_effects |= pipeline.has_side_effects;
         self.traits.counts |= pipeline.pixel_key().counts;
         self.traits.lacks_code |= !pipeline.front.is_ready();
-        self.items.push(Item::Draw(DrawCall { section: self.tally.present(), ..call }));
+        self.items.add_draw(&DrawCall { section: self.tally.present(), ..*call });
     }
 
     pub fn run(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
@@ -193,8 +208,7 @@ impl Pending {
     /// Finds the first routines of several pipelines side by side, and that for coverage. Jobs and tiles would meet
     /// them one after another.
     fn compile_front(&self, engine: &Engine) {
-        let pipelines = self.items.iter().filter_map(Item::draw).map(|call| &*call.pipeline);
-        let mut pipelines: Vec<_> = pipelines.filter(|pipeline| !pipeline.front.is_ready()).collect();
+        let mut pipelines: Vec<_> = self.items.pipelines().filter(|pipeline| !pipeline.front.is_ready()).collect();
         pipelines.dedup_by_key(|pipeline| std::ptr::from_ref(*pipeline));
         let rasterizing = pipelines.iter().find(|pipeline| !pipeline.rasterization.discards);
         let coverage =
@@ -236,11 +250,13 @@ impl Pending {
         bins: &mut Bins,
     ) {
         bins.reset();
+        let mut bindings = Bindings::default();
         for (item, work) in self.jobs.batches(job) {
             bins.item = item;
-            match &self.items[item as usize] {
+            match self.items.get(item) {
                 Item::Clear(clear) => bins.add_clear(framebuffer, clear),
-                Item::Draw(call) => {
+                Item::Draw(draw) => {
+                    let call = &draw.call(&mut bindings);
                     bins.enter_section(call.section);
                     scratch.run(call, work, framebuffer, bins);
                     engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));

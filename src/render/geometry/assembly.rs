@@ -46,17 +46,14 @@ fn find_restarts(call: &DrawCall, elements: Range<u32>, restart: u32) -> Vec<u32
     restarts
 }
 
-/// The runs of elements between restarts.
-pub fn strips(call: &DrawCall, pool: &Pool) -> SmallVec<[Range<u32>; 1]> {
+/// The runs of a draw's elements between those whose index is `restart`.
+pub fn strips(call: &DrawCall, restart: u32, pool: &Pool) -> SmallVec<[Range<u32>; 1]> {
     let count = call.draw.count;
-    let restarts = match call.restart {
-        None => Vec::new(),
-        Some(restart) if count <= SEARCHED_BY_ONE => find_restarts(call, 0..count, restart),
-        Some(restart) => {
-            let search =
-                |first: u32| find_restarts(call, first..count.min(first.saturating_add(SEARCHED_BY_ONE)), restart);
-            pool.map((0..count).step_by(SEARCHED_BY_ONE as usize), search).concat()
-        }
+    let search = |first: u32| find_restarts(call, first..count.min(first.saturating_add(SEARCHED_BY_ONE)), restart);
+    let restarts = if count <= SEARCHED_BY_ONE {
+        search(0)
+    } else {
+        pool.map((0..count).step_by(SEARCHED_BY_ONE as usize), search).concat()
     };
     let mut strips = SmallVec::new();
     let mut start = 0;

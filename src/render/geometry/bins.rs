@@ -6,7 +6,7 @@ use crate::os::cpu::prefetch_to_write;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
 use crate::render::framebuffer::Framebuffer;
-use crate::render::pipeline::Sizes;
+use crate::render::pipeline::{Pipeline, Sizes};
 use crate::render::plane::{may_cover, pair};
 use std::ops::Range;
 
@@ -42,6 +42,14 @@ pub struct Capture {
     pub records: Vec<u32>,
 }
 
+/// What consecutive draws of one pipeline have binned, and so need its pixel routines for.
+pub struct WantedRoutines {
+    /// The first of them.
+    pub item: u32,
+    pipeline_address: usize,
+    pub sizes: Sizes,
+}
+
 pub struct Bins {
     /// Only the first `used` words count. The rest are kept so that they need not be cleared.
     pub records: Vec<u32>,
@@ -52,8 +60,7 @@ pub struct Bins {
     open: [usize; OPEN_RUNS],
     /// The item being binned.
     pub item: u32,
-    /// The items that need a pixel routine.
-    pub wanted: Vec<(u32, Sizes)>,
+    pub wanted: Vec<WantedRoutines>,
     pub captures: Vec<Capture>,
     /// What the job has counted in `section`, and in the sections before it.
     pub counters: Counters,
@@ -100,6 +107,21 @@ impl Bins {
         4 * self.records.len()
             + size_of::<Triangle>() * self.triangles.capacity()
             + size_of::<Run>() * self.runs.capacity()
+    }
+
+    /// `pipeline` is that of the item being binned.
+    pub fn want_routines(&mut self, pipeline: &Pipeline, sizes: Sizes) {
+        if !sizes.has_small_triangles && sizes.pixels_of_large == 0 {
+            return;
+        }
+        let pipeline_address = std::ptr::from_ref(pipeline).addr();
+        match self.wanted.last_mut() {
+            Some(last) if last.pipeline_address == pipeline_address => {
+                last.sizes.has_small_triangles |= sizes.has_small_triangles;
+                last.sizes.pixels_of_large += sizes.pixels_of_large;
+            }
+            _ => self.wanted.push(WantedRoutines { item: self.item, pipeline_address, sizes }),
+        }
     }
 
     pub fn enter_section(&mut self, section: u32) {

@@ -2,7 +2,7 @@
 
 use super::bins::Bins;
 use crate::render::counters::Tally;
-use crate::render::draw::Item;
+use crate::render::items::{Item, Items};
 use crate::render::pipeline::Pipeline;
 use crate::render::state::MAX_FEEDBACK_BUFFERS;
 use crate::resource::Span;
@@ -56,10 +56,10 @@ impl Plan {
 }
 
 impl Feedback {
-    pub fn write(&mut self, bins: &Bins, items: &[Item], tally: &mut Tally) {
+    pub fn write(&mut self, bins: &Bins, items: &Items, tally: &mut Tally) {
         for capture in &bins.captures {
-            let Item::Draw(call) = &items[capture.item as usize] else { continue };
-            let plan = Plan::new(&call.pipeline, capture.stream);
+            let Item::Draw(draw) = items.get(capture.item) else { continue };
+            let plan = Plan::new(draw.pipeline, capture.stream);
             if plan.pieces.is_empty() {
                 continue;
             }
@@ -67,7 +67,7 @@ impl Feedback {
             for &record in &capture.records[..primitives * capture.corners] {
                 self.write_vertex(&plan, &bins.records[record as usize / 4..]);
             }
-            tally.section(call.section).primitives_written[capture.stream] += primitives as u64;
+            tally.section(draw.section()).primitives_written[capture.stream] += primitives as u64;
         }
     }
 

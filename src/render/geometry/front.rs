@@ -31,7 +31,7 @@ pub fn pad<T: Copy>(row: &mut Vec<T>) -> u64 {
 /// A part of one draw on its way through the stages.
 pub struct Front<'a> {
     pub caller: &'a mut Caller,
-    pub call: &'a DrawCall,
+    pub call: &'a DrawCall<'a>,
     framebuffer: &'a Framebuffer,
     pub bins: &'a mut Bins,
     /// The arguments that are the same for every stage.
@@ -39,10 +39,15 @@ pub struct Front<'a> {
 }
 
 impl<'a> Front<'a> {
-    pub fn new(caller: &'a mut Caller, call: &'a DrawCall, framebuffer: &'a Framebuffer, bins: &'a mut Bins) -> Self {
+    pub fn new(
+        caller: &'a mut Caller,
+        call: &'a DrawCall<'a>,
+        framebuffer: &'a Framebuffer,
+        bins: &'a mut Bins,
+    ) -> Self {
         let common = StageArguments {
-            bindings: address_of(&*call.bindings),
-            vertex_buffers: address_of(&*call.vertex_buffers),
+            bindings: address_of(call.bindings),
+            vertex_buffers: address_of(call.vertex_buffers.as_ptr()),
             view: call.view,
             base_vertex: call.draw.vertex_offset.map_or(call.draw.first, i32::cast_unsigned),
             base_instance: call.draw.first_instance,
@@ -86,7 +91,7 @@ impl<'a> Front<'a> {
         if count == 0 {
             return;
         }
-        let pipeline = &*self.call.pipeline;
+        let pipeline = self.call.pipeline;
         self.bins.counters.primitives_generated[stream] += count as u64;
         if !pipeline.captured.is_empty() {
             let record = |corner: &u32| batch.first_record + corner * pipeline.layout.bytes();
@@ -101,13 +106,14 @@ impl<'a> Front<'a> {
         if !pipeline.rasterization.discards {
             let state = SetupState {
                 rasterization: &pipeline.rasterization,
-                constants: &self.call.constants,
+                constants: self.call.constants,
                 framebuffer: self.framebuffer,
                 first_scissor: self.call.first_scissor,
                 view: self.call.view,
             };
             let sieve = Sieve { routine: &pipeline.sieve, caller: self.caller };
-            setup::run(state, Some(sieve), batch, self.bins);
+            let sizes = setup::run(state, Some(sieve), batch, self.bins);
+            self.bins.want_routines(pipeline, sizes);
         }
     }
 }

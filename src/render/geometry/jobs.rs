@@ -124,6 +124,7 @@ impl Jobs {
         self.add_weight(Weight::PLAIN.times(tiles), ITEM_WEIGHT);
     }
 
+    #[inline]
     pub fn add_segment(&mut self, item: u32, segment: Segment, each: Weight) {
         let weight = each.times(segment.primitives.len() as u32);
         let (batch, overhead) = self.batch_for(item);

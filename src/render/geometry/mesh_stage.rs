@@ -31,7 +31,7 @@ pub struct MeshStage {
 /// For one workgroup, without its outputs.
 fn arguments(call: &DrawCall, grid: Grid, number: u32) -> ComputeArguments {
     ComputeArguments {
-        bindings: address_of(&*call.bindings),
+        bindings: address_of(call.bindings),
         group_counts: grid.counts,
         group: grid.id(number),
         run: 1,

@@ -79,6 +79,10 @@ impl Topology {
         elements.checked_sub(self.first).map_or(0, |rest| rest / self.step + 1)
     }
 
+    pub fn has_primitives(self, elements: u32) -> bool {
+        elements >= self.first
+    }
+
     /// Of each primitive that the next stage gets.
     pub fn corners(self) -> usize {
         (if self.first > 3 && !self.keeps_adjacency { self.first / 2 } else { self.first }) as usize

@@ -15,7 +15,7 @@ const PIXELS_FOR_BOTH_FORMS: u64 = 1 << 17;
 /// packing their quads would cost more than the empty lanes do.
 const QUADS_FOR_A_COSTLY_BLOCK: u32 = 3;
 
-/// What a job has binned of one draw.
+/// What a job has binned for one pipeline.
 #[derive(Clone, Copy, Default)]
 pub struct Sizes {
     pub has_small_triangles: bool,

@@ -67,6 +67,8 @@ impl Ingredients<'_> {
 pub struct Pipeline {
     /// The stages before rasterization.
     pub front: FrontStages,
+    /// Up to the last that an attribute reads.
+    pub vertex_buffer_count: usize,
     /// Of the last stage's records.
     pub layout: Layout,
     /// The outputs that transform feedback takes, if it is active.
@@ -158,7 +160,9 @@ impl Pipeline {
         }
         let front = front.link(state, output);
         let has_side_effects = front.shaders().chain(&key.shader).any(|shader| shader.shader().has_side_effects);
+        let attributes = front.vertices().into_iter().flat_map(|stages| &stages.vertex.key.attributes);
         Some(Pipeline {
+            vertex_buffer_count: attributes.map(|attribute| attribute.binding as usize + 1).max().unwrap_or(0),
             front,
             has_side_effects,
             layout,

@@ -9,9 +9,11 @@ use super::traffic::{Planner, Traffic};
 use super::worklist::{Entry, Worklist, count_triangles};
 use crate::abi::pixel::PixelCounts;
 use crate::render::counters::{Statistic, Tally};
-use crate::render::draw::{DrawCall, Item};
+use crate::render::draw::DrawCall;
 use crate::render::framebuffer::{FlushDepth, Framebuffer};
 use crate::render::geometry::bins::Bins;
+use crate::render::items::{Item, Items};
+use crate::resource::Bindings;
 use crate::runtime::Engine;
 use crate::schedule::{Numbers, Order};
 use parking_lot::Mutex;
@@ -26,7 +28,7 @@ const TINY_PIXELS: u32 = 1024;
 pub struct Tiles<'a> {
     pub engine: &'a Engine,
     pub framebuffer: &'a Framebuffer,
-    pub items: &'a [Item],
+    pub items: &'a Items,
     pub bins: &'a [Bins],
     pub depth: FlushDepth,
     /// It may be absent if no draw counts.
@@ -90,7 +92,7 @@ impl Tiles<'_> {
     /// Does all that comes before the jobs. It touches none of the application's memory.
     pub fn prepare(&self, TileJobs { worklist, jobs, is_tiny }: &mut TileJobs) {
         let planner = self.planner();
-        worklist.fill(self.bins, planner.due_tiles());
+        worklist.fill(self.bins, self.framebuffer.tile_count(), planner.due_tiles());
         let strips = planner.strips_to_clear(worklist);
         let has_tiny_list = is_tiny_list(&planner, worklist);
         *is_tiny = has_tiny_list && strips.is_empty();
@@ -126,9 +128,9 @@ impl Tiles<'_> {
     /// Compiles the pixel routines that the round is known to need side by side, so that no tile waits for them in turn.
     fn compile(&self) {
         let mut routines = Vec::new();
-        for &(item, sizes) in self.bins.iter().flat_map(|bins| &bins.wanted) {
-            let Item::Draw(call) = &self.items[item as usize] else { continue };
-            routines.extend(call.pipeline.forms_wanted(sizes));
+        for wanted in self.bins.iter().flat_map(|bins| &bins.wanted) {
+            let Item::Draw(draw) = self.items.get(wanted.item) else { continue };
+            routines.extend(draw.pipeline.forms_wanted(wanted.sizes));
         }
         routines.sort_by_key(|routine| std::ptr::from_ref(*routine));
         routines.dedup_by_key(|routine| std::ptr::from_ref(*routine));
@@ -182,19 +184,21 @@ impl Tiles<'_> {
         scratch.farthest.forget();
         let mut triangles_left = count_triangles(entries);
         let mut counted = SmallVec::<[Counted; 8]>::new();
+        let mut bindings = Bindings::default();
         for entries in entries.chunk_by(|a, b| a.part() == b.part()) {
-            match &self.items[entries[0].run.item as usize] {
+            match self.items.get(entries[0].run.item) {
                 Item::Clear(clear) => {
-                    self.shade_postponed(scratch);
+                    self.shade_postponed(scratch, &mut bindings);
                     scratch.farthest.forget();
                     for attachment in self.framebuffer.slots_of(1 << clear.slot) {
                         scratch.tile.clear(attachment.planes, attachment.surface.samples, clear.words, clear.area);
                     }
                 }
-                Item::Draw(call) => {
-                    if !scratch.postponed.has_room_for(&call.pipeline) {
-                        self.shade_postponed(scratch);
+                Item::Draw(draw) => {
+                    if !scratch.postponed.has_room_for(draw.pipeline) {
+                        self.shade_postponed(scratch, &mut bindings);
                     }
+                    let call = &draw.call(&mut bindings);
                     self.draw_part(scratch, call, entries, triangles_left);
                     triangles_left -= count_triangles(entries);
                     // A draw that counts is never postponed, so its counts are complete.
@@ -204,7 +208,7 @@ impl Tiles<'_> {
                 }
             }
         }
-        self.shade_postponed(scratch);
+        self.shade_postponed(scratch, &mut bindings);
         self.add_to_tally(&counted);
     }
 
@@ -216,17 +220,18 @@ impl Tiles<'_> {
         let workspace = Workspace { worker, frame, tile, counts };
         // SAFETY: `load` gave the tile the framebuffer's planes, and a run has only triangles of its own item.
         let routines = unsafe { DrawRoutines::new(workspace, call, bins) };
-        let is_postponed = postponed.begin(part, &call.pipeline, triangles_left);
+        let is_postponed = postponed.begin(part, call.pipeline, triangles_left);
         let shading = Shading::new(routines, waiting, is_postponed.then_some(postponed), farthest);
         let runs = entries.iter().map(|entry| entry.run.triangles());
         rasterizer.draw(shading, bins, call.pipeline.coverage.key.tests(), runs);
         self.blame(call);
     }
 
-    fn shade_postponed(&self, scratch: &mut Scratch) {
+    fn shade_postponed(&self, scratch: &mut Scratch, bindings: &mut Bindings) {
         let Scratch { tile, postponed, counts, worker, frame, .. } = scratch;
         postponed.drain(|part, pixels| {
-            let Item::Draw(call) = &self.items[part.item as usize] else { return };
+            let Item::Draw(draw) = self.items.get(part.item) else { return };
+            let call = &draw.call(bindings);
             let workspace = Workspace { worker, frame, tile, counts };
             // SAFETY: `draw_part` has run the same pixels with the same draw, tile and bins.
             unsafe { DrawRoutines::new(workspace, call, &self.bins[part.job as usize]).run(pixels, Purpose::Shade) };

@@ -1,8 +1,8 @@
 //! Where nothing is drawn, clears need no tiles. They are written straight to the attachments' memory, in long rows.
 
-use crate::render::draw::Item;
 use crate::render::framebuffer::FlushDepth;
 use crate::render::framebuffer::{Framebuffer, TiledAttachment};
+use crate::render::items::{Item, Items};
 use crate::render::rect::Rect;
 use crate::resource::{Span, Surface};
 use crate::runtime::Engine;
@@ -14,14 +14,12 @@ const BAND_BYTES: u64 = 1 << 20;
 const SHORT_ROW_BYTES: usize = 64;
 
 /// Whether `run` does all that a flush of these items must.
-pub fn suffice(framebuffer: &Framebuffer, items: &[Item], depth: FlushDepth) -> bool {
+pub fn suffice(framebuffer: &Framebuffer, items: &Items, depth: FlushDepth) -> bool {
     let resolves = |slot: &TiledAttachment| slot.is_implicit || depth == FlushDepth::End && slot.resolve.is_some();
-    items.iter().all(|item| matches!(item, Item::Clear(_)))
-        && framebuffer.mask(resolves) == 0
-        && !framebuffer.uncleared.contains(&false)
+    !items.has_draws() && framebuffer.mask(resolves) == 0 && !framebuffer.uncleared.contains(&false)
 }
 
-pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &[Item], depth: FlushDepth) {
+pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &Items, depth: FlushDepth) {
     let kept = framebuffer.kept(depth);
     if !std::mem::take(&mut framebuffer.uncleared).is_empty() {
         for slot in framebuffer.slots_of(kept) {
@@ -30,7 +28,7 @@ pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &[Item], depth
             }
         }
     }
-    for item in items {
+    for item in items.iter() {
         let Item::Clear(clear) = item else { continue };
         for slot in framebuffer.slots_of(kept & 1 << clear.slot) {
             fill_layers(engine, framebuffer, slot, clear.words, clear.area, clear.layers.clone());

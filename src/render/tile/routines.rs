@@ -35,7 +35,7 @@ pub struct Workspace<'a> {
 
 pub struct DrawRoutines<'a> {
     workspace: Workspace<'a>,
-    pub call: &'a DrawCall,
+    pub call: &'a DrawCall<'a>,
     pub bins: &'a Bins,
     /// Every address in it is of something that the fields above borrow.
     arguments: PixelArguments,
@@ -46,9 +46,9 @@ impl<'a> DrawRoutines<'a> {
     /// The tile must have the planes of the framebuffer that the draw was made for. All triangles that are later named
     /// must be this draw's, so that their records have its layout.
     #[inline]
-    pub unsafe fn new(workspace: Workspace<'a>, call: &'a DrawCall, bins: &'a Bins) -> DrawRoutines<'a> {
+    pub unsafe fn new(workspace: Workspace<'a>, call: &'a DrawCall<'a>, bins: &'a Bins) -> DrawRoutines<'a> {
         let arguments = PixelArguments {
-            bindings: address_of(&*call.bindings),
+            bindings: address_of(call.bindings),
             constants: address_of(&call.constants.pixel),
             tile: workspace.tile.address(0),
             vertices: address_of(bins.records.as_ptr()),
@@ -93,7 +93,7 @@ impl<'a> DrawRoutines<'a> {
     /// place must be in a plane.
     #[inline]
     pub unsafe fn run(&mut self, pixels: Pixels, purpose: Purpose) {
-        let pipeline = &*self.call.pipeline;
+        let pipeline = self.call.pipeline;
         let [for_quads, for_blocks] = match &pipeline.occluders {
             Some(occluders) if purpose == Purpose::Occlude => occluders,
             _ => &pipeline.pixels,

@@ -2,9 +2,10 @@
 
 use super::worklist::{Entry, Worklist, count_triangles};
 use crate::abi::vertex::SUBPIXELS;
-use crate::render::draw::{DrawCall, Item};
 use crate::render::framebuffer::{FlushDepth, Framebuffer, TiledAttachment};
 use crate::render::geometry::bins::Bins;
+use crate::render::items::{Item, Items, KeptDraw};
+use crate::render::pipeline::Pipeline;
 use crate::render::plane::{covers_all, pair, snap};
 use crate::render::rect::Rect;
 use crate::resource::Tiling;
@@ -32,7 +33,7 @@ pub struct Traffic {
 /// What is the same for all tiles of a round.
 pub struct Planner<'a> {
     framebuffer: &'a Framebuffer,
-    items: &'a [Item],
+    items: &'a Items,
     bins: &'a [Bins],
     /// Those whose first contents come from elsewhere than their memory.
     fresh: u32,
@@ -46,7 +47,7 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(framebuffer: &'a Framebuffer, items: &'a [Item], bins: &'a [Bins], depth: FlushDepth) -> Planner<'a> {
+    pub fn new(framebuffer: &'a Framebuffer, items: &'a Items, bins: &'a [Bins], depth: FlushDepth) -> Planner<'a> {
         let fresh = framebuffer.mask(TiledAttachment::starts_afresh);
         let kept = framebuffer.kept(depth);
         // Shaders may read what implicit samples stand for before the pass ends.
@@ -91,9 +92,9 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether one of a run's few triangles covers every sample of an area.
-    fn is_covered(&self, area: Rect, call: &DrawCall, &Entry { job, run }: &Entry) -> bool {
+    fn is_covered(&self, area: Rect, pipeline: &Pipeline, &Entry { job, run }: &Entry) -> bool {
         let bins = &self.bins[job as usize];
-        let spans = &call.pipeline.rasterization.sample_spans;
+        let spans = &pipeline.rasterization.sample_spans;
         let first_sample = pair(|axis| area.min[axis] * SUBPIXELS as i32 + spans[axis].start());
         let last_sample = pair(|axis| (area.max[axis] - 1) * SUBPIXELS as i32 + spans[axis].end());
         let place = |record: u32| snap(pair(|axis| bins.float(record, axis) * SUBPIXELS));
@@ -113,14 +114,14 @@ impl<'a> Planner<'a> {
         let mut replaced = 0;
         let mut written = fresh;
         for entry in entries {
-            match &self.items[entry.run.item as usize] {
-                Item::Draw(call) => {
-                    let undecided = call.pipeline.replaces & !(read | replaced);
-                    if undecided != 0 && self.is_covered(whole, call, entry) {
+            match self.items.get(entry.run.item) {
+                Item::Draw(KeptDraw { pipeline, .. }) => {
+                    let undecided = pipeline.replaces & !(read | replaced);
+                    if undecided != 0 && self.is_covered(whole, pipeline, entry) {
                         replaced |= undecided;
                     }
-                    read |= call.pipeline.reads & !replaced;
-                    written |= call.pipeline.writes;
+                    read |= pipeline.reads & !replaced;
+                    written |= pipeline.writes;
                 }
                 Item::Clear(clear) => {
                     let cleared = 1 << clear.slot;
@@ -155,7 +156,7 @@ impl<'a> Planner<'a> {
         }
         let mut touched = Rect::default();
         for &Entry { job, run } in entries {
-            if let Item::Clear(clear) = &self.items[run.item as usize] {
+            if let Item::Clear(clear) = self.items.get(run.item) {
                 touched = touched.union(clear.area.intersect(whole));
             }
             for triangle in &self.bins[job as usize].triangles[run.triangles()] {

@@ -51,9 +51,9 @@ fn entries_of(bins: &[Bins]) -> impl Iterator<Item = Entry> {
 }
 
 impl Worklist {
-    /// Lists the tiles that have runs, and those of `due`, which ascend.
-    pub fn fill(&mut self, bins: &[Bins], due: impl Iterator<Item = u32>) {
-        self.sort(bins);
+    /// Lists the tiles that have runs, and those of `due`, which ascend. The framebuffer has `tiles`.
+    pub fn fill(&mut self, bins: &[Bins], tiles: usize, due: impl Iterator<Item = u32>) {
+        self.sort(bins, tiles);
         self.tiles.clear();
         let without_runs = |number| ListedTile { number, entries: 0..0 };
         let mut due = due.peekable();
@@ -71,11 +71,10 @@ impl Worklist {
     }
 
     /// Both ways are stable.
-    fn sort(&mut self, bins: &[Bins]) {
+    fn sort(&mut self, bins: &[Bins], tiles: usize) {
         let count: usize = bins.iter().map(|bins| bins.runs.len()).sum();
-        let tiles = entries_of(bins).map(|entry| entry.run.tile as usize + 1).max().unwrap_or(0);
-        self.entries.clear();
         if tiles > DENSE * count {
+            self.entries.clear();
             self.entries.extend(entries_of(bins));
             self.entries.sort_by_key(|entry| entry.run.tile);
         } else {

@@ -38,7 +38,7 @@ impl Program {
         let writes = resource.is_written;
         match (resource.kind, Elements::of(self, bindings, number, Heap::Resources)) {
             (ResourceKind::Buffer, Some(elements)) => {
-                let dynamic_offsets = bindings.sets[resource.set as usize].dynamic_offsets;
+                let dynamic_offsets = bindings.set(resource.set as usize).dynamic_offsets;
                 for (element, buffer) in elements.fields::<BufferDescriptor>(0).enumerate() {
                     let place = size_of::<u32>() * (binding.first_dynamic as usize + element);
                     let offset: u32 =

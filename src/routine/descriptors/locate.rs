@@ -61,7 +61,7 @@ impl Located {
 
 /// One of the spans of a bound set.
 fn set_span(set: usize, field: usize) -> Bounded {
-    let at = offset_of!(Bindings, sets) + set * size_of::<BoundSet>() + field;
+    let at = Bindings::SETS_OFFSET + set * size_of::<BoundSet>() + field;
     let bindings = arguments().pointer(0).constants();
     Bounded { memory: bindings.pointer(at).constants(), size: bindings.field(at + Span::LENGTH_OFFSET) }
 }
@@ -71,7 +71,7 @@ pub fn heap_bytes(heap: Heap) -> Bounded {
 }
 
 pub fn push_data() -> Bounded {
-    let start = arguments().pointer(0) + offset_of!(Bindings, push_constants) as u32;
+    let start = arguments().pointer(0) + Bindings::PUSH_CONSTANTS_OFFSET as u32;
     Bounded { memory: start.constants(), size: (PUSH_CONSTANT_BYTES as u32).into() }
 }
 

@@ -1,7 +1,7 @@
 //! Looks at the bound descriptors for what a program's routines are specialised on.
 
 use crate::abi::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
-use crate::resource::{Bindings, Heap, ImageParams, ResourceSource, SamplerParams, Span, residency};
+use crate::resource::{Binding, Bindings, Heap, ImageParams, ResourceSource, SamplerParams, Span, residency};
 use crate::routine::Program;
 use crate::spirv::{Reach, ResourceKind};
 use ash::vk::DescriptorType;
@@ -36,7 +36,7 @@ impl Elements {
             ResourceSource::Set(binding) if binding.is_open => return None,
             ResourceSource::Set(binding) => {
                 let inside = if heap == Heap::Samplers { super::sampler_offset(*binding, declared.kind) } else { 0 };
-                let bytes = bindings.sets[declared.set as usize].descriptors;
+                let bytes = bindings.set(declared.set as usize).descriptors;
                 Elements { bytes, first: binding.offset + inside, stride: binding.stride, count: binding.count }
             }
             ResourceSource::Heap(descriptors) => {
@@ -95,6 +95,31 @@ pub fn find_kinds(program: &Program, bindings: &Bindings, resource: usize) -> [K
     ]
 }
 
+/// Whether `find_kinds` would give these. For a buffer, and for one valid descriptor in a set, that needs no search.
+#[inline]
+pub fn has_kinds(program: &Program, bindings: &Bindings, resource: usize, kinds: &[Kinds; 2]) -> bool {
+    let declared = &program.shader.resources[resource];
+    let is_same_as_lone = |binding: Binding| {
+        let descriptors = bindings.set(declared.set as usize).descriptors;
+        let image = binding.offset as usize + offset_of!(ImageDescriptor, params);
+        let sampler = (binding.offset + super::sampler_offset(binding, declared.kind)) as usize;
+        let has_image = |kind: u64| kind == descriptors.read::<u64>(image);
+        let has_sampler =
+            |kind: u64| kind == u64::from(descriptors.read::<u32>(sampler + offset_of!(SamplerDescriptor, params)));
+        match (declared.kind, kinds.each_ref().map(Option::as_deref)) {
+            (ResourceKind::Image, [Some(&[image]), _]) => has_image(image),
+            (ResourceKind::Sampler, [_, Some(&[sampler])]) => has_sampler(sampler),
+            (ResourceKind::SampledImage, [Some(&[image]), Some(&[sampler])]) => {
+                has_image(image) && has_sampler(sampler)
+            }
+            _ => false,
+        }
+    };
+    declared.kind == ResourceKind::Buffer
+        || program.sources[resource].binding().is_some_and(|binding| binding.count == 1 && is_same_as_lone(binding))
+        || *kinds == find_kinds(program, bindings, resource)
+}
+
 /// Whether `test` may hold for one of a resource's buffers.
 fn may_have(program: &Program, bindings: &Bindings, resource: usize, test: fn(BufferDescriptor) -> bool) -> bool {
     match program.sources[resource] {
@@ -105,6 +130,7 @@ fn may_have(program: &Program, bindings: &Bindings, resource: usize, test: fn(Bu
     }
 }
 
+#[inline]
 pub fn find_reach(program: &Program, bindings: &Bindings) -> Reach {
     let any_buffer = |test| (0..program.sources.len()).any(|resource| may_have(program, bindings, resource, test));
     let mut reach = Reach::default();

@@ -77,7 +77,7 @@ struct Setup<'a> {
     stipple_counter: f32,
 }
 
-pub fn run(state: SetupState, sieve: Option<Sieve>, batch: &PrimitiveBatch, bins: &mut Bins) {
+pub fn run(state: SetupState, sieve: Option<Sieve>, batch: &PrimitiveBatch, bins: &mut Bins) -> Sizes {
     let mut setup = Setup {
         state,
         bins,
@@ -110,9 +110,7 @@ pub fn run(state: SetupState, sieve: Option<Sieve>, batch: &PrimitiveBatch, bins
     };
     let sizes = setup.sizes;
     bins.counters.count(Statistic::ClippingPrimitives, survivors);
-    if sizes.has_small_triangles || sizes.pixels_of_large > 0 {
-        bins.wanted.push((bins.item, sizes));
-    }
+    sizes
 }
 
 impl Setup<'_> {
