@@ -46,6 +46,7 @@ impl Machine<'_> {
             Form::Lanes { .. } | Form::Sums => args[1][lane],
             Form::Masked => 4 * lane as u32,
             Form::Quads(chosen) => args[1][lane / 4 * 4 + usize::from(chosen)] + 4 * (lane as u32 % 4),
+            Form::Halves(chosen) => args[1][lane / 4 * 4 + usize::from(chosen)] + 2 * (lane as u32 % 4),
         };
         args[0][0].wrapping_add(offset).wrapping_add_signed(access.displacement) as usize
     }
@@ -64,6 +65,15 @@ impl Machine<'_> {
         let args: Vec<Vec<u32>> = function[position].args.iter().map(|arg| self.values[arg.index()].clone()).collect();
         let op = function[position].op;
         match op {
+            Op::Load(access) if matches!(access.form, Form::Halves(_)) => {
+                for (number, result) in function.results(position) {
+                    let read = |lane| {
+                        let bytes = &self.memory[Machine::address(access, &args, lane) + 8 * number..][..2];
+                        super::Unary::FromHalf.evaluate(bytemuck::pod_read_unaligned::<u16>(bytes).into())
+                    };
+                    self.values[result.index()] = (0..lanes).map(read).collect();
+                }
+            }
             Op::Load(access) => {
                 for (number, result) in function.results(position) {
                     let read = |lane| {

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, ZERO, with};
 use super::helper::Atomic;
-use super::{Access, Bool, Class, Form, Helper, Int, Op, Ptr, Stability, Value, Word, call, lanes, when};
+use super::{Access, Bool, Class, Float, Form, Helper, Int, Op, Ptr, Stability, Value, Word, call, lanes, when};
 
 /// Memory at a base address, without bounds.
 #[derive(Clone, Copy)]
@@ -162,6 +162,16 @@ impl Memory {
     /// Four words for each group of four lanes, from the offset that `offsets` has in lane `lane` of the group.
     pub fn load_quads<T: Word>(self, offsets: Int, lane: u8, displacement: u32) -> T {
         T::of(self.load_as(Form::Quads(lane), Class::Varying, displacement.into(), &[offsets.0]))
+    }
+
+    /// The same for four 16-bit floats, or for two such fours in a row.
+    pub fn load_halves<const FOURS: usize>(self, offsets: Int, lane: u8) -> [Float; FOURS] {
+        let load = Op::Load(self.access(Form::Halves(lane), 4 * FOURS as u32, 0));
+        let fours = with(|builder| {
+            let first = builder.add(load, Class::Varying, &[self.base.0, offsets.0]);
+            builder.results(first, FOURS)
+        });
+        std::array::from_fn(|four| Float(fours[four]))
     }
 
     pub fn store_quads(self, offsets: Int, lane: u8, displacement: u32, value: impl Word) {

@@ -96,6 +96,16 @@ pub enum Form {
     /// Each group of four lanes has four consecutive words, at the offset in its lane of this number.
     /// Load: `[base, offsets]`. Store: `[base, offsets, value]`.
     Quads(u8),
+    /// Only a load. The same with four 16-bit floats, which it widens as `Unary::FromHalf` does. With a size of two words,
+    /// the second has the next four.
+    Halves(u8),
+}
+
+impl Form {
+    /// Whether its second argument has offsets, which are taken out of their lanes one by one.
+    pub fn has_offsets(self) -> bool {
+        matches!(self, Form::Lanes { .. } | Form::Sums | Form::Quads(_) | Form::Halves(_))
+    }
 }
 
 /// What may be done with a load.

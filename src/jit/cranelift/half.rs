@@ -41,11 +41,15 @@ impl Generator<'_> {
         floats
     }
 
-    /// A half's fields, in the places of a float's, are its value times 2^-112, subnormal or not. Infinity and NaN get
-    /// the rest of their exponent, and the multiplication then makes a NaN quiet.
     fn widen_part(&mut self, words: Value) -> [Value; 2] {
         const LOW_THEN_HIGH: [u8; 16] = [0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15];
         let halves = self.pick_bytes(words, LOW_THEN_HIGH);
+        self.widen_eight_halves(halves)
+    }
+
+    /// A half's fields, in the places of a float's, are its value times 2^-112, subnormal or not. Infinity and NaN get
+    /// the rest of their exponent, and the multiplication then makes a NaN quiet.
+    pub fn widen_eight_halves(&mut self, halves: Value) -> [Value; 2] {
         let halves = self.cast(I16X8, halves);
 
         let full_exponent = self.splat_half(HALF_EXPONENT);

@@ -12,7 +12,7 @@ use super::lanes::picks_of_shuffle;
 use super::sharing::{self, Sharing};
 use super::stretches::PartLoop;
 use super::{PART_BYTES, double};
-use crate::ir::{Access, Class, Form, Function, Inst, Op, Value, liveness};
+use crate::ir::{Access, Class, Function, Inst, Op, Value, liveness};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -91,11 +91,7 @@ impl Pool {
 /// The operands whose lanes an instruction reads from memory.
 fn read_by_lane<'a>(function: &Function, inst: &'a Inst) -> &'a [Value] {
     match inst.op {
-        Op::Load(Access { form, .. }) | Op::Store(Access { form, .. })
-            if matches!(form, Form::Lanes { .. } | Form::Quads(_) | Form::Sums) =>
-        {
-            &inst.args[1..2]
-        }
+        Op::Load(Access { form, .. }) | Op::Store(Access { form, .. }) if form.has_offsets() => &inst.args[1..2],
         Op::Extract => &inst.args[..1],
         Op::Shuffle if picks_of_shuffle(function, inst.args[1]).is_none() => &inst.args,
         _ => &[],

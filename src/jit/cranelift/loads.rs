@@ -119,6 +119,8 @@ impl<'a> Generator<'a> {
             }
             Form::Scalar | Form::Pointer => return self.set_from_memory(position, start),
             Form::Masked => self.load_masked(start, args[1]),
+            Form::Halves(lane) if access.words() == 1 => self.load_halves(start, args[1], lane.into()),
+            Form::Halves(lane) => return self.load_eight_halves(position, start, args[1], lane.into()),
             _ if access.words() > 1 => return self.load_words(position, access, start, args[1]),
             _ => self.load_lanes(access, start, args[1]),
         };
@@ -153,6 +155,33 @@ impl<'a> Generator<'a> {
             |generator| generator.each_part(|generator, part| generator.load_at(I32X4, row.part(part))),
             |generator| generator.each_part(one_by_one),
         )
+    }
+
+    /// Two parts share a conversion.
+    fn load_halves(&mut self, start: Address, offsets: ir::Value, lane: usize) -> Parts {
+        let addresses = self.addresses(start, offsets);
+        let mut parts = Parts::new();
+        for first in (0..self.width).step_by(2) {
+            let both = [first, (first + 1).min(self.width - 1)].map(|part| self.address(addresses, part, lane));
+            let halves = self.load_elements(F64X2, &both);
+            parts.extend(self.widen_eight_halves(halves));
+        }
+        parts.truncate(self.width);
+        parts
+    }
+
+    fn load_eight_halves(&mut self, position: ir::Value, start: Address, offsets: ir::Value, lane: usize) {
+        let addresses = self.addresses(start, offsets);
+        let width = self.width;
+        let widen = |part: usize| {
+            let address = self.address(addresses, part, lane);
+            let halves = self.load_at(I32X4, address);
+            self.widen_eight_halves(halves)
+        };
+        let parts: Vec<[Value; 2]> = (0..width).map(widen).collect();
+        for (number, result) in self.function.results(position) {
+            self.set_vectors(result, parts.iter().map(|fours| fours[number]).collect());
+        }
     }
 
     /// Loads up to a word for each lane.

@@ -145,6 +145,7 @@ impl Program {
                 ]
             }
             _ => {
+                let [first_halves, next_halves] = self.region.load_halves(a & 0x3f8, 1);
                 let quads = self.region.load_quads(a & 0x3f0, 2, 16);
                 vec![
                     a.shuffle(b),
@@ -152,6 +153,8 @@ impl Program {
                     a.quad_swizzle([1, 3, 0, 0]),
                     a.quad_merge(b, [3, 0, 2, 1]),
                     quads,
+                    self.region.load_halves::<1>(b & 0x3fe, 3)[0].as_int(),
+                    first_halves.as_int() - next_halves.as_int(),
                 ]
             }
         };

@@ -2,7 +2,8 @@
 
 use super::assembler::*;
 use super::lanes::LOW_HALVES;
-use super::{Generator, SCRATCH};
+use super::loads::Addresses;
+use super::{Generator, SCRATCH, SECOND_SCRATCH};
 use crate::ir::{Class, Op, Unary, Value};
 
 impl Generator<'_> {
@@ -54,6 +55,43 @@ impl Generator<'_> {
             result
         };
         self.asm.unary(VCVTPH2PS, result, result);
+    }
+
+    /// Fills each group of a register with the four 16-bit floats at the address of its own lane of this number.
+    pub fn load_halves(&mut self, register: Vector, addresses: Addresses, lane: usize) {
+        let packed = if self.has_masks() {
+            self.asm.extension = Extension::Avx2;
+            self.gather(SECOND_SCRATCH, addresses, 8, &[0, 1, 2, 3].map(|group| GROUP_LANES * group + lane));
+            self.asm.extension = self.extension;
+            SECOND_SCRATCH
+        } else {
+            let first = self.address(addresses, lane);
+            self.asm.unary(VMOVQ, register, first);
+            let second = self.address(addresses, GROUP_LANES + lane);
+            self.asm.binary(VMOVHPS, register, register, second);
+            register
+        };
+        self.asm.unary(VCVTPH2PS, register, packed);
+    }
+
+    /// The same for two registers, of which the second gets the next four.
+    pub fn load_eight_halves(&mut self, [first, second]: [Vector; 2], addresses: Addresses, lane: usize) {
+        if self.has_masks() {
+            let groups = self.part_lanes() / GROUP_LANES;
+            self.load_groups(first, addresses, lane);
+            self.permute_quadwords(first, first, |quadword| quadword % groups * 2 + quadword / groups);
+            self.asm.upper_half(second, first);
+            for register in [first, second] {
+                self.asm.unary(VCVTPH2PS, register, register);
+            }
+            return;
+        }
+        for (group, register) in [second, SCRATCH].into_iter().enumerate() {
+            let source = self.address(addresses, GROUP_LANES * group + lane);
+            self.asm.unary(VCVTPH2PS, register, source);
+        }
+        self.asm.join_halves(first, second, SCRATCH);
+        self.asm.binary(UPPER_GROUPS, second, second, SCRATCH);
     }
 
     /// Converts to packed 16-bit floats, which `spread` gives a lane each again.

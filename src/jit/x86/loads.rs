@@ -165,6 +165,8 @@ impl<'a> Generator<'a> {
         let probe = access.form == Form::Lanes { probe: true };
         match (access.form, access.size) {
             (Form::Quads(lane), _) => self.load_groups(words[0], addresses, lane.into()),
+            (Form::Halves(lane), 4) => self.load_halves(words[0], addresses, lane.into()),
+            (Form::Halves(lane), _) => self.load_eight_halves([words[0], words[1]], addresses, lane.into()),
             (_, 16) => self.load_fours(words, addresses, probe),
             (_, 8) => self.load_pairs([words[0], words[1]], addresses, probe),
             (_, size) => self.load_small(words[0], addresses, size, probe),
@@ -178,7 +180,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Fills each group of a register with the 16 bytes at the address of its own lane of this number.
-    fn load_groups(&mut self, register: Vector, addresses: Addresses, lane: usize) {
+    pub fn load_groups(&mut self, register: Vector, addresses: Addresses, lane: usize) {
         for group in 0..self.part_lanes() / GROUP_LANES {
             let source = self.address(addresses, GROUP_LANES * group + lane);
             self.asm.load_group(register, group, source);
@@ -308,7 +310,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Fills an octet evenly from these lanes' addresses, with elements of up to eight bytes.
-    fn gather(&mut self, register: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
+    pub fn gather(&mut self, register: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
         let words_each = OCTET_LANES / lanes.len();
         let source = self.address(addresses, lanes[0]);
         self.asm.unary(broadcast(bytes), register, source);

@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         let mut is_condition = vec![false; function.insts.len()];
         let mut is_offsets = is_condition.clone();
         for inst in &function.insts {
-            if matches!(inst.op, Op::Load(access) if matches!(access.form, Form::Lanes { .. } | Form::Quads(_))) {
+            if matches!(inst.op, Op::Load(access) if access.form.has_offsets()) {
                 is_offsets[inst.args[1].index()] = true;
             }
             if let Some(number) = lane_condition(inst.op) {

@@ -53,6 +53,9 @@ impl Model {
             Op::Load(_) if is_plain_load(function, value) => (1, 5),
             Op::Load(access) if matches!(access.form, Form::Lanes { .. }) => (2 * self.part_lanes, 40),
             Op::Load(access) if matches!(access.form, Form::Quads(_)) => (self.part_lanes / 2, 24),
+            Op::Load(access) if matches!(access.form, Form::Halves(_)) => {
+                (self.part_lanes / 2 + access.words() as u32, 6)
+            }
             Op::Load(_) => (1, 5),
             Op::Call(_) => (100, 40),
             Op::Phi | Op::Result(_) | Op::Label(_) | Op::Loop(_) | Op::Exclusive(_) => (0, 0),

@@ -46,7 +46,7 @@ impl Texture {
     }
 
     pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Taps {
-        let filtered = if point.linear.constant() == Some(0) { 0 } else { point.axes };
+        let filtered = point.filtered_axes();
         let (footprint, weights) = match point.face {
             Some(face) if filtered > 0 && !self.sampling.non_seamless => {
                 let [(column, across), (row, down)] =
@@ -118,8 +118,7 @@ impl Texture {
         }
         std::array::from_fn(|component| {
             let (from, to) = (Float(from[component]), Float(to[component]));
-            // Subtracting a zero keeps the sign of another.
-            if from == to { from.0 } else { (-weight.gt(0.0).keep(from - to)).mul_add(weight, from).0 }
+            if from == to { from.0 } else { lerp_where_weighed(from, to, weight).0 }
         })
     }
 
@@ -128,6 +127,9 @@ impl Texture {
         let offset_of_row = |end: usize| level.offset_of([across.texels[0], down.texels[end], slice.texels[0]]).low;
         if point.is_on_plane() && !self.params.is_large && !down.texels[0].is_uniform() {
             level.prefetch_below(offset_of_row(0));
+        }
+        if self.suits_pixels(access, point, level) {
+            return self.filter_by_pixels(access, point, level);
         }
         let skipping = |loading| self.filter_weighed_taps(access, point, level, loading);
         if !(access.in_blocks && access.is_converged && point.is_on_plane() && level.gains_by_rows()) {
@@ -150,7 +152,7 @@ impl Texture {
 
     /// An image without mips is often read at the centres of its texels: along both axes when it is drawn texel for
     /// pixel, and along one in a separable filter or a table. A shadow map is read anywhere.
-    fn may_be_centred(&self, access: &ImageAccess, point: &Point) -> bool {
+    pub(super) fn may_be_centred(&self, access: &ImageAccess, point: &Point) -> bool {
         let is_shadow_map = access.instruction.compares;
         !self.params.mips && !is_shadow_map && point.is_on_plane() && point.linear.constant() == Some(!0)
     }
@@ -189,6 +191,12 @@ impl Texture {
         let upper = row(0);
         if_weighed(down.weight, lanes, || self.reduce_where_weighed(upper, row(1), down.weight), || self.unmixed(upper))
     }
+}
+
+/// Where `to` has no weight the result is `from`, even beside an infinity.
+pub fn lerp_where_weighed(from: Float, to: Float, weight: Float) -> Float {
+    // Subtracting a zero keeps the sign of another.
+    (-weight.gt(0.0).keep(from - to)).mul_add(weight, from)
 }
 
 fn choose_texel(condition: Bool, if_true: impl FnOnce() -> Texel, if_false: impl FnOnce() -> Texel) -> Texel {

@@ -2,7 +2,7 @@
 
 use super::Texture;
 use crate::abi::descriptor::{ImageDescriptor, LevelEntry, LevelHigh, Levels};
-use crate::format::FormatRef;
+use crate::format::{FormatRef, Numeric};
 use crate::ir::memory::Memory;
 use crate::ir::{Int, Stability, Value, Word};
 use crate::resource::{SPARSE_BLOCK, ViewKind};
@@ -119,6 +119,14 @@ impl Level {
     /// Whether a texel's neighbour in its row follows it in memory, at an offset of one word.
     pub fn has_plain_rows(&self) -> bool {
         self.shifts.is_none() && self.blocks.is_none() && self.offset.high.is_none()
+    }
+
+    /// Whether its texels are stored as four 16-bit floats, red first.
+    pub fn has_four_halves(&self) -> bool {
+        let is_half = |component: usize| {
+            self.format.channels[component].is_some_and(|it| (it.shift, it.bits) == (16 * component as u32, 16))
+        };
+        self.format.numeric == Numeric::Sfloat && (0..4).all(is_half) && self.blocks.is_none() && !self.tests_residency
     }
 
     /// The position of the block that holds a texel, in blocks.

@@ -1,13 +1,14 @@
 //! Image instructions, with every decision that the descriptors' parameters make already made.
 //!
 //! `single` has the instructions that name one texel. Sampling goes from `sample` (which levels) through `address`
-//! (which texels) and `level` or `rows` (loading them) to `filter` (mixing them).
+//! (which texels) and `level` or `rows` (loading them) to `filter` (mixing them), or to `halves` for both.
 
 mod address;
 mod blocks;
 mod cube;
 mod filter;
 mod footprint;
+mod halves;
 mod level;
 mod locate;
 mod point;

@@ -22,6 +22,11 @@ pub struct Point {
 pub type Gradients = [[Float; 3]; 2];
 
 impl Point {
+    /// Along how many of its axes any lane may mix two texels.
+    pub fn filtered_axes(&self) -> usize {
+        if self.linear.constant() == Some(0) { 0 } else { self.axes }
+    }
+
     /// Whether it is in a plain two-dimensional image, or a layer of one.
     pub fn is_on_plane(&self) -> bool {
         self.axes == 2 && self.face.is_none()

@@ -68,6 +68,12 @@ const GROUP: Elements = Elements::Bytes(16);
 pub const VADDSS: TwoSources = TwoSources(Vex::new(Prefix::XF3, Map::X0F, 0x58).short().on(ONE_WORD));
 /// Compares the lowest lanes of the result register and the source, and sets only the flags.
 pub const VUCOMISS: OneSource = OneSource(Vex::new(Prefix::None, Map::X0F, 0x2e).short().on(ONE_WORD));
+/// Loads the lowest quadword, and clears the rest. AVX2 only.
+pub const VMOVQ: OneSource = OneSource(Vex::new(Prefix::XF3, Map::X0F, 0x7e).short().on(Elements::Bytes(8)));
+/// The first source's lowest quadword, and above it the one in memory. AVX2 only.
+pub const VMOVHPS: TwoSources = TwoSources(Vex::new(Prefix::None, Map::X0F, 0x16).short().on(Elements::Bytes(8)));
+/// The upper groups of both sources. AVX2 only.
+pub const UPPER_GROUPS: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x06).with(0x31));
 /// Loads the lanes in which the first source is negative, and touches no memory for the others. AVX2 only.
 pub const VPMASKMOVD: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F38, 0x8c));
 pub(super) const STORE: Vex = Vex::new(Prefix::None, Map::X0F, 0x11).on(Elements::Plain);
