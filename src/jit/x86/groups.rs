@@ -1,8 +1,11 @@
-//! Takes many sums a group at a time.
+//! Orders a run of straight code so that its values stay in the registers.
 //!
 //! An unrolled matrix product adds one term to each of its sums, and then the next term to each. If the sums do not fit in
 //! the registers, each addition loads and stores one. So where a run computes more results than that, all that a few of
-//! them need is done first, and then the same for the next few.
+//! them need is done first, and then the same for the next few: a *group* at a time.
+//!
+//! Where each value has many parts, only a few values fit at all, and the parts alone keep the CPU busy. There, anything is
+//! computed *on demand*.
 
 use super::timing::{Model, is_plain_load};
 use crate::ir::{Class, Function, Op, Value};
@@ -10,8 +13,10 @@ use std::ops::Range;
 
 /// Shorter runs have too little to gain.
 const LEAST_LENGTH: u32 = 64;
-/// In percent of the present order's loads and stores, what a new one must stay below.
+/// In percent of the present order's loads and stores, what an order in groups must stay below.
 const MOST_TRAFFIC: usize = 70;
+/// With this many parts, a value is computed on demand.
+const MANY_PARTS: u32 = 4;
 
 struct Run<'a> {
     function: &'a Function,
@@ -24,7 +29,8 @@ pub fn regroup(function: &Function, model: Model, range: Range<Value>) -> Option
     if range.end.0 - range.start.0 < LEAST_LENGTH {
         return None;
     }
-    Run { function, model, range }.better_order()
+    let run = Run { function, model, range };
+    run.in_groups().or_else(|| run.on_demand())
 }
 
 impl Run<'_> {
@@ -58,7 +64,7 @@ impl Run<'_> {
     }
 
     /// Sums share operands with their neighbours in a row of the product, and in a column. Both kinds of group are tried.
-    fn better_order(&self) -> Option<Vec<Value>> {
+    fn in_groups(&self) -> Option<Vec<Value>> {
         let size = self.group_size();
         let results = self.results();
         if results.len() < 2 * size {
@@ -68,7 +74,7 @@ impl Run<'_> {
         let orders =
             [self.order_by(&results, |number| number / size), self.order_by(&results, |number| number % count)];
         let (traffic, best) = orders.into_iter().map(|order| (self.traffic(&order), order)).min()?;
-        (100 * traffic < MOST_TRAFFIC * self.traffic(&self.values().collect::<Vec<_>>())).then_some(best)
+        (100 * traffic < MOST_TRAFFIC * self.present_traffic()).then_some(best)
     }
 
     /// Each instruction goes with the first group that needs it, or else comes after them all.
@@ -105,6 +111,52 @@ impl Run<'_> {
             order.push(value);
         }
         order
+    }
+
+    fn on_demand(&self) -> Option<Vec<Value>> {
+        if self.model.parts < MANY_PARTS {
+            return None;
+        }
+        Some(self.depth_first()).filter(|order| self.traffic(order) < self.present_traffic())
+    }
+
+    /// Each instruction comes just before the first that needs it. Of several operands the deepest is made first, which
+    /// keeps the fewest waiting (Sethi and Ullman, 1970).
+    fn depth_first(&self) -> Vec<Value> {
+        let count = self.values().count();
+        let mut depths = vec![0u32; count];
+        let mut is_used = vec![false; count];
+        for (place, value) in self.values().enumerate() {
+            for operand in self.function[value].args.iter().filter_map(|&arg| self.place_of(arg)) {
+                depths[place] = depths[place].max(depths[operand] + 1);
+                is_used[operand] = true;
+            }
+        }
+        let mut is_placed = vec![false; count];
+        let mut order = Vec::with_capacity(count);
+        let mut pending: Vec<usize> = (0..count).rev().filter(|&place| !is_used[place]).collect();
+        while let Some(&place) = pending.last() {
+            let value = Value(self.range.start.0 + place as u32);
+            let operands = self.function[value].args.iter().filter_map(|&arg| self.place_of(arg));
+            if let Some(deepest) =
+                operands.filter(|&operand| !is_placed[operand]).max_by_key(|&operand| depths[operand])
+            {
+                pending.push(deepest);
+                continue;
+            }
+            pending.pop();
+            if !is_placed[place] {
+                for (_, result) in self.function.results(value) {
+                    is_placed[result.index() - self.range.start.index()] = true;
+                    order.push(result);
+                }
+            }
+        }
+        order
+    }
+
+    fn present_traffic(&self) -> usize {
+        self.traffic(&self.values().collect::<Vec<_>>())
     }
 
     /// About how many registers an order stores and loads, if a value stays in its own only while it is used often.

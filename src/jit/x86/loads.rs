@@ -282,19 +282,23 @@ impl<'a> Generator<'a> {
         if !probe || addresses.known.is_some() {
             return self.by_octets(register, addresses, as_known);
         }
-        let [not_rows, not_one, scattered, done] = [(); 4].map(|()| self.asm.mark());
-        let has_windows = self.may_be_nearby(addresses, bytes);
+        let [not_rows, one, not_one, scattered, done] = [(); 5].map(|()| self.asm.mark());
         self.probe(addresses, bytes, Lanes::All, not_rows);
         self.by_octets(register, addresses, as_rows);
         self.asm.place(done);
-        self.out_of_line(not_rows, done, |generator| {
-            generator.probe(addresses, 0, Lanes::All, if has_windows { not_one } else { scattered });
-            generator.by_octets(register, addresses, as_one);
-        });
-        if has_windows {
+        if self.has_masks() {
+            self.out_of_line(not_rows, done, |generator| {
+                generator.probe(addresses, 0, Lanes::All, not_one);
+                generator.by_octets(register, addresses, as_one);
+            });
             self.out_of_line(not_one, done, |generator| {
                 generator.load_nearby(&[register], addresses, bytes, scattered)
             });
+        } else {
+            self.out_of_line(not_rows, done, |generator| {
+                generator.load_nearby_octet(register, addresses, bytes, [one, scattered])
+            });
+            self.out_of_line(one, done, |generator| as_one(generator, register, addresses));
         }
         self.out_of_line(scattered, done, |generator| generator.by_octets(register, addresses, as_known));
     }

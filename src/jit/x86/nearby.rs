@@ -1,4 +1,4 @@
-//! Loads whose lanes read close to each other, with AVX-512: packed structures, small strides, repeated elements.
+//! Loads whose lanes read close to each other: packed structures, small strides, repeated elements.
 //!
 //! Each octet's *window* is the vector of memory that starts at its first lane's address. If every lane's element is in
 //! its window, one permutation of that takes the place of eight loads.
@@ -7,28 +7,61 @@ use super::assembler::*;
 use super::loads::{Addresses, OCTET_LANES};
 use super::{Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH};
 
-const WINDOW_BYTES: u32 = Extension::Avx512.vector_bytes() as u32;
 /// The least size of a page.
 const PAGE_BYTES: u32 = 4096;
 
-/// The bits that a lane's distance from the start of its window must not have.
-fn stray_bits(bytes: u8) -> u32 {
-    !(WINDOW_BYTES - u32::from(bytes))
-}
-
 impl Generator<'_> {
-    /// Whether `load_nearby` has a chance.
+    fn window_bytes(&self) -> u32 {
+        self.extension.vector_bytes() as u32
+    }
+
+    /// The bits that a lane's distance from the start of its window must not have.
+    fn stray_bits(&self, bytes: u8) -> u32 {
+        !(self.window_bytes() - u32::from(bytes))
+    }
+
+    /// With AVX-512: whether `load_nearby` has a chance.
     pub fn may_be_nearby(&self, addresses: Addresses, bytes: u8) -> bool {
-        let is_near = |octet: &[u32]| octet.iter().all(|offset| offset.wrapping_sub(octet[0]) & stray_bits(bytes) == 0);
+        let stray = self.stray_bits(bytes);
+        let is_near = |octet: &[u32]| octet.iter().all(|offset| offset.wrapping_sub(octet[0]) & stray == 0);
         self.has_masks() && addresses.known.is_none_or(|known| known.chunks(OCTET_LANES).all(is_near))
     }
 
-    /// Loads up to eight bytes for each lane, or jumps. `SCRATCH` must have the offset of each lane's window.
+    /// With AVX2. Loads up to a word for each lane, or jumps: to `as_one` if all lanes have one address.
+    pub fn load_nearby_octet(&mut self, word: Vector, addresses: Addresses, bytes: u8, [as_one, otherwise]: [Mark; 2]) {
+        let distances = SCRATCH;
+        self.asm.load_vector(word, addresses.offsets);
+        self.asm.unary(VPBROADCASTD, SCRATCH, addresses.offsets);
+        self.asm.binary(VPSUBD, distances, word, SCRATCH);
+        let stray = self.asm.splat(self.stray_bits(bytes));
+        self.asm.unary(VPTEST, distances, stray);
+        self.asm.jump_if(Condition::NOT_EQUAL, otherwise);
+        self.asm.unary(VPTEST, distances, distances);
+        self.asm.jump_if(Condition::EQUAL, as_one);
+        let window = self.window(addresses, RCX, otherwise);
+        self.asm.shift_words(Shift::Right, word, distances, 2);
+        self.asm.binary(VPERMD, word, word, window);
+        self.take_from_words(word, distances, bytes);
+    }
+
+    /// Leaves each lane only its element, of the word that this lies in.
+    fn take_from_words(&mut self, word: Vector, distances: Vector, bytes: u8) {
+        if bytes < 4 {
+            let bits_within_a_word = self.asm.splat(24);
+            self.asm.shift_words(Shift::Left, distances, distances, 3);
+            self.asm.binary(VPAND, distances, distances, bits_within_a_word);
+            self.asm.binary(VPSRLVD, word, word, distances);
+            self.trim(word, bytes);
+        }
+    }
+
+    /// With AVX-512. Loads up to eight bytes for each lane, or jumps. `SCRATCH` must have the offset of each
+    /// lane's window.
     pub fn load_nearby(&mut self, words: &[Vector], addresses: Addresses, bytes: u8, otherwise: Mark) {
         let [distances, indices] = [SCRATCH, SECOND_SCRATCH];
         self.asm.load_vector(indices, addresses.offsets);
         self.asm.binary(VPSUBD, distances, indices, SCRATCH);
-        let stray = self.asm.splat(stray_bits(bytes));
+        let stray = self.asm.splat(self.stray_bits(bytes));
         self.asm.compare(VPTESTMD, Lanes::All, SCRATCH_MASK, distances, stray);
         self.asm.test_mask(SCRATCH_MASK);
         self.asm.jump_if(Condition::NOT_EQUAL, otherwise);
@@ -46,13 +79,7 @@ impl Generator<'_> {
             self.asm.binary(VPERMD, word, indices, lower);
             self.asm.binary_in(Lanes::Only(SCRATCH_MASK), VPERMD, word, indices, upper);
         }
-        if bytes < 4 {
-            let bits_within_a_word = self.asm.splat(24);
-            self.asm.shift_words(Shift::Left, distances, distances, 3);
-            self.asm.binary(VPAND, distances, distances, bits_within_a_word);
-            self.asm.binary(VPSRLVD, words[0], words[0], distances);
-            self.trim(words[0], bytes);
-        }
+        self.take_from_words(words[0], distances, bytes);
     }
 
     /// Puts the address of an octet's window in a register. Jumps if the window may reach into a page that no lane reads,
@@ -62,7 +89,7 @@ impl Generator<'_> {
         self.asm.load_address(register, first);
         self.asm.load(Width::Word, RAX, register);
         self.asm.alu_immediate(Width::Word, Alu::And, RAX, PAGE_BYTES - 1);
-        self.asm.compare_immediate(RAX, PAGE_BYTES - WINDOW_BYTES);
+        self.asm.compare_immediate(RAX, PAGE_BYTES - self.window_bytes());
         self.asm.jump_if(Condition::ABOVE, otherwise);
         let window = Address::at(register, 0);
         // Such loads mostly stream through memory, but too slowly and from too many places for the CPU to notice.

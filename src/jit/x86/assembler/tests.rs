@@ -206,6 +206,7 @@ fn vector_instructions_of_other_forms_read_back() {
     expect("vmovq xmm10,[r12+8]", |asm| asm.unary(VMOVQ, b, memory));
     expect("vmovhps xmm1,xmm10,[r12+8]", |asm| asm.binary(VMOVHPS, a, b, memory));
     expect("vperm2f128 ymm1,ymm10,ymm15,31h", |asm| asm.binary(UPPER_GROUPS, a, b, c));
+    expect("vptest ymm10,[r12+8]", |asm| asm.unary(VPTEST, b, memory));
     expect("vmovd r8d,xmm10", |asm| asm.store_lowest_lane(R8, b));
     expect("vmovd xmm10,r8d", |asm| asm.load_lowest_lane(b, R8));
     expect("vmovmskps r8d,ymm10", |asm| asm.sign_bits(R8, b));

@@ -74,6 +74,8 @@ pub const VMOVQ: OneSource = OneSource(Vex::new(Prefix::XF3, Map::X0F, 0x7e).sho
 pub const VMOVHPS: TwoSources = TwoSources(Vex::new(Prefix::None, Map::X0F, 0x16).short().on(Elements::Bytes(8)));
 /// The upper groups of both sources. AVX2 only.
 pub const UPPER_GROUPS: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x06).with(0x31));
+/// Sets only the flags: equal, if the result register and the source have no bit in common. AVX2 only.
+pub const VPTEST: OneSource = OneSource(Vex::new(Prefix::X66, Map::X0F38, 0x17));
 /// Loads the lanes in which the first source is negative, and touches no memory for the others. AVX2 only.
 pub const VPMASKMOVD: TwoSources = TwoSources(Vex::new(Prefix::X66, Map::X0F38, 0x8c));
 pub(super) const STORE: Vex = Vex::new(Prefix::None, Map::X0F, 0x11).on(Elements::Plain);
