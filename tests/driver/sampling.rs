@@ -228,3 +228,42 @@ fn a_texel_without_weight_is_not_seen_whatever_other_invocations_sample() {
         assert_eq!([results[0], results[2]], [3.0, 4.0], "beside a sample at {second}");
     }
 }
+
+#[test]
+fn texels_of_four_halves_filter_to_the_bits_that_the_same_floats_do() {
+    let (gpu, mut random) = (Gpu::new(), Random(47));
+    let flat = image_2d(RGBA8, 12, 6);
+    let volume = flat.image_type(vk::ImageType::TYPE_3D).extent(vk::Extent3D { width: 12, height: 6, depth: 2 });
+    // Sixteen neighbouring invocations are alike: inside or anywhere, and along each axis between texels or at their centres.
+    let at = grid(16, 16, |_, kind| {
+        let reach = if kind & 4 == 0 { 0.3 } else { 1.5 };
+        let mut along = |size: f32, is_centred: bool| {
+            let place = 0.5 + random.between(-reach, reach);
+            if is_centred { ((place * size).floor() + 0.5) / size } else { place }
+        };
+        [along(12.0, kind & 1 != 0), along(6.0, kind & 2 != 0), along(2.0, false), along(2.0, false)]
+    });
+    for (info, kind, expression) in [
+        (flat, "sampler2D", "textureLod(image, x.xy, 0)"),
+        (flat.mip_levels(2), "sampler2D", "textureLod(image, x.xy, x.w)"),
+        (flat.array_layers(2), "sampler2DArray", "textureLodOffset(image, x.xyz, 0, ivec2(1, -2))"),
+        (volume, "sampler3D", "textureLod(image, x.xyz, 0)"),
+    ] {
+        let [halves, floats] = [vk::Format::R16G16B16A16_SFLOAT, RGBA32F].map(|format| gpu.image(info.format(format)));
+        for level in 0..info.mip_levels {
+            let count = (12 * 6 * info.extent.depth * info.array_layers) >> (2 * level);
+            let texels = grid(count, 4, |_, _| half::f16::from_f32(random.between(-9.0, 9.0)));
+            gpu.upload(&halves, level, &texels.iter().map(|half| half.to_bits()).collect::<Vec<_>>());
+            gpu.upload(&floats, level, &texels.iter().map(|half| half.to_f32()).collect::<Vec<_>>());
+        }
+        let modes = [Address::CLAMP_TO_EDGE, Address::REPEAT, Address::MIRRORED_REPEAT, Address::CLAMP_TO_BORDER];
+        for sampler in
+            modes.map(|mode| linear().address_mode_u(mode).address_mode_v(mode)).into_iter().chain([nearest()])
+        {
+            let [actual, expected] = [&halves, &floats]
+                .map(|image| sample(&gpu, image.sampled(gpu.sampler(sampler)), kind, expression, &at));
+            assert_eq!(actual, expected, "{expression} with {:?}", sampler.address_mode_u);
+            assert_ne!(actual[0], actual[1]);
+        }
+    }
+}
