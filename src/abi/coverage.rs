@@ -23,7 +23,11 @@ pub struct Outlines {
     pub max: [Row<i32>; 2],
     pub across: [Row<i32>; 3],
     pub down: [Row<i32>; 3],
-    pub starts: [[Row<i32>; 3]; MAX_SAMPLES],
+    /// These three are only for large triangles: each edge's greatest value at any sample of the tile's first block, what
+    /// takes that to its least there, and what takes it to the `start` of each test.
+    pub greatest: [Row<i32>; 3],
+    pub to_least: [Row<i32>; 3],
+    pub to_starts: [[Row<i32>; 3]; MAX_SAMPLES],
     /// The reciprocal of twice the area.
     pub inverse_area: Row<f32>,
     /// A bit for each entry of `quads` that has coverage, or `LARGE`.

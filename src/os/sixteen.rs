@@ -1,14 +1,18 @@
 //! Sixteen integers at once, on the widest vectors that the CPU has. Arithmetic wraps.
 
 use std::ops::{Add, BitOr, Mul};
+use wide::i32x4;
 
 const WIDTH: usize = 16;
 
 pub trait Sixteen: Copy + Add<Output = Self> + Mul<Output = Self> + BitOr<Output = Self> {
     fn splat(value: i32) -> Self;
     fn load(values: [i32; WIDTH]) -> Self;
+    fn to_array(self) -> [i32; WIDTH];
     /// A bit for each lane that is negative.
     fn signs(self) -> u32;
+    /// The signs of four vectors, by groups of four lanes: first each one's first group, then each one's second, and so on.
+    fn signs_by_groups(vectors: [Self; 4]) -> u64;
 }
 
 /// Work that is written once for every form. All that it inlines is compiled for the same instructions.
@@ -18,7 +22,7 @@ pub trait WithSixteen {
 
 /// Defines a form as an array of registers, from what one of them can do.
 macro_rules! form {
-    ($name:ident: [$register:ty; $count:literal], $splat:expr, $add:expr, $multiply:expr, $or:expr, $signs:expr) => {
+    ($name:ident: [$register:ty; $count:literal], $splat:expr, $add:expr, $multiply:expr, $or:expr, $signs:expr, $signs_of_four:expr) => {
         #[derive(Clone, Copy)]
         struct $name([$register; $count]);
 
@@ -38,6 +42,23 @@ macro_rules! form {
             fn load(values: [i32; WIDTH]) -> Self {
                 // SAFETY: any bits are valid registers.
                 $name(unsafe { std::mem::transmute::<[i32; WIDTH], [$register; $count]>(values) })
+            }
+
+            #[inline(always)]
+            fn to_array(self) -> [i32; WIDTH] {
+                // SAFETY: any bits are valid integers.
+                unsafe { std::mem::transmute::<[$register; $count], [i32; WIDTH]>(self.0) }
+            }
+
+            #[inline(always)]
+            fn signs_by_groups([a, b, c, d]: [Self; 4]) -> u64 {
+                let mut bits = 0;
+                for at in 0..$count {
+                    // SAFETY: as in `splat`.
+                    let signs: u64 = unsafe { $signs_of_four(a.0[at], b.0[at], c.0[at], d.0[at]) };
+                    bits |= signs << (at * 4 * WIDTH / $count);
+                }
+                bits
             }
 
             #[inline(always)]
@@ -68,7 +89,12 @@ macro_rules! form {
     };
 }
 
-form!(Portable: [wide::i32x4; 4], wide::i32x4::splat, Add::add, Mul::mul, BitOr::bitor, wide::i32x4::move_mask);
+#[inline(always)]
+fn signs_of_four(a: i32x4, b: i32x4, c: i32x4, d: i32x4) -> u64 {
+    (a.move_mask() | b.move_mask() << 4 | c.move_mask() << 8 | d.move_mask() << 12) as u64
+}
+
+form!(Portable: [i32x4; 4], i32x4::splat, Add::add, Mul::mul, BitOr::bitor, i32x4::move_mask, signs_of_four);
 
 /// Only the functions here can name these forms, so code that uses one runs only where the CPU has its instructions.
 #[cfg(target_arch = "x86_64")]
@@ -76,10 +102,16 @@ mod x86 {
     use super::{Add, BitOr, Mul, Sixteen, WIDTH, WithSixteen};
     use std::arch::x86_64::*;
 
+    // Packing keeps signs, and works group by group.
     form!(Avx2: [__m256i; 2], _mm256_set1_epi32, _mm256_add_epi32, _mm256_mullo_epi32, _mm256_or_si256,
-        |register| _mm256_movemask_ps(_mm256_castsi256_ps(register)));
+    |register| _mm256_movemask_ps(_mm256_castsi256_ps(register)),
+    |a, b, c, d| {
+        let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+        _mm256_movemask_epi8(bytes).cast_unsigned().into()
+    });
     form!(Avx512: [__m512i; 1], _mm512_set1_epi32, _mm512_add_epi32, _mm512_mullo_epi32, _mm512_or_si512,
-        _mm512_movepi32_mask);
+        _mm512_movepi32_mask,
+        |a, b, c, d| _mm512_movepi8_mask(_mm512_packs_epi16(_mm512_packs_epi32(a, b), _mm512_packs_epi32(c, d))));
 
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub fn with_avx2(work: impl WithSixteen) {
@@ -136,23 +168,25 @@ fn portably(work: impl WithSixteen) {
 mod tests {
     use super::*;
 
-    struct Line<'a>(&'a mut u32);
+    struct Line<'a>(&'a mut (u32, u64));
 
     impl WithSixteen for Line<'_> {
         #[inline(always)]
         fn run<V: Sixteen>(self) {
             let lanes = V::load(std::array::from_fn(|lane| lane as i32));
             let falling = lanes * V::splat(-3) + V::splat(37);
-            *self.0 = (falling | (lanes + V::splat(-2))).signs();
+            let rising = lanes + V::splat(-2);
+            let four = [falling, rising, V::splat(1 << 30), V::splat(i32::MIN)];
+            *self.0 = ((falling | rising).signs(), V::signs_by_groups(four));
         }
     }
 
     #[test]
     fn every_form_finds_the_negative_lanes() {
         for (avx2, avx512) in [(false, false), (true, false), (true, true)] {
-            let mut signs = 0;
+            let mut signs = (0, 0);
             Vectors::widest(avx2, avx512).run(Line(&mut signs));
-            assert_eq!(signs, 0b1110_0000_0000_0011);
+            assert_eq!(signs, (0b1110_0000_0000_0011, 0xf00e_f000_f000_f030));
         }
     }
 }

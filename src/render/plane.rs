@@ -1,7 +1,7 @@
 //! Arithmetic on points of the screen, in subpixels.
 
 /// From this doubled area on, a triangle's blocks go to the routine for blocks.
-pub const MIN_BLOCK_AREA: i64 = 2 * 256 * 256 * 256;
+pub const MIN_BLOCK_AREA: i64 = 2 * 128 * 256 * 256;
 
 /// `array::from_fn` is not always inlined, and here that matters.
 #[inline(always)]

@@ -4,8 +4,7 @@
 use super::{Key, arguments, read_only_array};
 use crate::abi::coverage::{CoverageArguments, LARGE, Outlines, Row, SMALL_QUADS};
 use crate::abi::pixel::Triangle;
-use crate::abi::tile::SamplePositions;
-use crate::abi::tile::TILE_SIZE;
+use crate::abi::tile::{BLOCK_SIZE, SamplePositions, TILE_SIZE};
 use crate::abi::vertex::{SUBPIXEL_BITS, SUBPIXELS};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Value, Var, Word};
@@ -67,6 +66,21 @@ struct Edge {
     down: Int,
     /// For each test.
     starts: Vec<Int>,
+}
+
+impl Edge {
+    fn store_for_blocks(&self, number: u32) {
+        let extreme = |pick: fn(Int, Int) -> Int| {
+            let start = self.starts[1..].iter().copied().fold(self.starts[0], pick);
+            start + (pick(self.across, 0.into()) + pick(self.down, 0.into())) * (BLOCK_SIZE - 1)
+        };
+        let greatest = extreme(Int::max);
+        store(offset_of!(Outlines, greatest), number, greatest);
+        store(offset_of!(Outlines, to_least), number, extreme(Int::min) - greatest);
+        for (test, &start) in (0..).zip(&self.starts) {
+            store(offset_of!(Outlines, to_starts), 3 * test + number, start - greatest);
+        }
+    }
 }
 
 /// The pixels of the tile that a triangle may cover, with both ends in it.
@@ -247,14 +261,19 @@ impl CoverageKey {
         coverage
     }
 
-    /// Writes the quads of the small triangles, and gives `Outlines::covered`.
-    fn cover_small(&self, edges: &[Edge; 3], bounds: Bounds) -> Int {
+    /// Writes the quads of the small triangles and what the large ones need, and gives `Outlines::covered`.
+    fn cover(&self, edges: &[Edge; 3], bounds: Bounds) -> Int {
         let Bounds { min, max } = bounds;
         let first_quad = min.map(|at| at & !1);
         let has_box = !(min[0].gt(max[0]) | min[1].gt(max[1]));
         let [last_column, last_row] = [0, 1].map(|axis| (max[axis] - first_quad[axis]).sar(1));
         let is_large = last_column.max(last_row).gt(SMALL_QUADS as u32 - 1);
         let is_small = has_box & !is_large;
+        ir::when(has_box & is_large, || {
+            for (number, edge) in (0..).zip(edges) {
+                edge.store_for_blocks(number);
+            }
+        });
         let covered = Var::zero();
         ir::when(is_small, || {
             along_box(is_small, last_row, covered, |row| {
@@ -291,9 +310,6 @@ impl Key for CoverageKey {
         for (number, edge) in (0u32..).zip(&edges) {
             store(offset_of!(Outlines, across), number, edge.across);
             store(offset_of!(Outlines, down), number, edge.down);
-            for (test, &start) in (0..).zip(&edge.starts) {
-                store(offset_of!(Outlines, starts), 3 * test + number, start);
-            }
         }
         let mut scale = SUBPIXELS * SUBPIXELS / area;
         if self.conservative.is_some() {
@@ -301,6 +317,6 @@ impl Key for CoverageKey {
             scale = scale.lt(f32::INFINITY).keep(scale);
         }
         store(offset_of!(Outlines, inverse_area), 0, scale);
-        store(offset_of!(Outlines, covered), 0, self.cover_small(&edges, bounds));
+        store(offset_of!(Outlines, covered), 0, self.cover(&edges, bounds));
     }
 }

@@ -13,6 +13,7 @@ pub mod clears;
 mod coarse;
 mod covered;
 mod farthest;
+mod outline;
 mod postponed;
 mod quads;
 mod raster;

@@ -8,7 +8,7 @@ use super::covered::Covered;
 use super::farthest::Regions;
 use super::quads::Quad;
 use super::shading::Shading;
-use super::walk::{BandQuads, Walk};
+use super::walk::{Walk, WalkRoom};
 use crate::abi::LANES;
 use crate::abi::coverage::{LARGE, Outlines, SMALL_QUADS};
 use crate::abi::pixel::Triangle;
@@ -33,7 +33,7 @@ struct Batch {
     /// As in `CoverageKey`.
     tests: u32,
     vectors: Vectors,
-    quads: BandQuads,
+    room: WalkRoom,
 }
 
 impl Rasterizer {
@@ -42,7 +42,7 @@ impl Rasterizer {
             outlines: Outlines::default(),
             tests: 1,
             vectors: SETTINGS.cpu.vectors(),
-            quads: BandQuads::default(),
+            room: WalkRoom::default(),
         };
         Rasterizer { batch, map: CoverageMap::default(), triangles: Vec::new() }
     }
@@ -111,7 +111,7 @@ impl Batch {
     fn cover(&mut self, covered: &mut impl Covered, lane: usize, hidden: Regions) {
         let outlines = &self.outlines;
         if outlines.covered[lane] == LARGE {
-            return Walk { covered, outlines, lane, hidden, quads: &mut self.quads }.run(self.vectors, self.tests);
+            return Walk { covered, outlines, lane, hidden, room: &mut self.room }.run(self.vectors, self.tests);
         }
         for number in set_bits(outlines.covered[lane]) {
             covered.add_quads(&[small_quad(outlines, lane, number)]);

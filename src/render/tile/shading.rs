@@ -286,7 +286,16 @@ impl Covered for TriangleShading<'_, '_> {
         if band.blocks == u64::MAX {
             return waiting.blocks.extend((0..BAND_BLOCKS).map(|block| entry(block, band.coverage[block].into())));
         }
-        let with_neighbour = if self.0.is_paired { (band.blocks & !ROW_STARTS) >> 1 } else { 0 };
+        if !self.0.is_paired {
+            let mut left = band.blocks;
+            let next = |_| {
+                let block = left.trailing_zeros() as usize % BAND_BLOCKS;
+                left &= left - 1;
+                entry(block, band.coverage[block].into())
+            };
+            return waiting.blocks.extend((0..band.blocks.count_ones()).map(next));
+        }
+        let with_neighbour = (band.blocks & !ROW_STARTS) >> 1;
         let mut left = band.blocks;
         while left != 0 {
             let block = left.trailing_zeros() as usize;
