@@ -22,6 +22,7 @@ static BY_NAME: LazyLock<FxHashMap<&str, (&EntryPoint, &str)>> = LazyLock::new(|
     super::thunk::silence_panics();
     crate::os::process::keep_library_loaded();
     let mut by_name = FxHashMap::default();
+    by_name.reserve(all_entry_points().map(|entry| entry.names.len()).sum());
     for entry in all_entry_points() {
         by_name.extend(entry.names.iter().map(|command| (command.name, (entry, command.gates))));
     }

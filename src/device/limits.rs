@@ -25,7 +25,10 @@ pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(2
 
 /// Text as a C array, cut to fit.
 pub fn c_array<const N: usize>(text: &str) -> [std::ffi::c_char; N] {
-    std::array::from_fn(|place| text.as_bytes().get(place).filter(|_| place + 1 < N).map_or(0, |&byte| byte as _))
+    let mut array = [0; N];
+    let length = text.len().min(N - 1);
+    array[..length].copy_from_slice(bytemuck::cast_slice(&text.as_bytes()[..length]));
+    array
 }
 
 pub fn properties() -> vk::PhysicalDeviceProperties {

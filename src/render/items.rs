@@ -173,8 +173,8 @@ impl Items {
     }
 
     /// Of the draws, in their order. One may stand for several draws.
-    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
-        self.common.iter().map(|common| &*common.pipeline)
+    pub fn pipelines(&self) -> impl Iterator<Item = &Arc<Pipeline>> {
+        self.common.iter().map(|common| &common.pipeline)
     }
 
     /// Keeps the memory.

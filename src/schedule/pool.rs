@@ -102,20 +102,32 @@ impl Pool {
 
     /// Runs `work` on this thread and on each worker that wakes before the numbers are gone. None is waited for to wake.
     pub fn share(&self, numbers: Numbers, work: &(dyn Fn(&Numbers) + Sync)) {
-        // SAFETY: this function returns only when the numbers are gone and nobody is inside, and `join` calls `work` only
+        let threads = SETTINGS.threads.min(numbers.max_threads()).min(numbers.left());
+        self.share_after(numbers, threads.saturating_sub(1), work, || ());
+    }
+
+    /// Runs `own` on this thread, and `job` meanwhile on a worker. If none has started it by then, it follows here.
+    pub fn beside(&self, job: impl Fn() + Sync, own: impl FnOnce()) {
+        let work = |numbers: &Numbers| _ = numbers.take().map(|_| job());
+        self.share_after(Numbers::below(1, Order::Any), usize::from(SETTINGS.threads > 1), &work, own);
+    }
+
+    /// Offers `work` to so many workers, and joins them when `own` is done.
+    fn share_after(&self, numbers: Numbers, workers: usize, work: &(dyn Fn(&Numbers) + Sync), own: impl FnOnce()) {
+        // SAFETY: this function ends only when the numbers are gone and nobody is inside, and `join` calls `work` only
         // from inside, after seeing a number left.
         let work =
             unsafe { std::mem::transmute::<&(dyn Fn(&Numbers) + Sync), &'static (dyn Fn(&Numbers) + Sync)>(work) };
-        let threads = SETTINGS.threads.min(numbers.max_threads()).min(numbers.left());
         let sharing =
             Arc::new(Sharing { numbers, inside: 0.into(), work, caller: thread::current(), panic: Mutex::new(None) });
-        for _ in 1..threads {
+        for _ in 0..workers {
             let sharing = sharing.clone();
             self.offer(move || sharing.join());
         }
+        let own_panic = catch_unwind(AssertUnwindSafe(own)).err();
         sharing.join();
         wait_until(|| sharing.inside.load(SeqCst) == 0);
-        if let Some(panic) = sharing.panic.lock().take() {
+        if let Some(panic) = own_panic.or(sharing.panic.lock().take()) {
             resume_unwind(panic);
         }
     }

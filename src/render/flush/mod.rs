@@ -18,6 +18,7 @@ use super::geometry::jobs::{Jobs, Weight};
 use super::geometry::topology::Segment;
 use super::geometry::{self, assembly};
 use super::items::{Item, Items};
+use super::pipeline::Pipeline;
 use super::tile::back::{TileJobs, Tiles};
 use super::tile::clears;
 use crate::resource::Bindings;
@@ -162,6 +163,11 @@ impl Pending {
         if clears::suffice(framebuffer, &self.items, depth) {
             self.wait_for_tiles(backlog, framebuffer, depth);
             clears::run(&backlog.engine, framebuffer, &self.items, depth);
+        } else if let Some(pipeline) = self.pipeline_without_coverage(&backlog.engine) {
+            // It takes as long to compile as a simple draw's other routines together, and is needed last.
+            let engine = backlog.engine.clone();
+            let compile = || _ = pipeline.coverage.executable(&engine.routines);
+            engine.pool.beside(compile, || self.run_rounds(backlog, framebuffer, depth));
         } else {
             self.run_rounds(backlog, framebuffer, depth);
         }
@@ -205,18 +211,26 @@ impl Pending {
         }
     }
 
-    /// Finds the first routines of several pipelines side by side, and that for coverage. Jobs and tiles would meet
-    /// them one after another.
+    fn new_pipelines(&self) -> impl Iterator<Item = &Arc<Pipeline>> {
+        self.traits
+            .lacks_code
+            .then(|| self.items.pipelines())
+            .into_iter()
+            .flatten()
+            .filter(|pipeline| !pipeline.front.is_ready())
+    }
+
+    /// The first new pipeline that rasterizes, if its coverage routine is new too.
+    fn pipeline_without_coverage(&self, engine: &Engine) -> Option<Arc<Pipeline>> {
+        let first = self.new_pipelines().find(|pipeline| !pipeline.rasterization.discards)?;
+        (!engine.routines.has(&first.coverage.key)).then(|| first.clone())
+    }
+
+    /// Finds the first routines of several pipelines side by side. Jobs would meet them one after another.
     fn compile_front(&self, engine: &Engine) {
-        let mut pipelines: Vec<_> = self.items.pipelines().filter(|pipeline| !pipeline.front.is_ready()).collect();
-        pipelines.dedup_by_key(|pipeline| std::ptr::from_ref(*pipeline));
-        let rasterizing = pipelines.iter().find(|pipeline| !pipeline.rasterization.discards);
-        let coverage =
-            rasterizing.map(|pipeline| &pipeline.coverage).filter(|routine| !engine.routines.has(&routine.key));
-        engine.pool.parallel(pipelines.len() + usize::from(coverage.is_some()), |number| match pipelines.get(number) {
-            Some(pipeline) => pipeline.front.prepare(&engine.routines),
-            None => _ = coverage.map(|routine| routine.executable(&engine.routines)),
-        });
+        let mut pipelines: Vec<_> = self.new_pipelines().collect();
+        pipelines.dedup_by_key(|pipeline| Arc::as_ptr(pipeline));
+        engine.pool.parallel(pipelines.len(), |number| pipelines[number].front.prepare(&engine.routines));
     }
 
     /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.
