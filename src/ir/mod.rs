@@ -382,7 +382,8 @@ impl Function {
         let mut numbers = vec![Value(u32::MAX); self.insts.len()];
         let mut insts = Vec::with_capacity(order.len());
         for &value in order.iter().filter(is_constant).chain(order.iter().filter(|value| !is_constant(value))) {
-            let mut inst = self[value].clone();
+            let Inst { op, class, ref args } = self[value];
+            let mut inst = Inst { op, class, args: Args::from_slice(args) };
             for arg in &mut inst.args {
                 *arg = numbers[arg.index()];
             }
