@@ -263,7 +263,8 @@ fn texels_of_four_halves_filter_to_the_bits_that_the_same_floats_do() {
             let [actual, expected] = [&halves, &floats]
                 .map(|image| sample(&gpu, image.sampled(gpu.sampler(sampler)), kind, expression, &at));
             assert_eq!(actual, expected, "{expression} with {:?}", sampler.address_mode_u);
-            assert_ne!(actual[0], actual[1]);
+            let changes = actual.windows(2).filter(|pair| pair[0] != pair[1]).count();
+            assert!(changes > actual.len() / 4, "{expression} reads many texels");
         }
     }
 }
