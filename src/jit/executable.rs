@@ -124,6 +124,9 @@ pub fn try_executable_memory() -> Result<(), Refusal> {
 }
 
 /// A routine that can run. Its code is freed with the last routine of its mapping.
+///
+/// All workers read it for every call, so it shares no cache line with what one of them writes.
+#[repr(align(64))]
 pub struct Executable {
     /// For profilers.
     name: String,

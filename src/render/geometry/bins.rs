@@ -50,6 +50,8 @@ pub struct WantedRoutines {
     pub sizes: Sizes,
 }
 
+/// Neighbours are filled by different workers, so they share no cache line, nor a pair of lines that is fetched together.
+#[repr(align(128))]
 pub struct Bins {
     /// Only the first `used` words count. The rest are kept so that they need not be cleared.
     pub records: Vec<u32>,

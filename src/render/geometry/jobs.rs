@@ -72,8 +72,8 @@ impl Weight {
 /// Consecutive segments of one item. A clear has none.
 struct Batch {
     item: u32,
-    segments: Range<usize>,
-    meshes: Range<usize>,
+    segments: Range<u32>,
+    meshes: Range<u32>,
 }
 
 /// The segments of a batch. They are all of one kind.
@@ -102,11 +102,9 @@ impl Jobs {
 
     /// Each item of a job, with its segments there.
     pub fn batches(&self, job: usize) -> impl Iterator<Item = (u32, Work<'_>)> {
-        self.batches[self.closed[job].clone()].iter().map(|batch| {
-            (
-                batch.item,
-                Work { segments: &self.segments[batch.segments.clone()], meshes: &self.meshes[batch.meshes.clone()] },
-            )
+        let indices = |range: &Range<u32>| range.start as usize..range.end as usize;
+        self.batches[self.closed[job].clone()].iter().map(move |Batch { item, segments, meshes }| {
+            (*item, Work { segments: &self.segments[indices(segments)], meshes: &self.meshes[indices(meshes)] })
         })
     }
 
@@ -147,7 +145,7 @@ impl Jobs {
     fn batch_for(&mut self, item: u32) -> (&mut Batch, u32) {
         let goes_on = self.open_weight != 0 && self.batches.last().is_some_and(|batch| batch.item == item);
         if !goes_on {
-            let empty_at = |end: usize| end..end;
+            let empty_at = |end: usize| end as u32..end as u32;
             self.batches.push(Batch {
                 item,
                 segments: empty_at(self.segments.len()),
