@@ -176,6 +176,28 @@ fn filtering_at_the_centres_of_texels_gives_their_infinities_and_zeros_whichever
 }
 
 #[test]
+fn areas_of_one_srgb_colour_filter_as_they_do_with_mips() {
+    let gpu = Gpu::new();
+    let info = image_2d(Format::R8G8B8A8_SRGB, 16, 16);
+    // The colour is broken by a row, by a column, and in alpha alone by one texel.
+    let texels = grid(16, 16, |x, y| match (x, y) {
+        (_, 4) | (9, _) => [200u8, 3, 90, 255],
+        (13, 11) => [7, 130, 60, 20],
+        _ => [7, 130, 60, 255],
+    });
+    // Whole blocks of pixels lie among the same four texels, some of them beyond the edge.
+    let body = "result = textureLod(image0, at / 128, 0) + 2 * textureLod(image1, at / 128, 0);";
+    let [without_mips, with_mips] = [1, 2].map(|levels| {
+        let texture = gpu.image(info.mip_levels(levels));
+        gpu.upload(&texture, 0, &texels);
+        let samplers = [Mode::CLAMP_TO_EDGE, Mode::CLAMP_TO_BORDER].map(linear_with);
+        expect_the_same_along_columns(&gpu, &texture, &samplers, body)
+    });
+    without_mips.expect(|x, y| with_mips.at(x, y));
+    assert_ne!(without_mips.at(30, 20), without_mips.at(30, 36));
+}
+
+#[test]
 fn a_pass_too_large_for_the_caches_stores_every_texel_in_its_place() {
     const LARGE: u32 = 1024;
     let gpu = Gpu::new();

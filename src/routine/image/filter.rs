@@ -15,14 +15,6 @@ use crate::spirv::{ImageAccess, ImageOperation};
 use ash::vk;
 use std::mem::offset_of;
 
-/// The texels around a point.
-pub struct Taps {
-    /// As `texel::unpack_scaled` has them, or the results of comparing them. Along x they change fastest.
-    pub texels: Vec<Texel>,
-    /// For each axis that is filtered.
-    weights: Vec<Float>,
-}
-
 impl Texture {
     fn coordinate(&self, access: &ImageAccess, point: &Point, level: &Level, axis: usize) -> Coordinate {
         Coordinate {
@@ -45,9 +37,16 @@ impl Texture {
         })
     }
 
-    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Taps {
+    /// The stored texels around a point, and the weight along each axis that is filtered.
+    fn footprint(
+        &self,
+        access: &ImageAccess,
+        point: &Point,
+        level: &Level,
+        loading: Loading,
+    ) -> (Vec<StoredTexel>, Vec<Float>) {
         let filtered = point.filtered_axes();
-        let (footprint, weights) = match point.face {
+        match point.face {
             Some(face) if filtered > 0 && !self.sampling.non_seamless => {
                 let [(column, across), (row, down)] =
                     [0, 1].map(|axis| self.coordinate(access, point, level, axis).split(point.coordinates[axis]));
@@ -58,8 +57,14 @@ impl Texture {
                 let axes = self.axes(access, point, level);
                 (level.footprint(axes, filtered, loading), axes[..filtered].iter().map(|axis| axis.weight).collect())
             }
-        };
-        Taps { texels: footprint.iter().map(|stored| self.tap(access, level, stored)).collect(), weights }
+        }
+    }
+
+    /// The texels around a point, as `texel::unpack_scaled` has them, or the results of comparing them. Along x they
+    /// change fastest.
+    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Vec<Texel> {
+        let (footprint, _) = self.footprint(access, point, level, loading);
+        footprint.iter().map(|stored| self.tap(access, level, stored)).collect()
     }
 
     fn tap(&self, access: &ImageAccess, level: &Level, stored: &StoredTexel) -> Texel {
@@ -159,11 +164,21 @@ impl Texture {
 
     fn filter_all_taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Texel {
         let reduce = if self.may_be_centred(access, point) { Texture::reduce_where_weighed } else { Texture::reduce };
-        let Taps { mut texels, weights } = self.taps(access, point, level, loading);
-        for weight in weights {
-            texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
+        let (footprint, weights) = self.footprint(access, point, level, loading);
+        let mixed = || {
+            let mut texels: Vec<_> = footprint.iter().map(|stored| self.tap(access, level, stored)).collect();
+            for &weight in &weights {
+                texels = texels.chunks(2).map(|pair| reduce(self, pair[0], pair[1], weight)).collect();
+            }
+            texels[0]
+        };
+        // Decoding sRGB takes most of the time, and what is drawn or rendered without mips has large areas of one colour.
+        if level.format.numeric != Numeric::Srgb || !self.may_be_centred(access, point) {
+            return mixed();
         }
-        texels[0]
+        let [first, others @ ..] = &footprint[..] else { unreachable!("a footprint has a texel") };
+        let is_flat = others.iter().fold(Bool::from(true), |is_flat, other| is_flat & other.is_like(first));
+        choose_texel(is_flat.all(), || self.tap(access, level, first), mixed)
     }
 
     /// Gives the same, but skips the taps that have no weight in any lane, where that is likely.

@@ -11,6 +11,13 @@ pub struct StoredTexel {
     pub inside: Bool,
 }
 
+impl StoredTexel {
+    pub fn is_like(&self, other: &StoredTexel) -> Bool {
+        let words = self.words.iter().zip(&other.words);
+        words.fold(self.inside & other.inside, |is_like, (&own, &other)| is_like & own.eq(other))
+    }
+}
+
 /// How the texels of a footprint are loaded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loading {

@@ -143,7 +143,7 @@ impl Texture {
     fn gather(&self, access: &ImageAccess, point: Point) -> Texel {
         /// A gather goes anticlockwise from the lower left texel, and taps go by rows.
         const ORDER: [usize; 4] = [2, 3, 1, 0];
-        let taps = self.taps(access, &point, &self.first_level(), Loading::ByLanes).texels;
+        let taps = self.taps(access, &point, &self.first_level(), Loading::ByLanes);
         let exists = if self.params.has_min_lod { self.view_min_lod().lt(1.0) } else { true.into() };
         let component = access.instruction.component as usize;
         ORDER.map(|corner| exists.keep(self.finish(access, taps[corner % taps.len()])[component]))
