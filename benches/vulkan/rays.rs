@@ -161,3 +161,31 @@ pub fn materials(gpu: &Gpu) -> Duration {
     expect_hits(&distances);
     time
 }
+
+/// A pipeline with short shaders, and one triangle that an eighth of the rays hit. So it is nearly all overhead.
+pub fn one_triangle(gpu: &Gpu) -> Duration {
+    if !gpu.traces_rays {
+        return UNSUPPORTED;
+    }
+    let triangle = [[0.4, 0.4, 0.0], [0.6, 0.4, 0.0], [0.4, 0.6, 0.0]];
+    let distances = gpu.buffer(&vec![0f32; RAYS_ALONG.pow(2) as usize]);
+    let set = gpu.set(&[distances.storage(), gpu.world(&[gpu.triangles(&[triangle])]).binding()]);
+    let generation = format!(
+        "{RAY} layout(location = 0) rayPayloadEXT float t;
+        void main() {{
+            uvec2 at = gl_LaunchIDEXT.xy;
+            t = 0;
+            traceRayEXT(world, 0, 255, 0, 1, 0, origin(at), 0, vec3(0.01, 0.01, -1), 9, 0);
+            distances[at.x + 512 * at.y] = t;
+        }}"
+    );
+    let returning = |t: &str| format!("layout(location = 0) rayPayloadInEXT float t; void main() {{ t = {t}; }}");
+    let stages = [(RAY_GENERATION, generation), (MISS, returning("-1")), (CLOSEST_HIT, returning("gl_HitTEXT"))];
+    let tracer = gpu.tracer(set.layout, &stages.each_ref().map(|(stage, source)| Group::new(&[(*stage, source)])), 1);
+    let time = time(gpu, |commands| commands.trace(&tracer, &set, [RAYS_ALONG, RAYS_ALONG, 1]));
+    let distances = distances.read();
+    assert!(distances.iter().all(|&t| t == -1.0 || (0.199..0.201).contains(&t)));
+    let hits = distances.iter().filter(|&&t| t > 0.0).count();
+    assert!(hits.abs_diff(distances.len() / 8) < RAYS_ALONG as usize, "{hits} rays have hit");
+    time
+}

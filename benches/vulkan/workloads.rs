@@ -42,6 +42,7 @@ pub const WORKLOADS: &[(&str, Workload)] = &[
     ("rays-scattered-small", rays::scattered_small),
     ("rays-scattered", rays::scattered),
     ("rays-materials", rays::materials),
+    ("rays-one-triangle", rays::one_triangle),
 ];
 
 /// What a workload gives if the driver lacks the format or the extension that it needs.

@@ -18,4 +18,5 @@ mod triangle;
 pub use bounds::Bounds;
 pub use layout::{Content, Header, Instance, LEAF_PADDING_WORDS, Leaf, Link, MAX_DEPTH, Node, Primitive, Tree, WIDTH};
 pub use query::Query;
+pub use space::passes_by;
 pub use traversal::advance;

@@ -1,14 +1,18 @@
 //! A ray in the coordinates of one structure, and its test against boxes.
 
+use super::Bounds;
 use super::layout::{Node, Tree, WIDTH};
-use crate::abi::ray::Columns;
+use crate::abi::ray::{Columns, Ray};
 use crate::os::eight::Eight;
 use std::ops::RangeInclusive;
-use wide::f32x4;
+use wide::{CmpEq, CmpLt, f32x4};
 
 /// Distances to boxes are taken as this much of what they were computed to be. That covers their own rounding, and the
 /// triangle test's as far as it grows with the distance (Ize, "Robust BVH Ray Traversal", 2013).
 const NEARER: f32 = 1.0 - 1.0 / (1 << 20) as f32;
+
+/// In the mask of a vector's lanes.
+const AXES: i32 = 0b111;
 
 /// An *octant* has a bit for each axis along which a ray goes down.
 const SIDES_BY_OCTANT: [[[u8; 2]; 3]; 8] = {
@@ -50,13 +54,30 @@ fn turn(columns: &Columns, [x, y, z, _]: [f32; 4]) -> f32x4 {
     vector(columns[0], 0.0) * x + vector(columns[1], 0.0) * y + vector(columns[2], 0.0) * z
 }
 
+/// The test of `Space::meet_boxes` for one box, with a lane for each axis. A ray that misses it would miss any box inside.
+#[inline(always)]
+pub fn passes_by(ray: &Ray, bounds: Bounds) -> bool {
+    let origin = vector(ray.origin, 0.0);
+    // Most rays of most scenes start inside.
+    if (origin.cmp_lt(bounds.lower) | bounds.upper.cmp_lt(origin)).move_mask() & AXES == 0 {
+        return false;
+    }
+    let reciprocal = f32x4::ONE / vector(ray.direction, 1.0);
+    let goes_down = reciprocal.cmp_lt(f32x4::ZERO);
+    let distances = |planes: f32x4| ((planes - origin) * reciprocal).to_array();
+    let entries = distances(goes_down.blend(bounds.upper, bounds.lower));
+    let exits = distances(goes_down.blend(bounds.lower, bounds.upper));
+    let near = entries[..3].iter().fold(ray.t_min, |near, &entry| if entry > near { entry } else { near });
+    let far = exits[..3].iter().fold(ray.t_max, |far, &exit| if exit < far { exit } else { far });
+    near * NEARER > far
+}
+
 impl<'a> Space<'a> {
     /// Nothing, if the ray is not finite or has no direction: it hits nothing then.
     #[inline(always)]
     fn new(tree: Tree<'a>, origin: f32x4, direction: f32x4) -> Option<Space<'a>> {
-        const AXES: i32 = 0b111;
         let is_finite = (origin.is_finite() & direction.is_finite()).move_mask() & AXES == AXES;
-        let is_still = wide::CmpEq::cmp_eq(direction, f32x4::ZERO).move_mask() & AXES == AXES;
+        let is_still = direction.cmp_eq(f32x4::ZERO).move_mask() & AXES == AXES;
         if !is_finite || is_still {
             return None;
         }
@@ -102,5 +123,27 @@ impl<'a> Space<'a> {
         }
         let distances = near * V::splat(NEARER);
         Entries { distances, is_met: distances.at_most(far) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn triples<const N: usize>(values: [f32; N]) -> impl Iterator<Item = [f32; 3]> {
+        (0..N * N * N).map(move |number| [number % N, number / N % N, number / N / N].map(|digit| values[digit]))
+    }
+
+    #[test]
+    fn a_ray_passes_a_box_by_only_if_it_touches_no_face_edge_or_corner() {
+        let bounds = Bounds::around([[0.0; 3], [1.0; 3]]);
+        for origin in triples([-3.0, -1.0, 0.0, 0.5, 1.0, 2.0]) {
+            for direction in triples([-1.0, -0.0, 0.0, 1.0]) {
+                let is_inside = |t: f32| (0..3).all(|axis| (0.0..=1.0).contains(&(origin[axis] + t * direction[axis])));
+                let touches = [0.0, 0.5, 1.0, 1.5, 2.0].into_iter().any(is_inside);
+                let ray = Ray { origin, direction, t_max: 2.0, ..Ray::default() };
+                assert_eq!(passes_by(&ray, bounds), !touches, "{ray:?}");
+            }
+        }
     }
 }

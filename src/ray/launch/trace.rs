@@ -4,7 +4,7 @@
 use super::batch::{Batch, Caller, Depth, Invocation, RecordName};
 use super::table::Record;
 use crate::abi::ray::{Hit, HitAttributes, Ray, RayCall, Verdict};
-use crate::bvh::{self, Query, Tree};
+use crate::bvh::{self, Bounds, Query, Tree};
 use crate::ray::pipeline::MAX_RECURSION_DEPTH;
 use crate::spirv::ShaderStage;
 use rspirv::spirv::RayFlags;
@@ -17,6 +17,10 @@ const MISS_INDEX_BITS: u32 = 0xffff;
 fn hit_record_index(call: &RayCall, hit: &Hit) -> u64 {
     let of_geometry = u64::from(hit.geometry) * u64::from(call.record_stride & RECORD_OFFSET_BITS);
     u64::from(hit.instance.record_offset) + of_geometry + u64::from(call.record_offset & RECORD_OFFSET_BITS)
+}
+
+fn miss_record(call: &RayCall) -> RecordName {
+    RecordName(ShaderStage::Miss, (call.record_index & MISS_INDEX_BITS).into())
 }
 
 fn set_barycentrics(attributes: &mut HitAttributes, hit: &Hit) {
@@ -54,7 +58,8 @@ impl Batch<'_> {
             return self.launcher.note_too_deep();
         }
         callers.sort_unstable_by_key(|caller| caller.place);
-        self.start_rays(&callers, depth);
+        let mut invocations = Vec::with_capacity(callers.len());
+        let callers = self.start_rays(&callers, &mut invocations, depth);
         let mut travelling = callers.clone();
         while !travelling.is_empty() && !self.launcher.engine.is_cancelled() {
             let queries = &mut self.room.levels[depth.level].queries;
@@ -62,7 +67,6 @@ impl Batch<'_> {
             travelling.retain(|caller| queries[caller.place as usize].has_candidate());
             self.judge_candidates(&travelling, depth);
         }
-        let mut invocations = Vec::with_capacity(callers.len());
         for &caller in &callers {
             if let Some(record) = self.last_record(caller.place, depth) {
                 self.add_main_shader(&mut invocations, record, caller, depth);
@@ -71,23 +75,33 @@ impl Batch<'_> {
         self.run(&mut invocations, depth);
     }
 
-    fn start_rays(&mut self, callers: &[Caller], depth: Depth) {
+    /// Gives the callers whose rays have started. One that passes its whole structure by only gets its miss shader.
+    fn start_rays(&mut self, callers: &[Caller], invocations: &mut Vec<Invocation>, depth: Depth) -> Vec<Caller> {
         let (places, pipeline_flags) = (self.places(), self.launcher.pipeline.ray_flags);
-        let level = &mut self.room.levels[depth.level];
-        level.prepare_to_trace(places);
-        let (mut structure, mut tree) = (0, None);
-        for caller in callers {
-            let (call, query) = (&level.calls[caller.place as usize], &mut level.queries[caller.place as usize]);
+        self.room.levels[depth.level].prepare_to_trace(places);
+        let (mut structure, mut tree, mut bounds) = (0, None, Bounds::EMPTY);
+        let mut started = Vec::with_capacity(callers.len());
+        for &caller in callers {
+            let (call, query) = self.call(caller.place, depth);
             let ray = Ray { cull_mask: call.ray.cull_mask & CULL_MASK_BITS, ..call.ray };
-            // SAFETY: a shader must name a valid structure, like any address, and it lasts until the launch has ended.
-            unsafe {
-                if ray.structure != structure {
-                    (structure, tree) = (ray.structure, Tree::at(ray.structure));
-                }
-                query.start_in(tree, ray);
+            if ray.structure != structure {
+                structure = ray.structure;
+                // SAFETY: a shader must name a valid structure, like any address, and it lasts until the launch has ended.
+                tree = unsafe { Tree::at(structure) };
+                bounds = tree.map_or(Bounds::EMPTY, |tree| tree.nodes[0].bounds());
             }
+            if bvh::passes_by(&ray, bounds) {
+                query.facts.ray = ray;
+                let record = miss_record(call);
+                self.add_main_shader(invocations, record, caller, depth);
+                continue;
+            }
+            // SAFETY: as above.
+            unsafe { query.start_in(tree, ray) };
             query.add_flags(pipeline_flags);
+            started.push(caller);
         }
+        started
     }
 
     /// Runs the any-hit shader of each triangle, and the intersection shader of each box.
@@ -170,14 +184,12 @@ impl Batch<'_> {
     fn last_record(&mut self, place: u32, depth: Depth) -> Option<RecordName> {
         let (call, query) = self.call(place, depth);
         let hit = &query.facts.committed;
-        let (stage, index) = match hit.shape {
-            Hit::NONE => (ShaderStage::Miss, (call.record_index & MISS_INDEX_BITS).into()),
+        match hit.shape {
+            Hit::NONE => return Some(miss_record(call)),
             _ if query.has(RayFlags::SKIP_CLOSEST_HIT_SHADER_KHR) => return None,
-            _ => (ShaderStage::ClosestHit, hit_record_index(call, hit)),
-        };
-        if hit.shape == Hit::TRIANGLE {
-            set_barycentrics(&mut call.committed_attributes, hit);
+            Hit::TRIANGLE => set_barycentrics(&mut call.committed_attributes, hit),
+            _ => {}
         }
-        Some(RecordName(stage, index))
+        Some(RecordName(ShaderStage::ClosestHit, hit_record_index(call, hit)))
     }
 }
