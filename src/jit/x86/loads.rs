@@ -1,4 +1,4 @@
-//! Addresses, and loads. Gathers are scalar loads and blends, which beat the gather instruction on most CPUs.
+//! Addresses, and loads.
 //!
 //! Rows are looked for in each *octet* of eight lanes, however wide a part is, because many workgroups are eight wide.
 
@@ -270,10 +270,10 @@ impl<'a> Generator<'a> {
             return self.load_row(register, addresses, bytes);
         }
         if addresses.step_by(0) {
-            return self.gather(register, addresses, bytes, &[0]);
+            return self.load_one(register, addresses, bytes);
         }
         let as_rows = |generator: &mut Self, octet, from: Addresses| generator.load_row(octet, from, bytes);
-        let as_one = |generator: &mut Self, octet, from: Addresses| generator.gather(octet, from, bytes, &[0]);
+        let as_one = |generator: &mut Self, octet, from: Addresses| generator.load_one(octet, from, bytes);
         let as_known = |generator: &mut Self, octet, from: Addresses| match from {
             _ if from.step_by(bytes) => as_rows(generator, octet, from),
             _ if from.step_by(0) => as_one(generator, octet, from),
@@ -313,17 +313,10 @@ impl<'a> Generator<'a> {
         self.asm.unary(op, register, source);
     }
 
-    /// Fills an octet evenly from these lanes' addresses, with elements of up to eight bytes.
-    pub fn gather(&mut self, register: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
-        let words_each = OCTET_LANES / lanes.len();
-        let source = self.address(addresses, lanes[0]);
+    /// Gives all lanes what the first one's address has.
+    fn load_one(&mut self, register: Vector, addresses: Addresses, bytes: u8) {
+        let source = self.address(addresses, 0);
         self.asm.unary(broadcast(bytes), register, source);
-        for (number, &lane) in lanes.iter().enumerate().skip(1) {
-            let source = self.address(addresses, lane);
-            self.asm.unary(broadcast(bytes), SCRATCH, source);
-            let own_words = ((1 << words_each) - 1) << (words_each * number);
-            self.asm.binary(vpblendd(own_words), register, register, SCRATCH);
-        }
         self.trim(register, bytes);
     }
 }

@@ -15,6 +15,7 @@ mod calls;
 mod cuts;
 mod double;
 mod edges;
+mod gathers;
 mod groups;
 mod halves;
 mod holdings;

@@ -203,6 +203,10 @@ fn vector_instructions_of_other_forms_read_back() {
     expect("vmovups [r12+8],xmm10", |asm| asm.store_group(memory, b, 0));
     expect("vextractf128 xmm1,ymm10,1", |asm| asm.upper_half(a, b));
     expect("vmovq [r12+8],xmm10", |asm| asm.store_lowest_quadword(memory, b));
+    expect("vmovss xmm10,[r12+8]", |asm| asm.unary(VMOVSS, b, memory));
+    expect("vpinsrb xmm1,xmm10,[r12+8],0Ch", |asm| asm.binary(insert_in_lane(1, 3), a, b, memory));
+    expect("vpinsrw xmm1,xmm10,[r12+8],6", |asm| asm.binary(insert_in_lane(2, 3), a, b, memory));
+    expect("vinsertps xmm1,xmm10,[r12+8],30h", |asm| asm.binary(insert_in_lane(4, 3), a, b, memory));
     expect("vmovq xmm10,[r12+8]", |asm| asm.unary(VMOVQ, b, memory));
     expect("vmovhps xmm1,xmm10,[r12+8]", |asm| asm.binary(VMOVHPS, a, b, memory));
     expect("vperm2f128 ymm1,ymm10,ymm15,31h", |asm| asm.binary(UPPER_GROUPS, a, b, c));

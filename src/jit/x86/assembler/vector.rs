@@ -68,6 +68,8 @@ const GROUP: Elements = Elements::Bytes(16);
 pub const VADDSS: TwoSources = TwoSources(Vex::new(Prefix::XF3, Map::X0F, 0x58).short().on(ONE_WORD));
 /// Compares the lowest lanes of the result register and the source, and sets only the flags.
 pub const VUCOMISS: OneSource = OneSource(Vex::new(Prefix::None, Map::X0F, 0x2e).short().on(ONE_WORD));
+/// Loads the lowest lane, and clears the rest. AVX2 only.
+pub const VMOVSS: OneSource = OneSource(Vex::new(Prefix::XF3, Map::X0F, 0x10).short().on(ONE_WORD));
 /// Loads the lowest quadword, and clears the rest. AVX2 only.
 pub const VMOVQ: OneSource = OneSource(Vex::new(Prefix::XF3, Map::X0F, 0x7e).short().on(Elements::Bytes(8)));
 /// The first source's lowest quadword, and above it the one in memory. AVX2 only.
@@ -147,6 +149,16 @@ pub const ODD_LANES: TwoSources = vshufps([1, 3, 1, 3]);
 /// Takes the second source in the lanes whose bit is set. AVX2 only.
 pub const fn vpblendd(lanes: u8) -> TwoSources {
     TwoSources(Vex::new(Prefix::X66, Map::X0F3A, 0x02).with(lanes))
+}
+
+/// The first source's lowest group, with 1, 2 or 4 bytes from memory at the start of a lane. AVX2 only.
+pub const fn insert_in_lane(bytes: u8, lane: u8) -> TwoSources {
+    let (map, opcode, place) = match bytes {
+        1 => (Map::X0F3A, 0x20, 4 * lane),
+        2 => (Map::X0F, 0xc4, 2 * lane),
+        _ => (Map::X0F3A, 0x21, lane << 4),
+    };
+    TwoSources(Vex::new(Prefix::X66, map, opcode).short().on(Elements::Bytes(bytes)).with(place))
 }
 
 /// Takes the second source in the lanes in which `mask` is negative. AVX2 only.
