@@ -144,6 +144,9 @@ impl<'a> Orderer<'a> {
         self.early_values = 0;
         for first in self.values() {
             self.first = first;
+            if self.can_wait_for_its_user(first) {
+                continue;
+            }
             if self.nodes[first.index()].is_at_hand && !self.nodes[first.index()].is_placed {
                 self.place(first);
             }
@@ -153,6 +156,12 @@ impl<'a> Orderer<'a> {
             }
             self.stop_counting(first);
         }
+    }
+
+    /// Whether it is a load that would only hold a register until something in the run uses it.
+    fn can_wait_for_its_user(&self, value: Value) -> bool {
+        let node = &self.nodes[value.index()];
+        node.is_at_hand && node.chain > node.timing.latency && is_plain_load(self.function, value)
     }
 
     /// Gives the longest.
