@@ -176,3 +176,20 @@ impl Drop for Pool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_beside_runs_once_and_has_ended_even_if_the_caller_panics() {
+        let pool = Pool::new(Cpus::of_process(), || {});
+        let jobs = AtomicUsize::new(0);
+        for round in 1..=200 {
+            let panics = round % 100 == 0;
+            let run = || pool.beside(|| _ = jobs.fetch_add(1, SeqCst), || assert!(!panics, "as planned"));
+            assert_eq!(catch_unwind(AssertUnwindSafe(run)).is_err(), panics);
+            assert_eq!(jobs.load(SeqCst), round);
+        }
+    }
+}
