@@ -80,6 +80,8 @@ fn lines_and_branches_are_counted_by_invocation_and_summed_over_processes() {
     let process = process.env("VKILN_COVERAGE", &file);
     assert_eq!(process.run("OpLine").output, results);
     expect_counts(&file, 1);
+    let source_saved_at = || fs::metadata(&records(&file, "SF:")[0]).unwrap().modified().unwrap();
+    let first_saved_at = source_saved_at();
     std::thread::scope(|scope| {
         scope.spawn(|| process.run("OpLine"));
         scope.spawn(|| process.env("VKILN_TIER", "cranelift").run("NonSemantic"));
@@ -87,6 +89,7 @@ fn lines_and_branches_are_counted_by_invocation_and_summed_over_processes() {
     });
     expect_counts(&file, 4);
     assert_eq!([records(&file, "SF:").len(), records(&file, "end_of_record").len()], [1, 1]);
+    assert_eq!(source_saved_at(), first_saved_at, "a source that others may have open is left alone");
 }
 
 #[test]

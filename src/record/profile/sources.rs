@@ -62,8 +62,9 @@ fn save(name: &str, text: &str) -> Option<PathBuf> {
     directory.add_extension("sources");
     let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
     let path = directory.join(format!("{hash:016x}")).join(if file_name.is_empty() { "shader" } else { &file_name });
-    without_signals(|| files::replace(&path, text.as_bytes())).ok()?;
-    Some(path)
+    // Other processes may be saving the same text, and Windows cannot replace a file that one of them has open.
+    let is_saved = || std::fs::read(&path).is_ok_and(|saved| saved == text.as_bytes());
+    (is_saved() || without_signals(|| files::replace(&path, text.as_bytes())).is_ok() || is_saved()).then_some(path)
 }
 
 impl Source {
