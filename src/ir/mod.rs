@@ -382,6 +382,7 @@ impl Function {
         let mut numbers = vec![Value(u32::MAX); self.insts.len()];
         let mut insts = Vec::with_capacity(order.len());
         for &value in order.iter().filter(is_constant).chain(order.iter().filter(|value| !is_constant(value))) {
+            // `clone` would copy the operands one by one.
             let Inst { op, class, ref args } = self[value];
             let mut inst = Inst { op, class, args: Args::from_slice(args) };
             for arg in &mut inst.args {

@@ -10,13 +10,18 @@ impl Generator<'_> {
     /// Fills an octet from the addresses of eight lanes, or with eight bytes each from those of four. AVX2 only.
     pub fn gather(&mut self, register: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
         for (group, lanes) in [register, SCRATCH].into_iter().zip(lanes.chunks(lanes.len() / 2)) {
-            for (first_place, &pair) in (0..).step_by(2).zip(lanes.as_chunks().0) {
-                for (place, source) in (first_place..).zip(self.two_addresses(addresses, pair)) {
-                    self.load_element(group, place, bytes, source);
-                }
-            }
+            self.gather_group(group, addresses, bytes, lanes);
         }
         self.asm.join_halves(register, register, SCRATCH);
+    }
+
+    /// The same for the lowest group of a register, from half as many lanes.
+    pub fn gather_group(&mut self, group: Vector, addresses: Addresses, bytes: u8, lanes: &[usize]) {
+        for (first_place, &pair) in (0..).step_by(2).zip(lanes.as_chunks().0) {
+            for (place, source) in (first_place..).zip(self.two_addresses(addresses, pair)) {
+                self.load_element(group, place, bytes, source);
+            }
+        }
     }
 
     /// They may use `RAX` and `RCX`.

@@ -65,10 +65,7 @@ impl Generator<'_> {
             self.asm.extension = self.extension;
             SECOND_SCRATCH
         } else {
-            let first = self.address(addresses, lane);
-            self.asm.unary(VMOVQ, register, first);
-            let second = self.address(addresses, GROUP_LANES + lane);
-            self.asm.binary(VMOVHPS, register, register, second);
+            self.gather_group(register, addresses, 8, &[lane, GROUP_LANES + lane]);
             register
         };
         self.asm.unary(VCVTPH2PS, register, packed);

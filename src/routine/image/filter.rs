@@ -62,8 +62,8 @@ impl Texture {
 
     /// The texels around a point, as `texel::unpack_scaled` has them, or the results of comparing them. Along x they
     /// change fastest.
-    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level, loading: Loading) -> Vec<Texel> {
-        let (footprint, _) = self.footprint(access, point, level, loading);
+    pub(super) fn taps(&self, access: &ImageAccess, point: &Point, level: &Level) -> Vec<Texel> {
+        let (footprint, _) = self.footprint(access, point, level, Loading::ByLanes);
         footprint.iter().map(|stored| self.tap(access, level, stored)).collect()
     }
 
@@ -133,8 +133,8 @@ impl Texture {
         if point.is_on_plane() && !self.params.is_large && !down.texels[0].is_uniform() {
             level.prefetch_below(offset_of_row(0));
         }
-        if self.suits_pixels(access, point, level) {
-            return self.filter_by_pixels(access, point, level);
+        if self.suits_pixels(access, point, level, axes) {
+            return self.filter_by_pixels(access, point, level, axes);
         }
         let skipping = |loading| self.filter_weighed_taps(access, point, level, loading);
         if !(access.in_blocks && access.is_converged && point.is_on_plane() && level.gains_by_rows()) {

@@ -67,8 +67,7 @@ impl Around<'_> {
 }
 
 impl Texture {
-    pub(super) fn suits_pixels(&self, access: &ImageAccess, point: &Point, level: &Level) -> bool {
-        let axes = self.axes(access, point, level);
+    pub(super) fn suits_pixels(&self, access: &ImageAccess, point: &Point, level: &Level, axes: [Axis; 3]) -> bool {
         let offsets = level.offset_of(axes.map(|axis| axis.texels[0]));
         let has_borders = axes.iter().flat_map(|axis| axis.inside).any(|inside| inside.constant().is_none());
         level.has_four_halves()
@@ -79,8 +78,14 @@ impl Texture {
     }
 
     /// What `filter_weighed_taps` gives, where `suits_pixels` holds.
-    pub(super) fn filter_by_pixels(&self, access: &ImageAccess, point: &Point, level: &Level) -> Texel {
-        let axes @ [across, down, _] = self.axes(access, point, level);
+    pub(super) fn filter_by_pixels(
+        &self,
+        access: &ImageAccess,
+        point: &Point,
+        level: &Level,
+        axes: [Axis; 3],
+    ) -> Texel {
+        let [across, down, _] = axes;
         let may_be_centred = self.may_be_centred(access, point);
         let singly = Around { level, axes, drops_unweighed: may_be_centred, is_in_pairs: false };
         let in_pairs = Around { is_in_pairs: true, ..singly };

@@ -2,7 +2,6 @@
 
 use super::Texture;
 use super::filter::if_weighed;
-use super::footprint::Loading;
 use super::point::{Gradients, Point};
 use crate::abi::descriptor::SamplerDescriptor;
 use crate::ir::{self, Bool, Float, Int, Var, Word, math};
@@ -143,7 +142,7 @@ impl Texture {
     fn gather(&self, access: &ImageAccess, point: Point) -> Texel {
         /// A gather goes anticlockwise from the lower left texel, and taps go by rows.
         const ORDER: [usize; 4] = [2, 3, 1, 0];
-        let taps = self.taps(access, &point, &self.first_level(), Loading::ByLanes);
+        let taps = self.taps(access, &point, &self.first_level());
         let exists = if self.params.has_min_lod { self.view_min_lod().lt(1.0) } else { true.into() };
         let component = access.instruction.component as usize;
         ORDER.map(|corner| exists.keep(self.finish(access, taps[corner % taps.len()])[component]))
