@@ -189,6 +189,8 @@ pub enum Op {
     Pause,
     /// `[value]`: does nothing, but is merged with an equal one. Nothing uses it, so it is removed as dead.
     Question,
+    /// `[first, second]`: the first value, unless the second is needed anyway. `opt_dead_code` decides.
+    Either,
     Nop,
 }
 

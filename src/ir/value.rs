@@ -342,6 +342,14 @@ impl Float {
         }))
     }
 
+    /// The same number, for arithmetic whose result does not depend on the bits of a NaN.
+    pub fn unobserved(self) -> Float {
+        with(|builder| match &builder.function[self.0] {
+            inst if inst.op == Op::Observe => Float(inst.args[0]),
+            _ => self,
+        })
+    }
+
     /// The bits, for a caller whose result does not depend on those of a NaN.
     pub fn as_int(self) -> Int {
         Int(self.0)

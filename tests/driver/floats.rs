@@ -183,6 +183,17 @@ fn the_minimum_and_maximum_of_two_zeros_have_the_right_sign_where_signs_are_pres
 }
 
 #[test]
+fn adding_a_constant_zero_changes_the_sign_of_zero_only_where_signs_are_preserved() {
+    let gpu = Gpu::new();
+    let (zero, minus, one) = (0u32, 1u32 << 31, 1f32.to_bits());
+    let sums =
+        || Kernel::new("uvec3", "return floatBitsToUint(uintBitsToFloat(x) + vec3(0, 1, uintBitsToFloat(x.y & 0)));");
+    assert_eq!(sums().run(&gpu, &[[minus; 3]]), [[minus, one, zero]]);
+    let preserving = sums().declare("spirv_execution_mode(capabilities = [4466], 4461, 32);");
+    assert_eq!(preserving.run(&gpu, &[[minus; 3]]), [[zero, one, zero]]);
+}
+
+#[test]
 fn doubles_are_rounded_correctly() {
     let mut random = Random(8);
     let pairs: Vec<[f64; 2]> = (0..64).map(|_| [(); 2].map(|()| f64::from(random.word()) / 7.0)).collect();

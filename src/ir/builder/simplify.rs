@@ -15,6 +15,13 @@ pub struct Facts {
     pub zeros: u32,
 }
 
+impl Facts {
+    /// Of a word that is one of two.
+    pub fn either(self, other: Facts) -> Facts {
+        Facts { max: self.max.max(other.max), zeros: self.zeros.min(other.zeros) }
+    }
+}
+
 const ONE: u32 = 1f32.to_bits();
 
 /// All bits up to the highest that `max` has.
@@ -49,7 +56,7 @@ impl Builder {
                     _ => (u32::MAX, 0),
                 }
             }
-            Op::Select => (arg(1).max.max(arg(2).max), arg(1).zeros.min(arg(2).zeros)),
+            Op::Select => return arg(1).either(arg(2)),
             Op::Extract | Op::Shuffle | Op::QuadSwizzle(_) => (arg(0).max, arg(0).zeros),
             Op::Unary(Unary::Byte(_)) => (0xff, 0),
             Op::Unary(Unary::ToHalf) => (0xffff, 0),
@@ -155,7 +162,7 @@ impl Builder {
         let possible = fill_below(max) & u32::MAX.checked_shl(zeros).unwrap_or(0);
         Some(match (operation, self.function.constant(a), self.function.constant(b)) {
             (Add | Sub | Or | Xor | Shl | Shr | Sar | UMax, _, Some(0)) | (Mul | Div, _, Some(1)) => a,
-            (FMul | FDiv, _, Some(ONE)) => a,
+            (FMul | FDiv, _, Some(ONE)) | (FSub, _, Some(0)) => a,
             (Mul | MulHigh | AndNot, _, Some(0)) | (Or, _, Some(u32::MAX)) | (AndNot, Some(0), _) => b,
             (Shl | Shr | Sar, Some(0), _) => a,
             (AndNot, Some(u32::MAX), _) => self.constant(0),
@@ -273,6 +280,9 @@ impl Builder {
                 *arm = inner.args[number];
             }
         }
+        if let Some(flat) = self.flatten_selects(condition, a, b) {
+            return flat;
+        }
         match (self.function.constant(a), self.function.constant(b)) {
             _ if a == b => a,
             (Some(u32::MAX), Some(0)) => condition,
@@ -281,6 +291,26 @@ impl Builder {
                 .fold([condition, a, b], |[condition, a, b]| if condition != 0 { a } else { b })
                 .unwrap_or_else(|| self.plain(Op::Select, &[condition, a, b])),
         }
+    }
+
+    /// Nested selects with a value in common are one select. Their conditions are combined once for all such values.
+    fn flatten_selects(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let parts = |value: Value| match (self.function[value].op, &self.function[value].args[..]) {
+            (Op::Select, &[inner, a, b]) if !self.is_uniform(inner) => Some((inner, a, b)),
+            _ => None,
+        };
+        if self.is_uniform(condition) {
+            return None;
+        }
+        let (operation, [first, second], if_true, if_false) = match (parts(a), parts(b)) {
+            (Some((inner, own, common)), _) if common == b => (Binary::And, [condition, inner], own, b),
+            (Some((inner, common, own)), _) if common == b => (Binary::AndNot, [inner, condition], own, b),
+            (_, Some((inner, own, common))) if common == a => (Binary::AndNot, [condition, inner], own, a),
+            (_, Some((inner, common, own))) if common == a => (Binary::Or, [condition, inner], a, own),
+            _ => return None,
+        };
+        let combined = self.binary(operation, first, second);
+        Some(self.select(combined, if_true, if_false))
     }
 
     pub fn bits(&mut self, mask: Value, word: u8) -> Value {

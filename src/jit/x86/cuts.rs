@@ -11,6 +11,8 @@ use super::assembler::BANKS;
 use super::plan::Plan;
 use super::timing::{Model, Timing};
 use crate::ir::{Class, Function, Op, Value};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// In instructions of the IR.
@@ -28,14 +30,39 @@ const LEAST_WAIT: u32 = 100;
 const CROSSING_TIME: u32 = 2;
 /// The time from one strand's turn of a stage to the next one's.
 const SWITCHING_TIME: u32 = 12;
+/// What one more stage costs a strand: that time, its share of starting the stage, and reading operands again.
+const STAGE_TIME: u32 = 40;
+
+/// The values that a stage has computed and that are still needed. A cut would have to store them. Those of earlier
+/// stages are in the frame anyway.
+#[derive(Default)]
+struct Crossing {
+    last_uses: BinaryHeap<Reverse<Value>>,
+}
+
+impl Crossing {
+    fn add(&mut self, plan: &Plan, value: Value) {
+        let last_use = BANKS.into_iter().fold(value, |last, bank| last.max(plan.last_use(value, bank)));
+        self.last_uses.push(Reverse(last_use));
+    }
+
+    /// How many cross a cut just before a position, which never moves back.
+    fn count_at(&mut self, position: Value) -> i64 {
+        while self.last_uses.peek().is_some_and(|&Reverse(last_use)| last_use < position) {
+            self.last_uses.pop();
+        }
+        self.last_uses.len() as i64
+    }
+}
 
 struct Cutter<'a> {
     function: &'a Function,
+    plan: &'a Plan<'a>,
     labels: &'a [Value],
     forked: Range<Value>,
     model: Model,
-    /// By position: what a cut just before it would cost, if there may be one.
-    costs: Vec<Option<i64>>,
+    /// By position: what the nesting adds to the cost of a cut just before it, if there may be one.
+    nesting_costs: Vec<Option<i64>>,
     /// By label.
     first_jumps: Vec<Value>,
     /// By value: when it would be ready, counted from the start of its stage.
@@ -55,8 +82,9 @@ pub fn find(function: &Function, plan: &Plan, model: Model) -> Vec<Value> {
     let first_jumps = function.first_jumps(&plan.labels);
     let mut cutter = Cutter {
         function,
+        plan,
         labels: &plan.labels,
-        costs: costs(function, plan, &forked, &first_jumps),
+        nesting_costs: nesting_costs(function, plan, &forked, &first_jumps),
         first_jumps,
         model,
         ready: vec![0; function.insts.len()],
@@ -73,16 +101,14 @@ pub fn find(function: &Function, plan: &Plan, model: Model) -> Vec<Value> {
     cutter.starts
 }
 
-/// A cut costs the values that cross it, and the branches and loops that it is in.
-fn costs(function: &Function, plan: &Plan, forked: &Range<Value>, first_jumps: &[Value]) -> Vec<Option<i64>> {
+/// What a cut costs for the branches and loops that it is in.
+fn nesting_costs(function: &Function, plan: &Plan, forked: &Range<Value>, first_jumps: &[Value]) -> Vec<Option<i64>> {
     let mut changes = vec![0; function.insts.len() + 1];
     let mut add = |after: Value, through: Value, cost: i64| {
         changes[after.index() + 1] += cost;
         changes[through.index() + 1] -= cost;
     };
     for value in (forked.start.0..forked.end.0).map(Value) {
-        let last_use = BANKS.into_iter().fold(value, |last, bank| last.max(plan.last_use(value, bank)));
-        add(value, last_use, 1);
         match function[value].op {
             Op::Label(label) => {
                 let jump = first_jumps[label as usize];
@@ -149,11 +175,12 @@ impl Cutter<'_> {
         let mut longest_wait = 0;
         let parts = self.model.parts;
         let mut rare_until = start;
+        let mut crossing = Crossing::default();
         let mut cheapest: Option<(i64, Value)> = None;
         for position in (start.0..self.forked.end.0).map(Value) {
             let inst = &function[position];
             match inst.op {
-                Op::Pause if position > start && self.costs[position.index()].is_some() => return position,
+                Op::Pause if position > start && self.nesting_costs[position.index()].is_some() => return position,
                 Op::Label(label) if position > start && self.first_jumps[label as usize] < start => return position,
                 // What follows a loop must wait until all strands have left it.
                 Op::Jump(label) if self.labels[label as usize] < start || self.is_one_chain(label, position) => {
@@ -165,19 +192,21 @@ impl Cutter<'_> {
             if let Some(end) = function.end_of_rare_arm(position) {
                 rare_until = rare_until.max(self.labels[end as usize]);
             }
+            let crossing_values = crossing.count_at(position);
+            crossing.add(self.plan, position);
             if position < rare_until {
                 continue;
             }
             let length = position.0 - start.0;
             if (longest_wait > LEAST_WAIT || length > MAX_LENGTH / 2)
-                && let Some(cost) = self.costs[position.index()]
+                && let Some(cost) = self.nesting_costs[position.index()].map(|nesting| nesting + crossing_values)
                 && cheapest.is_none_or(|(least, _)| cost <= least)
             {
                 cheapest = Some((cost, position));
             }
             let stalls = (waiting / WINDOW).saturating_sub(time);
             if let Some((cost, cut)) = cheapest
-                && (stalls > cost as u32 * parts * CROSSING_TIME || length > MAX_LENGTH)
+                && (stalls > STAGE_TIME + cost as u32 * parts * CROSSING_TIME || length > MAX_LENGTH)
             {
                 return cut;
             }

@@ -73,14 +73,18 @@ impl Generator<'_> {
     }
 
     fn choose_registers(&mut self, label: u32, passed: &[Passed]) -> Registers {
+        let is_loop = self.loop_ends[label as usize].is_some();
+        let mut passed = passed.to_vec();
+        if !is_loop {
+            passed.retain(|&Passed { phi, input }| !self.share_place(input, phi));
+        }
         if self.stage_of(label).is_some() {
             return Registers::default();
         }
-        let is_loop = self.loop_ends[label as usize].is_some();
         let mut chosen = self.kept_registers(label);
         // Phis first take the registers of their inputs, which needs no move, and then any that are left.
         for in_place in [true, false] {
-            for &Passed { phi, input } in passed {
+            for &Passed { phi, input } in &passed {
                 let carried = self.allocatable[phi.bank as usize].count() - LEFT_TO_THE_BODY[phi.bank as usize];
                 let is_full = is_loop && chosen.occupied(phi.bank).count() >= carried;
                 if is_full || chosen.find(phi).is_some() {

@@ -6,7 +6,7 @@
 
 use super::assembler::*;
 use super::holdings::{Held, RegisterSet};
-use super::spills::{Piece, Place, Room};
+use super::spills::{Piece, Place, Room, Term};
 use super::{FRAME, Generator, SCRATCH, SCRATCH_MASK, SECOND_SCRATCH, STRAND};
 use crate::ir::{Class, Op, Value};
 
@@ -59,23 +59,48 @@ impl Generator<'_> {
         piece.bank == Bank::Vector && self.has_masks() && self.function[piece.value].class != Class::Varying
     }
 
+    fn room_for(&self, piece: Piece) -> Room {
+        let is_vector = piece.bank == Bank::Vector && !self.is_repeated(piece);
+        Room { is_vector, is_for_each_strand: self.outlives_its_stage(piece) }
+    }
+
+    /// If a value is a phi of a loop, the jump that ends the loop.
+    fn end_of_loop_with(&self, phi: Value) -> Option<Value> {
+        let Op::Loop(label) = self.function[*self.plan.label_of_phi.get(&phi)?].op else { return None };
+        self.loop_ends[label as usize]
+    }
+
+    /// Leaves a phi of a label ahead where its input is in the frame, if the input ends before the label. Then a jump over
+    /// an arm has nothing to move. Tells whether it does.
+    pub fn share_place(&mut self, input: Piece, phi: Piece) -> bool {
+        if self.function[phi.value].class != self.function[input.value].class || self.registers.find(input).is_some() {
+            return false;
+        }
+        let label = self.plan.label_of_phi[&phi.value];
+        // Up to its end, a loop has better use for the places of its own phis.
+        if self.end_of_loop_with(input.value).is_some_and(|end| end < label) {
+            return false;
+        }
+        let term = Term::through(self.plan.last_use(phi.value, phi.bank).max(label));
+        self.spills.pass_on(input, phi, self.room_for(phi), self.position..label, term).is_some()
+    }
+
     /// What a loop computes for its next turn goes straight to the place of its phi, once the phi is dead.
     fn find_place(&mut self, piece: Piece, until: Value) -> Place {
+        let now = self.position;
         let last_use = self.plan.last_use(piece.value, piece.bank);
         let until = until.max(last_use);
-        let is_vector = piece.bank == Bank::Vector && !self.is_repeated(piece);
-        let room = Room { is_vector, is_for_each_strand: self.outlives_its_stage(piece) };
+        let room = self.room_for(piece);
         if let Some(phi) = self.plan.phi_fed_by[piece.value.index()]
-            && let Op::Loop(label) = self.function[self.plan.label_of_phi[&phi]].op
-            && self.loop_ends[label as usize].is_some_and(|end| phi < piece.value && until <= end)
+            && self.end_of_loop_with(phi).is_some_and(|end| phi < piece.value && until <= end)
             && self.function[phi].class == self.function[piece.value].class
             && self.plan.home(phi) == piece.bank
             && let Some(place) =
-                self.spills.pass_on(Piece { value: phi, ..piece }, piece, room, self.position, [last_use, until])
+                self.spills.pass_on(Piece { value: phi, ..piece }, piece, room, now..now, Term::through(until))
         {
             return place;
         }
-        self.spills.lease(piece, room, self.position, [last_use, until])
+        self.spills.lease(piece, room, now, Term { needed_until: last_use, until })
     }
 
     /// Whether a strand has computed the piece, and other strands may run before it is read.

@@ -3,9 +3,11 @@
 use super::assembler::{Bank, Extension};
 use crate::ir::Value;
 use crate::ir::strands::MAX_STRANDS;
+use crate::numbered::NumberMap;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 /// What one register can hold: a value in a general register, or one part of it in a register of another bank.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,10 +40,21 @@ impl Room {
 pub struct Place {
     pub offset: u32,
     pub room: Room,
-    /// The last position at which the piece that has it is needed, or one that it has been passed on to.
-    needed_until: Value,
-    /// The last at which it is that piece's own.
-    until: Value,
+}
+
+/// How long a place is in use. Pieces may hand it on to each other meanwhile.
+#[derive(Clone, Copy)]
+pub struct Term {
+    /// The last position at which the piece that has it now is needed.
+    pub needed_until: Value,
+    /// The last at which no other lease may have it.
+    pub until: Value,
+}
+
+impl Term {
+    pub fn through(last: Value) -> Term {
+        Term { needed_until: last, until: last }
+    }
 }
 
 /// A place that is in use.
@@ -55,8 +68,10 @@ struct Lease {
 #[derive(Default)]
 pub struct Spills {
     places: FxHashMap<Piece, Place>,
-    /// The one that ends first is on top.
+    /// The one that ends first is on top. Its term may have been extended since.
     leases: BinaryHeap<Reverse<Lease>>,
+    /// By offset.
+    terms: NumberMap<u32, Term>,
     /// By room.
     free: [Vec<u32>; Room::KINDS],
     vector_bytes: usize,
@@ -80,31 +95,26 @@ impl Spills {
         self.places.get(&piece).copied()
     }
 
-    /// Gives a piece a place `now`, which it needs through one position and has to itself through another.
-    pub fn lease(&mut self, piece: Piece, room: Room, now: Value, [needed_until, until]: [Value; 2]) -> Place {
+    pub fn lease(&mut self, piece: Piece, room: Room, now: Value, term: Term) -> Place {
         self.end_leases_before(now);
-        let place = Place { offset: self.take_free(room), room, needed_until, until };
-        self.leases.push(Reverse(Lease { until, offset: place.offset, room }));
+        let place = Place { offset: self.take_free(room), room };
+        self.leases.push(Reverse(Lease { until: term.until, offset: place.offset, room }));
+        self.terms.insert(place.offset, term);
         self.places.insert(piece, place);
         place
     }
 
-    /// As `lease`, but takes the place of another piece, if that will do and is no longer needed.
-    pub fn pass_on(
-        &mut self,
-        from: Piece,
-        to: Piece,
-        room: Room,
-        now: Value,
-        [needed_until, until]: [Value; 2],
-    ) -> Option<Place> {
-        let old = self.places.get_mut(&from)?;
-        let will_do = old.room.is_vector == room.is_vector && old.room.is_for_each_strand >= room.is_for_each_strand;
-        if !will_do || old.needed_until >= now || old.until < until {
+    /// As `lease`, but takes the place of another piece, if that will do and nothing needs it once the new one has it.
+    /// That is at the end of `handover`, which starts at the present position.
+    pub fn pass_on(&mut self, from: Piece, to: Piece, room: Room, handover: Range<Value>, term: Term) -> Option<Place> {
+        let place = *self.places.get(&from)?;
+        let old = self.terms.get_mut(&place.offset)?;
+        let will_do =
+            place.room.is_vector == room.is_vector && place.room.is_for_each_strand >= room.is_for_each_strand;
+        if !will_do || old.until < handover.start || old.needed_until >= handover.end {
             return None;
         }
-        old.needed_until = until;
-        let place = Place { needed_until, until, ..*old };
+        *old = Term { needed_until: term.needed_until, until: term.until.max(old.until) };
         self.places.insert(to, place);
         Some(place)
     }
@@ -114,7 +124,10 @@ impl Spills {
             && until < now
         {
             self.leases.pop();
-            self.free[room.kind()].push(offset);
+            match self.terms[&offset].until {
+                extended if extended > until => self.leases.push(Reverse(Lease { until: extended, offset, room })),
+                _ => self.free[room.kind()].push(offset),
+            }
         }
     }
 

@@ -156,6 +156,21 @@ impl Emitter<'_> {
         Ok(factors)
     }
 
+    /// Whether a component of a value is one of the module's constants, and zero.
+    fn is_plainly_zero(&self, id: u32, component: usize, scalar: Scalar) -> bool {
+        let through_cast = |id: u32, component: usize| {
+            let maker = self.local_definition(id).filter(|maker| matches!(maker.op, Op::Bitcast | Op::CopyObject))?;
+            Some((self.shader.module.operands(maker)[0], component))
+        };
+        let step = |&(id, at): &(u32, usize)| through_cast(id, at).or_else(|| self.source_of_component(id, at));
+        let sources = std::iter::successors(Some((id, component)), step).take(MAX_CASTS);
+        let has_this_width = |id: u32| self.number_of(id).is_ok_and(|own| own.bits == scalar.bits);
+        sources.take_while(|&(id, _)| has_this_width(id)).any(|(id, at)| {
+            let words = self.shader.constants.get(&id).and_then(|words| words.chunks(scalar.words()).nth(at));
+            words.is_some_and(|words| words.iter().all(|&word| word == 0))
+        })
+    }
+
     pub fn float(&mut self, call: Call) -> Result<Object> {
         let scalar = self.number_of(call.args[0])?;
         if scalar.bits == 64 {
@@ -202,7 +217,11 @@ impl Emitter<'_> {
         let operands = zip(a, b, |a, b| (a, b));
         let first = self.factors::<R>(call.args[0], scalar, operands.len())?;
         let second = self.factors::<R>(call.args[1], scalar, operands.len())?;
+        let may_drop_zeros = !self.keeps_signed_zeros(call.id, scalar);
+        let is_dropped = |operand: usize, at| may_drop_zeros && self.is_plainly_zero(call.args[operand], at, scalar);
         let sum = |(at, (a, b)): (usize, (R, R))| match (first[at], second[at]) {
+            _ if is_dropped(1, at) => a,
+            _ if !subtracts && is_dropped(0, at) => b,
             (_, Some((x, y))) => signed(x).fma(y, a),
             (Some((x, y)), None) => x.fma(y, signed(b)),
             (None, None) if subtracts => a - b,

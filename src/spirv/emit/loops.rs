@@ -236,6 +236,11 @@ impl Emitter<'_> {
         loop {
             let holding = self.frames.holding_lanes();
             let body = Loop::begin(&mut guess.carried);
+            for (var, _) in guess.carried.values() {
+                if let Some(full) = self.slots.full_half_beside(var) {
+                    body.allow_stand_in(var, full);
+                }
+            }
             if self.turn(blocks)? {
                 self.end_turn(blocks, &body, start);
             }

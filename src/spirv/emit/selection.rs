@@ -4,11 +4,11 @@
 use super::Emitter;
 use super::frames::Role;
 use crate::ir::{Bool, Label, Value, Var, Word};
-use crate::spirv::Result;
 use crate::spirv::family::Family;
 use crate::spirv::functions::Merge;
 use crate::spirv::lifetimes::End;
 use crate::spirv::module::Instruction;
+use crate::spirv::{Result, ShaderStage};
 use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,27 @@ pub struct Branch {
     pub condition: Bool,
     pub if_true: u32,
     pub if_false: u32,
+}
+
+/// One way of a divergent selection.
+#[derive(Clone, Copy)]
+struct Arm {
+    /// The block that branches, the arm's first one, and the one where the arms meet.
+    from: u32,
+    first: u32,
+    merge: u32,
+    condition: Bool,
+    cost: Cost,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cost {
+    /// Short, safe under an empty mask, and all its lanes reach the merge block.
+    Plain,
+    /// The same, but its lanes go elsewhere.
+    Leaving,
+    /// Worth a jump over it when it has no lanes.
+    High,
 }
 
 /// How one arm of a divergent selection ends.
@@ -92,25 +113,54 @@ impl Emitter<'_> {
 
     fn divergent_selection(&mut self, branch: Branch, merge: u32) -> Result<bool> {
         let entering = self.mask();
-        let if_true = self.run_arm(entering & branch.condition, branch.from, branch.if_true, merge)?;
-        let if_false = self.run_arm(entering & !branch.condition, branch.from, branch.if_false, merge)?;
-        let arrivals = if_true.arrivals.into_iter().chain(if_false.arrivals).reduce(|a, b| a | b);
-        merge_arms(branch.condition, &if_true, &if_false);
+        let arm = |first: u32, condition: Bool| -> Result<Arm> {
+            Ok(Arm { from: branch.from, first, merge, condition, cost: self.cost_of_arm(first, merge)? })
+        };
+        let mut first = arm(branch.if_true, branch.condition)?;
+        let mut second = arm(branch.if_false, !branch.condition)?;
+        if (first.cost, second.cost) == (Cost::High, Cost::Plain) {
+            (first, second) = (second, first);
+        }
+        let first_end = self.run_arm(first, entering)?;
+        // Where only the first arm has lanes, nothing is left to merge either.
+        let end = Label::ahead();
+        if (first.cost, second.cost) == (Cost::Plain, Cost::High) {
+            self.jump_with(&first_end, end, entering & second.condition);
+        }
+        let second_end = self.run_arm(second, entering)?;
+        merge_arms(first.condition, &first_end, &second_end);
         self.retire(End::Construct(branch.from));
 
-        let leaks = if_true.leaks || if_false.leaks;
-        self.mask.set(if leaks { arrivals.unwrap_or(false.into()) } else { entering });
+        let arrivals = first_end.arrivals.into_iter().chain(second_end.arrivals).reduce(|a, b| a | b);
+        let leaks = first_end.leaks || second_end.leaks;
+        self.mask.set(arrivals.unwrap_or(false.into()));
+        end.bind();
+        if !leaks {
+            self.mask.set(entering);
+        }
         Ok(self.go_on(arrivals.is_some(), leaks))
     }
 
-    /// Emits one arm for `lanes`, and then undoes its writes to slots, so that the other starts from the same values.
-    fn run_arm(&mut self, lanes: Bool, from: u32, arm: u32, merge: u32) -> Result<ArmEnd> {
-        self.mask.set(lanes);
-        self.open(Role::Arm, merge);
-        if !self.is_cheap(arm, merge)? {
+    /// Jumps with what an arm has left in the slots and the mask, unless there are `others` to run.
+    fn jump_with(&self, arm: &ArmEnd, target: Label, others: Bool) {
+        let mut written: Vec<(Var, Value)> = arm.written.iter().map(|(&var, &value)| (var, value)).collect();
+        written.sort();
+        let before: Vec<(Var, Value)> = written.into_iter().map(|(var, value)| (var, var.replace(value))).collect();
+        self.mask.set(arm.arrivals.unwrap_or(false.into()));
+        target.jump_if_none(others);
+        for (var, value) in before {
+            var.set(value);
+        }
+    }
+
+    /// Emits one arm, and then undoes its writes to slots, so that the other starts from the same values.
+    fn run_arm(&mut self, arm: Arm, entering: Bool) -> Result<ArmEnd> {
+        self.mask.set(entering & arm.condition);
+        self.open(Role::Arm, arm.merge);
+        if arm.cost == Cost::High {
             self.skip_if_empty();
         }
-        self.run_edge(from, arm)?;
+        self.run_edge(arm.from, arm.first)?;
         let frame = self.rejoin();
 
         let mut written = FxHashMap::default();
@@ -125,37 +175,43 @@ impl Emitter<'_> {
         Ok(ArmEnd { arrivals: frame.has_arrivals.then(|| self.mask()), written, leaks: frame.leaks })
     }
 
-    /// Whether an arm is short, and safe under an empty mask.
-    fn is_cheap(&self, arm: u32, merge: u32) -> Result<bool> {
+    fn cost_of_arm(&self, first: u32, merge: u32) -> Result<Cost> {
         let module = &self.shader.module;
-        let block = self.shader.functions.block(arm)?;
-        if self.frames.ended_by(arm).is_some() {
-            return Ok(true);
+        let block = self.shader.functions.block(first)?;
+        let cost_of_going_to = |target: u32| match self.frames.ended_by(target) {
+            _ if target == merge => Cost::Plain,
+            Some(_) => Cost::Leaving,
+            None => Cost::High,
+        };
+        if cost_of_going_to(first) != Cost::High {
+            return Ok(cost_of_going_to(first));
         }
-        if block.body.len() > CHEAP_ARM || matches!(block.merge, Merge::Loop { .. }) {
-            return Ok(false);
+        let body = &module.instructions[block.body.clone()];
+        let is_loop = matches!(block.merge, Merge::Loop { .. });
+        if body.len() > CHEAP_ARM || is_loop || !body.iter().all(|instruction| self.is_harmless(instruction)) {
+            return Ok(Cost::High);
         }
         let terminator = &module.instructions[block.terminator];
-        let is_only_block = match terminator.op {
-            Op::Branch => {
-                let target = module.operands(terminator)[0];
-                target == merge || self.frames.ended_by(target).is_some()
-            }
-            Op::BranchConditional | Op::Switch => false,
-            _ => true,
-        };
-        let body = &module.instructions[block.body.clone()];
-        Ok(is_only_block && body.iter().all(|instruction| self.is_harmless(instruction)))
+        Ok(match terminator.op {
+            Op::Branch => cost_of_going_to(module.operands(terminator)[0]),
+            Op::BranchConditional | Op::Switch => Cost::High,
+            _ => Cost::Leaving,
+        })
     }
 
     /// Whether an instruction may run under an empty mask.
     fn is_harmless(&self, instruction: &Instruction) -> bool {
-        use StorageClass::{Function, Private, PushConstant};
+        use StorageClass::{Function, Input, Output, Private, PushConstant};
         match instruction.op {
             Op::Line | Op::NoLine | Op::CopyObject => true,
             Op::Load | Op::Store | Op::AccessChain => {
                 let pointer = self.shader.module.operands(instruction)[0];
-                matches!(self.shader.class_of(pointer), Some(Function | Private | PushConstant))
+                match self.shader.class_of(pointer) {
+                    Some(Function | Private | PushConstant) => true,
+                    // Other stages keep theirs in memory.
+                    Some(Input | Output) => self.shader.stage == ShaderStage::Fragment,
+                    _ => false,
+                }
             }
             op => Family::of(op).is_some_and(Family::is_arithmetic),
         }

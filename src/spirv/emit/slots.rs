@@ -64,8 +64,13 @@ impl Slots {
         self.by_half.contains_key(&var)
     }
 
+    /// The full half of the slot whose active half this is. It is right for the running lanes too.
+    pub fn full_half_beside(&self, active: Var) -> Option<Var> {
+        self.by_half.get(&active).filter(|slot| slot.active == active).map(|slot| slot.full)
+    }
+
     pub fn is_active_half(&self, var: Var) -> bool {
-        self.by_half.get(&var).is_some_and(|slot| slot.active == var)
+        self.full_half_beside(var).is_some()
     }
 }
 

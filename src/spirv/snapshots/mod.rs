@@ -75,3 +75,8 @@ fn uniform_branches_jump_and_divergent_ones_select() {
 fn counted_loops_unroll_and_invariants_leave_the_others() {
     compare("loops.frag");
 }
+
+#[test]
+fn a_costly_arm_merges_before_its_end_and_nested_selects_become_one() {
+    compare("arms.frag");
+}

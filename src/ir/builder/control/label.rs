@@ -5,6 +5,7 @@
 //! write costs a phi at each level of the tree, and not an argument at each jump.
 
 use super::variable::Var;
+use crate::ir::builder::simplify::Facts;
 use crate::ir::builder::{Builder, ZERO, with};
 use crate::ir::{Binary, Bool, Class, Op, Value};
 use rustc_hash::FxHashMap;
@@ -201,7 +202,8 @@ impl Builder {
             self.function.insts[arrival.jump.index()].args.push(input);
         }
         let phi = self.add(Op::Phi, self.class_of(inputs), &[]);
-        self.facts[phi.index()].max = inputs.iter().map(|input| self.facts[input.index()].max).fold(0, u32::max);
+        let facts = inputs.iter().map(|input| self.facts[input.index()]).reduce(Facts::either);
+        self.facts[phi.index()] = facts.expect("a phi has inputs");
         phi
     }
 }

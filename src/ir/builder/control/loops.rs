@@ -137,6 +137,17 @@ impl Loop {
         })
     }
 
+    /// Lets the body read `stand_in` for `var`, if the loop has to carry that anyway and both differ by lane.
+    pub fn allow_stand_in(&self, var: Var, stand_in: Var) {
+        let varying_phi = |var: Var| {
+            let (_, shape, phi) = self.phis[self.phis.binary_search_by_key(&var, |&(var, ..)| var).ok()?];
+            (shape == Shape::Varying).then_some(phi)
+        };
+        if let (Some(own), Some(other)) = (varying_phi(var), varying_phi(stand_in)) {
+            var.set(with(|builder| builder.add(Op::Either, Class::Varying, &[own, other])));
+        }
+    }
+
     /// Whether `carried` covers what the body did. If not it is widened, and the loop must be emitted again.
     pub fn confirm(&self, carried: &mut Carried) -> bool {
         if !super::reachable() {

@@ -75,6 +75,7 @@ impl Emitter<'_> {
         let with_subnormals = scalar == Scalar::FLOAT && self.preserves_subnormals(scalar);
         let mut components = Vec::new();
         for (component, (x, y)) in xs.into_iter().zip(ys).enumerate() {
+            let (x, y) = (x.unobserved(), y.unobserved());
             components.push(match function {
                 Radians => x * rounded(1f32.to_radians(), scalar),
                 Degrees => x * rounded(1f32.to_degrees(), scalar),
