@@ -15,6 +15,7 @@ use crate::ray;
 use crate::render::{Aspect, Draw, MAX_FEEDBACK_BUFFERS, Pass, StateChange};
 use crate::resource::{BorrowedSpan, DeviceMemory, Image, Span};
 use crate::routine::{BoundSet, MAX_SETS, Program};
+use crate::schedule::claim_ahead;
 use crate::spirv::{BindPoint, PerBindPoint, ShaderStage};
 use crate::transfer::Transfer;
 use ash::vk;
@@ -155,6 +156,8 @@ pub struct CommandPool {
 pub struct CommandBuffer {
     pub level: vk::CommandBufferLevel,
     open: Recording,
+    /// How many of its commands have memory that is claimed from the queue's core, which read the last recording.
+    claimed: usize,
     pub finished: Option<Arc<Recording>>,
     /// Chunks of the last recording, with its first at the end.
     spare_chunks: Vec<DeviceMemory>,
@@ -181,6 +184,7 @@ impl CommandBuffer {
             self.spare_handle = Some(finished);
         }
         self.open.clear_commands();
+        self.claimed = 0;
         self.open.stash.clear(&mut self.spare_chunks);
         self.error = None;
         self.pushed = Default::default();
@@ -193,6 +197,7 @@ impl CommandBuffer {
         let mut finished = self.spare_handle.take().unwrap_or_default();
         std::mem::swap(&mut self.open, Arc::get_mut(&mut finished).expect("a spare handle is not shared"));
         self.finished = Some(finished);
+        self.claimed = 0;
         Ok(())
     }
 
@@ -201,7 +206,7 @@ impl CommandBuffer {
     #[inline(always)]
     pub fn push(&mut self, command: Command) {
         let command = ManuallyDrop::new(command);
-        if self.open.commands.len() == self.open.commands.capacity() {
+        if self.open.commands.len() >= self.claimed {
             self.grow();
         }
         let commands = &mut self.open.commands;
@@ -215,6 +220,7 @@ impl CommandBuffer {
         if self.open.commands.try_reserve(1).is_err() {
             self.error = Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         }
+        self.claimed = claim_ahead(&mut self.open.commands, 1);
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@ use super::pipeline::Pipeline;
 use super::rect::Rect;
 use crate::abi::vertex::VertexBuffer;
 use crate::resource::{Bindings, BoundSet, SharedLaunch, Span};
+use crate::schedule::SharedList;
 use std::sync::Arc;
 
 /// Where some elements lie in their `Copies`.
@@ -22,7 +23,7 @@ struct Place {
 /// Copies of slices, one after another.
 #[derive(Default)]
 struct Copies<T> {
-    elements: Vec<T>,
+    elements: SharedList<T>,
     last: Place,
 }
 
@@ -98,7 +99,7 @@ enum Kept {
 
 #[derive(Default)]
 pub struct Items {
-    kept: Vec<Kept>,
+    kept: SharedList<Kept>,
     common: Vec<Common>,
     sets: Copies<BoundSet>,
     push_constants: Copies<u8>,

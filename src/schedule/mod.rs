@@ -5,10 +5,12 @@
 
 mod footprint;
 mod graph;
+mod list;
 mod numbers;
 mod pool;
 
 pub use footprint::Footprint;
 pub use graph::{Graph, Task};
+pub use list::{SharedList, claim_ahead, claim_length};
 pub use numbers::{Numbers, Order, thread_number};
 pub use pool::{Pool, WORKER_STACK};

@@ -2,6 +2,7 @@
 
 use crate::object::Result;
 use crate::resource::{BorrowedSpan, DeviceMemory, OFFSET_ALIGNMENT, Span};
+use crate::schedule::claim_length;
 
 const CHUNK_BYTES: u64 = 16 << 10;
 
@@ -11,6 +12,8 @@ pub struct Stash {
     chunks: Vec<DeviceMemory>,
     /// Where the free bytes of the last chunk start.
     used: u64,
+    /// How far it has been claimed, as a `SharedList` is.
+    claimed: u64,
 }
 
 /// Names some bytes of a stash.
@@ -35,10 +38,22 @@ impl Stash {
             };
             self.chunks.push(chunk);
             self.used = 0;
+            self.claimed = 0;
+        }
+        if self.used + size > self.claimed {
+            self.claim();
         }
         let stashed = Stashed { chunk: self.chunks.len() - 1, offset: self.used, size };
         self.used += size.next_multiple_of(OFFSET_ALIGNMENT);
         Ok(stashed)
+    }
+
+    #[cold]
+    fn claim(&mut self) {
+        let Some(chunk) = self.chunks.last() else { return };
+        let length = claim_length::<u8>(self.used as usize) as u64;
+        chunk.bytes().slice(self.used, length).fill(&[0]);
+        self.claimed = self.used + length;
     }
 
     pub fn bytes(&self, stashed: Stashed) -> BorrowedSpan<'_> {

@@ -9,6 +9,7 @@ use crate::abi::LANES;
 use crate::render::draw::Draw;
 use crate::render::grid::MeshSegment;
 use crate::render::pipeline::{MeshStages, VertexStages};
+use crate::schedule::SharedList;
 use std::ops::Range;
 
 const JOB_WEIGHT: u32 = 2048;
@@ -84,9 +85,9 @@ pub struct Work<'a> {
 
 #[derive(Default)]
 pub struct Jobs {
-    segments: Vec<Segment>,
-    meshes: Vec<MeshSegment>,
-    batches: Vec<Batch>,
+    segments: SharedList<Segment>,
+    meshes: SharedList<MeshSegment>,
+    batches: SharedList<Batch>,
     /// The batches of each job but the open one, which has the rest.
     closed: Vec<Range<usize>>,
     /// By the heavy guess.

@@ -73,8 +73,9 @@ impl Worklist {
     /// Both ways are stable.
     fn sort(&mut self, bins: &[Bins], tiles: usize) {
         let count: usize = bins.iter().map(|bins| bins.runs.len()).sum();
+        // Writing them all in order also takes their lines from the workers at once: see `SharedList`.
+        self.entries.clear();
         if tiles > DENSE * count {
-            self.entries.clear();
             self.entries.extend(entries_of(bins));
             self.entries.sort_by_key(|entry| entry.run.tile);
         } else {
