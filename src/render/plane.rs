@@ -37,11 +37,18 @@ pub fn twice_area([a, b, c]: [[i32; 2]; 3]) -> i64 {
     i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
 }
 
-/// Whether no edge of a clockwise triangle has all of a square of pixels outside it.
+/// From its start to its end. What it bounds lies to its right, as a clockwise triangle does.
+pub type Edge = [[i32; 2]; 2];
+
+#[inline(always)]
+pub fn sides_of([a, b, c]: [[i32; 2]; 3]) -> [Edge; 3] {
+    [[a, b], [b, c], [c, a]]
+}
+
+/// Whether no edge has all of a square of pixels outside it.
 #[inline]
-pub fn may_cover(corners: [[i32; 2]; 3], origin: [u32; 2], size: u32) -> bool {
-    (0..3).all(|edge| {
-        let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
+pub fn may_cover(edges: [Edge; 3], origin: [u32; 2], size: u32) -> bool {
+    edges.into_iter().all(|[from, to]| {
         let inwards = [from[1] > to[1], to[0] > from[0]];
         twice_area([from, to, pair(|axis| 256 * (origin[axis] + if inwards[axis] { size } else { 0 }) as i32)]) >= 0
     })
@@ -49,8 +56,7 @@ pub fn may_cover(corners: [[i32; 2]; 3], origin: [u32; 2], size: u32) -> bool {
 
 /// Whether all of a box of points, with both ends in it, lies inside a clockwise triangle and on none of its edges.
 pub fn covers_all(corners: [[i32; 2]; 3], first: [i32; 2], last: [i32; 2]) -> bool {
-    (0..3).all(|edge| {
-        let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
+    sides_of(corners).into_iter().all(|[from, to]| {
         let inwards = [from[1] > to[1], to[0] > from[0]];
         twice_area([from, to, pair(|axis| if inwards[axis] { first[axis] } else { last[axis] })]) > 0
     })

@@ -9,7 +9,7 @@ use crate::abi::vertex::{SUBPIXEL_BITS, SUBPIXELS};
 use crate::ir::wide::Long;
 use crate::ir::{self, Bool, Float, Int, Value, Var, Word};
 use std::mem::offset_of;
-use std::ops::{Mul, Range, RangeInclusive, Sub};
+use std::ops::{Add, Mul, Range, RangeInclusive, Sub};
 
 /// An edge that is further off than this stays on its side for the whole tile.
 const FAR: i32 = 1 << 30;
@@ -58,6 +58,9 @@ pub struct CoverageKey {
     /// Where in a pixel each sample is tested. Some kinds of line cover all or none.
     pub positions: SamplePositions,
     pub conservative: Option<Conservative>,
+    /// Whether each triangle stands for a *ribbon*: what lies in its box between its last edge and the parallel to that
+    /// through its second corner. That is the whole of a Bresenham line, whose short sides follow an axis.
+    pub has_ribbons: bool,
 }
 
 /// One edge's function, as `Outlines` describes it.
@@ -90,6 +93,36 @@ struct Bounds {
     max: [Int; 2],
 }
 
+/// A triangle or a ribbon, in subpixels of the tile.
+#[derive(Clone, Copy)]
+struct Shape {
+    corners: [[Int; 2]; 3],
+    is_ribbon: bool,
+}
+
+impl Shape {
+    /// Each from its start to its end.
+    fn edges(self) -> [[[Int; 2]; 2]; 3] {
+        let [a, b, c] = self.corners;
+        let after_b = if self.is_ribbon { [0, 1].map(|axis| b[axis] + c[axis] - a[axis]) } else { c };
+        [[a, b], [b, after_b], [c, a]]
+    }
+
+    /// Each edge's function at the origin, and twice the triangle's area. For a side of the triangle that function is the
+    /// cross product of its ends, and the three add up to the area.
+    fn cross_products<T>(self, widen: impl Fn(Int) -> T) -> ([T; 3], T)
+    where
+        T: Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Copy,
+    {
+        let [first, second, third] = std::array::from_fn(|side| {
+            let [from, to] = [side, (side + 1) % 3].map(|corner| self.corners[corner].map(&widen));
+            from[0] * to[1] - to[0] * from[1]
+        });
+        // The product of b and b + c - a is that of a and b, and that of b and c.
+        ([first, if self.is_ribbon { first + second } else { second }, third], first + second + third)
+    }
+}
+
 /// What takes more than a word to compute, unless a triangle is near the tile.
 struct Products {
     /// Each edge's exact function at the tile's corner, in whole pixels' steps and less the edge's bias.
@@ -102,11 +135,11 @@ struct Products {
 
 impl Products {
     /// `biases` are 0 or -1.
-    fn new(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
-        let from_start = corners.as_flattened().iter().map(|&at| at - NEAR.start);
+    fn new(shape: Shape, biases: [Int; 3]) -> Products {
+        let from_start = shape.edges().into_iter().flatten().flatten().map(|at| at - NEAR.start);
         let is_near = from_start.fold(Int::from(0), Int::umax).below(NEAR.end - NEAR.start);
-        let near = || Products::in_words(corners, biases).words();
-        let words = ir::choose(is_near.all(), near, || Products::in_longs(corners, biases).words());
+        let near = || Products::in_words(shape, biases).words();
+        let words = ir::choose(is_near.all(), near, || Products::in_longs(shape, biases).words());
         let [wholes, fractions] = [0, 3].map(|first| std::array::from_fn(|edge| Int(words[first + edge])));
         Products { wholes, fractions, area: Float(words[6]) }
     }
@@ -115,26 +148,18 @@ impl Products {
         self.wholes.into_iter().chain(self.fractions).map(Word::value).chain([self.area.0]).collect()
     }
 
-    /// An edge's function at the origin is the cross product of its ends, and the three add up to the area.
-    fn cross_products<T: Sub<Output = T> + Mul<Output = T> + Copy>(corners: [[T; 2]; 3]) -> [T; 3] {
-        std::array::from_fn(|edge| {
-            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
-            from[0] * to[1] - to[0] * from[1]
-        })
-    }
-
-    fn in_words(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
-        let crosses = Products::cross_products(corners);
+    fn in_words(shape: Shape, biases: [Int; 3]) -> Products {
+        let (crosses, area) = shape.cross_products(|at| at);
         let values: [Int; 3] = std::array::from_fn(|edge| crosses[edge] + biases[edge]);
         Products {
             wholes: values.map(|value| value.sar(SUBPIXEL_BITS)),
             fractions: values.map(|value| value.field(0, SUBPIXEL_BITS)),
-            area: (crosses[0] + crosses[1] + crosses[2]).to_float(),
+            area: area.to_float(),
         }
     }
 
-    fn in_longs(corners: [[Int; 2]; 3], biases: [Int; 3]) -> Products {
-        let crosses = Products::cross_products(corners.map(|corner| corner.map(Long::signed)));
+    fn in_longs(shape: Shape, biases: [Int; 3]) -> Products {
+        let (crosses, area) = shape.cross_products(Long::signed);
         let values: [Long; 3] = std::array::from_fn(|edge| crosses[edge] + Long::signed(biases[edge]));
         let whole = |value: Long| {
             let Long { low, high } = value.shift_right(SUBPIXEL_BITS.into(), true);
@@ -142,7 +167,6 @@ impl Products {
             fits_word.select(low.clamp(-FAR, FAR), high.sar(31) ^ FAR)
         };
         // Both parts are exact as floats, so the area is rounded once.
-        let area = crosses[0] + crosses[1] + crosses[2];
         let bits = f32::MANTISSA_DIGITS;
         let high = area.shift_right(bits.into(), false).low.to_float();
         Products {
@@ -297,11 +321,9 @@ impl Key for CoverageKey {
 
     fn emit(&self) {
         let (corners, bounds) = load_triangles();
-        let steps: [[Int; 2]; 3] = std::array::from_fn(|edge| {
-            let [from, to] = [corners[edge], corners[(edge + 1) % 3]];
-            [from[1] - to[1], to[0] - from[0]]
-        });
-        let Products { wholes, fractions, area } = Products::new(corners, steps.map(|steps| self.bias(steps)));
+        let shape = Shape { corners, is_ribbon: self.has_ribbons };
+        let steps = shape.edges().map(|[from, to]| [from[1] - to[1], to[0] - from[0]]);
+        let Products { wholes, fractions, area } = Products::new(shape, steps.map(|steps| self.bias(steps)));
         let edges: [Edge; 3] = std::array::from_fn(|edge| self.edge(steps[edge], wholes[edge], fractions[edge]));
         for axis in 0..2 {
             store(offset_of!(Outlines, min), axis as u32, bounds.min[axis]);

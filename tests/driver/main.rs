@@ -38,6 +38,7 @@ mod hidden_surfaces;
 mod identity;
 mod integers;
 mod line_counts;
+mod lines;
 mod local_arrays;
 mod long_shaders;
 mod maintenance;

@@ -188,26 +188,6 @@ fn helper_invocations_have_no_side_effects() {
 }
 
 #[test]
-fn lines_cover_one_pixel_for_each_step_along_their_major_axis() {
-    let ends = [(2.0, 3.5), (20.0, 3.5), (28.5, 30.0), (28.5, 6.0)].map(|(x, y)| vertex(x, y, 0.0, RED));
-    let pixels = Gpu::new().picture(Graphics { topology: Topology::LINE_LIST, ..Default::default() }, &ends);
-    // Vulkan lets a line's end differ by a pixel.
-    let at_an_end = |x, y| [(1, 3), (2, 3), (19, 3), (20, 3), (28, 5), (28, 6), (28, 29), (28, 30)].contains(&(x, y));
-    let on_a_line = |x, y| inside([2, 3, 20, 4], x, y) || inside([28, 6, 29, 30], x, y);
-    pixels.compare(
-        |x, y| (at_an_end(x, y), paint(on_a_line(x, y), RED)),
-        |actual, (free, color)| *free || actual == color,
-    );
-}
-
-#[test]
-fn a_diagonal_line_is_clipped_and_interpolated() {
-    let ends = [vertex(-32.0, -32.0, 0.0, [0, 0, 0, 255]), vertex(64.0, 64.0, 0.0, RED)];
-    let pixels = Gpu::new().picture(Graphics { topology: Topology::LINE_STRIP, ..Default::default() }, &ends);
-    pixels.expect_near(|x, y| if x == y { [(x as f32 + 32.5) / 96.0, 0.0, 0.0, 1.0] } else { [0.0; 4] });
-}
-
-#[test]
 fn points_are_squares_with_coordinates() {
     let state = Graphics {
         vertex: &PASS_VERTEX.replace("gl_PointSize = 1", "gl_PointSize = 1 + 7 * gl_VertexIndex"),
@@ -221,47 +201,6 @@ fn points_are_squares_with_coordinates() {
         (16..24, 8..16) => [(x as f32 - 15.5) / 8.0, (y as f32 - 7.5) / 8.0, 0.0, 1.0],
         _ => [0.0; 4],
     });
-}
-
-fn line_picture(mut line: vk::PipelineRasterizationLineStateCreateInfoKHR, xs: &[f32], y: f32) -> Pixels<Rgba> {
-    let state = Graphics {
-        topology: Topology::LINE_STRIP,
-        rasterization: rasterization().push_next(&mut line),
-        ..Default::default()
-    };
-    Gpu::new().picture(state, &xs.iter().map(|&x| vertex(x, y, 0.0, RED)).collect::<Vec<_>>())
-}
-
-#[test]
-fn a_stipple_runs_on_along_a_strip() {
-    let line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
-        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM)
-        .stippled_line_enable(true)
-        .line_stipple_factor(2)
-        .line_stipple_pattern(0x1935);
-    line_picture(line, &[0.0, 11.0, 32.0], 3.5).expect(|x, y| paint(y == 3 && 0x1935 >> (x / 2) & 1 != 0, RED));
-}
-
-#[test]
-fn a_smooth_line_between_two_rows_covers_half_of_each() {
-    let line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
-        .line_rasterization_mode(vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH);
-    line_picture(line, &[4.0, 20.0], 8.0).compare(
-        |x, y| inside([4, 7, 20, 9], x, y),
-        |actual, &covered| if covered { actual[3].abs_diff(128) <= 1 } else { actual[3] == 0 },
-    );
-}
-
-#[test]
-fn a_bresenham_line_of_even_width_ends_where_the_thin_line_along_its_first_row_does() {
-    let mut line = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
-        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM);
-    let (topology, rasterization) =
-        (vk::PrimitiveTopology::LINE_LIST, rasterization().line_width(2.0).push_next(&mut line));
-    // Half a pixel further up, the line starts in the diamond of column 2 and ends in that of column 9.
-    let ends = [2.75, 9.75].map(|x| vertex(x, 6.0, 0.0, WHITE));
-    let pixels = Gpu::new().picture(Graphics { topology, rasterization, ..Default::default() }, &ends);
-    pixels.expect(|x, y| if inside([2, 5, 9, 7], x, y) { WHITE } else { CLEAR });
 }
 
 #[test]

@@ -2,19 +2,17 @@
 
 use crate::abi::pixel::Triangle;
 use crate::abi::tile::TILE_SIZE;
-use crate::os::cpu::prefetch_to_write;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
 use crate::render::framebuffer::Framebuffer;
 use crate::render::pipeline::{Pipeline, Sizes};
-use crate::render::plane::{may_cover, pair};
+use crate::render::plane::{Edge, may_cover, pair};
+use crate::schedule::{SharedList, claim_length};
 use std::ops::Range;
 
 /// A run takes in this many triangles that miss its tile, which is cheaper than starting another.
 const MAX_GAP: u32 = 6;
 const OPEN_RUNS: usize = 64;
-/// How many triangles ahead their memory is asked for.
-const PREFETCH_DISTANCE: usize = 24;
 /// Records are found by signed 32-bit offsets in bytes.
 const MAX_RECORD_WORDS: usize = 1 << 29;
 
@@ -30,6 +28,31 @@ pub struct Run {
 impl Run {
     pub fn triangles(self) -> Range<usize> {
         self.first as usize..self.end as usize
+    }
+}
+
+/// The tiles that a triangle's box touches: the first pixels of the first and the last, in one word that compares at once.
+#[derive(Clone, Copy, PartialEq)]
+struct TileBox(u64);
+
+impl TileBox {
+    #[inline(always)]
+    fn of(triangle: &Triangle) -> TileBox {
+        let whole_tiles: u64 = bytemuck::cast([!(TILE_SIZE as u16 - 1); 4]);
+        TileBox(bytemuck::cast::<_, u64>([triangle.min, triangle.max]) & whole_tiles)
+    }
+
+    /// The column and row of the first, and of the last.
+    #[inline(always)]
+    fn ends(self) -> [[u32; 2]; 2] {
+        let pixels: [[u16; 2]; 2] = bytemuck::cast(self.0);
+        pair(|end| pair(|axis| u32::from(pixels[end][axis]) / TILE_SIZE))
+    }
+
+    #[inline(always)]
+    fn only_tile(self) -> Option<[u32; 2]> {
+        let [first, last]: [u32; 2] = bytemuck::cast(self.0);
+        (first == last).then(|| self.ends()[0])
     }
 }
 
@@ -56,8 +79,10 @@ pub struct Bins {
     /// Only the first `used` words count. The rest are kept so that they need not be cleared.
     pub records: Vec<u32>,
     used: usize,
-    pub triangles: Vec<Triangle>,
-    pub runs: Vec<Run>,
+    /// How far they have been claimed, as a `SharedList` is.
+    claimed: usize,
+    pub triangles: SharedList<Triangle>,
+    pub runs: SharedList<Run>,
     /// The latest run of some tiles.
     open: [usize; OPEN_RUNS],
     /// The item being binned.
@@ -75,8 +100,9 @@ impl Default for Bins {
         Bins {
             records: Vec::new(),
             used: 0,
-            triangles: Vec::new(),
-            runs: Vec::new(),
+            claimed: 0,
+            triangles: SharedList::default(),
+            runs: SharedList::default(),
             open: [0; OPEN_RUNS],
             item: 0,
             wanted: Vec::new(),
@@ -91,6 +117,7 @@ impl Default for Bins {
 impl Bins {
     pub fn reset(&mut self) {
         self.used = 0;
+        self.claimed = 0;
         self.counters = Counters::default();
         self.section = 0;
         self.earlier_counters.clear();
@@ -149,14 +176,28 @@ impl Bins {
     }
 
     /// The byte offset of `words` new words. Up to `room` words from there may be written until the next call.
+    #[inline(always)]
     pub fn allocate(&mut self, words: usize, room: usize) -> u32 {
         let start = self.used;
-        assert!(start + room < MAX_RECORD_WORDS, "one batch makes more than 2 GiB of vertices");
-        if self.records.len() < start + room {
-            self.records.resize(start + room, 0);
+        if self.claimed < start + room {
+            self.claim(room);
         }
         self.used += words;
         4 * start as u32
+    }
+
+    #[cold]
+    fn claim(&mut self, room: usize) {
+        let length = claim_length::<u32>(self.used.max(2 * room));
+        self.claimed = self.used + length.max(room);
+        assert!(self.claimed < MAX_RECORD_WORDS, "one batch makes more than 2 GiB of vertices");
+        if self.records.len() < self.claimed {
+            self.records.resize(self.claimed, 0);
+        }
+        // A routine that writes many records does so densely enough by itself.
+        if room <= length {
+            self.records[self.used..self.claimed].fill(0);
+        }
     }
 
     #[inline]
@@ -169,14 +210,20 @@ impl Bins {
         f32::from_bits(self.word(record, word))
     }
 
+    #[inline]
     pub fn set(&mut self, record: u32, word: usize, bits: u32) {
         self.records[record as usize / 4 + word] = bits;
     }
 
-    /// A new record with the words of another.
+    /// A new record with the words of another. Records are short, so whole vectors are quicker than a call to copy them.
+    #[inline(always)]
     pub fn duplicate(&mut self, record: u32, words: usize) -> u32 {
-        let copy = self.allocate(words, words);
-        self.records.copy_within(record as usize / 4..record as usize / 4 + words, copy as usize / 4);
+        const VECTOR_WORDS: usize = 4;
+        let copy = self.allocate(words, words + VECTOR_WORDS);
+        let [source, target] = pair(|end| [record, copy][end] as usize / 4);
+        for word in (0..words).step_by(VECTOR_WORDS) {
+            self.records.copy_within(source + word..source + word + VECTOR_WORDS, target + word);
+        }
         copy
     }
 
@@ -185,62 +232,74 @@ impl Bins {
         for layer in clear.layers.clone().filter(|&layer| framebuffer.renders_to(layer)) {
             for row in rows.clone() {
                 let tiles = columns.clone().map(|column| framebuffer.tile_number([column, row], layer));
-                self.runs.extend(tiles.map(|tile| Run { tile, item: self.item, first: 0, end: 0 }));
+                for tile in tiles {
+                    self.runs.push(Run { tile, item: self.item, first: 0, end: 0 });
+                }
             }
         }
     }
 
-    #[inline]
-    fn add_to_tile(&mut self, tile: u32, triangle: u32) {
+    #[inline(always)]
+    fn add_to_tile(&mut self, tile: u32, Range { start: first, end }: Range<u32>) {
         let open = &mut self.open[tile as usize % OPEN_RUNS];
         match self.runs.get_mut(*open) {
             Some(run)
-                if run.tile == tile
-                    && run.item == self.item
-                    && run.end + MAX_GAP >= triangle
-                    && run.end <= triangle =>
+                if run.tile == tile && run.item == self.item && run.end + MAX_GAP >= first && run.end <= first =>
             {
-                run.end = triangle + 1
+                run.end = end
             }
             _ => {
                 *open = self.runs.len();
-                self.runs.push(Run { tile, item: self.item, first: triangle, end: triangle + 1 });
+                self.runs.push(Run { tile, item: self.item, first, end });
             }
         }
     }
 
-    /// With its clockwise corners, it is left out of the tiles of its box that it misses.
+    /// It is left out of the tiles of its box that lie outside one of the `edges`, which are seldom asked for.
     #[inline(always)]
     pub fn add_triangle(
         &mut self,
         framebuffer: &Framebuffer,
         triangle: Triangle,
-        corners: Option<[[i32; 2]; 3]>,
+        edges: impl FnOnce() -> Option<[Edge; 3]>,
         layer: u32,
     ) {
         let number = self.triangles.len() as u32;
-        prefetch_to_write(self.triangles.as_ptr().wrapping_add(number as usize + PREFETCH_DISTANCE));
         self.triangles.push(triangle);
-        let first = pair(|axis| u32::from(triangle.min[axis]) / TILE_SIZE);
-        let last = pair(|axis| u32::from(triangle.max[axis]) / TILE_SIZE);
-        if first == last {
-            return self.add_to_tile(framebuffer.tile_number(first, layer), number);
+        let tiles = TileBox::of(&triangle);
+        match tiles.only_tile() {
+            Some(tile) => self.add_to_tile(framebuffer.tile_number(tile, layer), number..number + 1),
+            None => self.add_to_tiles(framebuffer, number..number + 1, tiles, edges(), layer),
         }
-        self.add_to_tiles(framebuffer, number, [first, last], corners, layer);
+    }
+
+    /// Makes the runs for the last triangles from this one on, which have only been pushed. Each goes to all tiles of its box.
+    pub fn add_runs_from(&mut self, mut first: usize, framebuffer: &Framebuffer, layer: u32) {
+        while let Some((triangle, later)) = self.triangles[first..].split_first() {
+            let tiles = TileBox::of(triangle);
+            let end = first + 1 + later.iter().take_while(|next| TileBox::of(next) == tiles).count();
+            let numbers = first as u32..end as u32;
+            match tiles.only_tile() {
+                Some(tile) => self.add_to_tile(framebuffer.tile_number(tile, layer), numbers),
+                None => self.add_to_tiles(framebuffer, numbers, tiles, None, layer),
+            }
+            first = end;
+        }
     }
 
     fn add_to_tiles(
         &mut self,
         framebuffer: &Framebuffer,
-        number: u32,
-        [first, last]: [[u32; 2]; 2],
-        corners: Option<[[i32; 2]; 3]>,
+        numbers: Range<u32>,
+        tiles: TileBox,
+        edges: Option<[Edge; 3]>,
         layer: u32,
     ) {
-        for row in first[1]..=last[1] {
-            for column in first[0]..=last[0] {
-                if corners.is_none_or(|corners| may_cover(corners, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE)) {
-                    self.add_to_tile(framebuffer.tile_number([column, row], layer), number);
+        let [first, last] = tiles.ends();
+        for row in first[1]..last[1] + 1 {
+            for column in first[0]..last[0] + 1 {
+                if edges.is_none_or(|edges| may_cover(edges, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE)) {
+                    self.add_to_tile(framebuffer.tile_number([column, row], layer), numbers.clone());
                 }
             }
         }
@@ -252,6 +311,7 @@ mod tests {
     use super::*;
     use crate::render::framebuffer::ClearValues;
     use crate::render::pass::Pass;
+    use crate::render::plane::sides_of;
     use ash::vk;
 
     /// Three tiles by three, numbered by rows.
@@ -264,7 +324,7 @@ mod tests {
     fn add_half_square(bins: &mut Bins, [x, y]: [u16; 2], size: u16) {
         let triangle = Triangle { min: [x, y], max: [x + size - 1, y + size - 1], ..Triangle::default() };
         let corners = [[x, y], [x + size, y], [x, y + size]].map(|corner| corner.map(|at| 256 * i32::from(at)));
-        bins.add_triangle(&framebuffer(), triangle, Some(corners), 0);
+        bins.add_triangle(&framebuffer(), triangle, || Some(sides_of(corners)), 0);
     }
 
     fn runs(bins: &Bins) -> Vec<(u32, Range<usize>)> {

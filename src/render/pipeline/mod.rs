@@ -153,7 +153,7 @@ impl Pipeline {
         let is_replaced = |slot: &TiledAttachment| {
             slot.surface.samples == key.samples && key.replaced_planes().any(|planes| planes == slot.planes)
         };
-        let coverage = CoverageKey { samples: key.samples, positions, conservative };
+        let coverage = CoverageKey { samples: key.samples, positions, conservative, has_ribbons: lines.is_bresenham };
         let mut rasterization = Rasterization::new(state, framebuffer, words, lines, &coverage);
         if ingredients.draws_meshes {
             rasterization.stream = 0;

@@ -78,9 +78,7 @@ impl Setup<'_> {
                 self.bins.set(record, word, self.interpolate(point, vertices, word).to_bits());
             }
         }
-        for &word in &words.flat {
-            self.bins.set(record, word, self.bins.word(self.record(provoking), word));
-        }
+        self.copy_flat_words(provoking, record);
         if let Some(words) = &words.corners {
             self.write_corner_words(words, record, point, vertices);
         }

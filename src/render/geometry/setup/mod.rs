@@ -22,7 +22,7 @@ use crate::render::constants::{Constants, Viewport};
 use crate::render::counters::Statistic;
 use crate::render::framebuffer::Framebuffer;
 use crate::render::pipeline::Sizes;
-use crate::render::plane::{MIN_BLOCK_AREA, pair, triple, twice_area};
+use crate::render::plane::{Edge, MIN_BLOCK_AREA, pair, sides_of, triple, twice_area};
 use crate::render::rasterization::Rasterization;
 use crate::render::rect::Rect;
 use ash::vk::{CullModeFlags, FrontFace, PolygonMode};
@@ -49,6 +49,13 @@ struct Placed {
     record: u32,
     /// In subpixels.
     at: [i32; 2],
+}
+
+/// A box with both ends in it.
+#[derive(Clone, Copy)]
+struct Pixels {
+    min: [i32; 2],
+    max: [i32; 2],
 }
 
 #[inline(always)]
@@ -166,10 +173,14 @@ impl Setup<'_> {
                 self.filled_triangle([a, b, c])
             }
             [a] if is_inside => self.point(self.placed(a), self.point_size(a)),
-            [a, b] if is_inside && rasterization.words.flat.is_empty() => self.line(self.placed(a), self.placed(b)),
-            [a, b, c] if is_inside && rasterization.words.flat.is_empty() => {
-                let sizes = [a, b, c].map(|vertex| Some(self.point_size(vertex)));
-                self.polygon(&[self.placed(a), self.placed(b), self.placed(c)], &sizes)
+            [a, b] if is_inside => {
+                let [from, to] = [self.with_flat_words(a, provoking), self.with_flat_words(b, provoking)];
+                self.line(from, to)
+            }
+            [a, b, c] if is_inside => {
+                let sizes = triple(|number| Some(self.point_size(vertices[number])));
+                let corners = [a, b, c].map(|vertex| self.with_flat_words(vertex, provoking));
+                self.polygon(&corners, &sizes)
             }
             _ => self.clip_and_emit(vertices, provoking),
         }
@@ -203,12 +214,30 @@ impl Setup<'_> {
         Placed { record: self.record(vertex), at: [x, y] }
     }
 
+    /// A vertex, or a copy of it with the flat varyings of another.
+    #[inline(always)]
+    fn with_flat_words(&mut self, vertex: u32, provoking: u32) -> Placed {
+        let words = &self.state.rasterization.words;
+        let mut placed = self.placed(vertex);
+        if !words.flat.is_empty() && vertex != provoking {
+            placed.record = self.bins.duplicate(placed.record, words.count);
+            self.copy_flat_words(provoking, placed.record);
+        }
+        placed
+    }
+
+    fn copy_flat_words(&mut self, provoking: u32, record: u32) {
+        for &word in &self.state.rasterization.words.flat {
+            self.bins.set(record, word, self.bins.word(self.record(provoking), word));
+        }
+    }
+
     fn point_size(&self, vertex: u32) -> f32 {
         self.placements[vertex as usize].point_size
     }
 
     /// Moves a record to a place on the screen, given in subpixels.
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, record: u32, at: [i32; 2]) -> Placed {
         let at = pair(|axis| at[axis].clamp(LOWEST_PLACE, HIGHEST_PLACE));
         for (word, subpixels) in at.into_iter().enumerate() {
@@ -276,24 +305,39 @@ impl Setup<'_> {
         !rasterization.cull_mode.contains(if is_front { CullModeFlags::FRONT } else { CullModeFlags::BACK })
     }
 
+    /// Those of `bounds` whose samples may lie between two places, if there are any.
+    #[inline(always)]
+    fn pixels_between(&self, least: [i32; 2], most: [i32; 2], bounds: Rect) -> Option<Pixels> {
+        let spans = &self.state.rasterization.sample_spans;
+        let min = pair(|axis| {
+            ((least[axis] - spans[axis].end() + (SUBPIXELS as i32 - 1)) >> SUBPIXEL_BITS).max(bounds.min[axis])
+        });
+        let max = pair(|axis| ((most[axis] - spans[axis].start()) >> SUBPIXEL_BITS).min(bounds.max[axis] - 1));
+        ((min[0] <= max[0]) & (min[1] <= max[1])).then_some(Pixels { min, max })
+    }
+
     /// Bins a triangle whose first corner has the flat varyings, unless its box holds no sample.
     #[inline(always)]
     fn emit(&mut self, [a, b, c]: [Placed; 3], area: i64, bounds: Rect) {
-        let spans = &self.state.rasterization.sample_spans;
-        let min = pair(|axis| {
-            let least = a.at[axis].min(b.at[axis]).min(c.at[axis]) - spans[axis].end();
-            ((least + (SUBPIXELS as i32 - 1)) >> SUBPIXEL_BITS).max(bounds.min[axis])
-        });
-        let max = pair(|axis| {
-            let most = a.at[axis].max(b.at[axis]).max(c.at[axis]) - spans[axis].start();
-            (most >> SUBPIXEL_BITS).min(bounds.max[axis] - 1)
-        });
+        let least = pair(|axis| a.at[axis].min(b.at[axis]).min(c.at[axis]));
+        let most = pair(|axis| a.at[axis].max(b.at[axis]).max(c.at[axis]));
+        let Some(pixels) = self.pixels_between(least, most, bounds) else { return };
         let overestimates = self.state.rasterization.overestimates;
-        if (min[0] > max[0]) | (min[1] > max[1]) | ((area == 0) & !overestimates) {
+        if (area == 0) & !overestimates {
             return;
         }
-        let a = Placed { record: self.with_attributes(a.record), ..a };
-        let clockwise = if area > 0 { [a, b, c] } else { [a, c, b] };
+        let second = if area > 0 { b.record } else { c.record };
+        let third = if area > 0 { c.record } else { b.record };
+        let clockwise = || if area > 0 { [a.at, b.at, c.at] } else { [a.at, c.at, b.at] };
+        // An overestimate reaches past the edges, so it goes to all tiles of its box.
+        self.bin([a.record, second, third], area, pixels, || (!overestimates).then(|| sides_of(clockwise())));
+    }
+
+    /// The records are clockwise, and `area` is twice that of their triangle.
+    #[inline(always)]
+    fn bin(&mut self, [a, b, c]: [u32; 3], area: i64, pixels: Pixels, edges: impl FnOnce() -> Option<[Edge; 3]>) {
+        let Pixels { min, max } = pixels;
+        let a = if self.attributes.rows.is_empty() { a } else { self.with_attributes(a) };
         if area.abs() < MIN_BLOCK_AREA {
             self.sizes.has_small_triangles = true;
         } else {
@@ -301,13 +345,11 @@ impl Setup<'_> {
             self.sizes.pixels_of_large += in_box.min(area.abs() >> (2 * SUBPIXEL_BITS + 1)) as u64;
         }
         let triangle = Triangle {
-            vertices: triple(|number| clockwise[number].record),
+            vertices: [a, b, c],
             min: pair(|axis| min[axis] as u16),
             max: pair(|axis| max[axis] as u16),
             ..self.template
         };
-        // An overestimate reaches past the edges, so it goes to all tiles of its box.
-        let outline = (!overestimates).then(|| triple(|number| clockwise[number].at));
-        self.bins.add_triangle(self.state.framebuffer, triangle, outline, self.layer);
+        self.bins.add_triangle(self.state.framebuffer, triangle, edges, self.layer);
     }
 }

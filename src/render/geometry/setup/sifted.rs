@@ -71,31 +71,41 @@ impl Setup<'_> {
             arguments.count = output.len() as u32;
             // SAFETY: each address is of a slice with the length that the arguments ask for.
             unsafe { sieve.caller.worker.run(sieve.routine, &arguments, &mut sieve.caller.frame) };
-            for (turn, sifted) in output.iter().enumerate() {
-                survivors += sifted.survivors.count_ones() as usize;
-                self.bin_kept(batch, first + turn * LANES, sifted);
-            }
+            survivors += output.iter().map(|sifted| sifted.survivors.count_ones() as usize).sum::<usize>();
+            self.bin_kept(batch, first, output);
         }
         survivors
     }
 
-    /// `first` is the number in the batch of the first lane's triangle.
-    #[inline]
-    fn bin_kept(&mut self, batch: &PrimitiveBatch, first: usize, sifted: &Sifted) {
+    /// `first` is the number in the batch of the first lane's triangle. Neighbours mostly go to the same tiles, so the
+    /// finished triangles get their runs together.
+    #[inline(never)]
+    fn bin_kept(&mut self, batch: &PrimitiveBatch, first: usize, output: &[Sifted]) {
         let needs_more = self.state.constants.depth_bias.is_some() || self.state.rasterization.words.corners.is_some();
-        let unfinished = if needs_more { u32::MAX } else { sifted.unfinished };
-        self.sizes.has_small_triangles |= sifted.kept & !unfinished != 0;
-        for lane in set_bits(sifted.kept) {
-            if unfinished >> lane & 1 == 1 {
-                self.run::<3>(batch, first + lane..first + lane + 1);
+        let mut without_runs = self.bins.triangles.len();
+        for (turn, sifted) in output.iter().enumerate() {
+            let unfinished = sifted.kept & if needs_more { u32::MAX } else { sifted.unfinished };
+            self.sizes.has_small_triangles |= sifted.kept != unfinished;
+            if unfinished == 0 && self.attributes.rows.is_empty() {
+                for lane in set_bits(sifted.kept) {
+                    self.bins.triangles.push(sifted.triangles[lane % LANES]);
+                }
                 continue;
             }
-            let mut triangle = sifted.triangles[lane % LANES];
-            if !self.attributes.rows.is_empty() {
-                self.id_in_batch = triangle.id;
-                triangle.vertices[0] = self.with_attributes(triangle.vertices[0]);
+            for lane in set_bits(sifted.kept) {
+                if unfinished >> lane & 1 == 0 {
+                    let mut triangle = sifted.triangles[lane % LANES];
+                    self.id_in_batch = triangle.id;
+                    triangle.vertices[0] = self.with_attributes(triangle.vertices[0]);
+                    self.bins.triangles.push(triangle);
+                    continue;
+                }
+                self.bins.add_runs_from(without_runs, self.state.framebuffer, self.layer);
+                let number = first + turn * LANES + lane;
+                self.run::<3>(batch, number..number + 1);
+                without_runs = self.bins.triangles.len();
             }
-            self.bins.add_triangle(self.state.framebuffer, triangle, None, self.layer);
         }
+        self.bins.add_runs_from(without_runs, self.state.framebuffer, self.layer);
     }
 }

@@ -43,7 +43,12 @@ fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
         framebuffer,
         words,
         lines,
-        &CoverageKey { samples: 1, positions: [[8, 8]; MAX_SAMPLES], conservative: None },
+        &CoverageKey {
+            samples: 1,
+            positions: [[8, 8]; MAX_SAMPLES],
+            conservative: None,
+            has_ribbons: lines.is_bresenham,
+        },
     );
     let mut bins = Bins::default();
     for &[x, y, depth] in corners {
@@ -55,7 +60,7 @@ fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
     let constants = &Constants::new(state, false);
     let state = SetupState { rasterization, constants, framebuffer, first_scissor: state.scissors[0].into(), view: 0 };
     run(state, None, &vertices.batch(&primitives, false), &mut bins);
-    bins.triangles
+    bins.triangles.to_vec()
 }
 
 /// The first and last pixel of each.
