@@ -110,7 +110,14 @@ unsafe fn copy_region<const BYTES: usize, const STORE: bool, const STREAM: bool>
             prefetch_two_rows::<BYTES, STORE>(origin.at::<BYTES>(0, y + PREFETCH_ROWS));
         }
         let mut place = origin.at::<BYTES>(inner_columns.start, y);
-        for _ in 0..inner_columns.len() / 4 {
+        let mut boxes = inner_columns.len() / 4;
+        while BYTES < 4 && boxes >= 2 {
+            // SAFETY: both boxes lie in the region.
+            unsafe { copy_four_narrow_quads::<BYTES, STORE>(place) };
+            place = place.at::<BYTES>(8, 0);
+            boxes -= 2;
+        }
+        for _ in 0..boxes {
             match BYTES {
                 // SAFETY: the box lies in the region.
                 4 | 8 | 16 => unsafe { copy_two_quads::<BYTES, STORE, STREAM>(place) },
@@ -206,6 +213,70 @@ unsafe fn copy_two_quads<const BYTES: usize, const STORE: bool, const STREAM: bo
             let target = if STORE { in_row(half, number) } else { in_plane(half, number) };
             // SAFETY: as above.
             unsafe { if STREAM { stream(target, vector) } else { target.write_unaligned(vector) } };
+        }
+    }
+}
+
+/// # Safety
+/// As for `copy_box`, with two boxes of 4 by 2 texels side by side. A texel has one or two bytes.
+#[inline(always)]
+unsafe fn copy_four_narrow_quads<const BYTES: usize, const STORE: bool>(place: Place) {
+    let in_plane = |quad: usize| place.at::<BYTES>(2 * quad, 0).words.cast::<u32x4>();
+    let in_row = |y: usize| place.at::<BYTES>(0, y).texels;
+    let mut rows = [u32x4::default(); 2];
+    if STORE {
+        // SAFETY: the caller vouches for the boxes.
+        rows = transpose::to_narrow_rows(BYTES, std::array::from_fn(|quad| unsafe { in_plane(quad).read_unaligned() }));
+    }
+    for (y, row) in rows.iter_mut().enumerate() {
+        let vector = std::ptr::from_mut(row).cast::<u8>();
+        let [source, target] = if STORE { [vector, in_row(y)] } else { [in_row(y), vector] };
+        // SAFETY: as above, and eight texels fit in a vector.
+        unsafe { target.copy_from_nonoverlapping(source, 8 * BYTES.min(2)) };
+    }
+    if !STORE {
+        for (quad, words) in transpose::from_narrow_rows(BYTES, rows).into_iter().enumerate() {
+            // SAFETY: as above.
+            unsafe { in_plane(quad).write_unaligned(words) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texels_of_each_size_reach_their_words_and_come_back_and_nothing_else_changes() {
+        const SIDE: usize = TILE_SIZE as usize;
+        let region = Region { columns: 3..49, rows: 1..6 };
+        for texel_bytes in [1, 2, 4, 8, 12, 16] {
+            let pitch = SIDE * texel_bytes;
+            let is_inside =
+                |at: usize| region.columns.contains(&(at % pitch / texel_bytes)) && region.rows.contains(&(at / pitch));
+            let original: Vec<u8> = (0..SIDE * pitch).map(|at| (at * 7 % 251) as u8).collect();
+            let memory = crate::resource::DeviceMemory::new(original.len() as u64).unwrap();
+            memory.bytes().write_bytes(&original);
+            // SAFETY: the memory outlives the span.
+            let span = unsafe { memory.bytes().detach() };
+            let image = ImageRows { span, corner: [0; 2], pitch, texel_bytes, streams: false };
+
+            let mut planes = vec![u32::MAX; 4 * PLANE_WORDS];
+            copy::<FROM_IMAGE>(&mut planes, &image, &region);
+            for at in (0..original.len()).step_by(texel_bytes.min(4)) {
+                let mut bytes = [0; 4];
+                bytes[..texel_bytes.min(4)].copy_from_slice(&original[at..][..texel_bytes.min(4)]);
+                let word = at % texel_bytes / 4 * PLANE_WORDS + word_of(at % pitch / texel_bytes, at / pitch);
+                assert_eq!(planes[word], if is_inside(at) { u32::from_le_bytes(bytes) } else { u32::MAX });
+                // What a word has beyond its texel must not show.
+                planes[word] |= u32::MAX.unbounded_shl(8 * texel_bytes as u32);
+            }
+
+            memory.bytes().fill(&[0xee]);
+            copy::<TO_IMAGE>(&mut planes, &image, &region);
+            let mut stored = vec![0; original.len()];
+            memory.bytes().read_bytes(&mut stored);
+            assert!((0..stored.len()).all(|at| stored[at] == if is_inside(at) { original[at] } else { 0xee }));
         }
     }
 }

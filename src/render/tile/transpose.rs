@@ -1,6 +1,7 @@
-//! Between the planes of two quads side by side and the two rows of texels that they are, for texels of whole words.
+//! Between the planes of quads side by side and the two rows of texels that they are.
 
-use wide::u32x4;
+use bytemuck::cast;
+use wide::{i16x8, i32x8, u8x16, u32x4};
 
 /// Four of the eight words of two vectors. The compiler makes one shuffle of it.
 #[inline(always)]
@@ -66,4 +67,21 @@ pub fn to_quads(words: usize, [upper, lower]: Vectors) -> Vectors {
         }
         _ => [transpose([upper[0], upper[1], lower[0], lower[1]]), transpose([upper[2], upper[3], lower[2], lower[3]])],
     }
+}
+
+/// For four quads with texels of one or two bytes. Each row starts with its eight texels.
+#[inline(always)]
+pub fn to_narrow_rows(bytes: usize, [a, b, c, d]: [u32x4; 4]) -> [u32x4; 2] {
+    let halves = |quads: [u32x4; 2]| cast(i16x8::from_i32x8_truncate(cast(quads)));
+    let [upper, lower] = unweave([halves([a, b]), halves([c, d])]);
+    let low_bytes = |row: u32x4| cast::<_, i16x8>(row) & i16x8::splat(0xff);
+    let narrowed = |row: u32x4| cast(u8x16::narrow_i16x8(low_bytes(row), low_bytes(row)));
+    if bytes == 1 { [narrowed(upper), narrowed(lower)] } else { [upper, lower] }
+}
+
+#[inline(always)]
+pub fn from_narrow_rows(bytes: usize, [upper, lower]: [u32x4; 2]) -> [u32x4; 4] {
+    let widened = |row: u32x4| cast(i16x8::from_u8x16_low(cast(row)));
+    let [left, right] = weave(if bytes == 1 { [widened(upper), widened(lower)] } else { [upper, lower] });
+    cast([i32x8::from_u16x8(cast(left)), i32x8::from_u16x8(cast(right))])
 }
