@@ -145,6 +145,19 @@ fn a_product_fuses_as_a_component_of_a_vector_and_other_components_are_added() {
 }
 
 #[test]
+fn a_constant_starts_the_sum_of_a_dot_product_and_anything_else_ends_it() {
+    let gpu = Gpu::new();
+    let data: Vec<f32> = (0..64).map(|i| 1.0 + i as f32 / 8191.0).collect();
+    let square = "dot(vec2(x, 0), vec2(x, 0))";
+    for sum in [format!("{square} - 1"), format!("-1 + {square}")] {
+        Kernel::new("float", &format!("return {sum};")).expect(&gpu, &data, |x, _| fused_square_less_one(x));
+    }
+    for body in [format!("precise float sum = {square} - 1; return sum;"), format!("return {square} - floor(x);")] {
+        Kernel::new("float", &body).expect(&gpu, &data, |x, _| x * x - 1.0);
+    }
+}
+
+#[test]
 fn a_product_that_is_cast_to_another_type_does_not_fuse() {
     let body = "return float((unpackFloat2x16(floatBitsToUint(x * x)) + 1.0hf).y);";
     // The high half of 4 is the half 2.25.

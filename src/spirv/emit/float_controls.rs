@@ -86,6 +86,11 @@ impl Emitter<'_> {
         if may_fuse && !self.is_precise(id) { Rounding::Fused } else { Rounding::Nearest }
     }
 
+    pub fn may_reassociate(&self, id: u32, scalar: Scalar) -> bool {
+        let is_allowed = self.fast_math(id, scalar).is_none_or(|mode| mode.contains(FPFastMathMode::ALLOW_REASSOC));
+        is_allowed && self.rounding(id, scalar) == Rounding::Fused
+    }
+
     pub fn keeps_signed_zeros(&self, id: u32, scalar: Scalar) -> bool {
         match self.fast_math(id, scalar) {
             Some(mode) => !mode.contains(FPFastMathMode::NSZ),

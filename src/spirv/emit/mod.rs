@@ -44,6 +44,7 @@ mod real;
 mod selection;
 mod slots;
 mod subgroup;
+mod sums;
 mod switch;
 mod touches;
 mod variables;
