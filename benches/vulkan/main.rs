@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench vulkan -- [--only WORKLOAD] [MANIFEST...]`, where the manifest `vkiln` is this build's, and the default.
 
+mod charts;
 mod compressed;
 mod desktop;
 mod engines;

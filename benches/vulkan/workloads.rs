@@ -1,7 +1,7 @@
 //! What is timed. Each workload checks its result, and panics if it is wrong.
 
 use crate::harness::*;
-use crate::{compressed, desktop, engines, rays};
+use crate::{charts, compressed, desktop, engines, rays};
 use std::time::{Duration, Instant};
 
 pub type Workload = fn(&Gpu) -> Duration;
@@ -11,6 +11,8 @@ pub const WORKLOADS: &[(&str, Workload)] = &[
     ("geometry", geometry),
     ("meshlets", meshlets),
     ("lines", lines),
+    ("plot", charts::plot),
+    ("masks", charts::masks),
     ("switches", switches),
     ("texturing", texturing),
     ("compute", compute),
