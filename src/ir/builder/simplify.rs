@@ -162,7 +162,7 @@ impl Builder {
         let possible = fill_below(max) & u32::MAX.checked_shl(zeros).unwrap_or(0);
         Some(match (operation, self.function.constant(a), self.function.constant(b)) {
             (Add | Sub | Or | Xor | Shl | Shr | Sar | UMax, _, Some(0)) | (Mul | Div, _, Some(1)) => a,
-            (FMul | FDiv, _, Some(ONE)) | (FSub, _, Some(0)) => a,
+            (FMul | FDiv, _, Some(ONE)) => a,
             (Mul | MulHigh | AndNot, _, Some(0)) | (Or, _, Some(u32::MAX)) | (AndNot, Some(0), _) => b,
             (Shl | Shr | Sar, Some(0), _) => a,
             (AndNot, Some(u32::MAX), _) => self.constant(0),
