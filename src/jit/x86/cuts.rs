@@ -11,8 +11,6 @@ use super::assembler::BANKS;
 use super::plan::Plan;
 use super::timing::{Model, Timing};
 use crate::ir::{Class, Function, Op, Value};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// In instructions of the IR.
@@ -35,23 +33,28 @@ const STAGE_TIME: u32 = 40;
 
 /// The values that a stage has computed and that are still needed. A cut would have to store them. Those of earlier
 /// stages are in the frame anyway.
-#[derive(Default)]
 struct Crossing {
-    last_uses: BinaryHeap<Reverse<Value>>,
+    start: Value,
+    count: u32,
+    /// By distance from the start: how many are last used there. Hardly any stage is longer, so the others count for ever.
+    dying: [u32; 2 * MAX_LENGTH as usize],
 }
 
 impl Crossing {
-    fn add(&mut self, plan: &Plan, value: Value) {
-        let last_use = BANKS.into_iter().fold(value, |last, bank| last.max(plan.last_use(value, bank)));
-        self.last_uses.push(Reverse(last_use));
+    fn starting_at(start: Value) -> Crossing {
+        Crossing { start, count: 0, dying: [0; _] }
     }
 
-    /// How many cross a cut just before a position, which never moves back.
-    fn count_at(&mut self, position: Value) -> i64 {
-        while self.last_uses.peek().is_some_and(|&Reverse(last_use)| last_use < position) {
-            self.last_uses.pop();
+    /// Goes on past the instruction at a position. Tells how many would have crossed a cut just before it.
+    fn pass(&mut self, plan: &Plan, position: Value) -> i64 {
+        let before = self.count;
+        let last_use = BANKS.into_iter().fold(position, |last, bank| last.max(plan.last_use(position, bank)));
+        if let Some(dying) = self.dying.get_mut((last_use.0 - self.start.0) as usize) {
+            *dying += 1;
         }
-        self.last_uses.len() as i64
+        self.count += 1;
+        self.count -= self.dying.get((position.0 - self.start.0) as usize).unwrap_or(&0);
+        before.into()
     }
 }
 
@@ -175,7 +178,7 @@ impl Cutter<'_> {
         let mut longest_wait = 0;
         let parts = self.model.parts;
         let mut rare_until = start;
-        let mut crossing = Crossing::default();
+        let mut crossing = Crossing::starting_at(start);
         let mut cheapest: Option<(i64, Value)> = None;
         for position in (start.0..self.forked.end.0).map(Value) {
             let inst = &function[position];
@@ -192,8 +195,7 @@ impl Cutter<'_> {
             if let Some(end) = function.end_of_rare_arm(position) {
                 rare_until = rare_until.max(self.labels[end as usize]);
             }
-            let crossing_values = crossing.count_at(position);
-            crossing.add(self.plan, position);
+            let crossing_values = crossing.pass(self.plan, position);
             if position < rare_until {
                 continue;
             }
