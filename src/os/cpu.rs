@@ -117,7 +117,7 @@ pub fn prefetch<T>(address: *const T) {
     };
 }
 
-/// Also takes the line from other cores that have read it, but on AMD's CPUs not if this one has it too.
+/// Also takes the line from other cores that have read it, but on Zen 2 not if this one has it too.
 #[inline(always)]
 pub fn prefetch_to_write<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]

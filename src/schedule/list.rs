@@ -1,7 +1,7 @@
 //! A list that one thread fills again and again, and that others read in between.
 //!
 //! Before a core writes to a line that another has read, it must take the line from that core. Where they share no cache
-//! this takes 150 ns, and on AMD's CPUs no prefetch does it. Lines are taken side by side only if the stores to them
+//! this takes 150 ns, and on Zen 2 no prefetch does it. Lines are taken side by side only if the stores to them
 //! follow closely, which those of ordinary work do not. So the list *claims* its memory ahead, by clearing a stretch.
 
 use crate::os::cpu::{CACHE_LINE_BYTES, prefetch_to_write};

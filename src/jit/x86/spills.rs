@@ -3,7 +3,6 @@
 use super::assembler::{Bank, Extension};
 use crate::ir::Value;
 use crate::ir::strands::MAX_STRANDS;
-use crate::numbered::NumberMap;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -71,7 +70,7 @@ pub struct Spills {
     /// The one that ends first is on top. Its term may have been extended since.
     leases: BinaryHeap<Reverse<Lease>>,
     /// By offset.
-    terms: NumberMap<u32, Term>,
+    terms: FxHashMap<u32, Term>,
     /// By room.
     free: [Vec<u32>; Room::KINDS],
     vector_bytes: usize,

@@ -61,6 +61,53 @@ impl Outline {
     }
 }
 
+/// A Bresenham line. Its short sides follow the minor axis.
+#[derive(Clone, Copy)]
+struct Ribbon {
+    outline: Outline,
+    is_steep: bool,
+    /// Where the short sides are along the major axis, counted in the line's direction.
+    stretch: [i32; 2],
+}
+
+impl Ribbon {
+    /// Nothing, if the line does not leave a pixel's diamond.
+    #[inline(always)]
+    fn new([from, to]: [[i32; 2]; 2], width: f32) -> Option<Ribbon> {
+        let is_steep = to[1].abs_diff(from[1]) > to[0].abs_diff(from[0]);
+        let ends = [turned(from, is_steep), turned(to, is_steep)];
+        let [run, rise] = pair(|axis| ends[1][axis] - ends[0][axis]);
+        let direction = run.signum();
+        let half_width = (width + 0.5) as i32 * HALF_PIXEL;
+        // A wide line follows the thin one along its first row or column.
+        let moves = pair(|end| diamond_shift([ends[end][0], ends[end][1] - (half_width - HALF_PIXEL)], direction));
+        let rises = snap(pair(|end| rise as f32 / run as f32 * moves[end] as f32));
+        let stretch = pair(|end| (ends[end][0] + moves[end]) * direction);
+        // Turning the axes mirrors the picture, and so changes the side.
+        let clockwise_side = if is_steep { direction } else { -direction };
+        let outline = Outline {
+            ends: pair(|end| turned([ends[end][0] + moves[end], ends[end][1] + rises[end]], is_steep)),
+            across: turned([0, clockwise_side * half_width], is_steep),
+        };
+        (stretch[0] < stretch[1]).then_some(Ribbon { outline, is_steep, stretch })
+    }
+
+    /// Centres on the right or lower short side are left out, as they are on such an edge of a triangle.
+    #[inline(always)]
+    fn extremes(self) -> [[i32; 2]; 2] {
+        let [least, most] = self.outline.extremes();
+        [least, pair(|axis| most[axis] - turned([1, 0], self.is_steep)[axis])]
+    }
+
+    /// It counts the centres of pixels, and not its length.
+    fn measures(self, width: f32) -> Measures {
+        let [start, end] = self.stretch.map(|subpixels| subpixels as f32 / SUBPIXELS);
+        let [first_pixel, end_pixel] = [start, end].map(|at| (at - 0.5).ceil());
+        let counts = [start - first_pixel, end - first_pixel];
+        Measures { counts, length: end_pixel - first_pixel, reach: width / 2.0 }
+    }
+}
+
 impl Setup<'_> {
     /// A copy of a vertex at another place.
     #[inline(always)]
@@ -117,26 +164,9 @@ impl Setup<'_> {
     #[inline(always)]
     fn ribbon(&mut self, vertices: [Placed; 2]) {
         let width = self.state.constants.pixel.line_width;
-        let extent = pair(|axis| vertices[1].at[axis].abs_diff(vertices[0].at[axis]));
-        let is_steep = extent[1] > extent[0];
-        let ends = pair(|end| turned(vertices[end].at, is_steep));
-        let [run, rise] = pair(|axis| ends[1][axis] - ends[0][axis]);
-        let direction = run.signum();
-        let half_width = (width + 0.5) as i32 * HALF_PIXEL;
-        // A wide line follows the thin one along its first row or column.
-        let moves = pair(|end| diamond_shift([ends[end][0], ends[end][1] - (half_width - HALF_PIXEL)], direction));
-        let rises = snap(pair(|end| rise as f32 / run as f32 * moves[end] as f32));
-        let [start, end] = pair(|end| (ends[end][0] + moves[end]) * direction);
-        if start >= end {
-            return;
-        }
-        let outline = Outline {
-            ends: pair(|end| turned([ends[end][0] + moves[end], ends[end][1] + rises[end]], is_steep)),
-            across: turned([0, if is_steep { direction } else { -direction } * half_width], is_steep),
-        };
-        // Centres on the right or lower short side are left out, as they are on such an edge of a triangle.
-        let [least, most] = outline.extremes();
-        let most = pair(|axis| most[axis] - turned([1, 0], is_steep)[axis]);
+        let Some(ribbon) = Ribbon::new(pair(|end| vertices[end].at), width) else { return };
+        let outline = ribbon.outline;
+        let [least, most] = ribbon.extremes();
         let pixels = self.pixels_between(least, most, self.bounds);
         if pixels.is_none() && !self.state.rasterization.lines.stipples {
             return;
@@ -144,11 +174,7 @@ impl Setup<'_> {
         let [a, b] = self.short_side(vertices[0], outline, 0);
         let c = self.moved(vertices[1], outline.corner(1, -1));
         if let Some(first_word) = self.state.rasterization.words.first_of_line {
-            let [start, end] = [start, end].map(|subpixels| subpixels as f32 / SUBPIXELS);
-            let [first_pixel, end_pixel] = [start, end].map(|at| (at - 0.5).ceil());
-            let counts = [start - first_pixel, end - first_pixel];
-            let measures = Measures { counts, length: end_pixel - first_pixel, reach: width / 2.0 };
-            self.measure(&[a.record, b.record, c.record], first_word, measures);
+            self.measure(&[a.record, b.record, c.record], first_word, ribbon.measures(width));
         }
         let Some(pixels) = pixels else { return };
         let edges = || Some([[a.at, b.at], [b.at, outline.corner(1, 1)], [c.at, a.at]]);
