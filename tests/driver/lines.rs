@@ -3,10 +3,6 @@
 use crate::harness::*;
 use vk::PrimitiveTopology as Topology;
 
-fn paint(inside: bool, color: Rgba) -> Rgba {
-    if inside { color } else { CLEAR }
-}
-
 fn bresenham() -> vk::PipelineRasterizationLineStateCreateInfoKHR<'static> {
     vk::PipelineRasterizationLineStateCreateInfoKHR::default()
         .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM)

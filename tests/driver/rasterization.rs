@@ -6,10 +6,6 @@ use vk::PrimitiveTopology as Topology;
 /// Adds one to red.
 const ONCE: Rgba = [1, 0, 0, 0];
 
-fn paint(inside: bool, color: Rgba) -> Rgba {
-    if inside { color } else { CLEAR }
-}
-
 /// The top-left rule in integers, for corners in sixteenths of a pixel.
 fn covers([a, b, c]: [[i64; 2]; 3], x: u32, y: u32) -> bool {
     let side = |p: [i64; 2], q: [i64; 2], r: [i64; 2]| (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0]);

@@ -27,6 +27,11 @@ pub fn vertex(x: f32, y: f32, depth: f32, color: Rgba) -> Vertex {
     [[x, y, depth, 1.0], floats(color)]
 }
 
+/// What a pixel of a cleared target has, by whether it was drawn.
+pub fn paint(inside: bool, color: Rgba) -> Rgba {
+    if inside { color } else { CLEAR }
+}
+
 /// Two clockwise triangles over (left, top, right, bottom), in pixels of the usual target.
 pub fn rectangle(edges: [u32; 4], depth: f32, color: Rgba) -> Vec<Vertex> {
     let [left, top, right, bottom] = edges.map(|edge| edge as f32);

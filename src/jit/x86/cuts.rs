@@ -61,7 +61,6 @@ impl Crossing {
 struct Cutter<'a> {
     function: &'a Function,
     plan: &'a Plan<'a>,
-    labels: &'a [Value],
     forked: Range<Value>,
     model: Model,
     /// By position: what the nesting adds to the cost of a cut just before it, if there may be one.
@@ -86,7 +85,6 @@ pub fn find(function: &Function, plan: &Plan, model: Model) -> Vec<Value> {
     let mut cutter = Cutter {
         function,
         plan,
-        labels: &plan.labels,
         nesting_costs: nesting_costs(function, plan, &forked, &first_jumps),
         first_jumps,
         model,
@@ -143,7 +141,7 @@ fn nesting_costs(function: &Function, plan: &Plan, forked: &Range<Value>, first_
 impl Cutter<'_> {
     /// Whether a jump ends a loop in which each turn waits so long for the last that other strands should run meanwhile.
     fn is_one_chain(&self, label: u32, jump: Value) -> bool {
-        let header = self.labels[label as usize];
+        let header = self.plan.labels[label as usize];
         if header > jump || jump.0 - header.0 > MAX_LENGTH {
             return false;
         }
@@ -186,14 +184,14 @@ impl Cutter<'_> {
                 Op::Pause if position > start && self.nesting_costs[position.index()].is_some() => return position,
                 Op::Label(label) if position > start && self.first_jumps[label as usize] < start => return position,
                 // What follows a loop must wait until all strands have left it.
-                Op::Jump(label) if self.labels[label as usize] < start || self.is_one_chain(label, position) => {
-                    self.starts.push(self.labels[label as usize]);
+                Op::Jump(label) if self.plan.labels[label as usize] < start || self.is_one_chain(label, position) => {
+                    self.starts.push(self.plan.labels[label as usize]);
                     return Value(position.0 + 1);
                 }
                 _ => {}
             }
             if let Some(end) = function.end_of_rare_arm(position) {
-                rare_until = rare_until.max(self.labels[end as usize]);
+                rare_until = rare_until.max(self.plan.labels[end as usize]);
             }
             let crossing_values = crossing.pass(self.plan, position);
             if position < rare_until {
@@ -227,7 +225,7 @@ impl Cutter<'_> {
             }
             self.ready[position.index()] = ready;
             if let Some((label, passed)) = inst.edge() {
-                for (phi, &input) in function.phis(self.labels[label as usize]).zip(passed) {
+                for (phi, &input) in function.phis(self.plan.labels[label as usize]).zip(passed) {
                     self.ready[phi.index()] = if input >= start { self.ready[input.index()] } else { 0 };
                 }
             }

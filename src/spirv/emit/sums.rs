@@ -20,14 +20,17 @@ impl Emitter<'_> {
         if self.shader.functions.crossing.contains(&id) { None } else { self.shader.module.definition(id) }
     }
 
-    /// The same, seen through casts and copies. Shaders that come from Mesa or from Direct3D keep all values as integers.
+    /// What a value is a cast or a copy of.
+    fn cast_from(&self, id: u32) -> Option<u32> {
+        let cast = self.local_definition(id).filter(|maker| matches!(maker.op, Op::Bitcast | Op::CopyObject))?;
+        Some(self.shader.module.operands(cast)[0])
+    }
+
+    /// As `local_definition`, but seen through those. Shaders that come from Mesa or from Direct3D keep all values as integers.
     pub fn maker(&self, mut id: u32) -> Option<&Instruction> {
         for _ in 0..MAX_CASTS {
-            let maker = self.local_definition(id)?;
-            if !matches!(maker.op, Op::Bitcast | Op::CopyObject) {
-                return Some(maker);
-            }
-            id = self.shader.module.operands(maker)[0];
+            let Some(source) = self.cast_from(id) else { return self.local_definition(id) };
+            id = source;
         }
         None
     }
@@ -89,11 +92,10 @@ impl Emitter<'_> {
 
     /// Whether a component of a value is one of the module's constants, and zero.
     fn is_plainly_zero(&self, id: u32, component: usize, scalar: Scalar) -> bool {
-        let through_cast = |id: u32, component: usize| {
-            let maker = self.local_definition(id).filter(|maker| matches!(maker.op, Op::Bitcast | Op::CopyObject))?;
-            Some((self.shader.module.operands(maker)[0], component))
+        let step = |&(id, at): &(u32, usize)| match self.cast_from(id) {
+            Some(source) => Some((source, at)),
+            None => self.source_of_component(id, at),
         };
-        let step = |&(id, at): &(u32, usize)| through_cast(id, at).or_else(|| self.source_of_component(id, at));
         let sources = std::iter::successors(Some((id, component)), step).take(MAX_CASTS);
         let has_this_width = |id: u32| self.number_of(id).is_ok_and(|own| own.bits == scalar.bits);
         sources.take_while(|&(id, _)| has_this_width(id)).any(|(id, at)| {
