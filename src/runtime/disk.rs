@@ -1,7 +1,8 @@
 //! The disk cache: one file for each routine, named by its key. Whatever goes wrong, it is only a miss.
 //!
 //! Readers take no lock, since a file appears whole, by a rename. Writers take turns by a lock on the directory, and
-//! keep a ledger of its size, so that a write costs the same however many files there are.
+//! keep a ledger of its size, so that a write costs the same however many files there are. Of a device's threads only one
+//! writes at a time. The others leave their routines to it, and go on compiling.
 
 mod ledger;
 mod listing;
@@ -10,6 +11,7 @@ use crate::jit::{Code, store};
 use crate::os::files::{self, without_signals};
 use crate::settings::SETTINGS;
 use ledger::Ledger;
+use parking_lot::{Mutex, MutexGuard};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,8 +26,22 @@ const LOCK_RETRY_PERIOD: Duration = Duration::from_micros(200);
 /// cleared by the next.
 const TEMPORARY_NAME: &str = "00000000000000000000000000000000.tmp";
 
+/// The contents of a routine's file.
+struct Record {
+    key: u128,
+    bytes: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Unwritten {
+    records: Vec<Record>,
+    /// Whether a thread will write them before it does anything else.
+    has_writer: bool,
+}
+
 #[derive(Default)]
 pub struct DiskCache {
+    unwritten: Mutex<Unwritten>,
     /// Set from a wait for the lock that was in vain, until the lock is free again.
     is_impatient: AtomicBool,
 }
@@ -62,26 +78,38 @@ impl DiskCache {
         Some(code)
     }
 
+    /// The routine is written when this and all the calls beside it have returned.
     pub fn write(&self, key: u128, code: &Code) {
-        if let Some(directory) = &SETTINGS.cache {
-            _ = without_signals(|| self.add(directory, key, &store::encode(key, code)));
+        let Some(directory) = &SETTINGS.cache else { return };
+        let record = Record { key, bytes: store::encode(key, code) };
+        let mut unwritten = self.unwritten.lock();
+        unwritten.records.push(record);
+        if std::mem::replace(&mut unwritten.has_writer, true) {
+            return;
         }
+        while !unwritten.records.is_empty() {
+            let records = std::mem::take(&mut unwritten.records);
+            MutexGuard::unlocked(&mut unwritten, || _ = without_signals(|| self.add(directory, &records)));
+        }
+        unwritten.has_writer = false;
     }
 
-    fn add(&self, directory: &Path, key: u128, record: &[u8]) -> io::Result<()> {
+    fn add(&self, directory: &Path, records: &[Record]) -> io::Result<()> {
         let _turn = self.wait_for_turn(directory)?;
         let mut ledger = Ledger::open(directory)?;
         let temporary = directory.join(TEMPORARY_NAME);
         _ = fs::remove_file(&temporary);
-        let written = files::private_options()
-            .write(true)
-            .create_new(true)
-            .open(&temporary)
-            .and_then(|mut file| file.write_all(record))
-            .and_then(|()| fs::rename(&temporary, path(directory, key)));
-        match written {
-            Ok(()) => ledger.add(record.len() as u64),
-            Err(_) => _ = fs::remove_file(&temporary),
+        for Record { key, bytes } in records {
+            let written = files::private_options()
+                .write(true)
+                .create_new(true)
+                .open(&temporary)
+                .and_then(|mut file| file.write_all(bytes))
+                .and_then(|()| fs::rename(&temporary, path(directory, *key)));
+            match written {
+                Ok(()) => ledger.add(bytes.len() as u64),
+                Err(_) => _ = fs::remove_file(&temporary),
+            }
         }
         ledger.settle(SETTINGS.cache_bytes)
     }
