@@ -3,7 +3,7 @@
 use super::signals;
 use rustix::fs::{OFlags, fstatfs};
 use std::fs::{DirBuilder, File, OpenOptions, Permissions};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
@@ -70,4 +70,12 @@ pub fn estimate_entries(directory: &File, name_bytes: u64) -> u64 {
     let is_tmpfs = fstatfs(directory).is_ok_and(|system| system.f_type == libc::TMPFS_MAGIC);
     let entry_bytes = if is_tmpfs { TMPFS_ENTRY_BYTES } else { ENTRY_HEADER_BYTES + name_bytes };
     directory.metadata().map_or(0, |metadata| metadata.len() / entry_bytes)
+}
+
+/// The text of a file that the kernel makes up. Such a file tells no size, and each read of a part makes it up again.
+pub fn kernel_text(path: impl AsRef<Path>) -> Option<String> {
+    const USUAL_BYTES: usize = 4096;
+    let mut bytes = Vec::with_capacity(USUAL_BYTES);
+    File::open(path).ok()?.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

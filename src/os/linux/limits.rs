@@ -1,9 +1,10 @@
 //! The host's limits on memory, mappings and files, and which of them made a call fail.
 
+use super::files::kernel_text;
 use rustix::io::Errno;
 use rustix::param::page_size;
 use rustix::process::{Resource, getrlimit};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -16,7 +17,7 @@ const UNLIMITED: u64 = u64::MAX;
 pub fn usable_memory() -> u64 {
     // SAFETY: `sysconf` only reads.
     let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as u64 * page_size() as u64;
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let groups = kernel_text("/proc/self/cgroup").unwrap_or_default();
     let own_group = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or("");
     let root = Path::new("/sys/fs/cgroup");
     let of_version_2 = Path::new(own_group).ancestors().map(|group| root.join(group).join("memory.max"));
@@ -26,7 +27,7 @@ pub fn usable_memory() -> u64 {
 }
 
 fn number_in<T: std::str::FromStr>(file: &Path) -> Option<T> {
-    fs::read_to_string(file).ok()?.trim().parse().ok()
+    kernel_text(file)?.trim().parse().ok()
 }
 
 /// How many mappings the kernel allows a process.

@@ -34,7 +34,7 @@ impl Mapping {
     pub fn private(length: usize) -> io::Result<Mapping> {
         // Where huge pages come only on request, the advice would be one more call for each allocation.
         static ARE_HUGE_UNASKED: LazyLock<bool> = LazyLock::new(|| {
-            let modes = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").ok();
+            let modes = super::files::kernel_text("/sys/kernel/mm/transparent_hugepage/enabled");
             modes.is_none_or(|modes| modes.contains("[always]"))
         });
         let mapping = Mapping::plain(length)?;

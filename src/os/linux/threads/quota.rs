@@ -3,13 +3,12 @@
 //! A quota binds all groups below its own, so the least on the way up to the root counts. A machine may mount both
 //! versions of control groups at once, and a container may see only a subtree.
 
-use std::fs;
+use crate::os::files::kernel_text;
 use std::path::{Path, PathBuf};
 
 /// Whole CPUs, and at least one. Nothing if there is no quota.
 pub fn of_process() -> Option<usize> {
-    let read = |path| fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    least(&read("/proc/self/cgroup")?, &read("/proc/self/mountinfo")?)
+    least(&kernel_text("/proc/self/cgroup")?, &kernel_text("/proc/self/mountinfo")?)
 }
 
 /// The arguments are the texts of `/proc/self/cgroup` and `/proc/self/mountinfo`.
@@ -49,7 +48,7 @@ impl Version {
 
     /// No quota is written as `-1` or `max`, neither of which parses.
     fn quota(self, group: &Path) -> Option<usize> {
-        let read = |name| fs::read_to_string(group.join(name)).ok();
+        let read = |name| kernel_text(group.join(name));
         let text = match self {
             Version::One => read("cpu.cfs_quota_us")? + " " + &read("cpu.cfs_period_us")?,
             Version::Two => read("cpu.max")?,
@@ -86,6 +85,7 @@ impl Mount {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::fs;
 
     /// The quota in a hierarchy with these files, which is mounted from `root` as `system`.
     fn quota(memberships: &str, root: &str, system: &str, files: &[(&str, &str)]) -> Option<usize> {
