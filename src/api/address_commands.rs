@@ -51,7 +51,7 @@ pub unsafe fn cmd_draw_indirect_count2<const INDEXED: bool>(buffer: vk::CommandB
         arguments: strided_range(info.address_range),
         stride: info.address_range.stride as u32,
         max_count: info.max_draw_count,
-        count: Some(address_range(info.count_address_range)),
+        count: Some(Box::new(address_range(info.count_address_range))),
     });
 }
 
@@ -65,7 +65,7 @@ pub unsafe fn cmd_draw_indirect_byte_count2(
 ) {
     let draw = Draw { count: 0, first: 0, vertex_offset: None, instances, first_instance, draw_index: 0 };
     let counter = address_range(counter.address_range);
-    buffer.get_mut().push(Command::DrawByteCount { draw, counter, offset, stride });
+    buffer.get_mut().push(Command::DrawByteCount { draw: Box::new(draw), counter, offset, stride });
 }
 
 pub unsafe fn cmd_draw_mesh_tasks_indirect2(buffer: vk::CommandBuffer, info: &DrawIndirect2Info) {
@@ -82,7 +82,7 @@ pub unsafe fn cmd_draw_mesh_tasks_indirect_count2(buffer: vk::CommandBuffer, inf
         arguments: strided_range(info.address_range),
         stride: info.address_range.stride as u32,
         max_count: info.max_draw_count,
-        count: Some(address_range(info.count_address_range)),
+        count: Some(Box::new(address_range(info.count_address_range))),
     });
 }
 
@@ -197,7 +197,7 @@ pub unsafe fn cmd_copy_query_pool_results_to_memory(
     buffer.get_mut().push(Command::CopyQueries {
         pool: pool.get().clone(),
         queries: first..first + count,
-        target: strided_range(*target),
+        target: Box::new(strided_range(*target)),
         stride: target.stride,
         flags,
     });

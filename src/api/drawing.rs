@@ -162,7 +162,7 @@ pub unsafe fn cmd_draw_indirect_count<const INDEXED: bool>(
     max_count: u32,
     stride: u32,
 ) {
-    let count = count.optional().map(|count| count.span().from(count_offset));
+    let count = count.optional().map(|count| Box::new(count.span().from(count_offset)));
     buffer.get_mut().push(Command::DrawIndirect {
         indexed: INDEXED,
         arguments: buffer_from(arguments, offset),
@@ -183,7 +183,7 @@ pub unsafe fn cmd_draw_indirect_byte_count(
 ) {
     let draw = Draw { count: 0, first: 0, vertex_offset: None, instances, first_instance, draw_index: 0 };
     buffer.get_mut().push(Command::DrawByteCount {
-        draw,
+        draw: Box::new(draw),
         counter: buffer_from(counter, counter_offset),
         offset,
         stride,

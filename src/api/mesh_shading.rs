@@ -27,6 +27,6 @@ pub unsafe fn cmd_draw_mesh_tasks_indirect_count(
     stride: u32,
 ) {
     let arguments = buffer_from(arguments, offset);
-    let count = count.optional().map(|_| buffer_from(count, count_offset));
+    let count = count.optional().map(|_| Box::new(buffer_from(count, count_offset)));
     buffer.get_mut().push(Command::DrawMeshTasksIndirect { arguments, stride, max_count, count });
 }

@@ -108,7 +108,7 @@ pub unsafe fn cmd_copy_query_pool_results(
     buffer.get_mut().push(Command::CopyQueries {
         pool: pool.get().clone(),
         queries: first..first + count,
-        target: buffer_from(target, offset),
+        target: Box::new(buffer_from(target, offset)),
         stride,
         flags,
     });

@@ -228,7 +228,7 @@ pub unsafe fn cmd_clear_attachments(
             buffer.get_mut().extend(slice(rects, rect_count).iter().map(|&rect| Command::ClearAttachment {
                 aspect,
                 value,
-                rect,
+                rect: Box::new(rect),
             }));
         }
     }

@@ -29,6 +29,7 @@ use std::sync::atomic::AtomicBool;
 /// An event or a fence.
 pub type Flag = Arc<AtomicBool>;
 
+/// Each takes as much room as the largest, and the queue reads it all. So what only a rare command needs is boxed.
 pub enum Command {
     Change(StateChange),
     BindPipeline(Arc<Pipeline>),
@@ -40,7 +41,7 @@ pub enum Command {
     ClearAttachment {
         aspect: Aspect,
         value: [u32; 4],
-        rect: vk::ClearRect,
+        rect: Box<vk::ClearRect>,
     },
     Draw(Draw),
     DrawIndirect {
@@ -48,10 +49,10 @@ pub enum Command {
         arguments: Span,
         stride: u32,
         max_count: u32,
-        count: Option<Span>,
+        count: Option<Box<Span>>,
     },
     DrawByteCount {
-        draw: Draw,
+        draw: Box<Draw>,
         counter: Span,
         offset: u32,
         stride: u32,
@@ -61,7 +62,7 @@ pub enum Command {
         arguments: Span,
         stride: u32,
         max_count: u32,
-        count: Option<Span>,
+        count: Option<Box<Span>>,
     },
     Dispatch {
         base: [u32; 3],
@@ -87,7 +88,7 @@ pub enum Command {
     CopyQueries {
         pool: Arc<QueryPool>,
         queries: Range<u32>,
-        target: Span,
+        target: Box<Span>,
         stride: u64,
         flags: vk::QueryResultFlags,
     },
@@ -105,6 +106,8 @@ pub enum Command {
     BeginLabel(Box<str>),
     EndLabel,
 }
+
+const _: () = assert!(size_of::<Command>() <= 48);
 
 pub enum RayCommand {
     Build(Box<[ray::build::Build]>),

@@ -82,15 +82,36 @@ impl Executor<'_> {
     fn run(&mut self, recording: &Recording) -> Result {
         self.renderer.reset();
         self.ray_pipeline = None;
+        let is_watched = self.observer.is_some() || self.watcher.is_some();
         for (index, command) in recording.commands.iter().enumerate() {
             lookahead::prepare_to_run(&recording.commands[index..]);
-            self.step(command)?;
+            if is_watched || !self.run_if_frequent(command) {
+                self.step(command)?;
+            }
         }
         Ok(())
     }
 
+    /// Runs the command, and says so, if it is one of those that come in thousands while the workers wait. They need
+    /// nothing that goes before or after a command, unless someone watches.
+    #[inline(always)]
+    fn run_if_frequent(&mut self, command: &Command) -> bool {
+        let renderer = &mut self.renderer;
+        match *command {
+            Command::Change(ref change) => renderer.change(change),
+            Command::BindSet(point, number, set) => renderer.bind_set(point, number as usize, set),
+            Command::PushConstants(point, offset, values) => {
+                values.read_bytes(renderer.push_constants_mut(point, offset as usize, values.len()))
+            }
+            Command::Draw(_) if self.discarding => {}
+            Command::Draw(draw) => renderer.draw(once(draw)),
+            _ => return false,
+        }
+        true
+    }
+
     /// Runs one command, recorded or generated, with all that goes before and after each.
-    #[inline]
+    #[inline(never)]
     fn step(&mut self, command: &Command) -> Result {
         self.monitor.check_running()?;
         if let Some(observer) = &mut self.observer {
@@ -113,8 +134,8 @@ impl Executor<'_> {
             make_way(&mut renderer.backlog, command);
         }
         match command {
-            Draw(_)
-            | DrawIndirect { .. }
+            Change(_) | BindSet(..) | PushConstants(..) | Draw(_) => _ = self.run_if_frequent(command),
+            DrawIndirect { .. }
             | DrawByteCount { .. }
             | DrawMeshTasks(_)
             | DrawMeshTasksIndirect { .. }
@@ -123,17 +144,12 @@ impl Executor<'_> {
             | Generated(_)
             | ClearAttachment { .. }
                 if self.discarding => {}
-            Change(change) => renderer.change(change),
             BindPipeline(pipeline) if pipeline.rays.is_some() => self.ray_pipeline = pipeline.rays.clone(),
             BindPipeline(pipeline) => {
                 pipeline.stages().for_each(|(stage, program)| renderer.bind_program(stage, program));
                 pipeline.changes.iter().for_each(|change| renderer.change(change));
             }
             BindProgram(stage, program) => renderer.bind_program(*stage, program.as_ref()),
-            &BindSet(point, number, set) => renderer.bind_set(point, number as usize, set),
-            &PushConstants(point, offset, values) => {
-                values.read_bytes(renderer.push_constants_mut(point, offset as usize, values.len()))
-            }
             BeginPass(pass) => {
                 self.queries.begin_pass(pass.view_mask);
                 renderer.begin_pass(pass);
@@ -142,7 +158,7 @@ impl Executor<'_> {
                 self.queries.end_pass();
                 renderer.end_pass();
             }
-            &ClearAttachment { aspect, value, rect } => {
+            &ClearAttachment { aspect, value, ref rect } => {
                 renderer.clear_attachment(
                     aspect,
                     value,
@@ -150,19 +166,18 @@ impl Executor<'_> {
                     rect.base_array_layer..rect.base_array_layer + rect.layer_count,
                 );
             }
-            &Draw(draw) => renderer.draw(once(draw)),
-            &DrawIndirect { indexed, arguments, stride, max_count, count } => {
-                let count = count.map_or(max_count, |count| max_count.min(count.read(0)));
+            &DrawIndirect { indexed, arguments, stride, max_count, ref count } => {
+                let count = count.as_ref().map_or(max_count, |count| max_count.min(count.read(0)));
                 let read = |index| indirect::draw(arguments, index as usize * stride as usize, indexed, index);
                 renderer.draw((0..count).map(read));
             }
-            &DrawByteCount { mut draw, counter, offset, stride } => {
-                draw.count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
-                renderer.draw(once(draw));
+            &DrawByteCount { ref draw, counter, offset, stride } => {
+                let count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
+                renderer.draw(once(crate::render::Draw { count, ..**draw }));
             }
             &DrawMeshTasks(counts) => renderer.draw_mesh_tasks(once(counts)),
-            &DrawMeshTasksIndirect { arguments, stride, max_count, count } => {
-                let count = count.map_or(max_count, |count| max_count.min(count.read(0)));
+            &DrawMeshTasksIndirect { arguments, stride, max_count, ref count } => {
+                let count = count.as_ref().map_or(max_count, |count| max_count.min(count.read(0)));
                 renderer.draw_mesh_tasks((0..count).map(|index| arguments.read(index as usize * stride as usize)));
             }
             &Dispatch { base, count } => renderer.dispatch(base, count),
@@ -194,7 +209,7 @@ impl Executor<'_> {
             Timestamp(pool, query) => self.queries.write_timestamp(renderer, pool, *query),
             // This is outside a pass, where every query that has ended has its result, so there is nothing to wait for.
             CopyQueries { pool, queries, target, stride, flags } => {
-                _ = pool.copy(queries.clone(), *target, *stride, *flags)
+                _ = pool.copy(queries.clone(), **target, *stride, *flags)
             }
             BeginCondition { predicate, inverted } => self.discarding = (predicate.read::<u32>(0) == 0) != *inverted,
             EndCondition => self.discarding = false,
@@ -214,13 +229,13 @@ impl Executor<'_> {
 fn make_way(backlog: &mut Backlog, command: &Command) {
     use Command::*;
     match *command {
-        DrawIndirect { arguments, count, .. } | DrawMeshTasksIndirect { arguments, count, .. } => {
-            backlog.wait_for_all(once(arguments).chain(count).map(|span| MemoryAccess::of(span, false)))
+        DrawIndirect { arguments, ref count, .. } | DrawMeshTasksIndirect { arguments, ref count, .. } => {
+            backlog.wait_for_all(once(&arguments).chain(count.as_deref()).map(|&span| MemoryAccess::of(span, false)))
         }
         DrawByteCount { counter: read, .. } | DispatchIndirect(read) | BeginCondition { predicate: read, .. } => {
             backlog.wait_for(MemoryAccess::of(read, false))
         }
-        CopyQueries { target, .. } => backlog.wait_for(MemoryAccess::of(target, true)),
+        CopyQueries { ref target, .. } => backlog.wait_for(MemoryAccess::of(**target, true)),
         // The host or another queue may be waiting for an event, or may be about to change what it guards.
         SetEvent(..) | WaitEvent(_) => backlog.finish(),
         Ray(_) | Generated(_) | CopyIndirect(..) | BeginFeedback(_) | EndFeedback(_) => backlog.finish(),

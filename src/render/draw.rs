@@ -44,8 +44,6 @@ pub struct DrawCall<'a> {
     pub restart: Option<u32>,
     pub draw: Draw,
     pub view: u32,
-    /// The section of the `Tally` that it is counted in.
-    pub section: u32,
 }
 
 pub struct Clear {

@@ -140,9 +140,11 @@ impl Items {
         self.kept.push(Kept::Clear(clear));
     }
 
+    /// `section` is that of the `Tally`. Tells whether the draw may have another pipeline than the last.
     #[inline(always)]
-    pub fn add_draw(&mut self, call: &DrawCall) {
-        if !self.common.last().is_some_and(|common| common.serves(call)) {
+    pub fn add_draw(&mut self, call: &DrawCall, section: u32) -> bool {
+        let is_different = !self.common.last().is_some_and(|common| common.serves(call));
+        if is_different {
             self.common.push(Common::of(call));
         }
         let (push_offset, push_constants) = call.bindings.used_push_constants();
@@ -155,8 +157,9 @@ impl Items {
             first_scissor: call.first_scissor,
             draw: call.draw,
             view: call.view,
-            section: call.section,
+            section,
         }));
+        is_different
     }
 
     #[inline(always)]
@@ -189,6 +192,7 @@ impl Items {
 }
 
 impl<'a> KeptDraw<'a> {
+    /// The section of the `Tally` that it is counted in.
     pub fn section(self) -> u32 {
         self.parts.section
     }
@@ -217,7 +221,6 @@ impl<'a> KeptDraw<'a> {
             restart: common.restart,
             draw: parts.draw,
             view: parts.view,
-            section: parts.section,
         }
     }
 }

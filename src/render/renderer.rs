@@ -91,7 +91,17 @@ impl Renderer {
         self.bound.state.color_locations = color_locations;
     }
 
+    #[inline(always)]
     pub fn change(&mut self, change: &StateChange) {
+        match *change {
+            // Nothing is made from it, since each draw reads it.
+            StateChange::Scissor(0, scissor) => self.bound.state.scissors[0] = scissor,
+            _ => self.change_and_forget(change),
+        }
+    }
+
+    /// Forgets what was made from the state that changes.
+    fn change_and_forget(&mut self, change: &StateChange) {
         if matches!(change, StateChange::VertexBuffer(_, span) if descriptor::is_large(span.len() as u64)) {
             self.change(&StateChange::LargeVertexBuffers(true));
         }
@@ -100,8 +110,6 @@ impl Renderer {
         match change.scope() {
             Scope::Draw => {}
             Scope::Buffers => bound.describe_vertex_buffer(change),
-            // Each draw reads the first scissor itself.
-            Scope::Constants if matches!(change, StateChange::Scissor(0, _)) => {}
             Scope::Constants => bound.constants = None,
             Scope::Code => {
                 bound.pipeline = None;
@@ -280,7 +288,7 @@ impl Renderer {
     }
 
     pub fn draw(&mut self, draws: impl ExactSizeIterator<Item = Draw>) {
-        STATS.draws.fetch_add(draws.len() as u64, Relaxed);
+        self.pending.unreported_draws += draws.len() as u64;
         for draw in draws.filter(|draw| !draw.is_empty()) {
             self.choose_pipeline(false);
             self.for_each_view(draw, Pending::add_draw);
@@ -289,7 +297,7 @@ impl Renderer {
 
     /// Each draw is its numbers of workgroups. One with more than the limit draws nothing.
     pub fn draw_mesh_tasks(&mut self, draws: impl ExactSizeIterator<Item = [u32; 3]>) {
-        STATS.draws.fetch_add(draws.len() as u64, Relaxed);
+        self.pending.unreported_draws += draws.len() as u64;
         for (draw_index, counts) in draws.enumerate() {
             let Some(grid) = Grid::new(counts) else { continue };
             self.choose_pipeline(true);
@@ -317,7 +325,6 @@ impl Renderer {
             restart: (state.primitive_restart && draw.vertex_offset.is_some()).then_some(state.restart_index),
             draw,
             view: 0,
-            section: 0,
         };
         for view in set_bits(self.framebuffer.view_mask.max(1)) {
             call.view = view as u32;

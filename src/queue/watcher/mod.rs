@@ -74,7 +74,7 @@ impl Watcher {
             Note(note) => self.take_note(note),
             Transfer(transfer) => self.transfer(transfer),
             CopyIndirect(arguments, image) => return self.copy_indirect(*arguments, image.as_deref()),
-            CopyQueries { queries, target, stride, .. } => self.copy_queries(queries.len(), *target, *stride),
+            CopyQueries { queries, target, stride, .. } => self.copy_queries(queries.len(), **target, *stride),
             BeginCondition { predicate, .. } => self.begin_condition(*predicate),
             BeginFeedback(counters) => self.begin_feedback(&**counters),
             EndFeedback(counters) => self.end_feedback(&**counters, renderer),
@@ -82,16 +82,18 @@ impl Watcher {
             _ if discarding => {}
             ClearAttachment { aspect, .. } => self.rendering.note_write(*aspect),
             &Draw(draw) => return self.draw(draw, renderer),
-            &DrawIndirect { indexed, arguments, stride, max_count, count } => {
+            &DrawIndirect { indexed, arguments, stride, max_count, ref count } => {
+                let count = count.as_deref().copied();
                 return self
                     .draw_indirect(fetches::DrawList { indexed, arguments, stride, max_count, count }, renderer);
             }
-            &DrawByteCount { draw, counter, offset, stride } => {
+            &DrawByteCount { ref draw, counter, offset, stride } => {
                 let count = counter.read::<u32>(0).saturating_sub(offset) / stride.max(1);
-                return self.draw_byte_count(crate::render::Draw { count, ..draw }, counter, renderer);
+                return self.draw_byte_count(crate::render::Draw { count, ..**draw }, counter, renderer);
             }
             DrawMeshTasks(_) => _ = self.launch("vkCmdDrawMeshTasksEXT", renderer),
-            &DrawMeshTasksIndirect { arguments, stride, max_count, count } => {
+            &DrawMeshTasksIndirect { arguments, stride, max_count, ref count } => {
+                let count = count.as_deref().copied();
                 let list = fetches::DrawList { indexed: false, arguments, stride, max_count, count };
                 return self.draw_mesh_tasks_indirect(list, renderer);
             }

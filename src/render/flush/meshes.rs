@@ -77,7 +77,7 @@ impl Pending {
         for first in (0..grid.total()).step_by(length as usize) {
             let tasks = &mut self.tasks;
             if first == 0 || tasks.is_empty() {
-                tasks.draws.add_draw(call);
+                tasks.draws.add_draw(call, self.tally.present());
             }
             let workgroups = first..grid.total().min(first + length);
             tasks.bytes += workgroups.len() * (LAUNCH_BYTES + shader.payload_bytes as usize);

@@ -24,6 +24,7 @@ use super::tile::clears;
 use crate::resource::Bindings;
 use crate::runtime::{Backlog, Engine};
 use crate::schedule::Order;
+use crate::stats::STATS;
 use last_round::LastRound;
 use meshes::WaitingTasks;
 use parking_lot::Mutex;
@@ -63,6 +64,8 @@ pub struct Pending {
     deferred: VecDeque<Arc<LastRound>>,
     pub tally: Tally,
     pub feedback: Option<Feedback>,
+    /// The next flush adds them to the process's totals, since an atomic addition takes longer than queueing a draw.
+    pub unreported_draws: u64,
 }
 
 #[inline]
@@ -142,15 +145,20 @@ impl Pending {
         self.push_draw(call);
     }
 
+    #[inline(always)]
     fn push_draw(&mut self, call: &DrawCall) {
-        let pipeline = &call.pipeline;
-        self.traits.has_side_effects |= pipeline.has_side_effects;
-        self.traits.counts |= pipeline.pixel_key().counts;
-        self.traits.lacks_code |= !pipeline.front.is_ready();
-        self.items.add_draw(&DrawCall { section: self.tally.present(), ..*call });
+        if self.items.add_draw(call, self.tally.present()) {
+            let pipeline = &call.pipeline;
+            self.traits.has_side_effects |= pipeline.has_side_effects;
+            self.traits.counts |= pipeline.pixel_key().counts;
+            self.traits.lacks_code |= !pipeline.front.is_ready();
+        }
     }
 
     pub fn run(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
+        if self.unreported_draws != 0 {
+            STATS.draws.fetch_add(std::mem::take(&mut self.unreported_draws), Relaxed);
+        }
         self.run_tasks(backlog, framebuffer);
         let is_due_without_items = match depth {
             FlushDepth::Draws => false,
@@ -271,7 +279,7 @@ impl Pending {
                 Item::Clear(clear) => bins.add_clear(framebuffer, clear),
                 Item::Draw(draw) => {
                     let call = &draw.call(&mut bindings);
-                    bins.enter_section(call.section);
+                    bins.enter_section(draw.section());
                     scratch.run(call, work, framebuffer, bins);
                     engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));
                 }

@@ -203,7 +203,7 @@ impl Tiles<'_> {
                     triangles_left -= count_triangles(entries);
                     // A draw that counts is never postponed, so its counts are complete.
                     if call.pipeline.pixel_key().counts {
-                        counted.push(Counted::take(&mut scratch.counts, call.section));
+                        counted.push(Counted::take(&mut scratch.counts, draw.section()));
                     }
                 }
             }
