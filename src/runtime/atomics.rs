@@ -1,6 +1,7 @@
 //! The helper for atomic operations.
 
 use crate::ir::helper::{Atomic, Rows};
+use crate::os::cpu::prefetch_to_write;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 macro_rules! width {
@@ -20,6 +21,12 @@ macro_rules! width {
             let leader = (0..rows.lanes).find(|&lane| can_share && active(rows, lane)).filter(|&first| {
                 (first..rows.lanes).all(|lane| !active(rows, lane) || rows.get(3, lane) == rows.get(3, first))
             });
+            if can_share && leader.is_none() {
+                // A locked instruction waits for its line before the next can ask for one. This asks for all at once.
+                for lane in (0..rows.lanes).filter(|&lane| active(rows, lane)) {
+                    prefetch_to_write(pointer(rows, lane));
+                }
+            }
             // Each operation gets a loop of its own, with `update` inlined.
             macro_rules! each_lane {
                 ($update:expr) => {{

@@ -52,6 +52,18 @@ impl Generator<'_> {
         self.asm.jump_if(!Condition::BELOW, next);
     }
 
+    /// A locked instruction waits for its line before the next can ask for one. Asked for beforehand, the lines come side
+    /// by side from the other cores. `lanes` has a bit for each lane, at least one, and is used up.
+    fn ask_for_words(&mut self, base: Gpr, offsets: Address, lanes: Gpr) {
+        let next = self.asm.mark();
+        self.asm.place(next);
+        self.asm.count_trailing_zeros(RCX, lanes);
+        self.asm.load_signed(RDX, offsets.indexed(RCX, 4));
+        self.asm.prefetch_to_write(Address::at(base, 0).indexed(RDX, 1));
+        self.asm.clear_lowest_bit(lanes);
+        self.asm.jump_if(Condition::NOT_EQUAL, next);
+    }
+
     /// Lanes in a row that add to the same word share one locked instruction.
     fn add_floats_atomically(&mut self, args: &[Value]) {
         self.stage_arguments(args);
@@ -81,6 +93,8 @@ impl Generator<'_> {
         let [next_row, attempt, next_lane, added, commit, not_a_number, done] = [(); 7].map(|()| self.asm.mark());
         let word = Address::at(base, 0).indexed(RDX, 1);
         self.asm.jump_if(Condition::EQUAL, done);
+        self.asm.load(Word, rest, waiting);
+        self.ask_for_words(base, offsets, rest);
         self.asm.place(next_row);
         self.asm.count_trailing_zeros(RCX, waiting);
         self.asm.load_signed(RDX, offsets.indexed(RCX, 4));

@@ -199,6 +199,11 @@ impl Assembler {
         self.extended(Width::Word, &[0x0f, 0x18], 1, address, &[]);
     }
 
+    /// The CPUs that have AVX2 and lack this instruction skip it.
+    pub fn prefetch_to_write(&mut self, address: Address) {
+        self.extended(Width::Word, &[0x0f, 0x0d], 1, address, &[]);
+    }
+
     pub fn push(&mut self, register: Gpr) {
         self.bytes(&[REX | if_upper(register.0, REX_B), 0x50 | low_bits(register.0)]);
     }

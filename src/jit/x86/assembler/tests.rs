@@ -171,6 +171,7 @@ fn general_instructions_read_back() {
     expect("blsr r14d,r14d", |asm| asm.clear_lowest_bit(R14));
     expect("blsi r8d,[r12+8]", |asm| asm.lowest_bit(R8, memory));
     expect("prefetcht0 [r12+8]", |asm| asm.prefetch(memory));
+    expect("prefetchw [r12+8]", |asm| asm.prefetch_to_write(memory));
     expect("push r15", |asm| asm.push(R15));
     expect("pop rbp", |asm| asm.pop(RBP));
     expect("call qword ptr [r12+8]", |asm| asm.call_through(memory));
