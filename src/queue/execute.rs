@@ -77,6 +77,7 @@ impl Executor<'_> {
     /// Does what nobody has to wait for.
     pub fn tidy(&mut self) {
         self.renderer.tidy();
+        crate::runtime::write_disk_cache();
     }
 
     fn run(&mut self, recording: &Recording) -> Result {

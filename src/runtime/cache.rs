@@ -2,7 +2,7 @@
 
 mod resident;
 
-use super::disk::DiskCache;
+use super::disk;
 use crate::ir::Function;
 use crate::jit::store::RoutineStore;
 use crate::jit::{Code, Executable, backend};
@@ -55,7 +55,6 @@ struct Entries {
 #[derive(Default)]
 pub struct Routines {
     entries: Mutex<Entries>,
-    disk: DiskCache,
     /// Non-zero once running routines must stop.
     pub cancelled: AtomicU32,
 }
@@ -100,12 +99,12 @@ impl Routines {
 
     /// Loads or compiles a routine, and makes it resident.
     fn bring_in<K: Key>(&self, key: &K, hash: u128, store: Option<&RoutineStore>) -> Arc<Executable> {
-        let stored = store.and_then(|store| store.get(hash)).or_else(|| self.disk.read(hash).map(Arc::new));
+        let stored = store.and_then(|store| store.get(hash)).or_else(|| disk::read(hash).map(Arc::new));
         STATS.routines_loaded.fetch_add(stored.is_some().into(), Relaxed);
         STATS.routine_cache_hits.fetch_add(stored.is_some().into(), Relaxed);
         let code = stored.unwrap_or_else(|| {
             let (_, code) = compile(key);
-            self.disk.write(hash, &code);
+            disk::keep(hash, &code);
             Arc::new(code)
         });
         let name = format!("vkiln_{}_{:08x}", K::KIND, hash as u32);
@@ -115,6 +114,12 @@ impl Routines {
         entries.awaited.remove(&hash);
         entries.resident.insert(hash, executable.clone(), announce);
         executable
+    }
+}
+
+impl Drop for Routines {
+    fn drop(&mut self) {
+        disk::write_kept();
     }
 }
 

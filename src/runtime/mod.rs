@@ -13,5 +13,6 @@ mod worker;
 pub use crate::jit::store::RoutineStore;
 pub use backlog::Backlog;
 pub use cache::{Routine, Routines, compile_into, translate};
+pub use disk::write_kept as write_disk_cache;
 pub use engine::{Caller, Engine, Scratch};
 pub use worker::Worker;

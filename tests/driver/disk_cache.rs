@@ -32,6 +32,30 @@ fn a_warm_cache_compiles_nothing_even_after_it_is_copied() {
 }
 
 #[test]
+fn a_process_that_exits_in_the_middle_of_a_submission_keeps_its_routines() {
+    let process = child(|_| {
+        let gpu = std::mem::ManuallyDrop::new(Gpu::unvalidated());
+        let set = gpu.set(&[gpu.buffer(&[0u32; 64]).storage()]);
+        let code = Kernel::new("uint", "return 7;").spirv(64);
+        let pipeline = gpu.try_compute(set.layout, &code, ComputeOptions::default()).unwrap();
+        let [has_run, never] = [(); 2].map(|()| vulkan!(gpu.create_event(&Default::default(), None)).unwrap());
+        gpu.submit(gpu.record(|commands| {
+            commands.dispatch(&pipeline, &set, [1; 3]);
+            let [host, all] = [vk::PipelineStageFlags::HOST, vk::PipelineStageFlags::ALL_COMMANDS];
+            vulkan!(gpu.cmd_set_event(commands.handle, has_run, all));
+            vulkan!(gpu.cmd_wait_events(commands.handle, &[never], host, all, &[], &[], &[]));
+        }));
+        while !vulkan!(gpu.get_event_status(has_run)).unwrap() {
+            std::thread::yield_now();
+        }
+        Vec::new()
+    });
+    let directory = temporary_directory();
+    process.env("VKILN_CACHE_DIR", directory.path()).run("");
+    assert_eq!(entries(directory.path()).len(), 1);
+}
+
+#[test]
 fn damaged_entries_are_compiled_again_and_replaced() {
     let process = child(scene::alone);
     let directory = temporary_directory();
