@@ -1,12 +1,11 @@
-//! The open render pass instance: its attachments, their planes in a tile, and its grid of tiles.
+//! The open render pass instance: its attachments, and their planes in a tile.
 //!
 //! Each attachment has a *slot*, which `Aspect::slot` gives. A *mask* is a set of slots, with one bit for each.
 
+use super::canvas::{Canvas, MAX_LAYERS};
 use super::pass::{Aspect, Attachment, MAX_ATTACHMENTS, Pass};
 use super::plane::set_bits;
-use super::rect::Rect;
 use super::shading_rate::RateAttachment;
-use crate::abi::tile::TILE_SIZE;
 use crate::format::FormatRef;
 use crate::resource::{DeviceMemory, Surface};
 use crate::routine::pack_texel;
@@ -14,7 +13,6 @@ use crate::routine::pixel::Planes;
 use crate::routine::resolve::ResolveKey;
 use crate::runtime::Routine;
 use ash::vk;
-use std::ops::Range;
 
 /// How far a flush goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,38 +67,18 @@ impl TiledAttachment {
 
 #[derive(Default)]
 pub struct Framebuffer {
-    pub area: Rect,
-    pub layers: u32,
-    pub view_mask: u32,
+    pub canvas: Canvas,
     pub slots: [Option<TiledAttachment>; MAX_ATTACHMENTS],
     pub plane_count: u32,
     pub shading_rate: Option<RateAttachment>,
-    /// The grid's first column and row, and how many it has.
-    pub first_tile: [u32; 2],
-    pub tiles: [u32; 2],
     /// For each tile, whether the slots that start afresh have yet to. Empty when none has.
     pub uncleared: Vec<bool>,
 }
 
-/// As `maxFramebufferWidth` and `maxFramebufferHeight` say.
-const LARGEST_AREA: Rect = Rect { min: [0; 2], max: [16384; 2] };
-/// As `maxFramebufferLayers` says.
-const MAX_LAYERS: u32 = 2048;
-
 impl Framebuffer {
     pub fn new(pass: &Pass, values: &mut ClearValues) -> Framebuffer {
-        let area = Rect::from(pass.area).intersect(LARGEST_AREA);
-        let area = if area.is_empty() { Rect::default() } else { area };
-        let [columns, rows] = area.tiles();
-        let mut framebuffer = Framebuffer {
-            area,
-            layers: pass.view_mask.checked_ilog2().map_or(pass.layers.min(MAX_LAYERS), |last_view| last_view + 1),
-            view_mask: pass.view_mask,
-            shading_rate: pass.shading_rate,
-            first_tile: [columns.start, rows.start],
-            tiles: [columns.len() as u32, rows.len() as u32],
-            ..Framebuffer::default()
-        };
+        let mut framebuffer =
+            Framebuffer { canvas: Canvas::new(pass), shading_rate: pass.shading_rate, ..Framebuffer::default() };
         let attachments = [&pass.depth, &pass.stencil].into_iter().chain(&pass.colors);
         for (slot, attachment) in attachments.enumerate().take(MAX_ATTACHMENTS) {
             if let Some(attachment) = attachment
@@ -111,10 +89,10 @@ impl Framebuffer {
         }
         // Vulkan leaves a layer past the pass's count undefined. Without attachments GPUs draw it, and Zink relies on that.
         if framebuffer.plane_count == 0 && pass.view_mask == 0 {
-            framebuffer.layers = MAX_LAYERS;
+            framebuffer.canvas.layers = MAX_LAYERS;
         }
         if framebuffer.mask(TiledAttachment::starts_afresh) != 0 {
-            framebuffer.uncleared = vec![true; framebuffer.tile_count()];
+            framebuffer.uncleared = vec![true; framebuffer.canvas.tile_count()];
         }
         framebuffer
     }
@@ -167,43 +145,7 @@ impl Framebuffer {
         set_bits(mask).filter_map(|number| self.slots[number].as_ref())
     }
 
-    pub fn last_layer(&self) -> u32 {
-        self.layers.saturating_sub(1)
-    }
-
     pub fn is_uncleared(&self, tile: u32) -> bool {
         self.uncleared.get(tile as usize) == Some(&true)
-    }
-
-    pub fn tiles_of_layer(&self, layer: u32) -> Range<u32> {
-        let count = self.tiles[0] * self.tiles[1];
-        layer * count..(layer + 1) * count
-    }
-
-    /// The part of a tile that is inside the render area.
-    pub fn tile_area(&self, number: u32) -> Rect {
-        let (origin, _) = self.tile_place(number);
-        self.area.intersect(Rect { min: origin.map(|at| at as i32), max: origin.map(|at| (at + TILE_SIZE) as i32) })
-    }
-
-    pub fn tile_count(&self) -> usize {
-        (self.tiles[0] * self.tiles[1] * self.layers) as usize
-    }
-
-    #[inline]
-    pub fn tile_number(&self, [column, row]: [u32; 2], layer: u32) -> u32 {
-        (layer * self.tiles[1] + row - self.first_tile[1]) * self.tiles[0] + column - self.first_tile[0]
-    }
-
-    /// A tile's first pixel, and its layer.
-    pub fn tile_place(&self, number: u32) -> ([u32; 2], u32) {
-        let [columns, rows] = self.tiles;
-        let column = self.first_tile[0] + number % columns;
-        let row = self.first_tile[1] + number / columns % rows;
-        ([column * TILE_SIZE, row * TILE_SIZE], number / columns / rows)
-    }
-
-    pub fn renders_to(&self, layer: u32) -> bool {
-        layer < self.layers && (self.view_mask == 0 || self.view_mask >> layer & 1 != 0)
     }
 }

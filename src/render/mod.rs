@@ -4,6 +4,7 @@
 //! have been collected: `geometry/` shades, clips and bins their primitives in jobs side by side, and then in `tile/`
 //! each tile goes through its share of all of them, in order, on one worker. Nothing depends on the number of workers.
 
+mod canvas;
 mod compute;
 mod constants;
 mod counters;

@@ -239,15 +239,15 @@ impl Renderer {
     /// Under a view mask, the views' layers are cleared and not `layers`.
     pub fn clear_attachment(&mut self, aspect: Aspect, value: [u32; 4], area: vk::Rect2D, layers: Range<u32>) {
         let Some(slot) = self.framebuffer.slot(aspect) else { return };
-        let layers = if self.framebuffer.view_mask == 0 {
-            layers.start..layers.end.min(self.framebuffer.layers)
+        let layers = if self.framebuffer.canvas.view_mask == 0 {
+            layers.start..layers.end.min(self.framebuffer.canvas.layers)
         } else {
-            0..self.framebuffer.layers
+            0..self.framebuffer.canvas.layers
         };
         let clear = Clear {
             slot: aspect.slot(),
             words: self.clear_values.pack(aspect.slot(), slot.planes.format, value),
-            area: Rect::from(area).intersect(self.framebuffer.area),
+            area: Rect::from(area).intersect(self.framebuffer.canvas.area),
             layers,
         };
         self.pending.add_clear(&mut self.backlog, &mut self.framebuffer, clear);
@@ -326,7 +326,7 @@ impl Renderer {
             draw,
             view: 0,
         };
-        for view in set_bits(self.framebuffer.view_mask.max(1)) {
+        for view in set_bits(self.framebuffer.canvas.view_mask.max(1)) {
             call.view = view as u32;
             add(&mut self.pending, &mut self.backlog, &mut self.framebuffer, &call);
         }

@@ -276,11 +276,11 @@ impl Pending {
         for (item, work) in self.jobs.batches(job) {
             bins.item = item;
             match self.items.get(item) {
-                Item::Clear(clear) => bins.add_clear(framebuffer, clear),
+                Item::Clear(clear) => bins.add_clear(&framebuffer.canvas, clear),
                 Item::Draw(draw) => {
                     let call = &draw.call(&mut bindings);
                     bins.enter_section(draw.section());
-                    scratch.run(call, work, framebuffer, bins);
+                    scratch.run(call, work, &framebuffer.canvas, bins);
                     engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));
                 }
             }

@@ -2,9 +2,9 @@
 
 use crate::abi::pixel::Triangle;
 use crate::abi::tile::TILE_SIZE;
+use crate::render::canvas::Canvas;
 use crate::render::counters::{Counters, Tally};
 use crate::render::draw::Clear;
-use crate::render::framebuffer::Framebuffer;
 use crate::render::pipeline::{Pipeline, Sizes};
 use crate::render::plane::{Edge, may_cover, pair};
 use crate::schedule::{SharedList, claim_length};
@@ -227,11 +227,11 @@ impl Bins {
         copy
     }
 
-    pub fn add_clear(&mut self, framebuffer: &Framebuffer, clear: &Clear) {
+    pub fn add_clear(&mut self, canvas: &Canvas, clear: &Clear) {
         let [columns, rows] = clear.area.tiles();
-        for layer in clear.layers.clone().filter(|&layer| framebuffer.renders_to(layer)) {
+        for layer in clear.layers.clone().filter(|&layer| canvas.renders_to(layer)) {
             for row in rows.clone() {
-                let tiles = columns.clone().map(|column| framebuffer.tile_number([column, row], layer));
+                let tiles = columns.clone().map(|column| canvas.tile_number([column, row], layer));
                 for tile in tiles {
                     self.runs.push(Run { tile, item: self.item, first: 0, end: 0 });
                 }
@@ -259,7 +259,7 @@ impl Bins {
     #[inline(always)]
     pub fn add_triangle(
         &mut self,
-        framebuffer: &Framebuffer,
+        canvas: &Canvas,
         triangle: Triangle,
         edges: impl FnOnce() -> Option<[Edge; 3]>,
         layer: u32,
@@ -268,20 +268,20 @@ impl Bins {
         self.triangles.push(triangle);
         let tiles = TileBox::of(&triangle);
         match tiles.only_tile() {
-            Some(tile) => self.add_to_tile(framebuffer.tile_number(tile, layer), number..number + 1),
-            None => self.add_to_tiles(framebuffer, number..number + 1, tiles, edges(), layer),
+            Some(tile) => self.add_to_tile(canvas.tile_number(tile, layer), number..number + 1),
+            None => self.add_to_tiles(canvas, number..number + 1, tiles, edges(), layer),
         }
     }
 
     /// Makes the runs for the last triangles from this one on, which have only been pushed. Each goes to all tiles of its box.
-    pub fn add_runs_from(&mut self, mut first: usize, framebuffer: &Framebuffer, layer: u32) {
+    pub fn add_runs_from(&mut self, mut first: usize, canvas: &Canvas, layer: u32) {
         while let Some((triangle, later)) = self.triangles[first..].split_first() {
             let tiles = TileBox::of(triangle);
             let end = first + 1 + later.iter().take_while(|next| TileBox::of(next) == tiles).count();
             let numbers = first as u32..end as u32;
             match tiles.only_tile() {
-                Some(tile) => self.add_to_tile(framebuffer.tile_number(tile, layer), numbers),
-                None => self.add_to_tiles(framebuffer, numbers, tiles, None, layer),
+                Some(tile) => self.add_to_tile(canvas.tile_number(tile, layer), numbers),
+                None => self.add_to_tiles(canvas, numbers, tiles, None, layer),
             }
             first = end;
         }
@@ -289,7 +289,7 @@ impl Bins {
 
     fn add_to_tiles(
         &mut self,
-        framebuffer: &Framebuffer,
+        canvas: &Canvas,
         numbers: Range<u32>,
         tiles: TileBox,
         edges: Option<[Edge; 3]>,
@@ -299,7 +299,7 @@ impl Bins {
         for row in first[1]..last[1] + 1 {
             for column in first[0]..last[0] + 1 {
                 if edges.is_none_or(|edges| may_cover(edges, [column * TILE_SIZE, row * TILE_SIZE], TILE_SIZE)) {
-                    self.add_to_tile(framebuffer.tile_number([column, row], layer), numbers.clone());
+                    self.add_to_tile(canvas.tile_number([column, row], layer), numbers.clone());
                 }
             }
         }
@@ -309,22 +309,21 @@ impl Bins {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render::framebuffer::ClearValues;
     use crate::render::pass::Pass;
     use crate::render::plane::sides_of;
     use ash::vk;
 
     /// Three tiles by three, numbered by rows.
-    fn framebuffer() -> Framebuffer {
+    fn canvas() -> Canvas {
         let area = vk::Extent2D { width: 3 * TILE_SIZE, height: 3 * TILE_SIZE }.into();
-        Framebuffer::new(&Pass { area, layers: 1, ..Pass::default() }, &mut ClearValues::default())
+        Canvas::new(&Pass { area, layers: 1, ..Pass::default() })
     }
 
     /// Bins the upper left half of a square of pixels.
     fn add_half_square(bins: &mut Bins, [x, y]: [u16; 2], size: u16) {
         let triangle = Triangle { min: [x, y], max: [x + size - 1, y + size - 1], ..Triangle::default() };
         let corners = [[x, y], [x + size, y], [x, y + size]].map(|corner| corner.map(|at| 256 * i32::from(at)));
-        bins.add_triangle(&framebuffer(), triangle, || Some(sides_of(corners)), 0);
+        bins.add_triangle(&canvas(), triangle, || Some(sides_of(corners)), 0);
     }
 
     fn runs(bins: &Bins) -> Vec<(u32, Range<usize>)> {

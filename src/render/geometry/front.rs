@@ -5,9 +5,9 @@ use super::primitives::{PrimitiveBatch, Vertices};
 use super::setup::{self, SetupState, Sieve};
 use crate::abi::vertex::StageArguments;
 use crate::abi::{LANES, address_of};
+use crate::render::canvas::Canvas;
 use crate::render::counters::Statistic;
 use crate::render::draw::DrawCall;
-use crate::render::framebuffer::Framebuffer;
 use crate::routine::Key;
 use crate::routine::stages::Output;
 use crate::runtime::{Caller, Routine};
@@ -32,19 +32,14 @@ pub fn pad<T: Copy>(row: &mut Vec<T>) -> u64 {
 pub struct Front<'a> {
     pub caller: &'a mut Caller,
     pub call: &'a DrawCall<'a>,
-    framebuffer: &'a Framebuffer,
+    canvas: &'a Canvas,
     pub bins: &'a mut Bins,
     /// The arguments that are the same for every stage.
     pub common: StageArguments,
 }
 
 impl<'a> Front<'a> {
-    pub fn new(
-        caller: &'a mut Caller,
-        call: &'a DrawCall<'a>,
-        framebuffer: &'a Framebuffer,
-        bins: &'a mut Bins,
-    ) -> Self {
+    pub fn new(caller: &'a mut Caller, call: &'a DrawCall<'a>, canvas: &'a Canvas, bins: &'a mut Bins) -> Self {
         let common = StageArguments {
             bindings: address_of(call.bindings),
             vertex_buffers: address_of(call.vertex_buffers.as_ptr()),
@@ -55,7 +50,7 @@ impl<'a> Front<'a> {
             transform: call.constants.viewports[0].transform,
             ..StageArguments::default()
         };
-        Front { caller, call, framebuffer, bins, common }
+        Front { caller, call, canvas, bins, common }
     }
 
     /// Runs a routine that writes a record for each of its `arguments.count` invocations.
@@ -107,7 +102,7 @@ impl<'a> Front<'a> {
             let state = SetupState {
                 rasterization: &pipeline.rasterization,
                 constants: self.call.constants,
-                framebuffer: self.framebuffer,
+                canvas: self.canvas,
                 first_scissor: self.call.first_scissor,
                 view: self.call.view,
             };

@@ -20,8 +20,8 @@ pub mod tessellator;
 pub mod topology;
 mod vertex_stage;
 
+use super::canvas::Canvas;
 use super::draw::DrawCall;
-use super::framebuffer::Framebuffer;
 use super::grid::{Grid, MeshSegment};
 use super::pipeline::{FrontStages, VertexStages};
 use crate::routine::compute::ComputeKey;
@@ -55,8 +55,8 @@ impl runtime::Scratch for Scratch {
 
 impl Scratch {
     /// Takes some segments of one draw through the stages before rasterization, and into the bins.
-    pub fn run(&mut self, call: &DrawCall, work: Work, framebuffer: &Framebuffer, bins: &mut Bins) {
-        let front = &mut Front::new(&mut self.caller, call, framebuffer, bins);
+    pub fn run(&mut self, call: &DrawCall, work: Work, canvas: &Canvas, bins: &mut Bins) {
+        let front = &mut Front::new(&mut self.caller, call, canvas, bins);
         match &call.pipeline.front {
             FrontStages::Vertices(stages) => self.vertices.run(front, stages, work.segments),
             FrontStages::Meshes(stages) => {

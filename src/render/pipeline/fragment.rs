@@ -138,7 +138,7 @@ pub fn pixel_key(
         alpha_to_coverage: state.alpha_to_coverage,
         alpha_to_one: state.alpha_to_one,
         has_depth_bias: state.depth_bias_enable,
-        is_multiview: ingredients.framebuffer.view_mask != 0,
+        is_multiview: ingredients.framebuffer.canvas.view_mask != 0,
         counts: ingredients.counts,
         depth: ingredients.depth(&mut access),
         stencil: ingredients.stencil(&mut access),

@@ -138,7 +138,7 @@ impl Pipeline {
         let lines = LineStyle::new(state, front.corners());
         let captured = ingredients.captured(front.last());
         let layout = last_layout(front.last(), fragment_inputs, &captured, lines);
-        let words = RecordWords::new(&layout, fragment_inputs, framebuffer.view_mask != 0);
+        let words = RecordWords::new(&layout, fragment_inputs, framebuffer.canvas.view_mask != 0);
         let output = Output { layout: layout.clone(), clipping: Some(rasterization::clipping(state)) };
 
         let conservative = rasterization::conservative(state, front.corners());

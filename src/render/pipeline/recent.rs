@@ -61,7 +61,7 @@ impl RecentPipelines {
                 .slots
                 .each_ref()
                 .map(|slot| slot.as_ref().map(|it| (it.planes, it.surface.samples))),
-            is_multiview: framebuffer.view_mask != 0,
+            is_multiview: framebuffer.canvas.view_mask != 0,
             draws_meshes,
             captures,
             counts,

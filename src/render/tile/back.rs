@@ -92,7 +92,7 @@ impl Tiles<'_> {
     /// Does all that comes before the jobs. It touches none of the application's memory.
     pub fn prepare(&self, TileJobs { worklist, jobs, is_tiny }: &mut TileJobs) {
         let planner = self.planner();
-        worklist.fill(self.bins, self.framebuffer.tile_count(), planner.due_tiles());
+        worklist.fill(self.bins, self.framebuffer.canvas.tile_count(), planner.due_tiles());
         let strips = planner.strips_to_clear(worklist);
         let has_tiny_list = is_tiny_list(&planner, worklist);
         *is_tiny = has_tiny_list && strips.is_empty();
@@ -138,16 +138,18 @@ impl Tiles<'_> {
     }
 
     fn load(&self, tile: &mut Tile, number: u32, traffic: &Traffic) {
-        let (origin, layer) = self.framebuffer.tile_place(number);
+        let (origin, layer) = self.framebuffer.canvas.tile_place(number);
         tile.begin(self.framebuffer.plane_count, origin, layer, traffic.area);
-        tile.is_in_last_layer = layer == self.framebuffer.last_layer();
+        tile.is_in_last_layer = layer == self.framebuffer.canvas.last_layer();
         let rates = self.framebuffer.shading_rate.as_ref().map(|attachment| attachment.rates_of_tile(origin, layer));
         tile.rates = rates.unwrap_or_default();
         for attachment in self.framebuffer.slots_of(traffic.started) {
             let samples = attachment.surface.samples;
             match (attachment.clear, &attachment.resolve) {
                 (None, Some((single_sampled, _))) => tile.load_into_all(attachment.planes, samples, single_sampled),
-                (texel, _) => tile.clear(attachment.planes, samples, texel.unwrap_or_default(), self.framebuffer.area),
+                (texel, _) => {
+                    tile.clear(attachment.planes, samples, texel.unwrap_or_default(), self.framebuffer.canvas.area)
+                }
             }
         }
         for attachment in self.framebuffer.slots_of(traffic.loaded) {

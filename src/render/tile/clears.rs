@@ -24,7 +24,7 @@ pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &Items, depth:
     if !std::mem::take(&mut framebuffer.uncleared).is_empty() {
         for slot in framebuffer.slots_of(kept) {
             if let Some(words) = slot.clear {
-                fill_layers(engine, framebuffer, slot, words, framebuffer.area, 0..framebuffer.layers);
+                fill_layers(engine, framebuffer, slot, words, framebuffer.canvas.area, 0..framebuffer.canvas.layers);
             }
         }
     }
@@ -38,8 +38,8 @@ pub fn run(engine: &Engine, framebuffer: &mut Framebuffer, items: &Items, depth:
 
 /// Gives neighbouring tiles of one row the clear values that the pass starts with.
 pub fn strip(framebuffer: &Framebuffer, tiles: Range<u32>, depth: FlushDepth) {
-    let area = framebuffer.tile_area(tiles.start).union(framebuffer.tile_area(tiles.end - 1));
-    let (_, layer) = framebuffer.tile_place(tiles.start);
+    let area = framebuffer.canvas.tile_area(tiles.start).union(framebuffer.canvas.tile_area(tiles.end - 1));
+    let (_, layer) = framebuffer.canvas.tile_place(tiles.start);
     let [left, top] = area.min.map(i32::cast_unsigned);
     let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
     for slot in framebuffer.slots_of(framebuffer.kept(depth)) {
@@ -61,7 +61,7 @@ fn fill_layers(
     let [width, height] = [0, 1].map(|axis| area.max[axis].abs_diff(area.min[axis]));
     let texel = &bytemuck::bytes_of(&words)[..slot.surface.format.bytes as usize];
     let fill_rows = |layer: u32, first: u32, count: u32| {
-        if framebuffer.renders_to(layer) {
+        if framebuffer.canvas.renders_to(layer) {
             let part = slot.surface.part([left, top + first, layer], [width, count, 1]);
             part.for_each_piece(|_, piece| fill(&piece, texel));
         }

@@ -60,15 +60,17 @@ impl<'a> Planner<'a> {
         let starts_all = depth != FlushDepth::Draws && !framebuffer.uncleared.is_empty() && fresh & kept != 0;
         let pixel_bytes: u32 =
             framebuffer.slots_of(kept).map(|slot| slot.surface.format.bytes * slot.surface.samples).sum();
-        let is_large = u64::from(framebuffer.area.pixels()) * u64::from(pixel_bytes) >= STREAMED_BYTES;
+        let is_large = u64::from(framebuffer.canvas.area.pixels()) * u64::from(pixel_bytes) >= STREAMED_BYTES;
         Planner { framebuffer, items, bins, fresh, kept, resolved, sparse, starts_all, is_large }
     }
 
     /// All tiles that the pass draws to, if `wanted`.
     fn tiles_if(&self, wanted: bool) -> impl Iterator<Item = u32> {
         let framebuffer = self.framebuffer;
-        let layers = 0..if wanted { framebuffer.layers } else { 0 };
-        layers.filter(|&layer| framebuffer.renders_to(layer)).flat_map(|layer| framebuffer.tiles_of_layer(layer))
+        let layers = 0..if wanted { framebuffer.canvas.layers } else { 0 };
+        layers
+            .filter(|&layer| framebuffer.canvas.renders_to(layer))
+            .flat_map(|layer| framebuffer.canvas.tiles_of_layer(layer))
     }
 
     /// The tiles that must be resolved, even if nothing is drawn in them.
@@ -84,7 +86,9 @@ impl<'a> Planner<'a> {
                 continue;
             }
             match strips.last_mut() {
-                Some(last) if last.end == tile && !tile.is_multiple_of(self.framebuffer.tiles[0]) => last.end += 1,
+                Some(last) if last.end == tile && !tile.is_multiple_of(self.framebuffer.canvas.tiles[0]) => {
+                    last.end += 1
+                }
                 _ => strips.push(tile..tile + 1),
             }
         }
@@ -107,7 +111,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn traffic(&self, tile: u32, entries: &[Entry]) -> Traffic {
-        let whole = self.framebuffer.tile_area(tile);
+        let whole = self.framebuffer.canvas.tile_area(tile);
         let fresh = if self.framebuffer.is_uncleared(tile) { self.fresh } else { 0 };
         // `read` has those whose old contents show, and `replaced` those that a clear or a draw has covered first.
         let mut read = 0;

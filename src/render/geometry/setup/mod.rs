@@ -18,9 +18,9 @@ use super::bins::Bins;
 use super::primitives::{PrimitiveAttributes, PrimitiveBatch};
 use crate::abi::pixel::Triangle;
 use crate::abi::vertex::{GUARD_BAND, Placement, SUBPIXEL_BITS, SUBPIXELS, outside};
+use crate::render::canvas::Canvas;
 use crate::render::constants::{Constants, Viewport};
 use crate::render::counters::Statistic;
-use crate::render::framebuffer::Framebuffer;
 use crate::render::pipeline::Sizes;
 use crate::render::plane::{Edge, MIN_BLOCK_AREA, pair, sides_of, triple, twice_area};
 use crate::render::rasterization::Rasterization;
@@ -37,7 +37,7 @@ const HIGHEST_PLACE: i32 = ((GUARD_BAND[1] + 512.0) * SUBPIXELS) as i32;
 pub struct SetupState<'a> {
     pub rasterization: &'a Rasterization,
     pub constants: &'a Constants,
-    pub framebuffer: &'a Framebuffer,
+    pub canvas: &'a Canvas,
     pub first_scissor: Rect,
     pub view: u32,
 }
@@ -153,7 +153,7 @@ impl Setup<'_> {
                 all_outside &= self.placements[vertex as usize].outside;
                 any_outside |= self.placements[vertex as usize].outside;
             }
-            if all_outside & outside::REJECTS == 0 && self.layer < self.state.framebuffer.layers {
+            if all_outside & outside::REJECTS == 0 && self.layer < self.state.canvas.layers {
                 survivors += 1;
                 self.primitive(vertices, provoking, any_outside);
             }
@@ -253,7 +253,7 @@ impl Setup<'_> {
         self.viewport = viewports[number];
         self.template.viewport = number as u8;
         let scissor = if number == 0 { self.state.first_scissor } else { self.viewport.scissor };
-        self.bounds = self.state.framebuffer.area.intersect(scissor).intersect(self.viewport.bounds);
+        self.bounds = self.state.canvas.area.intersect(scissor).intersect(self.viewport.bounds);
     }
 
     /// A word of the present primitive, whose provoking vertex has this record.
@@ -285,7 +285,7 @@ impl Setup<'_> {
         if let Some(word) = words.layer {
             let layer = self.flat_word(record, word);
             // Vulkan leaves a layer past the last undefined. OpenGL on Vulkan relies on its being drawn to the last.
-            self.layer = layer.min(self.state.framebuffer.last_layer());
+            self.layer = layer.min(self.state.canvas.last_layer());
             self.template.layer = u16::try_from(layer).unwrap_or(u16::MAX);
         }
         if let Some(word) = words.id {
@@ -350,6 +350,6 @@ impl Setup<'_> {
             max: pair(|axis| max[axis] as u16),
             ..self.template
         };
-        self.bins.add_triangle(self.state.framebuffer, triangle, edges, self.layer);
+        self.bins.add_triangle(self.state.canvas, triangle, edges, self.layer);
     }
 }

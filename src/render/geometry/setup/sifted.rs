@@ -26,7 +26,7 @@ impl Setup<'_> {
         let rasterization = self.state.rasterization;
         let count = batch.primitives.ids.len().min(batch.primitives.corners.len() / 3);
         let is_plain = rasterization.polygon_mode == PolygonMode::FILL && !rasterization.overestimates;
-        let has_layer = !self.is_routed() && self.layer < self.state.framebuffer.layers;
+        let has_layer = !self.is_routed() && self.layer < self.state.canvas.layers;
         if batch.primitives.corner_count != 3 || count < MIN_TRIANGLES || !is_plain || !has_layer {
             return 0;
         }
@@ -100,12 +100,12 @@ impl Setup<'_> {
                     self.bins.triangles.push(triangle);
                     continue;
                 }
-                self.bins.add_runs_from(without_runs, self.state.framebuffer, self.layer);
+                self.bins.add_runs_from(without_runs, self.state.canvas, self.layer);
                 let number = first + turn * LANES + lane;
                 self.run::<3>(batch, number..number + 1);
                 without_runs = self.bins.triangles.len();
             }
         }
-        self.bins.add_runs_from(without_runs, self.state.framebuffer, self.layer);
+        self.bins.add_runs_from(without_runs, self.state.canvas, self.layer);
     }
 }

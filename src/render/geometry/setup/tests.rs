@@ -1,6 +1,6 @@
 use super::*;
 use crate::abi::tile::MAX_SAMPLES;
-use crate::render::framebuffer::ClearValues;
+use crate::render::framebuffer::{ClearValues, Framebuffer};
 use crate::render::geometry::primitives::{Primitives, Vertices};
 use crate::render::pass::Pass;
 use crate::render::rasterization::{LineStyle, RecordWords};
@@ -36,6 +36,7 @@ fn placement([x, y, depth]: [f32; 3]) -> Placement {
 fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
     let pass = Pass { area: vk::Extent2D { width: SIZE, height: SIZE }.into(), layers: 1, ..Pass::default() };
     let framebuffer = &Framebuffer::new(&pass, &mut ClearValues::default());
+    let canvas = &framebuffer.canvas;
     let words = RecordWords::new(&Layout::default(), &[], false);
     let lines = LineStyle::new(state, corners.len());
     let rasterization = &Rasterization::new(
@@ -58,7 +59,7 @@ fn set_up(state: &GraphicsState, corners: &[[f32; 3]]) -> Vec<Triangle> {
     let primitives =
         Primitives { corner_count: corners.len(), corners: (0..corners.len() as u32).collect(), ids: vec![7] };
     let constants = &Constants::new(state, false);
-    let state = SetupState { rasterization, constants, framebuffer, first_scissor: state.scissors[0].into(), view: 0 };
+    let state = SetupState { rasterization, constants, canvas, first_scissor: state.scissors[0].into(), view: 0 };
     run(state, None, &vertices.batch(&primitives, false), &mut bins);
     bins.triangles.to_vec()
 }
