@@ -207,6 +207,17 @@ fn adding_a_constant_zero_changes_the_sign_of_zero_only_where_signs_are_preserve
 }
 
 #[test]
+fn a_part_of_a_constant_is_dropped_from_a_sum_only_if_it_is_zero() {
+    let extracts = "spirv_instruction(id = 81) float component(vec2 vector, spirv_literal int index);
+                    spirv_instruction(id = 81) vec2 column(mat2 matrix, spirv_literal int index);";
+    let addends = "vec4(component(vec2(1, 0), 1), component(vec2(1, 0), 0), column(mat2(0, 0, 2, 3), 1))";
+    let body = format!("return floatBitsToUint(uintBitsToFloat(x) + {addends});");
+    let sums = Kernel::new("uvec4", &body).declare(extracts);
+    let expected = [-0.0, 1.0, 2.0, 3.0].map(f32::to_bits);
+    assert_eq!(sums.run(&Gpu::new(), &[[(-0f32).to_bits(); 4]]), [expected]);
+}
+
+#[test]
 fn doubles_are_rounded_correctly() {
     let mut random = Random(8);
     let pairs: Vec<[f64; 2]> = (0..64).map(|_| [(); 2].map(|()| f64::from(random.word()) / 7.0)).collect();

@@ -8,7 +8,7 @@ use super::real::{Real, Rounding};
 use super::{Call, Emitter};
 use crate::spirv::Result;
 use crate::spirv::module::Instruction;
-use crate::spirv::types::Scalar;
+use crate::spirv::types::{Kind, Scalar};
 use rspirv::spirv::Op;
 
 /// How many casts and copies the shape of an expression is seen through.
@@ -42,6 +42,11 @@ impl Emitter<'_> {
         (is_product && self.shader.type_of(id).ok()? == maker.ty).then_some(maker)
     }
 
+    fn is_constant_vector(&self, id: u32) -> bool {
+        let ty = self.shader.type_of(id).and_then(|ty| self.ty(ty));
+        self.shader.constants.contains_key(&id) && ty.is_ok_and(|ty| matches!(ty.kind, Kind::Vector { .. }))
+    }
+
     /// The vector or scalar that one component of a value is taken from, and which of its components that is.
     fn source_of_component(&self, id: u32, component: usize) -> Option<(u32, usize)> {
         let maker = self.local_definition(id)?;
@@ -59,7 +64,9 @@ impl Emitter<'_> {
         match (maker.op, operands) {
             _ if self.shader.types.is_cooperative(maker.ty) => None,
             (Op::CompositeConstruct, _) => among(operands, component),
-            (Op::CompositeExtract, &[vector, index]) if self.product(vector).is_some() => {
+            (Op::CompositeExtract, &[vector, index])
+                if self.product(vector).is_some() || self.is_constant_vector(vector) =>
+            {
                 Some((vector, index as usize))
             }
             (Op::VectorShuffle, [first, second, picks @ ..]) => {
