@@ -6,12 +6,16 @@
 
 use super::constants::Constants;
 use super::draw::{Clear, Draw, DrawCall};
+use super::pages::{Page, Pages};
 use super::pipeline::Pipeline;
 use super::rect::Rect;
 use crate::abi::vertex::VertexBuffer;
 use crate::resource::{Bindings, BoundSet, SharedLaunch, Span};
 use crate::schedule::SharedList;
 use std::sync::Arc;
+
+/// Queueing so many draws takes about ten times as long as waking a worker.
+const PAGE_ITEMS: u32 = 512;
 
 /// Where some elements lie in their `Copies`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -79,7 +83,7 @@ impl Common {
     }
 }
 
-/// The other fields, or their places in the lists of `Items`.
+/// The other fields, or their places in the lists of their page.
 struct Parts {
     common: u32,
     sets: Place,
@@ -98,12 +102,18 @@ enum Kept {
 }
 
 #[derive(Default)]
-pub struct Items {
+pub struct ItemPage {
     kept: SharedList<Kept>,
     common: Vec<Common>,
     sets: Copies<BoundSet>,
     push_constants: Copies<u8>,
     vertex_buffers: Copies<VertexBuffer>,
+}
+
+/// Items are numbered through all pages.
+#[derive(Default)]
+pub struct Items {
+    pages: Pages<ItemPage>,
 }
 
 pub enum Item<'a> {
@@ -114,46 +124,70 @@ pub enum Item<'a> {
 #[derive(Clone, Copy)]
 pub struct KeptDraw<'a> {
     pub pipeline: &'a Pipeline,
-    items: &'a Items,
+    page: &'a ItemPage,
     parts: &'a Parts,
+}
+
+impl ItemPage {
+    /// The item must be in this page.
+    #[inline(always)]
+    pub fn get(&self, number: u32) -> Item<'_> {
+        match &self.kept[(number % PAGE_ITEMS) as usize] {
+            Kept::Draw(parts) => {
+                Item::Draw(KeptDraw { pipeline: &self.common[parts.common as usize].pipeline, page: self, parts })
+            }
+            Kept::Clear(clear) => Item::Clear(clear),
+        }
+    }
+}
+
+impl Page for ItemPage {
+    fn clear(&mut self) {
+        self.kept.clear();
+        self.common.clear();
+        self.sets.clear();
+        self.push_constants.clear();
+        self.vertex_buffers.clear();
+    }
 }
 
 impl Items {
     pub fn count(&self) -> u32 {
-        self.kept.len() as u32
+        self.pages.full_count() as u32 * PAGE_ITEMS + self.pages.open.kept.len() as u32
     }
 
     pub fn is_empty(&self) -> bool {
-        self.kept.is_empty()
+        self.count() == 0
     }
 
     pub fn has_draws(&self) -> bool {
-        !self.common.is_empty()
+        self.pipelines().next().is_some()
     }
 
-    /// How many items there is memory for.
+    /// About how many items there is memory for.
     pub fn capacity(&self) -> usize {
-        self.kept.capacity()
+        self.pages.capacity() * PAGE_ITEMS as usize + self.pages.open.kept.capacity()
     }
 
     pub fn add_clear(&mut self, clear: Clear) {
-        self.kept.push(Kept::Clear(clear));
+        self.pages.open.kept.push(Kept::Clear(clear));
     }
 
     /// `section` is that of the `Tally`. Tells whether the draw may have another pipeline than the last.
     #[inline(always)]
     pub fn add_draw(&mut self, call: &DrawCall, section: u32) -> bool {
-        let is_different = !self.common.last().is_some_and(|common| common.serves(call));
+        let page = &mut self.pages.open;
+        let is_different = !page.common.last().is_some_and(|common| common.serves(call));
         if is_different {
-            self.common.push(Common::of(call));
+            page.common.push(Common::of(call));
         }
         let (push_offset, push_constants) = call.bindings.used_push_constants();
-        self.kept.push(Kept::Draw(Parts {
-            common: self.common.len() as u32 - 1,
-            sets: self.sets.keep(call.bindings.used_sets()),
-            push_constants: self.push_constants.keep(push_constants),
+        page.kept.push(Kept::Draw(Parts {
+            common: page.common.len() as u32 - 1,
+            sets: page.sets.keep(call.bindings.used_sets()),
+            push_constants: page.push_constants.keep(push_constants),
             push_offset: push_offset as u32,
-            vertex_buffers: self.vertex_buffers.keep(call.vertex_buffers),
+            vertex_buffers: page.vertex_buffers.keep(call.vertex_buffers),
             first_scissor: call.first_scissor,
             draw: call.draw,
             view: call.view,
@@ -162,32 +196,33 @@ impl Items {
         is_different
     }
 
+    /// Gives the open page if it is full, and opens another. To be called after each item that is added.
+    #[inline(always)]
+    pub fn turn_full_page(&mut self) -> Option<Arc<ItemPage>> {
+        (self.pages.open.kept.len() == PAGE_ITEMS as usize).then(|| self.pages.turn())
+    }
+
     #[inline(always)]
     pub fn get(&self, number: u32) -> Item<'_> {
-        match &self.kept[number as usize] {
-            Kept::Draw(parts) => {
-                Item::Draw(KeptDraw { pipeline: &self.common[parts.common as usize].pipeline, items: self, parts })
-            }
-            Kept::Clear(clear) => Item::Clear(clear),
-        }
+        self.pages.get((number / PAGE_ITEMS) as usize).get(number)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Item<'_>> {
         (0..self.count()).map(|number| self.get(number))
     }
 
+    pub fn pages(&self) -> impl Iterator<Item = &ItemPage> {
+        self.pages.iter()
+    }
+
     /// Of the draws, in their order. One may stand for several draws.
     pub fn pipelines(&self) -> impl Iterator<Item = &Arc<Pipeline>> {
-        self.common.iter().map(|common| &common.pipeline)
+        self.pages().flat_map(|page| &page.common).map(|common| &common.pipeline)
     }
 
     /// Keeps the memory.
     pub fn clear(&mut self) {
-        self.kept.clear();
-        self.common.clear();
-        self.sets.clear();
-        self.push_constants.clear();
-        self.vertex_buffers.clear();
+        self.pages.clear();
     }
 }
 
@@ -200,22 +235,24 @@ impl<'a> KeptDraw<'a> {
     /// If so, it runs the same shaders on the same descriptors and constants.
     pub fn is_bound_like(self, other: KeptDraw) -> bool {
         let places = |draw: KeptDraw| (draw.parts.sets, draw.parts.push_constants, draw.parts.push_offset);
-        std::ptr::eq(self.pipeline, other.pipeline) && places(self) == places(other)
+        std::ptr::eq(self.pipeline, other.pipeline)
+            && std::ptr::eq(self.page, other.page)
+            && places(self) == places(other)
     }
 
     /// The call that was added. Its bindings are put into `bindings`, whatever those were.
     #[inline(always)]
     pub fn call(self, bindings: &'a mut Bindings) -> DrawCall<'a> {
-        let KeptDraw { items, parts, .. } = self;
-        let common = &items.common[parts.common as usize];
-        let push_constants = (parts.push_offset as usize, items.push_constants.get(parts.push_constants));
-        bindings.restore(items.sets.get(parts.sets), push_constants);
+        let KeptDraw { page, parts, .. } = self;
+        let common = &page.common[parts.common as usize];
+        let push_constants = (parts.push_offset as usize, page.push_constants.get(parts.push_constants));
+        bindings.restore(page.sets.get(parts.sets), push_constants);
         bindings.launch.clone_from(&common.launch);
         DrawCall {
             pipeline: &common.pipeline,
             bindings,
             constants: &common.constants,
-            vertex_buffers: items.vertex_buffers.get(parts.vertex_buffers),
+            vertex_buffers: page.vertex_buffers.get(parts.vertex_buffers),
             first_scissor: parts.first_scissor,
             indices: common.indices,
             restart: common.restart,

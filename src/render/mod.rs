@@ -14,6 +14,7 @@ mod framebuffer;
 mod geometry;
 mod grid;
 mod items;
+mod pages;
 mod pass;
 mod pipeline;
 mod plane;

@@ -75,10 +75,10 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(backlog: Backlog) -> Renderer {
         Renderer {
+            pending: Pending::new(&backlog),
             backlog,
             bound: Bound::default(),
             framebuffer: Framebuffer::default(),
-            pending: Pending::default(),
             recent: RecentPipelines::default(),
             clear_values: ClearValues::default(),
             is_counting: false,

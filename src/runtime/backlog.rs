@@ -21,6 +21,11 @@ impl Backlog {
         Backlog { graph: Graph::new(SETTINGS.threads), engine, may_overlap: !is_watched && SETTINGS.threads > 1 }
     }
 
+    /// Another for the same thread. The commands of one do not wait for those of the other.
+    pub fn sibling(&self) -> Backlog {
+        Backlog::new(self.engine.clone(), !self.may_overlap)
+    }
+
     pub fn can_defer(&self) -> bool {
         self.may_overlap && addresses_tell_all()
     }

@@ -94,6 +94,53 @@ fn fragments_of_a_long_shader_reach_their_pixel_in_order() {
     }
 }
 
+/// In the second pass, which finds its routines compiled, workers bin the first draws while the queue adds later ones.
+/// With 150 triangles each, the first 512 draws are more than one round's bins take.
+#[test]
+fn each_of_many_draws_and_clears_happens_once_and_in_its_turn() {
+    const STEPS: u32 = 1100;
+    let vertex = "
+        layout(push_constant) uniform Step { uint x, y, amount; };
+        layout(location = 0) out vec4 parts[15];
+        void main() {
+            vec2 corner = gl_VertexIndex < 3 ? 1.5 * vec2(gl_VertexIndex == 1, gl_VertexIndex == 2) : vec2(0);
+            gl_Position = vec4((vec2(x, y) + corner) / 16 - 1, 0, 1);
+            for (int part = 0; part < 15; part++) parts[part] = vec4(amount) / 255;
+        }";
+    let fragment = "
+        layout(location = 0) in vec4 parts[15];
+        layout(location = 0) out vec4 result;
+        void main() { result = parts[int(gl_FragCoord.x) % 15]; }";
+    let gpu = Gpu::new();
+    let target = gpu.target();
+    let adding = [blend(vk::BlendFactor::ONE, vk::BlendOp::ADD, vk::BlendFactor::ONE)];
+    let state = Graphics { vertex, fragment, vertex_input: Default::default(), blend: &adding, ..Default::default() };
+    let pipeline = gpu.graphics(&target, state);
+    let mut random = Random(53);
+    for triangles in [1, 1, 150] {
+        let mut sums = [[0; SIZE as usize]; SIZE as usize];
+        target.render(&gpu, |commands| {
+            commands.bind(&pipeline);
+            for _ in 0..STEPS {
+                let [x, y, amount] = [SIZE as usize, 8, 10].map(|limit| random.below(limit));
+                if amount == 0 {
+                    let offset = vk::Offset2D { x: x as i32, y: y as i32 };
+                    let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } };
+                    let color = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+                    let pixel = vk::ClearRect::default().rect(rect).layer_count(1);
+                    vulkan!(gpu.cmd_clear_attachments(commands.handle, &[color], &[pixel]));
+                    sums[y][x] = 0;
+                } else {
+                    commands.push(&pipeline, &[x, y, amount].map(|word| word as u32));
+                    vulkan!(gpu.cmd_draw(commands.handle, 3 * triangles, 1, 0, 0));
+                    sums[y][x] += amount as u8;
+                }
+            }
+        });
+        gpu.read::<Rgba>(&target.colors[0]).expect(|x, y| [sums[y as usize][x as usize]; 4]);
+    }
+}
+
 #[test]
 fn additions_that_nobody_reads_have_all_been_made_when_the_dispatch_ends() {
     // More words than a worker collects additions for.

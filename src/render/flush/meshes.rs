@@ -78,6 +78,7 @@ impl Pending {
             let tasks = &mut self.tasks;
             if first == 0 || tasks.is_empty() {
                 tasks.draws.add_draw(call, self.tally.present());
+                tasks.draws.turn_full_page();
             }
             let workgroups = first..grid.total().min(first + length);
             tasks.bytes += workgroups.len() * (LAUNCH_BYTES + shader.payload_bytes as usize);
@@ -98,6 +99,8 @@ impl Pending {
     }
 
     fn launch(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, tasks: WaitingTasks) {
+        // Task shaders may write what earlier draws read.
+        self.head_start.wait();
         tasks.run(&backlog.engine);
         let mut bindings = Bindings::default();
         for runs in tasks.runs.chunk_by(|a, b| a.draw == b.draw) {
@@ -120,19 +123,19 @@ impl Pending {
         let mut has_work = false;
         for mut rest in grids {
             while !rest.workgroups.is_empty() && !backlog.engine.is_cancelled() {
-                if self.jobs.wants_flush() {
-                    self.push_draw(call);
+                if self.jobs.open.wants_flush() {
+                    self.push_draw(backlog, framebuffer, call);
                     self.run(backlog, framebuffer, FlushDepth::Draws);
                 }
-                let end = rest.workgroups.end.min(rest.workgroups.start + self.jobs.room(weight));
+                let end = rest.workgroups.end.min(rest.workgroups.start + self.jobs.open.room(weight));
                 let segment = MeshSegment { workgroups: rest.workgroups.start..end, ..rest.clone() };
-                self.jobs.add_mesh_segment(self.items.count(), segment, weight);
+                self.jobs.open.add_mesh_segment(self.items.count(), segment, weight);
                 rest.workgroups.start = end;
                 has_work = true;
             }
         }
         if has_work {
-            self.push_draw(call);
+            self.push_draw(backlog, framebuffer, call);
         }
     }
 }

@@ -6,35 +6,34 @@
 //! The first half of a round runs beside whatever the backlog holds, so each draw waits for its accesses as it is added.
 
 mod accesses;
+mod binning;
 mod last_round;
 mod meshes;
 
 use super::counters::{Statistic, Tally};
 use super::draw::{Clear, DrawCall};
 use super::framebuffer::{FlushDepth, Framebuffer};
+use super::geometry::assembly;
 use super::geometry::bins::Bins;
 use super::geometry::feedback::Feedback;
 use super::geometry::jobs::{Jobs, Weight};
 use super::geometry::topology::Segment;
-use super::geometry::{self, assembly};
-use super::items::{Item, Items};
+use super::items::Items;
+use super::pages::Pages;
 use super::pipeline::Pipeline;
 use super::tile::back::{TileJobs, Tiles};
 use super::tile::clears;
-use crate::resource::Bindings;
 use crate::runtime::{Backlog, Engine};
-use crate::schedule::Order;
 use crate::stats::STATS;
+use binning::{HeadStart, ROUND_BYTES};
 use last_round::LastRound;
 use meshes::WaitingTasks;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
-/// A round starts no further job when its bins hold this much.
-const ROUND_BYTES: usize = 48 << 20;
 /// Bins keep their memory for the next round, unless together they have more than this.
 const KEPT_BYTES: usize = 3 * ROUND_BYTES;
 
@@ -48,13 +47,14 @@ struct Traits {
     lacks_code: bool,
 }
 
-#[derive(Default)]
 pub struct Pending {
     items: Items,
     /// Empty, with the memory of a deferred round that has ended.
     spare_items: Items,
     traits: Traits,
-    jobs: Jobs,
+    /// Each page goes with one of the items.
+    jobs: Pages<Jobs>,
+    head_start: HeadStart,
     /// They come after all the items.
     tasks: WaitingTasks,
     /// One for each job of a round.
@@ -76,6 +76,23 @@ fn wait_for_geometry(backlog: &mut Backlog, call: &DrawCall) {
 }
 
 impl Pending {
+    pub fn new(backlog: &Backlog) -> Pending {
+        Pending {
+            items: Items::default(),
+            spare_items: Items::default(),
+            traits: Traits::default(),
+            jobs: Pages::default(),
+            head_start: HeadStart::new(backlog.sibling()),
+            tasks: WaitingTasks::default(),
+            bins: Vec::new(),
+            tile_jobs: TileJobs::default(),
+            deferred: VecDeque::new(),
+            tally: Tally::default(),
+            feedback: None,
+            unreported_draws: 0,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.items.is_empty() && self.tasks.is_empty()
     }
@@ -85,12 +102,13 @@ impl Pending {
             return;
         }
         self.run_tasks(backlog, framebuffer);
-        if self.jobs.wants_flush() {
+        if self.jobs.open.wants_flush() {
             self.run(backlog, framebuffer, FlushDepth::Draws);
         }
         let [columns, rows] = clear.area.tiles();
-        self.jobs.add_clear(self.items.count(), (columns.len() * rows.len() * clear.layers.len()) as u32);
+        self.jobs.open.add_clear(self.items.count(), (columns.len() * rows.len() * clear.layers.len()) as u32);
         self.items.add_clear(clear);
+        self.turn_full_page(backlog, &framebuffer.canvas);
     }
 
     pub fn add_draw(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, call: &DrawCall) {
@@ -129,30 +147,31 @@ impl Pending {
                 let count = topology.primitives(strip.len() as u32);
                 let mut done = 0;
                 while done < count {
-                    if self.jobs.wants_flush() {
-                        self.push_draw(call);
+                    if self.jobs.open.wants_flush() {
+                        self.push_draw(backlog, framebuffer, call);
                         self.run(backlog, framebuffer, FlushDepth::Draws);
                     }
-                    let room = if keeps_strips_whole { count } else { self.jobs.room(weight) };
+                    let room = if keeps_strips_whole { count } else { self.jobs.open.room(weight) };
                     let end = count.min(done.saturating_add(room));
                     let segment = Segment { instance, strip: strip.clone(), primitives: done..end, first_id };
-                    self.jobs.add_segment(self.items.count(), segment, weight);
+                    self.jobs.open.add_segment(self.items.count(), segment, weight);
                     done = end;
                 }
                 first_id += count;
             }
         }
-        self.push_draw(call);
+        self.push_draw(backlog, framebuffer, call);
     }
 
     #[inline(always)]
-    fn push_draw(&mut self, call: &DrawCall) {
+    fn push_draw(&mut self, backlog: &mut Backlog, framebuffer: &Framebuffer, call: &DrawCall) {
         if self.items.add_draw(call, self.tally.present()) {
             let pipeline = &call.pipeline;
             self.traits.has_side_effects |= pipeline.has_side_effects;
             self.traits.counts |= pipeline.pixel_key().counts;
             self.traits.lacks_code |= !pipeline.front.is_ready();
         }
+        self.turn_full_page(backlog, &framebuffer.canvas);
     }
 
     pub fn run(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
@@ -169,6 +188,7 @@ impl Pending {
             return;
         }
         if clears::suffice(framebuffer, &self.items, depth) {
+            self.head_start.end(&mut self.bins);
             self.wait_for_tiles(backlog, framebuffer, depth);
             clears::run(&backlog.engine, framebuffer, &self.items, depth);
         } else if let Some(pipeline) = self.pipeline_without_coverage(&backlog.engine) {
@@ -195,19 +215,20 @@ impl Pending {
     }
 
     fn run_rounds(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, depth: FlushDepth) {
-        self.jobs.close();
+        self.jobs.open.close();
         if self.traits.lacks_code {
             self.compile_front(&backlog.engine);
         }
         self.limit_deferred_bins(backlog);
+        let mut filled_early = self.head_start.end(&mut self.bins);
         let mut done = 0;
         loop {
-            let filled = self.fill_bins(&backlog.engine, framebuffer, done);
+            let filled = self.fill_bins(&backlog.engine, &framebuffer.canvas, done, std::mem::take(&mut filled_early));
             if backlog.engine.is_cancelled() {
                 break;
             }
             done += filled;
-            let is_last = done == self.jobs.count();
+            let is_last = done == self.job_count();
             self.empty_bins(backlog, framebuffer, filled, if is_last { depth } else { FlushDepth::Draws });
             self.trim_bins();
             if is_last {
@@ -241,52 +262,6 @@ impl Pending {
         engine.pool.parallel(pipelines.len(), |number| pipelines[number].front.prepare(&engine.routines));
     }
 
-    /// The first half of a round. Runs consecutive jobs from `first_job` on, and tells how many.
-    fn fill_bins(&mut self, engine: &Engine, framebuffer: &Framebuffer, first_job: usize) -> usize {
-        let count = self.jobs.count() - first_job;
-        let mut all_bins = std::mem::take(&mut self.bins);
-        all_bins.resize_with(all_bins.len().max(count), Bins::default);
-        let unused = Mutex::new(all_bins[..count].iter_mut().enumerate());
-        let bytes = AtomicUsize::new(0);
-        let order = Order::of_shaders(self.traits.has_side_effects).at_least_ascending();
-        engine.run(count, order, |scratch, _| {
-            if bytes.load(Relaxed) >= ROUND_BYTES {
-                return;
-            }
-            // The job is chosen after the test, so those that run leave no gap.
-            let Some((number, bins)) = unused.lock().next() else { return };
-            self.run_job(engine, scratch, framebuffer, first_job + number, bins);
-            bytes.fetch_add(bins.used_bytes(), Relaxed);
-        });
-        let filled = count - unused.into_inner().len();
-        self.bins = all_bins;
-        filled
-    }
-
-    fn run_job(
-        &self,
-        engine: &Engine,
-        scratch: &mut geometry::Scratch,
-        framebuffer: &Framebuffer,
-        job: usize,
-        bins: &mut Bins,
-    ) {
-        bins.reset();
-        let mut bindings = Bindings::default();
-        for (item, work) in self.jobs.batches(job) {
-            bins.item = item;
-            match self.items.get(item) {
-                Item::Clear(clear) => bins.add_clear(&framebuffer.canvas, clear),
-                Item::Draw(draw) => {
-                    let call = &draw.call(&mut bindings);
-                    bins.enter_section(draw.section());
-                    scratch.run(call, work, &framebuffer.canvas, bins);
-                    engine.blame(call.pipeline.front.shaders().map(|shader| &shader.program));
-                }
-            }
-        }
-    }
-
     /// The second half of a round, for the first `count` bins.
     fn empty_bins(&mut self, backlog: &mut Backlog, framebuffer: &mut Framebuffer, count: usize, depth: FlushDepth) {
         if depth != FlushDepth::End {
@@ -317,7 +292,7 @@ impl Pending {
     /// Each bin grows to the largest job that it has met. Without this, all of them would in the end.
     fn trim_bins(&mut self) {
         // A small flush must not pay for the many bins of an earlier one.
-        if self.jobs.count() < 2 {
+        if self.job_count() < 2 {
             return;
         }
         let mut kept = 0;

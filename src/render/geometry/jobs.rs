@@ -8,6 +8,7 @@ use super::topology::Segment;
 use crate::abi::LANES;
 use crate::render::draw::Draw;
 use crate::render::grid::MeshSegment;
+use crate::render::pages::Page;
 use crate::render::pipeline::{MeshStages, VertexStages};
 use crate::schedule::SharedList;
 use std::ops::Range;
@@ -83,6 +84,7 @@ pub struct Work<'a> {
     pub meshes: &'a [MeshSegment],
 }
 
+/// Those of one page of items.
 #[derive(Default)]
 pub struct Jobs {
     segments: SharedList<Segment>,
@@ -92,7 +94,7 @@ pub struct Jobs {
     closed: Vec<Range<usize>>,
     /// By the heavy guess.
     open_weight: u32,
-    /// By the light guess.
+    /// By the light guess, and with the pages before this one.
     total_weight: u32,
 }
 
@@ -173,7 +175,13 @@ impl Jobs {
         self.open_weight = 0;
     }
 
-    pub fn clear(&mut self) {
+    pub fn follow(&mut self, earlier: &Jobs) {
+        self.total_weight = earlier.total_weight;
+    }
+}
+
+impl Page for Jobs {
+    fn clear(&mut self) {
         self.segments.clear();
         self.meshes.clear();
         self.batches.clear();
