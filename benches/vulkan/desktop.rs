@@ -169,6 +169,37 @@ pub fn scatter(gpu: &Gpu) -> Duration {
     time
 }
 
+/// Each workgroup counts the bytes of its part of a buffer that is larger than the caches.
+pub fn histogram(gpu: &Gpu) -> Duration {
+    const PARTS: u32 = 4096;
+    const PART_WORDS: u32 = 4096;
+    let word = |number: u32| u32::from_le_bytes([0, 64, 128, 192].map(|byte| (number as u8).wrapping_add(byte)));
+    let words = gpu.buffer(&(0..PARTS * PART_WORDS).map(word).collect::<Vec<_>>());
+    let counts = gpu.buffer(&vec![0u32; 256 * PARTS as usize]);
+    let set = gpu.set(&[words.storage(), counts.storage()]);
+    let shader = format!(
+        "layout(local_size_x = 256) in;
+        layout(binding = 0) readonly buffer Words {{ uint words[]; }};
+        layout(binding = 1) writeonly buffer Counts {{ uint counts[]; }};
+        shared uint seen[256];
+        void main() {{
+            uint own = gl_LocalInvocationID.x;
+            seen[own] = 0;
+            barrier();
+            for (uint step = 0; step < {PART_WORDS}; step += 256) {{
+                uint word = words[gl_WorkGroupID.x * {PART_WORDS} + step + own];
+                for (int bit = 0; bit < 32; bit += 8) atomicAdd(seen[word >> bit & 255], 1);
+            }}
+            barrier();
+            counts[gl_GlobalInvocationID.x] = seen[own];
+        }}"
+    );
+    let pipeline = gpu.compute(set.layout, &shader);
+    let time = time(gpu, |commands| commands.dispatch(&pipeline, &set, [PARTS, 1, 1]));
+    assert!(counts.read().into_iter().all(|count| count == 4 * PART_WORDS / 256));
+    time
+}
+
 pub fn long_division(gpu: &Gpu) -> Duration {
     const COUNT: u64 = 1 << 19;
     const FACTOR: u64 = 6_364_136_223_846_793_005;

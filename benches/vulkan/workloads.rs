@@ -33,6 +33,7 @@ pub const WORKLOADS: &[(&str, Workload)] = &[
     ("matrices", desktop::matrices),
     ("doubles", desktop::doubles),
     ("scatter", desktop::scatter),
+    ("histogram", desktop::histogram),
     ("long-division", desktop::long_division),
     ("structure-small", rays::build_small),
     ("structure", rays::build),

@@ -17,6 +17,7 @@ pub mod helper;
 #[cfg(test)]
 pub mod interpreter;
 pub mod liveness;
+pub mod lookahead;
 mod lower_observe;
 pub mod math;
 pub mod memory;
@@ -255,6 +256,7 @@ pub struct Function {
     pub data: Vec<u32>,
     pub local_bytes: u32,
     pub has_strands: bool,
+    pub has_long_strides: bool,
     /// The labels that start the second arm of a choice, where that arm is seldom taken.
     pub rare_labels: NumberSet<u32>,
 }

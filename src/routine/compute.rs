@@ -92,6 +92,11 @@ impl ComputeKey {
         shader.stage == ShaderStage::Compute && is_alone(shader) && hides_order(shader)
     }
 
+    /// Whether a workgroup is a line of more chunks than a row's prefetch reaches.
+    fn is_long_line(&self) -> bool {
+        self.1 == Walk::Workgroups && self.chunks() > 2 && self.0.shader().workgroup_size[1..] == [1, 1]
+    }
+
     fn emit_rows(&self, first_group: Int, run: Int) {
         let ([width, height, depth], lanes) = (self.0.shader().workgroup_size, self.lanes() as u32);
         ir::for_range(0.into(), (height * depth).into(), &[], |row| {
@@ -142,6 +147,9 @@ impl Key for ComputeKey {
             offset_of!(ComputeArguments, chunk),
         ]
         .map(|at| arguments().field::<Int>(at));
+        if self.is_long_line() {
+            ir::lookahead::expect_long_strides();
+        }
         if self.suspends() {
             return self.emit_chunk(first, chunk);
         }

@@ -138,9 +138,10 @@ impl<'a> Generator<'a> {
     fn load_masked(&mut self, start: Address, mask: ir::Value) -> Parts {
         let mask = self.vectors(I32X4, mask);
         let row = self.running(start);
-        // The lanes that follow will want the next rows, often after a stride that the CPU does not see through.
-        let later = self.offset(row.base, row.word(2 * self.function.lanes).offset);
-        self.prefetch(later);
+        for distance in self.function.prefetch_distances() {
+            let later = self.offset(row.base, row.offset + distance);
+            self.prefetch(later);
+        }
         let one_by_one = |generator: &mut Self, part: usize| {
             let bits = generator.builder.ins().vhigh_bits(I32, mask[part]);
             // The routine's data starts with zeros.

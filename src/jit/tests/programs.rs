@@ -262,6 +262,9 @@ pub fn program(seed: u64, lanes: usize) -> Function {
         let memory = Ptr::param(Param::Arguments).mutable();
         let mut random = Random(seed);
         let values = first_values(&mut random, memory);
+        if seed.is_multiple_of(2) {
+            ir::lookahead::expect_long_strides();
+        }
         Program::emit(random, values, memory, None);
     });
     function.optimize(|_, _| {});

@@ -6,9 +6,10 @@ use super::{Generator, SCRATCH};
 use crate::ir::{Access, Value};
 
 impl Generator<'_> {
-    /// The lanes that follow will want the next rows, often after a stride that the CPU does not see through.
     fn prefetch_after(&mut self, row: Address) {
-        self.asm.prefetch(self.vector_at(row, 2 * self.parts));
+        for distance in self.function.prefetch_distances() {
+            self.asm.prefetch(row.plus(distance));
+        }
     }
 
     /// A masked load that needs its mask only at the ends of a buffer.
