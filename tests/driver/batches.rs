@@ -107,13 +107,10 @@ fn each_of_many_draws_and_clears_happens_once_and_in_its_turn() {
             gl_Position = vec4((vec2(x, y) + corner) / 16 - 1, 0, 1);
             for (int part = 0; part < 15; part++) parts[part] = vec4(amount) / 255;
         }";
-    let fragment = "
-        layout(location = 0) in vec4 parts[15];
-        layout(location = 0) out vec4 result;
-        void main() { result = parts[int(gl_FragCoord.x) % 15]; }";
+    let fragment = PICK_PART;
     let gpu = Gpu::new();
     let target = gpu.target();
-    let adding = [blend(vk::BlendFactor::ONE, vk::BlendOp::ADD, vk::BlendFactor::ONE)];
+    let adding = [additive()];
     let state = Graphics { vertex, fragment, vertex_input: Default::default(), blend: &adding, ..Default::default() };
     let pipeline = gpu.graphics(&target, state);
     let mut random = Random(53);
@@ -124,11 +121,7 @@ fn each_of_many_draws_and_clears_happens_once_and_in_its_turn() {
             for _ in 0..STEPS {
                 let [x, y, amount] = [SIZE as usize, 8, 10].map(|limit| random.below(limit));
                 if amount == 0 {
-                    let offset = vk::Offset2D { x: x as i32, y: y as i32 };
-                    let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } };
-                    let color = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
-                    let pixel = vk::ClearRect::default().rect(rect).layer_count(1);
-                    vulkan!(gpu.cmd_clear_attachments(commands.handle, &[color], &[pixel]));
+                    commands.clear_box([x, y, x + 1, y + 1].map(|at| at as u32), [0; 4]);
                     sums[y][x] = 0;
                 } else {
                     commands.push(&pipeline, &[x, y, amount].map(|word| word as u32));

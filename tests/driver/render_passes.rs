@@ -115,15 +115,8 @@ fn a_clear_inside_a_pass_falls_between_its_draws() {
     let target = gpu.target();
     let pipeline = gpu.graphics(&target, Graphics::default());
     target.render(&gpu, |commands| {
-        let clear_value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(GREEN) } };
-        let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(clear_value);
-        let rect = vk::Rect2D { offset: vk::Offset2D { x: 5, y: 7 }, extent: vk::Extent2D { width: 20, height: 9 } };
         commands.draw(&pipeline, &everywhere(RED));
-        vulkan!(gpu.cmd_clear_attachments(
-            commands.handle,
-            &[clear],
-            &[vk::ClearRect::default().rect(rect).layer_count(1)]
-        ));
+        commands.clear_box([5, 7, 25, 16], GREEN);
         commands.draw(&pipeline, &rectangle([0, 0, 10, SIZE], 0.0, BLUE));
     });
     gpu.read(&target.colors[0]).expect(|x, y| match (x, y) {
@@ -185,15 +178,6 @@ fn a_pass_without_attachments_shades_layers_past_its_count() {
     assert_eq!(counts.read(), [35; 3]);
 }
 
-fn clear_box(commands: &Commands, [left, top, right, bottom]: [u32; 4], color: Rgba) {
-    let value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(color) } };
-    let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(value);
-    let offset = vk::Offset2D { x: left as i32, y: top as i32 };
-    let rect = vk::Rect2D { offset, extent: vk::Extent2D { width: right - left, height: bottom - top } };
-    let rects = [vk::ClearRect::default().rect(rect).layer_count(1)];
-    vulkan!(commands.gpu.cmd_clear_attachments(commands.handle, &[clear], &rects));
-}
-
 #[test]
 fn clears_and_draws_of_any_box_change_only_their_own_pixels() {
     const SIDE: u32 = 150;
@@ -210,7 +194,7 @@ fn clears_and_draws_of_any_box_change_only_their_own_pixels() {
             commands.scissor([left, top, right, bottom]);
             commands.draw(&pipeline, &everywhere(color));
         } else {
-            clear_box(commands, [left, top, right, bottom], color);
+            commands.clear_box([left, top, right, bottom], color);
         }
         for row in top..bottom {
             expected[(row * SIDE + left) as usize..(row * SIDE + right) as usize].fill(color);
@@ -267,7 +251,7 @@ fn a_pass_that_only_clears_writes_its_views_in_order() {
     let boxes = [([1, 3, 519, 518], RED), ([5, 500, 12, 520], GREEN)];
     Target { view_mask: 0b101, ..Target::of(layers) }.render(&gpu, |commands| {
         for (edges, color) in boxes {
-            clear_box(commands, edges, color);
+            commands.clear_box(edges, color);
         }
     });
     gpu.read(&layers).expect(|x, row| {

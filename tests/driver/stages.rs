@@ -190,10 +190,7 @@ fn patches_with_more_vertices_than_are_kept_at_once_are_all_drawn_in_order() {
             gl_Position = vec4(mix(gl_PrimitiveID / 48.0 - 1, 1, gl_TessCoord.x), 2 * gl_TessCoord.y - 1, 0, 1);
             for (int part = 0; part < 15; part++) parts[part] = vec4(gl_PrimitiveID, 0, 0, 1) / 255;
         }";
-    let fragment = "
-        layout(location = 0) in vec4 parts[15];
-        layout(location = 0) out vec4 result;
-        void main() { result = parts[int(gl_FragCoord.x) % 15]; }";
+    let fragment = PICK_PART;
     let gpu = Gpu::new();
     let target = Target::of(gpu.image(image_2d(RGBA8, PATCHES, 4)));
     // The colour is the last patch's, and alpha counts the patches.

@@ -1,11 +1,16 @@
 //! Recording and submitting.
 
-use super::{Gpu, Image, Pipeline, Set, Vertex, vulkan};
+use super::{Gpu, Image, Pipeline, Rgba, Set, Vertex, floats, vulkan};
 use ash::vk;
 use bytemuck::Pod;
 
 /// How long a test waits for the device before it calls it hung, in nanoseconds.
 pub const PATIENCE: u64 = 120_000_000_000;
+
+fn between([left, top, right, bottom]: [u32; 4]) -> vk::Rect2D {
+    let offset = vk::Offset2D { x: left as i32, y: top as i32 };
+    vk::Rect2D { offset, extent: vk::Extent2D { width: right - left, height: bottom - top } }
+}
 
 /// A command buffer that is being recorded.
 pub struct Commands<'gpu> {
@@ -105,6 +110,14 @@ impl Commands<'_> {
         vulkan!(self.gpu.cmd_push_constants(self.handle, pipeline.layout.pipeline, stages, 0, bytes));
     }
 
+    /// Clears part of the first colour attachment, inside a pass.
+    pub fn clear_box(&self, edges: [u32; 4], color: Rgba) {
+        let value = vk::ClearValue { color: vk::ClearColorValue { float32: floats(color) } };
+        let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR).clear_value(value);
+        let rects = [vk::ClearRect::default().rect(between(edges)).layer_count(1)];
+        vulkan!(self.gpu.cmd_clear_attachments(self.handle, &[clear], &rects));
+    }
+
     pub fn dispatch(&self, pipeline: &Pipeline, set: &Set, [x, y, z]: [u32; 3]) {
         self.bind(pipeline);
         self.bind_set(pipeline, set);
@@ -131,9 +144,7 @@ impl Commands<'_> {
         vulkan!(set(self.handle, &vk::Extent2D { width, height }, &combiners));
     }
 
-    pub fn scissor(&self, [left, top, right, bottom]: [u32; 4]) {
-        let offset = vk::Offset2D { x: left as i32, y: top as i32 };
-        let extent = vk::Extent2D { width: right - left, height: bottom - top };
-        vulkan!(self.gpu.cmd_set_scissor(self.handle, 0, &[vk::Rect2D { offset, extent }]));
+    pub fn scissor(&self, edges: [u32; 4]) {
+        vulkan!(self.gpu.cmd_set_scissor(self.handle, 0, &[between(edges)]));
     }
 }

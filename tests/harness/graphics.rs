@@ -17,6 +17,11 @@ pub const PASS_COLOR: &str = "
     layout(location = 0) in vec4 color;
     layout(location = 0) out vec4 result;
     void main() { result = color; }";
+/// Writes one of 15 varyings, by its column. So all of them take room in the bins.
+pub const PICK_PART: &str = "
+    layout(location = 0) in vec4 parts[15];
+    layout(location = 0) out vec4 result;
+    void main() { result = parts[int(gl_FragCoord.x) % 15]; }";
 
 /// A fragment shader whose `body` computes `result` from `color`.
 pub fn fragment(declarations: &str, body: &str) -> String {
