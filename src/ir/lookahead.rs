@@ -3,7 +3,7 @@
 use super::Function;
 use super::builder::with;
 
-/// A workgroup's stride divides this, so the same lanes get here some steps later.
+/// A workgroup's stride mostly divides this, so the same lanes get here some steps later.
 const LATER_STEP_BYTES: i32 = 4096;
 
 /// Says that the routine is one of several chunks that step through memory side by side, but run one after another.
